@@ -1,0 +1,8 @@
+/** The user's usage, package, parameter or kubeconfig is wrong. The message is complete as it stands. */
+export class InputError extends Error {
+  override name = 'InputError';
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

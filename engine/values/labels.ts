@@ -1,0 +1,19 @@
+// These are stored in users' clusters: never rename one.
+export const API_VERSION = 'kplan.dev/v1';
+
+export const Label = {
+  instance: 'kplan.dev/instance',
+  instanceNamespace: 'kplan.dev/instance-namespace',
+  operator: 'kplan.dev/operator',
+  managedBy: 'app.kubernetes.io/managed-by',
+  plan: 'kplan.dev/plan',
+  run: 'kplan.dev/run',
+  cause: 'kplan.dev/cause',
+  shard: 'kplan.dev/shard',
+} as const;
+
+export const Annotation = {
+  keep: 'kplan.dev/keep',
+  hashIgnore: 'kplan.dev/hash-ignore',
+  configHash: 'kplan.dev/config-hash',
+} as const;

@@ -1,0 +1,52 @@
+// Writes schemas/generated/: types for every schema, and precompiled validators for the package files.
+import { mkdir, readdir, readFile, rename, writeFile } from 'node:fs/promises';
+import { Ajv } from 'ajv';
+import standalone from 'ajv/dist/standalone/index.js';
+import { compile, type JSONSchema } from 'json-schema-to-typescript';
+
+const schemas = new URL('../schemas/', import.meta.url);
+const generated = new URL('generated/', schemas);
+// The API server validates these.
+const clusterObjects = new Set(['instance', 'operator-version', 'plan-run']);
+
+async function write(name: string, text: string): Promise<void> {
+  const temporary = new URL(`${name}.${process.pid}.tmp`, generated);
+  await writeFile(temporary, text);
+  await rename(temporary, new URL(name, generated));
+}
+
+/** Free-form parts of a schema hold JSON, not `unknown`. */
+function markFreeForm(_key: string, value: JSONSchema | null): unknown {
+  if (typeof value !== 'object' || value === null) return value;
+  const open = value.type === 'object' && !value.properties && !value.additionalProperties && !value.oneOf;
+  if (open) return { ...value, tsType: 'JsonObject' };
+  return value['x-kubernetes-preserve-unknown-fields'] ? { ...value, tsType: 'Json' } : value;
+}
+
+async function writeTypes(name: string, text: string): Promise<void> {
+  const types = await compile(JSON.parse(text, markFreeForm) as JSONSchema, name, {
+    additionalProperties: false,
+    bannerComment: "import type { Json, JsonObject } from '../json.ts';",
+    format: false,
+    ignoreMinAndMaxItems: true,
+  });
+  await write(`${name}.ts`, types.replaceAll(/\bunknown\b(?=[;\n[])/g, 'Json'));
+}
+
+async function writeValidator(name: string, text: string): Promise<void> {
+  const ajv = new Ajv({ allErrors: true, verbose: true, strict: false, code: { source: true } });
+  await write(`${name}-validator.cjs`, standalone(ajv, ajv.compile(JSON.parse(text) as object)));
+  await write(
+    `${name}-validator.d.cts`,
+    "import type { ValidateFunction } from 'ajv';\ndeclare const validate: ValidateFunction;\nexport = validate;\n",
+  );
+}
+
+await mkdir(generated, { recursive: true });
+for (const file of await readdir(schemas)) {
+  if (!file.endsWith('.json')) continue;
+  const name = file.slice(0, -'.json'.length);
+  const text = await readFile(new URL(file, schemas), 'utf8');
+  await writeTypes(name, text);
+  if (!clusterObjects.has(name)) await writeValidator(name, text);
+}
