@@ -1,0 +1,17 @@
+import type { KubeObject, ObjectRef } from '../values/kube-object.ts';
+
+/** Without a namespace, it covers all of them. */
+export interface ListQuery {
+  apiVersion: string;
+  kind: string;
+  namespace?: string;
+  labelSelector?: string;
+  fieldSelector?: string;
+}
+
+/** Reads objects, live or from watches. What it returns may be shared: never change it. */
+export interface View {
+  /** `within` is a label selector that the object should match, so that many reads can share one watch. */
+  get<T = KubeObject>(ref: ObjectRef, within?: string): Promise<T | undefined>;
+  list<T = KubeObject>(query: ListQuery): Promise<T[]>;
+}
