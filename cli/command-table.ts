@@ -1,0 +1,21 @@
+import type { Command } from 'commander';
+
+/** What a file in commands/ exports: it adds its arguments, options, examples and action. */
+interface CommandModule {
+  define(command: Command): void;
+}
+
+export interface CommandEntry {
+  summary: string;
+  load(): Promise<CommandModule>;
+}
+
+export const groups: Record<string, string> = {
+  plan: 'Run plans, and look at their runs',
+  package: 'Write, check and publish packages',
+};
+
+/** Every command, in the order of the help. A command's file is loaded only when it is named. */
+export const commands: Record<string, CommandEntry> = {
+  version: { summary: 'Print the version of kplan', load: () => import('./commands/version.ts') },
+};

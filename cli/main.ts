@@ -1,0 +1,27 @@
+import { reportFailure } from './failure.ts';
+import { runProgram } from './program.ts';
+
+/** A pipe takes its writes later, and `process.exit` would drop those that are left. */
+function flushed(stream: NodeJS.WriteStream): Promise<void> {
+  if (stream.writableLength === 0) return Promise.resolve();
+  return new Promise((resolve) => stream.write('', () => resolve()));
+}
+
+async function exit(): Promise<never> {
+  await Promise.all([flushed(process.stdout), flushed(process.stderr)]);
+  process.exit();
+}
+
+function fail(error: unknown): Promise<never> {
+  process.exitCode = reportFailure(error);
+  return exit();
+}
+
+// A reader that has seen enough, such as `head`, is no error and must not cut a run short.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') process.exitCode = reportFailure(error);
+});
+process.stderr.on('error', () => {});
+process.on('uncaughtException', (error) => void fail(error));
+
+void runProgram(process.argv.slice(2)).then(exit, fail);

@@ -1,0 +1,61 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { parseDuration } from '../engine/values/duration.ts';
+
+/** Every command takes these, as in kubectl. */
+export interface ClusterOptions {
+  kubeconfig?: string;
+  context?: string;
+  namespace?: string;
+}
+
+export interface OutputOptions {
+  output?: 'json' | 'yaml';
+}
+
+export interface ParameterOptions {
+  parameter?: string[];
+  parameterFile?: string[];
+}
+
+export function clusterOptions(): Option[] {
+  return [
+    new Option('-n, --namespace <name>', "namespace (default: the context's)"),
+    new Option('--context <name>', 'kubeconfig context (default: the current one)'),
+    new Option('--kubeconfig <file>', 'kubeconfig file (default: $KUBECONFIG, then ~/.kube/config)'),
+  ].map((option) => option.helpGroup('Cluster options:'));
+}
+
+export function outputOption(formats: string[] = ['json', 'yaml']): Option {
+  return new Option('-o, --output <format>', 'output format').choices(formats);
+}
+
+/** An option that may be given many times; its values arrive as a list. */
+export function repeatedOption(flags: string, description: string): Option {
+  return new Option(flags, `${description} (repeatable)`).argParser(
+    (value: string, earlier: string[] | undefined) => [...(earlier ?? []), value],
+  );
+}
+
+export function addParameterOptions(command: Command): Command {
+  return command
+    .addOption(repeatedOption('-p, --parameter <KEY=VALUE>', 'set a parameter'))
+    .addOption(repeatedOption('-P, --parameter-file <file>', 'read parameters from a YAML file'));
+}
+
+/** -p and -P in the form that `readGivenValues` takes. */
+export function givenParameters(options: ParameterOptions): { assignments: string[]; files: string[] } {
+  return { assignments: options.parameter ?? [], files: options.parameterFile ?? [] };
+}
+
+/** An option whose value, such as `90s`, arrives in milliseconds. */
+export function durationOption(flags: string, description: string): Option {
+  return new Option(flags, description).argParser((text: string) => {
+    const milliseconds = parseDuration(text);
+    if (milliseconds === undefined) throw new InvalidArgumentError('Write a duration such as 90s or 1h30m.');
+    return milliseconds;
+  });
+}
+
+export function examples(...lines: string[]): string {
+  return `\nExamples:\n${lines.map((line) => `  ${line}`).join('\n')}`;
+}
