@@ -16,8 +16,11 @@ async function write(name: string, text: string): Promise<void> {
 }
 
 /** Free-form parts of a schema hold JSON, not `unknown`. */
-function markFreeForm(_key: string, value: JSONSchema | null): unknown {
+function markFreeForm(key: string, value: JSONSchema | null): unknown {
+  // Keys that only hold YAML anchors are no part of the type.
+  if (key === 'patternProperties') return undefined;
   if (typeof value !== 'object' || value === null) return value;
+  if (value.discriminator) return { description: value.description, oneOf: value.oneOf };
   const open = value.type === 'object' && !value.properties && !value.additionalProperties && !value.oneOf;
   if (open) return { ...value, tsType: 'JsonObject' };
   return value['x-kubernetes-preserve-unknown-fields'] ? { ...value, tsType: 'Json' } : value;
@@ -34,7 +37,13 @@ async function writeTypes(name: string, text: string): Promise<void> {
 }
 
 async function writeValidator(name: string, text: string): Promise<void> {
-  const ajv = new Ajv({ allErrors: true, verbose: true, strict: false, code: { source: true } });
+  const ajv = new Ajv({
+    allErrors: true,
+    verbose: true,
+    discriminator: true,
+    strict: false,
+    code: { source: true },
+  });
   await write(`${name}-validator.cjs`, standalone(ajv, ajv.compile(JSON.parse(text) as object)));
   await write(
     `${name}-validator.d.cts`,
