@@ -1,0 +1,61 @@
+// Checks that each folder imports only from those above it. The linter finds cycles between files.
+import { readdirSync, readFileSync } from 'node:fs';
+import { join, posix, sep } from 'node:path';
+
+const LAYERS = [
+  'package.json',
+  'schemas/',
+  'engine/values/',
+  'engine/template/',
+  'engine/package/',
+  'engine/health/',
+  'engine/plan/',
+  'engine/kube/',
+  'engine/objects/',
+  'engine/tasks/',
+  'engine/run/',
+  'engine/instance/',
+  'engine/controller/',
+  'engine/index.ts',
+  'cli/',
+];
+
+/** Layers that must do without some of those above them. */
+const BARRED: Record<string, string[]> = {
+  'engine/kube/': ['engine/package/', 'engine/health/', 'engine/plan/'],
+};
+
+const IMPORT = /(?:\bfrom\s+|\bimport\s*\(?\s*)['"](\.\.?\/[^'"]+)['"]/g;
+
+function layerOf(path: string): string | undefined {
+  return LAYERS.find((layer) => path.startsWith(layer));
+}
+
+function mayImport(layer: string, target: string | undefined): boolean {
+  if (target === undefined || BARRED[layer]?.includes(target)) return false;
+  return LAYERS.indexOf(target) <= LAYERS.indexOf(layer);
+}
+
+function problemsIn(root: string, file: string): string[] {
+  const layer = layerOf(file);
+  if (!layer) return [`${file}: is in no layer; add its folder to scripts/check-imports.ts`];
+  const text = readFileSync(join(root, file), 'utf8');
+  return [...text.matchAll(IMPORT)].flatMap((match) => {
+    const target = posix.join(posix.dirname(file), match[1] ?? '');
+    if (mayImport(layer, layerOf(target))) return [];
+    const line = text.slice(0, match.index).split('\n').length;
+    return [`${file}:${line}: ${layer} may not import ${target}`];
+  });
+}
+
+const root = process.argv[2] ?? '.';
+const problems = ['schemas', 'engine', 'cli']
+  .flatMap((folder) =>
+    readdirSync(join(root, folder), { recursive: true, encoding: 'utf8' }).map((file) =>
+      posix.join(folder, ...file.split(sep)),
+    ),
+  )
+  .filter((file) => file.endsWith('.ts'))
+  .flatMap((file) => problemsIn(root, file));
+for (const problem of problems) console.error(problem);
+process.exitCode = problems.length > 0 ? 1 : 0;
