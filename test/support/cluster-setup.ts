@@ -1,0 +1,5 @@
+import { testKubeconfig } from './kubeconfig.ts';
+
+export default function setup() {
+  testKubeconfig();
+}

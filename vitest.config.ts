@@ -1,0 +1,45 @@
+import { defineConfig } from 'vitest/config';
+
+const minutes = 60_000;
+const clusterTests = 'test/**/*.cluster.test.ts';
+const operatorTests = 'test/operators/**/*.test.ts';
+const onCluster = { globalSetup: 'test/support/cluster-setup.ts', hookTimeout: 5 * minutes };
+
+export default defineConfig({
+  test: {
+    globalSetup: 'test/support/run-setup.ts',
+    // Cluster tests mostly wait, so more files than cores can run at once.
+    maxWorkers: 4,
+    projects: [
+      {
+        test: {
+          name: 'unit',
+          include: ['test/**/*.test.ts'],
+          exclude: [clusterTests, operatorTests],
+          testTimeout: 2 * minutes,
+          hookTimeout: 2 * minutes,
+        },
+      },
+      {
+        test: {
+          ...onCluster,
+          name: 'cluster',
+          include: [clusterTests],
+          exclude: [operatorTests],
+          testTimeout: 5 * minutes,
+        },
+      },
+      {
+        test: {
+          ...onCluster,
+          name: 'operators',
+          include: [operatorTests],
+          fileParallelism: false,
+          sequence: { groupOrder: 1 },
+          testTimeout: 20 * minutes,
+          hookTimeout: 20 * minutes,
+        },
+      },
+    ],
+  },
+});
