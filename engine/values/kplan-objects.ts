@@ -9,6 +9,7 @@ export type {
   InstanceSpec,
   InstanceStatus,
   InventoryGroup,
+  Rollout,
   Schedule,
   Source,
 } from '../../schemas/generated/instance.ts';

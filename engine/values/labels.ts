@@ -9,6 +9,8 @@ export const Label = {
   plan: 'kplan.dev/plan',
   run: 'kplan.dev/run',
   cause: 'kplan.dev/cause',
+  template: 'kplan.dev/template',
+  controller: 'kplan.dev/controller',
   shard: 'kplan.dev/shard',
 } as const;
 
@@ -16,4 +18,11 @@ export const Annotation = {
   keep: 'kplan.dev/keep',
   hashIgnore: 'kplan.dev/hash-ignore',
   configHash: 'kplan.dev/config-hash',
+  executor: 'kplan.dev/executor',
+  purge: 'kplan.dev/purge',
+  force: 'kplan.dev/force',
+  instanceUid: 'kplan.dev/instance-uid',
+  namespaces: 'kplan.dev/namespaces',
 } as const;
+
+export const FINALIZER = 'kplan.dev/uninstall';

@@ -1,0 +1,80 @@
+import type { Instance } from '../values/kplan-objects.ts';
+import { groupKind, type KubeObject, type OwnerReference } from '../values/kube-object.ts';
+import { Annotation, API_VERSION, Label } from '../values/labels.ts';
+
+/** The Instance, as the owner of objects. */
+export interface Owner {
+  name: string;
+  namespace: string;
+  uid: string;
+  operator: string;
+  /** One per Instance: under a shared manager, two Instances would overwrite each other silently. */
+  fieldManager: string;
+  /** False with a cleanup plan, which foreground deletion would otherwise rob of its objects. */
+  setsReferences: boolean;
+  adopts: boolean;
+}
+
+const ALWAYS_KEPT = new Set([
+  'PersistentVolumeClaim',
+  'Namespace',
+  'CustomResourceDefinition.apiextensions.k8s.io',
+]);
+
+export function ownerOf(instance: Instance, operator: { name: string; plans: object }): Owner {
+  const { name, namespace, uid = '' } = instance.metadata;
+  return {
+    name,
+    namespace,
+    uid,
+    operator: operator.name,
+    fieldManager: `kplan/${namespace}/${name}`.slice(0, 128),
+    setsReferences: !Object.hasOwn(operator.plans, 'cleanup'),
+    adopts: instance.spec.adopt === true,
+  };
+}
+
+export function owns(owner: Pick<Owner, 'name' | 'namespace'>, object: KubeObject): boolean {
+  const { labels = {}, namespace } = object.metadata;
+  return (
+    labels[Label.instance] === owner.name &&
+    (labels[Label.instanceNamespace] ?? namespace) === owner.namespace
+  );
+}
+
+/** Who else owns an object, in words; undefined if nobody does. */
+export function otherOwnerOf({ metadata }: KubeObject): string | undefined {
+  const { labels = {}, ownerReferences: [reference] = [] } = metadata;
+  const instance = labels[Label.instance];
+  const namespace = labels[Label.instanceNamespace];
+  const manager = labels[Label.managedBy];
+  if (instance) return `Instance ${instance}${namespace ? ` in namespace ${namespace}` : ''}`;
+  if (reference) return `${reference.kind} ${reference.name}`;
+  return manager && manager !== 'kplan' ? `${manager} (by its label ${Label.managedBy})` : undefined;
+}
+
+/** Whether an object survives pruning, `when: false` and an uninstall without --purge. */
+export function isKept(object: KubeObject): boolean {
+  return ALWAYS_KEPT.has(groupKind(object)) || object.metadata.annotations?.[Annotation.keep] === 'true';
+}
+
+/** The labels of the pods and claims that an object in `namespace` makes. */
+export function inheritedLabels(owner: Owner, namespace: string | undefined): Record<string, string> {
+  return {
+    [Label.instance]: owner.name,
+    [Label.operator]: owner.operator,
+    ...(namespace === owner.namespace ? {} : { [Label.instanceNamespace]: owner.namespace }),
+  };
+}
+
+export function ownerLabels(owner: Owner, namespace: string | undefined): Record<string, string> {
+  return { ...inheritedLabels(owner, namespace), [Label.managedBy]: 'kplan' };
+}
+
+export function ownerReference({ name, uid }: Pick<Owner, 'name' | 'uid'>): OwnerReference {
+  return { apiVersion: API_VERSION, kind: 'Instance', name, uid };
+}
+
+export function ownedSelector(owner: Pick<Owner, 'name'>): string {
+  return `${Label.instance}=${owner.name}`;
+}

@@ -1,0 +1,25 @@
+import { isJsonObject, type JsonObject } from '../values/json.ts';
+import { Limits } from '../values/limits.ts';
+import { TaskFailure } from './task.ts';
+
+const ASSIGNMENT = /^([A-Za-z_][\w.-]*)=(.*)$/s;
+
+/** Reads a JSON object (typed) or KEY=VALUE lines (strings). Other lines are not outputs. */
+export function parseOutputs(text: string, source: string): JsonObject {
+  if (Buffer.byteLength(text) > Limits.outputBytes) {
+    throw new TaskFailure(`${source}: the outputs are larger than ${Limits.outputBytes} bytes`);
+  }
+  if (text.trimStart().startsWith('{')) return parseObject(text, source);
+  const matches = text.split(/\r?\n/).map((line) => ASSIGNMENT.exec(line));
+  return Object.fromEntries(matches.flatMap((match) => (match ? [[match[1], match[2]]] : []))) as JsonObject;
+}
+
+function parseObject(text: string, source: string): JsonObject {
+  try {
+    const value: unknown = JSON.parse(text);
+    if (isJsonObject(value)) return value;
+  } catch {
+    // The parser's message quotes a piece of the text, which redaction could not recognise.
+  }
+  throw new TaskFailure(`${source}: the outputs begin with { but are not one whole JSON object`);
+}

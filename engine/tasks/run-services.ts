@@ -1,0 +1,47 @@
+import type { AppliedObjects } from '../objects/applied-objects.ts';
+import type { Inventory } from '../objects/inventory.ts';
+import type { Package } from '../package/package.ts';
+import type { JsonObject } from '../values/json.ts';
+import type { JobRecord, Source } from '../values/kplan-objects.ts';
+import type { ObjectRef } from '../values/kube-object.ts';
+import type { TaskContext } from './task.ts';
+
+/** What the run and its Instance offer to one execution of a task. */
+export interface RunServices {
+  name: string;
+  /** Derived from the run's UID and the task's place, attempt and item, so it survives a crash. */
+  executionId: string;
+  /** The step's timeout in milliseconds. */
+  timeout: number;
+  applied: AppliedObjects;
+  /** Whether what is applied here may be pruned later: in a lifecycle run, outside any forEach. */
+  prunable: boolean;
+  instance: InstanceServices;
+  /** The Jobs that this execution has started. */
+  jobs(): JobRecord[];
+  /** Resolves once the record is stored. */
+  recordJob(job: Omit<JobRecord, 'execution' | 'step' | 'task' | 'attempt' | 'item'>): Promise<void>;
+  approved(): Promise<void>;
+  /** Aborts when the user will not wait for anything to wind down. */
+  forced: AbortSignal;
+}
+
+export interface InstanceServices {
+  inventory: Inventory;
+  /** For hashes of Secret data. Only those who may read Secrets can learn it. */
+  secretSalt(): Promise<string>;
+  /** Notes the other owners' Secrets and ConfigMaps that a workload uses. */
+  noteSources(workload: string, sources: Omit<Source, 'users'>[]): void;
+  rollOutChild(child: ChildSpec, context: TaskContext): Promise<void>;
+  cancelChild(name: string, context: TaskContext): Promise<void>;
+  /** Sees a deleted child Instance through its cleanup, if no controller will. */
+  finishChildDeletion(child: ObjectRef, signal: AbortSignal): Promise<void>;
+}
+
+export interface ChildSpec {
+  name: string;
+  /** The Operator task, which stands for a template in the inventory. */
+  task: string;
+  package: Package;
+  parameters: JsonObject;
+}

@@ -1,0 +1,16 @@
+import { createHash } from 'node:crypto';
+
+export function shortHash(parts: readonly (string | number)[], length = 8): string {
+  return createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, length);
+}
+
+/** `stem-suffix` as a DNS label. The suffix covers all of the stem, which may be cut short. */
+export function derivedName(stem: string, parts: readonly (string | number)[]): string {
+  const label = stem.toLowerCase().replaceAll(/[^a-z0-9]+/g, '-');
+  return `${label.slice(0, 54).replaceAll(/^-|-$/g, '')}-${shortHash([stem, ...parts])}`;
+}
+
+/** The text itself if a label can hold it, else a stand-in derived from it. */
+export function labelValue(text: string): string {
+  return /^[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/.test(text) ? text : derivedName(`x-${text}`, []);
+}
