@@ -1,0 +1,221 @@
+# yaml-language-server: $schema=../../schemas/params.json
+apiVersion: kplan.dev/v1
+
+x-settings: &settings
+  type: [string, integer, number, boolean]
+  pattern: '^[^\r\n]*$'
+
+parameters:
+  # Shape
+  - name: BROKERS
+    type: integer
+    default: 3
+    minimum: 1
+    maximum: 500
+    description: Number of brokers. Lowering it first moves the partitions off those that leave.
+  - name: CONTROLLERS
+    type: integer
+    default: 3
+    enum: [1, 3, 5]
+    immutable: true
+    description: Number of voters in the KRaft quorum.
+  - name: SEPARATE_CONTROLLERS
+    type: boolean
+    default: false
+    immutable: true
+    description: Run the controllers in pods of their own. Otherwise the first brokers are controllers too.
+  - name: IMAGE
+    default: apache/kafka:4.3.2
+    description: An image with Kafka 4 in /opt/kafka, bash, and awk, grep and sed.
+  - name: IMAGE_PULL_POLICY
+    default: IfNotPresent
+    enum: [Always, IfNotPresent, Never]
+    description: When the image is pulled.
+  - name: IMAGE_PULL_SECRETS
+    type: array
+    default: []
+    items: { type: string }
+    description: Names of the Secrets that open the image's registry.
+
+  # Data
+  - name: REPLICATION_FACTOR
+    type: integer
+    default: 3
+    minimum: 1
+    description: Replicas of Kafka's own topics, and of new topics that do not say.
+  - name: MIN_INSYNC_REPLICAS
+    type: integer
+    required: false
+    minimum: 1
+    description: Replicas that must have a write made with acks=all. Unset, 2 from three replicas up, else 1.
+  - name: TOPICS
+    type: array
+    default: []
+    trigger: topics
+    items:
+      type: object
+      required: [name]
+      additionalProperties: false
+      properties:
+        name: { type: string, pattern: '^[a-zA-Z0-9_][a-zA-Z0-9._-]{0,248}$' }
+        partitions: { type: integer, minimum: 1 }
+        replicationFactor: { type: integer, minimum: 1 }
+        config:
+          type: object
+          propertyNames: { pattern: '^[a-z][a-z0-9.]*$' }
+          additionalProperties: *settings
+    description: Topics to create and keep in shape, each with a name and optionally partitions, replicationFactor and config.
+  - name: SERVER_CONFIG
+    type: map
+    default: {}
+    additionalProperties: *settings
+    description: More entries for server.properties, on brokers and controllers. Not for passwords.
+  - name: MOVE_BYTES_PER_SECOND
+    type: quantity
+    required: false
+    minimum: 1Ki
+    description: Limit on each broker's traffic for moving partitions, such as 50Mi. Unset, there is none.
+
+  # Security
+  - name: TLS_SECRET
+    required: false
+    description: Secret with tls.crt, tls.key (PKCS#8) and ca.crt. When set, clients connect with TLS.
+  - name: AUTHENTICATION
+    default: none
+    enum: [none, scram-sha-512, tls]
+    description: How clients prove who they are.
+  - name: USERS_SECRET
+    required: false
+    description: For scram-sha-512, a Secret with a key for each user, whose value is the password.
+  - name: CLIENT_CA_SECRET
+    required: false
+    description: For tls, a Secret whose ca.crt signs the clients' certificates. Unset, TLS_SECRET.
+  - name: INTERNAL_TLS
+    type: boolean
+    default: false
+    immutable: true
+    description: Also encrypt what brokers and controllers send each other. Needs TLS_SECRET.
+  - name: INTERNAL_PASSWORD
+    secret: true
+    generate: { length: 32 }
+    pattern: '^[A-Za-z0-9]+$'
+    immutable: true
+    description: With this the brokers, controllers and plans log in to the internal listeners.
+  - name: CLUSTER_ID
+    secret: true
+    generate: { format: uuid-base64url }
+    pattern: '^[A-Za-z0-9_][A-Za-z0-9_-]{21}$'
+    immutable: true
+    description: The ID with which the disks are formatted.
+  - name: NETWORK_POLICY
+    type: boolean
+    default: false
+    description: Admit only this cluster's own pods to the internal ports, and only NETWORK_POLICY_CLIENTS to the others.
+  - name: NETWORK_POLICY_CLIENTS
+    type: array
+    default: [{ podSelector: {} }]
+    minItems: 1
+    items: { type: object }
+    description: NetworkPolicy peers that may reach the client and JMX ports. By default, the namespace.
+  - name: METRICS
+    type: boolean
+    default: false
+    description: Serve Kafka's metrics by read-only JMX on port 9999.
+  - name: METRICS_PASSWORD
+    secret: true
+    generate: { length: 32 }
+    pattern: '^[A-Za-z0-9]+$'
+    description: Password of the JMX user "metrics".
+
+  # Size
+  - name: DISK_SIZE
+    type: quantity
+    default: 10Gi
+    description: Disk of each broker. It can only grow.
+  - name: CONTROLLER_DISK_SIZE
+    type: quantity
+    default: 5Gi
+    description: Disk of each separate controller. It can only grow.
+  - name: STORAGE_CLASS
+    required: false
+    immutable: true
+    description: Class of the disks. Unset, the cluster's default.
+  - name: RESOURCES
+    type: map
+    default: { requests: { cpu: 250m, memory: 2Gi }, limits: { memory: 2Gi } }
+    description: Requests and limits of a broker. Leave 256Mi beside the server for the tools that plans run there.
+  - name: CONTROLLER_RESOURCES
+    type: map
+    default: { requests: { cpu: 100m, memory: 1536Mi }, limits: { memory: 1536Mi } }
+    description: Requests and limits of a separate controller.
+  - name: JOB_RESOURCES
+    type: map
+    default: { requests: { cpu: 50m, memory: 256Mi }, limits: { memory: 512Mi } }
+    description: Requests and limits of the plans' Jobs.
+  - name: HEAP_OPTIONS
+    default: -XX:MaxRAMPercentage=50
+    description: The servers' heap. By default, half of the memory limit.
+  - name: JVM_OPTIONS
+    required: false
+    description: Replaces Kafka's own choice of collector and compiler options for the servers.
+
+  # Placement
+  - name: ANTI_AFFINITY
+    default: preferred
+    enum: [preferred, required, none]
+    description: Whether brokers, and likewise controllers, keep to different nodes.
+  - name: NODE_SELECTOR
+    type: map
+    default: {}
+    additionalProperties: { type: string }
+    description: Labels that the nodes must have.
+  - name: TOLERATIONS
+    type: array
+    default: []
+    items: { type: object }
+    description: Tolerations of all pods.
+  - name: PRIORITY_CLASS
+    required: false
+    description: Priority class of the servers.
+  - name: POD_ANNOTATIONS
+    type: map
+    default: {}
+    additionalProperties: { type: string }
+    description: More annotations for the servers' pods.
+  - name: RUN_AS_USER
+    type: integer
+    default: 1000
+    minimum: 1
+    description: User and group of all pods. Not used where the platform assigns them, as OpenShift does.
+
+rules:
+  - that: size(instance.name) <= 41
+    message: The Instance's name may have 41 characters at most, because the pods' names and labels contain it
+  - that: params.SEPARATE_CONTROLLERS || params.BROKERS >= params.CONTROLLERS
+    message: BROKERS cannot be below CONTROLLERS, because the first brokers are the controllers
+  - that: params.REPLICATION_FACTOR <= params.BROKERS
+    message: BROKERS cannot be below REPLICATION_FACTOR
+  - that: params.MIN_INSYNC_REPLICAS == null || params.MIN_INSYNC_REPLICAS <= params.REPLICATION_FACTOR
+    message: MIN_INSYNC_REPLICAS cannot be above REPLICATION_FACTOR
+  - that: params.TOPICS.all(topic, !has(topic.replicationFactor) || topic.replicationFactor <= params.BROKERS)
+    message: BROKERS cannot be below the replicationFactor of a topic in TOPICS
+  - that: params.TOPICS.all(topic, params.TOPICS.exists_one(other, other.name == topic.name))
+    message: TOPICS names a topic twice
+  - that: params.TLS_SECRET != null || !(params.INTERNAL_TLS || params.AUTHENTICATION == 'tls')
+    message: INTERNAL_TLS and AUTHENTICATION=tls need TLS_SECRET
+  - that: (params.USERS_SECRET != null) == (params.AUTHENTICATION == 'scram-sha-512')
+    message: Set USERS_SECRET and AUTHENTICATION=scram-sha-512 together
+  - that: params.CLIENT_CA_SECRET == null || params.AUTHENTICATION == 'tls'
+    message: CLIENT_CA_SECRET needs AUTHENTICATION=tls
+  - that: params.SERVER_CONFIG.all(key, key.matches('^[a-zA-Z][a-zA-Z0-9._-]*$'))
+    message: A key of SERVER_CONFIG may hold only letters, digits, ".", "_" and "-"
+  - that: >-
+      params.SERVER_CONFIG.all(key, !key.matches(
+      '^((node|broker)[.]id|process[.]roles|(advertised[.])?listeners|(metadata[.])?log[.]dirs?|listener[.]security[.]protocol[.]map|inter[.]broker[.]listener[.]name|controller[.](listener[.]names|quorum[.](voters|bootstrap[.]servers))|min[.]insync[.]replicas|default[.]replication[.]factor)$'))
+    message: >-
+      SERVER_CONFIG cannot set node IDs, roles, listeners, the quorum or data folders, which the package owns.
+      For min.insync.replicas and default.replication.factor, use MIN_INSYNC_REPLICAS and REPLICATION_FACTOR
+  - that: >-
+      previous == null || (quantity(params.DISK_SIZE) >= quantity(previous.DISK_SIZE)
+      && quantity(params.CONTROLLER_DISK_SIZE) >= quantity(previous.CONTROLLER_DISK_SIZE))
+    message: Disks cannot shrink
