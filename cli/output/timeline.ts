@@ -1,0 +1,76 @@
+import { formatDuration } from '../../engine/values/duration.ts';
+import type { JobRecord, PlanRun, State, StepStatus } from '../../engine/values/kplan-objects.ts';
+import { type Line, styled, textOf } from './line.ts';
+import { outlineOf, type Part } from './outline.ts';
+import { runHeading } from './run-summary.ts';
+import { durationOf, inState, markOf, type Timed } from './states.ts';
+import { jobsOf } from './step-details.ts';
+
+interface Row extends Timed {
+  depth: number;
+  name: string;
+  state: State;
+}
+
+const JOB_STATES = {
+  Succeeded: 'COMPLETE',
+  Failed: 'FAILED',
+  Stopped: 'CANCELLED',
+  Vanished: 'FAILED',
+} as const;
+
+function jobRow(job: JobRecord): Row {
+  return {
+    ...job,
+    depth: 2,
+    name: `Job ${job.name}`,
+    state: job.result ? JOB_STATES[job.result] : 'IN_PROGRESS',
+  };
+}
+
+function stepsByPath({ status }: PlanRun): Map<string, StepStatus> {
+  const groups = [...(status?.phases ?? []), { name: 'finally', steps: status?.finally ?? [] }];
+  return new Map(groups.flatMap(({ name, steps }) => steps.map((step) => [`${name}/${step.name}`, step])));
+}
+
+function rowsOf(run: PlanRun): Row[] {
+  const steps = stepsByPath(run);
+  const stepRows = (step: Part): Row[] => {
+    const tasks = steps.get(step.path)?.tasks ?? [];
+    const inner = [
+      ...(tasks.length > 1 ? tasks : []).map((task) => ({ ...task, depth: 2 })),
+      ...jobsOf(run, step.path).map(jobRow),
+    ];
+    return [{ ...step, depth: 1 }, ...inner];
+  };
+  return outlineOf(run).flatMap((part) => [{ ...part, depth: 0 }, ...part.steps.flatMap(stepRows)]);
+}
+
+/** A bar for each part of the run, on one axis from its start to its end. */
+export function timeline(run: PlanRun, { now, width }: { now: number; width: number }): Line[] {
+  const heading = runHeading(run, now);
+  if (!run.status?.startedAt) return [heading, ['It has not started.']];
+  const timeOf = (time?: string): number => (time ? Date.parse(time) : now);
+  const start = timeOf(run.status.startedAt);
+  const total = Math.max(timeOf(run.status.finishedAt) - start, 1);
+  const rows = rowsOf(run).map((row) => ({ ...row, label: textOf(row.name) }));
+  const columns = Math.min(width, 110);
+  const longest = Math.max(0, ...rows.map((row) => row.depth * 2 + row.label.length));
+  const labels = Math.max(Math.min(longest, Math.floor(columns / 2) - 2), 8);
+  const track = Math.max(columns - labels - 14, 10);
+  const cell = (time?: string): number =>
+    Math.min(Math.max(((timeOf(time) - start) / total) * track, 0), track);
+
+  const lines = rows.map((row): Line => {
+    const room = labels - row.depth * 2;
+    const label = row.label.length > room ? `…${row.label.slice(1 - room)}` : row.label.padEnd(room);
+    const name = ['  '.repeat(row.depth), markOf(row.state), ` ${label} `];
+    if (!row.startedAt || row.state === 'SKIPPED') return [...name, styled('dim', `│${' '.repeat(track)}│`)];
+    const from = Math.min(Math.round(cell(row.startedAt)), track - 1);
+    const to = Math.max(Math.round(cell(row.finishedAt ?? run.status?.finishedAt)), from + 1);
+    const bar = [' '.repeat(from), inState(row.state, '█'.repeat(to - from)), ' '.repeat(track - to)];
+    return [...name, styled('dim', '│'), ...bar, styled('dim', '│'), ` ${durationOf(row, now)}`];
+  });
+  const axis = `${' '.repeat(labels + 3)}0s${formatDuration(total).padStart(track)}`;
+  return [heading, ...lines, [styled('dim', axis)]];
+}
