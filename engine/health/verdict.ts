@@ -1,0 +1,31 @@
+/** How an object is doing. */
+export interface Verdict {
+  state: 'healthy' | 'waiting' | 'failed';
+  /** Leaves out the object's own name, and stays the same text while the cause stays the same. */
+  reason: string;
+  /** Worth telling the user, but holds nothing up. */
+  warning?: string;
+  /** No rule knows this kind and it reports nothing: all that is proven is that it exists. */
+  existsOnly?: boolean;
+}
+
+export function healthy(reason: string): Verdict {
+  return { state: 'healthy', reason };
+}
+
+export function waiting(reason: string): Verdict {
+  return { state: 'waiting', reason };
+}
+
+export function failed(reason: string): Verdict {
+  return { state: 'failed', reason };
+}
+
+export function because(summary: string, cause: string | undefined): string {
+  return cause ? `${summary}: ${cause}` : summary;
+}
+
+/** Such as `2 of 3 pods`. */
+export function podCount(count: number, total: number): string {
+  return `${count} of ${total} ${total === 1 ? 'pod' : 'pods'}`;
+}

@@ -1,0 +1,81 @@
+import type { Pod, StorageClass, VolumeClaim } from '../health/built-in-kinds.ts';
+import { describeDeletion } from '../health/deletion.ts';
+import { byName, claimNamesOf, type Evidence } from '../health/evidence.ts';
+import { isObserved } from '../health/generation.ts';
+import { judge, type JudgeOptions } from '../health/judge.ts';
+import { countsNoPods, type Budget } from '../health/pod-disruption-budget.ts';
+import { hasEnded } from '../health/pod-trouble.ts';
+import { because, type Verdict } from '../health/verdict.ts';
+import type { View } from '../kube/view.ts';
+import { groupKind, type KubeObject } from '../values/kube-object.ts';
+import { eventsOf, hasPods, ifReadable, podsOf, withCauses } from './gather-evidence.ts';
+
+export interface AssessOptions extends JudgeOptions {
+  /** False: read only what decides the state, and leave the cause out of the reason. */
+  explain?: boolean;
+}
+
+/** Judges an object, reading around it only as much as the verdict and its reason need. */
+export async function assess(object: KubeObject, view: View, options: AssessOptions = {}): Promise<Verdict> {
+  const evidence = await decidingEvidence(object, view);
+  const verdict = judge(object, evidence, options);
+  if (verdict.state === 'healthy' || options.explain === false) return verdict;
+  if (object.metadata.deletionTimestamp && verdict.state === 'waiting') {
+    return { ...verdict, reason: await explainDeletion(object, view) };
+  }
+  const kind = groupKind(object);
+  if (kind === 'Service') return judge(object, await withCauses(object, [], view), options);
+  if (kind === 'Pod') return judge(object, await withCauses(object, [object as Pod], view), options);
+  if (!hasPods(object) || (kind !== 'Job.batch' && !isObserved(object))) return verdict;
+  const pods = evidence.pods ?? (await ifReadable(podsOf(object, view))) ?? [];
+  return judge(
+    object,
+    verdict.state === 'failed' && kind === 'Job.batch' ? { pods } : await withCauses(object, pods, view),
+    options,
+  );
+}
+
+async function decidingEvidence(object: KubeObject, view: View): Promise<Evidence> {
+  if (object.metadata.deletionTimestamp) return {};
+  const kind = groupKind(object);
+  if (kind === 'PersistentVolumeClaim') return claimEvidence(object as VolumeClaim, view);
+  const podsDecide =
+    kind === 'StatefulSet.apps' || (kind === 'PodDisruptionBudget.policy' && countsNoPods(object as Budget));
+  return podsDecide && isObserved(object) ? { pods: await podsOf(object, view) } : {};
+}
+
+async function claimEvidence(claim: VolumeClaim, view: View): Promise<Evidence> {
+  if (claim.status?.phase === 'Bound') return {};
+  const [storageClass, events] = await Promise.all([storageClassOf(claim, view), eventsOf(claim, view)]);
+  return { storageClass, events };
+}
+
+/** Undefined if the claim has no class, the class does not exist, or we may not read it. */
+export async function storageClassOf(claim: VolumeClaim, view: View): Promise<StorageClass | undefined> {
+  const name = claim.spec?.storageClassName;
+  if (!name) return undefined;
+  return ifReadable(view.get<StorageClass>({ apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass', name }));
+}
+
+/** What holds the deletion of an object: its finalizers, and the pods that it waits for. */
+export async function explainDeletion(object: KubeObject, view: View): Promise<string> {
+  return because(describeDeletion(object), await ifReadable(holdingPod(object, view)));
+}
+
+async function holdingPod(object: KubeObject, view: View): Promise<string | undefined> {
+  if (groupKind(object) === 'PersistentVolumeClaim') {
+    const pods = await view.list<Pod>({
+      apiVersion: 'v1',
+      kind: 'Pod',
+      namespace: object.metadata.namespace,
+    });
+    const users = pods.filter((pod) => !hasEnded(pod) && claimNamesOf(pod).includes(object.metadata.name));
+    const [user] = users.sort(byName);
+    return user && `Pod ${user.metadata.name} still uses it`;
+  }
+  if (!hasPods(object) || object.kind === 'PodDisruptionBudget') return undefined;
+  const pods = (await podsOf(object, view)).sort(byName);
+  const pod = pods.find(({ metadata }) => metadata.finalizers?.length) ?? pods[0];
+  if (!pod) return undefined;
+  return `Pod ${pod.metadata.name} is ${pod.metadata.deletionTimestamp ? describeDeletion(pod) : 'still there'}`;
+}
