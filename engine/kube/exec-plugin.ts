@@ -1,0 +1,66 @@
+import { spawn } from 'node:child_process';
+import { messageOf } from '../values/errors.ts';
+import { isJsonObject } from '../values/json.ts';
+import type { ExecPlugin } from './connection.ts';
+import { UnreachableError } from './errors.ts';
+
+const FIELDS = ['token', 'clientCertificateData', 'clientKeyData', 'expirationTimestamp'] as const;
+type PluginStatus = Partial<Record<(typeof FIELDS)[number], string>>;
+
+// Long enough for a person to sign in through a browser.
+const DEADLINE = 5 * 60_000;
+
+/** Asks a kubeconfig's credential plugin, by the ExecCredential protocol. */
+export async function runExecPlugin(plugin: ExecPlugin, signal: AbortSignal): Promise<PluginStatus> {
+  try {
+    return statusOf(await outputOf(plugin, signal));
+  } catch (error) {
+    const missing = (error as NodeJS.ErrnoException).code === 'ENOENT';
+    const cause = missing ? `it is not installed. ${plugin.installHint ?? ''}`.trim() : messageOf(error);
+    throw new UnreachableError(`cannot get credentials from ${plugin.command}: ${cause}`, 'ECREDENTIALS');
+  }
+}
+
+function outputOf(plugin: ExecPlugin, signal: AbortSignal): Promise<string> {
+  const interactive = plugin.interactiveMode !== 'Never' && process.stdin.isTTY === true;
+  if (plugin.interactiveMode === 'Always' && !interactive) throw new Error('it needs a terminal');
+  const info = {
+    apiVersion: plugin.apiVersion,
+    kind: 'ExecCredential',
+    spec: { interactive, cluster: plugin.cluster },
+  };
+  // Its standard error is the user's: that is where it asks them to sign in.
+  const child = spawn(plugin.command, plugin.args, {
+    env: { ...process.env, ...plugin.env, KUBERNETES_EXEC_INFO: JSON.stringify(info) },
+    stdio: [interactive ? 'inherit' : 'ignore', 'pipe', 'inherit'],
+    signal,
+  });
+  const timer = setTimeout(() => child.kill(), DEADLINE).unref();
+  return new Promise<string>((resolve, reject) => {
+    let output = '';
+    child.stdout.setEncoding('utf8').on('data', (text: string) => (output += text));
+    child.on('error', reject);
+    child.on('close', (code, killedBy) => {
+      if (code === 0) resolve(output);
+      else reject(new Error(killedBy ? `it was ended by ${killedBy}` : `it exited with ${code}`));
+    });
+  }).finally(() => clearTimeout(timer));
+}
+
+function statusOf(output: string): PluginStatus {
+  let answer: unknown;
+  try {
+    answer = JSON.parse(output);
+  } catch {
+    // The parser's message would quote the output, and that may be a token.
+    throw new Error('it did not print an ExecCredential as JSON');
+  }
+  const given = isJsonObject(answer) && isJsonObject(answer.status) ? answer.status : {};
+  const status: PluginStatus = {};
+  for (const field of FIELDS) {
+    const value = given[field];
+    if (typeof value === 'string' && value) status[field] = value;
+  }
+  if (status.token || (status.clientCertificateData && status.clientKeyData)) return status;
+  throw new Error('it printed neither a token nor a certificate with its key');
+}

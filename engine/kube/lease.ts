@@ -1,0 +1,223 @@
+import { randomBytes } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
+import { hostname } from 'node:os';
+import { messageOf } from '../values/errors.ts';
+import { refOf, type KubeObject, type ObjectRef } from '../values/kube-object.ts';
+import { Label } from '../values/labels.ts';
+import { pause } from './abort.ts';
+import type { Cluster } from './cluster.ts';
+import { isConflict, isForbidden, isNotFound, LeaseLostError } from './errors.ts';
+
+export { LeaseLostError };
+
+export interface Lease extends KubeObject {
+  spec?: { holderIdentity?: string; leaseDurationSeconds?: number; acquireTime?: string; renewTime?: string };
+}
+
+export interface LeaseOptions {
+  namespace: string;
+  /** Default: a new random name. If it is taken, acquiring fails with a conflict. */
+  name?: string;
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
+  holder?: string;
+}
+
+export const LEASE = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease' } as const;
+
+const RENEW_EVERY = 2000;
+const RETRY_EVERY = 300;
+const RENEW_TIMEOUT = 4000;
+// The gap between these two covers the error in reading the server's clock, and writes still on their way.
+const HOLDER_GIVES_UP = 10_000;
+const OTHERS_TAKE_OVER_SECONDS = 13;
+
+/** Proof that an executor is alive. Once lost it stays lost: acquire another. */
+export class ExecutorLease {
+  readonly name: string;
+  readonly namespace: string;
+  private readonly losing = new AbortController();
+  /** Aborts with a LeaseLostError, also on release. */
+  readonly lost = this.losing.signal;
+  private watchdog?: NodeJS.Timeout;
+  private trouble = 'this process was paused or starved';
+
+  private constructor(
+    private readonly cluster: Cluster,
+    private lease: Lease,
+    private renewed: Moment,
+  ) {
+    this.name = lease.metadata.name;
+    this.namespace = lease.metadata.namespace ?? '';
+    setMaxListeners(0, this.lost);
+    this.extend(renewed);
+    void this.keepRenewing();
+  }
+
+  static async acquire(cluster: Cluster, options: LeaseOptions): Promise<ExecutorLease> {
+    const {
+      namespace,
+      name = `kplan-executor-${randomBytes(6).toString('hex')}`,
+      labels,
+      annotations,
+    } = options;
+    const sent = moment();
+    const now = microTime(cluster.now());
+    const lease = await cluster.create<Lease>({
+      ...LEASE,
+      metadata: { name, namespace, labels: { [Label.managedBy]: 'kplan', ...labels }, annotations },
+      spec: {
+        holderIdentity: options.holder ?? `${hostname()}/${process.pid}`,
+        leaseDurationSeconds: OTHERS_TAKE_OVER_SECONDS,
+        acquireTime: now,
+        renewTime: now,
+      },
+    });
+    const held = new ExecutorLease(cluster, lease, sent);
+    // If that was the first answer, the Lease was stamped before we had seen the server's clock.
+    if (Math.abs(cluster.now() - Date.parse(now)) > RENEW_EVERY) await held.renew();
+    return held;
+  }
+
+  /** Asks the clocks, not a timer: after a pause, the next write may come before any timer fires. */
+  assertHeld(): void {
+    if (since(this.renewed) >= HOLDER_GIVES_UP) this.lose(`it was not renewed in time: ${this.trouble}`);
+    this.lost.throwIfAborted();
+  }
+
+  /** Never fails: a Lease that cannot be deleted lapses. */
+  async release(): Promise<void> {
+    this.lose('it was released');
+    await this.cluster
+      .with({ signal: AbortSignal.timeout(RENEW_TIMEOUT) })
+      .delete(refOf(this.lease), { uid: this.lease.metadata.uid })
+      .catch(() => {});
+  }
+
+  private lose(why: string): void {
+    clearTimeout(this.watchdog);
+    this.losing.abort(new LeaseLostError(`lost Lease ${this.name} in namespace ${this.namespace}: ${why}`));
+  }
+
+  private extend(sent: Moment): void {
+    this.renewed = sent;
+    clearTimeout(this.watchdog);
+    const expire = (): void => this.lose(`it was not renewed in time: ${this.trouble}`);
+    this.watchdog = setTimeout(expire, HOLDER_GIVES_UP - since(sent)).unref();
+  }
+
+  private async keepRenewing(): Promise<void> {
+    const signals = [this.lost, ...this.cluster.signals];
+    try {
+      for (let renewed = true; ; renewed = await this.renew()) {
+        await pause(renewed ? RENEW_EVERY : RETRY_EVERY, signals);
+      }
+    } catch (error) {
+      this.lose(messageOf(error));
+    }
+  }
+
+  private async renew(): Promise<boolean> {
+    const cluster = this.cluster.with({ signal: this.lost, beforeWrite: () => this.assertHeld() });
+    const { uid, resourceVersion } = this.lease.metadata;
+    const sent = moment();
+    try {
+      // A patch, as an update would create a deleted Lease anew. The version keeps a late one from undoing a later.
+      const patch = { metadata: { resourceVersion }, spec: { renewTime: microTime(cluster.now()) } };
+      const sending = { timeout: RENEW_TIMEOUT, retry: 'never', urgent: true } as const;
+      this.lease = await cluster.patch<Lease>(refOf(this.lease), patch, sending);
+      this.assertHeld();
+      this.extend(sent);
+      return true;
+    } catch (error) {
+      if (this.lost.aborted) return false;
+      this.trouble = messageOf(error);
+      if (isNotFound(error)) this.lose('it was deleted');
+      if (!isConflict(error)) return false;
+      // Most likely an earlier renewal got through, and its reply did not.
+      const current = await cluster.get<Lease>(refOf(this.lease)).catch(() => this.lease);
+      if (current && current.metadata.uid === uid) this.lease = current;
+      else this.lose('it was taken over');
+      return false;
+    }
+  }
+}
+
+/** When others may take over, in milliseconds on the server's clock. */
+export function leaseExpiry(lease: KubeObject): number {
+  const { renewTime = '', leaseDurationSeconds = 0 } = (lease as Lease).spec ?? {};
+  return (Date.parse(renewTime) || 0) + leaseDurationSeconds * 1000;
+}
+
+export function isLive(cluster: Cluster, lease: KubeObject | undefined): boolean {
+  return lease !== undefined && leaseExpiry(lease) > cluster.now();
+}
+
+/** Resolves once the Lease is gone or has expired. An expired one is deleted, so that it can never be renewed. */
+export async function whenLapsed(
+  cluster: Cluster,
+  which: { namespace: string; name: string },
+): Promise<void> {
+  const ref: ObjectRef = { ...LEASE, namespace: which.namespace, name: which.name };
+  for (;;) {
+    const lease = await cluster.get(ref);
+    if (!lease) return;
+    if (isLive(cluster, lease)) await whenStale(cluster, ref, lease);
+    else if (await removeExpired(cluster, lease)) return;
+  }
+}
+
+async function removeExpired(cluster: Cluster, lease: KubeObject): Promise<boolean> {
+  try {
+    await cluster.delete(refOf(lease), { resourceVersion: lease.metadata.resourceVersion });
+    return true;
+  } catch (error) {
+    if (isConflict(error)) return false;
+    // A tenant may only read the controller's Lease. Its holder has given up by now all the same.
+    if (isForbidden(error)) return true;
+    throw error;
+  }
+}
+
+/** Follows the renewals, and resolves when they stop or the Lease goes. */
+async function whenStale(cluster: Cluster, ref: ObjectRef, seen: KubeObject): Promise<void> {
+  const expired = new AbortController();
+  let timer: NodeJS.Timeout | undefined;
+  const expireWith = (lease: KubeObject): void => {
+    clearTimeout(timer);
+    timer = setTimeout(() => expired.abort(), Math.min(leaseExpiry(lease) - cluster.now() + 1, 60_000));
+  };
+  expireWith(seen);
+  try {
+    await cluster.with({ signal: expired.signal }).until(async (view) => {
+      const lease = await view.get(ref);
+      // A copy that lags must not count as the Lease being gone.
+      if (!lease) return (await cluster.get(ref)) ? undefined : true;
+      if (leaseExpiry(lease) > leaseExpiry(seen) && !expired.signal.aborted) expireWith(lease);
+      return undefined;
+    });
+  } catch (error) {
+    if (!expired.signal.aborted) throw error;
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** The monotonic clock stands still while a machine sleeps, and the wall clock can be set back. */
+interface Moment {
+  monotonic: number;
+  wall: number;
+}
+
+function moment(): Moment {
+  return { monotonic: performance.now(), wall: Date.now() };
+}
+
+function since({ monotonic, wall }: Moment): number {
+  return Math.max(performance.now() - monotonic, Date.now() - wall);
+}
+
+/** The server wants exactly six fraction digits. */
+function microTime(milliseconds: number): string {
+  return new Date(milliseconds).toISOString().replace('Z', '000Z');
+}
