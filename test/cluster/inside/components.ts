@@ -1,0 +1,67 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, openSync, readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { lastLines } from '../command.ts';
+
+/** The cluster's programs. Each logs to log/NAME.log, and dies with the supervisor however that ends. */
+export class Components {
+  private readonly running = new Map<string, { child: ChildProcess; flags: string[] }>();
+  private crash?: Error;
+  private stopped = false;
+
+  start(program: string, flags: string[]) {
+    if (this.stopped) return;
+    const logFile = `log/${program}.log`;
+    const log = openSync(logFile, 'a');
+    const child = spawn('setpriv', ['--pdeathsig=KILL', program, ...flags], { stdio: ['ignore', log, log] });
+    closeSync(log);
+    this.running.set(program, { child, flags });
+    child.on('exit', (code, signal) => {
+      if (!this.running.delete(program)) return;
+      const log = lastLines(readFileSync(logFile, 'utf8'));
+      this.crash = new Error(`${program} ended with ${code ?? signal}:\n${log}`);
+      console.error(this.crash.message);
+    });
+  }
+
+  private async kill(program: string) {
+    const entry = this.running.get(program);
+    if (!entry) throw new Error(`${program} is not running`);
+    this.running.delete(program);
+    entry.child.kill('SIGKILL');
+    await once(entry.child, 'exit');
+    return entry.flags;
+  }
+
+  async restart(program: string, downFor: number) {
+    const flags = await this.kill(program);
+    await sleep(downFor);
+    this.start(program, flags);
+  }
+
+  async stop() {
+    this.stopped = true;
+    await Promise.all([...this.running.keys()].map((program) => this.kill(program)));
+  }
+
+  /** Waits until `check` resolves to something true. Gives up as soon as a program has crashed. */
+  async waitFor(what: string, check: () => unknown) {
+    const deadline = performance.now() + 240_000;
+    let problem = '';
+    while (!this.crash && performance.now() < deadline) {
+      try {
+        if (await check()) return;
+      } catch (error) {
+        problem = `: ${String(error)}`;
+      }
+      await sleep(150);
+    }
+    throw this.crash ?? new Error(`${what} did not come up${problem}`);
+  }
+}
+
+/** `{a: 1}` becomes `--a=1`. */
+export function flags(values: Record<string, string | number | boolean>) {
+  return Object.entries(values).map(([name, value]) => `--${name}=${value}`);
+}

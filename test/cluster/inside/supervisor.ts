@@ -1,0 +1,82 @@
+// The process that is the cluster: it runs in the cluster's folder, starts every program and ends them all.
+import { readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { connect, type Server } from 'node:net';
+import { pipeline } from 'node:stream';
+import { Api } from '../api.ts';
+import type { Settings } from '../settings.ts';
+import { Components } from './components.ts';
+import { startControlPlane, whenApiServerIsReady } from './control-plane.ts';
+import { serveDns } from './dns.ts';
+import { startContainerd, startKubelet } from './real-node.ts';
+import { furnishSandbox, removeContainers } from './sandbox.ts';
+import { simulateNode } from './simulated-node.ts';
+import { provideVolumes } from './volumes.ts';
+
+const settings: Settings = JSON.parse(readFileSync('settings.json', 'utf8'));
+const components = new Components();
+const api = new Api('components.kubeconfig');
+let furnished = false;
+let ready = false;
+
+function forwardToApiServer(door: Server) {
+  door.on('connection', (client) => {
+    const server = connect({ host: '127.0.0.1', port: settings.port, noDelay: true });
+    pipeline(client.setNoDelay(), server, client, () => {});
+  });
+}
+
+async function start(door?: Server) {
+  if (door) {
+    await furnishSandbox();
+    furnished = true;
+    forwardToApiServer(door);
+    await startContainerd(settings, components);
+  }
+  await startControlPlane(settings, components, api);
+  await provideVolumes(api);
+  if (door) {
+    serveDns(api);
+    await startKubelet(settings, components, api);
+  }
+  if (settings.node === 'simulated') await simulateNode(api);
+  await components.waitFor('the controller manager', () =>
+    api.get('/api/v1/namespaces/default/serviceaccounts/default'),
+  );
+  ready = true;
+}
+
+let stopping: Promise<never> | undefined;
+function stop() {
+  stopping ??= components
+    .stop()
+    .then(() => furnished && removeContainers())
+    .catch(console.error)
+    .then(() => process.exit());
+}
+
+async function obey({ pathname, searchParams }: URL) {
+  if (pathname === '/stop') return void setTimeout(stop, 50);
+  if (pathname !== '/restart-api-server') throw new Error(`no such request: ${pathname}`);
+  await components.restart('kube-apiserver', Number(searchParams.get('downFor')));
+  await whenApiServerIsReady(components, api);
+}
+
+createServer((request, response) => {
+  obey(new URL(request.url!, 'http://cluster')).then(
+    () => response.end(),
+    (error: unknown) => response.writeHead(500).end(String(error)),
+  );
+}).listen('control.sock');
+
+const tell = (message: object) => process.connected && process.send!(message);
+process.once('message', (_start, door) => {
+  start(door as Server | undefined).then(
+    () => tell({ ready: true }),
+    (error: Error) => tell({ error: error.message }),
+  );
+});
+// The channel closes however our owner ends, even by SIGKILL.
+process.on('disconnect', () => !(settings.detached && ready) && stop());
+if (!process.connected) stop();
+for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, stop);
