@@ -17,5 +17,9 @@ export const groups: Record<string, string> = {
 
 /** Every command, in the order of the help. A command's file is loaded only when it is named. */
 export const commands: Record<string, CommandEntry> = {
+  init: {
+    summary: 'Install the CRDs and roles, and with --image the controller',
+    load: () => import('./commands/init.ts'),
+  },
   version: { summary: 'Print the version of kplan', load: () => import('./commands/version.ts') },
 };
