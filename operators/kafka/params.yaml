@@ -70,6 +70,10 @@ parameters:
     default: {}
     additionalProperties: *settings
     description: More entries for server.properties, on brokers and controllers. Not for passwords.
+  - name: LOG_LEVEL
+    default: INFO
+    enum: [ERROR, WARN, INFO, DEBUG]
+    description: What the servers log.
   - name: MOVE_BYTES_PER_SECOND
     type: quantity
     required: false
@@ -182,6 +186,11 @@ parameters:
     default: {}
     additionalProperties: { type: string }
     description: More annotations for the servers' pods.
+  - name: SHUTDOWN_TIME
+    type: duration
+    default: 2m
+    minimum: 1s
+    description: How long a server has to hand over its partitions and close its logs before it is killed.
   - name: RUN_AS_USER
     type: integer
     default: 1000

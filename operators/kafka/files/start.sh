@@ -1,0 +1,99 @@
+#!/bin/bash
+# Completes server.properties, formats an empty disk, and becomes the server.
+# shellcheck source=common.sh
+source "${0%/*}/common.sh"
+
+config=/tmp/kafka
+data=/var/lib/kafka/data/log
+host=${BOOTSTRAP%:*}
+
+identity_settings() {
+  local roles=() listeners=() listener bound='' advertised=''
+  if [[ $COMPONENT == broker ]]; then
+    roles+=(broker) listeners+=(INTERNAL:9091 CLIENT:9092)
+  fi
+  if is_controller; then
+    roles+=(controller) listeners+=(CONTROLLER:9090)
+  fi
+  for listener in "${listeners[@]}"; do
+    bound+=,${listener/:/://:} advertised+=,${listener/:/://$host:}
+  done
+  local IFS=,
+  cat <<END
+node.id=$(node_id)
+process.roles=${roles[*]}
+log.dirs=$data
+listeners=${bound#,}
+advertised.listeners=${advertised#,}
+inter.broker.listener.name=INTERNAL
+controller.listener.names=CONTROLLER
+controller.quorum.voters=$VOTERS
+END
+}
+
+security_settings() {
+  local accounts super_users
+  accounts="$(internal_login) user_$internal_user=\"$INTERNAL_PASSWORD\";"
+  super_users=$(sed -n 's/^super\.users=/;/p' "$scripts/server.properties" | as_properties)
+  cat <<END
+listener.security.protocol.map=CLIENT:${CLIENT_PROTOCOL:-PLAINTEXT},INTERNAL:$INTERNAL_PROTOCOL,CONTROLLER:$INTERNAL_PROTOCOL
+sasl.enabled.mechanisms=PLAIN
+sasl.mechanism.inter.broker.protocol=PLAIN
+sasl.mechanism.controller.protocol=PLAIN
+listener.name.internal.plain.sasl.jaas.config=$accounts
+listener.name.controller.plain.sasl.jaas.config=$accounts
+super.users=User:$internal_user$super_users
+END
+  if [[ -d $tls ]]; then
+    key_settings "$tls" "$config/keystore.pem"
+    trust_settings
+  fi
+  case ${AUTHENTICATION:-none} in
+    scram-sha-512)
+      echo listener.name.client.sasl.enabled.mechanisms=SCRAM-SHA-512
+      echo 'listener.name.client.scram-sha-512.sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required;'
+      ;;
+    tls)
+      printf 'listener.name.client.ssl.%s\n' client.auth=required truststore.type=PEM \
+        truststore.location=/etc/kplan/client-ca/ca.crt
+      ;;
+  esac
+}
+
+jmx_options() {
+  echo "metrics $METRICS_PASSWORD" >"$config/jmx.password"
+  echo 'metrics readonly' >"$config/jmx.access"
+  printf -- '-Dcom.sun.management.jmxremote.%s ' port=9999 rmi.port=9999 ssl=false authenticate=true \
+    "password.file=$config/jmx.password" "access.file=$config/jmx.access"
+  echo "-Djava.rmi.server.hostname=$host"
+}
+
+export KAFKA_JMX_OPTS=' '
+mkdir -p "$config"
+usual_mask=$(umask)
+umask 077
+{
+  as_properties <"$scripts/server.properties"
+  identity_settings
+  security_settings
+} >"$config/server.properties"
+admin_settings >"$config/admin.properties"
+if [[ -n ${METRICS_PASSWORD:-} ]]; then
+  KAFKA_JMX_OPTS=$(jmx_options)
+fi
+umask "$usual_mask"
+
+if [[ ! -f $data/meta.properties ]]; then
+  tool storage format --config "$config/server.properties" --cluster-id "$CLUSTER_ID"
+elif ! grep -qxF "cluster.id=$CLUSTER_ID" "$data/meta.properties"; then
+  refuse "This disk belongs to another Kafka cluster. Install with the CLUSTER_ID in $data/meta.properties, or delete the claim."
+fi
+rm -rf "$work"
+
+export KAFKA_HEAP_OPTS=$HEAP_OPTIONS KAFKA_JVM_PERFORMANCE_OPTS=$JVM_OPTIONS LOG_DIR=$config
+export KAFKA_LOG4J_OPTS=-Dlog4j2.configurationFile=$scripts/log4j2.properties
+# A restarted peer has a new address, which the JVM would not see for half a minute.
+export KAFKA_OPTS='-Dsun.net.inetaddr.ttl=2 -Dsun.net.inetaddr.negative.ttl=1'
+# Without -loggc, which would write up to a gigabyte to /tmp.
+export EXTRA_ARGS='-name kafkaServer'
+exec /opt/kafka/bin/kafka-server-start.sh "$config/server.properties"

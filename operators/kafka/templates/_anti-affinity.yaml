@@ -1,0 +1,19 @@
+{{#if (ne params.ANTI_AFFINITY "none")}}
+affinity:
+  podAntiAffinity:
+    {{#if (eq params.ANTI_AFFINITY "required")}}
+    requiredDuringSchedulingIgnoredDuringExecution:
+      - topologyKey: kubernetes.io/hostname
+        labelSelector:
+          matchLabels:
+            {{> labels component=component}}
+    {{else}}
+    preferredDuringSchedulingIgnoredDuringExecution:
+      - weight: 100
+        podAffinityTerm:
+          topologyKey: kubernetes.io/hostname
+          labelSelector:
+            matchLabels:
+              {{> labels component=component}}
+    {{/if}}
+{{/if}}

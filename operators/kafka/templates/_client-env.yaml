@@ -1,0 +1,4 @@
+- name: AUTHENTICATION
+  value: {{params.AUTHENTICATION}}
+- name: CLIENT_PROTOCOL
+  value: {{> client-protocol}}

@@ -1,0 +1,1 @@
+{{#if params.USERS_SECRET}}SASL_{{/if}}{{ternary params.TLS_SECRET "SSL" "PLAINTEXT"}}

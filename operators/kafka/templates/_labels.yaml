@@ -1,0 +1,3 @@
+app.kubernetes.io/name: kafka
+app.kubernetes.io/instance: "{{instance.name}}"
+app.kubernetes.io/component: {{component}}

@@ -1,0 +1,19 @@
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: "{{instance.name}}-servers"
+spec:
+  podSelector: &own-pods
+    matchLabels:
+      app.kubernetes.io/name: kafka
+      app.kubernetes.io/instance: "{{instance.name}}"
+  policyTypes: [Ingress]
+  ingress:
+    - from: [{podSelector: *own-pods}]
+      ports: [{port: 9090}, {port: 9091}, {port: 9092}]
+    - from: {{params.NETWORK_POLICY_CLIENTS}}
+      ports:
+        - port: 9092
+        {{#if params.METRICS}}
+        - port: 9999
+        {{/if}}

@@ -1,0 +1,2 @@
+{{> job job="users" secrets=(dict "users" params.USERS_SECRET)}}
+          args: [set]
