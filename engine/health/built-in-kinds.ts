@@ -28,6 +28,7 @@ export interface ContainerStatus {
 
 export interface PodSpec {
   containers?: { name: string }[];
+  initContainers?: { name: string }[];
   nodeName?: string;
   restartPolicy?: string;
   volumes?: { name: string; persistentVolumeClaim?: { claimName: string } }[];

@@ -75,18 +75,19 @@ function startObstacle(pod: Pod, evidence: Evidence): string | undefined {
   );
 }
 
-/** Under `restartPolicy: OnFailure` the attempts are restarts within one pod. */
 function lastFailure(pods: Pod[]): string | undefined {
-  for (const pod of pods.toReversed()) {
-    if (pod.status?.phase === 'Failed') return describeEnd(pod);
-    if (pod.status?.phase === 'Succeeded') continue;
-    for (const { name, state, lastState } of pod.status?.containerStatuses ?? []) {
-      const exit = state?.terminated ?? lastState?.terminated;
-      if (exit?.exitCode) return `container ${name} ${describeExit(exit)}`;
-    }
-    const init = pod.status?.initContainerStatuses?.find(({ ready, restartCount }) => !ready && restartCount);
-    const exit = init?.lastState?.terminated;
-    if (init && exit?.exitCode) return `container ${init.name} ${describeExit(exit)}`;
+  return pods.map(failureOf).findLast(Boolean);
+}
+
+/** Under `restartPolicy: OnFailure` the attempts are restarts within one pod. */
+function failureOf(pod: Pod): string | undefined {
+  if (pod.status?.phase === 'Failed') return describeEnd(pod);
+  if (pod.status?.phase === 'Succeeded') return undefined;
+  // A sidecar is killed when the work is done, which is no failure.
+  const working = pod.status?.phase === 'Pending' ? containersOf(pod) : (pod.status?.containerStatuses ?? []);
+  for (const { name, state, lastState } of working) {
+    const exit = state?.terminated ?? lastState?.terminated;
+    if (exit?.exitCode) return `container ${name} ${describeExit(exit)}`;
   }
   return undefined;
 }

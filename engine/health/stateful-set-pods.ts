@@ -28,7 +28,7 @@ export function membersOf(set: StatefulSet, pods: Pod[]): Members {
 }
 
 /** The pod's ordinal, counted from the first one of the set, as a partition is. */
-export function positionOf(pod: Pod, set: StatefulSet): number {
+export function positionOf(pod: Pick<Pod, 'metadata'>, set: StatefulSet): number {
   return Number(pod.metadata.name.slice(set.metadata.name.length + 1)) - (set.spec.ordinals?.start ?? 0);
 }
 

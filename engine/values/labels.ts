@@ -10,6 +10,7 @@ export const Label = {
   run: 'kplan.dev/run',
   cause: 'kplan.dev/cause',
   template: 'kplan.dev/template',
+  execution: 'kplan.dev/execution',
   controller: 'kplan.dev/controller',
   shard: 'kplan.dev/shard',
 } as const;
@@ -18,8 +19,10 @@ export const Annotation = {
   keep: 'kplan.dev/keep',
   hashIgnore: 'kplan.dev/hash-ignore',
   configHash: 'kplan.dev/config-hash',
+  rolling: 'kplan.dev/rolling',
   executor: 'kplan.dev/executor',
   purge: 'kplan.dev/purge',
+  ttl: 'kplan.dev/ttl-seconds-after-finished',
   force: 'kplan.dev/force',
   instanceUid: 'kplan.dev/instance-uid',
   namespaces: 'kplan.dev/namespaces',

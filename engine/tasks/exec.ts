@@ -1,0 +1,73 @@
+import type { ExecTask } from '../../schemas/generated/operator.ts';
+import type { Pod } from '../health/built-in-kinds.ts';
+import { podTrouble } from '../health/pod-trouble.ts';
+import { withCauses } from '../objects/gather-evidence.ts';
+import { evaluateCondition } from '../template/cel.ts';
+import type { ObjectRef } from '../values/kube-object.ts';
+import { parseOutputs } from './outputs.ts';
+import { isRunning, Repeater, runInPod, tailOf, type CommandResult, type PodCommand } from './pod-command.ts';
+import { SpecFields } from './spec-fields.ts';
+import { TaskFailure, type TaskContext, type TaskKind } from './task.ts';
+
+export const exec: TaskKind<ExecTask> = {
+  async run(task, context) {
+    const { spec } = task;
+    const fields = new SpecFields(task, context);
+    const name = fields.name('pod', spec.pod);
+    const namespace = fields.optionalName('namespace', spec.namespace) ?? context.owner.namespace;
+    const command: PodCommand = {
+      container: fields.optionalName('container', spec.container),
+      command: fields.command('command', spec.command),
+      stdin: stdinOf(task, context),
+    };
+    const interval = spec.interval === undefined ? undefined : fields.duration('interval', spec.interval);
+    const repeater = new Repeater(context, interval);
+    for (;;) {
+      const pod = await runningPod({ apiVersion: 'v1', kind: 'Pod', namespace, name }, command, context);
+      const result = await runInPod(pod, command, context);
+      const exit = `Pod ${name}: the command exited with ${result.exitCode}`;
+      if (isDone(task, { ...result, exit }, context)) {
+        return spec.outputs ? { outputs: parseOutputs(result.stdout, `Pod ${name}`) } : {};
+      }
+      await repeater.again(`${exit}, repeating it until ${spec.until?.trim()}`, result);
+    }
+  },
+};
+
+function stdinOf({ spec }: ExecTask, context: TaskContext): string | undefined {
+  if (spec.stdin === undefined) return undefined;
+  const value = context.package.templates.renderValue(spec.stdin, context.scope, { allowSecrets: true });
+  if (value === null) return '';
+  return typeof value === 'string' ? value : JSON.stringify(value);
+}
+
+/** Running is enough: a command is often what makes a pod ready. */
+function runningPod(ref: ObjectRef, { container }: PodCommand, context: TaskContext): Promise<Pod> {
+  return context.cluster.until(
+    async (view) => {
+      const pod = await view.get<Pod>(ref);
+      if (pod && isRunning(pod, container)) return pod;
+      const trouble = pod && podTrouble(pod, await withCauses(pod, [pod], view));
+      context.report(
+        `Pod ${ref.name}${trouble ? `: ${trouble}` : pod ? ' is starting' : ' does not exist yet'}`,
+      );
+      return undefined;
+    },
+    { confirm: true },
+  );
+}
+
+function isDone({ spec }: ExecTask, result: CommandResult & { exit: string }, context: TaskContext): boolean {
+  const { exitCode, stdout, truncated, exit } = result;
+  const failure = (message: string): TaskFailure =>
+    new TaskFailure(message, { log: tailOf(result, context) });
+  const readsOutput = spec.outputs === true || /\bstdout\b/.test(`${spec.until} ${spec.failWhen}`);
+  if (truncated && readsOutput) throw failure(`${exit}, but its output is too long and was cut off`);
+  const holds = (expression: string): boolean =>
+    evaluateCondition(expression, context.scope, { exitCode, stdout });
+  if (spec.failWhen !== undefined && holds(spec.failWhen))
+    throw failure(`${exit}, and ${spec.failWhen.trim()} is true`);
+  if (spec.until !== undefined) return holds(spec.until);
+  if (exitCode !== 0) throw failure(exit);
+  return true;
+}

@@ -1,0 +1,176 @@
+import type { StatefulSet, VolumeClaim } from '../health/built-in-kinds.ts';
+import { badConditions, conditionOf } from '../health/conditions.ts';
+import { eventsAbout, latestMessage } from '../health/events.ts';
+import { byName } from '../health/evidence.ts';
+import { because } from '../health/verdict.ts';
+import { ApiError, isConflict } from '../kube/errors.ts';
+import type { View } from '../kube/view.ts';
+import { withCauses } from '../objects/gather-evidence.ts';
+import { owns } from '../objects/owner.ts';
+import { nameOf, refOf } from '../values/kube-object.ts';
+import { parseQuantity } from '../values/quantity.ts';
+import { assertOwned } from './own-stateful-set.ts';
+import { DEFAULT_INTERVAL_MS, pause } from './pod-command.ts';
+import { TaskFailure, type TaskContext } from './task.ts';
+
+export interface Growth {
+  /** The name of the claim template. */
+  claim: string;
+  size: string;
+}
+
+interface Member {
+  claim: VolumeClaim;
+  /** The pod that it is for; undefined if that ordinal is scaled away. */
+  pod?: string;
+}
+
+/** Longer than the kubelet takes to grow a mounted file system, if the driver can do that at all. */
+const ONLINE_RESIZE_MS = 120_000;
+
+export function bytesOf(size: string | undefined): number {
+  return parseQuantity(size ?? '0') ?? 0;
+}
+
+/** Raises the requests of the set's claims, all or none, and waits until their volumes have grown. */
+export async function growClaims(set: StatefulSet, growth: Growth, context: TaskContext): Promise<void> {
+  for (;;) {
+    const members = await claimsOf(set, growth, context.cluster);
+    const ungrown = members.filter(({ claim }) => isShort(claim, growth));
+    if (ungrown.length === 0) return;
+    for (const { claim, pod } of ungrown) if (pod) assertOwned(claim, context);
+    try {
+      await request(
+        ungrown.map(({ claim }) => claim).filter((claim) => canAsk(claim, growth, context)),
+        growth,
+        context,
+      );
+    } catch (error) {
+      if (isConflict(error)) continue;
+      throw error;
+    }
+    const outcome = await context.cluster.until((view) => look(set, growth, view, context), {
+      confirm: true,
+    });
+    if (outcome instanceof TaskFailure) throw outcome;
+    if (outcome === 'grown') return;
+    if (outcome === 'pause') await pause(DEFAULT_INTERVAL_MS, context);
+  }
+}
+
+// By name and not by label: a claim that was made beforehand, as for a restore, is used just the same.
+async function claimsOf(set: StatefulSet, growth: Growth, view: View): Promise<Member[]> {
+  const { namespace, name } = set.metadata;
+  const prefix = `${growth.claim}-${name}-`;
+  const claims = await view.list<VolumeClaim>({ apiVersion: 'v1', kind: 'PersistentVolumeClaim', namespace });
+  return claims.toSorted(byName).flatMap((claim) => {
+    const ordinal = claim.metadata.name.slice(prefix.length);
+    if (!claim.metadata.name.startsWith(prefix) || !/^\d+$/.test(ordinal) || claim.metadata.deletionTimestamp)
+      return [];
+    const position = Number(ordinal) - (set.spec.ordinals?.start ?? 0);
+    return {
+      claim,
+      pod: position >= 0 && position < (set.spec.replicas ?? 1) ? `${name}-${ordinal}` : undefined,
+    };
+  });
+}
+
+function asksForLess(claim: VolumeClaim, { size }: Growth): boolean {
+  return bytesOf(claim.spec?.resources?.requests?.storage) < bytesOf(size);
+}
+
+/** A claim that is not bound yet but asks for enough needs nothing from us. */
+function isShort(claim: VolumeClaim, growth: Growth): boolean {
+  const capacity = claim.status?.capacity?.storage;
+  return asksForLess(claim, growth) || (capacity !== undefined && bytesOf(capacity) < bytesOf(growth.size));
+}
+
+function canAsk(claim: VolumeClaim, growth: Growth, { owner }: TaskContext): boolean {
+  return asksForLess(claim, growth) && claim.status?.phase === 'Bound' && owns(owner, claim);
+}
+
+async function request(claims: VolumeClaim[], { size }: Growth, context: TaskContext): Promise<void> {
+  const { cluster, owner } = context;
+  const change = ({
+    apiVersion,
+    kind,
+    metadata: { name, namespace, resourceVersion },
+  }: VolumeClaim): VolumeClaim => ({
+    apiVersion,
+    kind,
+    metadata: { name, namespace, resourceVersion },
+    spec: { resources: { requests: { storage: size } } },
+  });
+  // A dry run asks the server what the class allows, which an account of one namespace may not read.
+  for (const claim of claims) {
+    await cluster
+      .apply(change(claim), { fieldManager: 'kplan-dry-run', force: true, dryRun: true })
+      .catch((error: unknown) => {
+        throw explainRefusal(claim, size, error);
+      });
+  }
+  for (const claim of claims)
+    await cluster.patch(refOf(claim), change(claim), { fieldManager: owner.fieldManager });
+}
+
+function explainRefusal(claim: VolumeClaim, size: string, error: unknown): unknown {
+  if (!(error instanceof ApiError) || !error.serverMessage.includes('must support resize')) return error;
+  const className = claim.spec?.storageClassName;
+  const cause = className
+    ? `its storage class ${className} does not allow expansion (allowVolumeExpansion)`
+    : 'it has no storage class';
+  return new TaskFailure(`${nameOf(claim)} cannot grow to ${size}: ${cause}`, { permanent: true });
+}
+
+type Outcome = 'grown' | 'ask' | 'pause' | TaskFailure;
+
+// Nothing waits for the claim of an ordinal that is scaled away: its resize ends when it is next mounted.
+async function look(
+  set: StatefulSet,
+  growth: Growth,
+  view: View,
+  context: TaskContext,
+): Promise<Outcome | undefined> {
+  const short = (await claimsOf(set, growth, view)).filter(({ claim }) => isShort(claim, growth));
+  if (short.some(({ claim }) => canAsk(claim, growth, context))) return 'ask';
+  const awaited = short.filter(({ pod }) => pod);
+  const hopeless = awaited.find(({ claim }) =>
+    claim.status?.allocatedResourceStatuses?.storage?.endsWith('Infeasible'),
+  );
+  if (hopeless) {
+    return new TaskFailure(
+      because(`${nameOf(hopeless.claim)} cannot grow to ${growth.size}`, badConditions(hopeless.claim)),
+    );
+  }
+  const next = awaited.find(({ claim }) => !needsRestart(claim, context));
+  if (!next) {
+    for (const { claim, pod } of awaited) {
+      context.warn(`${nameOf(claim)}: its file system grows to ${growth.size} only when Pod ${pod} restarts`);
+    }
+    return 'grown';
+  }
+  context.report(
+    because(`${nameOf(next.claim)}: growing to ${growth.size}`, await obstacleOf(next.claim, view)),
+  );
+  return conditionOf(next.claim, 'FileSystemResizePending') ? 'pause' : undefined;
+}
+
+/** Some drivers grow the volume at once, but its file system only at the next mount. */
+function needsRestart(claim: VolumeClaim, { cluster }: TaskContext): boolean {
+  const since = conditionOf(claim, 'FileSystemResizePending')?.lastTransitionTime;
+  return (
+    since !== undefined &&
+    !conditionOf(claim, 'NodeResizeError') &&
+    cluster.now() - Date.parse(since) >= ONLINE_RESIZE_MS
+  );
+}
+
+async function obstacleOf(claim: VolumeClaim, view: View): Promise<string | undefined> {
+  if (claim.status?.phase !== 'Bound') return 'it must be bound first';
+  if (conditionOf(claim, 'FileSystemResizePending'))
+    return badConditions(claim) ?? 'its node has yet to grow the file system';
+  const events = eventsAbout(claim, await withCauses(claim, [], view));
+  return (
+    badConditions(claim) ?? latestMessage(events.filter(({ reason }) => reason === 'VolumeResizeFailed'))
+  );
+}

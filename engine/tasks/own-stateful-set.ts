@@ -1,0 +1,33 @@
+import type { StatefulSet } from '../health/built-in-kinds.ts';
+import type { View } from '../kube/view.ts';
+import { otherOwnerOf, owns } from '../objects/owner.ts';
+import { nameOf, type KubeObject, type ObjectRef } from '../values/kube-object.ts';
+import { TaskFailure, type TaskContext } from './task.ts';
+
+export function statefulSetRef(name: string, { owner }: TaskContext): ObjectRef {
+  return { apiVersion: 'apps/v1', kind: 'StatefulSet', namespace: owner.namespace, name };
+}
+
+/** The Instance's StatefulSet of that name, if there is one. Anyone else's fails the task. */
+export async function findOwnSet(
+  name: string,
+  view: View,
+  context: TaskContext,
+): Promise<StatefulSet | undefined> {
+  const set = await view.get<StatefulSet>(statefulSetRef(name, context));
+  if (set) assertOwned(set, context);
+  return set;
+}
+
+export function assertOwned(object: KubeObject, { owner }: TaskContext): void {
+  if (owns(owner, object)) return;
+  const other = otherOwnerOf(object);
+  const whose = other ? `belongs to ${other}, not to` : 'does not belong to';
+  throw new TaskFailure(`${nameOf(object)} ${whose} Instance ${owner.name}, so it is left alone`, {
+    permanent: true,
+  });
+}
+
+export function missingSet(name: string): TaskFailure {
+  return new TaskFailure(`StatefulSet ${name} does not exist: apply it in an earlier task`);
+}

@@ -1,0 +1,98 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Pod } from '../health/built-in-kinds.ts';
+import { containersOf } from '../health/pod-trouble.ts';
+import { because } from '../health/verdict.ts';
+import { ApiError, UnreachableError } from '../kube/errors.ts';
+import { messageOf } from '../values/errors.ts';
+import { TaskFailure, type TaskContext } from './task.ts';
+
+export interface PodCommand {
+  container?: string;
+  command: string[];
+  stdin?: string;
+}
+
+export interface CommandResult {
+  exitCode: number;
+  stdout: string;
+  stderr: string;
+  truncated: boolean;
+}
+
+export const DEFAULT_INTERVAL_MS = 2000;
+const TAIL_LINES = 10;
+const LINE_LENGTH = 300;
+const NO_SUCH_PROGRAM = /exec: .*(?:executable file not found|no such file or directory|permission denied)/;
+
+/** The named container, or the one that kubectl would choose. */
+export function containerOf(pod: Pod, wanted: string | undefined): string {
+  const { containers = [], initContainers = [] } = pod.spec ?? {};
+  const names = [...containers, ...initContainers].map(({ name }) => name);
+  const preferred = pod.metadata.annotations?.['kubectl.kubernetes.io/default-container'];
+  const name = wanted ?? names.find((each) => each === preferred) ?? names[0] ?? '';
+  if (names.includes(name)) return name;
+  const message = `Pod ${pod.metadata.name} has no container ${name}: it has ${names.join(', ')}`;
+  throw new TaskFailure(message, { permanent: true });
+}
+
+export function isRunning(pod: Pod, container: string | undefined): boolean {
+  const name = containerOf(pod, container);
+  return (
+    !pod.metadata.deletionTimestamp &&
+    containersOf(pod).some((each) => each.name === name && each.state?.running)
+  );
+}
+
+export async function runInPod(
+  pod: Pod,
+  command: PodCommand,
+  { cluster }: TaskContext,
+): Promise<CommandResult> {
+  const { namespace = '', name } = pod.metadata;
+  try {
+    return await cluster.exec(namespace, name, {
+      ...command,
+      container: containerOf(pod, command.container),
+    });
+  } catch (error) {
+    if (NO_SUCH_PROGRAM.test(messageOf(error))) throw new TaskFailure(messageOf(error));
+    // A 400 here is a pod that was replaced a moment ago and is not running yet, which heals.
+    throw error instanceof ApiError && error.status === 400 ? new UnreachableError(error.message) : error;
+  }
+}
+
+/** The last lines that a command printed, errors last. */
+export function tailOf({ stdout, stderr }: CommandResult, context: TaskContext): string[] {
+  return [stdout, stderr]
+    .flatMap((text) => context.redact(text).split(/\r?\n/))
+    .filter((line) => line.trim() !== '')
+    .slice(-TAIL_LINES)
+    .map((line) => (line.length > LINE_LENGTH ? `${line.slice(0, LINE_LENGTH)}…` : line));
+}
+
+/** Paces a command that is repeated, and reports it without flooding. */
+export class Repeater {
+  private shape?: string;
+  private text = '';
+
+  constructor(
+    private readonly context: TaskContext,
+    private readonly interval = DEFAULT_INTERVAL_MS,
+  ) {}
+
+  /** Shows the command's last line, unless only its numbers changed, and waits for the next turn. */
+  async again(summary: string, result: CommandResult): Promise<void> {
+    const line = tailOf(result, this.context).at(-1);
+    const shape = `${summary}\n${line?.replaceAll(/\d+/g, '0')}`;
+    if (shape !== this.shape) [this.shape, this.text] = [shape, because(summary, line)];
+    this.context.report(this.text);
+    await pause(this.interval, this.context);
+  }
+}
+
+/** Rejects with the signal's own reason, as every other wait does. */
+export async function pause(milliseconds: number, { signal }: TaskContext): Promise<void> {
+  await sleep(Math.min(milliseconds, 2 ** 31 - 1), undefined, { signal }).catch(() =>
+    signal.throwIfAborted(),
+  );
+}

@@ -1,0 +1,97 @@
+import type { WaitTask } from '../../schemas/generated/operator.ts';
+import { badConditions } from '../health/conditions.ts';
+import { isStale, UNOBSERVED } from '../health/generation.ts';
+import { hasBuiltInRule } from '../health/judge.ts';
+import { holdsYet } from '../health/object-expression.ts';
+import { because, failed, healthy, waiting, type Verdict } from '../health/verdict.ts';
+import type { View } from '../kube/view.ts';
+import { assess } from '../objects/assess.ts';
+import { ifReadable } from '../objects/gather-evidence.ts';
+import type { JsonObject } from '../values/json.ts';
+import { nameOf, type KubeObject } from '../values/kube-object.ts';
+import type { TaskContext } from './task.ts';
+
+/** What a Wait found on one look. */
+export interface Sighting {
+  /** Such as `Kafka events`, or `Pod with labels app=web`. */
+  subject: string;
+  bySelector: boolean;
+  objects: KubeObject[];
+  /** `object` and `objects`, for expressions. */
+  names: JsonObject;
+}
+
+interface Surroundings {
+  view: View;
+  context: TaskContext;
+  needsStatus: boolean;
+}
+
+const COUNTS_OBJECTS = /size\(\s*objects\b|\bobjects\b.*\.size\(\)|\bobjects\s*==\s*\[\s*\]/s;
+
+/** Unlike a verdict on one object, its reason names what it is about. */
+export async function judgeSighting(
+  sighting: Sighting,
+  { until, failWhen }: WaitTask['spec'],
+  around: Surroundings,
+): Promise<Verdict> {
+  const { subject, bySelector, objects, names } = sighting;
+  // `objects.all(...)` holds for an empty list, so only an expression that counts is asked about one.
+  if (objects.length === 0 && !(bySelector && COUNTS_OBJECTS.test(until ?? ''))) {
+    return waiting(bySelector ? `there is no ${subject} yet` : `${subject} does not exist yet`);
+  }
+  const stale = objects.find(isStale);
+  // A status that is about an earlier spec proves neither success nor failure.
+  const ask = (expression: string): { holds: boolean; missing?: string } =>
+    stale && /\bstatus\b/.test(expression)
+      ? { holds: false, missing: UNOBSERVED.reason }
+      : holdsYet(expression, around.context.scope, names);
+
+  if (failWhen !== undefined && ask(failWhen).holds) {
+    return failed(because(`${subject}: ${failWhen.trim()} is true`, await trouble(sighting, around)));
+  }
+  if (until === undefined) return judgeHealth(sighting, around);
+  const { holds, missing } = ask(until);
+  if (holds) return healthy(`${subject}: the condition holds`);
+  const cause = await trouble(sighting, around);
+  // What is wrong with the object says more than the expression does.
+  return waiting(
+    cause ? `${subject}: ${cause}` : because(`${subject}: waiting until ${until.trim()}`, missing),
+  );
+}
+
+async function judgeHealth(
+  { subject, bySelector, objects }: Sighting,
+  around: Surroundings,
+): Promise<Verdict> {
+  const { view, context, needsStatus } = around;
+  const rules = { healthRules: context.package.operator.health ?? [], scope: context.scope };
+  const verdicts: Verdict[] = [];
+  for (const object of objects) {
+    const explain = verdicts.every(({ state }) => state === 'healthy');
+    const { state, reason, warning } = await assess(object, view, { rules, needsStatus, explain });
+    const verdict = {
+      state,
+      reason: `${nameOf(object)}: ${reason}`,
+      warning: warning && `${nameOf(object)}: ${warning}`,
+    };
+    if (state === 'failed') return verdict;
+    verdicts.push(verdict);
+  }
+  const telling = verdicts.find(({ state }) => state === 'waiting') ?? (bySelector ? undefined : verdicts[0]);
+  const warning = verdicts.find((verdict) => verdict.warning)?.warning;
+  return telling ?? { ...healthy(`${subject}: ${objects.length} found`), warning };
+}
+
+/** What is wrong with the first object that has something wrong with it. */
+async function trouble(
+  { objects, bySelector }: Sighting,
+  { view }: Surroundings,
+): Promise<string | undefined> {
+  for (const object of objects) {
+    const verdict = hasBuiltInRule(object) ? await ifReadable(assess(object, view)) : undefined;
+    const cause = verdict ? verdict.state !== 'healthy' && verdict.reason : badConditions(object);
+    if (cause) return bySelector ? `${object.metadata.name}: ${cause}` : cause;
+  }
+  return undefined;
+}
