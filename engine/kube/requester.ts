@@ -168,7 +168,7 @@ function attemptOf(request: ApiRequest): Attempt {
       value === undefined || value === '' ? [] : `${key}=${encodeURIComponent(value)}`,
     )
     .join('&');
-  const body = request.body === undefined ? undefined : toJson(request.body);
+  const body = request.body === undefined ? undefined : Buffer.from(toJson(request.body));
   return {
     method: request.method ?? 'GET',
     path: query ? `${request.path}?${query}` : request.path,
@@ -176,7 +176,7 @@ function attemptOf(request: ApiRequest): Attempt {
       accept: request.accept ?? 'application/json, */*',
       ...(body !== undefined && {
         'content-type': request.contentType ?? 'application/json',
-        'content-length': Buffer.byteLength(body),
+        'content-length': body.length,
       }),
     },
     body,

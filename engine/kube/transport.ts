@@ -20,7 +20,7 @@ export interface Attempt {
   /** With its query. */
   path: string;
   headers: OutgoingHttpHeaders;
-  body?: string;
+  body?: Buffer;
   /** Milliseconds for the whole answer; with `stream`, for its headers. */
   timeout: number;
   stream?: boolean;

@@ -1,0 +1,37 @@
+import type { TestContext } from 'vitest';
+import { Cluster } from '../../../engine/kube/cluster.ts';
+import { loadConnection } from '../../../engine/kube/kubeconfig.ts';
+import { faultProxy } from '../../support/fault-proxy.ts';
+import { testNamespace } from '../../support/namespace.ts';
+
+export async function connect(
+  context: TestContext,
+  flags: { kubeconfig: string; namespace?: string },
+  options?: Parameters<typeof Cluster.connect>[1],
+) {
+  const cluster = Cluster.connect(await loadConnection(flags, {}), options);
+  context.onTestFinished(() => cluster.close());
+  return cluster;
+}
+
+/** A namespace, and a client that reaches it through a fault proxy. */
+export async function proxiedClient(context: TestContext, options?: Parameters<typeof Cluster.connect>[1]) {
+  const ns = await testNamespace(context);
+  const proxy = await faultProxy(context, { namespace: ns.name });
+  return { ns, proxy, cluster: await connect(context, proxy, options) };
+}
+
+export const configMap = (name: string, data: Record<string, string> = {}, labels = {}) => ({
+  apiVersion: 'v1',
+  kind: 'ConfigMap',
+  metadata: { name, labels },
+  data,
+});
+
+export const configMapRef = (name: string) => ({ apiVersion: 'v1', kind: 'ConfigMap', name });
+
+export const failureOf = (work: Promise<unknown>) =>
+  work.then(
+    () => Promise.reject(new Error('it succeeded')),
+    (error) => error,
+  );
