@@ -6,7 +6,7 @@ import { dirname, join } from 'node:path';
 import { expect, test, type TestContext } from 'vitest';
 import { run } from '../../cluster/command.ts';
 import { faultProxy } from '../../support/fault-proxy.ts';
-import { expect, testKubeconfig } from '../../support/kubeconfig.ts';
+import { testKubeconfig } from '../../support/kubeconfig.ts';
 import { writePackage } from '../../support/package-folder.ts';
 import { connect, failureOf } from './client.ts';
 

@@ -10,7 +10,7 @@ import { KNOWN_RESOURCES } from '../../../engine/kube/known-resources.ts';
 import { refOf } from '../../../engine/values/kube-object.ts';
 import { ensureInitialized } from '../../support/cli.ts';
 import { eventually } from '../../support/eventually.ts';
-import { expect, testApi } from '../../support/test-api.ts';
+import { testApi } from '../../support/test-api.ts';
 import { configMap, configMapRef, failureOf, proxiedClient } from './client.ts';
 
 const mine = { fieldManager: 'test' };
