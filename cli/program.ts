@@ -26,6 +26,7 @@ export async function loadCommand(name: string, entry: CommandEntry): Promise<Co
 export function commandsUnder(group?: string): Map<string, string> {
   const found = new Map<string, string>();
   for (const [name, { summary }] of Object.entries(commands)) {
+    if (name.startsWith('__')) continue;
     const [first = '', second] = name.split(' ');
     if (group === undefined) found.set(first, groups[first] ?? summary);
     else if (first === group && second) found.set(second, summary);

@@ -17,17 +17,8 @@ export class ChangeLog {
 
   /** Call it again later with the same run, and it gives the reasons that it has held back. */
   next(run: PlanRun, now: number): Line[] {
-    const { state = 'PENDING', message, warnings = [] } = run.status ?? {};
-    const lines: Line[] = [];
-    if (state === 'PENDING' && message && this.#isNew('pending', message)) {
-      lines.push([...runHeading(run, now), `: ${message}`]);
-    }
-    if (state !== 'PENDING' && this.#isNew('started')) {
-      lines.push([
-        styled('bold', run.spec.instance),
-        `  ${run.spec.plan}  started as run ${run.metadata.name}`,
-      ]);
-    }
+    const { state = 'PENDING', warnings = [] } = run.status ?? {};
+    const lines = this.#opening(run, now);
     for (const part of outlineOf(run)) {
       lines.push(...this.#partLines(part, '', now));
       for (const step of part.steps) lines.push(...this.#partLines(step, part.position[0] ?? '', now));
@@ -38,6 +29,18 @@ export class ChangeLog {
     }
     if (isFinished(state) && this.#isNew('finished')) lines.push(runHeading(run, now), ...messageLines(run));
     return lines;
+  }
+
+  #opening(run: PlanRun, now: number): Line[] {
+    const { state = 'PENDING', message } = run.status ?? {};
+    if (state === 'PENDING') {
+      return message && this.#isNew('pending', message) ? [[...runHeading(run, now), `: ${message}`]] : [];
+    }
+    const started = [
+      styled('bold', run.spec.instance),
+      `  ${run.spec.plan}  started as run ${run.metadata.name}`,
+    ];
+    return this.#isNew('started') ? [started] : [];
   }
 
   #partLines(part: Part, outerItem: string, now: number): Line[] {

@@ -2,6 +2,6 @@ import { print } from './print.ts';
 
 export async function printData(value: unknown, format: 'json' | 'yaml'): Promise<void> {
   if (format === 'json') return print(JSON.stringify(value, null, 2));
-  const { stringify } = await import('yaml');
-  print(stringify(value));
+  const { toYaml } = await import('../../engine/template/yaml-write.ts');
+  print(toYaml(value));
 }

@@ -25,7 +25,7 @@ function finalCheckPart({ status }: PlanRun): Part[] {
   const check = status?.finalCheck;
   if (!check || check.state === 'PENDING' || check.state === 'SKIPPED') return [];
   const { state, message, startedAt, finishedAt } = check;
-  const waiting = isActive(state) ? { task: '', since: startedAt } : undefined;
+  const waiting = isActive(state) ? { task: '', since: check.since ?? startedAt } : undefined;
   const style = state === 'FAILED' ? 'red' : undefined;
   const details: Detail[] = message ? [{ text: message, waiting, style }] : [];
   const name = 'final check';

@@ -61,7 +61,7 @@ export function jobDetail(job: JobRecord): Detail {
 
 function taskDetails(task: TaskStatus, prefix: string, jobs: JobRecord[]): Detail[] {
   const details: Detail[] = [];
-  const text = task.stopping && isActive(task.state) ? `stopping: ${task.stopping}` : task.message;
+  const text = task.stopping && isActive(task.state) ? `stopping: ${task.stopping.message}` : task.message;
   if (text && isActive(task.state)) {
     const waiting = { task: task.name, since: task.since ?? task.startedAt };
     details.push({ text: prefix + text, log: task.log, waiting });
