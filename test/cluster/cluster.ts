@@ -130,39 +130,43 @@ function whenReady(supervisor: ChildProcess, door?: Server) {
   });
 }
 
-export async function startCluster(options: ClusterOptions = {}) {
+async function gatherPrograms(wanted?: NodeKind) {
   if (process.platform !== 'linux') {
     throw new Error('the test cluster runs on Linux only; name another cluster in KPLAN_TEST_KUBECONFIG');
   }
   await requirePrograms({ openssl: 'openssl', setpriv: 'util-linux' });
-  const node = await chooseNode(options.node);
+  const node = await chooseNode(wanted);
   const bin = await ensureKubernetes();
-  const runtime = node === 'real' ? await ensureContainerRuntime() : undefined;
-  const path = [bin, await ensureEtcd(), ...(runtime ? [runtime.bin, runtime.sbin] : [])];
+  const path = [bin, await ensureEtcd()];
+  if (node !== 'real') return { node, bin, path };
+  const runtime = await ensureContainerRuntime();
+  return { node, bin, path: [...path, runtime.bin, runtime.sbin], cniPlugins: runtime.cni };
+}
 
+export async function startCluster(options: ClusterOptions = {}) {
+  const { audit = false, detached = false, apiServerFlags = [] } = options;
+  const { node, bin, path, cniPlugins } = await gatherPrograms(options.node);
   const folder = await mkdtemp(join(tmpdir(), 'kplan-cluster-'));
   const cluster = clusterIn(folder);
   const { server, port } = await listenOnFreePort();
-  const { audit = false, detached = false, apiServerFlags = [] } = options;
-  const inside = runtime ? 6443 : port;
-  const settings = { folder, node, port: inside, audit, detached, apiServerFlags, cniPlugins: runtime?.cni };
-  let supervisor: ChildProcess | undefined;
+  const door = node === 'real' ? server : undefined;
+  const settings = { folder, node, port: door ? 6443 : port, audit, detached, apiServerFlags, cniPlugins };
   try {
     await mkdir(join(folder, 'log'));
     await writeFile(join(folder, 'settings.json'), JSON.stringify(settings));
-    await writeCredentials(folder, { outside: port, inside });
-    supervisor = await spawnSupervisor(settings, path);
-    if (!runtime) server.close();
-    await whenReady(supervisor, runtime && server);
+    await writeCredentials(folder, { outside: port, inside: settings.port });
+    const supervisor = await spawnSupervisor(settings, path);
+    if (!door) server.close();
+    await whenReady(supervisor, door).finally(() => {
+      // The open channel is how the supervisor learns that we died; it must not keep us alive.
+      supervisor.channel?.unref();
+      supervisor.unref();
+    });
     for (const image of [pause, busybox]) await ensureImage(image, cluster.kubeconfig);
   } catch (error) {
     server.close();
     await cluster.stop().catch(() => rm(folder, { recursive: true, force: true }));
     throw error;
-  } finally {
-    // The open channel is how the supervisor learns that we died; it must not keep us alive.
-    supervisor?.channel?.unref();
-    supervisor?.unref();
   }
   return { ...cluster, node, /** The folder with kubectl. */ bin };
 }

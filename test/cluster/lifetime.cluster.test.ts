@@ -16,9 +16,12 @@ function processesIn(folder) {
 }
 
 test.concurrent('a cluster whose owner is killed leaves no process and no file', async (context) => {
-  const owner = startProcess(process.execPath, ['--import', 'tsx', 'test/cluster/play.ts']);
+  const script = `import { startCluster } from './test/cluster/cluster.ts';
+    console.log('up in', (await startCluster()).folder);
+    setInterval(() => {}, 1000);`;
+  const owner = startProcess(process.execPath, ['--import=tsx', '--input-type=module', '-e', script]);
   context.onTestFinished(() => owner.kill('SIGKILL'));
-  const [, folder] = await owner.waitFor(/ KUBECONFIG='(.*?)\/kubeconfig'/, { timeout: 240_000 });
+  const [, folder] = await owner.waitFor(/up in (.*)\n/, { timeout: 240_000 });
   expect(processesIn(folder).length).toBeGreaterThan(4);
   owner.kill('SIGKILL');
   await eventually(() => expect([existsSync(folder), processesIn(folder)]).toEqual([false, []]));

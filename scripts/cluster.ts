@@ -1,0 +1,37 @@
+// `npm run cluster`: a cluster to play with. Standard output is only the shell line that selects it.
+import { parseArgs } from 'node:util';
+import { messageOf } from '../engine/values/errors.ts';
+import { clusterIn } from '../test/cluster/cluster.ts';
+import { say } from '../test/cluster/command.ts';
+import { startPlayground } from './playground.ts';
+
+const quote = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
+
+async function main(): Promise<void> {
+  const { values } = parseArgs({
+    options: {
+      image: { type: 'string', multiple: true, default: ['zookeeper'] },
+      audit: { type: 'boolean' },
+      detach: { type: 'boolean' },
+      stop: { type: 'string' },
+    },
+  });
+  if (values.stop !== undefined) return clusterIn(values.stop).stop();
+
+  const { cluster, path } = await startPlayground(values.image, {
+    detached: values.detach,
+    audit: values.audit,
+  });
+  const kubeconfig = quote(cluster.kubeconfig);
+  console.log(
+    `export KUBECONFIG=${kubeconfig} KPLAN_TEST_KUBECONFIG=${kubeconfig} PATH=${quote(path)}:"$PATH"`,
+  );
+  if (values.detach) return say(`up. To stop it: npm run cluster -- --stop ${quote(cluster.folder)}`);
+  say('up. Paste the line above into another shell. Ctrl-C here stops the cluster');
+  setInterval(() => {}, 2 ** 30);
+}
+
+await main().catch((error: unknown) => {
+  say(messageOf(error));
+  process.exitCode = 1;
+});

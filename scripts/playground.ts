@@ -1,0 +1,52 @@
+// A throw-away cluster with kplan's CRDs and some test images, and a kplan built from this checkout.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readdir, symlink } from 'node:fs/promises';
+import { delimiter, join } from 'node:path';
+import { type ClusterOptions, startCluster, type TestCluster } from '../test/cluster/cluster.ts';
+import { ensureImage, type Image } from '../test/cluster/image.ts';
+import { bundle, root } from './bundle.ts';
+
+export interface Playground {
+  cluster: TestCluster;
+  /** To put before PATH: the folders with kplan and kubectl. */
+  path: string;
+  /** Runs kplan with our standard error, and returns its exit code. */
+  kplan: (args: string[], output?: NodeJS.WriteStream) => Promise<number>;
+}
+
+/** The images that a file in test/cluster/images/ exports. */
+async function imagesOf(name: string): Promise<Image[]> {
+  const folder = join(root, 'test/cluster/images');
+  const known = (await readdir(folder))
+    .filter((file) => file.endsWith('.ts'))
+    .map((file) => file.slice(0, -3));
+  if (!known.includes(name))
+    throw new Error(`there is no test image ${name}; choose from ${known.join(', ')}`);
+  const exported = (await import(join(folder, `${name}.ts`))) as Record<string, Image | undefined>;
+  return Object.values(exported).filter((value): value is Image => value?.layers !== undefined);
+}
+
+export async function startPlayground(imageFiles: string[], options?: ClusterOptions): Promise<Playground> {
+  const images = (await Promise.all(imageFiles.map(imagesOf))).flat();
+  const cluster = await startCluster(options);
+  const bin = join(cluster.folder, 'bin');
+  const kplan: Playground['kplan'] = async (args, output = process.stdout) => {
+    const child = spawn(process.execPath, [join(bin, 'kplan.cjs'), ...args], {
+      env: { ...process.env, KUBECONFIG: cluster.kubeconfig },
+      stdio: ['ignore', output, 'inherit'],
+    });
+    const [code] = (await once(child, 'exit')) as [number | null];
+    return code ?? 1;
+  };
+  try {
+    await bundle(bin);
+    await symlink('kplan.cjs', join(bin, 'kplan'));
+    for (const image of images) await ensureImage(image, cluster.kubeconfig);
+    if ((await kplan(['init'], process.stderr)) !== 0) throw new Error('kplan init failed');
+  } catch (error) {
+    await cluster.stop();
+    throw error;
+  }
+  return { cluster, path: [bin, cluster.bin].join(delimiter), kplan };
+}
