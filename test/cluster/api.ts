@@ -34,13 +34,16 @@ export class Api {
 
   /** The response as a stream. Anything but a success is thrown. */
   async open(method: string, path: string, { body, headers }: Call = {}) {
-    const options: RequestOptions = { method, headers: { 'content-type': 'application/json', ...headers } };
+    const payload = body === undefined ? '' : JSON.stringify(body);
+    // Node does not work out the length of a DELETE's body.
+    const content = { 'content-type': 'application/json', 'content-length': Buffer.byteLength(payload) };
+    const options: RequestOptions = { method, headers: { ...content, ...headers } };
     await this.config.applyToHTTPSOptions(options);
     const url = this.config.getCurrentCluster()!.server + path;
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       request(url, { ...options, agent: this.agent }, resolve)
         .on('error', reject)
-        .end(body === undefined ? undefined : JSON.stringify(body));
+        .end(payload);
     });
     if (response.statusCode! < 300) return response;
     throw new RefusedError(`${method} ${path}`, response.statusCode!, await text(response));

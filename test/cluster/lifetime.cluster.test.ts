@@ -27,7 +27,7 @@ test.concurrent('a cluster whose owner is killed leaves no process and no file',
   await eventually(() => expect([existsSync(folder), processesIn(folder)]).toEqual([false, []]));
 });
 
-test.concurrent('a simulated node ends Jobs as told after a restart of the API server', async (context) => {
+test.concurrent('a simulated node ends Jobs and pods after a restart of the API server', async (context) => {
   const cluster = await privateCluster(context, { node: 'simulated', audit: true });
   const ns = await testNamespace(context, { kubeconfig: cluster.kubeconfig });
   await cluster.restartApiServer();
@@ -50,4 +50,14 @@ test.concurrent('a simulated node ends Jobs as told after a restart of the API s
   expect(readFileSync(cluster.auditLog, 'utf8')).toContain(
     `/namespaces/${ns.name}/jobs/good?fieldManager=test`,
   );
+
+  await ns.apply({
+    apiVersion: 'v1',
+    kind: 'Pod',
+    metadata: { name: 'web' },
+    spec: { containers: [{ name: 'web', image: 'any' }] },
+  });
+  await eventually(async () => expect((await ns.get('Pod', 'web')).status.phase).toBe('Running'));
+  await ns.remove('Pod', 'web');
+  await eventually(async () => expect(await ns.get('Pod', 'web')).toBeUndefined());
 });
