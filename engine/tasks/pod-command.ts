@@ -72,6 +72,7 @@ export function tailOf({ stdout, stderr }: CommandResult, context: TaskContext):
 
 /** Paces a command that is repeated, and reports it without flooding. */
 export class Repeater {
+  private begun?: string;
   private shape?: string;
   private text = '';
 
@@ -79,6 +80,12 @@ export class Repeater {
     private readonly context: TaskContext,
     private readonly interval = DEFAULT_INTERVAL_MS,
   ) {}
+
+  /** Says what is running, in case it hangs, but only at its first turn. */
+  begin(what: string): void {
+    if (what !== this.begun) this.context.report(what);
+    this.begun = what;
+  }
 
   /** Shows the command's last line, unless only its numbers changed, and waits for the next turn. */
   async again(summary: string, result: CommandResult): Promise<void> {

@@ -1,7 +1,7 @@
 // A claim template is immutable, so the StatefulSet is deleted without its pods and made again around them.
 import type { StatefulSet, VolumeClaim } from '../health/built-in-kinds.ts';
 import { describeDeletion } from '../health/deletion.ts';
-import { isObserved, UNOBSERVED } from '../health/generation.ts';
+import { isObserved, observedGenerationOf, UNOBSERVED } from '../health/generation.ts';
 import { selectorText } from '../health/label-selector.ts';
 import { positionOf } from '../health/stateful-set-pods.ts';
 import { isConflict } from '../kube/errors.ts';
@@ -77,7 +77,7 @@ async function releaseClaims(set: StatefulSet, context: TaskContext): Promise<St
   const retaining = await setWhenDeleted(set, 'Retain', context);
   await cluster.until(async (view) => {
     const seen = await view.get<StatefulSet>(refOf(set));
-    const observed = !seen || (isObserved(seen) && seen.metadata.generation !== set.metadata.generation);
+    const observed = !seen || (observedGenerationOf(seen) ?? 0) >= (retaining.metadata.generation ?? 0);
     if (!observed) context.report(`${nameOf(set)}: ${UNOBSERVED.reason}`);
     return observed || undefined;
   });
