@@ -21,5 +21,13 @@ export const commands: Record<string, CommandEntry> = {
     summary: 'Install the CRDs and roles, and with --image the controller',
     load: () => import('./commands/init.ts'),
   },
+  'package verify': {
+    summary: 'Check a package, and report all that is wrong with it',
+    load: () => import('./commands/package-verify.ts'),
+  },
+  'package render': {
+    summary: 'Print the objects that a plan would apply, with no cluster',
+    load: () => import('./commands/package-render.ts'),
+  },
   version: { summary: 'Print the version of kplan', load: () => import('./commands/version.ts') },
 };

@@ -23,7 +23,8 @@ function markFreeForm(key: string, value: JSONSchema | null): unknown {
   if (value.discriminator) return { description: value.description, oneOf: value.oneOf };
   const open = value.type === 'object' && !value.properties && !value.additionalProperties && !value.oneOf;
   if (open) return { ...value, tsType: 'JsonObject' };
-  return value['x-kubernetes-preserve-unknown-fields'] ? { ...value, tsType: 'Json' } : value;
+  const untyped = typeof value.description === 'string' && Object.keys(value).length === 1;
+  return untyped || value['x-kubernetes-preserve-unknown-fields'] ? { ...value, tsType: 'Json' } : value;
 }
 
 async function writeTypes(name: string, text: string): Promise<void> {

@@ -4,6 +4,7 @@ import type { Templates } from '../template/templates.ts';
 
 export type * from '../../schemas/generated/operator.ts';
 export type { Rule };
+export { parsePackage } from './parse.ts';
 
 /** Text by path: what an OperatorVersion stores. Child packages are embedded; tests and READMEs are left out. */
 export type PackageFiles = Record<string, string>;

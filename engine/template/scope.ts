@@ -15,6 +15,27 @@ export interface Scope {
   platform: { kubernetesVersion: string; clusterDomain: string; assignsUids: boolean };
   /** The names whose values are secret; `params` also covers `previous`. Authors cannot read this. */
   secrets: { params: readonly string[]; args: readonly string[] };
+  /** For previews: an output that is not there reads as a placeholder, and placeholders pass through helpers. */
+  placeholders?: boolean;
+}
+
+/** Stands for a value that only a run can know. */
+export function placeholder(what: string): string {
+  return `<unknown ${what}>`;
+}
+
+export function secretPlaceholder(name: string): string {
+  return `<secret ${name}>`;
+}
+
+export function isPlaceholder(value: Json | undefined): value is string {
+  return typeof value === 'string' && /^<(?:unknown|secret) [^<>]+>$/.test(value);
+}
+
+/** The names under `params`, `previous` or `args` that hold secrets. */
+export function secretNames(scope: Pick<Scope, 'secrets'>, root: string): readonly string[] {
+  if (root === 'params' || root === 'previous') return scope.secrets.params;
+  return root === 'args' ? scope.secrets.args : [];
 }
 
 export const SCOPE_NAMES = [

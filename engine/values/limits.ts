@@ -6,4 +6,23 @@ export const Limits = {
   childDepth: 8,
   outputBytes: 16 * 1024,
   runStatusBytes: 256 * 1024,
+  /** Of blocks, parentheses and template calls in a KUDO template. */
+  importDepth: 100,
+  /** Values and helper calls in one tag, once its Go variables are written out. */
+  importExpressionSize: 1000,
+  /** Actions in a KUDO template, once its template calls are written out. */
+  importActions: 20_000,
+  importFileBytes: 4 * 1024 * 1024,
+  packageBytes: 8 * 1024 * 1024,
+  packageFiles: 2000,
+  /** Of one template, or one YAML file with its aliases expanded. */
+  renderedBytes: 8 * 1024 * 1024,
+  renderSteps: 1_000_000,
+  /** Of blocks, partials and helper calls in a template, and of brackets in CEL. */
+  expressionDepth: 64,
+  yamlDepth: 200,
+  rangeItems: 100_000,
+  celLength: 10_000,
+  celCost: 1_000_000,
+  patternLength: 2000,
 } as const;

@@ -1,0 +1,62 @@
+import type { Command } from 'commander';
+import { Findings, type Finding } from '../../engine/package/findings.ts';
+import { readPackageFiles } from '../../engine/package/load.ts';
+import { verifyFiles } from '../../engine/package/verify/verify.ts';
+import { Exit } from '../exit.ts';
+import {
+  examples,
+  outputOption,
+  type ClusterOptions,
+  type OutputOptions,
+  type ParameterOptions,
+} from '../options.ts';
+import { printData } from '../output/data.ts';
+import { print } from '../output/print.ts';
+
+interface VerifyOptions extends ClusterOptions, OutputOptions, ParameterOptions {
+  server?: boolean;
+  strict?: boolean;
+}
+
+const WIDEST_LINE = 140;
+
+export function define(command: Command): void {
+  command
+    .argument('<package>', "a folder, .tgz, URL, oci:// reference or shipped operator's name")
+    .option('--strict', 'fail on warnings too')
+    .addOption(outputOption())
+    .addHelpText(
+      'after',
+      examples('kplan package verify ./web', 'kplan package verify ./web --strict -o json'),
+    )
+    .action(verify);
+}
+
+async function verify(reference: string, options: VerifyOptions): Promise<void> {
+  const findings = new Findings();
+  await verifyFiles(await readPackageFiles(reference, findings), findings, { warnings: true });
+  const { all } = findings;
+  const errors = all.filter(({ severity }) => severity === 'error').length;
+  const warnings = all.length - errors;
+  if (options.output) await printData({ errors, warnings, findings: all }, options.output);
+  else
+    print(
+      [...all.map(draw), `${reference}: ${counted(errors, 'error')}, ${counted(warnings, 'warning')}`].join(
+        '\n',
+      ),
+    );
+  if (errors > 0 || (options.strict && warnings > 0)) process.exitCode = Exit.badInput;
+}
+
+function counted(count: number, noun: string): string {
+  return `${count || 'no'} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+function draw({ file, line, column, severity, message, check, source }: Finding): string {
+  const start = Math.max(column - WIDEST_LINE + 20, 0);
+  const shown = source.slice(start, start + WIDEST_LINE).replaceAll('\t', ' ');
+  const head = `${file}:${line}:${column}: ${severity}: ${message} [${check}]\n`;
+  return shown
+    ? `${head}  ${line} | ${shown}\n  ${' '.repeat(String(line).length)} | ${' '.repeat(column - 1 - start)}^\n`
+    : head;
+}

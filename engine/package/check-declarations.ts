@@ -1,0 +1,126 @@
+import type { Path } from '../template/data.ts';
+import { compilePattern } from '../template/pattern.ts';
+import { didYouMeanOneOf } from '../template/suggest.ts';
+import type { YamlDocument } from '../template/yaml-read.ts';
+import { InputError } from '../values/errors.ts';
+import { amountOf, BOUNDS } from './constraints.ts';
+import type { Findings } from './findings.ts';
+import type { Parameter, ValueSchema } from './package.ts';
+import { checkValue, coerce, schemaOf } from './parameter-value.ts';
+
+const PARAMETER_TYPES = ['string', 'integer', 'number', 'boolean', 'array', 'map', 'quantity', 'duration'];
+
+export interface DeclarationList {
+  declarations: Parameter[];
+  file: YamlDocument;
+  path: Path;
+}
+
+type Refuse = (path: Path, problem: string) => void;
+
+/** Also brings each default and enum to the declared type. */
+export function checkDeclarations(
+  { declarations, file, path }: DeclarationList,
+  plans: string[],
+  findings: Findings,
+): void {
+  const seen = new Set<string>();
+  for (const [index, declaration] of declarations.entries()) {
+    const { name, trigger, type = 'string' } = declaration;
+    const refuse: Refuse = (inner, problem) =>
+      findings.error('parameter', file.place([...path, index, ...inner]), problem);
+    if (seen.has(name)) refuse(['name'], `duplicate parameter ${name}`);
+    seen.add(name);
+    if (trigger !== undefined && !plans.includes(trigger))
+      refuse(['trigger'], `unknown plan ${trigger}${didYouMeanOneOf(trigger, plans)}`);
+    // The schema has reported an unknown type.
+    if (!PARAMETER_TYPES.includes(type)) continue;
+    if (declaration.generate) checkGenerated(declaration, refuse);
+    if (isUsable(schemaOf(declaration), [], refuse))
+      settleValues(declaration, (inner) => file.spelling([...path, index, ...inner]), refuse);
+  }
+}
+
+function checkGenerated(declaration: Parameter, refuse: Refuse): void {
+  const { type = 'string', generate } = declaration;
+  if (type !== 'string') refuse(['generate'], `only a string can be generated, not ${type}`);
+  if (declaration.default !== undefined) refuse(['default'], 'a generated parameter cannot have a default');
+  if (declaration.secret === false) refuse(['secret'], 'a generated parameter is always secret');
+  if (generate?.format === 'uuid-base64url' && (generate.length ?? 22) !== 22) {
+    refuse(['generate', 'length'], 'uuid-base64url always has 22 characters: remove length');
+  }
+  declaration.secret = true;
+}
+
+function attempt(path: Path, refuse: Refuse, action: () => unknown, prefix = ''): boolean {
+  try {
+    action();
+    return true;
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    refuse(path, prefix + error.message);
+    return false;
+  }
+}
+
+function settleValues(
+  declaration: Parameter,
+  spelling: (path: Path) => string | undefined,
+  refuse: Refuse,
+): void {
+  attempt(['enum'], refuse, () => {
+    if (declaration.enum)
+      declaration.enum = declaration.enum.map((choice, index) =>
+        coerce(declaration, choice, spelling(['enum', index])),
+      );
+    if (declaration.const !== undefined)
+      declaration.const = coerce(declaration, declaration.const, spelling(['const']));
+  });
+  const written = declaration.default;
+  if (written === undefined || written === null) return;
+  const settle = (): unknown =>
+    (declaration.default = checkValue(declaration, coerce(declaration, written, spelling(['default']))));
+  const untyped = declaration.type === undefined && typeof written === 'object';
+  attempt(
+    ['default'],
+    refuse,
+    settle,
+    untyped ? 'the type is string unless declared: ' : 'the default does not fit: ',
+  );
+}
+
+/** Whether its patterns compile and its bounds can be read. */
+function isUsable(schema: ValueSchema, path: Path, refuse: Refuse): boolean {
+  const { pattern, type } = schema;
+  const results = [
+    pattern === undefined || attempt([...path, 'pattern'], refuse, () => compilePattern(pattern)),
+  ];
+  for (const word of Object.keys(BOUNDS) as (keyof typeof BOUNDS)[]) {
+    if (schema[word] === undefined) continue;
+    if (type === 'string')
+      refuse(
+        [...path, word],
+        `${word} does not apply to a string: declare type: integer, number, quantity or duration`,
+      );
+    else if (amountOf(type, schema[word]) === undefined) {
+      refuse(
+        [...path, word],
+        `${word} must be a ${type === 'quantity' || type === 'duration' ? type : 'number'}`,
+      );
+    }
+  }
+  for (const [inner, part] of partsOf(schema)) results.push(isUsable(part, [...path, ...inner], refuse));
+  return results.every(Boolean);
+}
+
+function partsOf(schema: ValueSchema): [Path, ValueSchema][] {
+  const parts: [Path, ValueSchema][] = [];
+  for (const word of ['items', 'additionalProperties', 'propertyNames', 'not'] as const) {
+    const part = schema[word];
+    if (typeof part === 'object') parts.push([[word], part]);
+  }
+  for (const word of ['properties', 'allOf', 'anyOf', 'oneOf'] as const) {
+    for (const [key, part] of Object.entries(schema[word] ?? {})) parts.push([[word, key], part]);
+  }
+  return parts;
+}

@@ -1,0 +1,73 @@
+import type { ValidateFunction } from 'ajv';
+import validateOperator from '../../schemas/generated/operator-validator.cjs';
+import validateParams from '../../schemas/generated/params-validator.cjs';
+import type { ParamsFile } from '../../schemas/generated/params.ts';
+import { valueAt } from '../template/data.ts';
+import { SourceError, type Source } from '../template/source.ts';
+import { readYamlDocuments, type YamlDocument } from '../template/yaml-read.ts';
+import { InputError } from '../values/errors.ts';
+import { isJsonObject } from '../values/json.ts';
+import type { Findings } from './findings.ts';
+import { findYamlFile } from './package-files.ts';
+import type { OperatorFile, PackageFiles, Parameter, Rule } from './package.ts';
+import { checkSchema } from './schema-check.ts';
+
+/** operator.yaml and params.yaml, with the places of their parts. */
+export interface Definition {
+  operator: OperatorFile;
+  parameters: Parameter[];
+  rules: Rule[];
+  operatorFile: YamlDocument;
+  /** operator.yaml where there is no params.yaml, and so nothing to find in it. */
+  paramsFile: YamlDocument;
+}
+
+/** Undefined if either file is too broken for further checks. */
+export function readDefinition(files: PackageFiles, findings: Findings): Definition | undefined {
+  const operatorText = findYamlFile(files, 'operator');
+  if (!operatorText) throw new InputError('the package has no operator.yaml');
+  const paramsText = findYamlFile(files, 'params');
+  const operatorFile = readFile(operatorText, validateOperator, findings);
+  const paramsFile = paramsText ? readFile(paramsText, validateParams, findings) : 'empty';
+  if (operatorFile === 'empty')
+    findings.error('schema', { source: operatorText, offset: 0 }, 'the file is empty');
+  if (typeof operatorFile === 'string' || paramsFile === 'broken') return undefined;
+  const operator = operatorFile.value as unknown as OperatorFile;
+  if (paramsFile === 'empty')
+    return { operator, parameters: [], rules: [], operatorFile, paramsFile: operatorFile };
+  const { parameters = [], rules = [] } = paramsFile.value as unknown as ParamsFile;
+  return { operator, parameters, rules, operatorFile, paramsFile };
+}
+
+function readFile(
+  { name, text }: Required<Source>,
+  validate: ValidateFunction,
+  findings: Findings,
+): YamlDocument | 'empty' | 'broken' {
+  try {
+    const [document, second] = readYamlDocuments(text, name);
+    if (!document) return 'empty';
+    if (second)
+      throw new SourceError(second.place([]), `${name} must be one YAML document, but a second begins here`);
+    if (/^kudo\.dev\//.test(document.spelling(['apiVersion']) ?? '')) {
+      throw new SourceError(
+        document.place(['apiVersion']),
+        'this is a KUDO package: convert it with kplan package import-kudo',
+      );
+    }
+    giveApprovalsASpec(document);
+    return checkSchema(document, validate, findings) ? document : 'broken';
+  } catch (error) {
+    if (!(error instanceof SourceError)) throw error;
+    findings.report('error', 'yaml', error);
+    return 'broken';
+  }
+}
+
+/** Approve is the one kind with nothing that it must be told. */
+function giveApprovalsASpec({ value }: YamlDocument): void {
+  const tasks = valueAt(value, ['tasks']);
+  for (const task of Array.isArray(tasks) ? tasks : []) {
+    if (isJsonObject(task) && task.kind === 'Approve') task.spec ??= {};
+  }
+}

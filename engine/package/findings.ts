@@ -1,0 +1,85 @@
+import { positionOf, type Place, type SourceError } from '../template/source.ts';
+import { InputError } from '../values/errors.ts';
+
+export type Severity = 'error' | 'warning';
+
+/** What `package verify -o json` prints for each problem. */
+export interface Finding {
+  severity: Severity;
+  /** A stable name for the kind of problem. */
+  check: string;
+  message: string;
+  /** Relative to the package. */
+  file: string;
+  line: number;
+  column: number;
+  /** The text of that line. */
+  source: string;
+}
+
+const MOST_IN_A_MESSAGE = 20;
+const LONGEST_SOURCE = 1000;
+
+/** Collects problems, each once. */
+export class Findings {
+  #found = new Map<string, Finding>();
+  #folder = '';
+
+  /** The same collection, for the files of a child package. */
+  within(reference: string): Findings {
+    const child = new Findings();
+    child.#found = this.#found;
+    child.#folder = `${this.#folder}${reference.replace(/\/$/, '')}/`;
+    return child;
+  }
+
+  error(check: string, place: Place, message: string): void {
+    this.report('error', check, { place, problem: message });
+  }
+
+  warn(check: string, place: Place, message: string): void {
+    this.report('warning', check, { place, problem: message });
+  }
+
+  report(
+    severity: Severity,
+    check: string,
+    { place, problem }: Pick<SourceError, 'place' | 'problem'>,
+  ): void {
+    const { line, column, lineText } = positionOf(place);
+    const file = this.#folder + (place.source.name ?? 'operator.yaml');
+    this.#add({
+      severity,
+      check,
+      message: problem,
+      file,
+      line,
+      column,
+      source: lineText.slice(0, LONGEST_SOURCE),
+    });
+  }
+
+  #add(finding: Finding): void {
+    const key = formatFinding(finding);
+    if (this.#found.get(key)?.severity !== 'error') this.#found.set(key, finding);
+  }
+
+  /** By file and line. */
+  get all(): Finding[] {
+    return [...this.#found.values()].sort(
+      (a, b) => Number(a.file > b.file) - Number(a.file < b.file) || a.line - b.line || a.column - b.column,
+    );
+  }
+
+  /** One InputError that lists the errors. */
+  toError(): InputError | undefined {
+    const lines = this.all.filter(({ severity }) => severity === 'error').map(formatFinding);
+    const rest = lines.splice(MOST_IN_A_MESSAGE);
+    if (rest.length > 0) lines.push(`and ${rest.length} more: kplan package verify lists them all`);
+    return lines.length > 0 ? new InputError(lines.join('\n')) : undefined;
+  }
+}
+
+export function formatFinding({ file, line, column, message }: Finding): string {
+  return `${file}:${line}:${column}: ${message}`;
+}

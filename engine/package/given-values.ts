@@ -1,0 +1,124 @@
+import { valueAt } from '../template/data.ts';
+import { excerpt, SourceError } from '../template/source.ts';
+import { didYouMean } from '../template/suggest.ts';
+import { readYamlDocuments, type YamlDocument } from '../template/yaml-read.ts';
+import { InputError } from '../values/errors.ts';
+import { isJsonObject, type Json, type JsonObject } from '../values/json.ts';
+import type { Parameter } from './package.ts';
+import { checkValue, coerce, convertText, ParameterError } from './parameter-value.ts';
+import { readTextFile } from './text-file.ts';
+
+export interface GivenValues {
+  /** KEY=VALUE */
+  assignments: readonly string[];
+  files: readonly string[];
+}
+
+type Declarations = ReadonlyMap<string, Parameter>;
+
+const MOST_LISTED = 12;
+
+export function unknownParameter(name: string, known: readonly string[]): string {
+  const list =
+    known.length === 0
+      ? ': there are none to set'
+      : known.length <= MOST_LISTED
+        ? ` (there are: ${known.join(', ')})`
+        : '';
+  return `unknown parameter ${excerpt(name, 80)}${didYouMean(name, known) || list}`;
+}
+
+/** `{valueFrom: ...}`: a pointer to a Secret or ConfigMap, in place of a value. */
+export function isValueFrom(value: Json | undefined): boolean {
+  return isJsonObject(value) && Object.hasOwn(value, 'valueFrom') && Object.keys(value).length === 1;
+}
+
+/** What `-P` and `-p` give, by declared type. A later one wins, and `-p` over any file. */
+export async function readGivenValues(
+  declarations: readonly Parameter[],
+  { assignments, files }: GivenValues,
+): Promise<JsonObject> {
+  const byName = new Map(declarations.map((declaration) => [declaration.name, declaration]));
+  const given = new Map<string, () => Json>();
+  for (const file of files) {
+    for (const document of readYamlDocuments(await readTextFile(file), file)) {
+      for (const name of namesIn(document)) given.set(name, () => fromFile(byName, document, name));
+    }
+  }
+  for (const assignment of assignments) {
+    const [name, text] = splitAssignment(assignment, byName);
+    given.set(name, () => fromFlag(byName, name, text));
+  }
+  return collectValues(given);
+}
+
+/** Reports all that is wrong at once. */
+export function collectValues(readers: Iterable<readonly [string, () => Json]>): JsonObject {
+  const problems: string[] = [];
+  const entries: [string, Json][] = [];
+  for (const [name, read] of readers) {
+    try {
+      entries.push([name, read()]);
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      problems.push(error.message);
+    }
+  }
+  if (problems.length > 0) throw new InputError(problems.join('\n'));
+  return Object.fromEntries(entries);
+}
+
+function splitAssignment(assignment: string, byName: Declarations): [string, string] {
+  const equals = assignment.indexOf('=');
+  if (equals > 0) return [assignment.slice(0, equals).trim(), assignment.slice(equals + 1)];
+  // Text that names no parameter may be a secret that lost its key.
+  const name = /^[\w-]+/.exec(assignment)?.[0] ?? '';
+  throw new InputError(
+    `-p takes KEY=VALUE${byName.has(name) ? `, as in -p ${name}=...` : ', but one has no key and "="'}`,
+  );
+}
+
+function fromFlag(byName: Declarations, name: string, text: string): Json {
+  const declaration = byName.get(name);
+  if (!declaration) throw new InputError(unknownParameter(name, [...byName.keys()]));
+  return convertText(declaration, text);
+}
+
+function namesIn(document: YamlDocument): string[] {
+  const { value } = document;
+  if (isJsonObject(value)) return Object.keys(value);
+  const hint = typeof value === 'string' && value.includes('=') ? ', not KEY=VALUE' : '';
+  throw new SourceError(
+    document.place([]),
+    `a parameter file is a YAML or JSON map, with lines such as "KEY: value"${hint}`,
+  );
+}
+
+function fromFile(byName: Declarations, document: YamlDocument, name: string): Json {
+  const declaration = byName.get(name);
+  if (!declaration) {
+    const hint = name === 'parameters' ? '; the values belong at the top of the file, as "KEY: value"' : '';
+    throw new SourceError(document.keyPlace([name]), unknownParameter(name, [...byName.keys()]) + hint);
+  }
+  const value = valueAt(document.value, [name]) ?? null;
+  if (value === null) return null;
+  if (isValueFrom(value)) return checkValueFrom(document, name, value);
+  try {
+    return checkValue(declaration, coerce(declaration, value, document.spelling([name])));
+  } catch (error) {
+    throw error instanceof ParameterError
+      ? new SourceError(document.place([name, ...error.path]), error.message)
+      : error;
+  }
+}
+
+function checkValueFrom(document: YamlDocument, name: string, value: Json): Json {
+  const source = valueAt(value, ['valueFrom']);
+  const [kind = '', ...others] = isJsonObject(source) ? Object.keys(source) : [];
+  const named = ['name', 'key'].every((field) => typeof valueAt(source, [kind, field]) === 'string');
+  if (named && others.length === 0 && (kind === 'secretKeyRef' || kind === 'configMapKeyRef')) return value;
+  throw new SourceError(
+    document.place([name, 'valueFrom']),
+    'valueFrom takes one secretKeyRef or configMapKeyRef, with a name and a key',
+  );
+}

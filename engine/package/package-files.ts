@@ -1,0 +1,70 @@
+// Which files make a package, and in what form, wherever they come from.
+import { createHash } from 'node:crypto';
+import { plainText } from '../template/source.ts';
+import { InputError } from '../values/errors.ts';
+import { canonicalJson } from '../values/json.ts';
+import { Limits } from '../values/limits.ts';
+import type { PackageFiles } from './package.ts';
+import { decodeText } from './text-file.ts';
+
+const EMBEDDED = /^(embedded\/[\da-f]{12}\/)+/;
+const MEMBER = /^((operator|params)\.ya?ml$|templates\/|files\/)/;
+const LITTER =
+  /(^|\/)(\.DS_Store|Thumbs\.db|desktop\.ini|\.gitkeep|\._[^/]*|\.#[^/]*|#[^/]*#|[^/]*(~|\.sw[op]))$|(^|\/)\.git\//;
+const NOT_A_TEMPLATE = /^templates\/(.*\/)?(\.|README[^/]*$)/i;
+
+export const PACKAGE_FOLDERS = ['templates', 'files', 'embedded'];
+
+/** Whether a path, with forward slashes, is part of what gets installed. */
+export function isPackageFile(path: string): boolean {
+  const inner = path.replace(EMBEDDED, '');
+  return MEMBER.test(inner) && !LITTER.test(inner) && !NOT_A_TEMPLATE.test(inner);
+}
+
+/** The text that is stored: the same however an editor saved it, except under files/. */
+export function decodePackageFile(path: string, bytes: Uint8Array): string {
+  const text = decodeText(bytes, path);
+  return path.replace(EMBEDDED, '').startsWith('files/') ? text : plainText(text);
+}
+
+export function checkPackageSize(count: number, bytes: number): void {
+  if (count > Limits.packageFiles)
+    throw new InputError(`the package has more than ${Limits.packageFiles} files`);
+  if (bytes > Limits.packageBytes)
+    throw new InputError(`the package is larger than ${Limits.packageBytes / 2 ** 20} MiB`);
+}
+
+export function checkFilesSize(files: PackageFiles): void {
+  const texts = Object.values(files);
+  checkPackageSize(
+    texts.length,
+    texts.reduce((sum, text) => sum + Buffer.byteLength(text), 0),
+  );
+}
+
+export function digestOf(files: PackageFiles): string {
+  return createHash('sha256').update(canonicalJson(files)).digest('hex');
+}
+
+/** Where the package that an Operator task names is embedded. Stored packages depend on this. */
+export function embeddedFolder(reference: string): string {
+  return `embedded/${createHash('sha256').update(reference).digest('hex').slice(0, 12)}/`;
+}
+
+export function embeddedFiles(files: PackageFiles, reference: string): PackageFiles | undefined {
+  const folder = embeddedFolder(reference);
+  const entries = Object.entries(files).filter(([path]) => path.startsWith(folder));
+  return entries.length > 0
+    ? Object.fromEntries(entries.map(([path, text]) => [path.slice(folder.length), text]))
+    : undefined;
+}
+
+/** `operator.yaml` or `operator.yml`, whichever is there. */
+export function findYamlFile(
+  files: PackageFiles,
+  stem: 'operator' | 'params',
+): { name: string; text: string } | undefined {
+  const [name, twin] = [`${stem}.yaml`, `${stem}.yml`].filter((path) => Object.hasOwn(files, path));
+  if (twin) throw new InputError(`the package has both ${name} and ${twin}: remove one`);
+  return name === undefined ? undefined : { name, text: files[name] ?? '' };
+}

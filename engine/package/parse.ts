@@ -1,0 +1,108 @@
+import { Templates } from '../template/templates.ts';
+import { InputError } from '../values/errors.ts';
+import { Limits } from '../values/limits.ts';
+import { checkDeclarations, type DeclarationList } from './check-declarations.ts';
+import { checkPlans } from './check-plans.ts';
+import { readDefinition, type Definition } from './definition.ts';
+import { Findings } from './findings.ts';
+import { checkFilesSize, digestOf, embeddedFiles } from './package-files.ts';
+import type { Package, PackageFiles } from './package.ts';
+
+export interface ParsedPackage {
+  pkg: Package;
+  definition: Definition;
+  /** By the Operator task's `package` text. */
+  children: ReadonlyMap<string, ParsedPackage>;
+}
+
+/** A stored package. Its templates are checked as they are first rendered. */
+export function parsePackage(files: PackageFiles): Package {
+  const findings = new Findings();
+  const parsed = inspectPackage(files, findings);
+  const error = findings.toError();
+  if (error || !parsed) throw error ?? new InputError('the package is not valid');
+  return parsed.pkg;
+}
+
+/** Goes on past errors for as long as the files have the right shape. */
+export function inspectPackage(
+  files: PackageFiles,
+  findings: Findings,
+  depth = 0,
+): ParsedPackage | undefined {
+  checkFilesSize(files);
+  if (depth > Limits.childDepth)
+    throw new InputError(`packages are nested more than ${Limits.childDepth} deep`);
+  const definition = readDefinition(files, findings);
+  if (!definition) return undefined;
+  const { operator, parameters, rules } = definition;
+  const names = (items: readonly { name: string }[]): Set<string> => new Set(items.map(({ name }) => name));
+  const args = Object.values(operator.plans).flatMap((plan) => plan.parameters ?? []);
+  const templates = new Templates(files, {
+    params: names(parameters),
+    args: names(args),
+    tasks: names(operator.tasks),
+  });
+  for (const list of declarationLists(definition))
+    checkDeclarations(list, Object.keys(operator.plans), findings);
+  checkPlans(definition, templates.names, findings);
+  const children = inspectChildren(files, definition, findings, depth);
+  const pkg: Package = {
+    files,
+    digest: digestOf(files),
+    operator,
+    parameters,
+    rules,
+    templates,
+    children: new Map([...children].map(([reference, child]) => [reference, child.pkg])),
+    usesPlatform: Object.entries(files).some(
+      ([path, text]) => !/^(files|embedded)\//.test(path) && /\bplatform\b/.test(text),
+    ),
+  };
+  return { pkg, definition, children };
+}
+
+/** The package's parameters, then each plan's. */
+export function declarationLists({
+  operator,
+  parameters,
+  operatorFile,
+  paramsFile,
+}: Definition): DeclarationList[] {
+  return [
+    { declarations: parameters, file: paramsFile, path: ['parameters'] },
+    ...Object.entries(operator.plans).map(([name, plan]) => ({
+      declarations: plan.parameters ?? [],
+      file: operatorFile,
+      path: ['plans', name, 'parameters'],
+    })),
+  ];
+}
+
+function inspectChildren(
+  files: PackageFiles,
+  { operator, operatorFile }: Definition,
+  findings: Findings,
+  depth: number,
+): Map<string, ParsedPackage> {
+  const children = new Map<string, ParsedPackage>();
+  for (const [index, task] of operator.tasks.entries()) {
+    if (task.kind !== 'Operator' || children.has(task.spec.package)) continue;
+    const reference = task.spec.package;
+    const embedded = embeddedFiles(files, reference);
+    if (!embedded) {
+      // Whoever tried to read it may already have said why.
+      const reported = findings.all.some(({ check }) => check === 'child');
+      if (!reported)
+        findings.error(
+          'child',
+          operatorFile.place(['tasks', index, 'spec', 'package']),
+          `the package ${reference} is not embedded`,
+        );
+      continue;
+    }
+    const child = inspectPackage(embedded, findings.within(reference), depth + 1);
+    if (child) children.set(reference, child);
+  }
+  return children;
+}

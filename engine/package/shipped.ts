@@ -1,0 +1,21 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+/** The nearest `operators` folder above this code, be it the source or a bundle. */
+function shippedFolder(): string | undefined {
+  let folder = dirname(fileURLToPath(import.meta.url));
+  while (!existsSync(join(folder, 'operators'))) {
+    if (existsSync(join(folder, 'package.json')) || folder === dirname(folder)) return undefined;
+    folder = dirname(folder);
+  }
+  return join(folder, 'operators');
+}
+
+/** The folders of the operators that come with kplan, by name. */
+export function shippedOperators(): Map<string, string> {
+  const root = shippedFolder();
+  if (root === undefined) return new Map();
+  const names = readdirSync(root).filter((name) => existsSync(join(root, name, 'operator.yaml')));
+  return new Map(names.sort().map((name) => [name, join(root, name)]));
+}

@@ -1,0 +1,71 @@
+import type { Reference } from '../../template/references.ts';
+import { placeholder, secretPlaceholder, type Scope } from '../../template/scope.ts';
+import type { Json, JsonObject } from '../../values/json.ts';
+import type { Findings } from '../findings.ts';
+import { bareScope, planOf } from '../offline-scope.ts';
+import { allSteps, type PlacedStep } from '../outline.ts';
+import type { Package, Parameter } from '../package.ts';
+import { isRequired, isSecretParameter } from '../parameters.ts';
+import type { ParsedPackage } from '../parse.ts';
+
+/** What the checks of one package share. */
+export interface Verification extends ParsedPackage {
+  findings: Findings;
+  /** False when only errors are wanted, and checks that give none can be skipped. */
+  warnings: boolean;
+  /** The steps that list each task. */
+  stepsByTask: ReadonlyMap<string, PlacedStep[]>;
+  /** Everything that the package reads, gathered as it is checked. */
+  references: Reference[];
+  /** A scope with the defaults, and made-up values where there are none. */
+  sampleScope(plan?: string): Scope;
+}
+
+const SAMPLES: Partial<Record<string, Json>> = {
+  integer: 1,
+  number: 1,
+  boolean: false,
+  quantity: '1Gi',
+  duration: '1m',
+};
+
+export function startVerification(
+  parsed: ParsedPackage,
+  findings: Findings,
+  warnings: boolean,
+): Verification {
+  const stepsByTask = new Map<string, PlacedStep[]>();
+  for (const placed of allSteps(parsed.pkg.operator)) {
+    for (const name of placed.step.tasks) stepsByTask.set(name, [...(stepsByTask.get(name) ?? []), placed]);
+  }
+  const params = samples(parsed.pkg.parameters);
+  return {
+    ...parsed,
+    findings,
+    warnings,
+    stepsByTask,
+    references: [],
+    sampleScope: (plan = 'deploy') => sampleScope(parsed.pkg, params, plan),
+  };
+}
+
+function sampleScope(pkg: Package, params: JsonObject, plan: string): Scope {
+  const scope = bareScope(pkg, {
+    plan,
+    params,
+    previous: params,
+    args: samples(planOf(pkg, plan).parameters ?? []),
+  });
+  return { ...scope, run: { ...scope.run, failed: false }, item: placeholder('item') };
+}
+
+function samples(declarations: Parameter[]): JsonObject {
+  return Object.fromEntries(declarations.map((declaration) => [declaration.name, sample(declaration)]));
+}
+
+function sample(declaration: Parameter): Json {
+  const { name, type = 'string', minimum } = declaration;
+  if (isSecretParameter(declaration)) return secretPlaceholder(name);
+  if (!isRequired(declaration)) return declaration.default ?? null;
+  return declaration.enum?.[0] ?? minimum ?? SAMPLES[type] ?? placeholder(name);
+}

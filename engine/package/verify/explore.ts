@@ -1,0 +1,55 @@
+import type { Probe } from '../../template/expand.ts';
+import { SourceError } from '../../template/source.ts';
+import type { BlockNode, TemplateNode } from '../../template/tree.ts';
+
+export interface Outcome<T> {
+  /** Whether the values alone chose every branch. */
+  natural: boolean;
+  /** Expressions that failed, for which placeholders stood in. */
+  failures: SourceError[];
+  result?: T;
+  error?: SourceError;
+}
+
+const MOST_PASSES = 24;
+
+/** Renders once as the values say, and with `everyBranch` again until each branch has been taken. */
+export function explore<T>(render: (probe: Probe) => T, everyBranch: boolean): Outcome<T>[] {
+  const taken = new Set<TemplateNode[]>();
+  const isNew = (branch: TemplateNode[]): boolean =>
+    !taken.has(branch) ||
+    branch.some((node) => 'body' in node && (isNew(node.body) || isNew(node.otherwise)));
+  const met = new Set<BlockNode>();
+
+  function pass(steer: boolean): Outcome<T> {
+    const outcome: Outcome<T> = { natural: !steer, failures: [] };
+    const probe: Probe = {
+      enter(block, natural) {
+        const [usual, other] = natural ? [block.body, block.otherwise] : [block.otherwise, block.body];
+        const swerve = steer && isNew(other) && !isNew(usual);
+        met.add(block);
+        taken.add(swerve ? other : usual);
+        // Nothing is learnt from an empty branch, and skipping a body would only hide what it holds.
+        if (block.otherwise.length === 0) taken.add(block.otherwise);
+        return natural !== swerve;
+      },
+      failed: (error) => outcome.failures.push(error),
+    };
+    try {
+      outcome.result = render(probe);
+    } catch (error) {
+      if (!(error instanceof SourceError)) throw error;
+      outcome.error = error;
+    }
+    return outcome;
+  }
+
+  const outcomes = [pass(false)];
+  let before = -1;
+  while (everyBranch && taken.size > before && outcomes.length < MOST_PASSES) {
+    if (![...met].some(({ body, otherwise }) => !taken.has(body) || !taken.has(otherwise))) break;
+    before = taken.size;
+    outcomes.push(pass(true));
+  }
+  return outcomes;
+}

@@ -1,0 +1,125 @@
+// Lists every CEL expression and every template string in operator.yaml and params.yaml.
+import type { Path } from '../../template/data.ts';
+import type { YamlDocument } from '../../template/yaml-read.ts';
+import { allSteps, isInLoop, type PlacedStep } from '../outline.ts';
+import type { Phase, Step, Task } from '../package.ts';
+import { CEL_NAMES, celTexts, templateTexts } from '../task-fields.ts';
+import type { Verification } from './context.ts';
+import type { Use } from './reads.ts';
+
+export interface Site {
+  file: YamlDocument;
+  path: Path;
+  text: string;
+  uses: Use[];
+}
+
+export interface CelSite extends Site {
+  gives: 'condition' | 'list' | 'value';
+  /** Besides the scope's. */
+  names: readonly string[];
+}
+
+export interface TextSite extends Site {
+  takesSecrets: boolean;
+}
+
+function useOf(placed: PlacedStep): Use {
+  return { plan: placed.planName, inLoop: isInLoop(placed), inFinally: !placed.phase };
+}
+
+export function usesOf({ stepsByTask }: Verification, task: Task): Use[] {
+  return (stepsByTask.get(task.name) ?? []).map(useOf);
+}
+
+export function celSites(verification: Verification): CelSite[] {
+  const { operator, rules, operatorFile: file, paramsFile } = verification.definition;
+  const condition = { file, gives: 'condition' as const, names: [], uses: [] };
+  const control = ({ when, forEach }: Phase | Step, path: Path, use: Use): CelSite[] => [
+    ...(when === undefined ? [] : [{ ...condition, path: [...path, 'when'], text: when, uses: [use] }]),
+    ...(forEach === undefined
+      ? []
+      : [
+          {
+            ...condition,
+            gives: 'list' as const,
+            path: [...path, 'forEach'],
+            text: forEach,
+            uses: [{ ...use, inLoop: false }],
+          },
+        ]),
+  ];
+  return [
+    ...rules.map(({ that }, index) => ({
+      ...condition,
+      file: paramsFile,
+      path: ['rules', index, 'that'],
+      text: that,
+    })),
+    ...(operator.health ?? []).flatMap((rule, index) =>
+      (['healthy', 'failed'] as const).flatMap((field) => {
+        const text = rule[field];
+        return text === undefined
+          ? []
+          : [{ ...condition, names: ['object'], path: ['health', index, field], text }];
+      }),
+    ),
+    ...operator.tasks.flatMap((task, index) =>
+      celTexts(task).map(({ path, text }): CelSite => ({
+        file,
+        path: ['tasks', index, 'spec', ...path],
+        text,
+        uses: usesOf(verification, task),
+        gives: path[0] === 'outputs' ? 'value' : 'condition',
+        names: CEL_NAMES[task.kind] ?? [],
+      })),
+    ),
+    ...Object.entries(operator.plans).flatMap(([plan, { phases }]) =>
+      phases.flatMap((phase, index) =>
+        control(phase, ['plans', plan, 'phases', index], {
+          plan,
+          inLoop: phase.forEach !== undefined,
+          inFinally: false,
+        }),
+      ),
+    ),
+    ...allSteps(operator).flatMap((placed) => control(placed.step, placed.path, useOf(placed))),
+  ];
+}
+
+export function textSites(verification: Verification): TextSite[] {
+  const { operator, rules, operatorFile: file, paramsFile } = verification.definition;
+  const sites = [
+    ...rules.map(({ message = '' }, index) => ({
+      file: paramsFile,
+      path: ['rules', index, 'message'],
+      text: message,
+      uses: [],
+      takesSecrets: false,
+    })),
+    ...Object.entries(operator.plans).map(([plan, { message = '' }]) => ({
+      file,
+      path: ['plans', plan, 'message'],
+      text: message,
+      uses: [{ plan, inLoop: false, inFinally: false }],
+      takesSecrets: false,
+    })),
+    ...operator.tasks.flatMap((task, index) =>
+      templateTexts(task).map(({ path, text }) => ({
+        file,
+        path: ['tasks', index, 'spec', ...path],
+        text,
+        uses: usesOf(verification, task),
+        takesSecrets: takesSecrets(verification, task, path),
+      })),
+    ),
+  ];
+  return sites.filter(({ text }) => text.includes('{{'));
+}
+
+function takesSecrets({ pkg }: Verification, task: Task, [field, key]: Path): boolean {
+  if (task.kind !== 'Operator' || field !== 'parameters') return field === 'stdin';
+  // What cannot be told here is left to the run.
+  const declaration = pkg.children.get(task.spec.package)?.parameters.find(({ name }) => name === key);
+  return !declaration || declaration.secret === true;
+}

@@ -1,0 +1,97 @@
+import { MalformedError } from '../../template/source.ts';
+import { Templates } from '../../template/templates.ts';
+import { isJsonObject } from '../../values/json.ts';
+import type { Findings } from '../findings.ts';
+import { unknownParameter } from '../given-values.ts';
+import { isVersionRange } from '../kubernetes-version.ts';
+import type { PackageFiles } from '../package.ts';
+import { isRequired } from '../parameters.ts';
+import { inspectPackage, type ParsedPackage } from '../parse.ts';
+import { checkConditions } from './conditions.ts';
+import { startVerification, type Verification } from './context.ts';
+import { checkObjects } from './objects.ts';
+import { checkTemplate, tasksByTemplate } from './renderings.ts';
+import { checkSpecTexts } from './spec-texts.ts';
+import { checkUnused } from './unused.ts';
+
+/**
+ * Adds all that is wrong with a package to `findings`. An error is certain whatever values a user gives,
+ * since `install` refuses the package for it; all else is a warning.
+ */
+export async function verifyFiles(
+  files: PackageFiles,
+  findings: Findings,
+  options: { warnings: boolean },
+): Promise<ParsedPackage | undefined> {
+  const parsed = inspectPackage(files, findings);
+  if (parsed) await verifyParsed(parsed, findings, options.warnings);
+  else checkSyntaxAlone(files, findings);
+  return parsed;
+}
+
+async function verifyParsed(parsed: ParsedPackage, findings: Findings, warnings: boolean): Promise<void> {
+  const verification = startVerification(parsed, findings, warnings);
+  const { operator, operatorFile } = parsed.definition;
+  if (operator.kubernetesVersion !== undefined && !(await isVersionRange(operator.kubernetesVersion))) {
+    findings.error(
+      'schema',
+      operatorFile.place(['kubernetesVersion']),
+      'kubernetesVersion must be a range such as ">=1.28" or ">=1.28 <1.35"',
+    );
+  }
+  checkConditions(verification);
+  const surveys = checkSpecTexts(verification);
+  const templates = [...tasksByTemplate(verification)].filter(([, tasks]) => warnings || tasks.length > 0);
+  checkObjects(
+    verification,
+    templates.flatMap(([name, tasks]) => checkTemplate(verification, name, tasks)),
+  );
+  checkChildParameters(verification);
+  surveys.push(
+    ...templates.filter(([, tasks]) => tasks.length > 0).map(([name]) => parsed.pkg.templates.survey(name)),
+  );
+  // What a template that does not parse would read is not known.
+  const unparsed = surveys.some(({ problems }) =>
+    problems.some((problem) => problem instanceof MalformedError),
+  );
+  if (warnings && !unparsed) checkUnused(verification, surveys);
+  for (const [reference, child] of parsed.children)
+    await verifyParsed(child, findings.within(reference), false);
+}
+
+function checkChildParameters({ findings, definition, pkg }: Verification): void {
+  for (const [index, task] of definition.operator.tasks.entries()) {
+    if (task.kind !== 'Operator') continue;
+    const { package: reference, parameters: given = {} } = task.spec;
+    const declarations = pkg.children.get(reference)?.parameters;
+    if (!declarations || !isJsonObject(given) || Object.keys(given).some((name) => name.includes('{{')))
+      continue;
+    const path = ['tasks', index, 'spec', 'parameters'];
+    const known = declarations.map(({ name }) => name);
+    for (const name of Object.keys(given).filter((each) => !known.includes(each))) {
+      findings.error(
+        'child',
+        definition.operatorFile.keyPlace([...path, name]),
+        `${reference}: ${unknownParameter(name, known)}`,
+      );
+    }
+    for (const { name } of declarations.filter(
+      (each) => isRequired(each) && !each.generate && !Object.hasOwn(given, each.name),
+    )) {
+      findings.error(
+        'child',
+        definition.operatorFile.place(path),
+        `${reference} needs the parameter ${name}`,
+      );
+    }
+  }
+}
+
+/** With operator.yaml or params.yaml unreadable, no name can be judged. */
+function checkSyntaxAlone(files: PackageFiles, findings: Findings): void {
+  const none = new Set<string>();
+  const templates = new Templates(files, { params: none, args: none, tasks: none });
+  for (const problem of templates.names.flatMap((name) => templates.survey(name).problems)) {
+    if (problem instanceof MalformedError) findings.report('error', 'template', problem);
+  }
+}

@@ -1,0 +1,31 @@
+import { Limits } from '../values/limits.ts';
+import { SourceError, type Place } from './source.ts';
+
+export class OverBudgetError extends SourceError {}
+
+const BYTES_PER_STEP = 64;
+
+/** Stops a runaway template by counting, so that the outcome does not depend on the machine. */
+export class Budget {
+  #steps = 0;
+  #bytes = 0;
+
+  /** One step, and more for the bytes that it handled. */
+  step(place: Place, bytes = 0): void {
+    this.#steps += 1 + bytes / BYTES_PER_STEP;
+    if (this.#steps <= Limits.renderSteps) return;
+    throw new OverBudgetError(
+      place,
+      `rendering takes more than ${Limits.renderSteps} steps: check the loops`,
+    );
+  }
+
+  write(place: Place, bytes: number): void {
+    this.#bytes += bytes;
+    if (this.#bytes <= Limits.renderedBytes) return;
+    throw new OverBudgetError(
+      place,
+      `renders more than ${Limits.renderedBytes / 2 ** 20} MiB: check the loops`,
+    );
+  }
+}

@@ -1,0 +1,98 @@
+import type { Node } from 'yaml';
+import { isJsonObject, type Json, type JsonObject } from '../values/json.ts';
+import type { KubeObject } from '../values/kube-object.ts';
+import { formatPath, typeName, valueAt, type Path } from './data.ts';
+import { hasToken, type Expansion } from './expansion.ts';
+import { MalformedError, SourceError, type Place } from './source.ts';
+import { YamlConverter } from './yaml-convert.ts';
+import { entryAt, offsetOf, type Locate, type ParsedYaml } from './yaml-parse.ts';
+
+export class SecretLeakError extends SourceError {}
+
+export interface Manifest {
+  object: KubeObject & JsonObject;
+  /** Where the field, or the nearest one above it, is written. */
+  place: (path?: Path) => Place;
+  /** Secrets that went anywhere but into a Secret's data. */
+  leaks: SecretLeakError[];
+}
+
+interface SecretUse {
+  path: Path;
+  place: Place;
+}
+
+/** Puts the values into a parsed template, and splits it into objects. */
+export function toManifests(expansion: Expansion, parsed: ParsedYaml, locate: Locate): Manifest[] {
+  let secrets: SecretUse[] = [];
+  const converter = new YamlConverter(parsed, {
+    locate,
+    fill(text, plain, path) {
+      if (!hasToken(text)) return undefined;
+      return expansion.fill(text, plain, (place) => {
+        if (!path) throw new SecretLeakError(place, 'a secret cannot be part of a key');
+        secrets.push({ path: [...path], place });
+      });
+    },
+  });
+  return parsed.roots.flatMap((root: Node) => {
+    secrets = [];
+    const value = converter.convert(root);
+    return split(value, secrets, (path = []) => {
+      const entry = entryAt(parsed, root, path);
+      return locate(offsetOf(entry.key ?? entry.value));
+    });
+  });
+}
+
+function split(value: Json, secrets: SecretUse[], place: Manifest['place']): Manifest[] {
+  if (value === null) return [];
+  if (!isJsonObject(value)) {
+    throw new SourceError(place(), `a document must be a Kubernetes object, not ${typeName(value)}`);
+  }
+  const { kind, items = null } = value;
+  if (kind === 'List' || (typeof kind === 'string' && kind.endsWith('List') && Array.isArray(items))) {
+    if (items !== null && !Array.isArray(items))
+      throw new SourceError(place(['items']), 'items must be a list');
+    return (items ?? []).flatMap((item, index) =>
+      split(item, secretsOfItem(secrets, index), (path = []) => place(['items', index, ...path])),
+    );
+  }
+  for (const path of [['apiVersion'], ['kind'], ['metadata', 'name']]) requireText(value, path, place);
+  const object = value as Manifest['object'];
+  return [
+    {
+      object,
+      place,
+      leaks: secrets.filter(({ path }) => !isSecretData(object, path)).map((use) => leak(object, use)),
+    },
+  ];
+}
+
+function secretsOfItem(secrets: SecretUse[], index: number): SecretUse[] {
+  return secrets
+    .filter(({ path }) => path.length < 2 || (path[0] === 'items' && path[1] === index))
+    .map(({ path, place }) => ({ path: path.slice(2), place }));
+}
+
+function requireText(object: JsonObject, path: Path, place: Manifest['place']): void {
+  const value = valueAt(object, path);
+  if (typeof value === 'string' && value !== '') return;
+  if (value === undefined) throw new MalformedError(place(path), `this object has no ${formatPath(path)}`);
+  const problem =
+    value === null || value === '' ? 'is empty' : `must be text, not ${typeName(value)}: put it in quotes`;
+  throw new SourceError(place(path), `${formatPath(path)} ${problem}`);
+}
+
+function isSecretData({ apiVersion, kind }: KubeObject, [field]: Path): boolean {
+  return apiVersion === 'v1' && kind === 'Secret' && (field === 'data' || field === 'stringData');
+}
+
+function leak({ kind }: KubeObject, { path, place }: SecretUse): SecretLeakError {
+  const where =
+    path.length === 0 ? 'a whole object' : path[0] === 'kind' ? 'kind' : `${formatPath(path)} of a ${kind}`;
+  return new SecretLeakError(
+    place,
+    `a secret is rendered into ${where}: put it in a Secret's data or stringData, and refer to that with secretKeyRef or a volume`,
+  );
+}

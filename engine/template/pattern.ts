@@ -1,0 +1,22 @@
+import { InputError, messageOf } from '../values/errors.ts';
+import { Limits } from '../values/limits.ts';
+import { re2Library } from './libraries.ts';
+import { memoize } from './memo.ts';
+import { excerpt } from './source.ts';
+
+export interface Pattern {
+  test(text: string): boolean;
+}
+
+/** RE2, as in Kubernetes: it matches in linear time, so no pattern can block the process. */
+export const compilePattern = memoize(500, (pattern): Pattern => {
+  if (pattern.length > Limits.patternLength) {
+    throw new InputError(`a pattern may have at most ${Limits.patternLength} characters`);
+  }
+  try {
+    return re2Library().RE2JS.compile(pattern);
+  } catch (error) {
+    const hint = /\(\?<?[=!]|\\[1-9]/.test(pattern) ? '; RE2 has no look-around or back-references' : '';
+    throw new InputError(`invalid pattern ${excerpt(pattern)}: ${excerpt(messageOf(error))}${hint}`);
+  }
+});

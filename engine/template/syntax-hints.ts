@@ -1,0 +1,59 @@
+// Handlebars' own parse errors list token names and give no column. These say what to write.
+import { messageOf } from '../values/errors.ts';
+import { lineStarts, MalformedError, type Source } from './source.ts';
+
+export const LITERAL_HINT = 'if these braces are meant for another program, write \\{{ for a literal {{';
+export const GO_HINT = 'templates are Handlebars, not Go: write {{params.NAME}} and {{#if x}}...{{/if}}';
+
+const TAG = /(?<!\\)\{\{~?(?:!--[^]*?--~?\}\}|![^]*?\}\}|((?:"(?:\\"|[^"])*"|'[^']*'|[^}{"'])*)(\}*))/g;
+const BRACES =
+  'a } may not follow }}: write {a: {{x}} } with a space, and ${A:-{{x}}} as {{concat "${A:-" x "}"}}';
+
+/** `inside` is the tag's text with its strings blanked. */
+function tagProblem(inside: string, braces: string): string | undefined {
+  if (/^-\s|(^|[\s(])\.[A-Za-z]/.test(inside)) return `${GO_HINT}; ${LITERAL_HINT}`;
+  if (inside.trimStart().startsWith('$')) return LITERAL_HINT;
+  if (braces.length < 2) return `this {{ has no matching }}; ${LITERAL_HINT}`;
+  if (braces.length > 2) return BRACES;
+  if (inside.includes('|') && !/\bas\s+\|/.test(inside)) {
+    return 'there are no pipes: nest helpers instead, as in {{upper (default params.X "a")}}';
+  }
+  if (/\s(==|!=|<=?|>=?|&&|\|\||[+*%])\s|[\s(]![\w(]/.test(inside)) {
+    return 'there are no operators in templates: use helpers, as in {{#if (eq params.X 1)}} or {{add params.X 1}}';
+  }
+  if (/\.\d+($|[\s)])/.test(inside.replaceAll(/(^|\s)-?\d+\.\d+/g, ''))) return 'write an index as list.[0]';
+  return undefined;
+}
+
+function findProblem(source: Source): MalformedError | undefined {
+  const open: { name: string; offset: number }[] = [];
+  for (const { 1: text, 2: braces = '', index: offset } of source.text.matchAll(TAG)) {
+    if (text === undefined) continue;
+    const inside = text.replaceAll(/"(?:\\"|[^"])*"|'[^']*'/g, '""');
+    const [, mark, name = ''] = /^([#/])\s*([^\s~]*)/.exec(inside) ?? [];
+    let problem = tagProblem(inside, braces);
+    if (mark === '#') open.push({ name, offset });
+    else if (mark === '/') problem ??= closingProblem(name, open.pop()?.name);
+    else if (/^\s*else\b/.test(inside) && open.length === 0) problem ??= '{{else}} stands outside any block';
+    if (problem) return new MalformedError({ source, offset }, problem);
+  }
+  const last = open.at(-1);
+  return (
+    last && new MalformedError({ source, offset: last.offset }, `{{#${last.name}}} has no {{/${last.name}}}`)
+  );
+}
+
+function closingProblem(name: string, opened: string | undefined): string | undefined {
+  if (opened === undefined) return `{{/${name}}} closes no block`;
+  return opened === name ? undefined : `expected {{/${opened}}}, not {{/${name}}}`;
+}
+
+export function explainSyntaxError(source: Source, error: unknown): MalformedError {
+  const line = Number(/ on line (\d+)/.exec(messageOf(error))?.[1] ?? 1);
+  const start = lineStarts(source)[line - 1] ?? 0;
+  const offset = Math.max(source.text.indexOf('{{', start), start);
+  return (
+    findProblem(source) ??
+    new MalformedError({ source, offset }, `this is not a valid Handlebars expression; ${LITERAL_HINT}`)
+  );
+}

@@ -1,0 +1,178 @@
+import { InputError } from '../values/errors.ts';
+import { isJsonObject, type Json, type JsonObject } from '../values/json.ts';
+import type { KubeObject } from '../values/kube-object.ts';
+import { setOwn } from './data.ts';
+import { expand, type Library, type Probe } from './expand.ts';
+import type { Expansion } from './expansion.ts';
+import { SecretLeakError, toManifests, type Manifest } from './manifests.ts';
+import { memoize } from './memo.ts';
+import { parseTemplate } from './parse-template.ts';
+import { UndeclaredError, type Declared } from './references.ts';
+import type { Scope } from './scope.ts';
+import { plainText, SourceError, type Place, type Source } from './source.ts';
+import { didYouMean } from './suggest.ts';
+import { emptySurvey, noSuchFile, survey, type Survey, type Surroundings } from './survey.ts';
+import type { TemplateNode } from './tree.ts';
+import { parseYaml, type ParsedYaml } from './yaml-parse.ts';
+
+interface Compiled {
+  source: Source;
+  nodes: TemplateNode[];
+  survey: Survey;
+  /** By expanded text, which holds no values and so is the same for most renderings. */
+  parses: Map<string, ParsedYaml>;
+}
+
+const PARTIAL = /^((?:.*\/)?)_([^/]+?)(?:\.(?:ya?ml|tpl))?$/;
+const PARSES_KEPT = 4;
+
+function under(folder: string, files: Readonly<Record<string, string>>): Map<string, string> {
+  const entries = Object.entries(files).filter(([path]) => path.startsWith(folder));
+  return new Map(entries.map(([path, text]) => [path.slice(folder.length), text]));
+}
+
+/** A package's templates. Each is parsed and checked on first use. */
+export class Templates {
+  /** Paths under templates/, without the partials. */
+  readonly names: readonly string[];
+  /** Paths under templates/, by the partial's name. */
+  readonly partials: ReadonlyMap<string, string>;
+  /** Text by path under files/. */
+  readonly files: ReadonlyMap<string, string>;
+  readonly declared: Declared;
+  readonly #texts: ReadonlyMap<string, string>;
+  readonly #library: Library & Surroundings;
+  readonly #template = memoize(Infinity, (name) => this.#compile(this.#source(name)));
+  readonly #inline = memoize(2000, (text) => this.#compile({ text }));
+
+  constructor(packageFiles: Readonly<Record<string, string>>, declared: Declared) {
+    this.declared = declared;
+    this.#texts = under('templates/', packageFiles);
+    this.files = under('files/', packageFiles);
+    const paths = [...this.#texts.keys()];
+    this.names = paths.filter((path) => !PARTIAL.test(path));
+    this.partials = new Map(
+      paths.filter((path) => PARTIAL.test(path)).map((path) => [path.replace(PARTIAL, '$1$2'), path]),
+    );
+    this.#library = {
+      declared,
+      partialNames: new Set(this.partials.keys()),
+      fileNames: new Set(this.files.keys()),
+      partial: memoize(Infinity, (name) => {
+        const path = this.partials.get(name);
+        return path === undefined ? undefined : parseTemplate(this.#source(path));
+      }),
+      file: (name) => this.#file(name),
+    };
+  }
+
+  /** A secret anywhere but in a Secret's data or stringData is an error. */
+  renderObjects(name: string, scope: Scope): KubeObject[] {
+    return this.renderManifests(name, scope).map(({ object, leaks: [leak] }) => {
+      if (leak) throw leak;
+      return object;
+    });
+  }
+
+  /** For verification: the objects with their places, and leaks as data. */
+  renderManifests(name: string, scope: Scope, probe?: Probe): Manifest[] {
+    const template = this.#template(name);
+    const expansion = this.#expand(template, scope, probe);
+    const { text } = expansion;
+    const locate = (offset: number): Place =>
+      expansion.locate(offset) ?? { source: template.source, offset: 0 };
+    const parsed = template.parses.get(text) ?? parseYaml(text, locate);
+    if (template.parses.size >= PARSES_KEPT && !template.parses.has(text)) template.parses.clear();
+    template.parses.set(text, parsed);
+    return toManifests(expansion, parsed, locate);
+  }
+
+  /** Renders each string and key in a task's spec. A string that is exactly one expression keeps its type. */
+  renderValue(value: Json, scope: Scope, options: { allowSecrets?: boolean } = {}): Json {
+    if (typeof value === 'string') return this.#renderString(value, scope, { ...options, keepType: true });
+    if (Array.isArray(value)) return value.map((item) => this.renderValue(item, scope, options));
+    if (!isJsonObject(value)) return value;
+    const rendered: JsonObject = {};
+    for (const [written, item] of Object.entries(value)) {
+      const key = this.renderText(written, scope);
+      if (Object.hasOwn(rendered, key)) throw new InputError(`duplicate key ${key}`);
+      setOwn(rendered, key, this.renderValue(item, scope, options));
+    }
+    return rendered;
+  }
+
+  renderText(text: string, scope: Scope, options: { allowSecrets?: boolean } = {}): string {
+    return this.#renderString(text, scope, { ...options, keepType: false }) as string;
+  }
+
+  carriesSecret(value: Json, scope: Scope): boolean {
+    if (typeof value === 'string')
+      return value.includes('{{') && this.#expand(this.#inline(value), scope).secretPlaces.length > 0;
+    return (
+      typeof value === 'object' &&
+      value !== null &&
+      Object.values(value).some((item) => this.carriesSecret(item, scope))
+    );
+  }
+
+  /** What a template reads and what is wrong with it, in every branch. */
+  survey(name: string): Survey {
+    return this.#template(name).survey;
+  }
+
+  surveyText(text: string): Survey {
+    return this.#inline(text).survey;
+  }
+
+  /** Expands a spec string under a probe, for verification. */
+  expandText(text: string, scope: Scope, probe: Probe): Expansion {
+    return this.#expand(this.#inline(text), scope, probe);
+  }
+
+  #renderString(text: string, scope: Scope, options: { allowSecrets?: boolean; keepType: boolean }): Json {
+    if (!text.includes('{{')) return text;
+    const expansion = this.#expand(this.#inline(text), scope);
+    return expansion.fill(expansion.text, options.keepType, (place) => {
+      if (!options.allowSecrets) throw new SecretLeakError(place, SECRET_IN_SPEC);
+    });
+  }
+
+  #expand(template: Compiled, scope: Scope, probe?: Probe): Expansion {
+    const [problem] = template.survey.problems;
+    // A probe takes placeholders for what is wrong, so that one mistake does not hide the next.
+    if (problem && !(probe && template.survey.problems.every((each) => each instanceof UndeclaredError)))
+      throw problem;
+    return expand(template.nodes, scope, this.#library, probe);
+  }
+
+  #compile(source: Source): Compiled {
+    try {
+      const nodes = parseTemplate(source);
+      return { source, nodes, survey: survey(nodes, this.#library), parses: new Map() };
+    } catch (error) {
+      if (!(error instanceof SourceError)) throw error;
+      return { source, nodes: [], survey: { ...emptySurvey(), problems: [error] }, parses: new Map() };
+    }
+  }
+
+  #source(name: string): Source {
+    const text = this.#texts.get(name);
+    if (text === undefined)
+      throw new InputError(`there is no templates/${name}${didYouMean(name, this.names)}`);
+    return { name: `templates/${name}`, text: plainText(text) };
+  }
+
+  #file(name: string): string {
+    const text = this.files.get(name);
+    if (text === undefined) throw new InputError(noSuchFile(name, this.files.keys()));
+    return isScript(name, text) ? text.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n') : text;
+  }
+}
+
+export const SECRET_IN_SPEC =
+  "a secret may go only into a Secret, Exec's stdin or a child's secret parameter";
+
+/** A script cannot run with Windows line ends or a byte order mark, so it alone is not verbatim. */
+export function isScript(name: string, text: string): boolean {
+  return /\.(ba|z|k)?sh$/.test(name) || /^\uFEFF?#!/.test(text);
+}

@@ -1,0 +1,37 @@
+import type { Json } from '../values/json.ts';
+import { childOf } from './data.ts';
+import { secretNames, type Scope, type ScopeName } from './scope.ts';
+
+/** A value in a template, which remembers whether it was made from a secret. */
+export interface Value {
+  json: Json;
+  /** A list names the only keys of a map that are secret. */
+  secret: boolean | readonly string[];
+  /** Set on `outputs` itself, where every task has an entry. */
+  holdsTasks?: boolean;
+  /** Set on a task's outputs. */
+  task?: string;
+}
+
+export function open(json: Json): Value {
+  return { json, secret: false };
+}
+
+export function isSecret({ secret }: Value): boolean {
+  return typeof secret === 'boolean' ? secret : secret.length > 0;
+}
+
+export function fieldOf(parent: Value, key: string): Value | undefined {
+  const { json, secret } = parent;
+  const child = key === 'length' && Array.isArray(json) ? json.length : childOf(json, key);
+  if (parent.holdsTasks) return { json: child ?? {}, secret: false, task: key };
+  if (child === undefined) return undefined;
+  return { json: child, secret: typeof secret === 'boolean' ? secret : secret.includes(key) };
+}
+
+/** Undefined for `item` outside forEach. */
+export function scopeValue(scope: Scope, name: ScopeName): Value | undefined {
+  const json = scope[name];
+  if (json === undefined) return undefined;
+  return { json, secret: json !== null && secretNames(scope, name), holdsTasks: name === 'outputs' };
+}
