@@ -1,0 +1,3 @@
+- name: SUPER_PASSWORD
+  valueFrom:
+    secretKeyRef: {name: "{{instance.name}}-super", key: password}

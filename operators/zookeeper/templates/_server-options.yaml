@@ -1,0 +1,2 @@
+- name: SERVER_OPTIONS
+  value: "{{params.HEAP_OPTIONS}} {{default params.JVM_OPTIONS ""}}"

@@ -1,0 +1,9 @@
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: "{{instance.name}}"
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels:
+      {{> labels component="server"}}
