@@ -1,0 +1,5 @@
+- name: scripts
+  configMap: { name: "{{instance.name}}-config" }
+- name: backups
+  persistentVolumeClaim:
+    claimName: {{default params.BACKUP_CLAIM (concat instance.name "-backups")}}

@@ -1,0 +1,2 @@
+{{> container image=params.IMAGE}}
+resources: {{params.JOB_RESOURCES}}

@@ -1,0 +1,3 @@
+app.kubernetes.io/name: keydb
+app.kubernetes.io/instance: "{{instance.name}}"
+app.kubernetes.io/component: {{component}}

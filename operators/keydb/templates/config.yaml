@@ -1,0 +1,10 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: "{{instance.name}}-config"
+data:
+  server.conf: |
+    {{> settings}}
+  {{#each (list "common" "start" "probe" "peers" "password" "validate" "backup" "restore") as |script|}}
+  "{{script}}.sh": {{file (concat script ".sh")}}
+  {{/each}}

@@ -1,0 +1,7 @@
+apiVersion: v1
+kind: Secret
+metadata:
+  name: "{{instance.name}}-internal"
+data:
+  internal-password: {{base64 params.INTERNAL_PASSWORD}}
+  metrics-password: {{base64 params.METRICS_PASSWORD}}

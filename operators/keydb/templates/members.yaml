@@ -1,0 +1,7 @@
+# Tells a starting server who its peers are. Running servers are told by the link task.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: "{{instance.name}}-members"
+data:
+  servers: "{{params.REPLICAS}}"

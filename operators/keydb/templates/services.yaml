@@ -1,0 +1,30 @@
+apiVersion: v1
+kind: Service
+metadata:
+  name: "{{instance.name}}"
+  labels:
+    {{> labels component="server"}}
+spec:
+  selector:
+    {{> labels component="server"}}
+  {{#if (eq params.MODE "multimaster")}}
+  # Replication is asynchronous, so a client sees its own writes only on the same server.
+  sessionAffinity: ClientIP
+  {{/if}}
+  ports:
+    - { name: client, port: 6379 }
+    {{#if params.METRICS}}
+    - { name: metrics, port: 9121 }
+    {{/if}}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: "{{instance.name}}-peers"
+spec:
+  clusterIP: None
+  publishNotReadyAddresses: true
+  selector:
+    {{> labels component="server"}}
+  ports:
+    - { name: client, port: 6379 }

@@ -1,0 +1,40 @@
+#!/bin/bash
+set -euo pipefail
+# shellcheck source-path=SCRIPTDIR
+. "${0%/*}/kafka.sh"
+
+# Karapace reads each setting from a variable.
+configure() {
+  export "KARAPACE_${1^^}=$2"
+}
+
+configure log_level INFO
+while IFS= read -r line; do
+  [[ -z $line ]] || configure "${line%%=*}" "${line#*=}"
+done <<<"$SETTINGS"
+
+configure karapace_registry true
+configure host 0.0.0.0
+configure port 8081
+# Followers forward writes to the leader under this name.
+configure advertised_hostname "$POD_IP"
+configure advertised_port 8081
+configure client_id "$POD_NAME"
+configure group_id "$GROUP_ID"
+configure topic_name "$TOPIC"
+configure replication_factor "$REPLICATION_FACTOR"
+configure protobuf_runtime_directory /tmp
+configure bootstrap_uri "$KAFKA_BOOTSTRAP"
+configure security_protocol "$(security_protocol)"
+[[ ! -e $access/ca.crt ]] || configure ssl_cafile "$access/ca.crt"
+if [[ -e $access/tls.key ]]; then
+  configure ssl_certfile "$access/tls.crt"
+  configure ssl_keyfile "$access/tls.key"
+fi
+if [[ -n $KAFKA_SASL_MECHANISM ]]; then
+  configure sasl_mechanism "$KAFKA_SASL_MECHANISM"
+  configure sasl_plain_username "$KAFKA_USER"
+  configure sasl_plain_password "$(<"$access/password")"
+fi
+
+exec python3 -m karapace

@@ -1,0 +1,36 @@
+#!/bin/bash
+# Makes the schemas topic, or checks the one that is there. It never changes or deletes a topic.
+set -euo pipefail
+# shellcheck source-path=SCRIPTDIR
+. "${0%/*}/kafka.sh"
+umask 077
+
+java_client_properties '' >/tmp/client.properties
+export LOG_DIR=/tmp KAFKA_HEAP_OPTS=-Xmx128m KAFKA_JVM_PERFORMANCE_OPTS='-XX:+UseSerialGC -XX:TieredStopAtLevel=1'
+
+topics() {
+  /opt/kafka/bin/kafka-topics.sh --bootstrap-server "$KAFKA_BOOTSTRAP" --command-config /tmp/client.properties \
+    --topic "$TOPIC" "$@" 2>&1
+}
+
+# The tool buries its reason under stack traces.
+give_up() {
+  fail "cannot $1 the topic $TOPIC at $KAFKA_BOOTSTRAP with $(security_protocol):
+$(grep -v '^[[:space:]]' <<<"$2" | tail -n 6)"
+}
+
+if ! reply=$(topics --describe); then
+  [[ $reply == *'does not exist'* ]] || give_up describe "$reply"
+  reply=$(topics --create --partitions 1 --replication-factor "$REPLICATION_FACTOR" --config cleanup.policy=compact) ||
+    give_up create "$reply"
+  echo "$reply"
+  exit 0
+fi
+
+summary=$(awk -v topic="$TOPIC" '$2 == topic && /PartitionCount/' <<<"$reply")
+[[ $summary =~ PartitionCount:\ ([0-9]+) ]] || give_up describe "$reply"
+[[ ${BASH_REMATCH[1]} == 1 ]] ||
+  fail "the topic $TOPIC has ${BASH_REMATCH[1]} partitions, but schemas need exactly one: choose another TOPIC"
+[[ $summary =~ cleanup\.policy=compact(,[a-z.]+=|$) ]] ||
+  fail "Kafka would delete old schemas from the topic $TOPIC: set its cleanup.policy to compact"
+echo "$summary"

@@ -1,0 +1,3 @@
+app.kubernetes.io/name: schema-registry
+app.kubernetes.io/instance: "{{instance.name}}"
+app.kubernetes.io/component: {{component}}

@@ -1,0 +1,5 @@
+{{#if secret}}
+- secret:
+    name: {{secret}}
+    items: [{ key: "{{key}}", path: "{{path}}" }]
+{{/if}}

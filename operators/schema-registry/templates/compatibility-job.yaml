@@ -1,0 +1,1 @@
+{{> api-job job="compatibility" arguments=(list "compatibility" params.COMPATIBILITY)}}

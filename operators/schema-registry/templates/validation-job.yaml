@@ -1,0 +1,1 @@
+{{> api-job job="validation" arguments=(list "validate")}}
