@@ -29,5 +29,9 @@ export const commands: Record<string, CommandEntry> = {
     summary: 'Print the objects that a plan would apply, with no cluster',
     load: () => import('./commands/package-render.ts'),
   },
+  'package import-kudo': {
+    summary: 'Convert a KUDO package into a kplan one',
+    load: () => import('./commands/package-import-kudo.ts'),
+  },
   version: { summary: 'Print the version of kplan', load: () => import('./commands/version.ts') },
 };

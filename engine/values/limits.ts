@@ -12,7 +12,7 @@ export const Limits = {
   importExpressionSize: 1000,
   /** Actions in a KUDO template, once its template calls are written out. */
   importActions: 20_000,
-  importFileBytes: 4 * 1024 * 1024,
+  importBytes: 8 * 1024 * 1024,
   packageBytes: 8 * 1024 * 1024,
   packageFiles: 2000,
   /** Of one template, or one YAML file with its aliases expanded. */

@@ -1,0 +1,50 @@
+export type Operand =
+  | { kind: 'literal'; value: string | number | boolean | null }
+  | { kind: 'dot' }
+  | { kind: 'variable'; name: string }
+  | { kind: 'function'; name: string }
+  | { kind: 'fields'; of: Operand; names: string[] }
+  | { kind: 'pipeline'; pipeline: Pipeline };
+
+export interface Pipeline {
+  /** The variables before `:=` or `=`. */
+  variables: string[];
+  reassigns: boolean;
+  commands: Operand[][];
+}
+
+/** Where an action stands, and how it was written. */
+export interface Tag {
+  line: number;
+  /** The indentation of its line. */
+  indent: number;
+  source: string;
+}
+
+export interface BranchNode {
+  kind: 'if' | 'with' | 'range';
+  tag: Tag;
+  pipeline: Pipeline;
+  body: GoNode[];
+  otherwise: GoNode[];
+}
+
+export type GoNode =
+  | { kind: 'text'; text: string }
+  | { kind: 'comment'; tag: Tag; text: string }
+  | { kind: 'action'; tag: Tag; pipeline: Pipeline }
+  | { kind: 'template'; tag: Tag; name: string; pipeline?: Pipeline }
+  | { kind: 'break' | 'continue'; tag: Tag }
+  | BranchNode;
+
+export interface GoTemplate {
+  file: string;
+  nodes: GoNode[];
+  definitions: Map<string, GoNode[]>;
+}
+
+/**
+ * Marks a line that is blank only because an action that prints nothing stands on it.
+ * YAML allows no NUL, so it cannot be the author's.
+ */
+export const TAG_LINE = '\0';
