@@ -1,0 +1,72 @@
+import type { Phase } from '../package/package.ts';
+import type { PhaseStatus } from '../values/kplan-objects.ts';
+import { advanceBlock, type Ending } from './advance-block.ts';
+import { advanceStep, isDoomed, type PlacedStep } from './advance-step.ts';
+import { type Frame, TOP_FRAME } from './frame.ts';
+import { resetStep } from './initial-status.ts';
+import { type Halt, hasSucceeded, isRunning, type Pass, reflect } from './pass.ts';
+
+export interface PlacedPhase {
+  definition: Phase;
+  status: PhaseStatus;
+  index: number;
+}
+
+/** Pairs each definition with its status. A run's package never changes, so they always match. */
+export function paired<Definition, Status>(
+  definitions: Definition[] = [],
+  statuses: Status[] = [],
+): { definition: Definition; status: Status; index: number }[] {
+  return definitions.map((definition, index) => {
+    const status = statuses[index];
+    if (!status) throw new Error('the status of the run does not match its plan');
+    return { definition, status, index };
+  });
+}
+
+export function advancePhase(phase: PlacedPhase, halt: Halt | undefined, pass: Pass): void {
+  const { definition, status } = phase;
+  const block = {
+    title: `phase ${definition.name}`,
+    definition,
+    status,
+    steps: status.steps,
+    resetBody: () => status.steps.forEach(resetStep),
+    advanceBody: (frame: Frame, innerHalt: Halt | undefined) => advanceSteps(phase, frame, innerHalt, pass),
+  };
+  advanceBlock(block, TOP_FRAME, halt, pass);
+}
+
+function siblingHalt(steps: PlacedStep[]): Halt | undefined {
+  const doomed = steps.find(isDoomed);
+  return doomed && { message: `stopped because step ${doomed.path} failed` };
+}
+
+function advanceSteps(
+  phase: PlacedPhase,
+  frame: Frame,
+  outer: Halt | undefined,
+  pass: Pass,
+): Ending | undefined {
+  const { definition, status } = phase;
+  const steps = paired(definition.steps, status.steps).map((step) => ({
+    ...step,
+    path: `${definition.name}/${step.definition.name}`,
+    key: `${phase.index}.${step.index}`,
+  }));
+  // An atomic phase is shielded from the run's halt, but not from the failure of one of its own steps.
+  const halt = outer?.force ? outer : (siblingHalt(steps) ?? outer);
+  for (const step of steps) {
+    advanceStep(step, frame, halt, pass);
+    if (definition.strategy !== 'parallel' && !hasSucceeded(step.status)) break;
+  }
+  if (status.steps.every(hasSucceeded)) return { state: 'COMPLETE' };
+  const failed = status.steps.find(({ state }) => state === 'FAILED');
+  if (status.steps.some(isRunning) || !(failed || halt)) {
+    reflect(status, status.steps);
+    return undefined;
+  }
+  return failed
+    ? { state: 'FAILED', message: failed.message }
+    : { state: 'CANCELLED', message: halt?.message };
+}
