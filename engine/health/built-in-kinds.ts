@@ -92,7 +92,7 @@ export interface StatefulSet extends KubeObject {
     volumeClaimTemplates?: { metadata: ObjectMeta; spec: ClaimSpec }[];
     persistentVolumeClaimRetentionPolicy?: { whenDeleted?: string; whenScaled?: string };
   };
-  status?: ReplicaStatus & { updateRevision?: string };
+  status?: ReplicaStatus & { currentRevision?: string; updateRevision?: string };
 }
 
 export interface KubeEvent extends KubeObject {

@@ -1,6 +1,7 @@
+import type { Cluster } from '../kube/cluster.ts';
 import type { AppliedObjects } from '../objects/applied-objects.ts';
 import type { Inventory } from '../objects/inventory.ts';
-import type { Package } from '../package/package.ts';
+import type { Package, Task } from '../package/package.ts';
 import type { JsonObject } from '../values/json.ts';
 import type { JobRecord, Source } from '../values/kplan-objects.ts';
 import type { ObjectRef } from '../values/kube-object.ts';
@@ -19,8 +20,15 @@ export interface RunServices {
   instance: InstanceServices;
   /** The Jobs that this execution has started. */
   jobs(): JobRecord[];
+  /** Refuses a Job that the status could not hold, before it is created. */
+  makeRoomForJob(): void;
   /** Resolves once the record is stored. */
   recordJob(job: Omit<JobRecord, 'execution' | 'step' | 'task' | 'attempt' | 'item'>): Promise<void>;
+  /** The tasks that this run has yet to finish, other than this one. */
+  upcomingTasks(): Task[];
+  /** For a write that must not land after `stop` has looked: it is awaited, and never cut off. */
+  uninterrupted<T>(action: (cluster: Cluster) => Promise<T>): Promise<T>;
+  /** Resolves once someone has approved this execution. */
   approved(): Promise<void>;
   /** Aborts when the user will not wait for anything to wind down. */
   forced: AbortSignal;
@@ -28,10 +36,12 @@ export interface RunServices {
 
 export interface InstanceServices {
   inventory: Inventory;
+  /** A label selector that covers the Instance's objects. A wider one lets Instances share their watches. */
+  watchSelector: string;
   /** For hashes of Secret data. Only those who may read Secrets can learn it. */
   secretSalt(): Promise<string>;
   /** Notes the other owners' Secrets and ConfigMaps that a workload uses. */
-  noteSources(workload: string, sources: Omit<Source, 'users'>[]): void;
+  noteSources(workload: string, sources: Omit<Source, 'users'>[]): Promise<void>;
   rollOutChild(child: ChildSpec, context: TaskContext): Promise<void>;
   cancelChild(name: string, context: TaskContext): Promise<void>;
   /** Sees a deleted child Instance through its cleanup, if no controller will. */

@@ -1,0 +1,129 @@
+// Pods restart exactly when their configuration changes, because its hash is part of their template.
+import { createHmac } from 'node:crypto';
+import { podTemplateOf } from '../health/pod-template.ts';
+import { canonicalJson } from '../values/json.ts';
+import type { Source } from '../values/kplan-objects.ts';
+import type { KubeObject, ObjectRef } from '../values/kube-object.ts';
+import { Annotation } from '../values/labels.ts';
+import { isJob } from './inventory.ts';
+import { type Owner, owns } from './owner.ts';
+
+interface Selection {
+  name?: string;
+  secretName?: string;
+  key?: string;
+  items?: { key: string }[];
+}
+
+interface Volume {
+  configMap?: Selection;
+  secret?: Selection;
+  projected?: { sources?: Volume[] };
+}
+
+interface Container {
+  env?: { valueFrom?: { configMapKeyRef?: Selection; secretKeyRef?: Selection } }[];
+  envFrom?: { configMapRef?: Selection; secretRef?: Selection }[];
+}
+
+interface PodTemplate {
+  metadata?: { annotations?: Record<string, string> };
+  spec?: { volumes?: Volume[]; containers?: Container[]; initContainers?: Container[] };
+}
+
+interface Use {
+  kind: Source['kind'];
+  name: string;
+  /** Absent if all keys are used. */
+  keys?: string[];
+}
+
+export interface HashInputs {
+  owner: Owner;
+  read(ref: ObjectRef): Promise<KubeObject | undefined>;
+  secretSalt(): Promise<string>;
+}
+
+/** The server has not checked the manifest yet, so anything may stand where a list belongs. */
+function listed<T>(list: T[] | undefined): T[] {
+  return Array.isArray(list) ? list.filter(Boolean) : [];
+}
+
+function uses(configMap: Selection | undefined, secret: Selection | undefined): Use[] {
+  const pairs = [['ConfigMap', configMap] as const, ['Secret', secret] as const];
+  return pairs.flatMap(([kind, selection]) => {
+    const name = selection?.name ?? selection?.secretName;
+    if (!selection || typeof name !== 'string' || name === '') return [];
+    const keys = selection.key ? [selection.key] : listed(selection.items).map(({ key }) => key);
+    return [{ kind, name, keys: keys.length > 0 ? keys : undefined }];
+  });
+}
+
+function usesOf({ spec }: PodTemplate): Use[] {
+  const volumes = listed(spec?.volumes).flatMap((volume) => [volume, ...listed(volume.projected?.sources)]);
+  const containers = [...listed(spec?.initContainers), ...listed(spec?.containers)];
+  return [
+    ...volumes.flatMap(({ configMap, secret }) => uses(configMap, secret)),
+    ...containers.flatMap(({ env, envFrom }) => [
+      ...listed(env).flatMap(({ valueFrom }) => uses(valueFrom?.configMapKeyRef, valueFrom?.secretKeyRef)),
+      ...listed(envFrom).flatMap(({ configMapRef, secretRef }) => uses(configMapRef, secretRef)),
+    ]),
+  ];
+}
+
+function dataOf(
+  object: (KubeObject & { binaryData?: Record<string, string> }) | undefined,
+  keys?: string[],
+): object {
+  const entries = Object.entries({ ...object?.data, ...object?.binaryData });
+  return Object.fromEntries(entries.filter(([key]) => !keys || keys.includes(key)));
+}
+
+function digest(salt: string, value: unknown): string {
+  return createHmac('sha256', salt).update(canonicalJson(value)).digest('hex').slice(0, 32);
+}
+
+function saltFor(kind: Source['kind'], inputs: Omit<HashInputs, 'read'>): Promise<string> {
+  return kind === 'Secret' ? inputs.secretSalt() : Promise.resolve(inputs.owner.uid);
+}
+
+/** What an Instance's status remembers of another owner's Secret or ConfigMap. */
+export async function sourceDigest(
+  kind: Source['kind'],
+  object: KubeObject | undefined,
+  inputs: Omit<HashInputs, 'read'>,
+): Promise<string> {
+  return digest(await saltFor(kind, inputs), dataOf(object));
+}
+
+/** Annotates the object's pod template in place. Returns the sources that the Instance does not own. */
+export async function addConfigHash(
+  object: KubeObject,
+  inputs: HashInputs,
+): Promise<Omit<Source, 'users'>[]> {
+  const template = podTemplateOf(object) as PodTemplate | undefined;
+  if (!template || isJob(object)) return [];
+  const ignored = [template.metadata, object.metadata].flatMap((metadata) =>
+    `${metadata?.annotations?.[Annotation.hashIgnore] ?? ''}`.split(/[\s,]+/),
+  );
+  const used = usesOf(template).filter(
+    ({ kind, name }) => !ignored.includes(name) && !ignored.includes(`${kind}/${name}`),
+  );
+  if (used.length === 0) return [];
+  const { namespace } = object.metadata;
+  const digests = new Set<string>();
+  const outside = new Map<string, Omit<Source, 'users'>>();
+  for (const { kind, name, keys } of used) {
+    const source = await inputs.read({ apiVersion: 'v1', kind, namespace, name });
+    digests.add(digest(await saltFor(kind, inputs), [kind, name, dataOf(source, keys)]));
+    if (namespace === inputs.owner.namespace && !(source && owns(inputs.owner, source))) {
+      outside.set(`${kind}/${name}`, { kind, name, digest: await sourceDigest(kind, source, inputs) });
+    }
+  }
+  const hash = digest(inputs.owner.uid, [...digests].sort());
+  template.metadata = {
+    ...template.metadata,
+    annotations: { ...template.metadata?.annotations, [Annotation.configHash]: hash },
+  };
+  return [...outside.values()];
+}

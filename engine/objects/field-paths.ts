@@ -1,0 +1,39 @@
+import { isJsonObject, type Json, sameJson } from '../values/json.ts';
+
+type Container = Record<string, unknown>;
+
+const SEGMENT = /\[(?:"([^"]*)"|'([^']*)'|(\d+))\]|([^.[\]]+)/g;
+
+/** Splits `spec.containers[0].image` or `metadata.labels["a.b/c"]`. */
+function segmentsOf(path: string): string[] {
+  return [...path.matchAll(SEGMENT)].map((match) => match.slice(1).find((part) => part !== undefined) ?? '');
+}
+
+function child(parent: unknown, key: string): unknown {
+  const holds = typeof parent === 'object' && parent !== null && Object.hasOwn(parent, key);
+  return holds ? (parent as Container)[key] : undefined;
+}
+
+/** Gives `desired` the live value at `path`, in place, where the template has that path's parent. */
+export function preserveField(desired: object, live: object, path: string): void {
+  const segments = segmentsOf(path);
+  const value = segments.reduce<unknown>(child, live);
+  const key = segments.pop();
+  const parent = segments.reduce<unknown>(child, desired);
+  if (key === undefined || key === '__proto__' || typeof parent !== 'object' || parent === null) return;
+  if (value !== undefined) (parent as Container)[key] = structuredClone(value);
+  else if (!Array.isArray(parent)) delete (parent as Container)[key];
+}
+
+/** The paths at which `desired` sets something other than what is live. Defaults do not count. */
+export function changedPaths(desired: Json | undefined, live: unknown, path: string): string[] {
+  if (isJsonObject(desired) && isJsonObject(live)) {
+    return Object.entries(desired).flatMap(([key, value]) =>
+      changedPaths(value, live[key], `${path}.${key}`),
+    );
+  }
+  if (Array.isArray(desired) && Array.isArray(live) && desired.length === live.length) {
+    return desired.flatMap((value, index) => changedPaths(value, live[index], `${path}[${index}]`));
+  }
+  return desired === null || sameJson(desired, live) ? [] : [path];
+}

@@ -1,0 +1,77 @@
+import { canonicalJson } from '../values/json.ts';
+import type { InstanceStatus, InventoryGroup } from '../values/kplan-objects.ts';
+import { groupKind, keyOf, type KubeObject, type ObjectRef, refOf } from '../values/kube-object.ts';
+import { isKept } from './owner.ts';
+
+/** An object that is about to be written, and the template that yielded it. */
+export interface Yielded {
+  template: string;
+  object: KubeObject;
+}
+
+export interface Inventory {
+  entries(): Entry[];
+  /** Resolves once it is stored. `templates` are all that were rendered, also those that yielded nothing. */
+  add(yielded: Yielded[], options: { templates: string[]; prunable: boolean }): Promise<void>;
+  /** Forgets objects that are gone. It is stored with the next write. */
+  remove(refs: ObjectRef[]): void;
+}
+
+export type Entry = Omit<InventoryGroup, 'names'> & { name: string };
+
+export function isJob(object: Pick<ObjectRef, 'apiVersion' | 'kind'>): boolean {
+  return groupKind(object) === 'Job.batch';
+}
+
+/** Each run's Jobs have new names, so one nameless entry stands for all Jobs in a namespace. */
+export function entriesOf(groups: InventoryGroup[] = []): Entry[] {
+  return groups.flatMap(({ names, ...group }) =>
+    (isJob(group) ? [''] : names).map((name) => ({ ...group, name })),
+  );
+}
+
+export function groupsOf(entries: Iterable<Entry>): InventoryGroup[] {
+  const groups = new Map<string, InventoryGroup>();
+  for (const { name, ...shared } of entries) {
+    const key = canonicalJson(shared);
+    const group = groups.get(key) ?? { ...shared, names: [] };
+    groups.set(key, group);
+    if (name) group.names.push(name);
+  }
+  return [...groups.values()];
+}
+
+export function withYielded(status: InstanceStatus, yielded: Yielded[], prunable: boolean): InventoryGroup[] {
+  const entries = new Map(entriesOf(status.inventory).map((entry) => [keyOf(entry), entry]));
+  for (const { template, object } of yielded) {
+    const job = isJob(object);
+    const ref = { ...refOf(object), ...(job ? { name: '' } : {}) };
+    const collected = object.metadata.ownerReferences?.some(({ kind }) => kind === 'Instance');
+    entries.set(keyOf(ref), {
+      ...ref,
+      template: job ? '' : template,
+      revision: job ? 0 : (status.revision ?? 0),
+      prunable: (!job && (prunable || entries.get(keyOf(ref))?.prunable)) || undefined,
+      needsFinalizer: (!collected && !isKept(object)) || undefined,
+    });
+  }
+  return groupsOf(entries.values());
+}
+
+export function without(groups: InventoryGroup[] | undefined, refs: ObjectRef[]): InventoryGroup[] {
+  const keys = new Set(refs.map(keyOf));
+  return groupsOf(entriesOf(groups).filter((entry) => !keys.has(keyOf(entry))));
+}
+
+/**
+ * What may be pruned once nothing is owed: objects whose template no task lists any more, and those that
+ * a template no longer yielded when this revision's runs rendered it.
+ */
+export function staleEntries(status: InstanceStatus, listedTemplates: ReadonlySet<string>): Entry[] {
+  const rendered = new Set(status.rendered);
+  return entriesOf(status.inventory).filter(
+    ({ prunable, template, revision }) =>
+      prunable &&
+      (!listedTemplates.has(template) || (rendered.has(template) && revision !== status.revision)),
+  );
+}

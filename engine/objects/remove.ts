@@ -1,0 +1,64 @@
+import { podTemplateOf } from '../health/pod-template.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import { isConflict, UnservedKindError } from '../kube/errors.ts';
+import { groupKind, type KubeObject, nameOf, type ObjectRef, refOf } from '../values/kube-object.ts';
+import { mapBounded } from '../values/map-bounded.ts';
+import { explainDeletion } from './assess.ts';
+import { summarise } from './observe.ts';
+
+export const PARALLEL_REQUESTS = 16;
+
+/** An unserved kind has no objects; an unavailable one may. */
+export async function ifServed<T>(read: Promise<T>): Promise<T | undefined> {
+  try {
+    return await read;
+  } catch (error) {
+    if (error instanceof UnservedKindError) return undefined;
+    throw error;
+  }
+}
+
+export function isInstance(object: Pick<ObjectRef, 'apiVersion' | 'kind'>): boolean {
+  return groupKind(object) === 'Instance.kplan.dev';
+}
+
+/** Deletes exactly these objects, by UID. Returns those that are still on their way out. */
+export async function deleteObjects(cluster: Cluster, objects: KubeObject[]): Promise<KubeObject[]> {
+  const remaining = await mapBounded(objects, PARALLEL_REQUESTS, async (object) => {
+    if (object.metadata.deletionTimestamp) return object;
+    // In the foreground, a workload is there until its pods are gone.
+    const propagation = podTemplateOf(object) ? 'Foreground' : 'Background';
+    try {
+      return await ifServed(cluster.delete(refOf(object), { uid: object.metadata.uid, propagation }));
+    } catch (error) {
+      if (isConflict(error)) return undefined;
+      throw error;
+    }
+  });
+  return objects.filter((_object, index) => remaining[index] !== undefined);
+}
+
+export async function awaitGone(
+  cluster: Cluster,
+  objects: KubeObject[],
+  report: (message: string) => void,
+): Promise<void> {
+  let remaining = objects;
+  // One at a time, so that a thousand objects do not need a thousand watches.
+  for (let next = remaining[0]; next; next = remaining[0]) {
+    const awaited = next;
+    const gone = cluster.until(
+      async (view) => {
+        const live = await view.get(refOf(awaited));
+        if (!live || live.metadata.uid !== awaited.metadata.uid) return true;
+        if (!live.metadata.deletionTimestamp) return undefined;
+        const reason = `${nameOf(live)}: ${await explainDeletion(live, view)}`;
+        report(summarise([reason, ...remaining.slice(1).map(nameOf)]) ?? reason);
+        return undefined;
+      },
+      { confirm: true },
+    );
+    await ifServed(gone);
+    remaining = remaining.slice(1);
+  }
+}

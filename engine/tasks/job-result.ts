@@ -1,0 +1,129 @@
+// What a Job leaves behind: exit code, last lines and outputs.
+import type { JsonObject } from '../values/json.ts';
+import type { JobRecord } from '../values/kplan-objects.ts';
+import { type KubeObject, nameOf } from '../values/kube-object.ts';
+import { canHeal } from '../objects/retry.ts';
+import { parseOutputs } from './outputs.ts';
+import { type TaskContext, TaskFailure } from './task.ts';
+
+interface Terminated {
+  exitCode: number;
+  message?: string;
+  finishedAt?: string;
+}
+
+interface ContainerStatus {
+  name: string;
+  state?: { terminated?: Terminated; running?: object };
+  lastState?: { terminated?: Terminated };
+}
+
+interface JobPod extends KubeObject {
+  status?: {
+    phase?: string;
+    initContainerStatuses?: ContainerStatus[];
+    containerStatuses?: ContainerStatus[];
+  };
+}
+
+const LOG_LINES = 50;
+const LOG_LINE_LENGTH = 500;
+const LOG_BYTES = 8192;
+// The kubelet keeps this much of a termination message, per container and per pod.
+const MESSAGE_BYTES = 4096;
+const POD_MESSAGE_BYTES = 12_288;
+
+/** Oldest first. */
+export async function podsOfJob(job: KubeObject, context: TaskContext): Promise<JobPod[]> {
+  const { namespace, uid, name } = job.metadata;
+  const pods = await context.cluster.list<JobPod>({
+    apiVersion: 'v1',
+    kind: 'Pod',
+    namespace,
+    labelSelector: `job-name=${name}`,
+  });
+  return pods
+    .filter(({ metadata }) => metadata.ownerReferences?.some((owner) => owner.uid === uid))
+    .sort((a, b) => (a.metadata.creationTimestamp ?? '').localeCompare(b.metadata.creationTimestamp ?? ''));
+}
+
+function containersOf({ status }: JobPod): ContainerStatus[] {
+  return [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
+}
+
+function endOf({ state, lastState }: ContainerStatus): Terminated | undefined {
+  return state?.terminated ?? (state?.running ? undefined : lastState?.terminated);
+}
+
+/** The container that best explains the result: the last that failed, else the main one. */
+function witness(
+  pods: JobPod[],
+  succeeded: boolean,
+): { pod: JobPod; container: ContainerStatus } | undefined {
+  const relevant = succeeded ? pods.filter(({ status }) => status?.phase === 'Succeeded') : pods;
+  const candidates = relevant.toReversed().flatMap((pod) => {
+    const ordered = [...(pod.status?.containerStatuses ?? []), ...(pod.status?.initContainerStatuses ?? [])];
+    return ordered.map((container) => ({ pod, container }));
+  });
+  const started = candidates.filter(({ container }) => endOf(container) ?? container.state?.running);
+  return (succeeded ? undefined : started.find(({ container }) => endOf(container)?.exitCode)) ?? started[0];
+}
+
+/** The last lines of redacted text, within the bounds of a run's status. */
+export function lastLines(text: string): string[] {
+  const lines =
+    text === ''
+      ? []
+      : text
+          .replace(/\r?\n$/, '')
+          .split(/\r?\n/)
+          .slice(-LOG_LINES);
+  const kept = lines.map((line) =>
+    line.length > LOG_LINE_LENGTH ? `${line.slice(0, LOG_LINE_LENGTH)}…` : line,
+  );
+  while (Buffer.byteLength(kept.join('\n')) > LOG_BYTES) kept.shift();
+  return kept;
+}
+
+export async function testimonyOf(
+  pods: JobPod[],
+  succeeded: boolean,
+  context: TaskContext,
+): Promise<Pick<JobRecord, 'container' | 'exitCode' | 'log'>> {
+  const found = witness(pods, succeeded);
+  if (!found) return {};
+  const { namespace = '', name } = found.pod.metadata;
+  const facts = { container: found.container.name, exitCode: endOf(found.container)?.exitCode };
+  try {
+    const text = await context.cluster.logs(namespace, name, {
+      container: facts.container,
+      tailLines: LOG_LINES,
+    });
+    return { ...facts, log: lastLines(context.redact(text)) };
+  } catch (error) {
+    // A node that cannot be reached must not hold up a result that is already certain.
+    if (!canHeal(error)) throw error;
+    context.warn(`the log of Pod ${name} could not be recorded: ${(error as Error).message}`);
+    return facts;
+  }
+}
+
+/** The termination messages of all succeeded pods, later ones winning. */
+export function outputsOf(job: KubeObject, pods: JobPod[]): JsonObject {
+  const outputs: JsonObject = {};
+  for (const pod of pods.filter(({ status }) => status?.phase === 'Succeeded')) {
+    const containers = containersOf(pod);
+    const limit = Math.min(MESSAGE_BYTES, Math.floor(POD_MESSAGE_BYTES / containers.length));
+    for (const { name, state } of containers) {
+      const message = state?.terminated?.message ?? '';
+      const source = `${nameOf(job)}: container ${name}`;
+      if (Buffer.byteLength(message) >= limit) {
+        throw new TaskFailure(
+          `${source}: its outputs were cut off; a termination message must be under ${limit} bytes`,
+        );
+      }
+      Object.assign(outputs, parseOutputs(message, source));
+    }
+  }
+  return outputs;
+}
