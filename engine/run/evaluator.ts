@@ -1,0 +1,28 @@
+import type { Frame } from '../plan/frame.ts';
+import type { Evaluator } from '../plan/pass.ts';
+import { evaluateCondition, evaluateList } from '../template/cel.ts';
+import type { Scope } from '../template/scope.ts';
+import { InputError, messageOf } from '../values/errors.ts';
+import { sameJson } from '../values/json.ts';
+import type { PlanRunStatus } from '../values/kplan-objects.ts';
+import { redactJson, safeMessage } from './redact.ts';
+import { type RunHost, scopeAt } from './run-host.ts';
+
+/** Answers the state machine's `when` and `forEach`. What it returns or throws ends up in the status. */
+export function evaluatorOf({ scope, redact }: RunHost, status: PlanRunStatus): Evaluator {
+  const safely = <T>(evaluate: (scope: Scope) => T, frame: Frame): T => {
+    try {
+      return evaluate(scopeAt(scope, status, frame));
+    } catch (error) {
+      throw new InputError(safeMessage(messageOf(error), redact));
+    }
+  };
+  return {
+    condition: (expression, frame) => safely((at) => evaluateCondition(expression, at), frame),
+    list: (expression, frame) => {
+      const items = safely((at) => evaluateList(expression, at), frame);
+      if (sameJson(items, redactJson(items, redact))) return items;
+      throw new InputError('the forEach list holds a secret value, and the list is recorded in the status');
+    },
+  };
+}

@@ -1,0 +1,106 @@
+import { abortable } from '../kube/abort.ts';
+import { ApiError, isConflict, isTransient } from '../kube/errors.ts';
+import { retrying } from '../objects/retry.ts';
+import type { Task } from '../package/package.ts';
+import { taskCompleted, taskFailed, taskStopped } from '../plan/events.ts';
+import type { ActiveTask } from '../plan/pass.ts';
+import { kindOf } from '../tasks/kinds.ts';
+import { type TaskContext, TaskFailure, type TaskResult } from '../tasks/task.ts';
+import { InputError, messageOf } from '../values/errors.ts';
+import { Limits } from '../values/limits.ts';
+import { redactJson, safeMessage } from './redact.ts';
+import { type RunEnvironment, taskContext, warn } from './task-context.ts';
+
+/** One execution of a task: its work, then, unless that succeeded, its winding down. */
+export class TaskExecution {
+  private readonly working = new AbortController();
+  private readonly pending: Promise<unknown>[] = [];
+
+  constructor(
+    private readonly task: Task,
+    private readonly active: ActiveTask,
+    private readonly environment: RunEnvironment,
+  ) {}
+
+  interrupt(): void {
+    this.working.abort(new Error('the task was stopped'));
+  }
+
+  /** Resolves once the task's status is final. Rejects only if the executor lets go of the run. */
+  async run(): Promise<void> {
+    const { active, environment } = this;
+    const result = active.status.stopping ? undefined : await this.work();
+    environment.signal.throwIfAborted();
+    if (result && !active.status.stopping) {
+      taskCompleted(environment.record.status, active, result, environment.cluster.now());
+      return;
+    }
+    environment.wake();
+    await Promise.allSettled(this.pending);
+    await this.windDown();
+    taskStopped(active, environment.cluster.now());
+  }
+
+  private context(signal: AbortSignal): TaskContext {
+    return taskContext({ active: this.active, signal, pending: this.pending }, this.environment);
+  }
+
+  private async work(): Promise<TaskResult | undefined> {
+    const { signal } = this.working;
+    try {
+      const context = this.context(signal);
+      const done = context.retrying(() => kindOf(this.task).run(this.task, context));
+      return this.publishable(await abortable(done, [signal]));
+    } catch (error) {
+      if (!signal.aborted && !this.environment.signal.aborted) this.fail(error);
+      return undefined;
+    } finally {
+      this.interrupt();
+    }
+  }
+
+  private publishable({ outputs, message }: TaskResult): TaskResult {
+    const { redact } = this.environment.host;
+    if (outputs && Buffer.byteLength(JSON.stringify(outputs)) > Limits.outputBytes) {
+      throw new TaskFailure(`the outputs are larger than ${Limits.outputBytes} bytes`);
+    }
+    return {
+      outputs: outputs && redactJson(outputs, redact),
+      message: message && safeMessage(message, redact),
+    };
+  }
+
+  private fail(error: unknown): void {
+    const { redact } = this.environment.host;
+    const details = error instanceof TaskFailure ? error.details : { permanent: error instanceof ApiError };
+    if (details.log?.length) this.active.status.log = redact(details.log.join('\n')).split('\n');
+    taskFailed(this.active, safeMessage(failureText(error), redact), details.permanent === true);
+    this.environment.record.progressed();
+  }
+
+  private async windDown(): Promise<void> {
+    const { task, environment } = this;
+    const kind = kindOf(task);
+    if (!kind.stop) return;
+    const ended = new AbortController();
+    const context = this.context(ended.signal);
+    const when = (error: unknown): boolean =>
+      !environment.forced.aborted && (isTransient(error) || isConflict(error));
+    try {
+      const report = (message: string): void => context.report(message);
+      await retrying(async () => kind.stop?.(task, context), { signals: [environment.signal], when, report });
+    } catch (error) {
+      environment.signal.throwIfAborted();
+      warn(`task ${task.name} could not be wound down: ${messageOf(error)}`, environment);
+      // Another attempt could run beside what is left of this one.
+      this.active.step.permanent = true;
+    } finally {
+      ended.abort();
+    }
+  }
+}
+
+export function failureText(error: unknown): string {
+  const expected = error instanceof TaskFailure || error instanceof InputError || error instanceof ApiError;
+  return expected ? error.message : `internal error: ${messageOf(error)}`;
+}

@@ -1,0 +1,39 @@
+import { allSteps } from '../plan/conclude.ts';
+import type { PlanRunStatus } from '../values/kplan-objects.ts';
+import { Limits } from '../values/limits.ts';
+
+// Leaves room for the last messages and conditions.
+const BUDGET = Limits.runStatusBytes - 16 * 1024;
+
+function sizeOf(value: unknown): number {
+  return value === undefined ? 0 : Buffer.byteLength(JSON.stringify(value));
+}
+
+/** Drops log tails, the oldest successes' first, until the status fits. False if it still does not. */
+export function shrinkToFit(status: PlanRunStatus): boolean {
+  let excess = sizeOf(status) - BUDGET;
+  if (excess <= 0) return true;
+  const jobs = status.jobs ?? [];
+  const succeeded = jobs.filter(({ result }) => result === 'Succeeded');
+  for (const job of [...succeeded, ...jobs]) {
+    if (excess <= 0) return true;
+    if (!job.log) continue;
+    excess -= sizeOf(job.log) - ',"logDropped":true'.length;
+    delete job.log;
+    job.logDropped = true;
+  }
+  for (const task of allSteps(status).flatMap(({ tasks }) => tasks)) {
+    if (excess <= 0) return true;
+    excess -= sizeOf(task.log);
+    delete task.log;
+  }
+  return excess <= 0;
+}
+
+/** For a run that has failed for its size: keeps the verdicts, and lets go of the data. */
+export function dropBulk(status: PlanRunStatus): void {
+  for (const step of allSteps(status)) for (const task of step.tasks) delete task.outputs;
+  for (const job of status.jobs ?? []) delete job.outputs;
+  delete status.applied;
+  if (sizeOf(status) > BUDGET) delete status.outputs;
+}
