@@ -1,0 +1,94 @@
+import type { Cluster } from '../kube/cluster.ts';
+import { isConflict } from '../kube/errors.ts';
+import { ownerOf } from '../objects/owner.ts';
+import { InputError } from '../values/errors.ts';
+import { sameJson } from '../values/json.ts';
+import type { Instance, InstanceSpec } from '../values/kplan-objects.ts';
+import { Annotation } from '../values/labels.ts';
+import { alreadyInstalled, type Change } from './change.ts';
+import { instanceRef } from './executor.ts';
+import { adoptGiven, givenInUse, storeGiven } from './given-secrets.ts';
+import { rolloutGoal } from './goals.ts';
+import { Operation, type Outcome, type RunOptions } from './operation.ts';
+import { storeOperatorVersion, toOperatorVersion } from './operator-versions.ts';
+import { listRuns } from './runs.ts';
+
+/** Writes the new spec, and sees the plans that it calls for to their end. */
+export function applyChange(cluster: Cluster, change: Change, options: RunOptions = {}): Promise<Outcome> {
+  const { instance, before, package: pkg, secrets } = change;
+  const { namespace } = instance.metadata;
+  const { operatorVersion } = instance.spec;
+  const version = toOperatorVersion(pkg, namespace);
+  const isNewVersion =
+    version.metadata.name === operatorVersion && operatorVersion !== before?.spec.operatorVersion;
+  return new Operation(cluster, namespace, options).within(async (operation) => {
+    for (const note of change.notes) operation.note(note);
+    operation.packages.set(operatorVersion, pkg);
+    const reservation = await operation.begin(instance);
+    const queuedArgs =
+      before && Object.keys(secrets).length > 0 ? await listRuns(cluster, instance.metadata) : [];
+    const inUse = [...givenInUse(before), ...queuedArgs.map(({ spec }) => spec.args)];
+    const [references] = await Promise.all([
+      storeGiven(cluster, ownerOf(instance, pkg.operator), secrets, inUse),
+      isNewVersion && storeOperatorVersion(cluster, version),
+    ]);
+    const parameters = { ...instance.spec.parameters, ...references };
+    const spec = {
+      ...instance.spec,
+      parameters: Object.keys(parameters).length > 0 ? parameters : undefined,
+    };
+    const written = before
+      ? await replaceSpec(cluster, before, spec, reservation)
+      : await create(cluster, {
+          ...instance,
+          metadata: { ...instance.metadata, annotations: reservation },
+          spec,
+        });
+    if (!before) await adoptGiven(cluster, ownerOf(written, pkg.operator), secrets);
+    const { generation = 0 } = written.metadata;
+    const isNew = generation !== before?.metadata.generation;
+    return operation.pursue(written, rolloutGoal({ generation, isNew }), { recheck: !isNew });
+  });
+}
+
+async function create(cluster: Cluster, instance: Instance): Promise<Instance> {
+  try {
+    return await cluster.create(instance);
+  } catch (error) {
+    const existing = isConflict(error)
+      ? await cluster.get<Instance>(instanceRef(instance.metadata))
+      : undefined;
+    if (!existing) throw error;
+    // Our own write whose reply was lost, or the same install started twice. Either way there is one rollout to follow.
+    if (sameJson(existing.spec, instance.spec) && !existing.metadata.deletionTimestamp) return existing;
+    throw alreadyInstalled(existing);
+  }
+}
+
+async function replaceSpec(
+  cluster: Cluster,
+  before: Instance,
+  spec: InstanceSpec,
+  reservation: Record<string, string> | undefined,
+): Promise<Instance> {
+  const { name, uid, generation } = before.metadata;
+  for (let live: Instance | undefined = before; live?.metadata.uid === uid && live;) {
+    if (sameJson({ parameters: {}, ...live.spec }, { ...spec, parameters: spec.parameters ?? {} }))
+      return live;
+    if (live.metadata.generation !== generation) break;
+    const { [Annotation.executor]: _lapsed, ...annotations } = live.metadata.annotations ?? {};
+    try {
+      return await cluster.replace({
+        ...live,
+        metadata: { ...live.metadata, annotations: { ...annotations, ...reservation } },
+        spec,
+      });
+    } catch (error) {
+      if (!isConflict(error)) throw error;
+    }
+    live = await cluster.get<Instance>(instanceRef(before.metadata));
+  }
+  throw new InputError(
+    `someone else changed Instance ${name} just now, so this change was not made; look at it and try again`,
+  );
+}

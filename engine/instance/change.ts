@@ -1,0 +1,211 @@
+// Installing, updating, upgrading and rolling back are all one thing: a new spec, checked before it is written.
+import type { Cluster } from '../kube/cluster.ts';
+import { isForbidden } from '../kube/errors.ts';
+import type { Package, Parameter } from '../package/package.ts';
+import { didYouMean } from '../template/suggest.ts';
+import { InputError } from '../values/errors.ts';
+import type { JsonObject } from '../values/json.ts';
+import type { Instance, InstanceSpec } from '../values/kplan-objects.ts';
+import { API_VERSION, Label } from '../values/labels.ts';
+import { instanceRef } from './executor.ts';
+import { FrozenValues } from './frozen-values.ts';
+import { splitSecrets } from './given-secrets.ts';
+import { assertInstanceName } from './instance-name.ts';
+import { required, requireInstance, requirePackage } from './lookup.ts';
+import { operatorVersionName } from './operator-versions.ts';
+import { withOwed } from './owed-plans.ts';
+import { DEFAULT_CLUSTER_DOMAIN, platformFor } from './platform.ts';
+import { type ResolvedSpec, resolveSpec } from './resolve-spec.ts';
+
+/** Values, or a function that reads them once their declarations are known. */
+export type GivenValues = JsonObject | ((declarations: Parameter[]) => Promise<JsonObject>);
+
+export interface ChangeRequest {
+  parameters?: GivenValues;
+  /** Parameters that go back to their defaults. */
+  reset?: string[];
+  regenerate?: string[];
+  adopt?: boolean;
+  serviceAccount?: string;
+  clusterDomain?: string;
+}
+
+/** A new spec that has not been written. */
+export interface Draft {
+  package: Package;
+  /** As it is now; undefined for an install. */
+  before: Instance | undefined;
+  /** With the new spec, less the values in `secrets`. */
+  instance: Instance;
+  /** Secret values in the clear. They go into a Secret, to which the spec will refer. */
+  secrets: JsonObject;
+  /** What the user should know about it. */
+  notes: string[];
+}
+
+export interface Change extends Draft {
+  /** Undefined if the user may not read the Instance's Secrets. Then only the executor can check the spec. */
+  resolved: ResolvedSpec | undefined;
+  /** All that will be owed, in order. */
+  plans: string[];
+}
+
+export function readGiven(given: GivenValues | undefined, declarations: Parameter[]): Promise<JsonObject> {
+  return typeof given === 'function' ? given(declarations) : Promise.resolve(given ?? {});
+}
+
+function omitting<T>(
+  map: Record<string, T> | undefined,
+  drops: (name: string) => boolean,
+): Record<string, T> {
+  return Object.fromEntries(Object.entries(map ?? {}).filter(([name]) => !drops(name)));
+}
+
+function nonEmpty<T extends object>(map: T): T | undefined {
+  return Object.keys(map).length > 0 ? map : undefined;
+}
+
+function assertRequest(
+  { reset = [], regenerate = [] }: ChangeRequest,
+  given: JsonObject,
+  { parameters }: Package,
+): void {
+  const names = parameters.map(({ name }) => name);
+  for (const name of [...reset, ...regenerate]) {
+    if (!names.includes(name)) throw new InputError(`unknown parameter ${name}${didYouMean(name, names)}`);
+    if (Object.hasOwn(given, name))
+      throw new InputError(`parameter ${name} cannot both be given and be reset or regenerated`);
+  }
+}
+
+async function draftOf(
+  base: Instance,
+  before: Instance | undefined,
+  pkg: Package,
+  request: ChangeRequest,
+): Promise<Draft> {
+  const given = await readGiven(request.parameters, pkg.parameters);
+  assertRequest(request, given, pkg);
+  const { plain, secrets } = splitSecrets(given, pkg.parameters);
+  const { reset = [], regenerate = [] } = request;
+  const declared = (name: string): Parameter | undefined => pkg.parameters.find((each) => each.name === name);
+  const dropped = Object.keys(base.spec.parameters ?? {}).filter((name) => !declared(name));
+  const cleared = [...dropped, ...reset, ...regenerate];
+  // The generation never falls, not even in a rollback, so this counter has never been used.
+  const counters = regenerate.map((name) => [name, (base.metadata.generation ?? 0) + 1] as const);
+  const spec: InstanceSpec = {
+    ...base.spec,
+    parameters: nonEmpty({ ...omitting(base.spec.parameters, (name) => cleared.includes(name)), ...plain }),
+    regenerate: nonEmpty({
+      ...omitting(base.spec.regenerate, (name) => !declared(name)?.generate),
+      ...Object.fromEntries(counters),
+    }),
+    // It holds for one rollout, and so outlives a correction of that.
+    adopt: request.adopt || (base.spec.adopt && (base.status?.owed ?? ['deploy']).length > 0) || undefined,
+    serviceAccountName: request.serviceAccount ?? base.spec.serviceAccountName,
+  };
+  const notes = dropped.map(
+    (name) =>
+      `parameter ${name} is dropped: ${pkg.operator.name} ${pkg.operator.operatorVersion} does not have it`,
+  );
+  return { package: pkg, before, instance: { ...base, spec }, secrets, notes };
+}
+
+/** Needs no cluster, and checks little. */
+export function draftInstall(
+  pkg: Package,
+  namespace: string,
+  request: ChangeRequest & { instance?: string },
+): Promise<Draft> {
+  const name = request.instance ?? `${pkg.operator.name}-instance`;
+  assertInstanceName(name);
+  const base: Instance = {
+    apiVersion: API_VERSION,
+    kind: 'Instance',
+    metadata: { name, namespace, labels: { [Label.operator]: pkg.operator.name } },
+    spec: { operatorVersion: operatorVersionName(pkg) },
+  };
+  return draftOf(base, undefined, pkg, request);
+}
+
+async function check(
+  cluster: Cluster,
+  draft: Draft,
+  clusterDomain = DEFAULT_CLUSTER_DOMAIN,
+): Promise<Change> {
+  const { instance, package: pkg, secrets } = draft;
+  const platform = await platformFor(pkg, { cluster, clusterDomain }, instance.metadata.namespace);
+  const frozen = new FrozenValues(cluster, instance.metadata);
+  const resolved = await required(
+    resolveSpec({ instance, package: pkg, cluster, frozen, platform, secrets }),
+  ).catch((error: unknown) => (isForbidden(error) ? undefined : Promise.reject(error)));
+  return { ...draft, resolved, plans: withOwed(pkg, instance.status ?? {}, resolved?.plans ?? []) };
+}
+
+export async function prepareInstall(
+  cluster: Cluster,
+  pkg: Package,
+  request: ChangeRequest & { instance?: string },
+): Promise<Change> {
+  const draft = await draftInstall(pkg, cluster.namespace, request);
+  const change = await check(cluster, draft, request.clusterDomain);
+  const existing = await cluster.get<Instance>(instanceRef(draft.instance.metadata));
+  if (existing) throw alreadyInstalled(existing);
+  return change;
+}
+
+export function alreadyInstalled({
+  metadata: { name, namespace, deletionTimestamp },
+  status,
+}: Instance): InputError {
+  const unfinished = !status?.previous
+    ? `continue its install with kplan plan resume --instance ${name}, `
+    : '';
+  const advice = deletionTimestamp
+    ? `it is being deleted; kplan uninstall --instance ${name} finishes that`
+    : `${unfinished}change it with kplan update or kplan upgrade, or choose another name with --instance`;
+  return new InputError(`Instance ${name} already exists in namespace ${namespace}: ${advice}`);
+}
+
+export async function requireChangeable(cluster: Cluster, name: string): Promise<Instance> {
+  const instance = await requireInstance(cluster, name);
+  if (instance.metadata.deletionTimestamp) {
+    throw new InputError(
+      `Instance ${name} is being deleted; kplan uninstall --instance ${name} finishes that`,
+    );
+  }
+  return instance;
+}
+
+/** With `package`, an upgrade. */
+export async function prepareUpdate(
+  cluster: Cluster,
+  name: string,
+  request: ChangeRequest & { package?: Package },
+): Promise<Change> {
+  const before = await requireChangeable(cluster, name);
+  const pkg = request.package ?? (await requirePackage(cluster, before.spec.operatorVersion));
+  const operatorVersion = request.package ? operatorVersionName(pkg) : before.spec.operatorVersion;
+  const draft = await draftOf({ ...before, spec: { ...before.spec, operatorVersion } }, before, pkg, request);
+  return check(cluster, draft, request.clusterDomain);
+}
+
+/** Back to what was last rolled out; if that is what runs now, to what was rolled out before it. */
+export async function prepareRollback(
+  cluster: Cluster,
+  name: string,
+  request: Pick<ChangeRequest, 'clusterDomain'> = {},
+): Promise<Change> {
+  const before = await requireChangeable(cluster, name);
+  const { previous, replaced, owed = [], observedGeneration, specError } = before.status ?? {};
+  const settled = owed.length === 0 && !specError && observedGeneration === before.metadata.generation;
+  const goal = settled ? replaced : previous;
+  if (!goal) throw new InputError(`Instance ${name} has no earlier rollout to go back to`);
+  const { operatorVersion, given: parameters, regenerate } = goal;
+  const instance = { ...before, spec: { ...before.spec, operatorVersion, parameters, regenerate } };
+  const pkg = await requirePackage(cluster, operatorVersion);
+  const notes = [
+    `going back to ${pkg.operator.name} ${pkg.operator.operatorVersion} and its parameters; data is not rolled back`,
+  ];
+  return check(cluster, { package: pkg, before, instance, secrets: {}, notes }, request.clusterDomain);
+}

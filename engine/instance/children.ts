@@ -1,0 +1,147 @@
+// Child Instances, which Operator tasks make. A child has its own claim and runs; the parent only watches them.
+import type { View } from '../kube/view.ts';
+import { ownerOf, owns } from '../objects/owner.ts';
+import { stamp } from '../objects/stamp.ts';
+import { writeObject } from '../objects/write.ts';
+import type { ChildSpec } from '../tasks/run-services.ts';
+import { type TaskContext, TaskFailure } from '../tasks/task.ts';
+import { InputError } from '../values/errors.ts';
+import { type Instance, isFinished, type PlanRun } from '../values/kplan-objects.ts';
+import { nameOf, type ObjectRef, refOf } from '../values/kube-object.ts';
+import { API_VERSION, Label } from '../values/labels.ts';
+import { conditionOf } from './conditions.ts';
+import { type InstanceName, instanceRef } from './executor.ts';
+import { adoptGiven, givenInUse, splitSecrets, storeGiven } from './given-secrets.ts';
+import { assertInstanceName } from './instance-name.ts';
+import { storeOperatorVersion, toOperatorVersion } from './operator-versions.ts';
+import { createRun, runName, runRef } from './runs.ts';
+
+/** Does all that the child needs, if no controller will. */
+export type ChildRunner = (child: InstanceName, signal: AbortSignal) => Promise<void>;
+
+/** What stands for the template of a child Instance in the inventory. */
+export function childTemplate(task: string): string {
+  return `task:${task}`;
+}
+
+export async function rollOutChild(
+  spec: ChildSpec,
+  context: TaskContext,
+  parent: Instance,
+  runChild: ChildRunner,
+): Promise<void> {
+  const { cluster, owner } = context;
+  assertInstanceName(spec.name);
+  const live = await cluster.get<Instance>(instanceRef({ namespace: owner.namespace, name: spec.name }));
+  if (live && !owns(owner, live))
+    throw new InputError(`${nameOf(live)} already exists and is not this Instance's child`);
+  // A failure from before this task is tried again; one from now on is this task's.
+  if (!context.progress()) await context.checkpoint({ earlierFailure: live?.status?.failedRun ?? '' });
+  const earlierFailure = context.progress()?.earlierFailure;
+  const child = await writeChild(spec, context, parent, live);
+  const { failedRun, observedGeneration, owed: [plan] = [] } = child.status ?? {};
+  if (plan && failedRun && failedRun === earlierFailure && observedGeneration === child.metadata.generation) {
+    await createRun(cluster, child, {
+      name: runName(child, plan, context.run.executionId),
+      plan,
+      cause: 'resume',
+    });
+  }
+  const rolledOut = cluster.until((view) => judgeChild(child, view, context), { confirm: true });
+  // The runner has to finish its own bookkeeping, even if the child is already seen to have failed.
+  rolledOut.catch(() => {});
+  await runChild(child.metadata, context.signal);
+  await rolledOut;
+}
+
+async function writeChild(
+  spec: ChildSpec,
+  context: TaskContext,
+  parent: Instance,
+  live: Instance | undefined,
+): Promise<Instance> {
+  const { cluster, owner, run } = context;
+  const version = toOperatorVersion(spec.package, owner.namespace);
+  const shard = parent.metadata.labels?.[Label.shard];
+  const { serviceAccountName, adopt, drift } = parent.spec;
+  const object: Instance = {
+    apiVersion: API_VERSION,
+    kind: 'Instance',
+    metadata: { name: spec.name, namespace: owner.namespace, labels: shard ? { [Label.shard]: shard } : {} },
+    spec: { operatorVersion: version.metadata.name, serviceAccountName, adopt, drift },
+  };
+  stamp(object, owner);
+  await run.instance.inventory.add([{ template: childTemplate(spec.task), object }], {
+    templates: [childTemplate(spec.task)],
+    prunable: run.prunable,
+  });
+  const { plain, secrets } = splitSecrets(spec.parameters, spec.package.parameters);
+  const references = await storeGiven(
+    cluster,
+    ownerOf(live ?? object, spec.package.operator),
+    secrets,
+    givenInUse(live),
+  );
+  object.spec.parameters = { ...plain, ...references };
+  await storeOperatorVersion(cluster, version);
+  const child = (await writeObject(cluster, object, {
+    owner,
+    probablyExists: live !== undefined,
+  })) as Instance;
+  await adoptGiven(cluster, ownerOf(child, spec.package.operator), secrets);
+  run.applied.add(child, run.timeout);
+  return child;
+}
+
+async function judgeChild(written: Instance, view: View, context: TaskContext): Promise<true | undefined> {
+  const child =
+    (await view.get<Instance>(refOf(written))) ?? (await context.cluster.get<Instance>(refOf(written)));
+  const name = nameOf(written);
+  if (!child || child.metadata.uid !== written.metadata.uid) throw new TaskFailure(`${name} was deleted`);
+  const { observedGeneration = 0, specError, failedRun, owed = [], activeRun } = child.status ?? {};
+  const said = conditionOf(child.status, 'Ready')?.message ?? 'no executor has seen it yet';
+  if (observedGeneration >= (written.metadata.generation ?? 0)) {
+    if (specError) throw new TaskFailure(`${name}: ${specError}`, { permanent: true });
+    if (failedRun && failedRun !== context.progress()?.earlierFailure)
+      throw new TaskFailure(`${name}: ${said}`);
+    if (owed.length === 0) return true;
+  }
+  const run = activeRun ? await view.get<PlanRun>(runRef(child.metadata.namespace, activeRun)) : undefined;
+  context.report(`${name}: ${run?.status?.message ?? said}`);
+  return undefined;
+}
+
+/** Stops the rollout that the task began, and waits until it has stopped. */
+export async function cancelChild(name: string, context: TaskContext, runChild: ChildRunner): Promise<void> {
+  const { cluster, owner, run } = context;
+  const child = await cluster.get<Instance>(instanceRef({ namespace: owner.namespace, name }));
+  const activeRun = child && owns(owner, child) ? child.status?.activeRun : undefined;
+  if (!child || !activeRun) return;
+  const ref = runRef(owner.namespace, activeRun);
+  const active = await cluster.get<PlanRun>(ref);
+  if (!active || (active.status?.inputs && !active.status.inputs.lifecycle)) return;
+  const cancel = async (how: 'graceful' | 'force', signal: AbortSignal): Promise<void> => {
+    if (!isFinished(active.status?.state) && active.spec.cancel !== 'force')
+      await cluster.patch(ref, { spec: { cancel: how } });
+    await runChild(child.metadata, signal);
+    await cluster.with({ signal }).until(async (view) => {
+      const seen = await view.get<PlanRun>(ref);
+      return !seen || isFinished(seen.status?.state) || undefined;
+    });
+  };
+  try {
+    run.forced.throwIfAborted();
+    await cancel('graceful', run.forced);
+  } catch (error) {
+    if (!run.forced.aborted) throw error;
+    await cancel('force', context.signal);
+  }
+}
+
+export function finishChildDeletion(
+  child: ObjectRef,
+  signal: AbortSignal,
+  runChild: ChildRunner,
+): Promise<void> {
+  return runChild({ namespace: child.namespace ?? '', name: child.name }, signal);
+}

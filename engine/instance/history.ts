@@ -1,0 +1,48 @@
+import { isConflict } from '../kube/errors.ts';
+import { isFinished, type PlanRun } from '../values/kplan-objects.ts';
+import { refOf } from '../values/kube-object.ts';
+import { Label } from '../values/labels.ts';
+import { belongsTo, newestFirst } from './runs.ts';
+import type { Session } from './session.ts';
+
+const RUNS_KEPT = 10;
+
+/** The runs that kplan created, beyond the last ten of each plan. */
+export function surplusRuns(runs: PlanRun[]): PlanRun[] {
+  const counts = new Map<string, number>();
+  const own = runs.filter(
+    ({ metadata, status }) => metadata.labels?.[Label.cause] && isFinished(status?.state),
+  );
+  return newestFirst(own).filter(({ spec: { plan } }) => {
+    counts.set(plan, (counts.get(plan) ?? 0) + 1);
+    return (counts.get(plan) ?? 0) > RUNS_KEPT;
+  });
+}
+
+/** The Instance's runs, with what the session knows in place of what a cache may still hold. */
+export async function currentRuns(session: Session): Promise<PlanRun[]> {
+  const listed = await session.executor.runsOf(session.instance.metadata);
+  const runs = new Map([...listed.map((run) => [run.metadata.name, run] as const), ...session.runs]);
+  return [...runs.values()].filter(
+    (run) => belongsTo(session.instance, run) && !session.deletedRuns.has(run.metadata.name),
+  );
+}
+
+function ignoreConflict(error: unknown): void {
+  if (!isConflict(error)) throw error;
+}
+
+/** A run's Jobs go with it. */
+export async function trimHistory(session: Session): Promise<void> {
+  const { cluster } = await session.account();
+  for (const run of surplusRuns(await currentRuns(session))) {
+    if (run.metadata.name === session.status.failedRun) continue;
+    for (const { name, uid, namespace = run.metadata.namespace } of run.status?.jobs ?? []) {
+      await cluster
+        .delete({ apiVersion: 'batch/v1', kind: 'Job', namespace, name }, { uid })
+        .catch(ignoreConflict);
+    }
+    session.deletedRuns.add(run.metadata.name);
+    await session.records.delete(refOf(run), { uid: run.metadata.uid }).catch(ignoreConflict);
+  }
+}

@@ -1,0 +1,82 @@
+// Reads for commands that name an Instance or a run.
+import type { Cluster } from '../kube/cluster.ts';
+import { NotYetError } from '../objects/retry.ts';
+import type { Package } from '../package/package.ts';
+import { type Redact, redactorOf } from '../run/redact.ts';
+import { didYouMean } from '../template/suggest.ts';
+import { InputError } from '../values/errors.ts';
+import type { Instance, PlanRun } from '../values/kplan-objects.ts';
+import { type InstanceName, instanceRef } from './executor.ts';
+import { FrozenValues } from './frozen-values.ts';
+import { readPackage } from './operator-versions.ts';
+import { belongsTo, hasStarted, listRuns, newestFirst, queueOf } from './runs.ts';
+
+export async function requireInstance(cluster: Cluster, name: string): Promise<Instance> {
+  const { namespace } = cluster;
+  const ref = instanceRef({ namespace, name });
+  const instance = await cluster.get<Instance>(ref);
+  if (instance) return instance;
+  const others = await cluster
+    .list({ apiVersion: ref.apiVersion, kind: ref.kind, namespace })
+    .catch(() => []);
+  const hint = didYouMean(
+    name,
+    others.map(({ metadata }) => metadata.name),
+  );
+  throw new InputError(`there is no Instance ${name} in namespace ${namespace}${hint}`);
+}
+
+/** For a command, what is missing is the user's mistake, not something to wait for. */
+export async function required<T>(read: Promise<T>): Promise<T> {
+  try {
+    return await read;
+  } catch (error) {
+    throw error instanceof NotYetError ? new InputError(error.message) : error;
+  }
+}
+
+export function requirePackage(cluster: Cluster, operatorVersion: string): Promise<Package> {
+  return required(readPackage(cluster, cluster.namespace, operatorVersion));
+}
+
+/** Newest first. */
+export async function historyOf(cluster: Cluster, instance: Instance): Promise<PlanRun[]> {
+  return newestFirst((await listRuns(cluster, instance.metadata)).filter((run) => belongsTo(instance, run)));
+}
+
+/** The named run, else the active one, else the next in the queue, else the latest. `history` is newest first. */
+export function chooseRun(
+  instance: Instance,
+  history: PlanRun[],
+  name: string | undefined,
+): PlanRun | undefined {
+  const named = (wanted: string | undefined): PlanRun | undefined =>
+    history.find(({ metadata }) => metadata.name === wanted);
+  if (name === undefined)
+    return named(instance.status?.activeRun) ?? queueOf(instance, history)[0] ?? history.find(hasStarted);
+  const hint = didYouMean(
+    name,
+    history.map(({ metadata }) => metadata.name),
+  );
+  return named(name) ?? fail(`Instance ${instance.metadata.name} has no run ${name}${hint}`);
+}
+
+export async function requireRun(
+  cluster: Cluster,
+  instance: Instance,
+  name: string | undefined,
+): Promise<PlanRun> {
+  return (
+    chooseRun(instance, await historyOf(cluster, instance), name) ??
+    fail(`Instance ${instance.metadata.name} has no runs yet`)
+  );
+}
+
+function fail(message: string): never {
+  throw new InputError(message);
+}
+
+/** For text that comes straight from the cluster, such as live logs. It reads the Instance's values Secret. */
+export async function redactorFor(cluster: Cluster, instance: InstanceName): Promise<Redact> {
+  return redactorOf(await new FrozenValues(cluster, instance).all());
+}

@@ -1,0 +1,50 @@
+// What an Instance needs next. Pure.
+import type { Instance, PlanRun } from '../values/kplan-objects.ts';
+import { Annotation, FINALIZER } from '../values/labels.ts';
+import { owedRunName, queueOf } from './runs.ts';
+
+export type Work =
+  /** Read the spec, and work out what is owed. */
+  | { kind: 'observe' }
+  /** `begun`: the status names it as active. `owed`: it is the one that kplan creates for the first owed plan. */
+  | { kind: 'run'; name: string; begun: boolean; owed: boolean }
+  | { kind: 'beginDeletion' }
+  | { kind: 'remove' };
+
+export function isForced({ metadata }: Instance): boolean {
+  return metadata.deletionTimestamp !== undefined && metadata.annotations?.[Annotation.force] === 'true';
+}
+
+export function nextWork(instance: Instance, runs: PlanRun[]): Work | undefined {
+  const { metadata, spec, status = {} } = instance;
+  const owed = owedRunName(instance);
+  const run = (name: string | undefined): Work | undefined =>
+    name === undefined
+      ? undefined
+      : { kind: 'run', name, begun: name === status.activeRun, owed: name === owed };
+  if (status.activeRun) return run(status.activeRun);
+  if (metadata.deletionTimestamp) {
+    if (!metadata.finalizers?.includes(FINALIZER)) return undefined;
+    if (!status.deleting) return { kind: 'beginDeletion' };
+    if (!owed || (status.failedRun && isForced(instance))) return { kind: 'remove' };
+    const cleanups = queueOf(instance, runs).filter((each) => each.spec.plan === status.owed?.[0]);
+    return run(status.failedRun ? cleanups[0]?.metadata.name : owed);
+  }
+  if (metadata.generation !== status.observedGeneration) return { kind: 'observe' };
+  if (spec.suspend || !status.target) return undefined;
+  return run(owed && !status.failedRun ? owed : queueOf(instance, runs)[0]?.metadata.name);
+}
+
+/** Why a queued run of this Instance does not begin now. `ahead` is the queued run before it. */
+export function reasonToQueue(instance: Instance, ahead: PlanRun | undefined): string {
+  const { metadata, spec, status = {} } = instance;
+  const blocker = ahead?.metadata.name ?? status.activeRun;
+  if (metadata.deletionTimestamp) return `Instance ${metadata.name} is being deleted`;
+  if (blocker) return `queued behind run ${blocker}`;
+  if (spec.suspend) return `Instance ${metadata.name} is suspended`;
+  if (status.owed?.[0] && !status.failedRun) return `queued behind plan ${status.owed[0]}`;
+  const trouble = status.conditions?.find(({ type }) => type === 'Ready')?.message;
+  if (!status.target)
+    return `Instance ${metadata.name} has not been rolled out${trouble ? `: ${trouble}` : ''}`;
+  return 'waiting for an executor';
+}

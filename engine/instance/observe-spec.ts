@@ -1,0 +1,66 @@
+import { InputError } from '../values/errors.ts';
+import type { Package } from '../package/package.ts';
+import { isSecretParameter } from '../package/parameters.ts';
+import type { Instance, Rollout } from '../values/kplan-objects.ts';
+import { rolloutReadiness } from './conditions.ts';
+import { keepFinalizer } from './finalizer.ts';
+import { storeGenerated } from './generated-values.ts';
+import { beginRevision, withOwed } from './owed-plans.ts';
+import { platformFor } from './platform.ts';
+import { type ResolvedSpec, resolveSpec } from './resolve-spec.ts';
+import type { Session } from './session.ts';
+
+export async function resolveInSession(
+  session: Session,
+  instance: Instance,
+): Promise<ResolvedSpec & { package: Package }> {
+  const [pkg, account] = await Promise.all([
+    session.packageOf(instance.spec.operatorVersion),
+    session.account(),
+  ]);
+  const platform = await platformFor(pkg, session.executor, instance.metadata.namespace);
+  return { ...(await resolveSpec({ instance, package: pkg, ...account, platform })), package: pkg };
+}
+
+/** Makes the spec the target, and adds the plans that the change calls for to those owed. No run may be active. */
+export async function observeSpec(session: Session): Promise<void> {
+  const { instance, status } = session;
+  const { generation } = instance.metadata;
+  const before = JSON.stringify([status.observedGeneration, status.specError, status.revision]);
+  try {
+    await adoptSpec(session, instance);
+    delete status.specError;
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    status.specError = error.message.slice(0, 4000);
+  }
+  status.observedGeneration = generation;
+  const changed = before !== JSON.stringify([generation, status.specError, status.revision]);
+  if (changed) session.describe(rolloutReadiness(status));
+}
+
+async function adoptSpec(session: Session, instance: Instance): Promise<void> {
+  const { status } = session;
+  const { spec, metadata } = instance;
+  const { package: pkg, scope, plans, generated, sources } = await resolveInSession(session, instance);
+  const { cluster, frozen } = await session.account();
+  const owner = session.owner(pkg);
+  const isNewSpec = metadata.generation !== status.observedGeneration;
+  // Only the holder of the claim may store values.
+  if ((plans.length > 0 || isNewSpec) && pkg.parameters.some(isSecretParameter)) await session.save();
+  await storeGenerated(cluster, instance, owner, generated);
+  const target: Rollout = {
+    operator: pkg.operator.name,
+    operatorVersion: spec.operatorVersion,
+    ...(await frozen.freeze(scope.params, pkg.parameters, owner)),
+    given: spec.parameters,
+    regenerate: spec.regenerate,
+  };
+  if (!owner.setsReferences) await keepFinalizer(session, true);
+
+  status.target = target;
+  status.sources = sources;
+  const retriesFailure = status.failedRun !== undefined && isNewSpec;
+  if (plans.length > 0 || retriesFailure) beginRevision(status, withOwed(pkg, status, plans));
+  else if (!status.owed?.length) status.previous = target;
+}

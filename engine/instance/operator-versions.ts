@@ -1,0 +1,80 @@
+import { gunzipSync, gzipSync } from 'node:zlib';
+import type { Cluster } from '../kube/cluster.ts';
+import { isConflict } from '../kube/errors.ts';
+import { NotYetError } from '../objects/retry.ts';
+import { type Package, type PackageFiles, parsePackage } from '../package/package.ts';
+import { derivedName, labelValue } from '../values/derived-name.ts';
+import { InputError, messageOf } from '../values/errors.ts';
+import { canonicalJson, isJsonObject } from '../values/json.ts';
+import type { OperatorVersion } from '../values/kplan-objects.ts';
+import type { ObjectRef } from '../values/kube-object.ts';
+import { API_VERSION, Label } from '../values/labels.ts';
+
+// `kubectl apply` copies the object into an annotation, which holds 256 KB.
+const LARGEST_PLAIN = 200 * 1024;
+// etcd refuses more than 1.5 MB.
+const LARGEST_ARCHIVE = 1400 * 1024;
+const LARGEST_UNPACKED = 32 * 1024 * 1024;
+
+export function operatorVersionName({ operator, digest }: Package): string {
+  return derivedName(`${operator.name}-${operator.operatorVersion}`, [digest]);
+}
+
+export function operatorVersionRef(namespace: string, name: string): ObjectRef {
+  return { apiVersion: API_VERSION, kind: 'OperatorVersion', namespace, name };
+}
+
+export function toOperatorVersion(pkg: Package, namespace: string): OperatorVersion {
+  const { name, operatorVersion: version, appVersion } = pkg.operator;
+  const text = canonicalJson(pkg.files);
+  const archive = Buffer.byteLength(text) > LARGEST_PLAIN ? gzipSync(text).toString('base64') : undefined;
+  if (archive && archive.length > LARGEST_ARCHIVE) {
+    throw new InputError(
+      `the package ${name} is ${archive.length} bytes when packed, and a cluster stores at most ${LARGEST_ARCHIVE}`,
+    );
+  }
+  const labels = { [Label.operator]: labelValue(name), [Label.managedBy]: 'kplan' };
+  return {
+    apiVersion: API_VERSION,
+    kind: 'OperatorVersion',
+    metadata: { name: operatorVersionName(pkg), namespace, labels },
+    spec: {
+      name,
+      version,
+      ...(appVersion ? { appVersion } : {}),
+      ...(archive ? { archive } : { files: pkg.files }),
+    },
+  };
+}
+
+/** Its name is derived from its content, so one that exists is the same. */
+export async function storeOperatorVersion(cluster: Cluster, version: OperatorVersion): Promise<void> {
+  try {
+    await cluster.create(version);
+  } catch (error) {
+    if (!isConflict(error)) throw error;
+  }
+}
+
+function unpack(archive: string): PackageFiles {
+  const files: unknown = JSON.parse(
+    gunzipSync(Buffer.from(archive, 'base64'), { maxOutputLength: LARGEST_UNPACKED }).toString(),
+  );
+  if (isJsonObject(files) && Object.values(files).every((text) => typeof text === 'string'))
+    return files as PackageFiles;
+  throw new Error('its archive is not a map of texts');
+}
+
+export function packageFrom({ metadata, spec }: OperatorVersion): Package {
+  try {
+    return parsePackage(spec.files ?? unpack(spec.archive ?? ''));
+  } catch (error) {
+    throw new InputError(`OperatorVersion ${metadata.name}: ${messageOf(error)}`);
+  }
+}
+
+export async function readPackage(cluster: Cluster, namespace: string, name: string): Promise<Package> {
+  const version = await cluster.get<OperatorVersion>(operatorVersionRef(namespace, name));
+  if (!version) throw new NotYetError(`OperatorVersion ${name} does not exist in namespace ${namespace}`);
+  return packageFrom(version);
+}

@@ -1,0 +1,57 @@
+// Which plans a change calls for. Pure.
+import type { Package } from '../package/package.ts';
+import { type JsonObject, sameJson } from '../values/json.ts';
+import type { InstanceStatus } from '../values/kplan-objects.ts';
+
+type Declarations = Pick<Package, 'operator' | 'parameters'>;
+
+export interface Version {
+  operatorVersion: string;
+  /** In the clear. */
+  params: JsonObject;
+  /** Secret parameters whose value has gone missing. They count as changed. */
+  lost?: string[];
+}
+
+function firstOf({ operator }: Declarations, names: string[]): string {
+  return names.find((name) => Object.hasOwn(operator.plans, name)) ?? 'deploy';
+}
+
+/** The plan for a change that names none of its own. */
+export function updatePlan(pkg: Declarations): string {
+  return firstOf(pkg, ['update']);
+}
+
+/** A parameter that only one of the versions has is part of the upgrade, not a change of its own. */
+export function changedParameters(from: Version, to: Version): string[] {
+  return Object.keys(to.params).filter(
+    (name) =>
+      from.lost?.includes(name) ||
+      (Object.hasOwn(from.params, name) && !sameJson(from.params[name], to.params[name])),
+  );
+}
+
+export function plansCalledFor(pkg: Declarations, from: Version | undefined, to: Version): string[] {
+  if (!from) return ['deploy'];
+  const triggers = changedParameters(from, to).map(
+    (changed) => pkg.parameters.find(({ name }) => name === changed)?.trigger ?? updatePlan(pkg),
+  );
+  const upgrade = from.operatorVersion === to.operatorVersion ? [] : [firstOf(pkg, ['upgrade', 'update'])];
+  return [...new Set([...upgrade, ...triggers])];
+}
+
+/** Adds plans to those still owed, in the order declared. Until the first rollout is through, deploy leads. */
+export function withOwed(pkg: Declarations, status: InstanceStatus, plans: string[]): string[] {
+  const owed = new Set([...(status.owed ?? []), ...plans]);
+  const declared = Object.keys(pkg.operator.plans);
+  const order = status.previous ? declared : ['deploy', ...declared.filter((name) => name !== 'deploy')];
+  return order.filter((name) => owed.has(name));
+}
+
+/** Makes the owed plans run afresh, under new names, whatever became of their earlier runs. */
+export function beginRevision(status: InstanceStatus, owed: string[]): void {
+  status.owed = owed;
+  status.revision = (status.revision ?? 0) + 1;
+  delete status.failedRun;
+  delete status.rendered;
+}

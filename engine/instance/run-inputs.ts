@@ -1,0 +1,88 @@
+// What a run freezes when it begins, and the scope that any executor can make from that alone.
+import type { Package, Plan } from '../package/package.ts';
+import { resolveParameters } from '../package/parameters.ts';
+import type { Scope } from '../template/scope.ts';
+import { didYouMean } from '../template/suggest.ts';
+import { InputError } from '../values/errors.ts';
+import type { PlanRun, Rollout, RunInputs, Values } from '../values/kplan-objects.ts';
+import { baseScope } from './base-scope.ts';
+import { secretRef } from './own-secrets.ts';
+import { platformFor } from './platform.ts';
+import type { Account, Session } from './session.ts';
+import { dereference } from './value-from.ts';
+
+export function planOf({ operator }: Package, name: string): Plan {
+  const plan = Object.hasOwn(operator.plans, name) ? operator.plans[name] : undefined;
+  if (plan) return plan;
+  const names = Object.keys(operator.plans);
+  throw new InputError(
+    `${operator.name} has no plan ${name}${didYouMean(name, names)}; its plans are ${names.join(', ')}`,
+  );
+}
+
+function valuesOf({ operatorVersion, parameters, secrets }: Rollout): Values {
+  return { operatorVersion, parameters, secrets };
+}
+
+export async function freezeInputs(
+  session: Session,
+  run: PlanRun,
+  target: Rollout,
+  pkg: Package,
+): Promise<RunInputs> {
+  const { instance, status } = session;
+  const { namespace, uid = '' } = instance.metadata;
+  const { cluster, frozen } = await session.account();
+  const declarations = planOf(pkg, run.spec.plan).parameters ?? [];
+  const given = await dereference(run.spec.args ?? {}, declarations, cluster, namespace);
+  const args = await frozen.freeze(resolveParameters(declarations, given), declarations, session.owner(pkg));
+  return {
+    instanceUid: uid,
+    generation: status.observedGeneration,
+    lifecycle: run.spec.plan === status.owed?.[0] || undefined,
+    values: valuesOf(target),
+    previous: status.previous && valuesOf(status.previous),
+    args: declarations.length > 0 ? args.parameters : undefined,
+    secretArgs: args.secrets,
+    platform: await platformFor(pkg, session.executor, namespace),
+  };
+}
+
+export async function scopeOf(
+  run: PlanRun,
+  inputs: RunInputs,
+  pkg: Package,
+  { frozen }: Account,
+): Promise<Scope> {
+  const instance = { name: run.spec.instance, namespace: run.metadata.namespace };
+  const params = await frozen.open(inputs.values);
+  const args = await frozen.open({ parameters: inputs.args ?? {}, secrets: inputs.secretArgs });
+  const lost = [
+    ...Object.keys(inputs.values.secrets ?? {}).filter((name) => params[name] === undefined),
+    ...Object.keys(inputs.secretArgs ?? {}).filter((name) => args[name] === undefined),
+  ];
+  if (lost.length > 0) {
+    const { name } = secretRef(instance, 'values');
+    throw new InputError(
+      `Secret ${name} has lost the value of ${lost.join(', ')}; kplan update --instance ${instance.name} stores it again`,
+    );
+  }
+  // If an earlier value is lost, the current one is the best guess.
+  const guesses = Object.keys(inputs.previous?.secrets ?? {}).map(
+    (name) => [name, params[name] ?? null] as const,
+  );
+  const previous = inputs.previous && {
+    ...Object.fromEntries(guesses),
+    ...(await frozen.open(inputs.previous)),
+  };
+  return baseScope({
+    package: pkg,
+    instance,
+    params,
+    args,
+    previous,
+    previousSecrets: inputs.previous?.secrets,
+    platform: inputs.platform,
+    run: { id: run.metadata.name, plan: run.spec.plan },
+  });
+}

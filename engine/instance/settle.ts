@@ -1,0 +1,80 @@
+// Accounts for a finished run: what is still owed, `previous`, pruning and history.
+import { canHeal } from '../objects/retry.ts';
+import { messageOf } from '../values/errors.ts';
+import { sameJson } from '../values/json.ts';
+import type { PlanRun, Rollout } from '../values/kplan-objects.ts';
+import type { ChildRunner } from './children.ts';
+import { rolloutReadiness } from './conditions.ts';
+import { keepFinalizer } from './finalizer.ts';
+import { trimHistory } from './history.ts';
+import { prune } from './prune.ts';
+import { owedRunName } from './runs.ts';
+import type { Session } from './session.ts';
+import { supersedes } from './supersede.ts';
+
+export function isLifecycleRun(session: Pick<Session, 'instance'>, run: PlanRun): boolean {
+  return run.status?.inputs?.lifecycle === true || run.metadata.name === owedRunName(session.instance);
+}
+
+/** The status is stored later. Until then the run counts as active, and a crash leads here again. */
+export async function settle(session: Session, run: PlanRun, runChild: ChildRunner): Promise<void> {
+  const { status } = session;
+  session.runs.set(run.metadata.name, run);
+  if (status.activeRun !== run.metadata.name || session.store.gone) return;
+  const lifecycle = isLifecycleRun(session, run);
+  const complete = run.status?.state === 'COMPLETE';
+  const isLast = lifecycle && complete && status.owed?.length === 1 && !status.deleting;
+  if (isLast && !(await isOutdated(session))) await removeDropped(session, runChild);
+  await tidy(session, run);
+  delete status.activeRun;
+  if (!lifecycle) return;
+  if (isLast) advancePrevious(session);
+  if (complete) status.owed = status.owed?.slice(1);
+  else status.failedRun = run.metadata.name;
+  session.describe(rolloutReadiness(status, run.status?.message));
+}
+
+/** If a newer spec is already waiting, it may want back what this one dropped. */
+async function isOutdated(session: Session): Promise<boolean> {
+  const { instance, status } = session;
+  if (instance.metadata.generation === status.observedGeneration) return false;
+  return supersedes(session, instance).catch((error: unknown) => canHeal(error) || Promise.reject(error));
+}
+
+function sameValues(a: Rollout | undefined, b: Rollout | undefined): boolean {
+  return sameJson(
+    [a?.operatorVersion, a?.parameters, a?.secrets],
+    [b?.operatorVersion, b?.parameters, b?.secrets],
+  );
+}
+
+async function removeDropped(session: Session, runChild: ChildRunner): Promise<void> {
+  const { status } = session;
+  if (!status.target) return;
+  const pkg = await session.packageOf(status.target.operatorVersion);
+  await prune(session, pkg, runChild);
+  const needed =
+    !session.owner(pkg).setsReferences || (status.inventory ?? []).some((group) => group.needsFinalizer);
+  if (!needed && !session.instance.metadata.deletionTimestamp) await keepFinalizer(session, false);
+}
+
+function advancePrevious({ status }: Session): void {
+  if (!sameValues(status.previous, status.target)) status.replaced = status.previous;
+  status.previous = status.target;
+  delete status.rendered;
+}
+
+/** Housekeeping that is left undone now is done after the next run. */
+async function tidy(session: Session, run: PlanRun): Promise<void> {
+  const { status } = session;
+  if (!status.target || status.deleting) return;
+  try {
+    const owner = session.owner(await session.packageOf(status.target.operatorVersion));
+    await (await session.account()).frozen.forgetUnused(status, owner);
+    const isFirstRun = status.revision === 1 && run.metadata.name === owedRunName(session.instance);
+    if (!isFirstRun) await trimHistory(session);
+  } catch (error) {
+    if (!canHeal(error)) throw error;
+    session.note(`old runs and values were not removed: ${messageOf(error)}`);
+  }
+}

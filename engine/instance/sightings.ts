@@ -1,0 +1,109 @@
+import { type Instance, isFinished, type PlanRun } from '../values/kplan-objects.ts';
+import { conditionOf } from './conditions.ts';
+import type { Ending, Goal } from './goals.ts';
+import { reasonToQueue } from './next-work.ts';
+import { belongsTo, hasStarted, newestFirst } from './runs.ts';
+
+export interface Audience {
+  onRun?(run: PlanRun): void;
+  onNote?(note: string): void;
+}
+
+function isOlder(seen: { metadata: { resourceVersion?: string } }, known: typeof seen | undefined): boolean {
+  return Number(seen.metadata.resourceVersion) < Number(known?.metadata.resourceVersion);
+}
+
+/** What a command has seen of its Instance and runs, from its own executor, watches and reads, in any order. */
+export class Sightings {
+  instance: Instance | undefined;
+  private first?: Instance;
+  private goal?: Goal;
+  private readonly runs = new Map<string, PlanRun>();
+  private readonly concerned = new Set<string>();
+  private lastNote?: string;
+
+  constructor(private readonly audience: Audience) {}
+
+  aimAt(instance: Instance, goal: Goal): void {
+    this.first = instance;
+    this.goal = goal;
+    this.concerned.clear();
+    this.sawInstance(instance);
+  }
+
+  note(text: string): void {
+    if (text !== this.lastNote) this.audience.onNote?.(text);
+    this.lastNote = text;
+  }
+
+  sawInstance(instance: Instance | undefined): void {
+    if (instance && isOlder(instance, this.instance)) return;
+    this.instance = instance?.metadata.uid === this.first?.metadata.uid ? instance : undefined;
+    const { reason = '', message = '' } = conditionOf(this.instance?.status, 'Ready') ?? {};
+    if (reason === 'Waiting' || (reason === 'Deleting' && message.includes(':'))) this.note(message);
+    this.noteQueue();
+  }
+
+  /** A run that this process executes: it is always ahead of the server's copy. */
+  executed(run: PlanRun): void {
+    if (run.spec.instance === this.first?.metadata.name) this.keep(run);
+    else this.audience.onRun?.(run);
+  }
+
+  saw(run: PlanRun): void {
+    const { name, resourceVersion } = run.metadata;
+    const known = this.runs.get(name);
+    if (!this.first || !belongsTo(this.first, run) || isOlder(run, known)) return;
+    if (known?.metadata.resourceVersion === resourceVersion && this.concerned.has(name)) return;
+    if (this.concerned.has(name) || this.goal?.concerns(run, this.instance)) this.keep(run);
+    this.noteQueue();
+  }
+
+  /** Oldest first. */
+  all(): PlanRun[] {
+    return newestFirst([...this.runs.values()]).reverse();
+  }
+
+  ending(): Ending | undefined {
+    return this.goal?.reached(this.instance, this.current());
+  }
+
+  /** `existing` are all runs that the server has. */
+  endingIfDeleted(existing: PlanRun[]): Ending | undefined {
+    const [run] = this.current();
+    if (
+      !run ||
+      !this.goal?.queue ||
+      this.instance?.metadata.deletionTimestamp ||
+      isFinished(run.status?.state)
+    )
+      return undefined;
+    if (existing.some(({ metadata }) => metadata.uid === run.metadata.uid)) return undefined;
+    return { state: 'failed', message: `PlanRun ${run.metadata.name} was deleted` };
+  }
+
+  private current(): PlanRun[] {
+    return this.all().filter(({ metadata }) => this.concerned.has(metadata.name));
+  }
+
+  private keep(run: PlanRun): void {
+    this.runs.set(run.metadata.name, run);
+    this.concerned.add(run.metadata.name);
+    this.audience.onRun?.(run);
+  }
+
+  private noteQueue(): void {
+    const { instance } = this;
+    const activeRun = instance?.status?.activeRun;
+    if (!instance || !activeRun || this.concerned.has(activeRun) || instance.metadata.deletionTimestamp)
+      return;
+    const isWaiting = this.goal?.queue
+      ? this.current().some((run) => !hasStarted(run))
+      : this.runs.size === 0;
+    const isOwn =
+      !this.goal?.queue &&
+      instance.status?.owed?.length &&
+      instance.status.observedGeneration === instance.metadata.generation;
+    if (isWaiting && !isOwn) this.note(reasonToQueue(instance, undefined));
+  }
+}

@@ -1,0 +1,57 @@
+// In a namespace that is being deleted nothing can be created, not even a Lease. So: no cleanup, no claim, no waiting.
+import type { Cluster } from '../kube/cluster.ts';
+import { ApiError, isConflict, isNotFound } from '../kube/errors.ts';
+import { entriesOf } from '../objects/inventory.ts';
+import { isKept, owns } from '../objects/owner.ts';
+import { deleteObjects, ifServed } from '../objects/remove.ts';
+import { canHeal, retrying } from '../objects/retry.ts';
+import { messageOf } from '../values/errors.ts';
+import type { Instance } from '../values/kplan-objects.ts';
+import { nameOf, refOf } from '../values/kube-object.ts';
+import { FINALIZER } from '../values/labels.ts';
+import { readNamespace } from './platform.ts';
+
+export function saysNamespaceIsTerminating(error: unknown): boolean {
+  return error instanceof ApiError && error.causes.some(({ reason }) => reason === 'NamespaceTerminating');
+}
+
+export async function isTerminating(cluster: Cluster, namespace: string): Promise<boolean> {
+  return (await readNamespace(cluster, namespace))?.metadata.deletionTimestamp !== undefined;
+}
+
+/** Removes what lies outside the namespace, as far as the Instance's identity still may, and lets the Instance go. */
+export async function letGo(
+  records: Cluster,
+  instance: Instance,
+  actAs: () => Promise<Cluster>,
+  note: (text: string) => void,
+): Promise<void> {
+  const { metadata, status } = instance;
+  if (!metadata.finalizers?.includes(FINALIZER)) return;
+  note(`namespace ${metadata.namespace} is being deleted, so no cleanup runs`);
+  const outside = entriesOf(status?.inventory).filter(
+    ({ namespace, name }) => namespace !== metadata.namespace && name,
+  );
+  for (const entry of outside) {
+    try {
+      const cluster = await actAs();
+      const live = await ifServed(cluster.get(entry));
+      if (live && owns(metadata, live) && !isKept(live)) await deleteObjects(cluster, [live]);
+    } catch (error) {
+      if (!canHeal(error)) throw error;
+      note(`left behind: ${nameOf(entry)}: ${messageOf(error)}`);
+    }
+  }
+  const release = async (): Promise<void> => {
+    const latest = await records.get<Instance>(refOf(instance));
+    if (!latest || latest.metadata.uid !== metadata.uid) return;
+    const { finalizers = [], resourceVersion } = latest.metadata;
+    await records.patch(refOf(latest), {
+      metadata: { finalizers: finalizers.filter((each) => each !== FINALIZER), resourceVersion },
+    });
+  };
+  await retrying(release, {
+    signals: records.signals,
+    when: (error) => isConflict(error) || isNotFound(error),
+  });
+}

@@ -1,0 +1,70 @@
+import { randomUUID } from 'node:crypto';
+import type { Cluster } from '../kube/cluster.ts';
+import { isForbidden } from '../kube/errors.ts';
+import { ownerOf } from '../objects/owner.ts';
+import { resolveParameters } from '../package/parameters.ts';
+import type { Instance, PlanRun } from '../values/kplan-objects.ts';
+import { type GivenValues, readGiven, requireChangeable } from './change.ts';
+import { givenInUse, splitSecrets, storeGiven } from './given-secrets.ts';
+import { rolloutGoal, runGoal } from './goals.ts';
+import { required, requirePackage } from './lookup.ts';
+import { Operation, type Outcome, type RunOptions } from './operation.ts';
+import { planOf } from './run-inputs.ts';
+import { createRun, listRuns, runName } from './runs.ts';
+import { dereference } from './value-from.ts';
+
+export interface TriggerRequest {
+  instance: string;
+  plan: string;
+  args?: GivenValues;
+}
+
+export async function triggerPlan(
+  cluster: Cluster,
+  request: TriggerRequest,
+  options: RunOptions = {},
+): Promise<Outcome> {
+  const { plan } = request;
+  const instance = await requireChangeable(cluster, request.instance);
+  const { namespace } = instance.metadata;
+  const pkg = await requirePackage(cluster, instance.spec.operatorVersion);
+  const declarations = planOf(pkg, plan).parameters ?? [];
+  const { plain, secrets } = splitSecrets(await readGiven(request.args, declarations), declarations);
+  try {
+    resolveParameters(declarations, {
+      ...(await required(dereference(plain, declarations, cluster, namespace))),
+      ...secrets,
+    });
+  } catch (error) {
+    // The executor checks the arguments again, with the Instance's rights.
+    if (!isForbidden(error)) throw error;
+  }
+  return new Operation(cluster, namespace, options).within(async (operation) => {
+    operation.packages.set(instance.spec.operatorVersion, pkg);
+    const annotations = await operation.begin(instance);
+    const others = Object.keys(secrets).length > 0 ? await listRuns(cluster, instance.metadata) : [];
+    const inUse = [...givenInUse(instance), ...others.map(({ spec }) => spec.args)];
+    const args = {
+      ...plain,
+      ...(await storeGiven(cluster, ownerOf(instance, pkg.operator), secrets, inUse)),
+    };
+    const name = runName(instance, plan, randomUUID());
+    return followRun(
+      operation,
+      instance,
+      await createRun(cluster, instance, { name, plan, cause: 'trigger', args, annotations }),
+    );
+  });
+}
+
+/** A run of an owed plan is part of a rollout, so the plans owed after it follow. */
+export async function followRun(operation: Operation, instance: Instance, run: PlanRun): Promise<Outcome> {
+  const outcome = await operation.pursue(instance, runGoal(run.metadata.name), { run });
+  const { status } = outcome.runs.find(({ metadata }) => metadata.name === run.metadata.name) ?? {};
+  if (outcome.state !== 'complete' || !status?.inputs?.lifecycle) return outcome;
+  const { generation = 0 } = instance.metadata;
+  return operation.pursue(
+    instance,
+    rolloutGoal({ generation, isNew: false, retried: instance.status?.failedRun }),
+  );
+}

@@ -1,0 +1,205 @@
+// One executor's turn at an Instance: claim it, do all that it needs and that is allowed, and let go.
+import { onAbort, throwIfAborted, abortable } from '../kube/abort.ts';
+import { isLive, LEASE, whenLapsed } from '../kube/lease.ts';
+import { canHeal } from '../objects/retry.ts';
+import { StaleError } from '../run/stored-status.ts';
+import { InputError, messageOf } from '../values/errors.ts';
+import { sameJson } from '../values/json.ts';
+import { type Claim, type Instance, isFinished, type PlanRun } from '../values/kplan-objects.ts';
+import { Annotation } from '../values/labels.ts';
+import type { ChildRunner } from './children.ts';
+import { conditionOf, rolloutReadiness } from './conditions.ts';
+import { beginOwedRun, executeRun, removeJobsOf } from './execute-run.ts';
+import { type Executor, instanceRef } from './executor.ts';
+import { currentRuns } from './history.ts';
+import { nextWork, reasonToQueue, type Work } from './next-work.ts';
+import { observeSpec } from './observe-spec.ts';
+import { beginDeletion, removeInstance } from './removal.ts';
+import { notePending, queueOf, runRef } from './runs.ts';
+import { claimOf, Session } from './session.ts';
+import { isLifecycleRun, settle } from './settle.ts';
+import { isTerminating, letGo, saysNamespaceIsTerminating } from './terminating-namespace.ts';
+
+export interface TurnOptions {
+  /** Leaves an active run as it is, to be resumed. */
+  signal: AbortSignal;
+  /** Whether this executor may execute the run. Default: any. */
+  mayRun?(run: { name: string; lifecycle: boolean }): boolean;
+  /** False: do not even look for queued runs. */
+  queue?: boolean;
+  /** Read the spec again, though its generation is the same: a Secret or ConfigMap may have changed. */
+  recheck?: boolean;
+  /** Create the run of the first owed plan, but execute nothing. */
+  prepareOnly?: boolean;
+  /** How child Instances are worked on. Default: by someone else. */
+  runChild?: ChildRunner;
+}
+
+export type Turn =
+  /** Nothing more can be done. `instance` is undefined if it is gone. */
+  | { state: 'idle'; instance: Instance | undefined }
+  /** Another executor is at work, until that Lease lapses or the Instance changes. */
+  | { state: 'busy'; instance: Instance; claim: Claim }
+  /** The next run is not one that this executor may run. */
+  | { state: 'declined'; instance: Instance; run: string }
+  /** Something is missing or refused. No watch of the Instance will tell when it is mended: try again later. */
+  | { state: 'blocked'; instance: Instance; error: unknown };
+
+/** `known` may come from a cache that lags: nothing is done before a write has shown it to be current. */
+export async function workOn(executor: Executor, known: Instance, options: TurnOptions): Promise<Turn> {
+  const signals = [options.signal, executor.lease.lost];
+  const cluster = executor.cluster.with({ signal: options.signal });
+  const reread = (): Promise<Instance | undefined> => cluster.get<Instance>(instanceRef(known.metadata));
+  const mustBeCurrent = options.recheck || known.status?.claim || known.status?.activeRun;
+  for (let instance = mustBeCurrent ? await reread() : known; instance; instance = await reread()) {
+    throwIfAborted(signals);
+    if (instance.metadata.deletionTimestamp && (await isTerminating(cluster, instance.metadata.namespace))) {
+      return abandon(executor, instance);
+    }
+    const claim =
+      instance.status?.claim ??
+      reservationOf(instance, instance.metadata.generation !== instance.status?.observedGeneration);
+    if (claim && (await heldByAnother(executor, claim))) return { state: 'busy', instance, claim };
+    const session = new Session(executor, instance);
+    const stopListening = onAbort(signals, (reason) => session.end(reason));
+    try {
+      const turn = await takeTurn(session, options);
+      if (turn.instance) await abortable(session.release(), signals);
+      const gone = !turn.instance || session.store.gone;
+      return gone ? { state: 'idle', instance: undefined } : { ...turn, instance: session.instance };
+    } catch (error) {
+      if (saysNamespaceIsTerminating(error) && instance.metadata.deletionTimestamp)
+        return await abandon(executor, instance);
+      if (!(error instanceof StaleError)) throw error;
+    } finally {
+      stopListening();
+      session.end(new Error('the turn is over'));
+    }
+  }
+  return { state: 'idle', instance: undefined };
+}
+
+async function abandon(executor: Executor, instance: Instance): Promise<Turn> {
+  await letGo(
+    executor.cluster,
+    instance,
+    () => executor.actAs(instance),
+    (text) => executor.onNote(instance, text),
+  );
+  return { state: 'idle', instance: undefined };
+}
+
+/** A CLI with --local asks the controller to leave its change to it, for as long as its Lease lives. */
+function reservationOf({ metadata }: Instance | PlanRun, isNew: boolean): Claim | undefined {
+  const lease = metadata.annotations?.[Annotation.executor];
+  return lease && isNew ? { lease, namespace: metadata.namespace } : undefined;
+}
+
+async function heldByAnother(executor: Executor, claim: Claim): Promise<boolean> {
+  if (sameJson(claim, claimOf(executor))) return false;
+  const { cluster } = executor;
+  const which = { namespace: claim.namespace, name: claim.lease };
+  const lease = await cluster.get({ ...LEASE, ...which });
+  if (isLive(cluster, lease)) return true;
+  if (lease) await whenLapsed(cluster, which);
+  return false;
+}
+
+async function takeTurn(session: Session, options: TurnOptions): Promise<Turn> {
+  let { recheck = false } = options;
+  try {
+    while (!session.store.gone) {
+      session.signal.throwIfAborted();
+      const work = recheck && mayObserve(session.instance) ? OBSERVE : await findWork(session, options);
+      const ended = work ? await perform(session, work, options) : idle(session);
+      if (ended) return ended;
+      if (work?.kind === 'observe') recheck = false;
+    }
+    return { state: 'idle', instance: undefined };
+  } catch (error) {
+    session.signal.throwIfAborted();
+    if (saysNamespaceIsTerminating(error) || !(canHeal(error) || error instanceof InputError)) throw error;
+    if (recheck || nextWork(session.instance, [])) {
+      session.describe({ state: 'progressing', reason: 'Waiting', message: messageOf(error) });
+    }
+    return { state: 'blocked', instance: session.instance, error };
+  }
+}
+
+const OBSERVE: Work = { kind: 'observe' };
+
+async function findWork(session: Session, options: TurnOptions): Promise<Work | undefined> {
+  const own = nextWork(session.instance, []);
+  if (own || options.queue === false) return own;
+  const runs = await session.patiently(() => currentRuns(session));
+  const queued = nextWork(session.instance, runs);
+  if (queued) return queued;
+  const queue = queueOf(session.instance, runs);
+  for (const [index, run] of queue.entries()) {
+    await notePending(session.records, run, reasonToQueue(session.instance, queue[index - 1]));
+  }
+  return undefined;
+}
+
+function idle(session: Session): Turn {
+  const { status } = session;
+  if (conditionOf(status, 'Ready')?.reason === 'Waiting') session.describe(rolloutReadiness(status));
+  return { state: 'idle', instance: session.instance };
+}
+
+function mayObserve({ metadata, status }: Instance): boolean {
+  return !status?.activeRun && !metadata.deletionTimestamp;
+}
+
+const bySomeoneElse: ChildRunner = async () => {};
+
+async function perform(session: Session, work: Work, options: TurnOptions): Promise<Turn | undefined> {
+  const { runChild = bySomeoneElse } = options;
+  if (work.kind === 'run') return performRun(session, work, options, runChild);
+  if (work.kind === 'observe') await session.patiently(() => observeSpec(session));
+  if (work.kind === 'beginDeletion') await session.patiently(() => beginDeletion(session));
+  if (work.kind !== 'remove') return undefined;
+  await removeInstance(session, runChild);
+  return { state: 'idle', instance: undefined };
+}
+
+async function performRun(
+  session: Session,
+  { name, begun, owed }: Extract<Work, { kind: 'run' }>,
+  options: TurnOptions,
+  runChild: ChildRunner,
+): Promise<Turn | undefined> {
+  const { instance, records } = session;
+  const isNew = owed && !begun;
+  const found = isNew
+    ? undefined
+    : await session.patiently(() => records.get<PlanRun>(runRef(instance.metadata.namespace, name)));
+  if (!found && !owed) return forget(session, name);
+  const lifecycle = owed || (found !== undefined && isLifecycleRun(session, found));
+  const needsExecuting = !isFinished(found?.status?.state);
+  if (needsExecuting && options.mayRun?.({ name, lifecycle }) === false)
+    return { state: 'declined', instance, run: name };
+  const claim = found && reservationOf(found, !begun);
+  if (claim && (await heldByAnother(session.executor, claim))) return { state: 'busy', instance, claim };
+  const run = found ?? (await beginOwedRun(session, name, begun));
+  if (options.prepareOnly) {
+    session.executor.onRun(run);
+    return { state: 'declined', instance, run: name };
+  }
+  const finished = await executeRun(session, run, runChild).catch(async (error: unknown) => {
+    if (canHeal(error) && !session.signal.aborted) await notePending(records, run, messageOf(error));
+    throw error;
+  });
+  await settle(session, finished, runChild);
+  return undefined;
+}
+
+/** The run was deleted. */
+async function forget(session: Session, name: string): Promise<undefined> {
+  session.deletedRuns.add(name);
+  if (session.status.activeRun !== name) return undefined;
+  await session.save();
+  await removeJobsOf(session, name);
+  delete session.status.activeRun;
+  return undefined;
+}
