@@ -16,6 +16,7 @@ const LAYERS = [
   'engine/run/',
   'engine/instance/',
   'engine/controller/',
+  'engine/client.ts',
   'engine/index.ts',
   'cli/',
 ];

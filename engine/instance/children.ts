@@ -94,21 +94,27 @@ async function writeChild(
 }
 
 async function judgeChild(written: Instance, view: View, context: TaskContext): Promise<true | undefined> {
-  const child =
-    (await view.get<Instance>(refOf(written))) ?? (await context.cluster.get<Instance>(refOf(written)));
-  const name = nameOf(written);
-  if (!child || child.metadata.uid !== written.metadata.uid) throw new TaskFailure(`${name} was deleted`);
-  const { observedGeneration = 0, specError, failedRun, owed = [], activeRun } = child.status ?? {};
-  const said = conditionOf(child.status, 'Ready')?.message ?? 'no executor has seen it yet';
-  if (observedGeneration >= (written.metadata.generation ?? 0)) {
-    if (specError) throw new TaskFailure(`${name}: ${specError}`, { permanent: true });
-    if (failedRun && failedRun !== context.progress()?.earlierFailure)
-      throw new TaskFailure(`${name}: ${said}`);
-    if (owed.length === 0) return true;
-  }
+  const ref = refOf(written);
+  const child = (await view.get<Instance>(ref)) ?? (await context.cluster.get<Instance>(ref));
+  if (!child || child.metadata.uid !== written.metadata.uid)
+    throw new TaskFailure(`${nameOf(ref)} was deleted`);
+  const { observedGeneration = 0, activeRun } = child.status ?? {};
+  if (observedGeneration >= (written.metadata.generation ?? 0) && isRolledOut(child, context)) return true;
   const run = activeRun ? await view.get<PlanRun>(runRef(child.metadata.namespace, activeRun)) : undefined;
-  context.report(`${name}: ${run?.status?.message ?? said}`);
+  context.report(`${nameOf(ref)}: ${run?.status?.message ?? wordOf(child)}`);
   return undefined;
+}
+
+function wordOf({ status }: Instance): string {
+  return conditionOf(status, 'Ready')?.message ?? 'no executor has seen it yet';
+}
+
+function isRolledOut(child: Instance, context: TaskContext): boolean {
+  const { specError, failedRun, owed = [] } = child.status ?? {};
+  if (specError) throw new TaskFailure(`${nameOf(child)}: ${specError}`, { permanent: true });
+  if (failedRun && failedRun !== context.progress()?.earlierFailure)
+    throw new TaskFailure(`${nameOf(child)}: ${wordOf(child)}`);
+  return owed.length === 0;
 }
 
 /** Stops the rollout that the task began, and waits until it has stopped. */

@@ -15,24 +15,33 @@ export function isForced({ metadata }: Instance): boolean {
   return metadata.deletionTimestamp !== undefined && metadata.annotations?.[Annotation.force] === 'true';
 }
 
+function runWork(instance: Instance, name: string | undefined): Work | undefined {
+  if (name === undefined) return undefined;
+  return {
+    kind: 'run',
+    name,
+    begun: name === instance.status?.activeRun,
+    owed: name === owedRunName(instance),
+  };
+}
+
 export function nextWork(instance: Instance, runs: PlanRun[]): Work | undefined {
   const { metadata, spec, status = {} } = instance;
-  const owed = owedRunName(instance);
-  const run = (name: string | undefined): Work | undefined =>
-    name === undefined
-      ? undefined
-      : { kind: 'run', name, begun: name === status.activeRun, owed: name === owed };
-  if (status.activeRun) return run(status.activeRun);
-  if (metadata.deletionTimestamp) {
-    if (!metadata.finalizers?.includes(FINALIZER)) return undefined;
-    if (!status.deleting) return { kind: 'beginDeletion' };
-    if (!owed || (status.failedRun && isForced(instance))) return { kind: 'remove' };
-    const cleanups = queueOf(instance, runs).filter((each) => each.spec.plan === status.owed?.[0]);
-    return run(status.failedRun ? cleanups[0]?.metadata.name : owed);
-  }
+  if (status.activeRun) return runWork(instance, status.activeRun);
+  if (metadata.deletionTimestamp) return deletionWork(instance, runs);
   if (metadata.generation !== status.observedGeneration) return { kind: 'observe' };
   if (spec.suspend || !status.target) return undefined;
-  return run(owed && !status.failedRun ? owed : queueOf(instance, runs)[0]?.metadata.name);
+  const owed = status.failedRun ? undefined : owedRunName(instance);
+  return runWork(instance, owed ?? queueOf(instance, runs)[0]?.metadata.name);
+}
+
+function deletionWork(instance: Instance, runs: PlanRun[]): Work | undefined {
+  const { deleting, failedRun, owed: [cleanup] = [] } = instance.status ?? {};
+  if (!instance.metadata.finalizers?.includes(FINALIZER)) return undefined;
+  if (!deleting) return { kind: 'beginDeletion' };
+  if (!cleanup || (failedRun && isForced(instance))) return { kind: 'remove' };
+  if (!failedRun) return runWork(instance, owedRunName(instance));
+  return runWork(instance, queueOf(instance, runs).find(({ spec }) => spec.plan === cleanup)?.metadata.name);
 }
 
 /** Why a queued run of this Instance does not begin now. `ahead` is the queued run before it. */

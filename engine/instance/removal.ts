@@ -55,7 +55,9 @@ export async function removeInstance(session: Session, runChild: ChildRunner): P
     session.save().catch(() => {});
   };
   const forcing = new AbortController();
-  const obey = (): void => void (isForced(session.instance) && forcing.abort(new Error('forced')));
+  const obey = (): void => {
+    if (isForced(session.instance)) forcing.abort(new Error('forced'));
+  };
   const unlisten = session.listen({ instance: obey });
   try {
     obey();

@@ -11,7 +11,7 @@ import { Label } from '../values/labels.ts';
 import { removalGoal, rolloutGoal, runGoal } from './goals.ts';
 import { chooseRun, historyOf, requireInstance, requireRun } from './lookup.ts';
 import { Operation, type Outcome, type RunOptions } from './operation.ts';
-import { createRun, endUnexecuted, hasStarted, runName } from './runs.ts';
+import { createRun, endUnexecuted, hasStarted, queueOf, runName } from './runs.ts';
 import { followRun } from './trigger.ts';
 
 export interface RunRequest {
@@ -122,9 +122,8 @@ function runToResume(instance: Instance, history: PlanRun[], name: string | unde
   if (chosen && chosen.metadata.name === activeRun)
     return hasNewSpec && chosen.spec.plan === owed[0] ? undefined : chosen;
   if (hasNewSpec || (owed.length > 0 && !failedRun)) return undefined;
-  if (!failedRun || !isFinished(chosen?.status?.state ?? 'FAILED')) return chosen;
-  const failed = history.find(({ metadata }) => metadata.name === failedRun);
-  return failed ?? standInFor(failedRun, instance);
+  if (!failedRun || queueOf(instance, history).length > 0) return chosen;
+  return history.find(({ metadata }) => metadata.name === failedRun) ?? standInFor(failedRun, instance);
 }
 
 /** The failed run itself may have been deleted. */

@@ -5,14 +5,11 @@ import { retrying } from '../objects/retry.ts';
 import type { Package } from '../package/package.ts';
 import { StaleError, StoredStatus } from '../run/stored-status.ts';
 import { sameJson } from '../values/json.ts';
-import type { Claim, Instance, InstanceStatus, PlanRun } from '../values/kplan-objects.ts';
+import type { Instance, InstanceStatus, PlanRun } from '../values/kplan-objects.ts';
+import { claimOf } from './claim.ts';
 import { type Readiness, setReadiness } from './conditions.ts';
 import type { Executor, InstanceListener } from './executor.ts';
 import { FrozenValues } from './frozen-values.ts';
-
-export function claimOf({ lease }: Executor): Claim {
-  return { lease: lease.name, namespace: lease.namespace };
-}
 
 /** The Instance's identity, and the secret values that only it may read. */
 export interface Account {

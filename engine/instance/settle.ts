@@ -12,7 +12,7 @@ import { owedRunName } from './runs.ts';
 import type { Session } from './session.ts';
 import { supersedes } from './supersede.ts';
 
-export function isLifecycleRun(session: Pick<Session, 'instance'>, run: PlanRun): boolean {
+function isLifecycleRun(session: Session, run: PlanRun): boolean {
   return run.status?.inputs?.lifecycle === true || run.metadata.name === owedRunName(session.instance);
 }
 

@@ -68,6 +68,13 @@ export class Sightings {
     return this.goal?.reached(this.instance, this.current());
   }
 
+  /** Whether the runs that decided the ending have been seen to finish. */
+  isComplete(): boolean {
+    const failedRun = this.instance?.status?.failedRun;
+    if (failedRun && !this.goal?.queue && !this.runs.has(failedRun)) return false;
+    return this.all().every(({ status }) => isFinished(status?.state));
+  }
+
   /** `existing` are all runs that the server has. */
   endingIfDeleted(existing: PlanRun[]): Ending | undefined {
     const [run] = this.current();
@@ -94,16 +101,11 @@ export class Sightings {
 
   private noteQueue(): void {
     const { instance } = this;
-    const activeRun = instance?.status?.activeRun;
+    const { activeRun, owed = [] } = instance?.status ?? {};
     if (!instance || !activeRun || this.concerned.has(activeRun) || instance.metadata.deletionTimestamp)
       return;
-    const isWaiting = this.goal?.queue
-      ? this.current().some((run) => !hasStarted(run))
-      : this.runs.size === 0;
-    const isOwn =
-      !this.goal?.queue &&
-      instance.status?.owed?.length &&
-      instance.status.observedGeneration === instance.metadata.generation;
-    if (isWaiting && !isOwn) this.note(reasonToQueue(instance, undefined));
+    // A rollout does not queue behind the run of an owed plan: that is its own, or one that it supersedes.
+    const waits = this.goal?.queue ? this.current().some((run) => !hasStarted(run)) : owed.length === 0;
+    if (waits) this.note(reasonToQueue(instance, undefined));
   }
 }

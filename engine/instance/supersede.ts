@@ -38,19 +38,20 @@ export async function watchInstance(
       message: `superseded by generation ${instance.metadata.generation} of the spec`,
     });
   };
-  const react = (instance: Instance | undefined): Promise<void> | undefined => {
-    if (!instance) return void driver.abandon('its Instance was deleted');
-    if (session.status.deleting) return undefined;
-    if (instance.metadata.deletionTimestamp) {
-      return void driver.stop({
+  const react = async (instance: Instance | undefined): Promise<void> => {
+    if (!instance) return driver.abandon('its Instance was deleted');
+    if (session.status.deleting) return;
+    const { deletionTimestamp, generation } = instance.metadata;
+    if (deletionTimestamp) {
+      return driver.stop({
         reason: 'Cancelled',
         message: 'its Instance is being deleted',
         force: isForced(instance),
       });
     }
-    if (!lifecycle || instance.metadata.generation === examined) return undefined;
-    examined = instance.metadata.generation;
-    return examine().catch((error: unknown) => {
+    if (!lifecycle || generation === examined) return;
+    examined = generation;
+    await examine().catch((error: unknown) => {
       // What the new spec names may be on its way. Meanwhile the run goes on.
       if (canHeal(error)) retrying(examine, { signals }).catch(() => {});
     });

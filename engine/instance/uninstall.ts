@@ -49,12 +49,11 @@ async function survivorsOf(
   family: Instance[],
 ): Promise<Pick<UninstallOutcome, 'kept' | 'left'>> {
   const survivors = { kept: [] as ObjectRef[], left: [] as ObjectRef[] };
+  const passOver = (error: unknown): void => {
+    if (!canHeal(error)) throw error;
+  };
   for (const member of family) {
-    for (const object of await ownedObjects(
-      cluster,
-      member,
-      (error) => canHeal(error) || Promise.reject(error),
-    )) {
+    for (const object of await ownedObjects(cluster, member, passOver)) {
       const onPurpose =
         !object.metadata.deletionTimestamp && (isKept(object) || isGeneratedSecret(member, object));
       survivors[onPurpose ? 'kept' : 'left'].push(refOf(object));

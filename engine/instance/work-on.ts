@@ -1,13 +1,11 @@
 // One executor's turn at an Instance: claim it, do all that it needs and that is allowed, and let go.
 import { onAbort, throwIfAborted, abortable } from '../kube/abort.ts';
-import { isLive, LEASE, whenLapsed } from '../kube/lease.ts';
 import { canHeal } from '../objects/retry.ts';
 import { StaleError } from '../run/stored-status.ts';
 import { InputError, messageOf } from '../values/errors.ts';
-import { sameJson } from '../values/json.ts';
 import { type Claim, type Instance, isFinished, type PlanRun } from '../values/kplan-objects.ts';
-import { Annotation } from '../values/labels.ts';
 import type { ChildRunner } from './children.ts';
+import { heldByAnother, reservationOf } from './claim.ts';
 import { conditionOf, rolloutReadiness } from './conditions.ts';
 import { beginOwedRun, executeRun, removeJobsOf } from './execute-run.ts';
 import { type Executor, instanceRef } from './executor.ts';
@@ -16,8 +14,8 @@ import { nextWork, reasonToQueue, type Work } from './next-work.ts';
 import { observeSpec } from './observe-spec.ts';
 import { beginDeletion, removeInstance } from './removal.ts';
 import { notePending, queueOf, runRef } from './runs.ts';
-import { claimOf, Session } from './session.ts';
-import { isLifecycleRun, settle } from './settle.ts';
+import { Session } from './session.ts';
+import { settle } from './settle.ts';
 import { isTerminating, letGo, saysNamespaceIsTerminating } from './terminating-namespace.ts';
 
 export interface TurnOptions {
@@ -45,38 +43,43 @@ export type Turn =
   /** Something is missing or refused. No watch of the Instance will tell when it is mended: try again later. */
   | { state: 'blocked'; instance: Instance; error: unknown };
 
-/** `known` may come from a cache that lags: nothing is done before a write has shown it to be current. */
+/** `known` may come from a cache that lags: nothing is done before a read or a write has shown it to be current. */
 export async function workOn(executor: Executor, known: Instance, options: TurnOptions): Promise<Turn> {
-  const signals = [options.signal, executor.lease.lost];
   const cluster = executor.cluster.with({ signal: options.signal });
   const reread = (): Promise<Instance | undefined> => cluster.get<Instance>(instanceRef(known.metadata));
   const mustBeCurrent = options.recheck || known.status?.claim || known.status?.activeRun;
   for (let instance = mustBeCurrent ? await reread() : known; instance; instance = await reread()) {
-    throwIfAborted(signals);
-    if (instance.metadata.deletionTimestamp && (await isTerminating(cluster, instance.metadata.namespace))) {
-      return abandon(executor, instance);
-    }
-    const claim =
-      instance.status?.claim ??
-      reservationOf(instance, instance.metadata.generation !== instance.status?.observedGeneration);
-    if (claim && (await heldByAnother(executor, claim))) return { state: 'busy', instance, claim };
-    const session = new Session(executor, instance);
-    const stopListening = onAbort(signals, (reason) => session.end(reason));
+    const { deletionTimestamp, namespace } = instance.metadata;
+    if (deletionTimestamp && (await isTerminating(cluster, namespace))) return abandon(executor, instance);
     try {
-      const turn = await takeTurn(session, options);
-      if (turn.instance) await abortable(session.release(), signals);
-      const gone = !turn.instance || session.store.gone;
-      return gone ? { state: 'idle', instance: undefined } : { ...turn, instance: session.instance };
+      return await claimAndWork(executor, instance, options);
     } catch (error) {
-      if (saysNamespaceIsTerminating(error) && instance.metadata.deletionTimestamp)
-        return await abandon(executor, instance);
+      if (deletionTimestamp && saysNamespaceIsTerminating(error)) return abandon(executor, instance);
       if (!(error instanceof StaleError)) throw error;
-    } finally {
-      stopListening();
-      session.end(new Error('the turn is over'));
     }
   }
-  return { state: 'idle', instance: undefined };
+  return GONE;
+}
+
+const GONE: Turn = { state: 'idle', instance: undefined };
+
+async function claimAndWork(executor: Executor, instance: Instance, options: TurnOptions): Promise<Turn> {
+  const signals = [options.signal, executor.lease.lost];
+  const { metadata, status = {} } = instance;
+  const claim = status.claim ?? reservationOf(instance, metadata.generation !== status.observedGeneration);
+  if (claim && (await heldByAnother(executor, claim))) return { state: 'busy', instance, claim };
+  throwIfAborted(signals);
+  const session = new Session(executor, instance);
+  const stopListening = onAbort(signals, (reason) => session.end(reason));
+  try {
+    const turn = await takeTurn(session, options);
+    if (!turn.instance) return GONE;
+    await abortable(session.release(), signals);
+    return session.store.gone ? GONE : { ...turn, instance: session.instance };
+  } finally {
+    stopListening();
+    session.end(new Error('the turn is over'));
+  }
 }
 
 async function abandon(executor: Executor, instance: Instance): Promise<Turn> {
@@ -86,23 +89,7 @@ async function abandon(executor: Executor, instance: Instance): Promise<Turn> {
     () => executor.actAs(instance),
     (text) => executor.onNote(instance, text),
   );
-  return { state: 'idle', instance: undefined };
-}
-
-/** A CLI with --local asks the controller to leave its change to it, for as long as its Lease lives. */
-function reservationOf({ metadata }: Instance | PlanRun, isNew: boolean): Claim | undefined {
-  const lease = metadata.annotations?.[Annotation.executor];
-  return lease && isNew ? { lease, namespace: metadata.namespace } : undefined;
-}
-
-async function heldByAnother(executor: Executor, claim: Claim): Promise<boolean> {
-  if (sameJson(claim, claimOf(executor))) return false;
-  const { cluster } = executor;
-  const which = { namespace: claim.namespace, name: claim.lease };
-  const lease = await cluster.get({ ...LEASE, ...which });
-  if (isLive(cluster, lease)) return true;
-  if (lease) await whenLapsed(cluster, which);
-  return false;
+  return GONE;
 }
 
 async function takeTurn(session: Session, options: TurnOptions): Promise<Turn> {
@@ -115,7 +102,7 @@ async function takeTurn(session: Session, options: TurnOptions): Promise<Turn> {
       if (ended) return ended;
       if (work?.kind === 'observe') recheck = false;
     }
-    return { state: 'idle', instance: undefined };
+    return GONE;
   } catch (error) {
     session.signal.throwIfAborted();
     if (saysNamespaceIsTerminating(error) || !(canHeal(error) || error instanceof InputError)) throw error;
@@ -159,28 +146,24 @@ async function perform(session: Session, work: Work, options: TurnOptions): Prom
   if (work.kind === 'observe') await session.patiently(() => observeSpec(session));
   if (work.kind === 'beginDeletion') await session.patiently(() => beginDeletion(session));
   if (work.kind !== 'remove') return undefined;
+  if (options.prepareOnly) return { state: 'idle', instance: session.instance };
   await removeInstance(session, runChild);
-  return { state: 'idle', instance: undefined };
+  return GONE;
 }
 
 async function performRun(
   session: Session,
-  { name, begun, owed }: Extract<Work, { kind: 'run' }>,
+  work: Extract<Work, { kind: 'run' }>,
   options: TurnOptions,
   runChild: ChildRunner,
 ): Promise<Turn | undefined> {
+  const { name, begun, owed } = work;
   const { instance, records } = session;
-  const isNew = owed && !begun;
-  const found = isNew
-    ? undefined
-    : await session.patiently(() => records.get<PlanRun>(runRef(instance.metadata.namespace, name)));
+  const ref = runRef(instance.metadata.namespace, name);
+  const found = owed && !begun ? undefined : await session.patiently(() => records.get<PlanRun>(ref));
   if (!found && !owed) return forget(session, name);
-  const lifecycle = owed || (found !== undefined && isLifecycleRun(session, found));
-  const needsExecuting = !isFinished(found?.status?.state);
-  if (needsExecuting && options.mayRun?.({ name, lifecycle }) === false)
-    return { state: 'declined', instance, run: name };
-  const claim = found && reservationOf(found, !begun);
-  if (claim && (await heldByAnother(session.executor, claim))) return { state: 'busy', instance, claim };
+  const obstacle = await obstacleTo(session, work, found, options);
+  if (obstacle) return obstacle;
   const run = found ?? (await beginOwedRun(session, name, begun));
   if (options.prepareOnly) {
     session.executor.onRun(run);
@@ -192,6 +175,21 @@ async function performRun(
   });
   await settle(session, finished, runChild);
   return undefined;
+}
+
+/** Any executor may account for a run that has finished. */
+async function obstacleTo(
+  session: Session,
+  { name, begun, owed }: Extract<Work, { kind: 'run' }>,
+  run: PlanRun | undefined,
+  options: TurnOptions,
+): Promise<Turn | undefined> {
+  const { instance, executor } = session;
+  if (isFinished(run?.status?.state)) return undefined;
+  const lifecycle = owed || run?.spec.plan === instance.status?.owed?.[0];
+  if (options.mayRun?.({ name, lifecycle }) === false) return { state: 'declined', instance, run: name };
+  const claim = run && reservationOf(run, !begun);
+  return claim && (await heldByAnother(executor, claim)) ? { state: 'busy', instance, claim } : undefined;
 }
 
 /** The run was deleted. */

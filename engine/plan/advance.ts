@@ -73,13 +73,16 @@ function haltOf({ stop }: PlanRunStatus): Halt | undefined {
   return { message: messages[stop.reason], force: stop.force };
 }
 
+function stopAtCap(plan: Plan, { status, now }: Pass): void {
+  if (!capApplies(status) || !status.deadline || now < Date.parse(status.deadline)) return;
+  const message = `the plan timed out after ${formatDuration(planTimeout(plan) ?? 0)}`;
+  status.stop = { reason: 'Timeout', message: status.message ? `${message}: ${status.message}` : message };
+}
+
 function advanceRun(plan: Plan, pass: Pass): void {
   const { status, now } = pass;
   if (isFinished(status.state)) return;
-  if (capApplies(status) && now >= Date.parse(status.deadline ?? '')) {
-    const message = `the plan timed out after ${formatDuration(planTimeout(plan) ?? 0)}`;
-    status.stop = { reason: 'Timeout', message: status.message ? `${message}: ${status.message}` : message };
-  }
+  stopAtCap(plan, pass);
   const over =
     advancePhases(plan, pass) &&
     advanceCheck(pass, false) &&

@@ -1,0 +1,26 @@
+// One executor per Instance: the claim in its status names a Lease, and holds for as long as that lives.
+import { isLive, LEASE, whenLapsed } from '../kube/lease.ts';
+import { sameJson } from '../values/json.ts';
+import type { Claim, Instance, PlanRun } from '../values/kplan-objects.ts';
+import { Annotation } from '../values/labels.ts';
+import type { Executor } from './executor.ts';
+
+export function claimOf({ lease }: Executor): Claim {
+  return { lease: lease.name, namespace: lease.namespace };
+}
+
+/** A CLI with --local asks the controller to leave its change to it, for as long as its Lease lives. */
+export function reservationOf({ metadata }: Instance | PlanRun, isNew: boolean): Claim | undefined {
+  const lease = metadata.annotations?.[Annotation.executor];
+  return lease && isNew ? { lease, namespace: metadata.namespace } : undefined;
+}
+
+export async function heldByAnother(executor: Executor, claim: Claim): Promise<boolean> {
+  if (sameJson(claim, claimOf(executor))) return false;
+  const { cluster } = executor;
+  const which = { namespace: claim.namespace, name: claim.lease };
+  const lease = await cluster.get({ ...LEASE, ...which });
+  if (isLive(cluster, lease)) return true;
+  if (lease) await whenLapsed(cluster, which);
+  return false;
+}

@@ -1,0 +1,173 @@
+// What a run's Jobs and commands printed: from the pods while there are any, else from the record.
+import type { Cluster } from '../kube/cluster.ts';
+import { ApiError, isForbidden } from '../kube/errors.ts';
+import type { View } from '../kube/view.ts';
+import { type Redact, redactorOf } from '../run/redact.ts';
+import { isFinished, type JobRecord, type PlanRun, type TaskStatus } from '../values/kplan-objects.ts';
+import type { KubeObject } from '../values/kube-object.ts';
+import { FrozenValues } from './frozen-values.ts';
+import { watchRun } from './watch-run.ts';
+
+export type LogEvent =
+  | { type: 'source'; job: JobRecord; source: string }
+  | { type: 'line'; text: string }
+  | { type: 'result'; job: JobRecord }
+  | { type: 'task'; step: string; task: TaskStatus };
+
+interface Container {
+  namespace: string;
+  pod: string;
+  container: string;
+}
+
+interface Pod extends KubeObject {
+  status?: Partial<
+    Record<
+      'initContainerStatuses' | 'containerStatuses',
+      { name: string; state?: { running?: object; terminated?: object } }[]
+    >
+  >;
+}
+
+/** Undefined unless every secret value that the run had can still be read, since one that cannot would show. */
+export async function redactorOfRun(cluster: Cluster, run: PlanRun): Promise<Redact | undefined> {
+  const { values, previous, secretArgs } = run.status?.inputs ?? {};
+  const keys = [values?.secrets, previous?.secrets, secretArgs].flatMap((each) => Object.values(each ?? {}));
+  if (keys.length === 0) return redactorOf([]);
+  const frozen = new FrozenValues(cluster, { name: run.spec.instance, namespace: run.metadata.namespace });
+  try {
+    const found = await frozen.open({
+      parameters: {},
+      secrets: Object.fromEntries(keys.map((key) => [key, key])),
+    });
+    return keys.every((key) => key in found) ? redactorOf(await frozen.all()) : undefined;
+  } catch (error) {
+    if (isForbidden(error)) return undefined;
+    throw error;
+  }
+}
+
+/** The Job's containers that have started, oldest pod first. */
+async function startedContainers(view: View, run: PlanRun, job: JobRecord): Promise<Container[]> {
+  const namespace = job.namespace ?? run.metadata.namespace;
+  const pods = await view
+    .list<Pod>({ apiVersion: 'v1', kind: 'Pod', namespace, labelSelector: `job-name=${job.name}` })
+    .catch((error: unknown) => (isForbidden(error) ? [] : Promise.reject(error)));
+  return pods
+    .filter(({ metadata }) => metadata.ownerReferences?.some(({ uid }) => uid === job.uid))
+    .sort((a, b) => (a.metadata.creationTimestamp ?? '').localeCompare(b.metadata.creationTimestamp ?? ''))
+    .flatMap(({ metadata, status }) =>
+      // A sidecar is an init container that ends last, so it must not be followed first.
+      [
+        ...(status?.initContainerStatuses ?? []).filter(({ state }) => state?.terminated),
+        ...(status?.containerStatuses ?? []),
+      ]
+        .filter(({ state }) => state?.running ?? state?.terminated)
+        .map(({ name }) => ({ namespace, pod: metadata.name, container: name })),
+    );
+}
+
+class LogReader {
+  private readonly tried = new Set<string>();
+
+  constructor(
+    private readonly cluster: Cluster,
+    private run: PlanRun,
+    private readonly follow: boolean,
+  ) {}
+
+  async *events(): AsyncGenerator<LogEvent> {
+    for (let index = 0; ; index += 1) {
+      await this.waitFor((run) => run.status?.jobs?.[index] !== undefined);
+      const job = this.run.status?.jobs?.[index];
+      if (!job) break;
+      yield* this.jobEvents(job, (run) => run.status?.jobs?.[index] ?? job);
+    }
+    yield* taskEvents(this.run);
+  }
+
+  private async waitFor(holds: (run: PlanRun, view: View) => boolean | Promise<boolean>): Promise<void> {
+    if (!this.follow || isFinished(this.run.status?.state)) return;
+    this.run = await watchRun(
+      this.cluster,
+      this.run,
+      (run, view) => isFinished(run.status?.state) || holds(run, view),
+    );
+  }
+
+  private async *jobEvents(job: JobRecord, recordIn: (run: PlanRun) => JobRecord): AsyncGenerator<LogEvent> {
+    const redact = await redactorOfRun(this.cluster, this.run);
+    const untried = async (view: View): Promise<Container | undefined> =>
+      (redact ? await startedContainers(view, this.run, job) : []).find(
+        ({ pod, container }) => !this.tried.has(`${pod}/${container}`),
+      );
+    let readLive = false;
+    for (;;) {
+      await this.waitFor(async (run, view) => Boolean(recordIn(run).result ?? (await untried(view))));
+      const next = await untried(this.cluster);
+      if (next && redact) readLive = (yield* this.liveEvents(job, next, redact)) || readLive;
+      else if (!this.follow || isFinished(this.run.status?.state) || recordIn(this.run).result) break;
+    }
+    const record = recordIn(this.run);
+    if (!readLive) yield* recordedEvents(record);
+    yield { type: 'result', job: record };
+  }
+
+  /** Returns whether the log could be read. */
+  private async *liveEvents(
+    job: JobRecord,
+    source: Container,
+    redact: Redact,
+  ): AsyncGenerator<LogEvent, boolean> {
+    const { namespace, pod, container } = source;
+    this.tried.add(`${pod}/${container}`);
+    let begun = false;
+    try {
+      const lines = this.follow
+        ? this.cluster.followLogs(namespace, pod, { container })
+        : ((await this.cluster.logs(namespace, pod, { container })).match(/[^\n]*\n|[^\n]+/g) ?? []);
+      for await (const line of lines) {
+        if (!begun) yield { type: 'source', job, source: `container ${container} of Pod ${pod}` };
+        begun = true;
+        yield { type: 'line', text: redact(line.replace(/\n$/, '')) };
+      }
+    } catch (error) {
+      if (!(error instanceof ApiError)) throw error;
+    }
+    return begun;
+  }
+}
+
+function* recordedEvents(job: JobRecord): Generator<LogEvent> {
+  const { log = [], container, logDropped } = job;
+  const none = logDropped ? 'whose lines were dropped to keep the record small' : 'with no log';
+  yield {
+    type: 'source',
+    job,
+    source: log.length > 0 ? `the recorded last lines of container ${container}` : none,
+  };
+  for (const text of log) yield { type: 'line', text };
+}
+
+/** What tasks other than Jobs have left: commands' last lines, and outputs. */
+function taskEvents({ status }: PlanRun): LogEvent[] {
+  const groups = [...(status?.phases ?? []), { name: 'finally', steps: status?.finally ?? [] }];
+  return groups.flatMap(({ name, steps }) =>
+    steps.flatMap((step) =>
+      step.tasks
+        .filter(
+          ({ kind, log = [], outputs = {} }) =>
+            kind !== 'Apply' && log.length + Object.keys(outputs).length > 0,
+        )
+        .map((task) => ({ type: 'task' as const, step: `${name}/${step.name}`, task })),
+    ),
+  );
+}
+
+export function runLogs(
+  cluster: Cluster,
+  run: PlanRun,
+  options: { follow?: boolean } = {},
+): AsyncGenerator<LogEvent> {
+  return new LogReader(cluster, run, options.follow === true).events();
+}
