@@ -21,6 +21,49 @@ export const commands: Record<string, CommandEntry> = {
     summary: 'Install the CRDs and roles, and with --image the controller',
     load: () => import('./commands/init.ts'),
   },
+  install: {
+    summary: 'Install a package as a new Instance, and run its deploy plan',
+    load: () => import('./commands/install.ts'),
+  },
+  update: {
+    summary: "Change an Instance's parameters, and run the plans that this calls for",
+    load: () => import('./commands/update.ts'),
+  },
+  upgrade: {
+    summary: 'Move an Instance to another version of its package',
+    load: () => import('./commands/upgrade.ts'),
+  },
+  rollback: {
+    summary: 'Go back to the version and parameters last rolled out',
+    load: () => import('./commands/rollback.ts'),
+  },
+  uninstall: {
+    summary: 'Remove an Instance; its data stays unless it is purged',
+    load: () => import('./commands/uninstall.ts'),
+  },
+  get: { summary: 'List Instances, OperatorVersions or runs', load: () => import('./commands/get.ts') },
+  'plan trigger': { summary: 'Run a plan', load: () => import('./commands/plan-trigger.ts') },
+  'plan status': { summary: 'Show how a run stands', load: () => import('./commands/plan-status.ts') },
+  'plan history': {
+    summary: "List an Instance's runs, newest first",
+    load: () => import('./commands/plan-history.ts'),
+  },
+  'plan logs': {
+    summary: "Print what a run's Jobs and commands printed",
+    load: () => import('./commands/plan-logs.ts'),
+  },
+  'plan cancel': {
+    summary: 'Stop a run; its finally steps still run',
+    load: () => import('./commands/plan-cancel.ts'),
+  },
+  'plan resume': {
+    summary: 'Continue an unfinished run, or start a failed one afresh',
+    load: () => import('./commands/plan-resume.ts'),
+  },
+  'plan approve': {
+    summary: 'Let a run that awaits approval go on',
+    load: () => import('./commands/plan-approve.ts'),
+  },
   'package verify': {
     summary: 'Check a package, and report all that is wrong with it',
     load: () => import('./commands/package-verify.ts'),

@@ -1,14 +1,29 @@
 import { CommanderError } from 'commander';
+import { ApiError, LeaseLostError, UnreachableError, UnservedKindError } from '../engine/kube/errors.ts';
+import { API_VERSION } from '../engine/values/labels.ts';
 import { InputError, messageOf } from '../engine/values/errors.ts';
 import { Exit, type ExitCode, ExitError } from './exit.ts';
 import { printError } from './output/print.ts';
 
-const CLUSTER_ERRORS = new Set(['ApiError', 'UnreachableError', 'UnservedKindError']);
+const CLUSTER_ERRORS = [ApiError, UnreachableError, UnservedKindError];
 
 function exitCodeOf(error: unknown): ExitCode | undefined {
   if (error instanceof ExitError) return error.code;
   if (error instanceof InputError) return Exit.badInput;
-  return error instanceof Error && CLUSTER_ERRORS.has(error.name) ? Exit.cluster : undefined;
+  if (error instanceof LeaseLostError) return Exit.unfinished;
+  return CLUSTER_ERRORS.some((kind) => error instanceof kind) ? Exit.cluster : undefined;
+}
+
+/** The usual first mistakes show in whatever request came first, which means little to the user. */
+function explain(error: unknown): string {
+  if (error instanceof UnservedKindError && error.apiVersion === API_VERSION) {
+    return `the cluster lacks kplan's CRDs (it does not serve ${error.kind}); install them with: kplan init`;
+  }
+  const namespace =
+    error instanceof ApiError && /^namespaces "(.+)" not found$/.exec(error.serverMessage)?.[1];
+  if (namespace)
+    return `namespace ${namespace} does not exist; create it with: kubectl create namespace ${namespace}`;
+  return messageOf(error);
 }
 
 /** Prints one message for whatever ended the command, and gives the exit code. */
@@ -16,7 +31,7 @@ export function reportFailure(error: unknown): ExitCode {
   // Commander has already printed the help or its complaint.
   if (error instanceof CommanderError) return error.exitCode === 0 ? Exit.done : Exit.badInput;
   const code = exitCodeOf(error);
-  printError(`error: ${messageOf(error)}`);
+  printError(`error: ${explain(error)}`);
   if (process.env.KPLAN_DEBUG && error instanceof Error) printError(error.stack ?? '');
   else if (code === undefined) printError('KPLAN_DEBUG=1 shows where this error came from.');
   return code ?? Exit.failed;

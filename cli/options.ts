@@ -59,3 +59,35 @@ export function durationOption(flags: string, description: string): Option {
 export function examples(...lines: string[]): string {
   return `\nExamples:\n${lines.map((line) => `  ${line}`).join('\n')}`;
 }
+
+export const PACKAGE_HELP = "a folder, .tgz, URL, oci:// reference or shipped operator's name";
+
+export interface InstanceOptions extends ClusterOptions {
+  instance: string;
+}
+
+export interface RunChoice extends InstanceOptions {
+  run?: string;
+}
+
+/** An unset shell variable gives an empty name, which must not come to mean "all" or "the latest". */
+export function nameOption(flags: string, description: string): Option {
+  return new Option(flags, description).argParser((name: string) => {
+    if (name.trim() === '') throw new InvalidArgumentError('It must not be empty.');
+    return name;
+  });
+}
+
+export function instanceOption(): Option {
+  return nameOption('--instance <name>', 'the Instance').makeOptionMandatory();
+}
+
+export function runOption(): Option {
+  return nameOption('--run <name>', 'the PlanRun (default: the active or latest one)');
+}
+
+export function clusterDomainOption(): Option {
+  return new Option('--cluster-domain <domain>', "the cluster's DNS domain (default: cluster.local)").env(
+    'KPLAN_CLUSTER_DOMAIN',
+  );
+}

@@ -5,3 +5,7 @@ export async function printData(value: unknown, format: 'json' | 'yaml'): Promis
   const { toYaml } = await import('../../engine/template/yaml-write.ts');
   print(toYaml(value));
 }
+
+export function printList(items: unknown[], format: 'json' | 'yaml'): Promise<void> {
+  return printData({ apiVersion: 'v1', kind: 'List', items }, format);
+}

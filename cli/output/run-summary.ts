@@ -26,3 +26,7 @@ export function messageLines({ status }: PlanRun): Line[] {
     .filter((text, index) => text || index)
     .map((text) => [text]);
 }
+
+export function resumeHint(run: PlanRun): string {
+  return `Nothing is executing this run. To go on: kplan plan resume ${instanceFlags(run)}`;
+}

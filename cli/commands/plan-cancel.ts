@@ -1,0 +1,25 @@
+import type { Command } from 'commander';
+import { cancelRun } from '../../engine/instance/run-control.ts';
+import { addAttendOptions, attend, type AttendOptions } from '../attend.ts';
+import { connect } from '../connect.ts';
+import { examples, instanceOption, type RunChoice, runOption } from '../options.ts';
+
+export function define(command: Command): void {
+  command
+    .addOption(instanceOption())
+    .addOption(runOption())
+    .option('--force', 'also stop an atomic phase or step that has begun');
+  addAttendOptions(command)
+    .addHelpText(
+      'after',
+      examples('kplan plan cancel --instance shop', 'kplan plan cancel --instance shop --force'),
+    )
+    .action(async (options: RunChoice & AttendOptions & { force?: boolean }) => {
+      const { instance, run, force } = options;
+      const cluster = await connect(options);
+      await attend(cluster, options, {
+        instance,
+        act: (runOptions) => cancelRun(cluster, { instance, run, force }, runOptions),
+      });
+    });
+}

@@ -1,0 +1,30 @@
+import { formatDuration } from '../engine/values/duration.ts';
+import { messageOf } from '../engine/values/errors.ts';
+import { Exit } from './exit.ts';
+
+// A timer that is set for longer fires at once.
+const LONGEST_TIMER = 2 ** 31 - 1;
+// Some launchers pass on the Ctrl-C that the terminal has already sent us.
+const ECHO = 500;
+
+/** Aborts on Ctrl-C, SIGTERM, a closed terminal or the timeout. A second signal exits without tidying up. */
+export function interruption(timeout?: number): AbortSignal {
+  const controller = new AbortController();
+  let first: number | undefined;
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
+    process.on(name, () => {
+      first ??= Date.now();
+      if (Date.now() - first > ECHO) process.exit(Exit.unfinished);
+      controller.abort(new Error(`on ${name}`));
+    });
+  }
+  if (timeout !== undefined) {
+    const reason = new Error(`after ${formatDuration(timeout)}`);
+    setTimeout(() => controller.abort(reason), Math.min(timeout, LONGEST_TIMER)).unref();
+  }
+  return controller.signal;
+}
+
+export function stoppedWaiting(signal: AbortSignal): string {
+  return signal.aborted ? `Stopped waiting ${messageOf(signal.reason)}.` : 'Stopped waiting.';
+}

@@ -1,0 +1,36 @@
+import type { Command } from 'commander';
+import type { GivenValues } from '../engine/instance/change.ts';
+import { secretReference } from '../engine/instance/value-from.ts';
+import { readGivenValues, unknownParameter } from '../engine/package/given-values.ts';
+import { InputError } from '../engine/values/errors.ts';
+import { addParameterOptions, givenParameters, type ParameterOptions, repeatedOption } from './options.ts';
+
+export interface ValueOptions extends ParameterOptions {
+  valueFrom?: string[];
+}
+
+export function addValueOptions(command: Command): Command {
+  return addParameterOptions(command).addOption(
+    repeatedOption('--value-from <KEY=SECRET:KEY>', 'take a secret parameter from a key of your own Secret'),
+  );
+}
+
+/** -P, then -p, then --value-from: the later wins. */
+export function givenValues(options: ValueOptions): GivenValues {
+  return async (declarations) => {
+    const given = await readGivenValues(declarations, givenParameters(options));
+    const names = declarations.map(({ name }) => name);
+    for (const text of options.valueFrom ?? []) {
+      const [, name, secret, key] = /^([^=]+)=([a-z0-9][-a-z0-9.]*):([-\w.]+)$/.exec(text) ?? [];
+      // The text is not echoed: it may be the secret itself.
+      if (!name || !secret || !key) {
+        throw new InputError(
+          '--value-from takes KEY=SECRET:KEY, as in --value-from PASSWORD=db-login:password',
+        );
+      }
+      if (!names.includes(name)) throw new InputError(unknownParameter(name, names));
+      given[name] = secretReference(secret, key);
+    }
+    return given;
+  };
+}
