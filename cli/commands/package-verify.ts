@@ -1,10 +1,15 @@
 import type { Command } from 'commander';
 import { Findings, type Finding } from '../../engine/package/findings.ts';
 import { readPackageFiles } from '../../engine/package/load.ts';
+import type { Package } from '../../engine/package/package.ts';
+import { readGivenValues } from '../../engine/package/parameters.ts';
 import { verifyFiles } from '../../engine/package/verify/verify.ts';
+import { InputError } from '../../engine/values/errors.ts';
 import { Exit } from '../exit.ts';
 import {
+  addParameterOptions,
   examples,
+  givenParameters,
   outputOption,
   type ClusterOptions,
   type OutputOptions,
@@ -21,20 +26,29 @@ interface VerifyOptions extends ClusterOptions, OutputOptions, ParameterOptions 
 const WIDEST_LINE = 140;
 
 export function define(command: Command): void {
-  command
+  addParameterOptions(command)
     .argument('<package>', "a folder, .tgz, URL, oci:// reference or shipped operator's name")
+    .option('--server', 'also send the objects to the API server as a dry run, rendered with -p and -P')
     .option('--strict', 'fail on warnings too')
     .addOption(outputOption())
     .addHelpText(
       'after',
-      examples('kplan package verify ./web', 'kplan package verify ./web --strict -o json'),
+      examples(
+        'kplan package verify ./web',
+        'kplan package verify ./web --strict -o json',
+        'kplan package verify ./web --server -n staging -p HOST=example.com',
+      ),
     )
     .action(verify);
 }
 
 async function verify(reference: string, options: VerifyOptions): Promise<void> {
   const findings = new Findings();
-  await verifyFiles(await readPackageFiles(reference, findings), findings, { warnings: true });
+  if (!options.server && (options.parameter || options.parameterFile)) {
+    throw new InputError('-p and -P are for --server: the other checks hold for any values');
+  }
+  const parsed = await verifyFiles(await readPackageFiles(reference, findings), findings, { warnings: true });
+  if (options.server && parsed && !findings.toError()) await askServer(parsed.pkg, options, findings);
   const { all } = findings;
   const errors = all.filter(({ severity }) => severity === 'error').length;
   const warnings = all.length - errors;
@@ -46,6 +60,19 @@ async function verify(reference: string, options: VerifyOptions): Promise<void> 
       ),
     );
   if (errors > 0 || (options.strict && warnings > 0)) process.exitCode = Exit.badInput;
+}
+
+async function askServer(pkg: Package, options: VerifyOptions, findings: Findings): Promise<void> {
+  const { verifyOnServer } = await import('../../engine/objects/server-verification.ts');
+  const { Cluster } = await import('../../engine/kube/cluster.ts');
+  const { loadConnection } = await import('../../engine/kube/kubeconfig.ts');
+  const params = await readGivenValues(pkg.parameters, givenParameters(options));
+  const cluster = Cluster.connect(await loadConnection(options));
+  try {
+    await verifyOnServer(pkg, cluster, { params, instance: { namespace: cluster.namespace } }, findings);
+  } finally {
+    cluster.close();
+  }
 }
 
 function counted(count: number, noun: string): string {

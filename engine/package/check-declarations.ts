@@ -3,12 +3,10 @@ import { compilePattern } from '../template/pattern.ts';
 import { didYouMeanOneOf } from '../template/suggest.ts';
 import type { YamlDocument } from '../template/yaml-read.ts';
 import { InputError } from '../values/errors.ts';
-import { amountOf, BOUNDS } from './constraints.ts';
+import { amountOf, BOUNDS, isValueType } from './constraints.ts';
 import type { Findings } from './findings.ts';
 import type { Parameter, ValueSchema } from './package.ts';
 import { checkValue, coerce, schemaOf } from './parameter-value.ts';
-
-const PARAMETER_TYPES = ['string', 'integer', 'number', 'boolean', 'array', 'map', 'quantity', 'duration'];
 
 export interface DeclarationList {
   declarations: Parameter[];
@@ -26,15 +24,13 @@ export function checkDeclarations(
 ): void {
   const seen = new Set<string>();
   for (const [index, declaration] of declarations.entries()) {
-    const { name, trigger, type = 'string' } = declaration;
+    const { name, trigger } = declaration;
     const refuse: Refuse = (inner, problem) =>
       findings.error('parameter', file.place([...path, index, ...inner]), problem);
     if (seen.has(name)) refuse(['name'], `duplicate parameter ${name}`);
     seen.add(name);
     if (trigger !== undefined && !plans.includes(trigger))
       refuse(['trigger'], `unknown plan ${trigger}${didYouMeanOneOf(trigger, plans)}`);
-    // The schema has reported an unknown type.
-    if (!PARAMETER_TYPES.includes(type)) continue;
     if (declaration.generate) checkGenerated(declaration, refuse);
     if (isUsable(schemaOf(declaration), [], refuse))
       settleValues(declaration, (inner) => file.spelling([...path, index, ...inner]), refuse);
@@ -92,6 +88,8 @@ function settleValues(
 /** Whether its patterns compile and its bounds can be read. */
 function isUsable(schema: ValueSchema, path: Path, refuse: Refuse): boolean {
   const { pattern, type } = schema;
+  // The schema has reported an unknown type.
+  if (![type ?? []].flat().every(isValueType)) return false;
   const results = [
     pattern === undefined || attempt([...path, 'pattern'], refuse, () => compilePattern(pattern)),
   ];

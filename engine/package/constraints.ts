@@ -30,6 +30,10 @@ const TYPES: Record<ValueType, [string, (value: Json) => boolean]> = {
   duration: ['a duration, such as 90s or 1h30m', (value) => amountOf('duration', value) !== undefined],
 };
 
+export function isValueType(name: string): boolean {
+  return Object.hasOwn(TYPES, name);
+}
+
 export const BOUNDS = {
   minimum: ['at least', (amount: number, bound: number) => amount >= bound],
   maximum: ['at most', (amount: number, bound: number) => amount <= bound],
@@ -46,16 +50,8 @@ export function amountOf(type: ValueSchema['type'], value: Json | undefined): nu
 
 /** The first way in which a value does not fit. */
 export function findViolation(schema: ValueSchema, value: Json, path: Path = []): Violation | undefined {
-  const types = [schema.type ?? []].flat();
-  if (types.length > 0 && !types.some((type) => TYPES[type][1](value))) {
-    const problem = `must be ${types.map((type) => TYPES[type][0]).join(' or ')}`;
-    const quote = types.includes('string') && typeof value !== 'object' ? ': put it in quotes' : '';
-    return {
-      path,
-      problem,
-      hint: `, not ${typeof value === 'object' ? typeName(value) : show(value)}${quote}`,
-    };
-  }
+  const wrongType = typeViolation(schema, value, path);
+  if (wrongType) return wrongType;
   const problem =
     choiceProblem(schema, value) ??
     boundProblem(schema, value) ??
@@ -71,6 +67,20 @@ export function findViolation(schema: ValueSchema, value: Json, path: Path = [])
     ? entryViolation(schema, value, path)
     : itemViolation(schema, value, path);
   return inner ?? schema.allOf?.map((part) => findViolation(part, value, path)).find(Boolean);
+}
+
+function typeViolation(schema: ValueSchema, value: Json, path: Path): Violation | undefined {
+  const types = [schema.type ?? []].flat();
+  if (types.length > 0 && !types.some((type) => TYPES[type][1](value))) {
+    const problem = `must be ${types.map((type) => TYPES[type][0]).join(' or ')}`;
+    const quote = types.includes('string') && typeof value !== 'object' ? ': put it in quotes' : '';
+    return {
+      path,
+      problem,
+      hint: `, not ${typeof value === 'object' ? typeName(value) : show(value)}${quote}`,
+    };
+  }
+  return undefined;
 }
 
 function show(value: Json): string {

@@ -49,7 +49,7 @@ function readFile(
     if (!document) return 'empty';
     if (second)
       throw new SourceError(second.place([]), `${name} must be one YAML document, but a second begins here`);
-    if (/^kudo\.dev\//.test(document.spelling(['apiVersion']) ?? '')) {
+    if (document.spelling(['apiVersion'])?.startsWith('kudo.dev/')) {
       throw new SourceError(
         document.place(['apiVersion']),
         'this is a KUDO package: convert it with kplan package import-kudo',

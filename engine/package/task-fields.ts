@@ -15,7 +15,7 @@ const CEL = new Set(['when', 'that', 'until', 'failWhen', 'outputs']);
 /** The names that a kind's CEL can read besides the scope. */
 export const CEL_NAMES: Partial<Record<Task['kind'], readonly string[]>> = {
   Wait: ['object', 'objects'],
-  Exec: ['exitCode', 'stdout', 'stderr'],
+  Exec: ['exitCode', 'stdout'],
 };
 
 function textsIn(value: Json, path: Path): SpecText[] {

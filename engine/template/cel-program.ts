@@ -7,6 +7,7 @@ import { cel } from './cel-values.ts';
 import { memoize } from './memo.ts';
 import { excerpt, SourceError, type Place, type Source } from './source.ts';
 import { didYouMean } from './suggest.ts';
+import { bracketDepth } from './syntax-hints.ts';
 
 /** A read of a name that the expression does not bind itself. */
 export interface Read {
@@ -77,7 +78,7 @@ function parse(source: Source): ReturnType<ReturnType<typeof cel>['parse']> {
   if (text.length > Limits.celLength)
     throw new SourceError(start, `a CEL expression may have at most ${Limits.celLength} characters`);
   const code = text.replaceAll(/"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'/g, '""');
-  if (nestingOf(code) > Limits.expressionDepth)
+  if (bracketDepth(code) > Limits.expressionDepth)
     throw new SourceError(start, `nested more than ${Limits.expressionDepth} levels deep`);
   const library = cel();
   try {
@@ -91,15 +92,6 @@ function parse(source: Source): ReturnType<ReturnType<typeof cel>['parse']> {
       syntaxHint(code) ?? excerpt((rawMessage ?? messageOf(error)).replace(/ but expecting .*/s, ''), 100);
     throw new SourceError({ source, offset: location?.start.offset ?? 0 }, `invalid CEL: ${problem}`);
   }
-}
-
-function nestingOf(code: string): number {
-  let [depth, deepest] = [0, 0];
-  for (const character of code) {
-    if ('([{'.includes(character)) deepest = Math.max(deepest, ++depth);
-    else if (')]}'.includes(character)) depth--;
-  }
-  return deepest;
 }
 
 function syntaxHint(code: string): string | undefined {

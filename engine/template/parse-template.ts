@@ -1,7 +1,7 @@
 import { Limits } from '../values/limits.ts';
 import { handlebarsParser } from './libraries.ts';
 import { lineStarts, MalformedError, type Place, type Source } from './source.ts';
-import { explainSyntaxError } from './syntax-hints.ts';
+import { checkNesting, explainSyntaxError } from './syntax-hints.ts';
 import type { BlockNode, Expression, PartialNode, PathExpression, TemplateNode, TextNode } from './tree.ts';
 import { trimAroundTags, type Tag } from './white-space.ts';
 
@@ -13,6 +13,7 @@ export function parseTemplate(source: Source): TemplateNode[] {
   const reserved = source.text.search(/[\0\uFDD0\uFDD1]/);
   if (reserved >= 0) throw new MalformedError({ source, offset: reserved }, 'this character is not text');
   if (!source.text.includes('{{')) return [{ kind: 'text', place: { source, offset: 0 }, text: source.text }];
+  checkNesting(source);
   const parser = handlebarsParser();
   let program: hbs.AST.Program;
   try {

@@ -1,7 +1,7 @@
 // Looks at every branch of a template, and of the partials that it includes, without running it.
 import { Limits } from '../values/limits.ts';
 import { helpers } from './helpers/table.ts';
-import { undeclared, type Declared, type Reference } from './references.ts';
+import { undeclared, UndeclaredError, type Declared, type Reference } from './references.ts';
 import { isScopeName, SCOPE_NAMES } from './scope.ts';
 import { SourceError, type Place } from './source.ts';
 import { closest, didYouMean } from './suggest.ts';
@@ -126,8 +126,10 @@ class Surveyor {
     if (expression.kind === 'path') this.#path(expression, bound, optional);
     if (expression.kind !== 'call') return;
     const problem = callProblem(expression);
-    if (problem) this.#report(expression.place, problem);
-    if (!helpers.has(expression.helper)) return;
+    const known = helpers.has(expression.helper);
+    if (problem)
+      this.result.problems.push(new (known ? SourceError : UndeclaredError)(expression.place, problem));
+    if (!known) return;
     if (expression.helper === 'file') this.#file(expression.args[0]);
     for (const [index, arg] of expression.args.entries()) {
       this.#expression(arg, bound, optional || (index === 0 && expression.helper === 'default'));

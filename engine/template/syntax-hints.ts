@@ -1,15 +1,16 @@
 // Handlebars' own parse errors list token names and give no column. These say what to write.
 import { messageOf } from '../values/errors.ts';
+import { Limits } from '../values/limits.ts';
 import { lineStarts, MalformedError, type Source } from './source.ts';
 
 export const LITERAL_HINT = 'if these braces are meant for another program, write \\{{ for a literal {{';
 export const GO_HINT = 'templates are Handlebars, not Go: write {{params.NAME}} and {{#if x}}...{{/if}}';
 
-const TAG = /(?<!\\)\{\{~?(?:!--[^]*?--~?\}\}|![^]*?\}\}|((?:"(?:\\"|[^"])*"|'[^']*'|[^}{"'])*)(\}*))/g;
+const TAG =
+  /(?<!\\)\{\{~?(?:!--[^]*?(?:--~?\}\}|$)|![^]*?(?:\}\}|$)|((?:"(?:\\"|[^"])*"|'[^']*'|[^}{"'])*)(\}*))/g;
 const BRACES =
   'a } may not follow }}: write {a: {{x}} } with a space, and ${A:-{{x}}} as {{concat "${A:-" x "}"}}';
 
-/** `inside` is the tag's text with its strings blanked. */
 function tagProblem(inside: string, braces: string): string | undefined {
   if (/^-\s|(^|[\s(])\.[A-Za-z]/.test(inside)) return `${GO_HINT}; ${LITERAL_HINT}`;
   if (inside.trimStart().startsWith('$')) return LITERAL_HINT;
@@ -25,11 +26,40 @@ function tagProblem(inside: string, braces: string): string | undefined {
   return undefined;
 }
 
+/** Every tag but comments, with its strings blanked. */
+function* tagsOf(source: Source): Generator<{ inside: string; braces: string; offset: number }> {
+  for (const { 1: text, 2: braces = '', index: offset } of source.text.matchAll(TAG)) {
+    if (text !== undefined)
+      yield { inside: text.replaceAll(/"(?:\\"|[^"])*"|'[^']*'/g, '""'), braces, offset };
+  }
+}
+
+/** Before parsing, whose time grows with the square of the depth. Each `else if` nests one deeper. */
+export function checkNesting(source: Source): void {
+  const outside: number[] = [];
+  let depth = 0;
+  for (const { inside, offset } of tagsOf(source)) {
+    if (/^(#|\^\s*[^\s~])/.test(inside)) outside.push(depth++);
+    else if (/^\s*else\s+[^\s~]/.test(inside)) depth++;
+    else if (inside.startsWith('/')) depth = outside.pop() ?? 0;
+    if (Math.max(depth, bracketDepth(inside)) > Limits.expressionDepth) {
+      throw new MalformedError({ source, offset }, `nested more than ${Limits.expressionDepth} levels deep`);
+    }
+  }
+}
+
+export function bracketDepth(code: string): number {
+  let [depth, deepest] = [0, 0];
+  for (const character of code) {
+    if ('([{'.includes(character)) deepest = Math.max(deepest, ++depth);
+    else if (')]}'.includes(character)) depth--;
+  }
+  return deepest;
+}
+
 function findProblem(source: Source): MalformedError | undefined {
   const open: { name: string; offset: number }[] = [];
-  for (const { 1: text, 2: braces = '', index: offset } of source.text.matchAll(TAG)) {
-    if (text === undefined) continue;
-    const inside = text.replaceAll(/"(?:\\"|[^"])*"|'[^']*'/g, '""');
+  for (const { inside, braces, offset } of tagsOf(source)) {
     const [, mark, name = ''] = /^([#/])\s*([^\s~]*)/.exec(inside) ?? [];
     let problem = tagProblem(inside, braces);
     if (mark === '#') open.push({ name, offset });

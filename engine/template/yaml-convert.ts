@@ -2,6 +2,7 @@ import { isAlias, isMap, isNode, isScalar, isSeq, type Node, type Scalar, type Y
 import { isJsonObject, type Json, type JsonObject } from '../values/json.ts';
 import { Limits } from '../values/limits.ts';
 import { setOwn, sizeOf, typeName, type Path } from './data.ts';
+import { isPlaceholder } from './scope.ts';
 import { excerpt, MalformedError, SourceError } from './source.ts';
 import { isMergeKey, offsetOf, TAG_HINT, type Locate, type ParsedYaml } from './yaml-parse.ts';
 import { resolveScalar } from './yaml-scalar.ts';
@@ -14,6 +15,7 @@ export interface ConvertOptions {
   fill?: (text: string, plain: boolean, path: Path | undefined) => Json | undefined;
 }
 
+const BYTES_PER_NODE = 24;
 const CORE_TAG = 'tag:yaml.org,2002:';
 const TAG_TYPES: Record<string, string> = { int: 'number', float: 'number', bool: 'boolean', null: 'object' };
 
@@ -44,7 +46,7 @@ export class YamlConverter {
   }
 
   #value(node: Node): Json {
-    this.#count(node, 8);
+    this.#count(node, BYTES_PER_NODE);
     if (isMap(node)) return this.#map(node);
     if (isSeq(node)) return node.items.map((item, index) => this.#child(index, item));
     return isScalar(node) ? this.#scalar(node, this.#path) : null;
@@ -94,7 +96,7 @@ export class YamlConverter {
 
   #mergeSources(node: unknown): JsonObject[] {
     const values = isSeq(node) ? node.items.map((item) => this.convert(item)) : [this.convert(node)].flat();
-    const wrong = values.find((value) => value !== null && !isJsonObject(value));
+    const wrong = values.find((value) => value !== null && !isJsonObject(value) && !isPlaceholder(value));
     if (wrong === undefined) return values.filter((value) => isJsonObject(value));
     throw new SourceError(this.#options.locate(offsetOf(node)), `<< merges maps, not ${typeName(wrong)}`);
   }

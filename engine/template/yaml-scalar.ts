@@ -23,7 +23,8 @@ export function resolveScalar(text: string): null | boolean | number | bigint | 
   const word = WORDS.get(text);
   if (word !== undefined) return word;
   if (text.length > LONGEST_NUMBER || !(/^[-+\d]/.test(text) || FRACTION.test(text))) return text;
-  const digits = text.replaceAll('_', '');
+  // kubectl also takes a sign after 0b.
+  const digits = text.replaceAll('_', '').replace(/^0b([-+])(?=[01]+$)/, '$10b');
   const integer = readInteger(digits);
   if (integer !== undefined) return String(Number(integer)) === String(integer) ? Number(integer) : integer;
   return FLOAT.test(digits) && Number.isFinite(Number(digits)) ? Number(digits) + 0 : text;

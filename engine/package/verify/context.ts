@@ -38,7 +38,7 @@ export function startVerification(
   for (const placed of allSteps(parsed.pkg.operator)) {
     for (const name of placed.step.tasks) stepsByTask.set(name, [...(stepsByTask.get(name) ?? []), placed]);
   }
-  const params = samples(parsed.pkg.parameters);
+  const params = sampleValues(parsed.pkg.parameters);
   return {
     ...parsed,
     findings,
@@ -54,12 +54,12 @@ function sampleScope(pkg: Package, params: JsonObject, plan: string): Scope {
     plan,
     params,
     previous: params,
-    args: samples(planOf(pkg, plan).parameters ?? []),
+    args: sampleValues(planOf(pkg, plan).parameters ?? []),
   });
   return { ...scope, run: { ...scope.run, failed: false }, item: placeholder('item') };
 }
 
-function samples(declarations: Parameter[]): JsonObject {
+export function sampleValues(declarations: Parameter[]): JsonObject {
   return Object.fromEntries(declarations.map((declaration) => [declaration.name, sample(declaration)]));
 }
 

@@ -100,7 +100,11 @@ function suggestHealthRule({ findings, pkg }: Verification, { object, place }: R
     !group.includes('.') ||
     group === 'kplan.dev' ||
     (group.endsWith('.k8s.io') && !ADD_ON_GROUPS.test(group));
-  if (builtIn || pkg.operator.health?.some((rule) => groupKind(rule) === groupKind(object))) return;
+  const waits = pkg.operator.tasks.flatMap((task) => (task.kind === 'Wait' ? [task.spec] : []));
+  const judged = [...(pkg.operator.health ?? []), ...waits].some(
+    (each) => groupKind(each) === groupKind(object),
+  );
+  if (builtIn || judged) return;
   findings.warn(
     'health-rule',
     place(['kind']),

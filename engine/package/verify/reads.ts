@@ -1,7 +1,7 @@
 // Whether what an expression reads will be there where it is used.
 import type { Reference } from '../../template/references.ts';
 import { didYouMeanOneOf } from '../../template/suggest.ts';
-import type { Task } from '../package.ts';
+import type { Package, Task } from '../package.ts';
 import type { Verification } from './context.ts';
 
 /** One of the places in a plan where an expression is evaluated. */
@@ -41,11 +41,22 @@ export function checkRead(verification: Verification, reference: Reference, uses
   }
 }
 
+const NO_OUTPUTS: Partial<Record<Task['kind'], string>> = {
+  Exec: ': give it outputs: true',
+  Apply: ': it applies no Job',
+};
+
 /** The keys that a task gives; undefined where only a run can tell. */
-function outputKeys(task: Task): string[] | undefined {
+function outputKeys(task: Task, pkg: Package): string[] | undefined {
   if (task.kind === 'Wait') return Object.keys(task.spec.outputs ?? {});
   if (task.kind === 'Exec') return task.spec.outputs ? undefined : [];
-  return task.kind === 'Apply' || task.kind === 'Operator' ? undefined : [];
+  return task.kind === 'Apply' && task.spec.resources.some((name) => mayYieldJob(name, pkg)) ? undefined : [];
+}
+
+/** Also true where a kind, or a whole object, comes from an expression or a partial. */
+function mayYieldJob(template: string, { files }: Package): boolean {
+  const text = files[`templates/${template}`];
+  return text === undefined || /Job|^(- |<<: *)?\{\{(?![#/!]|else)|\bkind\W{1,4}(\{\{|List)/m.test(text);
 }
 
 function checkOutput(
@@ -60,9 +71,9 @@ function checkOutput(
   } = reference;
   const task = pkg.operator.tasks.find((each) => each.name === name);
   if (!task) return;
-  const keys = outputKeys(task);
+  const keys = outputKeys(task, pkg);
   if (key !== undefined && keys && !keys.includes(key)) {
-    const hint = didYouMeanOneOf(key, keys) || (task.kind === 'Exec' ? ': give it outputs: true' : '');
+    const hint = didYouMeanOneOf(key, keys) || NO_OUTPUTS[task.kind] || '';
     findings.report(optional ? 'warning' : 'error', 'output', {
       place,
       problem: `task ${name} has no output ${key}${hint}`,

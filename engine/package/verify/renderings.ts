@@ -1,7 +1,7 @@
 import { OverBudgetError } from '../../template/budget.ts';
 import { SecretLeakError, type Manifest } from '../../template/manifests.ts';
 import { isPlaceholder, type Scope } from '../../template/scope.ts';
-import { MalformedError, type SourceError } from '../../template/source.ts';
+import { MalformedError, positionOf, type SourceError } from '../../template/source.ts';
 import type { Survey } from '../../template/survey.ts';
 import { valueAt } from '../../template/data.ts';
 import type { JsonObject } from '../../values/json.ts';
@@ -54,13 +54,17 @@ function reportOutcome(
   scope: Scope,
 ): void {
   const { natural, failures, result = [], error } = outcome;
-  for (const leak of result.flatMap(({ leaks }) => leaks)) findings.report('error', 'secret', leak);
+  for (const { leaks, place } of result) {
+    // A forced branch may be one that is taken only when the kind is Secret.
+    const certain = natural || !positionOf(place(['kind'])).lineText.includes('{{');
+    for (const leak of leaks) findings.report(certain ? 'error' : 'warning', 'secret', leak);
+  }
   if (error instanceof SecretLeakError) return findings.report('error', 'secret', error);
   if (survey.problems.length > 0) return undefined;
   const trustworthy = natural && failures.length === 0;
   if (error instanceof MalformedError) {
     // Forced branches may exclude each other, and so give a key twice.
-    if (trustworthy || /^invalid YAML/.test(error.problem))
+    if (trustworthy || error.problem.startsWith('invalid YAML'))
       findings.report(trustworthy ? 'error' : 'warning', 'yaml', error);
   }
   const problem = failures[0] ?? (error instanceof MalformedError ? undefined : error);
