@@ -1,0 +1,53 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { redactJson, redactorOf, safeMessage } from '../../../engine/run/redact.ts';
+
+const secret = 'pa"ss\\w<ö>rd\'s & more';
+const redact = redactorOf([secret]);
+const base64 = (text: string) => Buffer.from(text).toString('base64');
+
+test.each([
+  ['raw', secret],
+  ['base64', base64(secret)],
+  ['JSON', JSON.stringify(secret).slice(1, -1)],
+  ['JSON within JSON', JSON.stringify(JSON.stringify(secret).slice(1, -1)).slice(1, -1)],
+  ["Go's JSON", 'pa\\"ss\\\\w\\u003cö\\u003erd\'s \\u0026 more'],
+  ['a URL', encodeURIComponent(secret)],
+  ['single-quoted YAML', secret.replace("'", "''")],
+])('the %s form is masked, and the text around it stays', (_form, text) => {
+  expect(redact(`invalid value: ${text}; try again`)).toBe('invalid value: [redacted]; try again');
+});
+
+test('a secret cannot be decoded from base64 of longer data, wherever it starts', () => {
+  const text = fc.string({ maxLength: 7 });
+  fc.assert(
+    fc.property(fc.string({ minLength: 12 }), text, text, (value, before, after) => {
+      const rest = redactorOf([value])(base64(before + value + after)).replaceAll('[redacted]', '');
+      // What is left spells the text around it and, in part, a byte at either end.
+      expect(rest.length).toBeLessThanOrEqual(Math.ceil(((before.length + after.length) * 4) / 3) + 6);
+    }),
+    { seed: 7 },
+  );
+});
+
+test('each line of a multi-line secret is masked on its own', () => {
+  expect(redactorOf(['first-long-line\nsecond-long-line\n'])('saw second-long-line')).toBe('saw [redacted]');
+});
+
+test('secrets that overlap leave no piece behind', () => {
+  expect(redactorOf(['abcdefgh', 'efghijkl'])('-abcdefghijkl-')).toBe('-[redacted]-');
+});
+
+test('outputs are masked at any depth, keys too, and keep their types', () => {
+  expect(redactJson({ a: [{ [secret]: `x ${secret}` }], n: 3 }, redact)).toEqual({
+    a: [{ '[redacted]': 'x [redacted]' }],
+    n: 3,
+  });
+});
+
+test('a long message is shortened after redaction, and keeps its end', () => {
+  const message = safeMessage(`${'x'.repeat(1495)}${secret}${'y'.repeat(3000)}: field is immutable`, redact);
+  expect(message).toHaveLength(2000);
+  expect(message).not.toContain('pa"');
+  expect(message).toMatch(/field is immutable$/);
+});
