@@ -8,7 +8,7 @@ import { InputError } from '../values/errors.ts';
 import type { Json, JsonObject } from '../values/json.ts';
 import type { KubeObject } from '../values/kube-object.ts';
 import { Limits } from '../values/limits.ts';
-import type { ApplyTask, Package, Parameter, Phase, Plan, Step } from './package.ts';
+import type { ApplyTask, Package, Parameter, Phase, Plan, Step, Task } from './package.ts';
 import {
   checkRules,
   isRequired,
@@ -131,28 +131,32 @@ function passes({ when, forEach }: Pick<Phase | Step, 'when' | 'forEach'>, scope
   );
 }
 
-/** What the Apply tasks of `scope.run.plan` would apply, in order. */
-export function renderPlan(pkg: Package, scope: Scope): RenderedTemplate[] {
+/** The tasks that `scope.run.plan` would run, in order. An Apply's own `when` has not been asked. */
+export function plannedTasks(pkg: Package, scope: Scope): { task: Task; scope: Scope }[] {
   const plan = planOf(pkg, scope.run.plan);
   const tasks = new Map(pkg.operator.tasks.map((task) => [task.name, task]));
-  const renderStep = (step: Step, outer: Scope): RenderedTemplate[] =>
+  const ofStep = (step: Step, outer: Scope): { task: Task; scope: Scope }[] =>
     passes(step, outer).flatMap((inner) =>
-      step.tasks.flatMap((name) => {
-        const task = tasks.get(name);
-        if (task?.kind !== 'Apply' || passes(task.spec, inner).length === 0) return [];
-        return task.spec.resources.map((template) => ({
-          task,
-          template,
-          scope: inner,
-          objects: pkg.templates.renderObjects(template, inner),
-        }));
-      }),
+      step.tasks.flatMap((name) => tasks.get(name) ?? []).map((task) => ({ task, scope: inner })),
     );
   const ending = { ...scope, run: { ...scope.run, failed: false } };
   return [
     ...plan.phases.flatMap((phase) =>
-      passes(phase, scope).flatMap((inner) => phase.steps.flatMap((step) => renderStep(step, inner))),
+      passes(phase, scope).flatMap((inner) => phase.steps.flatMap((step) => ofStep(step, inner))),
     ),
-    ...(plan.finally ?? []).flatMap((step) => renderStep(step, ending)),
+    ...(plan.finally ?? []).flatMap((step) => ofStep(step, ending)),
   ];
+}
+
+/** What the Apply tasks of `scope.run.plan` would apply, in order. */
+export function renderPlan(pkg: Package, planScope: Scope): RenderedTemplate[] {
+  return plannedTasks(pkg, planScope).flatMap(({ task, scope }) => {
+    if (task.kind !== 'Apply' || passes(task.spec, scope).length === 0) return [];
+    return task.spec.resources.map((template) => ({
+      task,
+      template,
+      scope,
+      objects: pkg.templates.renderObjects(template, scope),
+    }));
+  });
 }
