@@ -39,7 +39,7 @@ export function childParameters(template: string, { parent, child, place, findin
     throw new Unconvertible(
       'an Operator task has one fixed map of parameters; give each a single expression, with ternary for a choice',
     );
-  const skeleton = skeletonOf(template);
+  const skeleton = skeletonOf(template, readAsYaml);
   if (skeleton === null) return {};
   if (!isJsonObject(skeleton)) throw new Unconvertible('a parameter file must be a map');
   const entries = Object.entries(skeleton).flatMap(([name, value]): [string, Json][] => {
@@ -48,8 +48,9 @@ export function childParameters(template: string, { parent, child, place, findin
       findings.add('warning', place, `${name} is left out: the child has no such parameter`);
       return [];
     }
-    if (typeof value === 'string') return [[declaration.name, ofChildType(value, declaration, parent)]];
-    return [[declaration.name, value]];
+    return [
+      [declaration.name, typeof value === 'object' ? value : ofChildType(String(value), declaration, parent)],
+    ];
   });
   return Object.fromEntries(entries);
 }

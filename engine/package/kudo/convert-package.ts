@@ -35,12 +35,14 @@ function tasksOfKind({ operator }: KudoPackage, kind: string): Field[] {
     .filter((task) => task.get('kind').value === kind);
 }
 
+function templatesOfKind(kudo: KudoPackage, kind: string): string[] {
+  return tasksOfKind(kudo, kind)
+    .flatMap(templateFields)
+    .map((field) => field.text());
+}
+
 function parseSources(kudo: KudoPackage, findings: Findings): Map<string, Source> {
-  const namedBy = (kind: string): string[] =>
-    tasksOfKind(kudo, kind)
-      .flatMap(templateFields)
-      .map((field) => field.text());
-  const [pods, parameterFiles] = [namedBy('Pipe'), namedBy('KudoOperator')];
+  const [pods, parameterFiles] = [templatesOfKind(kudo, 'Pipe'), templatesOfKind(kudo, 'KudoOperator')];
   return new Map(
     [...kudo.templates].map(([name, { file, text }]): [string, Source] => {
       const role = pods.includes(name)
@@ -107,6 +109,20 @@ function convertSource(
   return { place, text: upgradeCrds(converted, { file, text }, findings) };
 }
 
+/** KUDO left a finished Job alone, so one that no task deletes ran only once. */
+function warnOfLastingJobs(kudo: KudoPackage, findings: Findings): void {
+  const deleted = templatesOfKind(kudo, 'Delete');
+  for (const [name, { file, text }] of kudo.templates) {
+    const line = text.split('\n').findIndex((candidate) => /^kind: *["']?Job\b/.test(candidate)) + 1;
+    if (line > 0 && !deleted.includes(name))
+      findings.add(
+        'warning',
+        { file, line },
+        'this Job now runs in every run that applies it, where KUDO ran it once',
+      );
+  }
+}
+
 function describe(operator: Field, findings: Findings): object {
   const manifest = operator.get('namespaceManifest');
   if (manifest.value)
@@ -154,6 +170,8 @@ export function convertPackage(
   );
   const template = (name: string): ConvertedTemplate =>
     templates.get(name) ?? { place: operator.place, text: '' };
+
+  warnOfLastingJobs(kudo, findings);
 
   const files: PackageFiles = {};
   const taskFields = byName(operator.get('tasks'));

@@ -4,6 +4,7 @@ import type { Findings } from './findings.ts';
 import { readAsYaml } from './parameters.ts';
 
 const OLD_VERSION = /^(apiVersion: *["']?apiextensions\.k8s\.io\/v1)beta1/m;
+const APPROVAL = 'api-approved.kubernetes.io';
 const KEEP_UNKNOWN = 'x-kubernetes-preserve-unknown-fields';
 
 function mapOf(value: Json | undefined): JsonObject {
@@ -66,10 +67,22 @@ function upgradeSpec(spec: JsonObject): JsonObject {
   });
 }
 
+/** v1 refuses a group under k8s.io unless the CRD says whether the Kubernetes project approved it. */
+function declareUnapproved(metadata: string): string {
+  const margin = /^( +)name:.*\.(?:k8s|kubernetes)\.io["']? *$/m.exec(metadata)?.[1];
+  if (!margin || metadata.includes(APPROVAL)) return metadata;
+  const entry = `${APPROVAL}: unapproved, made for v1beta1\n`;
+  const annotations = /^ +annotations: *\n(?=( +))/m;
+  return annotations.test(metadata)
+    ? metadata.replace(annotations, `$&$1${entry}`)
+    : metadata.replace('\n', `\n${margin}annotations:\n${margin}  ${entry}`);
+}
+
 /** Undefined if tags stand in the spec. */
 function upgradeDocument(document: string): string | undefined {
   const sections = document.replace(OLD_VERSION, '$1').split(/^(?=\w)/m);
   const upgraded = sections.map((section) => {
+    if (section.startsWith('metadata:')) return declareUnapproved(section);
     if (!/^(spec|status):/.test(section)) return section;
     const lines = section.split('\n');
     const end = lines.findLastIndex((line) => !/^\s*(\{\{.*\}\})?$/.test(line)) + 1;

@@ -128,7 +128,7 @@ export function asInteger(value: Expression): Expression {
     return call('integer', 'int', call('unknown', 'default', inner, literal(0)));
   if (inner.type === 'integer') return inner;
   const text = literalText(value);
-  return text !== undefined && isInteger(text) ? literal(Number(text)) : call('integer', 'int', inner);
+  return text !== undefined && isInteger(text || '0') ? literal(Number(text)) : call('integer', 'int', inner);
 }
 
 function printText(text: string): string {
@@ -140,7 +140,10 @@ function printText(text: string): string {
 
 /** As it stands after `#if`, or as an argument. */
 export function printOperand(expression: Expression): string {
-  if (expression.kind === 'call') return `(${printExpression(expression)})`;
+  if (expression.kind === 'call') {
+    const args = expression.helper === 'concat' ? expression.args.map(typed) : expression.args;
+    return `(${[expression.helper, ...args.map(printOperand)].join(' ')})`;
+  }
   if (expression.kind === 'path') {
     if (expression.parts.length === 0)
       throw new Unconvertible('kplan has no value that holds all the names, as . and $ do; name a field');
@@ -153,13 +156,10 @@ export function printOperand(expression: Expression): string {
 
 /** As it stands between the braces of a tag. */
 export function printExpression(expression: Expression): string {
-  if (expression.kind === 'call' && expression.args.length > 0) {
-    const args = expression.helper === 'concat' ? expression.args.map(typed) : expression.args;
-    return [expression.helper, ...args.map(printOperand)].join(' ');
-  }
-  return expression.kind === 'call'
-    ? expression.helper
-    : printOperand(expression).replace(/^\((.*)\)$/s, '$1');
+  // Without arguments or brackets, `list` and `dict` would be names.
+  if (expression.kind === 'call' && expression.args.length === 0)
+    return `fromJson "${expression.type === 'array' ? '[]' : '{}'}"`;
+  return printOperand(expression).replace(/^\((.*)\)$/s, '$1');
 }
 
 /** Throws Unconvertible now, while the line is known, rather than when the file is written. */

@@ -34,6 +34,7 @@ const REMARKS: [RegExp, Severity, string][] = [
     'warning',
     'kplan does not add this annotation',
   ],
+  [/^ +initializers: *$/, 'warning', 'Kubernetes no longer has this field, and refuses it: remove it'],
   [/\bkubectl[ -]kudo\b|\binstances?\.kudo\.dev\b/, 'warning', 'this needs KUDO in the cluster'],
 ];
 

@@ -69,6 +69,14 @@ export function mapBranches(block: BlockPiece, change: (branch: Piece[]) => Piec
   return { ...block, branches: [change(block.branches[0]), change(block.branches[1])] };
 }
 
+/** The expression of each value and block, at any depth. */
+export function expressionsOf(pieces: Piece[]): { tag: Tag; expression: Expression }[] {
+  return allPieces(pieces).flatMap((piece) => {
+    if (piece.kind === 'block') return { tag: piece.tag, expression: piece.subject };
+    return piece.kind === 'value' ? { tag: piece.tag, expression: piece.value } : [];
+  });
+}
+
 /** Every piece, at any depth. */
 export function allPieces(pieces: Piece[]): Piece[] {
   return pieces.flatMap((piece) =>

@@ -6,7 +6,7 @@ import type { Parameter } from '../package.ts';
 import { concatenate, type Expression, literal, path } from './expression.ts';
 import type { Field } from './field.ts';
 import { Unconvertible } from './findings.ts';
-import { skeletonOf } from './skeleton.ts';
+import { readAllBranches, skeletonOf } from './skeleton.ts';
 
 export const PIPE_IMAGE: Parameter = {
   name: 'PIPE_IMAGE',
@@ -165,7 +165,7 @@ export function pipeTemplate(task: Field, podTemplate: string): string {
     .items()
     .map((pipe) => artifactOf(taskName, pipe));
   const name = `{{instance.name}}${suffix(taskName)}-pipe`;
-  const pod = skeletonOf(podTemplate);
+  const pod = skeletonOf(podTemplate, readAllBranches);
   const [specLine, margin] = /^spec: *\n(?=(?: *(?:#.*|\{\{.*)?\n)*( +)\w)/m.exec(podTemplate) ?? [];
   if (!specLine || !margin) throw new Unconvertible("a Pipe task's pod needs a spec, written in block style");
 

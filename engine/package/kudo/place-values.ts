@@ -42,14 +42,8 @@ function report({ findings, file, piece }: Site, severity: Severity, message: st
   findings.add(severity, { file, line: piece.tag.line }, message);
 }
 
-function withValue(site: Site, value: Expression): Piece {
-  if (partsOf(value).some((part) => argumentsOf(part, 'yaml').length > 0))
-    report(
-      site,
-      'conversion',
-      "YAML printed as text has the same data, in the layout of kplan's yaml helper",
-    );
-  return { ...site.piece, value };
+function withValue({ piece }: Site, value: Expression): Piece {
+  return { ...piece, value };
 }
 
 /** The value inside calls that only lay text out, and whether there were any that YAML depends on. */

@@ -9,21 +9,27 @@ export function hasBlockLines(template: string): boolean {
   return template.replace(/^ *\{\{!.*\n/gm, '').search(TAG_LINE) >= 0;
 }
 
-/**
- * The YAML of a converted template with all its branches taken. Scalars are text and still hold their tags.
- * Undefined if that is not YAML.
- */
-export function skeletonOf(template: string): Json | undefined {
-  const tags: string[] = [];
-  const text = template.replace(TAG_LINE, '').replace(TAG, (tag) => `\uE000${tags.push(tag) - 1}\uE001`);
+/** Branches may give a key twice. */
+export function readAllBranches(text: string): Json | undefined {
   const document = parseDocument(text, { schema: 'failsafe', uniqueKeys: false, logLevel: 'error' });
-  if (document.errors.length > 0) return undefined;
-  const restore = (_key: unknown, value: unknown): unknown =>
-    typeof value === 'string' ? value.replace(STAND_IN, (all, at: string) => tags[Number(at)] ?? all) : value;
   try {
-    return JSON.parse(JSON.stringify(document.toJS()), restore) as Json;
+    return document.errors.length > 0 ? undefined : (JSON.parse(JSON.stringify(document.toJS())) as Json);
   } catch {
     // An alias without its anchor, or one that contains itself.
     return undefined;
   }
+}
+
+/**
+ * The YAML of a converted template with all its branches taken. Scalars still hold their tags.
+ * Undefined if `read` finds that this is not YAML.
+ */
+export function skeletonOf(template: string, read: (text: string) => Json | undefined): Json | undefined {
+  const tags: string[] = [];
+  const skeleton = read(
+    template.replace(TAG_LINE, '').replace(TAG, (tag) => `\uE000${tags.push(tag) - 1}\uE001`),
+  );
+  const restore = (json: string): string =>
+    json.replace(STAND_IN, (all, at: string) => JSON.stringify(tags[Number(at)] ?? all).slice(1, -1));
+  return skeleton === undefined ? undefined : (JSON.parse(restore(JSON.stringify(skeleton))) as Json);
 }

@@ -1,5 +1,5 @@
 import { argumentsOf, type Expression, partsOf, printExpression, printOperand } from './expression.ts';
-import { allPieces, type BlockPiece, type CommentPiece, joinTexts, type Piece } from './pieces.ts';
+import { type BlockPiece, type CommentPiece, expressionsOf, joinTexts, type Piece } from './pieces.ts';
 
 type Part = { text: string } | { tag: string; ownLine?: string; silent?: boolean };
 
@@ -12,9 +12,7 @@ function opening({ helper, subject, names, branches }: BlockPiece): [helper: str
     const [negated] = argumentsOf(subject, 'not');
     return negated ? ['unless', printOperand(negated)] : ['if', printOperand(subject)];
   }
-  const values = allPieces(branches[0]).flatMap((piece) =>
-    piece.kind === 'block' ? piece.subject : piece.kind === 'value' ? piece.value : [],
-  );
+  const values = expressionsOf(branches[0]).map(({ expression }) => expression);
   const used = names.filter((name, at) => at === 0 || values.some((value) => reads(value, name)));
   return ['each', `${printOperand(subject)} as |${used.join(' ')}|`];
 }

@@ -28,6 +28,12 @@ export interface Header {
 
 type Mode = 'between' | 'property' | 'plain' | '"' | "'" | 'escape' | 'comment' | 'header' | 'block';
 
+/** Whether the line that begins here is known to be neither a key nor a list item. */
+function isBareText(text: string, from: number): boolean {
+  const end = text.indexOf('\n', from);
+  return end >= 0 && !/^-\s|:\s/.test(text.slice(from, end + 1));
+}
+
 /**
  * Follows YAML a character at a time, only far enough to tell what kind of scalar it is in.
  * A real parser cannot, for the text has gaps and branches. A copy follows each branch.
@@ -70,7 +76,7 @@ export class YamlCursor {
       else if (this.column === 0 && text.startsWith('---', at)) this.endDocument();
       else if (!this.opensLine || !' \t'.includes(character)) {
         const spaceFollows = /\s/.test(text[at + 1] ?? (endsInSpace ? ' ' : 'x'));
-        if (this.opensLine) this.#beginLine(character, spaceFollows);
+        if (this.opensLine) this.#beginLine(character, spaceFollows, isBareText(text, at));
         this.#read(character, spaceFollows, text[at - 1]);
         if (this.mode === 'header' && '|>'.includes(character)) this.#readHeader(piece, text, at);
       }
@@ -88,7 +94,7 @@ export class YamlCursor {
   readValue(): Spot {
     const { opensLine, column } = this;
     const awaited = this.awaitsValue;
-    if (opensLine) this.#beginLine('?', false);
+    if (opensLine) this.#beginLine('?', false, false);
     const isNode = this.mode === 'between';
     this.#read('?', false, undefined);
     const styles: Partial<Record<Mode, Spot['style']>> = {
@@ -141,9 +147,9 @@ export class YamlCursor {
     this.column = 0;
   }
 
-  #beginLine(character: string, spaceFollows: boolean): void {
+  #beginLine(character: string, spaceFollows: boolean, bareText: boolean): void {
     this.opensLine = false;
-    if (this.#continuesScalar(character)) {
+    if (this.#continuesScalar(character, bareText)) {
       if (this.mode === 'block' && this.contentIndent < 0) this.contentIndent = this.column;
       return this.keepBlanks();
     }
@@ -156,11 +162,11 @@ export class YamlCursor {
     this.spots = [];
   }
 
-  #continuesScalar(character: string): boolean {
+  #continuesScalar(character: string, bareText: boolean): boolean {
     if (this.mode === 'block') return this.column > this.parent && this.column >= this.contentIndent;
     if (this.mode !== 'plain') return this.mode !== 'between';
-    // A value that opens its line may be a whole block of YAML, which the next line does not continue.
-    const mayBeBlock = this.spots.some((spot) => spot.style === 'node' && spot.opensLine);
+    // A value that opens its line may be a whole block of YAML, which a key or an item does not continue.
+    const mayBeBlock = !bareText && this.spots.some((spot) => spot.style === 'node' && spot.opensLine);
     return character !== '#' && !mayBeBlock && (this.column > this.parent || this.flowDepth > 0);
   }
 

@@ -4,7 +4,7 @@ import { binary, type Helper, type HelperTable, needList, needMap, unary } from 
 
 function keepEntries(keepNamed: boolean): Helper {
   return {
-    arity: [2, Infinity],
+    arity: [1, Infinity],
     call: ([map = null, ...keys]) => {
       const named = new Set(keys.map(asText));
       return Object.fromEntries(
@@ -28,7 +28,7 @@ function trimAll(text: Json, unwanted: Json): string {
 export const editingHelpers: HelperTable = {
   pick: keepEntries(true),
   omit: keepEntries(false),
-  without: { arity: [2, Infinity], call: without },
+  without: { arity: [1, Infinity], call: without },
   trimAll: binary(trimAll),
   capitalize: unary((text) =>
     asText(text).replace(/(?<![\p{L}\p{N}_])\p{L}/gu, (letter) => letter.toUpperCase()),
