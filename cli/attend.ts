@@ -6,7 +6,7 @@ import { Exit, type ExitCode } from './exit.ts';
 import { interruption, stoppedWaiting } from './interruption.ts';
 import { clusterDomainOption, durationOption, outputOption, type OutputOptions } from './options.ts';
 import { printData } from './output/data.ts';
-import { printError } from './output/print.ts';
+import { printLines } from './output/line.ts';
 import { openProgress } from './output/progress.ts';
 
 export interface AttendOptions extends OutputOptions {
@@ -73,20 +73,30 @@ export async function attend<T extends Outcome>(
   }
   const last = outcome.runs.at(-1);
   if (output && last) await printData(last, output);
-  if (outcome.state === 'started') {
-    const what = last ? `Run ${last.metadata.name} was created` : 'The request is recorded';
-    progress.note([[`${what}. To follow it: kplan plan status --wait ${flags}`]]);
-  }
-  const told =
-    outcome.state === 'failed' && last?.status?.finishedAt && outcome.message?.includes(last.metadata.name);
-  if (outcome.message && !told) {
-    if (outcome.state === 'failed') printError(`error: ${outcome.message}`);
-    else progress.note([[outcome.message]]);
-  }
+  const remarks = remarksOn(outcome, flags);
   if (outcome.state === 'unfinished') {
     const next = `kplan ${attendance.continuation ?? 'plan resume'} ${flags}`;
-    printError(`${stoppedWaiting(signal)} The work is not finished. To go on: ${next}`);
+    remarks.push(`${stoppedWaiting(signal)} The work is not finished. To go on: ${next}`);
   }
   process.exitCode = EXIT_CODES[outcome.state];
+  const stream = process.exitCode === Exit.done ? remarkStream(options) : process.stderr;
+  printLines(
+    remarks.map((remark) => [remark]),
+    stream,
+  );
   return outcome;
+}
+
+/** What the runs themselves have not said. */
+function remarksOn({ state, message, runs }: Outcome, flags: string): string[] {
+  const last = runs.at(-1);
+  if (state === 'started') {
+    const what = last ? `Run ${last.metadata.name} was created` : 'The request is recorded';
+    return [message ? `${what}; ${message}` : `${what}. To follow it: kplan plan status --wait ${flags}`];
+  }
+  if (!message) return [];
+  if (state !== 'failed') return message.split('\n');
+  return last?.status?.finishedAt && message.includes(last.metadata.name)
+    ? []
+    : `error: ${message}`.split('\n');
 }

@@ -52,8 +52,8 @@ export async function carryOut(cluster: Cluster, change: Change, options: Change
   const { dryRun, output } = options;
   if (dryRun === 'client') return (await import('./dry-run.ts')).printManifests(change, options);
   if (dryRun === 'server') {
-    const { refused } = await (await import('./dry-run.ts')).showPreview(cluster, change, options);
-    if (refused) process.exitCode = Exit.failed;
+    const { objects } = await (await import('./dry-run.ts')).showPreview(cluster, change, options);
+    if (objects.some(({ refused }) => refused)) process.exitCode = Exit.failed;
     return;
   }
   const { name } = change.instance.metadata;

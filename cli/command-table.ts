@@ -5,7 +5,7 @@ interface CommandModule {
   define(command: Command): void;
 }
 
-export interface CommandEntry {
+interface CommandEntry {
   summary: string;
   load(): Promise<CommandModule>;
 }
@@ -36,6 +36,10 @@ export const commands: Record<string, CommandEntry> = {
   rollback: {
     summary: 'Go back to the version and parameters last rolled out',
     load: () => import('./commands/rollback.ts'),
+  },
+  diff: {
+    summary: 'Show what an update or upgrade would do, or what has drifted',
+    load: () => import('./commands/diff.ts'),
   },
   uninstall: {
     summary: 'Remove an Instance; its data stays unless it is purged',
@@ -75,6 +79,18 @@ export const commands: Record<string, CommandEntry> = {
   'package import-kudo': {
     summary: 'Convert a KUDO package into a kplan one',
     load: () => import('./commands/package-import-kudo.ts'),
+  },
+  doctor: {
+    summary: 'Check the connection, the CRDs, the controller and permissions',
+    load: () => import('./commands/doctor.ts'),
+  },
+  diagnostics: {
+    summary: 'Write a redacted bundle for a bug report',
+    load: () => import('./commands/diagnostics.ts'),
+  },
+  completion: {
+    summary: 'Print the completion script for bash, zsh or fish',
+    load: () => import('./commands/completion.ts'),
   },
   version: { summary: 'Print the version of kplan', load: () => import('./commands/version.ts') },
 };

@@ -1,1 +1,43 @@
-export {};
+import type { Change, Draft } from '../engine/instance/change.ts';
+import { manifestsOf } from '../engine/instance/preview-manifests.ts';
+import { type Preview, previewChange } from '../engine/instance/preview.ts';
+import type { Cluster } from '../engine/kube/cluster.ts';
+import { toYaml } from '../engine/template/yaml-write.ts';
+import { Exit, ExitError } from './exit.ts';
+import type { OutputOptions } from './options.ts';
+import { printData, printList } from './output/data.ts';
+import { printLines } from './output/line.ts';
+import { previewLines } from './output/preview.ts';
+import { print, printError } from './output/print.ts';
+
+export async function printManifests(draft: Draft, { output }: OutputOptions): Promise<void> {
+  const { objects, secret } = manifestsOf(draft);
+  if (output === 'json') await printList(objects, 'json');
+  else print(objects.map(toYaml).join('---\n'));
+  for (const note of draft.notes) printError(note);
+  if (!secret) return;
+  const { namespace } = draft.instance.metadata;
+  const literals = secret.keys.map((key) => `--from-literal=${key}=...`).join(' ');
+  printError(
+    'Secret values are left out. The Instance reads them from a Secret that you must create:\n' +
+      `  kubectl ${namespace && `-n ${namespace} `}create secret generic ${secret.name} ${literals}`,
+  );
+}
+
+export async function showPreview(
+  cluster: Cluster,
+  change: Change,
+  { output, drift }: OutputOptions & { drift?: boolean },
+): Promise<Preview> {
+  if (!change.resolved) {
+    throw new ExitError(
+      Exit.cluster,
+      `a preview has to read the Instance's Secrets in ${cluster.namespace}, and you may not`,
+    );
+  }
+  const preview = await previewChange(cluster, { ...change, resolved: change.resolved }, { drift });
+  for (const note of change.notes) printError(note);
+  if (output) await printData(preview, output);
+  else printLines(previewLines(preview, cluster.namespace));
+  return preview;
+}

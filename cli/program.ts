@@ -1,8 +1,8 @@
 import { Command } from 'commander';
-import { type CommandEntry, commands, groups } from './command-table.ts';
+import { commands, groups } from './command-table.ts';
 import { findCommand } from './find-command.ts';
 import { clusterOptions, examples } from './options.ts';
-import { printError } from './output/print.ts';
+import { print, printError } from './output/print.ts';
 
 function newCommand(name: string, description: string): Command {
   return new Command(name)
@@ -12,7 +12,9 @@ function newCommand(name: string, description: string): Command {
     .showHelpAfterError(`See "${name} --help".`);
 }
 
-export async function loadCommand(name: string, entry: CommandEntry): Promise<Command> {
+async function loadCommand(name: string): Promise<Command | undefined> {
+  const entry = Object.hasOwn(commands, name) ? commands[name] : undefined;
+  if (!entry) return undefined;
   const command = newCommand(`kplan ${name}`, entry.summary);
   (await entry.load()).define(command);
   command.helpOption('-h, --help', 'show this help');
@@ -23,10 +25,9 @@ export async function loadCommand(name: string, entry: CommandEntry): Promise<Co
 }
 
 /** The words that may follow `kplan` or one of its groups, each with its summary. */
-export function commandsUnder(group?: string): Map<string, string> {
+function commandsUnder(group?: string): Map<string, string> {
   const found = new Map<string, string>();
   for (const [name, { summary }] of Object.entries(commands)) {
-    if (name.startsWith('__')) continue;
     const [first = '', second] = name.split(' ');
     if (group === undefined) found.set(first, groups[first] ?? summary);
     else if (first === group && second) found.set(second, summary);
@@ -53,12 +54,18 @@ function menu(group?: string): Command {
   return command.helpCommand(false).helpOption('-h, --help', 'show this help');
 }
 
+/** What the scripts of `kplan completion` call. */
+async function complete(words: string[]): Promise<void> {
+  const { completions } = await import('./completions.ts');
+  for (const line of await completions(words, { under: commandsUnder, load: loadCommand })) print(line);
+}
+
 export async function runProgram(argv: readonly string[]): Promise<void> {
+  if (argv[0] === '__complete') return complete(argv.slice(1));
   const { words, rest } = findCommand(argv[0] === '--version' ? ['version', ...argv.slice(1)] : argv);
-  const name = words.join(' ');
-  const entry = Object.hasOwn(commands, name) ? commands[name] : undefined;
-  if (entry) {
-    await (await loadCommand(name, entry)).parseAsync(rest, { from: 'user' });
+  const command = await loadCommand(words.join(' '));
+  if (command) {
+    await command.parseAsync(rest, { from: 'user' });
     return;
   }
   const group = Object.keys(groups).find((word) => word === words[0]);

@@ -1,6 +1,6 @@
 import { isFinished, type PlanRun } from '../../engine/values/kplan-objects.ts';
 import { type Line, styled } from './line.ts';
-import { outlineOf, type Part } from './outline.ts';
+import { FINAL_CHECK, outlineOf, type Part } from './outline.ts';
 import { approvalHint, messageLines, runHeading, warningLine } from './run-summary.ts';
 import { durationOf, inState, isActive } from './states.ts';
 import type { Detail } from './step-details.ts';
@@ -47,6 +47,7 @@ export class ChangeLog {
     const { path, state, startedAt = '' } = part;
     // A phase is told by its steps, unless it ends without them.
     if (state === 'PENDING' || (part.steps.length > 0 && part.details.length === 0)) return [];
+    if (path === FINAL_CHECK && state !== 'FAILED') return this.#checkLines(part, now);
     const position = [outerItem.startsWith('item ') ? outerItem : '', ...part.position].filter(Boolean);
     const duration = isFinished(state) && state !== 'SKIPPED' ? durationOf(part, now) : '';
     const notes = [duration, ...position].filter(Boolean).map((note) => `  ${note}`);
@@ -54,6 +55,13 @@ export class ChangeLog {
     const heading = changed ? [[`${path}  `, inState(state), ...notes]] : [];
     const details = part.details.flatMap((detail) => this.#detailLines(part, detail, now));
     return isActive(state) ? [...heading, ...details] : [...details, ...heading];
+  }
+
+  /** The check usually passes at once, and may be made twice. */
+  #checkLines(part: Part, now: number): Line[] {
+    const ended = isFinished(part.state) && this.#isNew(part.path, part.state);
+    const details = part.details.flatMap((detail) => this.#detailLines(part, detail, now));
+    return ended ? [...details, [`${part.path}  `, inState(part.state)]] : details;
   }
 
   #detailLines({ path, position, startedAt = '' }: Part, detail: Detail, now: number): Line[] {

@@ -14,6 +14,8 @@ export interface Part extends Timed {
   steps: Part[];
 }
 
+export const FINAL_CHECK = 'final check';
+
 function stepPart(run: PlanRun, parent: string, step: StepStatus): Part {
   const { name, state, startedAt, finishedAt } = step;
   const path = `${parent}/${name}`;
@@ -28,8 +30,9 @@ function finalCheckPart({ status }: PlanRun): Part[] {
   const waiting = isActive(state) ? { task: '', since: check.since ?? startedAt } : undefined;
   const style = state === 'FAILED' ? 'red' : undefined;
   const details: Detail[] = message ? [{ text: message, waiting, style }] : [];
-  const name = 'final check';
-  return [{ name, path: name, state, startedAt, finishedAt, position: [], details, steps: [] }];
+  return [
+    { name: FINAL_CHECK, path: FINAL_CHECK, state, startedAt, finishedAt, position: [], details, steps: [] },
+  ];
 }
 
 function finallyPart(run: PlanRun): Part[] {

@@ -1,6 +1,5 @@
-import type { Json, JsonObject } from '../../engine/values/json.ts';
+import { type Json, type JsonObject, sameJson } from '../../engine/values/json.ts';
 import type { JobRecord, Loop, PlanRun, StepStatus, TaskStatus } from '../../engine/values/kplan-objects.ts';
-import { isFinished } from '../../engine/values/kplan-objects.ts';
 import type { Style } from './line.ts';
 import { durationOf, isActive } from './states.ts';
 
@@ -25,14 +24,14 @@ export function describeOutputs(outputs: JsonObject = {}): string[] {
 }
 
 export function describeJob(job: JobRecord): string {
-  if (!job.result) return `Job ${job.name} has not finished`;
-  const ending = { Succeeded: 'succeeded', Failed: 'failed', Stopped: 'was stopped', Vanished: 'vanished' };
+  const { name, result, reason, exitCode } = job;
+  if (!result) return `Job ${name} has not finished`;
   const facts = [
-    job.exitCode === undefined ? '' : `exit code ${job.exitCode}`,
+    exitCode === undefined || reason?.includes(`exited with ${exitCode}`) ? '' : `exit code ${exitCode}`,
     job.finishedAt ? durationOf(job, 0) : '',
   ].filter(Boolean);
-  const reason = job.result !== 'Succeeded' && job.reason ? `: ${job.reason}` : '';
-  return `Job ${job.name} ${ending[job.result]}${facts.length > 0 ? ` (${facts.join(', ')})` : ''}${reason}`;
+  const ending = result === 'Succeeded' ? ' succeeded' : `: ${reason ?? result.toLowerCase()}`;
+  return `Job ${name}${ending}${facts.length > 0 ? ` (${facts.join(', ')})` : ''}`;
 }
 
 export function describeLoop(loop: Loop | undefined, finished: boolean): string {
@@ -54,42 +53,42 @@ export function jobsOf(run: PlanRun, path: string): JobRecord[] {
   return (run.status?.jobs ?? []).filter((job) => job.step === path);
 }
 
-export function jobDetail(job: JobRecord): Detail {
-  const log = job.result === 'Succeeded' ? job.log?.slice(-SUCCESS_LOG_LINES) : job.log;
-  return { text: describeJob(job), log };
+function jobDetail(job: JobRecord): Detail {
+  const text = describeJob(job);
+  if (job.result === 'Succeeded') return { text, log: job.log?.slice(-SUCCESS_LOG_LINES) };
+  return { text, log: job.log, style: job.result === 'Stopped' ? 'yellow' : 'red' };
 }
 
-function taskDetails(task: TaskStatus, prefix: string, jobs: JobRecord[]): Detail[] {
-  const details: Detail[] = [];
-  const text = task.stopping && isActive(task.state) ? `stopping: ${task.stopping.message}` : task.message;
-  if (text && isActive(task.state)) {
-    const waiting = { task: task.name, since: task.since ?? task.startedAt };
-    details.push({ text: prefix + text, log: task.log, waiting });
-  } else if (text) {
-    const log = task.log ?? jobs.findLast((job) => job.result !== 'Succeeded' && names(text, job))?.log;
-    details.push({ text: prefix + text, log, style: task.state === 'FAILED' ? 'red' : undefined });
-  }
-  return [...details, ...describeOutputs(task.outputs).map((output) => ({ text: prefix + output }))];
+/** Whether the record of an ended Job says all that this message does. */
+function isToldBy(ended: JobRecord[], message: string | undefined): boolean {
+  return ended.some(
+    ({ name, reason }) => message === `Job ${name}: ${reason}` || message === `Job ${name} succeeded`,
+  );
 }
 
-function names(text: string | undefined, job: JobRecord): boolean {
-  return text?.includes(job.name) === true;
+function taskDetails(task: TaskStatus, prefix: string, ended: JobRecord[]): Detail[] {
+  const outputs = describeOutputs(task.outputs).map((output) => ({ text: prefix + output }));
+  const active = isActive(task.state);
+  const stopping = active ? task.stopping?.message : undefined;
+  const message = stopping ?? task.message;
+  if (!message || isToldBy(ended, message)) return outputs;
+  const log = ended.some((job) => sameJson(job.log, task.log)) ? undefined : task.log;
+  const text = `${prefix}${stopping ? 'stopping: ' : ''}${message}`;
+  if (!active) return [{ text, log, style: task.state === 'FAILED' ? 'red' : undefined }, ...outputs];
+  // For a moment after a Job has ended, its task still says that it runs.
+  const stale = !stopping && ended.some(({ name }) => message.startsWith(`Job ${name}: `));
+  return stale ? outputs : [{ text, log, waiting: { task: task.name, since: task.since ?? task.startedAt } }];
 }
 
 /** What a step's Jobs did, what its tasks say and what they produced, with nothing said twice. */
 export function stepDetails(step: StepStatus, jobs: JobRecord[]): Detail[] {
-  const toldByTask = (job: JobRecord): boolean =>
-    job.result !== 'Succeeded' &&
-    step.tasks.some((task) => isFinished(task.state) && names(task.message, job));
-  const ended = jobs.filter((job) => job.result && !toldByTask(job));
+  const ended = jobs.filter((job) => job.result);
   const details = ended.map(jobDetail);
-  if (step.lastFailure && !ended.some((job) => names(step.lastFailure, job))) {
+  if (step.lastFailure && !isToldBy(ended, step.lastFailure)) {
     details.push({ text: `attempt ${(step.attempt ?? 2) - 1} failed: ${step.lastFailure}`, style: 'yellow' });
   }
   for (const task of step.tasks) {
-    const repeatsJob = task.state === 'COMPLETE' && ended.some((job) => names(task.message, job));
-    const prefix = step.tasks.length > 1 ? `${task.name}: ` : '';
-    details.push(...taskDetails(repeatsJob ? { ...task, message: undefined } : task, prefix, jobs));
+    details.push(...taskDetails(task, step.tasks.length > 1 ? `${task.name}: ` : '', ended));
   }
   const { message } = step;
   if (message && !step.tasks.some((task) => repeats(message, task, step))) {
@@ -101,6 +100,7 @@ export function stepDetails(step: StepStatus, jobs: JobRecord[]): Detail[] {
 
 /** A step's message is usually one of its tasks', but a timeout adds to it. */
 function repeats(message: string, task: TaskStatus, step: StepStatus): boolean {
+  if (task.stopping && isActive(step.state)) return true;
   if (!task.message) return false;
   return task.message.includes(message) || (task.state === step.state && message.endsWith(task.message));
 }

@@ -73,11 +73,11 @@ function branches(parts: Part[], guide: string, frame: Drawing): Line[] {
 }
 
 /** The run's own message, unless a step has said it. */
-function footer(run: PlanRun, parts: Part[]): Line[] {
+function footer(run: PlanRun): Line[] {
   const { state, message = '', warnings = [] } = run.status ?? {};
-  const details = parts.flatMap((part) => [part, ...part.steps]).flatMap((part) => part.details);
-  const told = details.some(
-    ({ text }) => message.endsWith(text) || message.endsWith(text.replace(/^\S+: /, '')),
+  const { phases = [], finalCheck, finally: last = [] } = run.status ?? {};
+  const told = [...phases.flatMap(({ steps }) => steps), finalCheck, ...last].some(
+    (part) => part?.message && message.endsWith(part.message),
   );
   const repeats = told && (state === 'IN_PROGRESS' || state === 'AWAITING_APPROVAL' || state === 'FAILED');
   return [
@@ -105,7 +105,7 @@ export function runTree(run: PlanRun, frame: Frame): Line[] {
   const { width, height = Infinity } = frame;
   const parts = outlineOf(run);
   const heading = runHeading(run, frame.now);
-  const end = footer(run, parts);
+  const end = footer(run);
   const whole = [heading, ...branches(parts, '', { ...frame, brief: false }), ...end];
   if (rowsOf(whole, width) <= height) return whole;
   const brief = [...branches(parts, '', { ...frame, brief: true }), ...end];

@@ -1,0 +1,157 @@
+// Asks the server whether it serves each kind that is needed, and whether an identity may use it.
+import type { Cluster } from '../kube/cluster.ts';
+import { ApiError, isForbidden, UnservedKindError } from '../kube/errors.ts';
+import { PARALLEL_REQUESTS } from '../objects/remove.ts';
+import { groupKind, groupOf } from '../values/kube-object.ts';
+import { mapBounded } from '../values/map-bounded.ts';
+import type { Finding } from './doctor-finding.ts';
+import type { Need } from './doctor-needs.ts';
+
+/** Who would make the requests: a ServiceAccount in the cluster's namespace, or else the user. */
+export interface Identity {
+  account?: string;
+  /** The user's name, if the server tells. */
+  user?: string;
+}
+
+interface Access {
+  group: string;
+  resource: string;
+  subresource?: string;
+  namespace?: string;
+}
+
+/** For each verb, what needs it. */
+type Demand = Access & { verbs: Map<string, string> };
+
+const AUTHORIZATION = 'authorization.k8s.io/v1';
+
+function apiFinding(error: unknown, need: Need, defines: string[]): Finding[] {
+  const subject = `${need.kind} in ${need.apiVersion}, which ${need.why} needs`;
+  if (error instanceof UnservedKindError) {
+    if (defines.includes(groupKind(need))) return [];
+    const mend = ['Install its CRD, or use a version of the package that is made for this cluster.'];
+    return [{ check: 'api', state: 'problem', message: `the cluster does not serve ${subject}`, mend }];
+  }
+  if (!(error instanceof ApiError)) throw error;
+  const message = `${subject}, is unavailable: ${error.serverMessage}`;
+  return [
+    { check: 'api', state: 'problem', message, mend: ['Find what is down with: kubectl get apiservices'] },
+  ];
+}
+
+export async function locateNeeds(
+  cluster: Cluster,
+  needs: Need[],
+  defines: string[] = [],
+): Promise<{ demands: Demand[]; findings: Finding[] }> {
+  const demands = new Map<string, Demand>();
+  const failures = new Map<string, Finding[]>();
+  for (const need of needs) {
+    const { apiVersion, kind, subresource, why } = need;
+    if (failures.has(`${apiVersion}/${kind}`)) continue;
+    try {
+      const { plural, namespaced } = await cluster.resource(apiVersion, kind);
+      const namespace = namespaced ? need.namespace || cluster.namespace : undefined;
+      const access = { group: groupOf(apiVersion), resource: plural, subresource, namespace };
+      const demand = demands.get(JSON.stringify(access)) ?? { ...access, verbs: new Map<string, string>() };
+      demands.set(JSON.stringify(access), demand);
+      for (const verb of need.verbs.filter((each) => !demand.verbs.has(each))) demand.verbs.set(verb, why);
+    } catch (error) {
+      failures.set(`${apiVersion}/${kind}`, apiFinding(error, need, defines));
+    }
+  }
+  return { demands: [...demands.values()], findings: [...failures.values()].flat() };
+}
+
+async function review(cluster: Cluster, kind: string, spec: object): Promise<boolean> {
+  const { status } = await cluster.request<{ status: { allowed: boolean } }>({
+    method: 'POST',
+    path: `/apis/${AUTHORIZATION}/${kind.toLowerCase()}s`,
+    body: { apiVersion: AUTHORIZATION, kind, spec },
+    action: { verb: 'create', target: `a ${kind}` },
+    retry: 'safe',
+  });
+  return status.allowed;
+}
+
+/** Administrators of a namespace may impersonate its accounts; others may have the right to ask about them. */
+async function isAllowed(
+  cluster: Cluster,
+  { account }: Identity,
+  resourceAttributes: object,
+): Promise<boolean> {
+  if (!account) return review(cluster, 'SelfSubjectAccessReview', { resourceAttributes });
+  const user = `system:serviceaccount:${cluster.namespace}:${account}`;
+  try {
+    return await review(cluster.as(user), 'SelfSubjectAccessReview', { resourceAttributes });
+  } catch (error) {
+    if (!isForbidden(error)) throw error;
+    const groups = [
+      'system:serviceaccounts',
+      `system:serviceaccounts:${cluster.namespace}`,
+      'system:authenticated',
+    ];
+    return review(cluster, 'SubjectAccessReview', { resourceAttributes, user, groups });
+  }
+}
+
+function shellWord(text: string): string {
+  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}
+
+function refusal(demand: Demand, verbs: string[], identity: Identity, home: string): Finding {
+  const { group, resource, subresource, namespace } = demand;
+  const target = `${resource}${group && `.${group}`}${subresource ? `/${subresource}` : ''}`;
+  const { account, user = 'YOUR-NAME' } = identity;
+  const who = account ? `ServiceAccount ${account}` : 'you';
+  const why = [...new Set(verbs.map((verb) => demand.verbs.get(verb)))].join(' and ');
+  const where = namespace ? `in namespace ${namespace}` : 'in the cluster';
+  const role = namespace ? 'role' : 'clusterrole';
+  const holder = (account ? `${home}-${account}` : user).toLowerCase().replaceAll(/[^a-z0-9]+/g, '-');
+  const name = `${holder}-${verbs.join('-')}-${target.replace('/', '-')}`;
+  const subject = account ? `--serviceaccount=${home}:${account}` : `--user=${user}`;
+  const commands = [
+    [role, name, `--verb=${verbs.join(',')}`, `--resource=${target}`],
+    [`${role}binding`, name, `--${role}=${name}`, subject],
+  ].map((words) =>
+    ['kubectl', ...(namespace ? ['-n', namespace] : []), 'create', ...words].map(shellWord).join(' '),
+  );
+  const message = `${who} may not ${verbs.join(', ')} ${target} ${where} (for ${why})`;
+  return { check: 'permission', state: 'problem', message, mend: commands };
+}
+
+export async function checkAccess(
+  cluster: Cluster,
+  identity: Identity,
+  demands: Demand[],
+): Promise<Finding[]> {
+  const questions = demands.flatMap((demand) => [...demand.verbs.keys()].map((verb) => ({ demand, verb })));
+  const who = identity.account ? `ServiceAccount ${identity.account}` : 'you';
+  let answers: boolean[];
+  try {
+    answers = await mapBounded(questions, PARALLEL_REQUESTS, ({ demand: { verbs: _all, ...access }, verb }) =>
+      isAllowed(cluster, identity, { ...access, verb }),
+    );
+  } catch (error) {
+    if (!isForbidden(error)) throw error;
+    const message = `you may not ask what ${who} may do, so that was not checked`;
+    return [
+      {
+        check: 'permission',
+        state: 'warning',
+        message,
+        mend: ["Have the namespace's administrator run this."],
+      },
+    ];
+  }
+  const denied = questions.filter((_question, index) => !answers[index]);
+  if (denied.length === 0) {
+    const message = `${who} ${identity.account ? 'has' : 'have'} all ${questions.length} permissions that are needed`;
+    return [{ check: 'permission', state: 'ok', message }];
+  }
+  return [...new Set(denied.map(({ demand }) => demand))].map((demand) => {
+    const verbs = denied.filter((each) => each.demand === demand).map(({ verb }) => verb);
+    return refusal(demand, verbs, identity, cluster.namespace);
+  });
+}

@@ -1,0 +1,136 @@
+// What a change would do, with no secret in it. It writes nothing.
+import type { Cluster } from '../kube/cluster.ts';
+import { entriesOf, staleEntries, withYielded } from '../objects/inventory.ts';
+import { ownerOf } from '../objects/owner.ts';
+import { type Redact, redactorOf } from '../run/redact.ts';
+import type { Scope } from '../template/scope.ts';
+import { type Json, type JsonObject, sameJson } from '../values/json.ts';
+import type { InstanceStatus } from '../values/kplan-objects.ts';
+import { keyOf, type ObjectRef, refOf } from '../values/kube-object.ts';
+import { secretValuesOf } from './base-scope.ts';
+import type { Change } from './change.ts';
+import { FrozenValues } from './frozen-values.ts';
+import { type Intent, type Intents, intentsOfInventory, intentsOfPlans } from './preview-intents.ts';
+import { masked } from './preview-masks.ts';
+import {
+  finalIntents,
+  type ObjectChange,
+  previewApplies,
+  type Previewer,
+  previewRemovals,
+} from './preview-objects.ts';
+import { listedTemplates } from './prune.ts';
+import type { ResolvedSpec } from './resolve-spec.ts';
+
+export interface Preview {
+  instance: string;
+  /** Those that would run, in order. */
+  plans: string[];
+  operatorVersion?: { before?: string; after: string };
+  /** The values of a secret one are left out. */
+  parameters: { name: string; secret?: boolean; before?: Json; after?: Json }[];
+  objects: ObjectChange<JsonObject>[];
+  /** What the plans would do besides, such as Jobs and restarts. */
+  actions: string[];
+}
+
+function parameterChanges(
+  current: JsonObject | undefined,
+  scope: Scope,
+  status?: InstanceStatus,
+): Preview['parameters'] {
+  if (!current) return [];
+  const secrets = [...scope.secrets.params, ...Object.keys(status?.target?.secrets ?? {})];
+  return Object.keys({ ...current, ...scope.params })
+    .filter((name) => !sameJson(current[name], scope.params[name]))
+    .map((name) =>
+      secrets.includes(name)
+        ? { name, secret: true }
+        : { name, before: current[name], after: scope.params[name] },
+    );
+}
+
+function prunedBy({ instance, package: pkg }: Change, applies: Intent[], { rendered }: Intents): ObjectRef[] {
+  const next = {
+    ...instance.status,
+    revision: (instance.status?.revision ?? 0) + 1,
+    rendered: [...rendered],
+  };
+  return staleEntries({ ...next, inventory: withYielded(next, applies, false) }, listedTemplates(pkg));
+}
+
+async function objectChanges(
+  change: Change,
+  intents: Intents,
+  previewer: Previewer,
+): Promise<ObjectChange[]> {
+  const final = await finalIntents(intents.objects, previewer);
+  const applies = final.filter(({ verb }) => verb === 'apply');
+  const dropped = entriesOf(change.instance.status?.inventory).filter(
+    ({ prunable, template }) => prunable && intents.dropped.has(template),
+  );
+  const removals = [
+    ...(change.plans.length > 0 ? prunedBy(change, applies, intents) : []).map(
+      (ref) => ({ ref, action: 'prune', sparesKept: true }) as const,
+    ),
+    ...dropped.map((ref) => ({ ref, action: 'delete', sparesKept: true }) as const),
+    ...final
+      .filter(({ verb }) => verb !== 'apply')
+      .map(
+        ({ object, verb }) =>
+          ({ ref: refOf(object), action: 'delete', sparesKept: verb === 'switchOff' }) as const,
+      ),
+  ];
+  const distinct = [...new Map(removals.map((each) => [keyOf(each.ref), each])).values()];
+  return [...(await previewApplies(applies, previewer)), ...(await previewRemovals(distinct, previewer))];
+}
+
+function fitToShow(
+  { before, after, refused, unchecked, ...rest }: ObjectChange,
+  redact: Redact,
+): ObjectChange<JsonObject> {
+  return {
+    ...rest,
+    before: before && masked(before, redact),
+    after: after && masked(after, redact, before),
+    refused: refused && redact(refused),
+    unchecked: unchecked && redact(unchecked),
+  };
+}
+
+/** With `drift`, a change that calls for no plan shows how the live objects differ from the spec. */
+export async function previewChange(
+  cluster: Cluster,
+  change: Change & { resolved: ResolvedSpec },
+  options: { drift?: boolean } = {},
+): Promise<Preview> {
+  const { instance, before, package: pkg, plans, resolved } = change;
+  const { metadata, spec, status } = instance;
+  const { scope } = resolved;
+  const frozen = new FrozenValues(cluster, metadata);
+  const current = status?.target && (await frozen.open(status.target));
+  const hasSecrets = scope.secrets.params.length > 0;
+  const redact = redactorOf([...secretValuesOf(scope), ...(hasSecrets ? await frozen.all() : [])]);
+  const owner = ownerOf(instance, pkg.operator);
+  // An Instance that does not exist yet has no UID to refer to.
+  const previewer = { cluster, frozen, owner: before ? owner : { ...owner, setsReferences: false } };
+  try {
+    const intents =
+      options.drift && plans.length === 0
+        ? intentsOfInventory(pkg, scope, status)
+        : intentsOfPlans(pkg, scope, plans);
+    const running = status?.target?.operatorVersion;
+    return {
+      instance: metadata.name,
+      plans,
+      operatorVersion:
+        running === spec.operatorVersion ? undefined : { before: running, after: spec.operatorVersion },
+      parameters: parameterChanges(current, scope, status),
+      objects: (await objectChanges(change, intents, previewer)).map((each) => fitToShow(each, redact)),
+      actions: [...new Set(intents.actions.map(redact))],
+    };
+  } catch (error) {
+    if (error instanceof Error) error.message = redact(error.message);
+    throw error;
+  }
+}
