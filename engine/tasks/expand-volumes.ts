@@ -8,6 +8,9 @@ import { finishRecreation, recreate } from './recreate-stateful-set.ts';
 import { SpecFields } from './spec-fields.ts';
 import { TaskFailure, type TaskKind } from './task.ts';
 
+/** Even a forced cancel spares this long to give the pods their StatefulSet back. */
+const FORCED_STOP_MS = 10_000;
+
 export const expandVolumes: TaskKind<ExpandVolumesTask> = {
   async run(task, context) {
     const fields = new SpecFields(task, context);
@@ -33,7 +36,15 @@ export const expandVolumes: TaskKind<ExpandVolumesTask> = {
     }
   },
 
-  stop: (_task, context) => finishRecreation(context),
+  async stop(_task, context) {
+    const patience = new AbortController();
+    const giveUp = (): void => patience.abort(new Error('the StatefulSet may not have been made again'));
+    const startClock = (): void => void setTimeout(giveUp, FORCED_STOP_MS).unref();
+    const { forced } = context.run;
+    if (forced.aborted) startClock();
+    else forced.addEventListener('abort', startClock, { once: true, signal: context.signal });
+    await finishRecreation({ ...context, cluster: context.cluster.with({ signal: patience.signal }) });
+  },
 };
 
 /** A copy of the set whose claim template asks for the size; undefined if it does already. */

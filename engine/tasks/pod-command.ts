@@ -2,7 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Pod } from '../health/built-in-kinds.ts';
 import { containersOf } from '../health/pod-trouble.ts';
 import { because } from '../health/verdict.ts';
-import { ApiError, UnreachableError } from '../kube/errors.ts';
+import { ApiError } from '../kube/errors.ts';
+import { NotYetError } from '../objects/retry.ts';
 import { messageOf } from '../values/errors.ts';
 import { TaskFailure, type TaskContext } from './task.ts';
 
@@ -57,7 +58,7 @@ export async function runInPod(
   } catch (error) {
     if (NO_SUCH_PROGRAM.test(messageOf(error))) throw new TaskFailure(messageOf(error));
     // A 400 here is a pod that was replaced a moment ago and is not running yet, which heals.
-    throw error instanceof ApiError && error.status === 400 ? new UnreachableError(error.message) : error;
+    throw error instanceof ApiError && error.status === 400 ? new NotYetError(error.message) : error;
   }
 }
 

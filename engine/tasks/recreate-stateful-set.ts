@@ -27,7 +27,10 @@ export async function recreate(wanted: StatefulSet, context: TaskContext): Promi
   if (!live || !isSameSpec(live, released)) return;
   const { uid, resourceVersion } = live.metadata;
   try {
-    await cluster.delete(refOf(live), { uid, resourceVersion, propagation: 'Orphan' });
+    // A cancel waits for the answer, so that winding down knows whether there is a set to make again.
+    await context.run.uninterrupted((client) =>
+      client.delete(refOf(live), { uid, resourceVersion, propagation: 'Orphan' }),
+    );
   } catch (error) {
     if (!isConflict(error)) throw error;
   }

@@ -1,0 +1,133 @@
+import { expect, test } from 'vitest';
+import { eventually } from '../../support/eventually.ts';
+import { faultProxy } from '../../support/fault-proxy.ts';
+import {
+  claimOf,
+  crash,
+  expectExit,
+  INSTANCE,
+  installServers,
+  planOf,
+  RESUME,
+  task,
+  update,
+} from './servers.ts';
+
+function installWithDisks(context, { replicas = 1, className = 'local', set = {} } = {}) {
+  return installServers(context, {
+    replicas,
+    parameters: [{ name: 'SIZE', type: 'quantity', default: '1Gi' }],
+    set: { volumeClaimTemplates: [claimOf('data', '{{params.SIZE}}', className)], ...set },
+    tasks: [task('grow', 'ExpandVolumes', { statefulSet: 'db', claim: 'data', size: '{{params.SIZE}}' })],
+    plans: { deploy: planOf(['grow', 'app', 'scale']) },
+  });
+}
+
+const sizeOf = (set) => set.spec.volumeClaimTemplates[0].spec.resources.requests.storage;
+const claims = async (ns) =>
+  (await ns.list('PersistentVolumeClaim', 'app=db')).map(({ metadata, status }) => [
+    metadata.uid,
+    status.capacity.storage,
+  ]);
+
+/** Runs an update, and kills it when it is about to make the deleted StatefulSet again. */
+async function killBetweenDeleteAndCreate(context, ns) {
+  const proxy = await faultProxy(context);
+  let deleted = false;
+  const reached = new Promise<void>((resolve) => {
+    proxy.intercept(({ method, path }) => {
+      if (!path.endsWith('/statefulsets/db')) return undefined;
+      deleted ||= method === 'DELETE';
+      if (!deleted || method !== 'PATCH') return undefined;
+      resolve();
+      return 'stall';
+    });
+  });
+  const cli = ns.start(update('SIZE=2Gi'), { env: { KUBECONFIG: proxy.kubeconfig } });
+  await Promise.race([reached, cli.done]);
+  await crash(ns, cli);
+  expect(await ns.get('StatefulSet', 'db'), cli.output()).toBeUndefined();
+}
+
+test.concurrent(
+  'a kill between deleting the StatefulSet and making it again loses no pod, claim or field',
+  async (context) => {
+    const policy = { whenDeleted: 'Delete', whenScaled: 'Retain' };
+    const ns = await installWithDisks(context, {
+      replicas: 3,
+      set: { persistentVolumeClaimRetentionPolicy: policy },
+    });
+    await expectExit(ns.kplan(update('REPLICAS=2')), 0);
+    const foreign = { 'example.com/restarted-at': 'noon' };
+    await ns.patch('StatefulSet', 'db', { spec: { template: { metadata: { annotations: foreign } } } });
+    const [pods, disks, old] = await Promise.all([ns.uids(), claims(ns), ns.get('StatefulSet', 'db')]);
+
+    await killBetweenDeleteAndCreate(context, ns);
+    await expectExit(ns.kplan(RESUME), 0);
+
+    const set = await ns.get('StatefulSet', 'db');
+    expect(sizeOf(set)).toBe('2Gi');
+    expect({ ...set.spec, volumeClaimTemplates: [] }).toEqual({ ...old.spec, volumeClaimTemplates: [] });
+    expect(set.metadata.ownerReferences).toEqual(old.metadata.ownerReferences);
+    expect(await ns.uids()).toEqual(pods);
+    expect(disks).toHaveLength(3);
+    await eventually(async () => expect(await claims(ns)).toEqual(disks.map(([uid]) => [uid, '2Gi'])));
+  },
+);
+
+test.concurrent('cancelling in the gap makes the StatefulSet again', async (context) => {
+  const ns = await installWithDisks(context);
+  const pods = await ns.uids();
+  await killBetweenDeleteAndCreate(context, ns);
+  await ns.kplan(['plan', 'cancel', ...INSTANCE]);
+  await eventually(async () => expect(sizeOf(await ns.get('StatefulSet', 'db'))).toBe('2Gi'), {
+    timeout: 30_000,
+  });
+  expect(await ns.uids()).toEqual(pods);
+});
+
+test.concurrent(
+  'shrinking and a class that cannot grow are refused with nothing changed; the same size does nothing',
+  async (context) => {
+    const ns = await installWithDisks(context, { className: 'fixed' });
+    const { uid } = (await ns.get('StatefulSet', 'db')).metadata;
+    expect(await expectExit(ns.kplan(update('SIZE=512Mi')), 1)).toContain(
+      'cannot shrink claims data from 1Gi to 512Mi',
+    );
+    expect(await expectExit(ns.kplan(update('SIZE=2Gi')), 1)).toContain(
+      'PersistentVolumeClaim data-db-0 cannot grow to 2Gi: its storage class fixed does not allow expansion',
+    );
+    await expectExit(ns.kplan(update('SIZE=1024Mi')), 0);
+    expect((await ns.get('StatefulSet', 'db')).metadata.uid).toBe(uid);
+    expect((await ns.get('PersistentVolumeClaim', 'data-db-0')).spec.resources.requests.storage).toBe('1Gi');
+  },
+);
+
+test.concurrent(
+  'a file system that grows only at a restart is waited for, then left with a warning',
+  async (context) => {
+    const ns = await installWithDisks(context);
+    // Without this annotation the test cluster's provisioner leaves the claim to us.
+    await ns.patch('PersistentVolumeClaim', 'data-db-0', {
+      metadata: { annotations: { 'volume.kubernetes.io/storage-provisioner': null } },
+    });
+    const pendingSince = (time: number) => {
+      const conditions = [
+        { type: 'FileSystemResizePending', status: 'True', lastTransitionTime: new Date(time).toISOString() },
+      ];
+      return ns.patch(
+        'PersistentVolumeClaim',
+        'data-db-0',
+        { status: { conditions } },
+        { subresource: 'status' },
+      );
+    };
+    const cli = ns.start(update('SIZE=2Gi'));
+    await cli.waitFor(/data-db-0: growing to 2Gi/);
+    await pendingSince(Date.now());
+    await cli.waitFor(/its node has yet to grow the file system/);
+    await pendingSince(Date.now() - 600_000);
+    expect(await expectExit(cli.done, 0)).toContain('grows to 2Gi only when Pod db-0 restarts');
+    expect(sizeOf(await ns.get('StatefulSet', 'db'))).toBe('2Gi');
+  },
+);
