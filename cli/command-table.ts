@@ -80,6 +80,10 @@ export const commands: Record<string, CommandEntry> = {
     summary: 'Convert a KUDO package into a kplan one',
     load: () => import('./commands/package-import-kudo.ts'),
   },
+  controller: {
+    summary: 'Run the controller, which executes plans inside the cluster',
+    load: () => import('./commands/controller.ts'),
+  },
   doctor: {
     summary: 'Check the connection, the CRDs, the controller and permissions',
     load: () => import('./commands/doctor.ts'),

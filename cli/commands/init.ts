@@ -1,20 +1,132 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { customResourceDefinitions } from '../../engine/controller/crds.ts';
-import { userRoles } from '../../engine/controller/roles.ts';
-import { knowsSelectableFields, putInPlace, whenEstablished } from '../../engine/controller/set-up.ts';
-import { Cluster } from '../../engine/kube/cluster.ts';
-import { loadConnection } from '../../engine/kube/kubeconfig.ts';
-import { nameOf } from '../../engine/values/kube-object.ts';
-import { examples, type ClusterOptions } from '../options.ts';
-import { print } from '../output/print.ts';
+import { controllerManifests, foundations } from '../../engine/controller/manifests.ts';
+import { knowsSelectableFields, putInPlace, whenHealthy } from '../../engine/controller/set-up.ts';
+import { CONTROLLER_NAMESPACE } from '../../engine/instance/controller-presence.ts';
+import type { Cluster } from '../../engine/kube/cluster.ts';
+import { toYaml } from '../../engine/template/yaml-write.ts';
+import { formatDuration } from '../../engine/values/duration.ts';
+import { InputError } from '../../engine/values/errors.ts';
+import { type KubeObject, nameOf } from '../../engine/values/kube-object.ts';
+import { connect } from '../connect.ts';
+import { Exit, ExitError } from '../exit.ts';
+import {
+  type ClusterOptions,
+  durationOption,
+  examples,
+  outputOption,
+  type OutputOptions,
+  repeatedOption,
+} from '../options.ts';
+import { printData } from '../output/data.ts';
+import { print, printError } from '../output/print.ts';
+import { addTerritoryOptions, type TerritoryOptions } from '../territory-options.ts';
+
+interface Options extends ClusterOptions, OutputOptions, TerritoryOptions {
+  image?: string;
+  allowAccount?: string[];
+  controllerOnly?: boolean;
+  dryRun?: boolean | string;
+  wait?: boolean;
+  timeout?: number;
+}
+
+const DEFAULT_TIMEOUT = 300_000;
 
 export function define(command: Command): void {
-  command.addHelpText('after', examples('kplan init')).action(async (options: ClusterOptions) => {
-    const cluster = Cluster.connect(await loadConnection(options));
-    const definitions = customResourceDefinitions({ selectableFields: await knowsSelectableFields(cluster) });
-    for (const object of [...definitions, ...userRoles()]) {
-      print(`${nameOf(object)} ${await putInPlace(cluster, object)}`);
-    }
-    await Promise.all(definitions.map((definition) => whenEstablished(cluster, definition)));
+  addTerritoryOptions(
+    command.option('--image <image>', 'install or upgrade the controller too, from this image'),
+  )
+    .addOption(
+      repeatedOption(
+        '--allow-account <name>',
+        'let the controller act as ServiceAccounts of this name, beside kplan',
+      ),
+    )
+    .option('--controller-only', 'leave out the CRDs and all else that is shared by the whole cluster')
+    .addOption(
+      new Option('--dry-run [client]', 'print the objects instead; needs no cluster').choices(['client']),
+    )
+    .addOption(outputOption())
+    .option('--wait', 'wait until the controller is ready (the default)')
+    .option('--no-wait', 'do not wait for the controller')
+    .addOption(durationOption('--timeout <duration>', 'stop waiting after this long (default: 5m)'))
+    .addHelpText(
+      'after',
+      examples(
+        'kplan init',
+        'kplan init --image registry.example.com/kplan:0.1.0',
+        'kplan init --image registry.example.com/kplan:0.1.0 --watch-namespace shop',
+        'kplan init --image registry.example.com/kplan:0.1.0 --dry-run -o yaml',
+      ),
+    )
+    .action(init);
+}
+
+function objectsFor(options: Options, selectableFields: boolean): KubeObject[] {
+  const {
+    image,
+    watchNamespace: namespaces = [],
+    shard,
+    allowAccount: accounts = [],
+    clusterDomain,
+  } = options;
+  const shared = options.controllerOnly
+    ? []
+    : [...customResourceDefinitions({ selectableFields }), ...foundations()];
+  if (image === undefined) return shared;
+  const home = options.namespace ?? namespaces[0] ?? CONTROLLER_NAMESPACE;
+  return [...shared, ...controllerManifests({ image, home, namespaces, shard, accounts, clusterDomain })];
+}
+
+function check({ image, watchNamespace, shard, allowAccount, controllerOnly }: Options): void {
+  if (image === undefined && (watchNamespace ?? shard ?? allowAccount ?? controllerOnly)) {
+    throw new InputError(
+      '--watch-namespace, --shard, --allow-account and --controller-only are about the controller; add --image',
+    );
+  }
+  if (image !== undefined && !/^\S+$/.test(image)) {
+    throw new InputError('--image needs a name such as registry.example.com/kplan:0.1.0');
+  }
+}
+
+async function show(objects: KubeObject[], format: OutputOptions['output']): Promise<void> {
+  if (format === 'json') await printData({ apiVersion: 'v1', kind: 'List', items: objects }, format);
+  else print(objects.map((object) => `---\n${toYaml(object)}`).join(''));
+}
+
+async function init(options: Options): Promise<void> {
+  check(options);
+  if (options.dryRun) return show(objectsFor(options, true), options.output);
+  const say = options.output ? printError : print;
+  const cluster = (await connect(options)).with({
+    onWarning: (warning) => printError(`warning: ${warning}`),
   });
+  const objects = objectsFor(options, await knowsSelectableFields(cluster));
+  for (const object of objects) say(`${nameOf(object)} ${await putInPlace(cluster, object)}`);
+  for (const object of objects) {
+    if (object.kind === 'CustomResourceDefinition') await awaitReady(cluster, object, options, () => {});
+    if (object.kind !== 'Deployment' || options.wait === false) continue;
+    await awaitReady(cluster, object, options, say);
+    say(`the controller is ready in namespace ${object.metadata.namespace}`);
+  }
+  if (options.output) await show(objects, options.output);
+}
+
+async function awaitReady(
+  cluster: Cluster,
+  object: KubeObject,
+  { timeout = DEFAULT_TIMEOUT }: Options,
+  say: (line: string) => void,
+): Promise<void> {
+  const signal = AbortSignal.timeout(Math.min(Math.ceil(timeout), 2 ** 31 - 1));
+  let last = `${nameOf(object)} is not ready`;
+  try {
+    await whenHealthy(cluster.with({ signal }), object, (reason) => {
+      if (reason !== last) say(`waiting for ${(last = reason)}`);
+    });
+  } catch (error) {
+    if (!signal.aborted) throw error;
+    throw new ExitError(Exit.unfinished, `stopped waiting after ${formatDuration(timeout)}: ${last}`);
+  }
 }

@@ -1,4 +1,6 @@
 import type { Cluster } from '../kube/cluster.ts';
+import { assess } from '../objects/assess.ts';
+import { reasonAbout } from '../objects/observe.ts';
 import { refOf, type KubeObject } from '../values/kube-object.ts';
 
 export type Outcome = 'created' | 'configured' | 'unchanged';
@@ -17,12 +19,21 @@ export async function putInPlace(cluster: Cluster, object: KubeObject): Promise<
   return version(before) === version(after) ? 'unchanged' : 'configured';
 }
 
-export async function whenEstablished(cluster: Cluster, definition: KubeObject): Promise<void> {
-  type Definition = { status?: { conditions?: { type: string; status: string }[] } };
+/** Waits until the object is healthy, and meanwhile tells why it is not. */
+export async function whenHealthy(
+  cluster: Cluster,
+  object: KubeObject,
+  tell: (reason: string) => void,
+): Promise<void> {
   await cluster.until(
     async (view) => {
-      const conditions = (await view.get<Definition>(refOf(definition)))?.status?.conditions;
-      return conditions?.find(({ type, status }) => type === 'Established' && status === 'True');
+      const live = await view.get(refOf(object));
+      const verdict = live
+        ? await assess(live, view)
+        : ({ state: 'waiting', reason: 'it was deleted' } as const);
+      if (verdict.state === 'healthy') return true;
+      tell(reasonAbout(object, verdict));
+      return undefined;
     },
     { confirm: true },
   );

@@ -20,6 +20,15 @@ export interface ClusterOptions {
   beforeWrite?: () => void | Promise<void>;
   /** Hears the server's warnings, such as of a deprecated API. */
   onWarning?: (warning: string) => void;
+  /** Hears of each request for an object or a list as it begins. */
+  onCall?: (answer: Promise<unknown>) => void;
+}
+
+export interface ConnectOptions {
+  onRequest?: RequestObserver;
+  watchSeconds?: WatchSeconds;
+  /** Sees each watched object while it still has its managedFields. */
+  beforeCaching?: (object: KubeObject) => void;
 }
 
 export interface DeleteOptions {
@@ -42,6 +51,7 @@ interface Shared {
   requester: Requester;
   resources: Resources;
   informers: Informers;
+  beforeCaching: ConnectOptions['beforeCaching'];
   version?: Promise<string>;
 }
 
@@ -52,16 +62,13 @@ export class Cluster implements View {
     private readonly caller: Caller,
   ) {}
 
-  static connect(
-    connection: Connection,
-    options: { onRequest?: RequestObserver; watchSeconds?: WatchSeconds } = {},
-  ): Cluster {
+  static connect(connection: Connection, options: ConnectOptions = {}): Cluster {
     const transport = new Transport(connection);
     const requester = new Requester(transport, options.onRequest);
     const resources = new Resources(requester, new Discovery(requester), connection.namespace);
     const informers = new Informers(options.watchSeconds ?? { awaited: 20, background: 60 });
     return new Cluster(
-      { transport, requester, resources, informers },
+      { transport, requester, resources, informers, beforeCaching: options.beforeCaching },
       { signals: [transport.closed], beforeWrite: [] },
     );
   }
@@ -96,7 +103,7 @@ export class Cluster implements View {
   }
 
   /** A view of the same client. Its options come on top of this one's. */
-  with({ signal, beforeWrite, onWarning }: ClusterOptions): Cluster {
+  with({ signal, beforeWrite, onWarning, onCall }: ClusterOptions): Cluster {
     const { caller } = this;
     if (signal) setMaxListeners(0, signal);
     return new Cluster(this.shared, {
@@ -104,6 +111,7 @@ export class Cluster implements View {
       signals: signal ? [...caller.signals, signal] : caller.signals,
       beforeWrite: beforeWrite ? [...caller.beforeWrite, beforeWrite] : caller.beforeWrite,
       onWarning: onWarning ?? caller.onWarning,
+      onCall: onCall ?? caller.onCall,
     });
   }
 
@@ -258,6 +266,7 @@ export class Cluster implements View {
     const { transport, resources, informers } = this.shared;
     transport.closed.throwIfAborted();
     const feed = resources.feed(query, this.caller.user);
+    feed.beforeCaching = this.shared.beforeCaching;
     if (keep) feed.keep = (object) => keep.of(object as T) as KubeObject;
     return informers.hold(
       `${this.caller.user ?? ''}\n${keep?.name ?? ''}\n${queryKey(query)}`,

@@ -31,6 +31,7 @@ export interface Caller {
   signals: Signals;
   beforeWrite: readonly (() => void | Promise<void>)[];
   onWarning?: (warning: string) => void;
+  onCall?: (answer: Promise<unknown>) => void;
 }
 
 /** Told of every attempt. The status is 0 if no answer came. */
@@ -53,7 +54,9 @@ export class Requester {
   ) {}
 
   async json<T>(request: ApiRequest, caller: Caller): Promise<T> {
-    const text = await this.text(request, caller);
+    const answer = this.text(request, caller);
+    caller.onCall?.(answer);
+    const text = await answer;
     try {
       return JSON.parse(text) as T;
     } catch {

@@ -20,6 +20,7 @@ export interface Feed {
   pages(signal: AbortSignal): AsyncIterable<Page>;
   /** Batches of events as JSON lines. The server ends it after so many seconds; longer silence breaks it. */
   watch(resourceVersion: string, seconds: number, signal: AbortSignal): AsyncIterable<string[]>;
+  beforeCaching?: (object: KubeObject) => void;
   /** What to store of each object. */
   keep?: (object: KubeObject) => KubeObject;
 }
@@ -185,6 +186,7 @@ export class WatchedObjects {
   }
 
   private trim(object: KubeObject): KubeObject {
+    this.feed.beforeCaching?.(object);
     // Not `delete`, which would turn every stored object's metadata into a large hash table.
     const { managedFields, ...metadata } = object.metadata;
     object.metadata = metadata;

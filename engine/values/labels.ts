@@ -12,6 +12,7 @@ export const Label = {
   template: 'kplan.dev/template',
   execution: 'kplan.dev/execution',
   controller: 'kplan.dev/controller',
+  executorOf: 'kplan.dev/executor-of',
   shard: 'kplan.dev/shard',
 } as const;
 

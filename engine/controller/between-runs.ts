@@ -1,0 +1,156 @@
+// What the controller does for an Instance that needs no run: schedules, sources, readiness and drift.
+import { rolloutReadiness, setCondition, setReadiness } from '../instance/conditions.ts';
+import type { Executor } from '../instance/executor.ts';
+import { beginRevision } from '../instance/owed-plans.ts';
+import { belongsTo, createRun, newestFirst } from '../instance/runs.ts';
+import { sourceOf } from '../instance/value-from.ts';
+import { backOff } from '../kube/abort.ts';
+import { isTransient } from '../kube/errors.ts';
+import { canHeal } from '../objects/retry.ts';
+import { InputError } from '../values/errors.ts';
+import { sameJson } from '../values/json.ts';
+import type { Instance, InstanceStatus } from '../values/kplan-objects.ts';
+import { describeDrift, describeHealth, repairPlan } from './conclusions.ts';
+import { rulesAtRest } from './health-rules.ts';
+import { type Finding, inspect } from './inspect.ts';
+import { userOf } from './records.ts';
+import { agendaOf } from './schedules.ts';
+import { Lookout, type TenantWatches, type Watcher } from './tenant-watches.ts';
+
+export interface Rest {
+  /** As it was written, if it was. */
+  written?: Instance;
+  /** When to look again, though nothing has changed. */
+  next?: number;
+  /** The versions of its Secrets and ConfigMaps, if they are not those that were last checked. */
+  sources?: string;
+  /** Something could not be seen, and no watch is sure to tell when it can. */
+  incomplete?: boolean;
+}
+
+const REPAIR_PAUSE = { first: 4000, most: 3_600_000 };
+// After this long without drift, repairs are prompt again.
+const CALM = 600_000;
+
+export class BetweenRuns {
+  /** The versions of the sources, as of the last time that the spec was read. */
+  checkedSources = '';
+  private readonly lookout: Lookout;
+  private following?: AbortController;
+  private repairs?: { count: number; notBefore: number };
+
+  constructor(
+    watches: TenantWatches,
+    private readonly watcher: Watcher,
+  ) {
+    this.lookout = new Lookout(watches, watcher);
+  }
+
+  close(): void {
+    this.following?.abort();
+    this.lookout.close();
+  }
+
+  look(instance: Instance, executor: Executor): Promise<Rest> {
+    return this.lookout.afresh(async () => {
+      const sources = await this.sourceVersions(instance, executor);
+      if (sources !== undefined && sources !== this.checkedSources) return { sources };
+      const status = structuredClone(instance.status ?? {});
+      const { due, next } = agendaOf(instance, status, executor.cluster.now());
+      const isRolledOut = status.previous && rolloutReadiness(status).state === 'ready';
+      const rest = isRolledOut ? await this.survey(instance, status, executor) : {};
+      for (const run of due) await createRun(executor.cluster, instance, run);
+      const unchanged = sameJson(status, instance.status ?? {});
+      return {
+        written: unchanged
+          ? undefined
+          : await executor.cluster.replaceStatus<Instance>({ ...instance, status }),
+        next: rest.next === undefined ? next : Math.min(rest.next, next ?? Infinity),
+        incomplete: rest.incomplete || sources === undefined,
+      };
+    });
+  }
+
+  /** Undefined if they cannot be read now. */
+  private async sourceVersions(instance: Instance, executor: Executor): Promise<string | undefined> {
+    const { metadata, spec, status } = instance;
+    const referred = Object.values(spec.parameters ?? {}).flatMap((value) => sourceOf(value) ?? []);
+    const sources = [...referred, ...(status?.sources ?? [])];
+    if (sources.length === 0) return (this.checkedSources = '');
+    const versions: unknown[] = [];
+    try {
+      const tenant = { cluster: await executor.actAs(instance), user: userOf(instance) };
+      for (const { kind, name } of sources) {
+        const ref = { apiVersion: 'v1', kind, namespace: metadata.namespace, name };
+        versions.push((await this.lookout.readForeign(tenant, ref))?.metadata.resourceVersion ?? 'absent');
+      }
+    } catch (error) {
+      if (canHeal(error)) return undefined;
+      throw error;
+    }
+    return versions.join();
+  }
+
+  private async survey(instance: Instance, status: InstanceStatus, executor: Executor): Promise<Rest> {
+    const now = executor.cluster.now();
+    const findings = await this.findings(instance, executor);
+    describeHealth(status, findings, now);
+    const errors = findings.flatMap(({ error }) => error ?? []);
+    const unexpected = errors.find((error) => !canHeal(error) && !(error instanceof InputError));
+    if (unexpected) throw unexpected;
+    if (instance.spec.drift === 'ignore') setCondition(status, 'Drifted', undefined, now);
+    // A hiccup of the server is not worth a write to every Instance.
+    else if (!errors.some(isTransient) || findings.some(({ drift }) => drift))
+      describeDrift(status, findings, now);
+    const drifted = findings.filter((finding): finding is Finding => finding.drift !== undefined);
+    const next = drifted.length > 0 ? await this.repair(instance, status, drifted, executor) : undefined;
+    return { next, incomplete: errors.length > 0 };
+  }
+
+  private async findings(instance: Instance, executor: Executor): Promise<Partial<Finding>[]> {
+    this.following?.abort();
+    const following = new AbortController();
+    let findings: Partial<Finding>[];
+    try {
+      const cluster = (await executor.actAs(instance)).with({ signal: following.signal });
+      const pkg = await executor.packageOf(instance.metadata.namespace, instance.spec.operatorVersion);
+      findings = await inspect(instance, {
+        tenant: { cluster, user: userOf(instance) },
+        lookout: this.lookout,
+        options: await rulesAtRest(instance, pkg, { executor, tenant: cluster }),
+        changed: () => this.watcher.changed(),
+      });
+    } catch (error) {
+      findings = [{ error }];
+    }
+    this.following = findings.length > 0 ? following : undefined;
+    return findings;
+  }
+
+  /** Owes the plan that applies the objects again. Returns when to ask again, if it is too soon. */
+  private async repair(
+    instance: Instance,
+    status: InstanceStatus,
+    drifted: Finding[],
+    executor: Executor,
+  ): Promise<number | undefined> {
+    const { metadata, spec } = instance;
+    if (spec.drift !== 'repair' || spec.suspend) return undefined;
+    const [last] = newestFirst((await executor.runsOf(metadata)).filter((run) => belongsTo(instance, run)));
+    if (last && last.status?.state !== 'COMPLETE') return undefined;
+    const now = executor.cluster.now();
+    const { count = 0, notBefore = 0 } = this.repairs ?? {};
+    if (now < notBefore) return notBefore;
+    // If the plan cannot mend it, or someone keeps undoing the repair, runs must not flood the cluster.
+    const attempt = now - notBefore > CALM ? 1 : count + 1;
+    this.repairs = {
+      count: attempt,
+      notBefore: now + backOff(attempt, REPAIR_PAUSE.first, REPAIR_PAUSE.most),
+    };
+    const pkg = await executor.packageOf(metadata.namespace, spec.operatorVersion);
+    const templates = drifted.map(({ entry }) => entry.template);
+    beginRevision(status, [repairPlan(pkg, templates)]);
+    setReadiness(status, rolloutReadiness(status), now);
+    return undefined;
+  }
+}

@@ -1,0 +1,77 @@
+import type { AddressInfo } from 'node:net';
+import type { Logger } from 'pino';
+import { Cluster } from '../kube/cluster.ts';
+import type { Connection } from '../kube/connection.ts';
+import { rememberAppliedFields } from './fingerprint.ts';
+import { serveEndpoints } from './endpoints.ts';
+import { Events } from './events.ts';
+import { Leadership } from './leadership.ts';
+import { Metrics } from './metrics.ts';
+import { Reporter } from './reporter.ts';
+import { WorkQueue } from './work-queue.ts';
+
+export interface ControllerOptions {
+  /** None: all namespaces. */
+  namespaces: string[];
+  shard?: string;
+  workers: number;
+  clusterDomain: string;
+  /** For the endpoints. Port 0 takes a free one. */
+  address: { host?: string; port: number };
+  log: Logger;
+  /** Hands the runs over, and ends the controller. */
+  signal: AbortSignal;
+}
+
+export async function runController(connection: Connection, options: ControllerOptions): Promise<void> {
+  const { namespaces, shard, clusterDomain, log, signal } = options;
+  const metrics = new Metrics();
+  const cluster = Cluster.connect(connection, {
+    onRequest: (method, code) => metrics.requests.inc({ method, code }),
+    beforeCaching: rememberAppliedFields,
+  });
+  const queue = new WorkQueue(options.workers);
+  const premises = {
+    cluster,
+    queue,
+    clusterDomain,
+    reporter: new Reporter(log, new Events(cluster), metrics),
+  };
+  const territories =
+    namespaces.length > 0 ? namespaces.map((namespace) => ({ namespace, shard })) : [{ shard }];
+  const leaderships = territories.map((territory) => new Leadership(premises, territory));
+
+  // First of all, so that a port that is taken is the first thing to go wrong.
+  const server = await serveEndpoints(options.address, {
+    unready: () => (signal.aborted ? 'stopping' : unready(leaderships)),
+    metrics: () =>
+      metrics.expose({
+        instances: leaderships.flatMap(({ instances }) => instances),
+        leads: leaderships.map(({ territory, standing }) => ({
+          namespace: territory.namespace ?? '',
+          leading: standing.state === 'leading',
+        })),
+        work: queue.counts,
+        watches: cluster.watchCount,
+      }),
+  });
+  log.info(
+    { port: (server.address() as AddressInfo).port, server: cluster.server, namespaces, shard },
+    'started',
+  );
+  try {
+    await Promise.all(leaderships.map((leadership) => leadership.contend(signal)));
+  } finally {
+    cluster.close();
+    server.close().closeAllConnections();
+  }
+  log.info('stopped');
+}
+
+/** One namespace that was deleted, or whose Role was, must not take a replica out of service for the others. */
+function unready(leaderships: Leadership[]): string | undefined {
+  const standings = leaderships.map(({ standing }) => standing);
+  const starting = standings.find(({ state }) => state === 'starting' || state === 'loading');
+  const troubles = standings.flatMap((standing) => (standing.state === 'troubled' ? standing.message : []));
+  return starting?.state ?? (troubles.length === standings.length ? troubles[0] : undefined);
+}

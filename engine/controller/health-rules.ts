@@ -1,0 +1,32 @@
+import type { JudgeOptions } from '../health/judge.ts';
+import { baseScope } from '../instance/base-scope.ts';
+import type { Executor } from '../instance/executor.ts';
+import { FrozenValues } from '../instance/frozen-values.ts';
+import { platformFor } from '../instance/platform.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import type { Package } from '../package/package.ts';
+import type { Instance } from '../values/kplan-objects.ts';
+
+const NEEDS_A_RUN = /(?<![.\w])(outputs|args|run)\s*[.[]/;
+
+/** The package's own health rules, as far as they can be asked with no run at hand. */
+export async function rulesAtRest(
+  { metadata, status }: Instance,
+  pkg: Package,
+  { executor, tenant }: { executor: Executor; tenant: Cluster },
+): Promise<JudgeOptions> {
+  const all = pkg.operator.health ?? [];
+  const healthRules = all.filter(({ healthy, failed }) => !NEEDS_A_RUN.test(`${healthy} ${failed}`));
+  if (healthRules.length === 0 || !status?.target) return {};
+  const params = await new FrozenValues(tenant, metadata).open(status.target);
+  const platform = await platformFor(pkg, executor, metadata.namespace);
+  const parts = {
+    package: pkg,
+    instance: metadata,
+    params,
+    previous: params,
+    previousSecrets: undefined,
+    platform,
+  };
+  return { rules: { healthRules, scope: baseScope(parts) } };
+}

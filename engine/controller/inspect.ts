@@ -1,0 +1,103 @@
+// Looks at a rolled-out Instance's objects: are they healthy, and are they as they were applied?
+import type { StatefulSet } from '../health/built-in-kinds.ts';
+import { isObserved } from '../health/generation.ts';
+import { judge, type JudgeOptions } from '../health/judge.ts';
+import { availabilityLag } from '../health/stateful-set.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import { assess } from '../objects/assess.ts';
+import { hasDrifted, hasLostFields } from './fingerprint.ts';
+import { entriesOf, type Entry } from '../objects/inventory.ts';
+import { reasonAbout } from '../objects/observe.ts';
+import { ifServed, PARALLEL_REQUESTS } from '../objects/remove.ts';
+import type { Instance } from '../values/kplan-objects.ts';
+import { groupKind, keyOf, type KubeObject, nameOf } from '../values/kube-object.ts';
+import { mapBounded } from '../values/map-bounded.ts';
+import { type Lookout, OWNED, type Tenant } from './tenant-watches.ts';
+
+export interface Finding {
+  entry: Entry;
+  /** Why it keeps the Instance from being Ready. */
+  unhealthy?: string;
+  drift?: string;
+  /** Why it could not be looked at. */
+  error?: unknown;
+}
+
+export interface Means {
+  tenant: Tenant;
+  lookout: Lookout;
+  options: JudgeOptions;
+  /** Called when the cause of some ill health has changed, until the tenant's signals abort. */
+  changed: () => void;
+}
+
+const WORKLOADS = new Set(['StatefulSet.apps', 'Deployment.apps', 'DaemonSet.apps', 'Instance.kplan.dev']);
+
+/** Only what is amiss. What other plans made, such as a backup, is no part of the Instance's health. */
+export async function inspect({ status = {}, spec }: Instance, means: Means): Promise<Finding[]> {
+  const entries = entriesOf(status.inventory).filter(
+    (entry) => entry.prunable || WORKLOADS.has(groupKind(entry)),
+  );
+  const findings = await mapBounded(entries, PARALLEL_REQUESTS, async (entry): Promise<Finding> => {
+    const watchesDrift = spec.drift !== 'ignore' && entry.prunable === true;
+    const fingerprint = watchesDrift
+      ? (status as { fingerprints?: Record<string, string> }).fingerprints?.[keyOf(entry)]
+      : undefined;
+    try {
+      const finding = await inspectOne(entry, fingerprint, means);
+      return watchesDrift ? finding : { ...finding, drift: undefined };
+    } catch (error) {
+      return { entry, error };
+    }
+  });
+  return findings.filter(({ unhealthy, drift, error }) => unhealthy ?? drift ?? error);
+}
+
+async function inspectOne(entry: Entry, fingerprint: string | undefined, means: Means): Promise<Finding> {
+  const { tenant, lookout, options } = means;
+  const seen = await ifServed(lookout.read(tenant, entry, { labelSelector: OWNED }));
+  if (seen && seemsHealthy(seen, options) && !(fingerprint && hasLostFields(seen, fingerprint)))
+    return { entry };
+  // A copy may lag, so only the server is believed that something is wrong.
+  const live = await ifServed(tenant.cluster.get(entry));
+  if (!live) return entry.prunable ? missing(entry, tenant.cluster) : { entry };
+  const drifted = fingerprint !== undefined && hasDrifted(live, fingerprint);
+  return {
+    entry,
+    drift: drifted ? `${nameOf(entry)} was changed` : undefined,
+    unhealthy: await troubleOf(live, means),
+  };
+}
+
+async function missing(entry: Entry, cluster: Cluster): Promise<Finding> {
+  const resource = await ifServed(cluster.resource(entry.apiVersion, entry.kind));
+  const text = `${nameOf(entry)} was deleted`;
+  return { entry, drift: text, unhealthy: resource?.hasStatus === false ? undefined : text };
+}
+
+/** Without its pods, which would cost a watch for each StatefulSet. Its own counts soon show their trouble. */
+function seemsHealthy(object: KubeObject, options: JudgeOptions): boolean {
+  if (groupKind(object) !== 'StatefulSet.apps') return judge(object, {}, options).state === 'healthy';
+  const set = object as StatefulSet;
+  const ruled = options.rules?.healthRules.some(({ kind }) => kind === 'StatefulSet');
+  const counted = isObserved(set) && !availabilityLag(set, set.spec.replicas ?? 1);
+  return counted && !ruled && !set.metadata.deletionTimestamp;
+}
+
+/** Watches what it read for as long as the object is unhealthy. */
+function troubleOf(object: KubeObject, { tenant, options, changed }: Means): Promise<string | undefined> {
+  return new Promise((resolve, reject) => {
+    let answered = false;
+    const following = tenant.cluster.until(async (view) => {
+      if (answered) {
+        changed();
+        return true;
+      }
+      const verdict = await assess(object, view, options);
+      answered = true;
+      resolve(verdict.state === 'healthy' ? undefined : reasonAbout(object, verdict));
+      return verdict.state === 'healthy' || undefined;
+    });
+    following.catch(reject);
+  });
+}

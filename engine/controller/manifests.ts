@@ -1,0 +1,125 @@
+// What `kplan init` installs, beside the CRDs.
+import { CONTROLLER_NAMESPACE } from '../instance/controller-presence.ts';
+import { DEFAULT_ACCOUNT } from '../instance/service-account.ts';
+import type { KubeObject } from '../values/kube-object.ts';
+import { Label } from '../values/labels.ts';
+import { granted, kplanRule, leaseRule, RBAC, READ, role, type Rule, userRoles } from './roles.ts';
+
+export interface Deployment {
+  image: string;
+  /** Where its pods run. */
+  home: string;
+  /** None: all namespaces. */
+  namespaces: string[];
+  shard?: string;
+  /** The ServiceAccounts that it may act as, beside the default one. */
+  accounts: string[];
+  clusterDomain?: string;
+}
+
+export const DEFAULT_PORT = 8080;
+
+/** What every cluster gets. Anyone may read the controller's Leases, as the CLI must to hand a run over. */
+export function foundations(): KubeObject[] {
+  const namespace = {
+    apiVersion: 'v1',
+    kind: 'Namespace',
+    metadata: { name: CONTROLLER_NAMESPACE, labels: { [Label.managedBy]: 'kplan' } },
+  };
+  const everyone = { apiGroup: RBAC, kind: 'Group', name: 'system:authenticated' };
+  return [
+    namespace,
+    ...userRoles(),
+    ...granted(role('kplan-lease-reader', [leaseRule(READ)], CONTROLLER_NAMESPACE), everyone),
+  ];
+}
+
+/** No Secrets and no workloads: all that a package touches is read and written as the Instance's account. */
+function controllerRules(accounts: string[]): Rule[] {
+  const core = (resources: string[], verbs: string[], resourceNames?: string[]): Rule => ({
+    apiGroups: [''],
+    resources,
+    verbs,
+    resourceNames,
+  });
+  return [
+    kplanRule(['operatorversions'], READ),
+    kplanRule(['instances'], [...READ, 'patch']),
+    kplanRule(['planruns'], [...READ, 'create', 'patch', 'delete']),
+    kplanRule(['instances/status', 'planruns/status'], ['update']),
+    leaseRule(READ),
+    core(['events'], ['create']),
+    core(['namespaces', 'serviceaccounts'], ['get']),
+    core(['serviceaccounts'], ['list', 'watch'], [DEFAULT_ACCOUNT]),
+    core(['serviceaccounts'], ['impersonate'], [...new Set([DEFAULT_ACCOUNT, ...accounts])]),
+  ];
+}
+
+/** The Deployment comes last. */
+export function controllerManifests(deployment: Deployment): KubeObject[] {
+  const { home, namespaces, shard, accounts } = deployment;
+  const name = shard ? `kplan-controller-${shard}` : 'kplan-controller';
+  const selector = { matchLabels: { 'app.kubernetes.io/name': 'kplan', 'app.kubernetes.io/instance': name } };
+  const metadata = { name, namespace: home, labels: { ...selector.matchLabels, [Label.managedBy]: 'kplan' } };
+  const account = { kind: 'ServiceAccount', name, namespace: home };
+  const [rules, leading] = [controllerRules(accounts), leaseRule(['create', 'patch', 'delete'])];
+  const roles =
+    namespaces.length > 0
+      ? namespaces.map((namespace) => role(`${name}-namespaced`, [...rules, leading], namespace))
+      : [role(name, rules), role(name, [leading], CONTROLLER_NAMESPACE)];
+  const template = { metadata: { labels: metadata.labels }, spec: podSpec(name, selector, deployment) };
+  return [
+    { apiVersion: 'v1', kind: 'ServiceAccount', metadata },
+    ...roles.flatMap((each) => granted(each, account)),
+    {
+      apiVersion: 'policy/v1',
+      kind: 'PodDisruptionBudget',
+      metadata,
+      spec: { selector, maxUnavailable: 1, unhealthyPodEvictionPolicy: 'AlwaysAllow' },
+    },
+    { apiVersion: 'apps/v1', kind: 'Deployment', metadata, spec: { replicas: 2, selector, template } },
+  ];
+}
+
+function podSpec(
+  name: string,
+  labelSelector: object,
+  { image, namespaces, shard, clusterDomain }: Deployment,
+): object {
+  const probe = (path: string): object => ({ httpGet: { path, port: 'http' }, timeoutSeconds: 5 });
+  const container = {
+    name: 'controller',
+    image,
+    args: [
+      'controller',
+      ...namespaces.map((namespace) => `--watch-namespace=${namespace}`),
+      ...(shard ? [`--shard=${shard}`] : []),
+      ...(clusterDomain ? [`--cluster-domain=${clusterDomain}`] : []),
+    ],
+    ports: [{ name: 'http', containerPort: DEFAULT_PORT }],
+    readinessProbe: { ...probe('/readyz'), periodSeconds: 2 },
+    livenessProbe: { ...probe('/healthz'), periodSeconds: 10, failureThreshold: 6 },
+    resources: { requests: { cpu: '50m', memory: '128Mi' }, limits: { memory: '1Gi' } },
+    securityContext: {
+      allowPrivilegeEscalation: false,
+      readOnlyRootFilesystem: true,
+      capabilities: { drop: ['ALL'] },
+    },
+    terminationMessagePolicy: 'FallbackToLogsOnError',
+  };
+  return {
+    serviceAccountName: name,
+    // No UID: OpenShift assigns one, and elsewhere the image's holds.
+    securityContext: { runAsNonRoot: true, seccompProfile: { type: 'RuntimeDefault' } },
+    topologySpreadConstraints: [
+      {
+        maxSkew: 1,
+        topologyKey: 'kubernetes.io/hostname',
+        whenUnsatisfiable: 'ScheduleAnyway',
+        labelSelector,
+      },
+    ],
+    enableServiceLinks: false,
+    containers: [container],
+  };
+}

@@ -1,0 +1,43 @@
+import { setCondition } from '../instance/conditions.ts';
+import { type NewRun, runName } from '../instance/runs.ts';
+import { timestamp } from '../plan/pass.ts';
+import { shortHash } from '../values/derived-name.ts';
+import { InputError } from '../values/errors.ts';
+import { canonicalJson } from '../values/json.ts';
+import type { Instance, InstanceStatus } from '../values/kplan-objects.ts';
+import { timingOf } from './cron.ts';
+
+export interface Agenda {
+  /** To be created before the status is stored. Their names are derived, so a crash in between does no harm. */
+  due: NewRun[];
+  next?: number;
+}
+
+/** Notes in `status` the times that are dealt with. It is asked only between runs, so runs never pile up. */
+export function agendaOf(instance: Instance, status: InstanceStatus, now: number): Agenda {
+  const { schedules = [], suspend } = instance.spec;
+  const agenda: Agenda = { due: [] };
+  if (suspend || !status.previous) return agenda;
+  const times: Record<string, string> = {};
+  const faults: string[] = [];
+  for (const schedule of schedules) {
+    const { plan, args } = schedule;
+    // An edited schedule starts afresh.
+    const key = `${plan}/${shortHash([canonicalJson(schedule)])}`;
+    const last = Date.parse(status.schedules?.[key] ?? '') || now;
+    try {
+      const { due, next } = timingOf(schedule, last, now);
+      times[key] = timestamp(due ?? last);
+      agenda.next = Math.min(next, agenda.next ?? next);
+      if (due)
+        agenda.due.push({ name: runName(instance, plan, `${key}@${due}`), plan, args, cause: 'schedule' });
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      faults.push(error.message);
+    }
+  }
+  status.schedules = Object.keys(times).length > 0 ? times : undefined;
+  const fault = { status: 'False', reason: 'InvalidSchedule', message: faults.join('; ') } as const;
+  setCondition(status, 'Scheduled', faults.length > 0 ? fault : undefined, now);
+  return agenda;
+}
