@@ -64,10 +64,9 @@ async function verify(reference: string, options: VerifyOptions): Promise<void> 
 
 async function askServer(pkg: Package, options: VerifyOptions, findings: Findings): Promise<void> {
   const { verifyOnServer } = await import('../../engine/objects/server-verification.ts');
-  const { Cluster } = await import('../../engine/kube/cluster.ts');
-  const { loadConnection } = await import('../../engine/kube/kubeconfig.ts');
+  const { connect } = await import('../connect.ts');
   const params = await readGivenValues(pkg.parameters, givenParameters(options));
-  const cluster = Cluster.connect(await loadConnection(options));
+  const cluster = await connect(options);
   try {
     await verifyOnServer(pkg, cluster, { params, instance: { namespace: cluster.namespace } }, findings);
   } finally {

@@ -1,5 +1,4 @@
 import { readFile, stat } from 'node:fs/promises';
-import { buffer } from 'node:stream/consumers';
 import { InputError, messageOf } from '../values/errors.ts';
 import { Limits } from '../values/limits.ts';
 
@@ -34,12 +33,23 @@ export function decodeText(bytes: Uint8Array, name: string): string {
   );
 }
 
+/** Stops soon after the limit, since a pipe may never end. */
+async function readStandardInput(): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let length = 0;
+  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+    chunks.push(chunk);
+    if ((length += chunk.length) > Limits.packageBytes) break;
+  }
+  return Buffer.concat(chunks);
+}
+
 /** A file that the user names; `-` is standard input. */
 export async function readTextFile(path: string): Promise<string> {
   const tooLarge = new InputError(`${path} is larger than ${Limits.packageBytes / 2 ** 20} MiB`);
   try {
     if (path !== '-' && (await stat(path)).size > Limits.packageBytes) throw tooLarge;
-    const bytes = await (path === '-' ? buffer(process.stdin) : readFile(path));
+    const bytes = await (path === '-' ? readStandardInput() : readFile(path));
     if (bytes.length > Limits.packageBytes) throw tooLarge;
     return decodeText(bytes, path);
   } catch (error) {

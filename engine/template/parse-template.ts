@@ -1,7 +1,7 @@
 import { Limits } from '../values/limits.ts';
 import { handlebarsParser } from './libraries.ts';
 import { lineStarts, MalformedError, type Place, type Source } from './source.ts';
-import { checkNesting, explainSyntaxError } from './syntax-hints.ts';
+import { checkNesting, explainSyntaxError, withShortComments } from './syntax-hints.ts';
 import type { BlockNode, Expression, PartialNode, PathExpression, TemplateNode, TextNode } from './tree.ts';
 import { trimAroundTags, type Tag } from './white-space.ts';
 
@@ -17,7 +17,7 @@ export function parseTemplate(source: Source): TemplateNode[] {
   const parser = handlebarsParser();
   let program: hbs.AST.Program;
   try {
-    program = parser.parseWithoutProcessing(source.text);
+    program = parser.parseWithoutProcessing(withShortComments(source.text));
   } catch (error) {
     throw explainSyntaxError(source, error);
   }
@@ -149,6 +149,9 @@ class TreeBuilder {
   #call(node: Call, depth: number): Expression {
     this.#checkDepth(node, depth);
     if (node.hash) throw this.#refuse(node.hash, 'helpers take no key=value arguments');
+    if (node.params.length > Limits.helperArguments) {
+      throw this.#refuse(node, `a helper takes at most ${Limits.helperArguments} arguments`);
+    }
     const helper = String((node.path as hbs.AST.PathExpression).original);
     const args = node.params.map((param) => this.#expression(param, depth));
     return { kind: 'call', place: this.#place(node.path), helper, args };

@@ -7,7 +7,7 @@ export const LITERAL_HINT = 'if these braces are meant for another program, writ
 export const GO_HINT = 'templates are Handlebars, not Go: write {{params.NAME}} and {{#if x}}...{{/if}}';
 
 const TAG =
-  /(?<!\\)\{\{~?(?:!--[^]*?(?:--~?\}\}|$)|![^]*?(?:\}\}|$)|((?:"(?:\\"|[^"])*"|'[^']*'|[^}{"'])*)(\}*))/g;
+  /(?<!\\)\{\{~?(?:!(?=--)[^]*?(?:--~?\}\}|$)|![^]*?(?:\}\}|$)|((?:"(?:\\"|[^"])*"|'[^']*'|[^}{"'])*)(\}*))/g;
 const BRACES =
   'a } may not follow }}: write {a: {{x}} } with a space, and ${A:-{{x}}} as {{concat "${A:-" x "}"}}';
 
@@ -46,6 +46,15 @@ export function checkNesting(source: Source): void {
       throw new MalformedError({ source, offset }, `nested more than ${Limits.expressionDepth} levels deep`);
     }
   }
+}
+
+/** Rewrites `{{!-- --}}` as `{{! }}` of the same shape: for each long one the lexer copies the rest of the text. */
+export function withShortComments(text: string): string {
+  if (!text.includes('!--')) return text;
+  return text.replaceAll(TAG, (tag) => {
+    const [, open, body, close] = /^(\{\{~?!)(--[^]*--)(~?\}\})$/.exec(tag) ?? [];
+    return body === undefined ? tag : `${open}${body.replaceAll(/./g, ' ')}${close}`;
+  });
 }
 
 export function bracketDepth(code: string): number {

@@ -14,6 +14,18 @@ export interface ParsedYaml {
 
 export const TAG_HINT = 'a value that begins with ! is a YAML tag: put it in quotes';
 
+/** What a line that does not parse most likely suffers from. */
+const SLIPS: [RegExp, string][] = [
+  [/^[^"'#:]*: +!/, TAG_HINT],
+  [/^```/, 'invalid YAML: remove the ``` lines of the Markdown code fence'],
+  [/^\s*\/[/*]/, 'invalid YAML: a comment begins with #'],
+  [
+    /^[^:]*:[\u00A0\u2000-\u200B\u202F\u3000]/,
+    'invalid YAML: the colon is followed by a no-break or other special space: use a plain one',
+  ],
+  [/^ *[\w.-]+[:=]\S+$/, 'invalid YAML: write "key: value", with a colon and a space'],
+];
+
 /** Parses without giving scalars a type. Messages never quote the text, which may hold secrets. */
 export function parseYaml(text: string, locate: Locate): ParsedYaml {
   refuseInvisibles(text, locate);
@@ -55,7 +67,8 @@ function explain(error: YAMLError, text: string): string {
   const line = text.slice(text.lastIndexOf('\n', start) + 1, start + 200).split('\n', 1)[0] ?? '';
   if (error.code === 'TAB_AS_INDENT') return 'invalid YAML: indent with spaces, not tabs';
   if (error.code === 'RESOURCE_EXHAUSTION') return 'the YAML is nested too deeply';
-  if (/^[^"'#:]*: +!/.test(line)) return TAG_HINT;
+  const slip = SLIPS.find(([pattern]) => pattern.test(line));
+  if (slip) return slip[1];
   const [message = ''] = error.message.split(': ', 1);
   const problem = `invalid YAML: ${message.charAt(0).toLowerCase()}${message.slice(1)}`;
   if (/[:-] +\{\{/.test(line)) return `${problem}; here a value that begins with {{ needs quotes`;

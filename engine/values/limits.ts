@@ -20,6 +20,7 @@ export const Limits = {
   renderSteps: 1_000_000,
   /** Of blocks, partials and helper calls in a template, and of brackets in CEL. */
   expressionDepth: 64,
+  helperArguments: 1000,
   yamlDepth: 200,
   rangeItems: 100_000,
   celLength: 10_000,

@@ -85,6 +85,11 @@ test.concurrent.for([
   expect(result).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining(message) });
 });
 
+test.concurrent('-P - reads standard input', async (context) => {
+  const args = ['package', 'render', await writePackage(context, files), '-P', '-', '-o', 'json'];
+  expect((await kplan(args, { input: 'N: 7' })).json().items[0].stringData.b).toBe('7');
+});
+
 test.concurrent('the bundle finds a shipped operator by name', async () => {
   const { items } = (await kplan(['package', 'render', 'zookeeper', '-o', 'json'])).json();
   expect(items.map(({ kind }) => kind)).toContain('StatefulSet');

@@ -5,6 +5,7 @@ import { MalformedError, positionOf, type SourceError } from '../../template/sou
 import type { Survey } from '../../template/survey.ts';
 import { valueAt } from '../../template/data.ts';
 import type { JsonObject } from '../../values/json.ts';
+import type { Findings } from '../findings.ts';
 import type { Task } from '../package.ts';
 import { resourcesOf } from '../task-fields.ts';
 import type { Verification } from './context.ts';
@@ -42,43 +43,35 @@ export function checkTemplate(verification: Verification, name: string, tasks: T
     warnings || mayReadSecret(survey, scope),
   );
   return outcomes.flatMap((outcome) => {
-    reportOutcome(verification, outcome, survey, scope);
+    reportLeaks(findings, outcome);
+    if (survey.problems.length === 0) reportErrors(findings, outcome, survey, scope);
     return (outcome.result ?? []).map((manifest) => ({ ...manifest, tasks, natural: outcome.natural }));
   });
 }
 
-function reportOutcome(
-  { findings }: Verification,
-  outcome: Outcome<Manifest[]>,
-  survey: Survey,
-  scope: Scope,
-): void {
-  const { natural, failures, result = [], error } = outcome;
-  for (const { leaks, place } of result) {
+function reportLeaks(findings: Findings, { natural, result = [], error }: Outcome<Manifest[]>): void {
+  if (error instanceof SecretLeakError) findings.report('error', 'secret', error);
+  for (const { leaks, place } of result.filter((manifest) => manifest.leaks.length > 0)) {
     // A forced branch may be one that is taken only when the kind is Secret.
     const certain = natural || !positionOf(place(['kind'])).lineText.includes('{{');
     for (const leak of leaks) findings.report(certain ? 'error' : 'warning', 'secret', leak);
   }
-  if (error instanceof SecretLeakError) return findings.report('error', 'secret', error);
-  if (survey.problems.length > 0) return undefined;
-  const trustworthy = natural && failures.length === 0;
+}
+
+function reportErrors(findings: Findings, outcome: Outcome<Manifest[]>, survey: Survey, scope: Scope): void {
+  const { natural, failures, error } = outcome;
   if (error instanceof MalformedError) {
-    // Forced branches may exclude each other, and so give a key twice.
-    if (trustworthy || error.problem.startsWith('invalid YAML'))
-      findings.report(trustworthy ? 'error' : 'warning', 'yaml', error);
+    if (natural && failures.length === 0) findings.report('error', 'yaml', error);
+    // Forced branches may exclude each other, and so give a key twice: only syntax counts there.
+    else if (error.problem.startsWith('invalid YAML')) findings.report('warning', 'yaml', error);
   }
-  const problem = failures[0] ?? (error instanceof MalformedError ? undefined : error);
+  const problem =
+    failures[0] ?? (error instanceof MalformedError || error instanceof SecretLeakError ? undefined : error);
   if (natural && problem) reportFailure(findings, problem, survey, scope);
-  return undefined;
 }
 
 /** The user's values may mend what fails with the defaults. */
-function reportFailure(
-  findings: Verification['findings'],
-  error: SourceError,
-  survey: Survey,
-  scope: Scope,
-): void {
+function reportFailure(findings: Findings, error: SourceError, survey: Survey, scope: Scope): void {
   const variable = survey.references.filter(({ root }) => root !== 'instance' && root !== 'operator');
   if (variable.length === 0) return findings.report('error', 'template', error);
   const unset = variable.some(({ root, path }) => {

@@ -129,6 +129,14 @@ describe.each([
 });
 
 test.each([
+  [
+    'a secret that goes into a Secret only when the kind is Secret',
+    {
+      parameters: [PASSWORD, ON],
+      app: 'apiVersion: v1\nkind: {{ternary params.ON "Secret" "ConfigMap"}}\nmetadata: {name: a}\n{{#if params.ON}}\nstringData: {a: {{params.PASSWORD}} }\n{{/if}}',
+    },
+    /a secret is rendered/,
+  ],
   ['an unused parameter', { parameters: [N] }, /params.yaml:3:11: unused parameter N/],
   ['an unused task', { tasks: [assert('true')], step: { tasks: ['app'] } }, /unused task check/],
   ['an unused output', { tasks: [wait] }, /unused output IP of task my-pod/],
@@ -240,13 +248,6 @@ test.each([
     },
   ],
   [
-    'a secret that goes into a Secret only when the kind is Secret',
-    {
-      parameters: [PASSWORD, ON],
-      app: 'apiVersion: v1\nkind: {{ternary params.ON "Secret" "ConfigMap"}}\nmetadata: {name: a}\n{{#if params.ON}}\nstringData: {a: {{params.PASSWORD}} }\n{{/if}}',
-    },
-  ],
-  [
     'branches that exclude each other',
     {
       parameters: [ON],
@@ -269,10 +270,7 @@ test.each([
       operator: { health: [{ apiVersion: 'example.com/v1', kind: 'Widget', healthy: 'object.status.ok' }] },
     },
   ],
-])('%s is no error', async (name, parts) => {
-  const findings = await findingsOf(packageFiles(parts));
-  expect(findings).toEqual(name.includes('only when') ? [expect.stringMatching(/^warning .* a secret/)] : []);
-});
+])('%s gives no finding', async (_name, parts) => expect(await findingsOf(packageFiles(parts))).toEqual([]));
 
 test('mistakes in different files are all reported at once', async () => {
   const app = configMap('{a: "{{params.X}}", b: "{{params.PASSWORD}}", c: "{{uper 1}}"}');

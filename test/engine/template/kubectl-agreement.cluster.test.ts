@@ -28,7 +28,7 @@ test.concurrent('unquoted scalars read as kubectl reads them', async (context) =
   const scalars = [...new Set([...words, ...sample])];
   const body = `values:\n${scalars.map((word) => `- ${word}\n`).join('')}`;
   const theirs = await readByKubectl(context, body);
-  const [{ values: ours }] = parseYamlDocuments(body, 'sample');
+  const ours = (parseYamlDocuments(body, 'sample')[0] as { values: unknown[] }).values;
   expect(scalars.length).toBeGreaterThan(5000);
   expect(
     scalars.map((word, index) => [word, ours[index], theirs[index]]).filter(([, a, b]) => a !== b),

@@ -63,29 +63,12 @@ const templatePieces = [
   ...'{{ }} {{{ }}} ~ # / > ( ) [ ] . ../ @ | = " \\ ^ ! !-- * & this params.A params index else if each with as add list p 0 null'.split(
     ' ',
   ),
-  ...[
-    '{{#if params.A}}',
-    '{{else if 0}}',
-    '{{else}}',
-    '{{/if}}',
-    '{{#each params as |v k|}}',
-    '{{/each}}',
-    '{{#with this}}',
-    '{{/with}}',
-  ],
-  ...[
-    '{{params.A}}',
-    '{{this}}',
-    '{{../v}}',
-    '{{@../key}}',
-    '{{> p}}',
-    '{{> p 1 v=2}}',
-    '{{(list)}}',
-    '{{"a" 1}}',
-    '{{> 1}}',
-    '{{@root}}',
-    ' ',
-  ],
+  ...'{{#if params.A}},{{else if 0}},{{else}},{{/if}},{{#each params as |v k|}},{{/each}},{{#with this}},{{/with}}'.split(
+    ',',
+  ),
+  ...'{{params.A}},{{this}},{{../v}},{{@../key}},{{> p}},{{> p 1 v=2}},{{(list)}},{{"a" 1}},{{> 1}},{{@root}}, '.split(
+    ',',
+  ),
 ];
 
 test.each([
