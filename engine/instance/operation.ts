@@ -1,9 +1,10 @@
 // One command's dealings with an Instance: it executes the runs itself, or leaves them to a controller.
 import type { Cluster } from '../kube/cluster.ts';
-import { isTransient, LeaseLostError } from '../kube/errors.ts';
+import { isTransient, LeaseLostError, UnreachableError } from '../kube/errors.ts';
 import { ExecutorLease } from '../kube/lease.ts';
 import { NotYetError } from '../objects/retry.ts';
 import type { Package } from '../package/package.ts';
+import { messageOf } from '../values/errors.ts';
 import type { Instance, PlanRun } from '../values/kplan-objects.ts';
 import { Annotation } from '../values/labels.ts';
 import { controllerFor, controllersOf } from './controller-presence.ts';
@@ -93,8 +94,9 @@ export class Operation {
       const ending = await (this.options.wait === false ? pursuit.start() : pursuit.follow(extra.recheck));
       return { ...ending, runs: sightings.all() };
     } catch (error) {
-      if (!signal.aborted && !(error instanceof LeaseLostError)) throw error;
-      const message = error instanceof LeaseLostError ? error.message : undefined;
+      const cutOff = error instanceof LeaseLostError || isTransient(error);
+      if (!signal.aborted && !cutOff) throw error;
+      const message = cutOff ? messageOf(error) : undefined;
       return { ...((await pursuit.lastLook()) ?? { state: 'unfinished', message }), runs: sightings.all() };
     }
   }
@@ -137,6 +139,12 @@ export class Operation {
       queue: goal.queue,
       mayRun: (run) => goal.mayRun(run, sightings.all()),
       runChild: localChildRunner(executor),
+    }).catch(async (error: unknown) => {
+      if (!(error instanceof LeaseLostError && error.inOutage)) throw error;
+      // An executor that was paused stands down. One that lost the server tries again, under a new Lease.
+      this.executing = undefined;
+      await executor.lease.release();
+      throw new UnreachableError(error.message);
     });
     sightings.sawInstance(turn.instance);
     if (turn.state === 'blocked' && !(turn.error instanceof NotYetError) && !isTransient(turn.error))

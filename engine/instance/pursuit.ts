@@ -29,6 +29,8 @@ export interface Means {
 const UNATTENDED = 10_000;
 // Progress comes through watches. This is for what they cannot tell, such as a controller that has died.
 const LOOK_AGAIN = 5000;
+// How long a cluster that does not answer is waited for.
+const OUTAGE = 120_000;
 
 export function resumeCommand({ metadata }: Instance): string {
   return `kplan plan resume --instance ${metadata.name} -n ${metadata.namespace}`;
@@ -88,11 +90,13 @@ export class Pursuit {
 
   private patiently<T>(action: () => Promise<T>): Promise<T> {
     const { signal, sightings } = this.means;
-    return retrying(action, {
-      signals: [signal],
-      when: isTransient,
-      report: (message) => sightings.note(message),
-    });
+    let [outageSince, failedAt] = [0, 0];
+    const when = (error: unknown): boolean => {
+      if (Date.now() - failedAt > OUTAGE) outageSince = Date.now();
+      failedAt = Date.now();
+      return isTransient(error) && failedAt - outageSince < OUTAGE;
+    };
+    return retrying(action, { signals: [signal], when, report: (message) => sightings.note(message) });
   }
 
   private endingAfter(turn: Turn | undefined): Ending | undefined {

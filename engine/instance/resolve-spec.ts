@@ -105,7 +105,11 @@ async function valuesInEffect(
   const generated = await generatedValues(cluster, instance, wanted, current);
   const pinned = parameters.filter(({ name, immutable }) => immutable && current?.[name] !== undefined);
   const pinnedValues = Object.fromEntries(pinned.map(({ name }) => [name, current?.[name] ?? null]));
-  const params = resolveParameters(parameters, { ...pinnedValues, ...given, ...generated });
+  // A pinned null is a value too, which a new default must not replace.
+  const declarations = parameters.map((each) =>
+    pinnedValues[each.name] === null ? { ...each, default: undefined, required: false } : each,
+  );
+  const params = resolveParameters(declarations, { ...pinnedValues, ...given, ...generated });
   for (const parameter of pinned) {
     const { name } = parameter;
     if (sameJson(params[name], pinnedValues[name])) continue;

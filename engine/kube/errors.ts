@@ -73,6 +73,8 @@ export class UnservedKindError extends Error {
 
 export class LeaseLostError extends Error {
   override name = 'LeaseLostError';
+  /** The holder was awake all along, and only the server failed to answer. */
+  inOutage = false;
 }
 
 export function isNotFound(error: unknown): boolean {

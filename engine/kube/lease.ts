@@ -96,7 +96,10 @@ export class ExecutorLease {
 
   private lose(why: string): void {
     clearTimeout(this.watchdog);
-    this.losing.abort(new LeaseLostError(`lost Lease ${this.name} in namespace ${this.namespace}: ${why}`));
+    const error = new LeaseLostError(`lost Lease ${this.name} in namespace ${this.namespace}: ${why}`);
+    const age = since(this.renewed);
+    error.inOutage = age >= HOLDER_GIVES_UP - RETRY_EVERY && age < OTHERS_TAKE_OVER_SECONDS * 1000;
+    this.losing.abort(error);
   }
 
   private extend(sent: Moment): void {

@@ -45,11 +45,14 @@ function recordOf({ metadata }: KubeObject, { run, owner }: TaskContext): JobRec
 }
 
 function newRecord({ metadata }: KubeObject, { owner, cluster }: TaskContext): JobFacts {
+  // The server's timestamp has whole seconds only.
+  const created = Date.parse(metadata.creationTimestamp ?? '');
+  const justNow = !(cluster.now() - created > 2000);
   return {
     name: metadata.name,
     namespace: metadata.namespace === owner.namespace ? undefined : metadata.namespace,
     uid: metadata.uid ?? '',
-    startedAt: metadata.creationTimestamp ?? new Date(cluster.now()).toISOString(),
+    startedAt: new Date(justNow ? cluster.now() : created).toISOString(),
   };
 }
 
