@@ -1,0 +1,199 @@
+import { describe, expect, test } from 'vitest';
+import { type AppSpec, stepStates, testApp, type TestApp } from '../../support/app.ts';
+import { configMap, secret, workload } from '../../support/manifests.ts';
+import { requireRealPods } from '../../support/real-pods.ts';
+
+const plansRun = async (app: TestApp) =>
+  (await app.runs()).map(({ spec, status }) => `${spec.plan} ${status.state}`);
+const dataOf = async (app: TestApp, name: string) => (await app.ns.get('ConfigMap', name)).data;
+const podUids = async (app: TestApp) =>
+  Object.fromEntries((await app.ns.list('Pod')).map(({ metadata }) => [metadata.name, metadata.uid]));
+
+const settings: AppSpec = {
+  parameters: [
+    { name: 'SIZE', type: 'integer', default: 1, trigger: 'resize' },
+    { name: 'LEVEL', default: 'info', trigger: 'tune' },
+    { name: 'CLASS', default: 'fast', immutable: true },
+    { name: 'NOTE', required: false, immutable: true },
+  ],
+  rules: [{ that: 'params.SIZE < 10', message: 'SIZE must be below 10' }],
+  apply: {
+    size: configMap('size', { now: '{{params.SIZE}}', was: '{{#if previous}}{{previous.SIZE}}{{/if}}' }),
+    level: configMap('level', { level: '{{params.LEVEL}}', class: '{{params.CLASS}}' }),
+  },
+  tasks: { sane: ['Assert', { that: 'params.LEVEL != "broken"' }] },
+  plans: { deploy: ['size', 'level'], tune: ['level', 'sane'], resize: ['size'] },
+};
+
+describe.concurrent('a change of parameters', () => {
+  test('runs the plan of each trigger, in the order declared, and can go back to a default', async (context) => {
+    const app = await testApp(context, settings);
+    await app.ok('install');
+    await app.ok('update -p SIZE=2 -p LEVEL=debug');
+    await app.ok('update -p SIZE=2');
+    expect(await dataOf(app, 'size')).toEqual({ now: '2', was: '1' });
+    await app.ok('update --reset LEVEL');
+    expect(await plansRun(app)).toEqual(
+      ['deploy', 'tune', 'resize', 'tune'].map((plan) => `${plan} COMPLETE`),
+    );
+    expect([(await app.instance()).spec.parameters, (await dataOf(app, 'level')).level]).toEqual([
+      { SIZE: 2 },
+      'info',
+    ]);
+  });
+
+  test('stays owed behind a failed plan, and previous stays what was rolled out', async (context) => {
+    const app = await testApp(context, settings);
+    await app.ok('install');
+    await app.exits(1, 'update -p SIZE=2 -p LEVEL=broken');
+    const { status } = await app.instance();
+    expect(status).toMatchObject({ owed: ['tune', 'resize'], previous: { parameters: { SIZE: 1 } } });
+    expect(status.conditions).toMatchObject([
+      { type: 'Ready', status: 'False' },
+      { type: 'Stalled', status: 'True' },
+    ]);
+    await app.exits(1, 'update');
+    await app.ok('update -p LEVEL=warn');
+    expect(await plansRun(app)).toEqual([
+      'deploy COMPLETE',
+      'tune FAILED',
+      'tune COMPLETE',
+      'resize COMPLETE',
+    ]);
+    expect(await dataOf(app, 'size')).toEqual({ now: '2', was: '1' });
+  });
+
+  test('is refused with nothing written if it breaks a rule or touches an immutable parameter', async (context) => {
+    const app = await testApp(context, settings);
+    await app.ok('install');
+    const before = await app.instance();
+    expect((await app.exits(2, 'update -p SIZE=11')).stderr).toContain('SIZE must be below 10');
+    expect((await app.exits(2, 'update -p CLASS=slow')).stderr).toContain(
+      'CLASS is immutable: it is "fast", not "slow"',
+    );
+    expect((await app.exits(2, 'update -p NOTE=x')).stderr).toContain('NOTE is immutable: it is null');
+    expect(await app.instance()).toEqual(before);
+    await app.ns.patch('Instance', 'app-instance', { spec: { parameters: { CLASS: 'slow' } } });
+    expect((await app.exits(1, 'plan resume')).output).toContain('CLASS is immutable');
+    await app.ok('rollback');
+    expect((await app.instance()).status.conditions).toMatchObject([{ type: 'Ready', status: 'True' }]);
+  });
+
+  test("keeps an immutable parameter's value when an upgrade changes its default", async (context) => {
+    const app = await testApp(context, settings);
+    await app.ok('install');
+    const parameters = settings.parameters!.map((each) =>
+      'immutable' in each ? { ...each, default: 'other' } : each,
+    );
+    await app.ok('upgrade', await app.version({ parameters }));
+    expect((await app.instance()).status.previous.parameters).toMatchObject({ CLASS: 'fast', NOTE: null });
+  });
+
+  test('is undone by rollback, whether it failed or succeeded', async (context) => {
+    const app = await testApp(context, settings);
+    await app.ok('install -p SIZE=3');
+    expect((await app.exits(2, 'rollback')).stderr).toContain('no earlier rollout');
+    const { spec } = await app.instance();
+    await app.exits(1, 'update -p LEVEL=broken');
+    expect((await app.ok('rollback')).output).toContain('data is not rolled back');
+    await app.ok('upgrade -p SIZE=4', await app.version({}));
+    await app.ok('rollback');
+    expect((await app.instance()).spec).toEqual(spec);
+    expect([(await dataOf(app, 'level')).level, (await dataOf(app, 'size')).now]).toEqual(['info', '3']);
+  });
+
+  test('supersedes an unfinished lifecycle run, but does not cut an atomic step in half', async (context) => {
+    const app = await testApp(context, {
+      parameters: [{ name: 'V', default: 'one' }],
+      apply: { half: configMap('half-{{params.V}}'), rest: configMap('rest-{{params.V}}') },
+      gates: ['gate'],
+      plans: { deploy: [{ name: 'both', atomic: true, tasks: ['gate', 'half'] }, 'rest'] },
+    });
+    const install = app.start('install');
+    await app.whenActive(/open-gate/);
+    const update = app.start('update -p V=two');
+    await app.whenActive(/Superseded/);
+    await app.open('gate');
+    expect([(await install.done).code, (await update.done).code]).toEqual([1, 0]);
+    const [first, second] = await app.runs();
+    expect([first.status.state, stepStates(first)]).toEqual([
+      'CANCELLED',
+      { both: 'COMPLETE', rest: 'PENDING' },
+    ]);
+    expect(second.status.state).toBe('COMPLETE');
+    expect(await app.names('ConfigMap')).toEqual(['half-two', 'rest-two']);
+  });
+
+  test('to an immutable field fails at once, and names it', async (context) => {
+    const app = await testApp(context, {
+      parameters: [{ name: 'SERVICE', default: 'one' }],
+      apply: { set: workload('StatefulSet', 'db', { replicas: 0, serviceName: '{{params.SERVICE}}' }) },
+      plans: { deploy: [{ name: 'set', tasks: ['set'], retries: 3 }] },
+    });
+    await app.ok('install');
+    const { status } = (await app.exits(1, 'update -p SERVICE=two -o json')).json();
+    expect(status.message).toContain('StatefulSet db: spec.serviceName is immutable');
+    expect(status.phases[0].steps[0].attempt).toBe(1);
+  });
+});
+
+describe.concurrent('pods', () => {
+  const servers: AppSpec = {
+    parameters: [
+      { name: 'IMAGE', default: 'busybox:1.35' },
+      { name: 'REPLICAS', type: 'integer', default: 1 },
+      { name: 'LEVEL', default: 'info' },
+    ],
+    apply: {
+      app: [
+        workload(
+          'StatefulSet',
+          'db',
+          { replicas: '=params.REPLICAS' },
+          {
+            image: '{{params.IMAGE}}',
+            envFrom: [
+              { configMapRef: { name: 'config' } },
+              { secretRef: { name: 'outside', optional: true } },
+            ],
+          },
+        ),
+        workload('StatefulSet', 'bystander'),
+        configMap('config', { LEVEL: '{{params.LEVEL}}' }),
+      ],
+    },
+    plans: { deploy: ['app'] },
+  };
+
+  test('restart when their configuration changes, and not for scaling or a new version', async (context) => {
+    await requireRealPods(context);
+    const app = await testApp(context, servers);
+    await app.ok('install');
+    const first = await podUids(app);
+    await app.ok('upgrade -p REPLICAS=2', await app.version({}));
+    await app.ok('update -p REPLICAS=1');
+    expect(await podUids(app)).toEqual(first);
+    await app.ok('update -p LEVEL=debug');
+    const second = await podUids(app);
+    await app.ns.apply(secret('outside', { TOKEN: 'new' }));
+    await app.ok('update');
+    const third = await podUids(app);
+    expect(new Set([first, second, third].map((uids) => uids['db-0'])).size).toBe(3);
+    expect(third['bystander-0']).toBe(first['bystander-0']);
+  });
+
+  test.for(['update -p IMAGE=busybox:1.35', 'rollback'])(
+    'that are stuck on a bad image are replaced by %s',
+    async (mend, context) => {
+      await requireRealPods(context);
+      const app = await testApp(context, servers);
+      await app.ok('install');
+      const stuck = app.start('update -p IMAGE=missing.invalid/none:1');
+      await stuck.waitFor(/db-0.*missing\.invalid/);
+      await app.ok(mend);
+      expect((await stuck.done).code).toBe(1);
+      expect((await app.ns.get('Pod', 'db-0')).spec.containers[0].image).toBe('busybox:1.35');
+      expect(await plansRun(app)).toEqual(['deploy COMPLETE', 'deploy CANCELLED', 'deploy COMPLETE']);
+    },
+  );
+});

@@ -1,0 +1,225 @@
+import { describe, expect, test } from 'vitest';
+import { type AppSpec, testApp } from '../../support/app.ts';
+import { eventually } from '../../support/eventually.ts';
+import { claim, clusterRole, configMap, job, secret, sh, workload } from '../../support/manifests.ts';
+import { requireRealPods } from '../../support/real-pods.ts';
+
+const keep = { annotations: { 'kplan.dev/keep': 'true' } };
+const role = clusterRole('role-of-{{instance.namespace}}');
+
+describe.concurrent('pruning', () => {
+  test("removes what an upgrade dropped, only after success, and never a claim, a kept object or someone else's", async (context) => {
+    const dropped = [configMap('dropped'), configMap('kept', {}, keep), configMap('taken'), claim('data')];
+    const app = await testApp(context, {
+      parameters: [{ name: 'FINE', type: 'boolean', default: true }],
+      apply: {
+        main: [configMap('stays'), configMap('left-out')],
+        old: dropped,
+        skipped: configMap('skipped'),
+        each: configMap('each-{{item}}'),
+      },
+      tasks: { fine: ['Assert', { that: 'params.FINE' }] },
+      plans: {
+        deploy: ['main', 'old', 'skipped', { name: 'each', tasks: ['each'], forEach: '[1]' }, 'fine'],
+      },
+    });
+    await app.ok('install');
+    await app.ns.patch('ConfigMap', 'taken', {
+      metadata: { labels: { 'kplan.dev/instance': 'someone-else' } },
+    });
+    const all = await app.names('ConfigMap');
+    const next = await app.version({
+      apply: { main: configMap('stays'), skipped: configMap('renamed') },
+      plans: { deploy: ['main', { name: 'skipped', tasks: ['skipped'], when: 'false' }, 'fine'] },
+    });
+    await app.exits(1, 'upgrade -p FINE=false', next);
+    expect(await app.names('ConfigMap')).toEqual(all);
+    expect((await app.ok('update -p FINE=true')).output).toContain('pruned ConfigMap dropped');
+    expect(await app.names('ConfigMap')).toEqual(['each-1', 'kept', 'skipped', 'stays', 'taken']);
+    expect(await app.names('PersistentVolumeClaim')).toEqual(['data']);
+  });
+
+  test("an Apply whose when turns false removes its objects, but for kept ones; a Delete spares others'", async (context) => {
+    const app = await testApp(context, {
+      parameters: [{ name: 'ON', type: 'boolean', default: true }],
+      apply: {
+        extra: [configMap('extra'), configMap('kept', {}, keep)],
+        both: [configMap('kept'), configMap('theirs')],
+      },
+      tasks: {
+        extra: ['Apply', { resources: ['extra.yaml'], when: 'params.ON' }],
+        both: ['Delete', { resources: ['both.yaml'] }],
+      },
+      plans: { deploy: ['extra'], wipe: ['both'] },
+    });
+    await app.ns.apply(configMap('theirs'));
+    await app.ok('install');
+    await app.ok('update -p ON=false');
+    expect(await app.names('ConfigMap')).toEqual(['kept']);
+    expect((await app.ok('plan trigger --name wipe')).output).toContain(
+      "ConfigMap theirs is not this Instance's",
+    );
+    expect(await app.names('ConfigMap', '')).toEqual(['kube-root-ca.crt', 'theirs']);
+  });
+});
+
+describe.concurrent('uninstall', () => {
+  test('removes cluster-scoped objects and lists what it kept; a reinstall opens the data with the same password', async (context) => {
+    await requireRealPods(context);
+    const { apiVersion: _version, kind: _kind, ...data } = claim('data');
+    const container = {
+      volumeMounts: [{ name: 'data', mountPath: '/data' }],
+      envFrom: [{ secretRef: { name: 'login' } }],
+    };
+    const app = await testApp(context, {
+      parameters: [{ name: 'PASSWORD', secret: true, generate: { length: 24 } }],
+      apply: {
+        app: [
+          role,
+          secret('login', { PASSWORD: '{{params.PASSWORD}}' }),
+          workload('StatefulSet', 'db', { volumeClaimTemplates: [data] }, container),
+        ],
+      },
+      tasks: {
+        open: [
+          'Exec',
+          {
+            pod: 'db-0',
+            outputs: true,
+            command: sh(
+              'test -e /data/key || echo $PASSWORD > /data/key; test $(cat /data/key) = $PASSWORD && echo . >> /data/n && echo N=$(wc -l < /data/n)',
+            ),
+          },
+        ],
+      },
+      plans: { deploy: ['app', 'open'] },
+    });
+    await app.ok('install');
+    const { output } = await app.ok('uninstall');
+    for (const kept of ['data-db-0', 'app-instance-kplan-generated']) expect(output).toContain(kept);
+    expect(await app.ns.get('ClusterRole', `role-of-${app.ns.name}`)).toBeUndefined();
+    const left = await Promise.all(
+      ['Instance', 'PlanRun', 'Pod', 'Lease', 'Secret'].map((kind) => app.names(kind, '')),
+    );
+    expect(left).toEqual([[], [], [], [], ['app-instance-kplan-generated']]);
+    expect((await app.ok('install -o json')).json().status.outputs.open).toEqual({ N: '2' });
+
+    await app.ok('uninstall');
+    await app.ns.remove('Secret', 'app-instance-kplan-generated');
+    expect((await app.exits(2, 'install')).stderr).toContain('the generated value of PASSWORD is missing');
+    await app.ok('uninstall --purge --yes');
+    expect(await app.names('PersistentVolumeClaim')).toEqual([]);
+  });
+
+  test('--purge also removes claims, kept objects and generated values', async (context) => {
+    const app = await testApp(context, {
+      parameters: [{ name: 'PASSWORD', secret: true, generate: { length: 24 } }],
+      apply: {
+        app: [
+          claim('data'),
+          configMap('kept', {}, keep),
+          secret('login', { PASSWORD: '{{params.PASSWORD}}' }),
+        ],
+      },
+      plans: { deploy: ['app'] },
+    });
+    await app.ok('install');
+    expect((await app.instance()).metadata.finalizers).toBeUndefined();
+    await app.ok('uninstall --purge --yes');
+    const left = await Promise.all(
+      ['PersistentVolumeClaim', 'ConfigMap', 'Secret'].map((kind) => app.names(kind)),
+    );
+    expect([...left, await app.names('OperatorVersion', '')]).toEqual([[], [], [], []]);
+  });
+
+  const withCleanup: AppSpec = {
+    apply: { app: [configMap('config'), role] },
+    tasks: {
+      look: [
+        'Wait',
+        {
+          apiVersion: 'v1',
+          kind: 'ConfigMap',
+          name: 'config',
+          optional: true,
+          until: 'true',
+          outputs: { safe: 'object != null && has(object.data)' },
+        },
+      ],
+      safe: ['Assert', { that: 'outputs.look.safe', message: 'not backed up yet' }],
+    },
+    plans: { deploy: ['app'], cleanup: ['look', 'safe'] },
+  };
+
+  test('finishes a deletion that kubectl began, and tries a failed cleanup again', async (context) => {
+    const app = await testApp(context, withCleanup);
+    await app.ok('install');
+    await app.ns.kubectl(['delete', 'instance', 'app-instance', '--cascade=foreground', '--wait=false']);
+    expect((await app.exits(1, 'uninstall')).output).toContain('not backed up yet');
+    await app.ns.patch('ConfigMap', 'config', { data: { backup: 'done' } });
+    await app.ok('uninstall');
+    expect([await app.instance(), await app.names('ConfigMap'), await app.runs()]).toEqual([
+      undefined,
+      [],
+      [],
+    ]);
+  });
+
+  test('--force passes a failed cleanup', async (context) => {
+    const app = await testApp(context, withCleanup);
+    await app.ok('install');
+    await app.ok('uninstall --force');
+    expect([await app.instance(), await app.ns.get('ClusterRole', `role-of-${app.ns.name}`)]).toEqual([
+      undefined,
+      undefined,
+    ]);
+  });
+
+  test('lets a deleted namespace go, with no cleanup', async (context) => {
+    const app = await testApp(context, withCleanup);
+    await app.ok('install');
+    await app.ns.remove('Namespace', app.ns.name);
+    await eventually(async () => expect((await app.instance()).metadata.deletionTimestamp).toBeDefined());
+    expect((await app.ok('uninstall')).output).toContain('no cleanup runs');
+    expect(await app.ns.get('ClusterRole', `role-of-${app.ns.name}`)).toBeUndefined();
+    await eventually(async () => expect(await app.ns.get('Namespace', app.ns.name)).toBeUndefined());
+  });
+
+  test("stops another executor's active run and its Job first", async (context) => {
+    await requireRealPods(context);
+    const app = await testApp(context, {
+      apply: { slow: job('slow', 'sleep 3600') },
+      plans: { deploy: ['slow'] },
+    });
+    const install = app.start('install');
+    await app.whenActive(/"jobs"/);
+    await app.ok('uninstall');
+    expect(await install.done).toMatchObject({ code: 1 });
+    expect([await app.names('Job'), await app.names('Pod'), await app.instance()]).toEqual([
+      [],
+      [],
+      undefined,
+    ]);
+  });
+
+  test('is not needed for what garbage collection can remove', async (context) => {
+    const app = await testApp(context, {
+      apply: { app: [configMap('config'), configMap('kept', {}, keep)] },
+      plans: { deploy: ['app'] },
+    });
+    await app.ok('install');
+    const { ownerReferences } = (await app.ns.get('ConfigMap', 'config')).metadata;
+    expect(ownerReferences).toEqual([
+      {
+        apiVersion: 'kplan.dev/v1',
+        kind: 'Instance',
+        name: 'app-instance',
+        uid: (await app.instance()).metadata.uid,
+      },
+    ]);
+    await app.ns.remove('Instance', 'app-instance');
+    await eventually(async () =>
+      expect([await app.names('ConfigMap'), await app.runs()]).toEqual([['kept'], []]),
+    );
+  });
+});

@@ -1,0 +1,162 @@
+import { describe, expect, test } from 'vitest';
+import { allSteps, phaseOf, testApp } from '../../support/app.ts';
+import { eventually } from '../../support/eventually.ts';
+import { configMap, job } from '../../support/manifests.ts';
+import { requireRealPods } from '../../support/real-pods.ts';
+
+async function appWith(context, spec: Parameters<typeof testApp>[1]) {
+  await requireRealPods(context);
+  return testApp(context, spec);
+}
+
+describe.concurrent('Jobs', () => {
+  test.for(['true', 'false'])(
+    'each trigger makes its own, and an old one that ran `%s` decides nothing',
+    async (old, context) => {
+      const app = await appWith(context, {
+        apply: { config: configMap('config'), check: job('check', 'exit {{args.CODE}}') },
+        plans: {
+          deploy: ['config'],
+          check: { parameters: [{ name: 'CODE', type: 'integer' }], phases: [phaseOf(['check'])] },
+        },
+      });
+      await Promise.all([app.ok('install'), app.ns.apply(job('check', old))]);
+      const before = await eventually(async () => {
+        const found = await app.ns.get('Job', 'check');
+        expect(found.status.conditions.at(-1).type).toBe(old === 'true' ? 'Complete' : 'Failed');
+        return found;
+      });
+      const failed = (await app.exits(1, 'plan trigger --name check -p CODE=3 -o json')).json();
+      const passed = (await app.ok('plan trigger --name check -p CODE=0 -o json')).json();
+      expect(failed.status.jobs).toMatchObject([{ result: 'Failed', exitCode: 3 }]);
+      expect(passed.status.jobs).toMatchObject([{ result: 'Succeeded', exitCode: 0 }]);
+      expect(await app.names('Job')).toEqual(
+        [failed, passed].map(({ status }) => status.jobs[0].name).sort(),
+      );
+      expect(await app.ns.get('Job', 'check')).toEqual(before);
+    },
+  );
+
+  test('completions: 3 is not done after one', async (context) => {
+    const app = await appWith(context, {
+      apply: { work: job('work', 'true', { completions: 3 }) },
+      plans: { deploy: ['work'] },
+    });
+    const { output } = await app.ok('install');
+    const [made] = await app.ns.list('Job');
+    expect(made.status.succeeded, output).toBe(3);
+    expect(Date.parse((await app.runs())[0].status.finishedAt) + 1000).toBeGreaterThanOrEqual(
+      Date.parse(made.status.completionTime),
+    );
+  });
+
+  test('one that never ends times out, is stopped, and leaves its last lines', async (context) => {
+    const app = await appWith(context, {
+      apply: { hang: job('hang', 'echo still here; sleep 3600') },
+      plans: { deploy: [{ name: 'hang', tasks: ['hang'], timeout: '30s' }] },
+    });
+    const { status } = (await app.exits(1, 'install -o json')).json();
+    expect(status.message).toMatch(/timed out after 30s: Job hang-\w+: /);
+    expect(status.jobs).toMatchObject([{ result: 'Stopped', log: ['still here'] }]);
+    expect([await app.names('Job'), await app.names('Pod')]).toEqual([[], []]);
+  });
+
+  test.for(['a TTL of 0', 'a Delete step'])(
+    'what it did is still shown after %s has removed it',
+    async (how, context) => {
+      const ttl = how.includes('TTL');
+      const script = 'echo migrated 42 rows; echo ROWS=42 > /dev/termination-log';
+      const app = await appWith(context, {
+        apply: { migrate: job('migrate', script, ttl ? { ttlSecondsAfterFinished: 0 } : {}) },
+        tasks: { remove: ['Delete', { resources: ['migrate.yaml'] }] },
+        plans: {
+          deploy: {
+            message: 'rows: {{outputs.migrate.ROWS}}',
+            phases: [phaseOf(ttl ? ['migrate'] : ['migrate', 'remove'])],
+          },
+        },
+      });
+      expect((await app.ok('install')).output).toContain('rows: 42');
+      await eventually(async () =>
+        expect([await app.names('Job'), await app.names('Pod')]).toEqual([[], []]),
+      );
+      expect((await app.ok('plan logs')).stdout).toContain('migrated 42 rows');
+      const { items } = (await app.ok('plan history -o json')).json();
+      expect(items[0].status).toMatchObject({
+        state: 'COMPLETE',
+        jobs: [{ result: 'Succeeded', exitCode: 0, outputs: { ROWS: '42' } }],
+      });
+    },
+  );
+
+  test('each attempt and each item gets its own, and typed outputs reach later tasks', async (context) => {
+    const app = await appWith(context, {
+      apply: {
+        list: job('list', `echo '{"items": [7, 8] }' > /dev/termination-log`),
+        each: job('each', 'test {{item}} = 7'),
+      },
+      plans: {
+        deploy: ['list', { name: 'each', tasks: ['each'], forEach: 'outputs.list.items', retries: 1 }],
+      },
+    });
+    const run = (await app.exits(1, 'install -o json')).json();
+    expect(run.status.jobs.map(({ item, attempt, result }) => [item, attempt, result])).toEqual([
+      [undefined, 1, 'Succeeded'],
+      ['0', 1, 'Succeeded'],
+      ['1', 1, 'Failed'],
+      ['1', 2, 'Failed'],
+    ]);
+    expect(await app.names('Job')).toHaveLength(4);
+  });
+
+  test('outputs that were cut off fail the task', async (context) => {
+    const script = 'for i in $(seq 600); do echo KEY$i=value; done > /dev/termination-log';
+    const app = await appWith(context, { apply: { big: job('big', script) }, plans: { deploy: ['big'] } });
+    expect((await app.exits(1, 'install')).output).toContain('its outputs were cut off');
+  });
+
+  test('one that is deleted while it runs fails the task, and is not made again', async (context) => {
+    const app = await appWith(context, {
+      apply: { slow: job('slow', 'sleep 3600') },
+      plans: { deploy: ['slow'] },
+    });
+    const install = app.start('install -o json');
+    const { status } = await app.whenActive(/"jobs"/);
+    await app.ns.remove('Job', status.jobs[0].name);
+    const run = (await install.done).json();
+    expect(run.status).toMatchObject({ state: 'FAILED', jobs: [{ result: 'Vanished' }] });
+    expect(await app.names('Job')).toEqual([]);
+  });
+
+  test("a failure stops a parallel branch's Job, and its status says so", async (context) => {
+    const app = await appWith(context, {
+      apply: { slow: job('slow', 'sleep 3600'), bad: job('bad', 'echo no luck; exit 9') },
+      plans: { deploy: { phases: [phaseOf(['slow', 'bad'], { strategy: 'parallel' })] } },
+    });
+    const run = (await app.exits(1, 'install -o json')).json();
+    expect(allSteps(run)).toMatchObject([
+      { state: 'CANCELLED', message: 'stopped because step main/bad failed' },
+      { state: 'FAILED', message: expect.stringContaining('exited with 9'), tasks: [{ log: ['no luck'] }] },
+    ]);
+    expect(await app.names('Job')).toEqual([expect.stringMatching(/^bad-/)]);
+  });
+
+  test.for([
+    ['parallel', true],
+    ['serial', false],
+    [undefined, false],
+  ])(
+    'with strategy %s, the containers of two steps overlap in time: %s',
+    async ([strategy, overlap], context) => {
+      const times =
+        'echo FROM=$(date +%s) > /dev/termination-log; sleep 8; echo TO=$(date +%s) >> /dev/termination-log';
+      const script = strategy === 'parallel' ? times : times.replace('sleep 8', 'sleep 2');
+      const app = await appWith(context, {
+        apply: { a: job('a', script), b: job('b', script) },
+        plans: { deploy: { phases: [phaseOf(['a', 'b'], { strategy })] } },
+      });
+      const { a, b } = (await app.ok('install -o json')).json().status.outputs;
+      expect(Math.max(a.FROM, b.FROM) < Math.min(a.TO, b.TO)).toBe(overlap);
+    },
+  );
+});
