@@ -1,7 +1,9 @@
-import { chmod, mkdir, rm, symlink } from 'node:fs/promises';
+import { execFileSync } from 'node:child_process';
+import { mkdir, readdir, rm, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build, type BuildOptions } from 'esbuild';
+import { PROGRAM_FILE } from '../cli/compiled-program.ts';
 
 export const root = resolve(fileURLToPath(import.meta.url), '../..');
 
@@ -10,31 +12,69 @@ export const sharedOptions = {
   bundle: true,
   platform: 'node',
   target: 'node20',
+  // The build gathers the licences in a file of their own.
+  legalComments: 'none',
   logLevel: 'error',
 } satisfies BuildOptions;
+
+async function commonJs(
+  entry: string,
+  options: BuildOptions = {},
+): Promise<{ code: string; inputs: string[] }> {
+  const { outputFiles, metafile } = await build({
+    ...sharedOptions,
+    ...options,
+    entryPoints: [entry],
+    format: 'cjs',
+    write: false,
+    metafile: true,
+  });
+  return { code: outputFiles[0]?.text ?? '', inputs: Object.keys(metafile.inputs) };
+}
+
+/** esbuild escapes strings, but leaves regular expressions as they are. */
+function toAscii(code: string): string {
+  return code.replaceAll(
+    /[\u0080-\uffff]/g,
+    (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
 
 /**
  * Writes the CLI into `outDir`, which is then all that it needs; `kplan.cjs` starts it.
  * Returns the files that went into it.
  */
 export async function bundle(outDir: string): Promise<string[]> {
-  await mkdir(outDir, { recursive: true });
-  const { metafile } = await build({
-    ...sharedOptions,
-    entryPoints: ['cli/main.ts'],
-    outfile: resolve(outDir, 'kplan.cjs'),
-    format: 'cjs',
-    banner: {
-      js: '#!/usr/bin/env node\n"use strict";const moduleUrl=require("node:url").pathToFileURL(__filename).href;',
-    },
-    define: { 'import.meta.url': 'moduleUrl' },
-    metafile: true,
+  const folder = resolve(outDir);
+  const [program, launcher, cacher] = await Promise.all([
+    commonJs('cli/main.ts', {
+      banner: { js: '(function (require, moduleUrl) {"use strict";' },
+      footer: { js: '})' },
+      define: { 'import.meta.url': 'moduleUrl' },
+      supported: { 'dynamic-import': false },
+      // Names stay, for the stack traces of KPLAN_DEBUG.
+      minifySyntax: true,
+      minifyWhitespace: true,
+      lineLimit: 500,
+    }),
+    commonJs('cli/launcher.ts'),
+    commonJs('scripts/code-cache.ts'),
+  ]);
+  await mkdir(folder, { recursive: true });
+  // V8 compares only the source's length, so the cache of an earlier bundle could pass for this one's.
+  for (const name of await readdir(folder))
+    if (/^program-.*\.cache$/.test(name)) await rm(join(folder, name));
+  await writeFile(join(folder, PROGRAM_FILE), toAscii(program.code));
+  await writeFile(join(folder, 'kplan.cjs'), launcher.code, { mode: 0o755 });
+  execFileSync(process.execPath, ['--input-type=commonjs', '-', folder], {
+    input: cacher.code,
+    stdio: 'pipe',
+    env: { ...process.env, NODE_OPTIONS: '' },
   });
-  await chmod(join(outDir, 'kplan.cjs'), 0o755);
-  if (dirname(resolve(outDir)) !== root) {
+  if (dirname(folder) !== root) {
     // The CLI looks for the shipped operators beside itself and in the folders above.
-    await rm(join(outDir, 'operators'), { force: true });
-    await symlink(join(root, 'operators'), join(outDir, 'operators'), 'junction');
+    await rm(join(folder, 'operators'), { force: true });
+    await symlink(join(root, 'operators'), join(folder, 'operators'), 'junction');
   }
-  return Object.keys(metafile.inputs);
+  return program.inputs;
 }

@@ -1,0 +1,71 @@
+// Runs the bundle in the folder that it is given through a few commands, and stores the code that V8 has compiled by then.
+// It needs a plain Node process, since V8 refuses a cache that was made under other flags.
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { CACHE_FILE, compileProgram, startProgram } from '../cli/compiled-program.ts';
+
+const PACKAGE = {
+  'operator.yaml': `apiVersion: kplan.dev/v1
+name: sample
+operatorVersion: 1.0.0
+tasks:
+  - name: app
+    kind: Apply
+    spec: {resources: [app.yaml]}
+plans:
+  deploy:
+    phases: [{name: main, steps: [{name: app, tasks: [app]}]}]
+`,
+  'params.yaml': `apiVersion: kplan.dev/v1
+parameters:
+  - {name: REPLICAS, type: integer, default: 1, minimum: 0}
+  - {name: GREETING, default: 'hello'}
+`,
+  'templates/app.yaml': `apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{instance.name}} # named for the Instance
+data:
+  text: |
+    {{params.GREETING}}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: "{{instance.name}}-app"
+spec:
+  {{#if (gt params.REPLICAS 0)}}
+  replicas: {{params.REPLICAS}}
+  {{/if}}
+  template:
+    spec:
+      containers:
+        - name: app
+`,
+};
+
+async function writeCache(folder: string, scratch: string): Promise<void> {
+  mkdirSync(join(scratch, 'templates'));
+  for (const [path, text] of Object.entries(PACKAGE)) writeFileSync(join(scratch, path), text);
+  // The install gets as far as the kubeconfig, which names no cluster.
+  const kubeconfig = join(scratch, 'kubeconfig');
+  writeFileSync(kubeconfig, 'apiVersion: v1\nkind: Config\n');
+  const commands = [
+    ['package', 'render', scratch, '-p', 'REPLICAS=2'],
+    ['install', scratch, '--kubeconfig', kubeconfig, '--context', 'none'],
+  ];
+  const script = compileProgram(folder);
+  for (const command of commands) {
+    await new Promise((resolve) => {
+      process.argv = [process.execPath, 'kplan', ...command];
+      process.exit = resolve as typeof process.exit;
+      startProgram(script, folder, require);
+    });
+  }
+  writeFileSync(join(folder, CACHE_FILE), script.createCachedData());
+  process.exitCode = 0;
+}
+
+const scratch = mkdtempSync(join(tmpdir(), 'kplan-sample-'));
+void writeCache(process.argv[2] ?? '.', scratch).finally(() => rmSync(scratch, { recursive: true }));
