@@ -1,8 +1,18 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, openSync, readFileSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { lastLines } from '../command.ts';
+
+// On a busy machine the API must still answer, or Leases lapse. Only root may raise a priority.
+const answering = new Set(['etcd', 'kube-apiserver']);
+const niceness = process.getuid?.() === 0 ? -8 : 0;
+
+/** Linux may share time out by session first. Ours holds the programs that answer; the others get their own. */
+export async function favourThisSession() {
+  await writeFile('/proc/self/autogroup', String(niceness)).catch(() => {});
+}
 
 /** The cluster's programs. Each logs to log/NAME.log, and dies with the supervisor however that ends. */
 export class Components {
@@ -14,7 +24,9 @@ export class Components {
     if (this.stopped) return;
     const logFile = `log/${program}.log`;
     const log = openSync(logFile, 'a');
-    const child = spawn('setpriv', ['--pdeathsig=KILL', program, ...flags], { stdio: ['ignore', log, log] });
+    const favoured = answering.has(program);
+    const argv = ['-n', String(favoured ? niceness : 0), 'setpriv', '--pdeathsig=KILL', program, ...flags];
+    const child = spawn('nice', argv, { stdio: ['ignore', log, log], detached: !favoured });
     closeSync(log);
     this.running.set(program, { child, flags });
     child.on('exit', (code, signal) => {

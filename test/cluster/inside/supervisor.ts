@@ -5,7 +5,7 @@ import { connect, type Server } from 'node:net';
 import { pipeline } from 'node:stream';
 import { Api } from '../api.ts';
 import type { Settings } from '../settings.ts';
-import { Components } from './components.ts';
+import { Components, favourThisSession } from './components.ts';
 import { startControlPlane, whenApiServerIsReady } from './control-plane.ts';
 import { serveDns } from './dns.ts';
 import { startContainerd, startKubelet } from './real-node.ts';
@@ -33,6 +33,7 @@ async function start(door?: Server) {
     forwardToApiServer(door);
     await startContainerd(settings, components);
   }
+  await favourThisSession();
   await startControlPlane(settings, components, api);
   await provideVolumes(api);
   if (door) {
