@@ -1,8 +1,10 @@
+import { canonicalJson } from '../values/json.ts';
 import type { KubeObject } from '../values/kube-object.ts';
 import type { ReplicaStatus } from './built-in-kinds.ts';
 import { conditionOf } from './conditions.ts';
 import type { Evidence } from './evidence.ts';
 import { isObserved, UNOBSERVED } from './generation.ts';
+import { podTemplateOf } from './pod-template.ts';
 import { explainReplicas, judgeReplicaSet } from './replica-set.ts';
 import { because, failed, podCount, waiting, type Verdict } from './verdict.ts';
 
@@ -11,12 +13,37 @@ export interface Deployment extends KubeObject {
   status?: ReplicaStatus;
 }
 
+const REVISION = 'deployment.kubernetes.io/revision';
+
 export function judgeDeployment(deployment: Deployment, evidence: Evidence): Verdict {
   if (!isObserved(deployment)) return UNOBSERVED;
   const verdict = judgeRollout(deployment, evidence);
   if (verdict.state === 'healthy') return verdict;
-  const stalled = conditionOf(deployment, 'Progressing', 'False')?.reason === 'ProgressDeadlineExceeded';
-  return stalled ? failed(`made no progress in time (ProgressDeadlineExceeded), ${verdict.reason}`) : verdict;
+  if (!isOverdue(deployment) || isRolledBack(deployment, evidence)) return verdict;
+  return failed(`made no progress in time (ProgressDeadlineExceeded), ${verdict.reason}`);
+}
+
+export function isOverdue(deployment: KubeObject): boolean {
+  return conditionOf(deployment, 'Progressing', 'False')?.reason === 'ProgressDeadlineExceeded';
+}
+
+/** On going back to an earlier template, the controller leaves the bad rollout's condition up for a while. */
+function isRolledBack(deployment: Deployment, { replicaSets = [] }: Evidence): boolean {
+  const revisionOf = ({ metadata }: KubeObject): number => Number(metadata.annotations?.[REVISION] ?? 0);
+  const wanted = templateText(deployment);
+  const current = replicaSets.find((set) => templateText(set) === wanted);
+  if (!current) return false;
+  const reused = current.metadata.annotations?.[`${REVISION}-history`] !== undefined;
+  return reused || replicaSets.some((set) => revisionOf(set) > revisionOf(current));
+}
+
+function templateText(workload: KubeObject): string {
+  const { metadata, spec } = podTemplateOf(workload) ?? {};
+  return canonicalJson([
+    { ...metadata?.labels, 'pod-template-hash': undefined },
+    metadata?.annotations,
+    spec,
+  ]);
 }
 
 function judgeRollout(deployment: Deployment, evidence: Evidence): Verdict {

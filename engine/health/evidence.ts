@@ -9,6 +9,8 @@ export interface Evidence {
   claims?: VolumeClaim[];
   /** About any object: each rule picks its own by UID. */
   events?: KubeEvent[];
+  /** Those that a Deployment owns. */
+  replicaSets?: KubeObject[];
   storageClass?: StorageClass;
 }
 

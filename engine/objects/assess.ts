@@ -1,5 +1,6 @@
 import type { Pod, StorageClass, VolumeClaim } from '../health/built-in-kinds.ts';
 import { describeDeletion } from '../health/deletion.ts';
+import { isOverdue } from '../health/deployment.ts';
 import { byName, claimNamesOf, type Evidence } from '../health/evidence.ts';
 import { isObserved } from '../health/generation.ts';
 import { judge, type JudgeOptions } from '../health/judge.ts';
@@ -8,7 +9,7 @@ import { hasEnded } from '../health/pod-trouble.ts';
 import { because, type Verdict } from '../health/verdict.ts';
 import type { View } from '../kube/view.ts';
 import { groupKind, type KubeObject } from '../values/kube-object.ts';
-import { eventsOf, hasPods, ifReadable, podsOf, withCauses } from './gather-evidence.ts';
+import { eventsOf, hasPods, ifReadable, podsOf, replicaSetsOf, withCauses } from './gather-evidence.ts';
 
 export interface AssessOptions extends JudgeOptions {
   /** False: read only what decides the state, and leave the cause out of the reason. */
@@ -28,17 +29,17 @@ export async function assess(object: KubeObject, view: View, options: AssessOpti
   if (kind === 'Pod') return judge(object, await withCauses(object, [object as Pod], view), options);
   if (!hasPods(object) || (kind !== 'Job.batch' && !isObserved(object))) return verdict;
   const pods = evidence.pods ?? (await ifReadable(podsOf(object, view))) ?? [];
-  return judge(
-    object,
-    verdict.state === 'failed' && kind === 'Job.batch' ? { pods } : await withCauses(object, pods, view),
-    options,
-  );
+  const over = verdict.state === 'failed' && kind === 'Job.batch';
+  return judge(object, over ? { pods } : { ...evidence, ...(await withCauses(object, pods, view)) }, options);
 }
 
 async function decidingEvidence(object: KubeObject, view: View): Promise<Evidence> {
   if (object.metadata.deletionTimestamp) return {};
   const kind = groupKind(object);
   if (kind === 'PersistentVolumeClaim') return claimEvidence(object as VolumeClaim, view);
+  if (kind === 'Deployment.apps' && isOverdue(object)) {
+    return { replicaSets: await ifReadable(replicaSetsOf(object, view)) };
+  }
   const podsDecide =
     kind === 'StatefulSet.apps' || (kind === 'PodDisruptionBudget.policy' && countsNoPods(object as Budget));
   return podsDecide && isObserved(object) ? { pods: await podsOf(object, view) } : {};

@@ -3,7 +3,7 @@ import { claimNamesOf, isControlledBy, type Evidence } from '../health/evidence.
 import { selectorText, type LabelSelector } from '../health/label-selector.ts';
 import { isUnscheduled } from '../health/pod-trouble.ts';
 import { ApiError } from '../kube/errors.ts';
-import type { View } from '../kube/view.ts';
+import type { ListQuery, View } from '../kube/view.ts';
 import { groupKind, type KubeObject } from '../values/kube-object.ts';
 
 const WITH_PODS = new Set([
@@ -31,16 +31,25 @@ export async function ifReadable<T>(read: Promise<T>): Promise<T | undefined> {
 
 /** The pods that a workload owns, or that a budget selects. */
 export async function podsOf(object: KubeObject, view: View): Promise<Pod[]> {
-  const selector = (object.spec as { selector?: LabelSelector } | undefined)?.selector;
+  const pods = await selectedBy<Pod>(object, { apiVersion: 'v1', kind: 'Pod' }, view);
+  if (object.kind === 'PodDisruptionBudget' || pods.length === 0) return [...pods];
+  const owners = object.kind === 'Deployment' ? await replicaSetsOf(object, view) : [object];
+  return pods.filter((pod) => owners.some((owner) => isControlledBy(pod, owner)));
+}
+
+export async function replicaSetsOf(deployment: KubeObject, view: View): Promise<KubeObject[]> {
+  const sets = await selectedBy<KubeObject>(deployment, { apiVersion: 'apps/v1', kind: 'ReplicaSet' }, view);
+  return sets.filter((set) => isControlledBy(set, deployment));
+}
+
+async function selectedBy<T>({ metadata, spec }: KubeObject, query: ListQuery, view: View): Promise<T[]> {
+  const selector = (spec as { selector?: LabelSelector } | undefined)?.selector;
   if (!selector) return [];
-  const query = { namespace: object.metadata.namespace, labelSelector: selectorText(selector) || undefined };
-  const pods = await view.list<Pod>({ apiVersion: 'v1', kind: 'Pod', ...query });
-  if (object.kind === 'PodDisruptionBudget') return [...pods];
-  if (object.kind !== 'Deployment') return pods.filter((pod) => isControlledBy(pod, object));
-  if (pods.length === 0) return [];
-  const sets = await view.list({ apiVersion: 'apps/v1', kind: 'ReplicaSet', ...query });
-  const own = sets.filter((set) => isControlledBy(set, object));
-  return pods.filter((pod) => own.some((set) => isControlledBy(pod, set)));
+  return view.list<T>({
+    ...query,
+    namespace: metadata.namespace,
+    labelSelector: selectorText(selector) || undefined,
+  });
 }
 
 /** Adds to an object's pods the Events and claims that may say why they are not ready. */

@@ -24,8 +24,10 @@ export const exec: TaskKind<ExecTask> = {
     const repeater = new Repeater(context, interval);
     for (;;) {
       const pod = await runningPod({ apiVersion: 'v1', kind: 'Pod', namespace, name }, command, context);
-      repeater.begin(`Pod ${name}: running ${command.command[0]}`);
-      const result = await runInPod(pod, command, context);
+      const result = await repeater.turn(
+        `Pod ${name}: running ${command.command[0]}`,
+        runInPod(pod, command, context),
+      );
       const exit = `Pod ${name}: the command exited with ${result.exitCode}`;
       if (isDone(task, { ...result, exit }, context)) {
         return spec.outputs ? { outputs: parseOutputs(result.stdout, `Pod ${name}`) } : {};

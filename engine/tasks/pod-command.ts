@@ -21,6 +21,7 @@ export interface CommandResult {
 }
 
 export const DEFAULT_INTERVAL_MS = 2000;
+const SLOW_MS = 2000;
 const TAIL_LINES = 10;
 const LINE_LENGTH = 300;
 const NO_SUCH_PROGRAM = /exec: .*(?:executable file not found|no such file or directory|permission denied)/;
@@ -82,10 +83,11 @@ export class Repeater {
     private readonly interval = DEFAULT_INTERVAL_MS,
   ) {}
 
-  /** Says what is running, in case it hangs, but only at its first turn. */
-  begin(what: string): void {
-    if (what !== this.begun) this.context.report(what);
+  /** Says what is running if its first turn takes long. Said at once, it would hide a refusal that repeats. */
+  async turn(what: string, running: Promise<CommandResult>): Promise<CommandResult> {
+    const timer = what === this.begun ? undefined : setTimeout(() => this.context.report(what), SLOW_MS);
     this.begun = what;
+    return running.finally(() => clearTimeout(timer));
   }
 
   /** Shows the command's last line, unless only its numbers changed, and waits for the next turn. */

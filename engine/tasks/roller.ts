@@ -120,8 +120,8 @@ export class Roller {
   private async passes(hook: 'before' | 'after', pod: Pod): Promise<boolean> {
     const command = this.spec[hook];
     if (!command) return true;
-    this.repeater.begin(`Pod ${pod.metadata.name}: running its ${hook} command`);
-    const result = await runInPod(pod, { container: this.spec.container, command }, this.context);
+    const running = runInPod(pod, { container: this.spec.container, command }, this.context);
+    const result = await this.repeater.turn(`Pod ${pod.metadata.name}: running its ${hook} command`, running);
     if (result.exitCode === 0) return true;
     await this.repeater.again(`Pod ${pod.metadata.name}: ${hook} exited with ${result.exitCode}`, result);
     return false;
@@ -150,9 +150,9 @@ export class Roller {
   // A budget may refuse to evict an unready pod for ever, though it does not count it as healthy.
   private async deleteBroken(set: StatefulSet, pod: Pod): Promise<void> {
     await this.mark(set, pod);
-    this.context.report(`Pod ${pod.metadata.name}: outdated and broken, so it goes first`);
     const { uid, resourceVersion } = pod.metadata;
     await this.context.cluster.delete(refOf(pod), { uid, resourceVersion });
+    this.context.report(`Pod ${pod.metadata.name}: outdated and broken, so it goes first`);
   }
 
   private mark(set: StatefulSet, { metadata: { name, uid = '' } }: Pod, execution?: string): Promise<void> {

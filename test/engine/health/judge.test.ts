@@ -251,3 +251,29 @@ test('no status of a custom resource makes the rules throw', () => {
     { seed: 5, numRuns: 300 },
   );
 });
+
+test.for([
+  ['a stuck rollout', 'bad', {}, 'failed'],
+  ['a rollback that its ReplicaSet does not show yet', 'good', {}, 'waiting'],
+  [
+    'a rollback',
+    'good',
+    { 'deployment.kubernetes.io/revision': '3', 'deployment.kubernetes.io/revision-history': '1' },
+    'waiting',
+  ],
+])('ProgressDeadlineExceeded in %s', ([, wanted, annotations, state]) => {
+  const template = (image, labels = {}) => ({ metadata: { labels }, spec: { containers: [{ image }] } });
+  const replicaSets = ['good', 'bad'].map((image, index) =>
+    object('apps/v1/ReplicaSet', {
+      metadata: {
+        annotations: {
+          'deployment.kubernetes.io/revision': `${index + 1}`,
+          ...(image === wanted && annotations),
+        },
+      },
+      spec: { template: template(image, { 'pod-template-hash': image }) },
+    }),
+  );
+  const given = deployment({ ...replicas(2, 1, 1), conditions: overdue }, { template: template(wanted) });
+  expect(judge(given, { replicaSets }).state).toBe(state);
+});
