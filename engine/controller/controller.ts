@@ -2,7 +2,7 @@ import type { AddressInfo } from 'node:net';
 import type { Logger } from 'pino';
 import { Cluster } from '../kube/cluster.ts';
 import type { Connection } from '../kube/connection.ts';
-import { rememberAppliedFields } from './fingerprint.ts';
+import { rememberAppliedFields } from '../objects/fingerprint.ts';
 import { serveEndpoints } from './endpoints.ts';
 import { Events } from './events.ts';
 import { Leadership } from './leadership.ts';

@@ -5,7 +5,7 @@ import { judge, type JudgeOptions } from '../health/judge.ts';
 import { availabilityLag } from '../health/stateful-set.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { assess } from '../objects/assess.ts';
-import { hasDrifted, hasLostFields } from './fingerprint.ts';
+import { hasDrifted, hasLostFields } from '../objects/fingerprint.ts';
 import { entriesOf, type Entry } from '../objects/inventory.ts';
 import { reasonAbout } from '../objects/observe.ts';
 import { ifServed, PARALLEL_REQUESTS } from '../objects/remove.ts';
@@ -40,9 +40,7 @@ export async function inspect({ status = {}, spec }: Instance, means: Means): Pr
   );
   const findings = await mapBounded(entries, PARALLEL_REQUESTS, async (entry): Promise<Finding> => {
     const watchesDrift = spec.drift !== 'ignore' && entry.prunable === true;
-    const fingerprint = watchesDrift
-      ? (status as { fingerprints?: Record<string, string> }).fingerprints?.[keyOf(entry)]
-      : undefined;
+    const fingerprint = watchesDrift ? status.fingerprints?.[keyOf(entry)] : undefined;
     try {
       const finding = await inspectOne(entry, fingerprint, means);
       return watchesDrift ? finding : { ...finding, drift: undefined };

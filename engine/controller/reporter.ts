@@ -8,6 +8,12 @@ import type { Events, Occurrence } from './events.ts';
 import type { Metrics } from './metrics.ts';
 import { instanceKey, instanceOfRun, type Territory } from './records.ts';
 
+interface RunSeen {
+  uid?: string;
+  state: string;
+  message?: string;
+}
+
 const RUN_EVENTS: Record<string, Omit<Occurrence, 'message'> | undefined> = {
   IN_PROGRESS: { type: 'Normal', reason: 'RunStarted' },
   AWAITING_APPROVAL: { type: 'Normal', reason: 'AwaitingApproval' },
@@ -22,7 +28,7 @@ const ALARMS = new Set(['Unhealthy', 'InvalidSpec', 'ChangedByOthers', 'Unobserv
 /** Says what has changed, once: in the log, in Events and in metrics. */
 export class Reporter {
   /** By Instance, as each has one active run at most. */
-  private readonly runs = new Map<string, { uid?: string; state?: string; message?: string }>();
+  private readonly runs = new Map<string, RunSeen>();
   private readonly troubles = new Map<string, string>();
 
   constructor(
@@ -40,7 +46,7 @@ export class Reporter {
     const { state = 'PENDING', message } = run.status ?? {};
     const { name, namespace, uid } = run.metadata;
     const key = instanceKey(instanceOfRun(run));
-    const last = this.runs.get(key)?.uid === uid ? this.runs.get(key) : undefined;
+    const last = this.lastSeen(key, uid);
     if (last?.state === state && last.message === message) return;
     this.runs.set(key, { uid, state, message });
     const text = `plan ${run.spec.plan} is ${state}${message ? `: ${message}` : ''}`;
@@ -78,6 +84,11 @@ export class Reporter {
     const fields = { namespace: which.namespace, instance: which.name };
     if (canHeal(error) || error instanceof InputError) this.log.warn(fields, message);
     else this.log.error({ ...fields, stack: error instanceof Error ? error.stack : undefined }, message);
+  }
+
+  private lastSeen(key: string, uid: string | undefined): RunSeen | undefined {
+    const seen = this.runs.get(key);
+    return seen?.uid === uid ? seen : undefined;
   }
 
   private finished(key: string, { status }: PlanRun): void {

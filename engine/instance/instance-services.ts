@@ -1,8 +1,10 @@
+import { fingerprintOf, fingerprintsInUse, pathsLeftToOthers } from '../objects/fingerprint.ts';
 import { entriesOf, type Inventory, without, withYielded } from '../objects/inventory.ts';
 import type { Package } from '../package/package.ts';
 import type { InstanceServices } from '../tasks/run-services.ts';
 import { sameJson } from '../values/json.ts';
 import type { Source } from '../values/kplan-objects.ts';
+import { keyOf, refOf } from '../values/kube-object.ts';
 import { cancelChild, type ChildRunner, finishChildDeletion, rollOutChild } from './children.ts';
 import { keepFinalizer } from './finalizer.ts';
 import type { Account, Session } from './session.ts';
@@ -53,6 +55,7 @@ export function instanceServices(
   runChild: ChildRunner,
 ): InstanceServices {
   const { status, executor } = session;
+  status.fingerprints = fingerprintsInUse(status);
   return {
     inventory: inventoryOf(session),
     watchSelector: executor.watchSelector(session.instance.metadata),
@@ -62,6 +65,10 @@ export function instanceServices(
       if (sameJson(sources, status.sources)) return;
       status.sources = sources;
       await session.save();
+    },
+    noteApplied(object, preserve) {
+      const fingerprint = fingerprintOf(object, pathsLeftToOthers(object, preserve, pkg));
+      (status.fingerprints ??= {})[keyOf(refOf(object))] = fingerprint;
     },
     rollOutChild: (child, context) => rollOutChild(child, context, session.instance, runChild),
     cancelChild: (name, context) => cancelChild(name, context, runChild),

@@ -87,6 +87,7 @@ async function writeAll(rendered: Yielded[], task: ApplyTask, context: TaskConte
       preserve: task.spec.preserve,
     });
     run.applied.add(result, run.timeout);
+    run.instance.noteApplied(result, task.spec.preserve);
     await run.instance.noteSources(`${object.kind}/${object.metadata.name}`, sources);
     return result;
   };

@@ -4,7 +4,7 @@ import type { Inventory } from '../objects/inventory.ts';
 import type { Package, Task } from '../package/package.ts';
 import type { JsonObject } from '../values/json.ts';
 import type { JobRecord, Source } from '../values/kplan-objects.ts';
-import type { ObjectRef } from '../values/kube-object.ts';
+import type { KubeObject, ObjectRef } from '../values/kube-object.ts';
 import type { TaskContext } from './task.ts';
 
 /** What the run and its Instance offer to one execution of a task. */
@@ -42,6 +42,8 @@ export interface InstanceServices {
   secretSalt(): Promise<string>;
   /** Notes the other owners' Secrets and ConfigMaps that a workload uses. */
   noteSources(workload: string, sources: Omit<Source, 'users'>[]): Promise<void>;
+  /** Remembers an object as it was applied, for the controller to tell drift by. It is stored with the next write. */
+  noteApplied(object: KubeObject, preserve: string[] | undefined): void;
   rollOutChild(child: ChildSpec, context: TaskContext): Promise<void>;
   cancelChild(name: string, context: TaskContext): Promise<void>;
   /** Sees a deleted child Instance through its cleanup, if no controller will. */

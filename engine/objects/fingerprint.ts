@@ -3,7 +3,9 @@
 import type { Package } from '../package/package.ts';
 import { shortHash } from '../values/derived-name.ts';
 import { canonicalJson, isJsonObject, type Json } from '../values/json.ts';
-import { groupKind, type KubeObject } from '../values/kube-object.ts';
+import type { InstanceStatus } from '../values/kplan-objects.ts';
+import { groupKind, keyOf, type KubeObject } from '../values/kube-object.ts';
+import { entriesOf } from './inventory.ts';
 
 const FIELDS = Symbol('the fields that kplan applied');
 type Remembering = KubeObject & { [FIELDS]?: string };
@@ -34,7 +36,9 @@ export function rememberAppliedFields(object: KubeObject): void {
 
 /** Managed fields name a list's items by key, not by position, so a path into a list stands for all of it. */
 function segmentsUpToList(path: string): string[] {
-  const segments = path.match(/[^.[\]]+/g) ?? [];
+  const segments = (path.match(/"[^"]*"|'[^']*'|[^.[\]]+/g) ?? []).map((part) =>
+    part.replaceAll(/^["']|["']$/g, ''),
+  );
   const item = segments.findIndex((segment) => /^\d+$/.test(segment));
   return item < 0 ? segments : segments.slice(0, item);
 }
@@ -90,4 +94,18 @@ export function hasLostFields(object: KubeObject, fingerprint: string): boolean 
 export function hasDrifted(object: KubeObject, fingerprint: string): boolean {
   const [, content, ...ignored] = fingerprint.split('\n');
   return hasLostFields(object, fingerprint) && (!content || contentDigest(object, ignored) !== content);
+}
+
+/** Only what lifecycle runs keep in the inventory is watched for drift. */
+export function fingerprintsInUse({
+  inventory,
+  fingerprints = {},
+}: InstanceStatus): Record<string, string> | undefined {
+  const watched = new Set(
+    entriesOf(inventory)
+      .filter(({ prunable }) => prunable)
+      .map(keyOf),
+  );
+  const kept = Object.entries(fingerprints).filter(([key]) => watched.has(key));
+  return kept.length > 0 ? Object.fromEntries(kept) : undefined;
 }
