@@ -1,6 +1,7 @@
 import type { Pod, StatefulSet } from '../health/built-in-kinds.ts';
 import { describeDeletion } from '../health/deletion.ts';
 import { isObserved, UNOBSERVED } from '../health/generation.ts';
+import { isReady } from '../health/pod-trouble.ts';
 import { membersOf } from '../health/stateful-set-pods.ts';
 import { availabilityLag, explainMembers } from '../health/stateful-set.ts';
 import { because, podCount } from '../health/verdict.ts';
@@ -95,8 +96,9 @@ export class Roller {
     if (!isObserved(set)) return because(subject, UNOBSERVED.reason);
     const members = membersOf(set, pods);
     const cause = explainMembers(set, members, await withCauses(set, pods, view));
-    const left = duePods(state).filter((pod) => !pod.metadata.deletionTimestamp).length;
-    const summary = `${subject}: ${podCount(left, members.replicas)} left to replace`;
+    const due = duePods(state);
+    const done = members.present.filter((pod) => isReady(pod) && !due.includes(pod)).length;
+    const summary = `${subject}: ${podCount(done, members.replicas)} done`;
     return because(summary, cause ?? availabilityLag(set, members.replicas));
   }
 

@@ -7,19 +7,23 @@ import {
   expectExit,
   INSTANCE,
   installServers,
+  note,
   planOf,
   RESUME,
   task,
   update,
 } from './servers.ts';
 
-function installWithDisks(context, { replicas = 1, className = 'local', set = {} } = {}) {
+function installWithDisks(context, { replicas = 1, className = 'local', set = {}, more = [] } = {}) {
   return installServers(context, {
     replicas,
     parameters: [{ name: 'SIZE', type: 'quantity', default: '1Gi' }],
     set: { volumeClaimTemplates: [claimOf('data', '{{params.SIZE}}', className)], ...set },
-    tasks: [task('grow', 'ExpandVolumes', { statefulSet: 'db', claim: 'data', size: '{{params.SIZE}}' })],
-    plans: { deploy: planOf(['grow', 'app', 'scale']) },
+    tasks: [
+      task('grow', 'ExpandVolumes', { statefulSet: 'db', claim: 'data', size: '{{params.SIZE}}' }),
+      task('roll', 'Roll', { statefulSet: 'db', after: note('after') }),
+    ],
+    plans: { deploy: planOf(['grow', 'app', 'scale', ...more]) },
   });
 }
 
@@ -129,5 +133,23 @@ test.concurrent(
     await pendingSince(Date.now() - 600_000);
     expect(await expectExit(cli.done, 0)).toContain('grows to 2Gi only when Pod db-0 restarts');
     expect(sizeOf(await ns.get('StatefulSet', 'db'))).toBe('2Gi');
+  },
+);
+
+test.concurrent(
+  'an account that may only edit its namespace can change size, image and disk in one update',
+  async (context) => {
+    const ns = await installWithDisks(context, { className: 'late', more: ['roll'] });
+    await ns.apply({
+      apiVersion: 'rbac.authorization.k8s.io/v1',
+      kind: 'RoleBinding',
+      metadata: { name: 'tenant' },
+      roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'edit' },
+      subjects: [{ kind: 'ServiceAccount', name: 'tenant' }],
+    });
+    const env = { KUBECONFIG: await ns.kubeconfigFor('tenant') };
+    await expectExit(ns.kplan(update('SIZE=2Gi', 'REPLICAS=2', 'VERSION=two'), { env }), 0);
+    expect((await claims(ns)).map(([, size]) => size)).toEqual(['2Gi', '2Gi']);
+    expect(await ns.log()).toEqual(['start db-0', 'start db-1', 'start db-0', 'after db-0']);
   },
 );

@@ -96,7 +96,7 @@ test.concurrent(
     await ns.inPod('touch /shared/unready-db-0');
     await eventually(async () => expect((await ns.get('StatefulSet', 'db')).status.readyReplicas).toBe(1));
     await ns.inPod('rm /shared/slow');
-    await cli.waitFor(/left to replace: Pod db-0/);
+    await cli.waitFor(/0 of 2 pods done: Pod db-0/);
     expect((await ns.uids())['db-1']).toBe(before['db-1']);
     await ns.inPod('rm /shared/unready-db-0');
     await expectExit(cli.done, 0);
