@@ -12,6 +12,7 @@ export const Limits = {
   importExpressionSize: 1000,
   /** Actions in a KUDO template, once its template calls are written out. */
   importActions: 20_000,
+  importVariables: 250,
   importBytes: 8 * 1024 * 1024,
   packageBytes: 8 * 1024 * 1024,
   packageFiles: 2000,

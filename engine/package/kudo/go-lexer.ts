@@ -1,4 +1,5 @@
 import { InputError } from '../../values/errors.ts';
+import { Limits } from '../../values/limits.ts';
 import type { Tag } from './go-syntax.ts';
 
 export interface Token {
@@ -110,7 +111,8 @@ export class GoLexer {
       const from = this.#at;
       this.#at = skip(this.#text, from, SPACE);
       if (this.#atEnd()) return tokens;
-      tokens.push(this.#token(this.#at > from));
+      if (tokens.push(this.#token(this.#at > from)) > Limits.importExpressionSize)
+        throw this.error(`this action has more than ${Limits.importExpressionSize} parts`);
     }
   }
 

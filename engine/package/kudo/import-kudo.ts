@@ -4,6 +4,7 @@ import { InputError, messageOf } from '../../values/errors.ts';
 import { Limits } from '../../values/limits.ts';
 import { Findings as VerifyFindings } from '../findings.ts';
 import { readPackageFiles } from '../load.ts';
+import { checkFilesSize } from '../package-files.ts';
 import type { PackageFiles, Parameter } from '../package.ts';
 import { verifyFiles } from '../verify/verify.ts';
 import { convertPackage } from './convert-package.ts';
@@ -28,6 +29,8 @@ interface Import extends ImportOptions {
   findings: Findings;
   /** The real paths of the packages that lead to this one. */
   parents: string[];
+  /** By real path, since several tasks may name one child. */
+  done: Map<string, Imported>;
 }
 
 function compareVersions(spec: Field, { operator, folder }: KudoPackage, findings: Findings): void {
@@ -59,6 +62,8 @@ async function importFolder(folder: string, state: Import): Promise<Imported> {
   const kudo = await readKudoPackage(folder);
   const real = await realpath(folder);
   if (state.parents.includes(real)) throw new InputError(`${folder} is a child of itself`);
+  const known = state.done.get(real);
+  if (known) return known;
   if (state.parents.length > Limits.childDepth)
     throw new InputError(`${folder} is a child more than ${Limits.childDepth} levels down`);
 
@@ -80,7 +85,10 @@ async function importFolder(folder: string, state: Import): Promise<Imported> {
     children.set(task.get('name').text(), { path, name, parameters: child.parameters });
   }
   const { files, parameters } = convertPackage(kudo, children, state.findings);
-  return { kudo, parameters, files: { ...files, ...childFiles } };
+  const imported = { kudo, parameters, files: { ...files, ...childFiles } };
+  checkFilesSize(imported.files);
+  state.done.set(real, imported);
+  return imported;
 }
 
 async function requireEmpty(out: string): Promise<void> {
@@ -122,7 +130,7 @@ export async function importKudo(
 ): Promise<ImportFinding[]> {
   await requireEmpty(out);
   const findings = new Findings();
-  const { files } = await importFolder(folder, { ...options, findings, parents: [] });
+  const { files } = await importFolder(folder, { ...options, findings, parents: [], done: new Map() });
   await writeFiles(out, files);
   if (!findings.all.some(({ severity }) => severity === 'error')) await verifyWritten(out, findings);
   return findings.all;

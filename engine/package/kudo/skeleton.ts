@@ -1,7 +1,7 @@
 import { parseDocument } from 'yaml';
 import type { Json } from '../../values/json.ts';
 
-const TAG = /(?<!\\)\{\{(?:"(?:\\"|[^"])*"|'[^']*'|[^"'}])*\}\}/g;
+const TAG = /(?<!\\)\{\{(?:![^]*?|(?:"(?:\\"|\\(?!")|[^"\\])*"|'[^']*'|[^"'}])*)\}\}/g;
 const TAG_LINE = /^ *\{\{(?:[#/!]|else\b).*\}\}\n/gm;
 const STAND_IN = /\uE000(\d+)\uE001/g;
 

@@ -1,5 +1,6 @@
-import { Limits } from '../../values/limits.ts';
+import { excerpt } from '../../template/source.ts';
 import { InputError } from '../../values/errors.ts';
+import { Limits } from '../../values/limits.ts';
 import {
   argumentsOf,
   assertPrintable,
@@ -11,7 +12,7 @@ import {
   literal,
   path,
 } from './expression.ts';
-import { type Findings, Unconvertible } from './findings.ts';
+import { type Findings, type Place, Unconvertible } from './findings.ts';
 import type { BranchNode, GoNode, GoTemplate, Pipeline, Tag } from './go-syntax.ts';
 import {
   evaluatePipeline,
@@ -83,20 +84,28 @@ class Translation {
     );
   }
 
+  #checkLimits({ file, line }: Place, scope: GoScope): void {
+    const counts: [string, number, number][] = [
+      ['actions', this.#actions, Limits.importActions],
+      ['bytes', this.#bytes, Limits.importBytes],
+      ['nested blocks', this.#depth, Limits.importDepth],
+      ['variables in scope', scope.variables.size, Limits.importVariables],
+    ];
+    const [what, , limit] = counts.find(([, count, most]) => count > most) ?? [];
+    if (what)
+      throw new InputError(`${file}:${line}: once written out, this file has more than ${limit} ${what}`);
+  }
+
   #guarded(node: GoNode & { tag: Tag }, scope: GoScope): Piece[] {
     const place = { file: this.#template.file, line: node.tag.line };
-    const tooLarge = ++this.#actions > Limits.importActions || this.#bytes > Limits.importBytes;
-    if (tooLarge || this.#depth > Limits.importDepth)
-      throw new InputError(
-        `${place.file}:${place.line}: with its variables and template calls written out, this file has more than ` +
-          `${Limits.importActions} actions, ${Limits.importBytes} bytes or ${Limits.importDepth} nested blocks`,
-      );
+    this.#actions++;
+    this.#checkLimits(place, scope);
     this.#depth++;
     try {
       return this.#node(node, scope);
     } catch (error) {
       if (!(error instanceof Unconvertible)) throw error;
-      this.#findings.add('error', place, `${node.tag.source}: ${error.message}`);
+      this.#findings.add('error', place, `${excerpt(node.tag.source)}: ${error.message}`);
       return [unconverted(node.tag), ...('body' in node ? this.#bodyToRewrite(node, scope) : [])];
     } finally {
       this.#depth--;

@@ -26,6 +26,8 @@ export function applyTask(name: string, ...resources: string[]) {
   return { name, kind: 'Apply', spec: { resources } };
 }
 
+type Loose = ReturnType<typeof JSON.parse>;
+
 interface Sources {
   operator?: object;
   parameters?: object[] | string;
@@ -57,10 +59,10 @@ export function convert({ templates, parameters = [], operator }: Sources) {
     problems: messages('error', 'warning'),
     conversions: messages('conversion'),
     parsed: () => parsePackage(converted.files),
-    render(template: string, options: Parameters<typeof offlineScope>[1] = {}): any[] {
+    render: (template: string, options: Parameters<typeof offlineScope>[1] = {}) => {
       const pkg = parsePackage(converted.files);
       const scope = offlineScope(pkg, { instance: { name: 'demo', namespace: 'ns' }, ...options });
-      return pkg.templates.renderObjects(template, scope);
+      return pkg.templates.renderObjects(template, scope) as Loose[];
     },
   };
 }
@@ -71,7 +73,7 @@ export function convertBody(body: string, parameters: object[] = []) {
   return {
     ...result,
     handlebars: result.files['templates/t.yaml']!.slice(HEAD.length),
-    fields(params = {}) {
+    fields: (params = {}) => {
       const [{ apiVersion, kind, metadata, ...fields }] = result.render('t.yaml', { params });
       return fields;
     },

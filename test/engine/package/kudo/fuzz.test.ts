@@ -229,7 +229,9 @@ test('a block scalar keeps each line and space that Go prints, however its tags 
 });
 
 test.each([
-  ['parentheses', `{{ ${'('.repeat(100_000)} }}`, /nested parentheses/],
+  ['parentheses', `{{ ${'('.repeat(500)} }}`, /nested parentheses/],
+  ['arguments', `{{ list${' 1'.repeat(200_000)} }}`, /more than 1000 parts/],
+  ['variables', Array.from({ length: 1000 }, (_, n) => `{{ $v${n} := 1 }}`).join(''), /variables in scope/],
   ['blocks', '{{ if 1 }}'.repeat(100_000), /nested blocks/],
   ['else if', `{{ if 1 }}${'{{ else if 1 }}'.repeat(100_000)}`, /nested blocks/],
   [
