@@ -3,6 +3,7 @@ import { badConditions, conditionOf } from '../health/conditions.ts';
 import { eventsAbout, latestMessage } from '../health/events.ts';
 import { byName } from '../health/evidence.ts';
 import { because } from '../health/verdict.ts';
+import { pause } from '../kube/abort.ts';
 import { ApiError, isConflict } from '../kube/errors.ts';
 import type { View } from '../kube/view.ts';
 import { withCauses } from '../objects/gather-evidence.ts';
@@ -10,7 +11,7 @@ import { owns } from '../objects/owner.ts';
 import { nameOf, refOf } from '../values/kube-object.ts';
 import { parseQuantity } from '../values/quantity.ts';
 import { assertOwned } from './own-stateful-set.ts';
-import { DEFAULT_INTERVAL_MS, pause } from './pod-command.ts';
+import { DEFAULT_INTERVAL_MS } from './pod-command.ts';
 import { TaskFailure, type TaskContext } from './task.ts';
 
 export interface Growth {
@@ -54,7 +55,7 @@ export async function growClaims(set: StatefulSet, growth: Growth, context: Task
     });
     if (outcome instanceof TaskFailure) throw outcome;
     if (outcome === 'grown') return;
-    if (outcome === 'pause') await pause(DEFAULT_INTERVAL_MS, context);
+    if (outcome === 'pause') await pause(DEFAULT_INTERVAL_MS, [context.signal]);
   }
 }
 

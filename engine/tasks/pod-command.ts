@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Pod } from '../health/built-in-kinds.ts';
 import { containersOf } from '../health/pod-trouble.ts';
 import { because } from '../health/verdict.ts';
+import { pause } from '../kube/abort.ts';
 import { ApiError } from '../kube/errors.ts';
 import { NotYetError } from '../objects/retry.ts';
 import { messageOf } from '../values/errors.ts';
@@ -22,6 +22,7 @@ export interface CommandResult {
 
 export const DEFAULT_INTERVAL_MS = 2000;
 const SLOW_MS = 2000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const TAIL_LINES = 10;
 const LINE_LENGTH = 300;
 const NO_SUCH_PROGRAM = /exec: .*(?:executable file not found|no such file or directory|permission denied)/;
@@ -96,13 +97,6 @@ export class Repeater {
     const shape = `${summary}\n${line?.replaceAll(/\d+/g, '0')}`;
     if (shape !== this.shape) [this.shape, this.text] = [shape, because(summary, line)];
     this.context.report(this.text);
-    await pause(this.interval, this.context);
+    await pause(Math.min(this.interval, LONGEST_TIMER_MS), [this.context.signal]);
   }
-}
-
-/** Rejects with the signal's own reason, as every other wait does. */
-export async function pause(milliseconds: number, { signal }: TaskContext): Promise<void> {
-  await sleep(Math.min(milliseconds, 2 ** 31 - 1), undefined, { signal }).catch(() =>
-    signal.throwIfAborted(),
-  );
 }

@@ -5,12 +5,13 @@ import { isReady } from '../health/pod-trouble.ts';
 import { membersOf } from '../health/stateful-set-pods.ts';
 import { availabilityLag, explainMembers } from '../health/stateful-set.ts';
 import { because, podCount } from '../health/verdict.ts';
+import { pause } from '../kube/abort.ts';
 import { ApiError, isConflict } from '../kube/errors.ts';
 import type { View } from '../kube/view.ts';
 import { podsOf, withCauses } from '../objects/gather-evidence.ts';
 import { refOf } from '../values/kube-object.ts';
 import { findOwnSet, missingSet } from './own-stateful-set.ts';
-import { DEFAULT_INTERVAL_MS, pause, Repeater, runInPod } from './pod-command.ts';
+import { DEFAULT_INTERVAL_MS, Repeater, runInPod } from './pod-command.ts';
 import { marksOf, marksPatch, type Mark } from './roll-marks.ts';
 import { duePods, liveMarks, nextMove, type Move, type RollState } from './roll-move.ts';
 import type { TaskContext } from './task.ts';
@@ -50,7 +51,7 @@ export class Roller {
         if (marksOf(set).length > 0) await this.store(set, []);
         return set.spec.replicas ?? 1;
       case 'wait':
-        await pause(DEFAULT_INTERVAL_MS, this.context);
+        await pause(DEFAULT_INTERVAL_MS, [this.context.signal]);
         break;
       case 'choose':
         await this.choose(set, move.candidates);
@@ -145,7 +146,7 @@ export class Roller {
           return this.context.report(`Pod ${pod.metadata.name}: cannot be evicted yet: ${cause}`);
         }
       }
-      await pause(EVICTION_PAUSE_MS, this.context);
+      await pause(EVICTION_PAUSE_MS, [this.context.signal]);
     }
   }
 

@@ -1,19 +1,10 @@
 import { expect, test } from 'vitest';
 import { judge } from '../../../engine/health/judge.ts';
 import { visiblePart } from '../../../engine/health/object-expression.ts';
+import { scopeWith } from '../template/fixture.ts';
 import { condition, object } from './sample-objects.ts';
 
-const scope = {
-  params: { SIZE: 3 },
-  args: {},
-  previous: null,
-  instance: { name: 'db', namespace: 'test' },
-  operator: { name: 'db', version: '1.0.0', appVersion: null },
-  run: { id: 'run', plan: 'deploy' },
-  outputs: {},
-  platform: { kubernetesVersion: '1.34.0', clusterDomain: 'cluster.local', assignsUids: false },
-  secrets: { params: [], args: [] },
-};
+const scope = scopeWith({ SIZE: 3 });
 const by = (...healthRules) => ({ rules: { healthRules, scope } });
 const rule = {
   apiVersion: 'example.com/v1',
