@@ -170,6 +170,9 @@ tasks:
   - name: stage
     kind: Apply
     spec: { resources: [restore-job.yaml] }
+  - name: start-first
+    kind: Scale
+    spec: { statefulSet: '{{instance.name}}', replicas: 1 }
 
 x-steps:
   - &observe { name: observe, tasks: [observed] }
@@ -297,6 +300,8 @@ plans:
             forEach: 'range(1, outputs.observed.REPLICAS > params.REPLICAS ? outputs.observed.REPLICAS : params.REPLICAS)'
             tasks: [clear-disk]
           - { name: stage, timeout: 2h, tasks: [stage] }
+          # Alone, or the empty servers would find no peer and take clients.
+          - { name: start-first, timeout: 1h, tasks: [start-first] }
           - *scale
           - *link
       - *validation-phase

@@ -4,14 +4,13 @@ set -eu
 # shellcheck source-path=SCRIPTDIR
 . "$(dirname "$0")/common.sh"
 
-# A new server is empty, so clients stay away until it has copied from one peer. It starts
-# alone when no peer answers, and after five minutes whatever its links say.
+# A new server is empty, so clients stay away until it has copied from the peers that are running.
+# After five minutes it starts whatever its links say.
 has_first_copy() {
   peers=$(links 127.0.0.1) || return 1
-  case $peers in *' up'*) return 0 ;; esac
   [ "$(info 127.0.0.1 server | field uptime_in_seconds)" -lt 300 ] || return 0
-  for peer in $(echo "$peers" | cut -d ' ' -f 1); do
-    if answers "$peer"; then fail "waiting for a first copy from $peer"; fi
+  for peer in $(echo "$peers" | sed -n 's/ down$//p'); do
+    if (info "$peer" server) >/dev/null 2>&1; then fail "waiting for a first copy from $peer"; fi
   done
 }
 
