@@ -15,6 +15,7 @@ import { required, requireInstance, requirePackage } from './lookup.ts';
 import { operatorVersionName } from './operator-versions.ts';
 import { withOwed } from './owed-plans.ts';
 import { DEFAULT_CLUSTER_DOMAIN, platformFor } from './platform.ts';
+import { preflight } from './preflight.ts';
 import { type ResolvedSpec, resolveSpec } from './resolve-spec.ts';
 
 /** Values, or a function that reads them once their declarations are known. */
@@ -139,7 +140,9 @@ async function check(
   const resolved = await required(
     resolveSpec({ instance, package: pkg, cluster, frozen, platform, secrets }),
   ).catch((error: unknown) => (isForbidden(error) ? undefined : Promise.reject(error)));
-  return { ...draft, resolved, plans: withOwed(pkg, instance.status ?? {}, resolved?.plans ?? []) };
+  const plans = withOwed(pkg, instance.status ?? {}, resolved?.plans ?? []);
+  if (resolved) for (const plan of plans) preflight(pkg, resolved.scope, plan);
+  return { ...draft, resolved, plans };
 }
 
 export async function prepareInstall(

@@ -2,6 +2,7 @@
 import { entriesOf, isJob } from '../objects/inventory.ts';
 import { ownedSelector } from '../objects/owner.ts';
 import { awaitGone, deleteObjects } from '../objects/remove.ts';
+import { planOf } from '../package/offline-scope.ts';
 import { resumed } from '../plan/events.ts';
 import { initialStatus } from '../plan/initial-status.ts';
 import { RunDriver } from '../run/driver.ts';
@@ -17,7 +18,7 @@ import type { ChildRunner } from './children.ts';
 import { rolloutReadiness } from './conditions.ts';
 import { instanceServices } from './instance-services.ts';
 import { reasonToQueue } from './next-work.ts';
-import { freezeInputs, planOf, scopeOf } from './run-inputs.ts';
+import { freezeInputs, scopeOf } from './run-inputs.ts';
 import { createRun, endUnexecuted, hasStarted, labelRun, notePending, queueOf } from './runs.ts';
 import type { Session } from './session.ts';
 import { watchInstance } from './supersede.ts';

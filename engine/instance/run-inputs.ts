@@ -1,8 +1,8 @@
 // What a run freezes when it begins, and the scope that any executor can make from that alone.
-import type { Package, Plan } from '../package/package.ts';
+import { planOf } from '../package/offline-scope.ts';
+import type { Package } from '../package/package.ts';
 import { resolveParameters } from '../package/parameters.ts';
 import type { Scope } from '../template/scope.ts';
-import { didYouMean } from '../template/suggest.ts';
 import { InputError } from '../values/errors.ts';
 import type { PlanRun, Rollout, RunInputs, Values } from '../values/kplan-objects.ts';
 import { baseScope } from './base-scope.ts';
@@ -10,15 +10,6 @@ import { secretRef } from './own-secrets.ts';
 import { platformFor } from './platform.ts';
 import type { Account, Session } from './session.ts';
 import { dereference } from './value-from.ts';
-
-export function planOf({ operator }: Package, name: string): Plan {
-  const plan = Object.hasOwn(operator.plans, name) ? operator.plans[name] : undefined;
-  if (plan) return plan;
-  const names = Object.keys(operator.plans);
-  throw new InputError(
-    `${operator.name} has no plan ${name}${didYouMean(name, names)}; its plans are ${names.join(', ')}`,
-  );
-}
 
 function valuesOf({ operatorVersion, parameters, secrets }: Rollout): Values {
   return { operatorVersion, parameters, secrets };

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Cluster } from '../kube/cluster.ts';
 import { isForbidden } from '../kube/errors.ts';
 import { ownerOf } from '../objects/owner.ts';
+import { planOf } from '../package/offline-scope.ts';
 import { resolveParameters } from '../package/parameters.ts';
 import type { Instance, PlanRun } from '../values/kplan-objects.ts';
 import { type GivenValues, readGiven, requireChangeable } from './change.ts';
@@ -9,7 +10,6 @@ import { givenInUse, splitSecrets, storeGiven } from './given-secrets.ts';
 import { rolloutGoal, runGoal } from './goals.ts';
 import { required, requirePackage } from './lookup.ts';
 import { Operation, type Outcome, type RunOptions } from './operation.ts';
-import { planOf } from './run-inputs.ts';
 import { createRun, listRuns, runName } from './runs.ts';
 import { dereference } from './value-from.ts';
 

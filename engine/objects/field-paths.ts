@@ -5,7 +5,7 @@ type Container = Record<string, unknown>;
 const SEGMENT = /\[(?:"([^"]*)"|'([^']*)'|(\d+))\]|([^.[\]]+)/g;
 
 /** Splits `spec.containers[0].image` or `metadata.labels["a.b/c"]`. */
-function segmentsOf(path: string): string[] {
+export function segmentsOf(path: string): string[] {
   return [...path.matchAll(SEGMENT)].map((match) => match.slice(1).find((part) => part !== undefined) ?? '');
 }
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { type AppSpec, stepStates, testApp, type TestApp } from '../../support/app.ts';
-import { configMap, secret, workload } from '../../support/manifests.ts';
+import { configMap, secret, workload, yaml } from '../../support/manifests.ts';
 import { requireRealPods } from '../../support/real-pods.ts';
 
 const plansRun = async (app: TestApp) =>
@@ -78,6 +78,26 @@ describe.concurrent('a change of parameters', () => {
     await app.ok('rollback');
     expect((await app.instance()).status.conditions).toMatchObject([{ type: 'Ready', status: 'True' }]);
   });
+
+  test.for([
+    ['COUNT=2001', 'it would apply more than 2000 objects'],
+    ['ITEMS=501', 'forEach gives 501 items; the limit is 500'],
+    ['PARTS=0', 'templates/share.yaml:'],
+  ])(
+    'is refused with nothing written if %s is more than a plan can do',
+    async ([value, message], context) => {
+      const app = await testApp(context, {
+        parameters: ['COUNT', 'ITEMS', 'PARTS'].map((name) => ({ name, type: 'integer', default: 1 })),
+        apply: {
+          many: `{{#each (range 0 params.COUNT)}}\n---\n${yaml(configMap('c-{{this}}'))}{{/each}}\n`,
+          share: configMap('share', { each: '{{div 100 params.PARTS}}' }),
+        },
+        plans: { deploy: ['many', { name: 'share', tasks: ['share'], forEach: 'range(0, params.ITEMS)' }] },
+      });
+      expect((await app.exits(2, `install -p ${value}`)).stderr).toContain(message);
+      expect([await app.instance(), await app.names('OperatorVersion', '')]).toEqual([undefined, []]);
+    },
+  );
 
   test("keeps an immutable parameter's value when an upgrade changes its default", async (context) => {
     const app = await testApp(context, settings);
