@@ -73,3 +73,14 @@ export async function ensureContainerRuntime() {
   });
   return { bin: join(root, 'usr/bin'), sbin: join(root, 'usr/sbin'), cni: join(root, 'usr/lib/cni') };
 }
+
+/** The path of shellcheck: the machine's own, or else Debian's. */
+export async function ensureShellcheck() {
+  const own = findProgram('shellcheck');
+  if (own) return own;
+  if (!findProgram('apt-get')) throw new Error('shellcheck is needed: install it, and run the tests again');
+  return join(
+    await cached('shellcheck', (folder) => unpackDebian(['shellcheck'], folder)),
+    'usr/bin/shellcheck',
+  );
+}

@@ -1,0 +1,55 @@
+// One command at a time: kplan against Helm, and against an empty Node.
+import { startFaultProxy } from '../support/fault-proxy.ts';
+import { type Figure, medians, type Stage, timed } from './stage.ts';
+import { configMaps, jobsInSeries, smallApp, writeBoth } from './workloads.ts';
+
+async function requestsOf(stage: Stage, install: (env: object) => Promise<number>) {
+  const proxy = await startFaultProxy({ kubeconfig: stage.kubeconfig });
+  await install({ KUBECONFIG: proxy.kubeconfig });
+  proxy.close();
+  return proxy.requests.length;
+}
+
+async function versusHelm(
+  stage: Stage,
+  name: string,
+  steps: { metadata: object }[][],
+  { rounds = 1, atMost = 1 },
+): Promise<Figure[]> {
+  const { pkg, chart } = await writeBoth(stage, name, steps);
+  const [ours, theirs] = await Promise.all([stage.namespace(), stage.namespace()]);
+  const kplan = (round: number, env = {}) =>
+    stage.kplan(['install', pkg, '--instance', `app-${round}`, '-n', ours.name], env);
+  const helm = (round: number, env = {}) =>
+    stage.helm(['install', `app-${round}`, chart, '--wait', '-n', theirs.name], env);
+  const seconds = await medians(rounds, { kplan, helm });
+  return [
+    { what: 'kplan', value: seconds.kplan, unit: 's' },
+    { what: 'Helm', value: seconds.helm, unit: 's' },
+    { what: 'kplan / Helm', value: seconds.kplan / seconds.helm, unit: 'x', atMost },
+    { what: "kplan's requests", value: await requestsOf(stage, (env) => kplan(rounds + 1, env)), unit: '' },
+    { what: "Helm's requests", value: await requestsOf(stage, (env) => helm(rounds + 1, env)), unit: '' },
+  ];
+}
+
+export const installSmall = (stage: Stage) =>
+  versusHelm(stage, 'small', [smallApp()], { rounds: 21, atMost: 1 });
+export const installMany = (stage: Stage) =>
+  versusHelm(stage, 'many', [configMaps()], { rounds: 7, atMost: 0.6 });
+export const installJobs = (stage: Stage) =>
+  versusHelm(stage, 'jobs', jobsInSeries(), { rounds: 3, atMost: 1.03 });
+
+export async function render(stage: Stage): Promise<Figure[]> {
+  const { pkg, chart } = await writeBoth(stage, 'small', [smallApp()]);
+  const seconds = await medians(21, {
+    kplan: () => stage.kplan(['package', 'render', pkg]),
+    node: () => timed(process.execPath, ['-e', '']),
+    helm: () => stage.helm(['template', chart]),
+  });
+  return [
+    { what: 'kplan', value: seconds.kplan, unit: 's' },
+    { what: 'empty Node', value: seconds.node, unit: 's' },
+    { what: 'Helm', value: seconds.helm, unit: 's' },
+    { what: 'kplan / empty Node', value: seconds.kplan / seconds.node, unit: 'x', atMost: 2.5 },
+  ];
+}

@@ -1,0 +1,53 @@
+// npm run bench [-- NAME...]. docs/performance.md explains the figures.
+import { cpus } from 'node:os';
+import { installJobs, installMany, installSmall, render } from './commands.ts';
+import { fleet, scale, shards } from './fleet.ts';
+import { reaction } from './reaction.ts';
+import { type Figure, openStage } from './stage.ts';
+
+const benchmarks = {
+  render,
+  small: installSmall,
+  many: installMany,
+  jobs: installJobs,
+  reaction,
+  shards,
+  fleet,
+  scale,
+};
+
+function describe({ what, value, unit, atLeast = -Infinity, atMost = Infinity }: Figure) {
+  const bounds = [
+    atLeast > -Infinity && `at least ${atLeast}`,
+    atMost < Infinity && `at most ${atMost}`,
+  ].filter(Boolean);
+  const verdict =
+    bounds.length > 0
+      ? `${value >= atLeast && value <= atMost ? 'met' : 'MISSED'}: ${bounds.join(', ')}`
+      : '';
+  return `  ${what.padEnd(44)}${`${Number(value.toPrecision(3))} ${unit}`.padEnd(20)}${verdict}`.trimEnd();
+}
+
+const asked = process.argv.slice(2);
+const unknown = asked.find((name) => !Object.hasOwn(benchmarks, name));
+if (unknown) {
+  console.error(`there is no benchmark ${unknown}; there are: ${Object.keys(benchmarks).join(', ')}`);
+  process.exit(2);
+}
+
+console.log(`${cpus().length} x ${cpus()[0]?.model}, Node ${process.version}`);
+// The fleets get a cluster of their own: their controller would take over the CLI's Instances.
+const chosen = Object.entries(benchmarks).filter(([name]) => asked.length === 0 || asked.includes(name));
+const isFleet = ([name]: [string, unknown]) => ['fleet', 'scale'].includes(name);
+for (const group of [chosen.filter((each) => !isFleet(each)), chosen.filter(isFleet)].filter(
+  ({ length }) => length > 0,
+)) {
+  const stage = await openStage();
+  try {
+    for (const [name, measure] of group)
+      console.log([name, ...(await measure(stage)).map(describe)].join('\n'));
+  } finally {
+    await stage.close();
+  }
+}
+process.exit(0);
