@@ -54,6 +54,15 @@ function menu(group?: string): Command {
   return command.helpCommand(false).helpOption('-h, --help', 'show this help');
 }
 
+/** In `install --dry-run web`, commander would take the package for the option's value. */
+function withBareOptions(command: Command, words: string[]): string[] {
+  return words.map((word, index) => {
+    const { argChoices, presetArg } = command.options.find(({ long }) => long === word) ?? {};
+    const isBare = typeof presetArg === 'string' && !argChoices?.includes(words[index + 1] ?? '');
+    return isBare ? `${word}=${presetArg}` : word;
+  });
+}
+
 /** What the scripts of `kplan completion` call. */
 async function complete(words: string[]): Promise<void> {
   const { completions } = await import('./completions.ts');
@@ -65,7 +74,7 @@ export async function runProgram(argv: readonly string[]): Promise<void> {
   const { words, rest } = findCommand(argv[0] === '--version' ? ['version', ...argv.slice(1)] : argv);
   const command = await loadCommand(words.join(' '));
   if (command) {
-    await command.parseAsync(rest, { from: 'user' });
+    await command.parseAsync(withBareOptions(command, rest), { from: 'user' });
     return;
   }
   const group = Object.keys(groups).find((word) => word === words[0]);

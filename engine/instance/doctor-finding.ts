@@ -1,5 +1,5 @@
 export interface Finding {
-  check: 'connection' | 'crds' | 'controller' | 'account' | 'instance' | 'api' | 'permission';
+  check: 'connection' | 'crds' | 'namespace' | 'controller' | 'account' | 'instance' | 'api' | 'permission';
   /** A `problem` will stop a run or a command. */
   state: 'ok' | 'warning' | 'problem';
   message: string;

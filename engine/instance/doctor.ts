@@ -14,7 +14,7 @@ import { controllerFor, controllersOf } from './controller-presence.ts';
 import { checkAccess, type Identity, locateNeeds } from './doctor-access.ts';
 import type { Finding } from './doctor-finding.ts';
 import { commandNeeds, type Need, packageNeeds } from './doctor-needs.ts';
-import { DEFAULT_CLUSTER_DOMAIN, platformFor } from './platform.ts';
+import { DEFAULT_CLUSTER_DOMAIN, platformFor, readNamespace } from './platform.ts';
 import { accountNameOf } from './service-account.ts';
 
 /** An Instance, stored or only drafted, and its package. */
@@ -95,6 +95,13 @@ async function checkDefinitions(cluster: Cluster, definitions: KubeObject[]): Pr
   if (other)
     return { check: 'crds', state: 'warning', message: `from another release of kplan: ${other}`, mend };
   return { check: 'crds', state: 'ok', message: 'installed and up to date' };
+}
+
+async function checkNamespace(cluster: Cluster): Promise<Finding[]> {
+  const { namespace } = cluster;
+  if ((await readNamespace(cluster, namespace)) !== undefined) return [];
+  const mend = [`kubectl create namespace ${namespace}`];
+  return [{ check: 'namespace', state: 'problem', message: `${namespace} does not exist`, mend }];
 }
 
 function controllerFinding(
@@ -193,7 +200,12 @@ export async function examine(cluster: Cluster, examination: Examination): Promi
   const patient = await examination.patient?.();
   const controllers = await controllersOf(cluster, cluster.namespace);
   const controller = patient ? controllerFor(controllers, patient.instance.metadata) : controllers[0];
-  const findings = [connection, crds, controllerFinding(controller, cluster.namespace, patient)];
+  const findings = [
+    connection,
+    crds,
+    ...(await checkNamespace(cluster)),
+    controllerFinding(controller, cluster.namespace, patient),
+  ];
   const executes = !controller || examination.local === true;
   const own = commandNeeds(executes);
   if (patient && executes) return [...findings, ...(await checkPatient(cluster, patient, { user }, own))];

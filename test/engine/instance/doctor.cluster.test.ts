@@ -1,0 +1,139 @@
+import { expect, test } from 'vitest';
+import { leaderLease } from '../../../engine/instance/controller-presence.ts';
+import { type AppSpec, testApp } from '../../support/app.ts';
+import { eventually } from '../../support/eventually.ts';
+import { faultProxy } from '../../support/fault-proxy.ts';
+import { clusterRole, configMap, grant, secret, workload } from '../../support/manifests.ts';
+import { startProcess } from '../../support/process.ts';
+
+const spec: AppSpec = {
+  apply: {
+    login: secret('login', { password: '{{params.PASSWORD}}' }),
+    server: workload(
+      'Deployment',
+      'server',
+      { replicas: 0 },
+      { envFrom: [{ secretRef: { name: 'login' } }] },
+    ),
+  },
+  tasks: { look: ['Exec', { pod: 'server-0', command: ['true'] }] },
+  parameters: [{ name: 'PASSWORD', secret: true, generate: { length: 20 } }],
+  plans: { deploy: ['login', 'server'], look: ['look'] },
+};
+
+const problems = (result) => result.json().findings.filter(({ state }) => state === 'problem');
+
+async function mend({ ns }, findings) {
+  const script = findings.flatMap((finding) => finding.mend).join('\n');
+  const { code, output } = await startProcess('sh', ['-ec', script], { env: { KUBECONFIG: ns.kubeconfig } })
+    .done;
+  expect(code, output).toBe(0);
+}
+
+test.concurrent(
+  'the commands that doctor prints give an account with no rights all that an install takes',
+  async (context) => {
+    const app = await testApp(context, spec);
+    const as = ['--kubeconfig', await app.ns.kubeconfigFor('newcomer')];
+    const doctor = () => app.ns.kplan(['doctor', app.folder, '-o', 'json', ...as]);
+    const first = await doctor();
+    expect(first.code, first.output).toBe(1);
+    expect(problems(first).map(({ message }) => message)).toContain(
+      `you may not get, create pods/exec in namespace ${app.ns.name} (for task look)`,
+    );
+    await mend(app, problems(first));
+    await eventually(async () => expect(problems(await doctor())).toEqual([]));
+    await app.ok('install', ...as);
+    await app.ok('uninstall', ...as);
+  },
+);
+
+test.concurrent(
+  "beside a controller it asks as the Instance's account, and names the one verb that is missing",
+  async (context) => {
+    const app = await testApp(context, {
+      apply: { config: configMap('config') },
+      plans: { deploy: ['config'] },
+    });
+    await app.ok('install');
+    const renewTime = new Date().toISOString().replace('Z', '000Z');
+    await app.ns.apply({
+      apiVersion: 'coordination.k8s.io/v1',
+      kind: 'Lease',
+      metadata: leaderLease(app.ns.name, undefined),
+      spec: { renewTime, leaseDurationSeconds: 600 },
+    });
+    expect((await app.exits(1, 'doctor')).stdout).toMatch(
+      /✗ account +ServiceAccount kplan.* does not exist\n +mend: kubectl/,
+    );
+    const verbs = ['get', 'list', 'watch', 'create', 'delete'];
+    await app.ns.kubeconfigFor('kplan');
+    await app.ns.apply(
+      grant('kplan', [
+        { apiGroups: [''], resources: ['configmaps', 'secrets', 'persistentvolumeclaims'], verbs },
+      ]),
+    );
+    await eventually(async () =>
+      expect(problems(await app.exits(1, 'doctor -o json'))).toMatchObject([
+        {
+          message: `ServiceAccount kplan may not patch configmaps in namespace ${app.ns.name} (for task config)`,
+        },
+      ]),
+    );
+    await app.ok('doctor --local');
+  },
+);
+
+test.concurrent(
+  'it names each API that is not served, unless the package brings the CRD',
+  async (context) => {
+    const thing = (group: string) => ({
+      apiVersion: `${group}/v1`,
+      kind: 'Thing',
+      metadata: { name: 'thing' },
+    });
+    const definition = {
+      apiVersion: 'apiextensions.k8s.io/v1',
+      kind: 'CustomResourceDefinition',
+      metadata: { name: 'things.own.example.com' },
+      spec: { group: 'own.example.com', names: { kind: 'Thing', plural: 'things' } },
+    };
+    const app = await testApp(context, {
+      apply: {
+        all: [definition, thing('own.example.com'), thing('other.example.com'), clusterRole('reader')],
+      },
+      plans: { deploy: ['all'] },
+      operator: { kubernetesVersion: '<1.20.0' },
+    });
+    expect(
+      problems(await app.ns.kplan(['doctor', app.folder, '-o', 'json'])).map(({ message }) => message),
+    ).toEqual([
+      'the cluster does not serve Thing in other.example.com/v1, which task all needs',
+      expect.stringContaining('needs Kubernetes <1.20.0'),
+    ]);
+  },
+);
+
+test.concurrent('missing CRDs and refused credentials exit 3, with their cure', async (context) => {
+  const [{ ns }, proxy] = await Promise.all([testApp(context, spec), faultProxy(context)]);
+  const doctor = () => ns.kplan(['doctor', '--kubeconfig', proxy.kubeconfig]);
+  const body = JSON.stringify({
+    kind: 'Status',
+    code: 404,
+    message: 'not found',
+    details: { name: 'planruns.kplan.dev' },
+  });
+  const stop = proxy.intercept(({ path }) =>
+    path.endsWith('/planruns.kplan.dev') ? { status: 404, body } : undefined,
+  );
+  expect(await doctor()).toMatchObject({
+    code: 3,
+    stdout: expect.stringMatching(/missing: planruns.kplan.dev\n +mend: kplan init/),
+  });
+  stop();
+  proxy.inject({ status: 401 }, () => true, Infinity);
+  expect(await doctor()).toMatchObject({
+    code: 3,
+    stdout: expect.stringMatching(/^✗ connection.*\n +mend: Log in again/),
+  });
+});
