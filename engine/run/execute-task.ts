@@ -6,6 +6,7 @@ import { taskCompleted, taskFailed, taskStopped } from '../plan/events.ts';
 import type { ActiveTask } from '../plan/pass.ts';
 import { kindOf } from '../tasks/kinds.ts';
 import { type TaskContext, TaskFailure, type TaskResult } from '../tasks/task.ts';
+import { MissingKeyError } from '../template/cel.ts';
 import { InputError, messageOf } from '../values/errors.ts';
 import { Limits } from '../values/limits.ts';
 import { redactJson, safeMessage } from './redact.ts';
@@ -72,7 +73,9 @@ export class TaskExecution {
 
   private fail(error: unknown): void {
     const { redact } = this.environment.host;
-    const details = error instanceof TaskFailure ? error.details : { permanent: error instanceof ApiError };
+    // Of all that is not the task's own verdict, only an output that was missing may be there in another attempt.
+    const details =
+      error instanceof TaskFailure ? error.details : { permanent: !(error instanceof MissingKeyError) };
     if (details.log?.length) this.active.status.log = redact(details.log.join('\n')).split('\n');
     taskFailed(this.active, safeMessage(failureText(error), redact), details.permanent === true);
     this.environment.record.progressed();
