@@ -76,6 +76,14 @@ export const commands: Record<string, CommandEntry> = {
     summary: 'Print the objects that a plan would apply, with no cluster',
     load: () => import('./commands/package-render.ts'),
   },
+  'package list': {
+    summary: "List a package's parameters, plans or tasks, or draw a plan",
+    load: () => import('./commands/package-list.ts'),
+  },
+  'package test': {
+    summary: "Run a package's tests, each in a throw-away namespace",
+    load: () => import('./commands/package-test.ts'),
+  },
   'package import-kudo': {
     summary: 'Convert a KUDO package into a kplan one',
     load: () => import('./commands/package-import-kudo.ts'),

@@ -14,10 +14,10 @@ interface Ancestor {
   reference: string;
 }
 
-/** Reads a package and its children, and refuses it if verification finds an error. */
-export async function loadPackage(reference: string): Promise<Package> {
+/** Reads a package and its children, and refuses it if verification finds an error. A path is relative to `base`. */
+export async function loadPackage(reference: string, base = '.'): Promise<Package> {
   const findings = new Findings();
-  const verified = await verifyFiles(await readPackageFiles(reference, findings), findings, {
+  const verified = await verifyFiles(await readPackageFiles(reference, findings, base), findings, {
     warnings: false,
   });
   const error = findings.toError();
@@ -26,8 +26,8 @@ export async function loadPackage(reference: string): Promise<Package> {
 }
 
 /** A package's files with its children embedded. A child that cannot be read becomes a finding. */
-export function readPackageFiles(reference: string, findings: Findings): Promise<PackageFiles> {
-  return readWithChildren(reference, '.', [], findings);
+export function readPackageFiles(reference: string, findings: Findings, base = '.'): Promise<PackageFiles> {
+  return readWithChildren(reference, base, [], findings);
 }
 
 async function readWithChildren(
