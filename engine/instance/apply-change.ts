@@ -24,14 +24,14 @@ export function applyChange(cluster: Cluster, change: Change, options: RunOption
   return new Operation(cluster, namespace, options).within(async (operation) => {
     for (const note of change.notes) operation.note(note);
     operation.packages.set(operatorVersion, pkg);
-    const reservation = await operation.begin(instance);
+    const [reservation] = await Promise.all([
+      operation.begin(instance),
+      isNewVersion && storeOperatorVersion(cluster, version),
+    ]);
     const queuedArgs =
       before && Object.keys(secrets).length > 0 ? await listRuns(cluster, instance.metadata) : [];
     const inUse = [...givenInUse(before), ...queuedArgs.map(({ spec }) => spec.args)];
-    const [references] = await Promise.all([
-      storeGiven(cluster, ownerOf(instance, pkg.operator), secrets, inUse),
-      isNewVersion && storeOperatorVersion(cluster, version),
-    ]);
+    const references = await storeGiven(cluster, ownerOf(instance, pkg.operator), secrets, inUse);
     const parameters = { ...instance.spec.parameters, ...references };
     const spec = {
       ...instance.spec,

@@ -97,6 +97,7 @@ function runServices({ active, signal, pending }: Execution, environment: RunEnv
     prunable: status.inputs?.lifecycle === true && active.frame.loops.length === 0,
     instance: host.instance,
     forced: environment.forced,
+    progressStored: () => record.durable(),
     jobs: () => (status.jobs ?? []).filter(({ execution }) => execution === executionId),
     makeRoomForJob: () => {
       if ((status.jobs?.length ?? 0) < Limits.jobsPerRun) return;

@@ -69,7 +69,10 @@ async function writeAll(rendered: Yielded[], task: ApplyTask, context: TaskConte
   const prepared = await prepare(rendered, context);
   run.applied.makeRoomFor(prepared.filter(({ object }) => !isJob(object)).map(({ object }) => refOf(object)));
   const known = new Set(inventory.entries().map(keyOf));
-  await inventory.add(prepared, { templates: task.spec.resources, prunable: run.prunable });
+  await Promise.all([
+    inventory.add(prepared, { templates: task.spec.resources, prunable: run.prunable }),
+    run.progressStored(),
+  ]);
 
   const written = new Map<string, KubeObject>();
   const hashInputs = {

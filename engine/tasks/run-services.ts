@@ -18,6 +18,8 @@ export interface RunServices {
   /** Whether what is applied here may be pruned later: in a lifecycle run, outside any forEach. */
   prunable: boolean;
   instance: InstanceServices;
+  /** Resolves once the run's progress is stored. Each write waits for that by itself; this only gets it under way. */
+  progressStored(): Promise<void>;
   /** The Jobs that this execution has started. */
   jobs(): JobRecord[];
   /** Refuses a Job that the status could not hold, before it is created. */

@@ -58,7 +58,7 @@ export async function openStage() {
   const folder = await mkdtemp(join(tmpdir(), 'kplan-bench-'));
   const bin = join(folder, 'dist/kplan.cjs');
   Object.assign(process.env, { KPLAN_TEST_RUN_FOLDER: folder, KPLAN_TEST_BIN: bin });
-  const helm = join(await ensureHelm(), 'helm');
+  const helm = await ensureHelm();
   await bundle(dirname(bin));
   const cluster = await startCluster({ node: 'real' });
   const { kubeconfig } = cluster;
