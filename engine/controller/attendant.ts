@@ -65,7 +65,8 @@ export class Attendant implements Job, Watcher {
 
   sawInstance(instance: Instance, deleted: boolean): void {
     const before = this.instance;
-    if (before && isOlder(instance, before)) return;
+    // A deletion that only a new list revealed comes with the last state that the watch had.
+    if (before && !deleted && isOlder(instance, before)) return;
     this.instance = deleted ? undefined : instance;
     const replaced = before !== undefined && before.metadata.uid !== instance.metadata.uid;
     if (deleted || replaced) this.close();
@@ -77,7 +78,7 @@ export class Attendant implements Job, Watcher {
 
   sawRun(run: PlanRun, deleted: boolean): void {
     const known = this.runs.find(({ metadata }) => metadata.name === run.metadata.name);
-    if (known && isOlder(run, known)) return;
+    if (known && !deleted && isOlder(run, known)) return;
     this.runs = [...this.runs.filter((each) => each !== known), ...(deleted ? [] : [run])];
     this.listener?.run(run, deleted);
     this.changed(hasStarted(run) || deleted ? Priority.inspection : Priority.trigger);
@@ -142,7 +143,7 @@ export class Attendant implements Job, Watcher {
       atRest.checkedSources = sources;
       return this.changed();
     }
-    if (written) this.sawInstance(written, false);
+    if (written && this.instance) this.sawInstance(written, false);
     this.failures = 0;
     this.office.reporter.trouble(this.which, undefined);
     const delay = next === undefined ? Infinity : next - executor.cluster.now();

@@ -1,0 +1,129 @@
+import { expect, test } from 'vitest';
+import { eventually } from '../../support/eventually.ts';
+import { configMap, secret, workload } from '../../support/manifests.ts';
+import { COMPLETE, instance, planRun, served } from './tenant.ts';
+
+const settings = {
+  apply: { settings: configMap('settings', { a: '1', b: '1' }) },
+  plans: { deploy: ['settings'] },
+};
+const idle = (container = {}) => workload('Deployment', 'web', { replicas: 0 }, container);
+
+test.concurrent('Ready follows a workload down to the cause, and back', async (context) => {
+  const unschedulable = workload(
+    'StatefulSet',
+    'db',
+    { replicas: 0 },
+    { resources: { requests: { cpu: '999' } } },
+  );
+  const app = await served(context, { apply: { db: unschedulable }, plans: { deploy: ['db'] } });
+  await app.ns.apply(instance({ drift: 'ignore' }));
+  await app.whenReady();
+  await app.ns.patch('StatefulSet', 'db', { spec: { replicas: 1 } });
+  const message = expect.stringMatching(/^StatefulSet db: .*Insufficient cpu/);
+  await app.whenCondition('Ready', { status: 'False', reason: 'Unhealthy', message });
+  expect(await app.condition('Reconciling')).toMatchObject({ status: 'True' });
+  expect(await app.condition('Drifted')).toBeUndefined();
+  await app.ns.patch('StatefulSet', 'db', { spec: { replicas: 0 } });
+  await app.whenReady();
+  expect(await app.condition('Reconciling')).toBeUndefined();
+  expect(await app.runs('deploy')).toHaveLength(1);
+});
+
+test.concurrent('drift is reported until it is undone or applied over', async (context) => {
+  const tasks = {
+    settings: ['Apply', { resources: ['settings.yaml'], preserve: ['data.b'] }] as [string, object],
+  };
+  const app = await served(context, { ...settings, tasks });
+  await app.ns.apply(instance());
+  await app.whenReady();
+  await app.ns.patch('ConfigMap', 'settings', { data: { a: '2', b: 'theirs' } });
+  await app.whenCondition('Drifted', { status: 'True', message: 'ConfigMap settings was changed' });
+  await app.ns.patch('ConfigMap', 'settings', { data: { a: '1' } });
+  await app.whenCondition('Drifted', { status: 'False' });
+
+  await app.ns.remove('ConfigMap', 'settings');
+  await app.whenCondition('Drifted', { status: 'True', message: 'ConfigMap settings was deleted' });
+  expect(await app.condition('Ready')).toMatchObject({ status: 'True' });
+  await app.ns.apply(planRun('again', 'deploy'));
+  await app.whenCondition('Drifted', { status: 'False' });
+  expect(await app.runs('deploy')).toHaveLength(2);
+});
+
+test.concurrent('drift is repaired, but only after a run that completed', async (context) => {
+  const tasks = { no: ['Assert', { that: 'false', message: 'no' }] as [string, object] };
+  const app = await served(context, { ...settings, tasks, plans: { deploy: ['settings'], fail: ['no'] } });
+  await app.ns.apply(instance({ drift: 'repair' }));
+  await app.whenReady();
+  await app.ns.patch('ConfigMap', 'settings', { data: { a: '2' } });
+  await eventually(async () => expect((await app.ns.get('ConfigMap', 'settings')).data.a).toBe('1'));
+  await app.whenCondition('Drifted', { status: 'False' });
+
+  await app.ns.apply(planRun('failing', 'fail'));
+  await app.whenRun('failing', /FAILED/);
+  await app.ns.remove('ConfigMap', 'settings');
+  await app.whenCondition('Drifted', { status: 'True' });
+  expect((await app.ns.get('Instance', 'app')).status).toMatchObject({ owed: [], revision: 2 });
+  await app.ns.remove('PlanRun', 'failing');
+  await eventually(async () => expect(await app.ns.get('ConfigMap', 'settings')).toBeDefined());
+});
+
+test.concurrent('a changed Secret rolls its pods, and a changed valueFrom runs its plan', async (context) => {
+  const web = idle({
+    envFrom: [{ secretRef: { name: 'theirs' } }],
+    env: [{ name: 'A', value: '{{params.A}}' }],
+  });
+  const app = await served(context, {
+    apply: { web },
+    plans: { deploy: ['web'] },
+    parameters: [{ name: 'A' }],
+  });
+  const A = { valueFrom: { configMapKeyRef: { name: 'values', key: 'a' } } };
+  await app.ns.apply([
+    secret('theirs', { KEY: 'one' }),
+    configMap('values', { a: 'one' }),
+    instance({ parameters: { A } }),
+  ]);
+  await app.whenReady();
+  const template = async () => (await app.ns.get('Deployment', 'web')).spec.template;
+  const before = await template();
+
+  await app.ns.patch('Secret', 'theirs', { metadata: { labels: { no: 'data' } } });
+  await app.ns.patch('Secret', 'theirs', { stringData: { KEY: 'two' } });
+  await eventually(async () => expect((await template()).metadata).not.toEqual(before.metadata));
+  await app.whenReady();
+  await app.ns.patch('ConfigMap', 'values', { data: { a: 'two' } });
+  await eventually(async () => expect((await template()).spec.containers[0].env[0].value).toBe('two'));
+  expect(await app.runs('deploy')).toHaveLength(3);
+});
+
+test.concurrent(
+  'a schedule catches up once, waits while suspended, and reports a bad time zone',
+  async (context) => {
+    const app = await served(context, { ...settings, plans: { deploy: ['settings'], backup: ['settings'] } });
+    const schedules = [{ plan: 'backup', cron: '0 0 1 1 *', timeZone: 'Asia/Tokyo' }];
+    await app.ns.apply(instance({ schedules }));
+    const times = async () => (await app.ns.get('Instance', 'app')).status.schedules;
+    const key = await eventually(async () => Object.keys(await times())[0]!);
+
+    await app.ns.apply([instance({ schedules, suspend: true }), planRun('held', 'deploy')]);
+    await app.whenRun('held', /is suspended/);
+    await app.ns.patch(
+      'Instance',
+      'app',
+      { status: { schedules: { [key]: '2001-01-01T00:00:00Z' } } },
+      { subresource: 'status' },
+    );
+    expect(await app.runs('backup')).toEqual([]);
+    await app.ns.apply(instance({ schedules }));
+    await app.whenRun('backup', COMPLETE);
+    await eventually(async () => expect((await times())[key]).toMatch(/-12-31T15:00:00/));
+
+    await app.ns.apply(instance({ schedules: [{ ...schedules[0], timeZone: 'Mars/Olympus' }] }));
+    await app.whenCondition('Scheduled', {
+      status: 'False',
+      message: expect.stringContaining('Mars/Olympus'),
+    });
+    expect(await app.runs('backup')).toHaveLength(1);
+  },
+);

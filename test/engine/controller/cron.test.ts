@@ -1,0 +1,49 @@
+import { expect, test } from 'vitest';
+import { timingOf } from '../../../engine/controller/cron.ts';
+
+const at = (time?: string) => (time === undefined ? undefined : Date.parse(`2026-${time}Z`));
+
+test.for([
+  ['not yet due', '0 3 * * *', 'UTC', '05-01T03:00', '05-02T02:59', undefined, '05-02T03:00'],
+  ['due on the dot', '0 3 * * *', 'UTC', '05-01T03:00', '05-02T03:00', '05-02T03:00', '05-03T03:00'],
+  [
+    'many missed, the last one counts',
+    '* * * * *',
+    'UTC',
+    '01-01T00:00',
+    '05-02T03:00:30',
+    '05-02T03:00',
+    '05-02T03:01',
+  ],
+  ['in its time zone', '@daily', 'Asia/Tokyo', '05-01T00:00', '05-01T16:00', '05-01T15:00', '05-02T15:00'],
+  [
+    'an hour that is skipped',
+    '30 2 * * *',
+    'Europe/Paris',
+    '03-28T01:30',
+    '03-29T01:31',
+    '03-29T01:30',
+    '03-30T00:30',
+  ],
+  [
+    'an hour that comes twice',
+    '30 2 * * *',
+    'Europe/Paris',
+    '10-24T00:30',
+    '10-25T01:10',
+    '10-25T00:30',
+    '10-26T01:30',
+  ],
+  ['its second coming', '30 2 * * *', 'Europe/Paris', '10-25T00:30', '10-25T01:31', undefined, '10-26T01:30'],
+])('%s', ([, cron, timeZone, last, now, due, next]) => {
+  expect(timingOf({ plan: 'backup', cron: cron!, timeZone }, at(last)!, at(now)!)).toEqual({
+    due: at(due),
+    next: at(next),
+  });
+});
+
+test.for(['61 * * * *', '0 0 31 2 *', '@sometimes'])('%s is explained', (cron) => {
+  expect(() => timingOf({ plan: 'backup', cron }, 1, 2)).toThrow(
+    `the schedule of backup: "${cron}" is not a usable`,
+  );
+});
