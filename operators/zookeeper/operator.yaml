@@ -42,7 +42,8 @@ tasks:
         app.kubernetes.io/instance: '{{instance.name}}'
         app.kubernetes.io/component: server
       optional: true
-      until: 'true'
+      # A restore must not count on a claim that is about to go.
+      until: run.plan != 'restore' || objects.all(claim, !has(claim.metadata.deletionTimestamp))
       outputs:
         ordinals: objects.map(claim, int(claim.metadata.name.split('-').reverse()[0]))
         # One more than the highest ordinal.

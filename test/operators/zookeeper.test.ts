@@ -11,47 +11,50 @@ async function leaderOf({ ask, voters }: Ensemble) {
   throw new Error('no server leads');
 }
 
-test.concurrent(
-  'no acknowledged write is lost in growing, shrinking, upgrading and restarting',
-  async (context) => {
-    const zk = await installZookeeper(context, { DISK_SIZE: '1Gi' });
-    const { ns, succeed, update, trigger } = zk;
-    await ensureImage(newerZookeeper);
-    const expectNothingLost = await startWriter(zk);
-    const seen = await watchServers(context, zk);
+test('no acknowledged write is lost in growing, shrinking, upgrading and restarting', async (context) => {
+  const zk = await installZookeeper(context, { DISK_SIZE: '1Gi' });
+  const { ns, succeed, update, trigger } = zk;
+  await ensureImage(newerZookeeper);
+  const expectNothingLost = await startWriter(zk);
+  const seen = await watchServers(context, zk);
 
-    // Size, image and disk in one update.
-    let leader = await leaderOf(zk);
-    await succeed(update('REPLICAS=5', 'IMAGE=zookeeper:3.9.6', 'DISK_SIZE=2Gi'));
-    expect(seen.deleted.splice(0)).toEqual([...[2, 1, 0].filter((ordinal) => ordinal !== leader), leader]);
-    expect(await zk.voters()).toEqual([0, 1, 2, 3, 4]);
-    expect(await zk.disks()).toEqual(Array(5).fill('2Gi'));
-    expect(await zk.ask(0, 'srvr')).toContain('version: 3.9.6');
-    await expectNothingLost([4]);
+  // Size, image and disk in one update.
+  let leader = await leaderOf(zk);
+  await succeed(update('REPLICAS=5', 'IMAGE=zookeeper:3.9.6', 'DISK_SIZE=2Gi'));
+  expect(seen.deleted.splice(0)).toEqual([...[2, 1, 0].filter((ordinal) => ordinal !== leader), leader]);
+  expect(await zk.voters()).toEqual([0, 1, 2, 3, 4]);
+  expect(await zk.disks()).toEqual(Array(5).fill('2Gi'));
+  expect(await zk.ask(0, 'srvr')).toContain('version: 3.9.6');
+  await expectNothingLost([4]);
 
-    // The executor dies between the two removals.
-    const shrink = ns.start(update('REPLICAS=3'));
-    await eventually(async () => expect((await ns.get('sts', instance)).spec.replicas).toBe(4));
-    shrink.kill('SIGKILL');
-    await shrink.done;
-    expect(await zk.voters()).toEqual([0, 1, 2, 3]);
-    await succeed(['plan', 'resume', '--instance', instance]);
-    expect(seen.deleted.splice(0)).toEqual([4, 3]);
-    expect(await zk.voters()).toEqual([0, 1, 2]);
-    expect(await zk.disks()).toHaveLength(3);
+  // The executor dies between the two removals, where a finalizer keeps it until then.
+  await ns.patch('Pod', `${instance}-4`, { metadata: { finalizers: ['test.kplan.dev/hold'] } });
+  const shrink = ns.start(update('REPLICAS=3'));
+  await eventually(async () => expect((await ns.get('sts', instance)).spec.replicas).toBe(4));
+  shrink.kill('SIGKILL');
+  await shrink.done;
+  await ns.patch('Pod', `${instance}-4`, { metadata: { finalizers: null } });
+  expect(await zk.voters()).toEqual([0, 1, 2, 3]);
+  await succeed(['plan', 'resume', '--instance', instance]);
+  expect(seen.deleted.splice(0)).toEqual([4, 3]);
+  expect(await zk.voters()).toEqual([0, 1, 2]);
+  expect(await zk.disks()).toHaveLength(3);
 
-    leader = await leaderOf(zk);
-    await succeed(trigger('restart'));
-    expect(seen.deleted).toEqual([...[2, 1, 0].filter((ordinal) => ordinal !== leader), leader]);
-    expect(seen.mostDown).toBe(1);
+  leader = await leaderOf(zk);
+  await succeed(trigger('restart'));
+  expect(seen.deleted).toEqual([...[2, 1, 0].filter((ordinal) => ordinal !== leader), leader]);
+  expect(seen.mostDown).toBe(1);
 
-    const { writes, longestPause } = await expectNothingLost([0, 1, 2]);
-    console.info(`${writes} acknowledged writes; the longest pause was ${longestPause} ms`);
-  },
-);
+  const { writes, longestPause } = await expectNothingLost([0, 1, 2]);
+  console.info(`${writes} acknowledged writes; the longest pause was ${longestPause} ms`);
+});
 
-test.concurrent('a restore gives back the data of the backup, even with every disk lost', async (context) => {
-  const zk = await installZookeeper(context, { RUN_AS_USER: 1_000_650_000, NETWORK_POLICY: true });
+test('a restore gives back the data of the backup, even with every disk lost', async (context) => {
+  const zk = await installZookeeper(context, {
+    RUN_AS_USER: 1_000_650_000,
+    NETWORK_POLICY: true,
+    BACKUPS_KEPT: 1,
+  });
   const { ns, succeed, trigger, client } = zk;
   const refusal = async (args: string[]) => {
     const { code, output } = await ns.kplan(args);
@@ -70,8 +73,8 @@ test.concurrent('a restore gives back the data of the backup, even with every di
   );
   expect(await zk.pods()).toEqual(pods);
 
-  const expectRestored = async () => {
-    await succeed(trigger('restore', 'NAME=first'));
+  const expectRestored = async (name: string) => {
+    await succeed(trigger('restore', `NAME=${name}`));
     expect(await zk.voters()).toEqual([0, 1, 2]);
     const answer = await client(2, ['get /kept/child', 'ls /']);
     expect(answer).toContain('precious');
@@ -80,48 +83,51 @@ test.concurrent('a restore gives back the data of the backup, even with every di
   const zxid = async () => BigInt(/^Zxid: (.*)$/m.exec(await zk.ask(0, 'srvr'))![1]);
   await client(1, ['deleteall /kept', 'create /later']);
   const before = await zxid();
-  await expectRestored();
+  await expectRestored('first');
   expect(await zxid(), 'a client from before must be let in again').toBeGreaterThan(before);
+
+  // Of the unnamed backups only the last is kept, and the named one stays.
+  const backUp = async () => /Saved the backup (\S+)/.exec((await succeed(trigger('backup'))).output)![1];
+  const [older, newer] = [await backUp(), await backUp()];
+  expect(await refusal(trigger('restore', `NAME=${older}`))).toContain(`There are: ${newer} first`);
 
   await ns.patch('sts', instance, { spec: { replicas: 0 } });
   for (const ordinal of [0, 1, 2]) await ns.remove('pvc', `data-${instance}-${ordinal}`);
   await eventually(async () => expect(await zk.disks()).toEqual([]));
-  await expectRestored();
+  await expectRestored(newer);
 });
 
-test.concurrent(
-  'data outlives a lost disk, a bad image, a reinstall and a shrink to one',
-  async (context) => {
-    const zk = await installZookeeper(context, { METRICS: true });
-    const { ns, succeed, update, client } = zk;
-    await client(0, ['create /kept precious']);
-    const metrics = await zk.shell(
-      0,
-      `exec 3<>/dev/tcp/127.0.0.1/7000; printf 'GET /metrics HTTP/1.0\\r\\n\\r\\n' >&3; cat <&3`,
-    );
-    expect(metrics).toMatch(/^znode_count \d/m);
+test('data outlives a lost disk, a bad image, a reinstall and a shrink to one', async (context) => {
+  const zk = await installZookeeper(context, { METRICS: true });
+  const { ns, succeed, update, client } = zk;
+  await client(0, ['create /kept precious']);
+  const metrics = await zk.shell(
+    0,
+    `exec 3<>/dev/tcp/127.0.0.1/7000; printf 'GET /metrics HTTP/1.0\\r\\n\\r\\n' >&3; cat <&3`,
+  );
+  expect(metrics).toMatch(/^znode_count \d/m);
 
-    // Server 0 must join the others, and not found an ensemble of its own.
-    await ns.remove('pvc', `data-${instance}-0`);
-    await ns.remove('Pod', `${instance}-0`);
-    await eventually(async () => {
-      expect(await zk.shell(0, 'cat /data/zookeeper/zoo.cfg.dynamic')).toContain('server.3=');
-      expect(await zk.ask(0, 'srvr')).toContain('Mode: follower');
-    });
+  // Server 0 must join the others, and not found an ensemble of its own.
+  const lost = await ns.get('pvc', `data-${instance}-0`);
+  await ns.remove('pvc', `data-${instance}-0`);
+  await ns.remove('Pod', `${instance}-0`);
+  await eventually(async () => {
+    expect((await ns.get('pvc', `data-${instance}-0`)).metadata.uid).not.toBe(lost.metadata.uid);
+    expect(await zk.ask(0, 'srvr')).toContain('Mode: follower');
+  });
 
-    // The roll stops at its first pod, and the next update mends that before it shrinks.
-    const stuck = ns.start(update('IMAGE=zookeeper:no-such-tag'));
-    await stuck.waitFor(/pull/i);
-    expect(await client(0, ['get /kept'])).toContain('precious');
-    await succeed(update('IMAGE=zookeeper:3.9'));
+  // The roll stops at its first pod, and the next update mends that before it shrinks.
+  const stuck = ns.start(update('IMAGE=zookeeper:no-such-tag'));
+  await stuck.waitFor(/pull/i);
+  expect(await client(0, ['get /kept'])).toContain('precious');
+  await succeed(update('IMAGE=zookeeper:3.9'));
 
-    // The kept disks say that there are three voters, whatever the new Instance is told.
-    await succeed(['uninstall', '--instance', instance]);
-    await eventually(async () => expect(await zk.pods()).toEqual({}));
-    await zk.install({ REPLICAS: 1 });
-    expect(await zk.voters()).toEqual([0]);
-    expect(await zk.disks()).toHaveLength(1);
-    await succeed(zk.trigger('restart'));
-    expect(await client(0, ['get /kept'])).toContain('precious');
-  },
-);
+  // The kept disks say that there are three voters, whatever the new Instance is told.
+  await succeed(['uninstall', '--instance', instance]);
+  await eventually(async () => expect(await zk.pods()).toEqual({}));
+  await zk.install({ REPLICAS: 1 });
+  expect(await zk.voters()).toEqual([0]);
+  expect(await zk.disks()).toHaveLength(1);
+  await succeed(zk.trigger('restart'));
+  expect(await client(0, ['get /kept'])).toContain('precious');
+});

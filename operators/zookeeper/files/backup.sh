@@ -29,6 +29,8 @@ copy_files() {
   cp "$home"/version-2/snapshot.* "$work/version-2/" || return 1
   local log
   for log in "$home"/version-2/log.*; do cp --sparse=always "$log" "$work/version-2/" || return 1; done
+  # Some file systems count time in whole seconds.
+  touch "$work/copied" && sleep 1
 }
 
 # Sets zxid and znodes.
@@ -42,11 +44,11 @@ replay() {
   done
   kill "$server"
   wait "$server" || true
-  # It has written one before it began to serve.
-  zxid=0
+  # It wrote one before it began to serve. Among the copies, the last may be half written.
   for snapshot in "$work"/version-2/snapshot.*; do
-    if ((0x${snapshot##*.} > zxid)); then zxid=$((0x${snapshot##*.})); fi
+    if [[ $snapshot -nt $work/copied ]]; then zxid=$((0x${snapshot##*.})) && return; fi
   done
+  return 1
 }
 
 # The server may purge a file under the copy, or lag behind the leader. A zxid that ends in 0 names no transaction.

@@ -5,7 +5,8 @@ metadata:
   name: "{{instance.name}}-{{job}}"
 spec:
   backoffLimit: 0
-  ttlSecondsAfterFinished: 86400
+  # Even a finished pod keeps a claim from being deleted. The run records the result and the log's end.
+  ttlSecondsAfterFinished: {{ternary data 0 86400}}
   template:
     metadata:
       labels:
