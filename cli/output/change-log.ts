@@ -1,7 +1,7 @@
 import { isFinished, type PlanRun } from '../../engine/values/kplan-objects.ts';
 import { type Line, styled } from './line.ts';
 import { FINAL_CHECK, outlineOf, type Part } from './outline.ts';
-import { approvalHint, messageLines, runHeading, warningLine } from './run-summary.ts';
+import { approvalHint, messageLines, openApprovals, runHeading, warningLine } from './run-summary.ts';
 import { durationOf, inState, isActive } from './states.ts';
 import type { Detail } from './step-details.ts';
 
@@ -24,9 +24,8 @@ export class ChangeLog {
       for (const step of part.steps) lines.push(...this.#partLines(step, part.position[0] ?? '', now));
     }
     lines.push(...warnings.filter((warning) => this.#isNew('warning', warning)).map(warningLine));
-    if (state === 'AWAITING_APPROVAL' && this.#isNew('approval', ...approvalsOf(run))) {
-      lines.push([approvalHint(run)]);
-    }
+    const approvals = openApprovals(run);
+    if (approvals.length > 0 && this.#isNew('approval', ...approvals)) lines.push([approvalHint(run)]);
     if (isFinished(state) && this.#isNew('finished')) lines.push(runHeading(run, now), ...messageLines(run));
     return lines;
   }
@@ -88,9 +87,4 @@ export class ChangeLog {
     const size = this.#said.size;
     return this.#said.add(key.join('\n')).size > size;
   }
-}
-
-function approvalsOf({ status }: PlanRun): string[] {
-  const steps = [...(status?.phases ?? []).flatMap((phase) => phase.steps), ...(status?.finally ?? [])];
-  return steps.flatMap((step) => step.tasks).flatMap((task) => (isActive(task.state) && task.approval) || []);
 }

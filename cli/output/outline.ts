@@ -58,9 +58,9 @@ function finallyPart(run: PlanRun): Part[] {
 export function outlineOf(run: PlanRun): Part[] {
   const phases = (run.status?.phases ?? []).map((phase): Part => {
     const { name, state, message, startedAt, finishedAt } = phase;
-    const steps = phase.steps.map((step) => stepPart(run, name, step));
+    const steps = (state === 'SKIPPED' ? [] : phase.steps).map((step) => stepPart(run, name, step));
     const told = phase.steps.some((step) => step.message && message?.includes(step.message));
-    const details = message && !told && !isActive(state) ? [{ text: message }] : [];
+    const details = message && !told && !isActive(state) && state !== 'SKIPPED' ? [{ text: message }] : [];
     const position = [describeLoop(phase.loop, state === 'COMPLETE')].filter(Boolean);
     return { name, path: name, state, startedAt, finishedAt, position, details, steps };
   });

@@ -35,6 +35,14 @@ function objectLines(change: ObjectChange, home: string): Line[] {
   ];
 }
 
+function actionLines(heading: string, actions: Preview['actions']): Line[] {
+  const lines = actions.map(({ task, description }) => [
+    `  ${description}`,
+    styled('dim', ` (task ${task})`),
+  ]);
+  return lines.length > 0 ? [[], [styled('bold', heading)], ...lines] : [];
+}
+
 function tally({ objects }: Preview): string {
   const counts = [
     ...ACTIONS.map(
@@ -57,8 +65,14 @@ export function previewLines(preview: Preview, namespace: string): Line[] {
     [styled('bold', heading)],
     ...specLines(preview),
     ...objects.flatMap((change) => objectLines(change, namespace)),
-    ...(actions.length > 0 ? [[], [styled('bold', 'The plans would also:')]] : []),
-    ...actions.map((action) => [`  ${action}`]),
+    ...actionLines(
+      'The plans would also:',
+      actions.filter(({ certain }) => certain),
+    ),
+    ...actionLines(
+      'Depending on what their tasks find, they may:',
+      actions.filter(({ certain }) => !certain),
+    ),
     [],
     [tally(preview)],
   ];

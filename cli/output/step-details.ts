@@ -73,7 +73,7 @@ function taskDetails(task: TaskStatus, prefix: string, ended: JobRecord[]): Deta
   const message = stopping ?? task.message;
   if (!message || isToldBy(ended, message)) return outputs;
   const log = ended.some((job) => sameJson(job.log, task.log)) ? undefined : task.log;
-  const text = `${prefix}${stopping ? 'stopping: ' : ''}${message}`;
+  const text = prefix + (stopping ? `stopping: ${stopping.replace(/^stopped because /, '')}` : message);
   if (!active) return [{ text, log, style: task.state === 'FAILED' ? 'red' : undefined }, ...outputs];
   // For a moment after a Job has ended, its task still says that it runs.
   const stale = !stopping && ended.some(({ name }) => message.startsWith(`Job ${name}: `));
@@ -91,7 +91,7 @@ export function stepDetails(step: StepStatus, jobs: JobRecord[]): Detail[] {
     details.push(...taskDetails(task, step.tasks.length > 1 ? `${task.name}: ` : '', ended));
   }
   const { message } = step;
-  if (message && !step.tasks.some((task) => repeats(message, task, step))) {
+  if (message && step.state !== 'SKIPPED' && !step.tasks.some((task) => repeats(message, task, step))) {
     const waiting = isActive(step.state) ? { task: '' } : undefined;
     details.push({ text: message, waiting, style: step.state === 'FAILED' ? 'red' : undefined });
   }

@@ -1,7 +1,7 @@
 import type { PlanRun } from '../../engine/values/kplan-objects.ts';
 import { type Line, paint, styled, textOf, wrap } from './line.ts';
 import { outlineOf, type Part } from './outline.ts';
-import { approvalHint, messageLines, runHeading, warningLine } from './run-summary.ts';
+import { approvalHint, messageLines, openApprovals, runHeading, warningLine } from './run-summary.ts';
 import { ageOf, durationOf, inState, isActive, markOf } from './states.ts';
 import type { Detail } from './step-details.ts';
 
@@ -62,7 +62,7 @@ function branches(parts: Part[], guide: string, frame: Drawing): Line[] {
     const last = index === parts.length - 1;
     const below = guide + (last ? '   ' : '│  ');
     const open = !frame.brief || isActive(part.state) || part.state === 'FAILED';
-    const steps = open && part.state !== 'SKIPPED' ? part.steps : [];
+    const steps = open ? part.steps : [];
     const details = open ? shownDetails(part).filter((one) => !frame.brief || one.waiting || one.style) : [];
     return [
       [styled('dim', guide + (last ? '└─ ' : '├─ ')), ...label(part, steps.length > 0, frame.now)],
@@ -83,7 +83,7 @@ function footer(run: PlanRun): Line[] {
   return [
     ...warnings.map(warningLine),
     ...(repeats ? [] : messageLines(run)),
-    ...(state === 'AWAITING_APPROVAL' ? [[approvalHint(run)]] : []),
+    ...(openApprovals(run).length > 0 ? [[approvalHint(run)]] : []),
   ];
 }
 

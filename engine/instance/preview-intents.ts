@@ -1,6 +1,7 @@
 // What plans would do, worked out from the package alone. Pure.
 import { entriesOf, isJob, type Yielded } from '../objects/inventory.ts';
-import { plannedTasks, readsUnknown } from '../package/offline-scope.ts';
+import { plannedTasks, planOf, readsUnknown } from '../package/offline-scope.ts';
+import { type PlacedStep, stepsOfPlan } from '../package/outline.ts';
 import type { ApplyTask, Package, Task } from '../package/package.ts';
 import { evaluateCondition } from '../template/cel.ts';
 import { placeholder, type Scope } from '../template/scope.ts';
@@ -17,11 +18,18 @@ export interface Intent extends Yielded {
   remade?: boolean;
 }
 
+export interface Action {
+  task: string;
+  description: string;
+  /** False if it depends on what earlier tasks find. */
+  certain: boolean;
+}
+
 export interface Intents {
   /** In order. */
   objects: Intent[];
   /** What no diff can show, such as Jobs and restarts. */
-  actions: string[];
+  actions: Action[];
   /** The templates whose objects may be pruned if they are no longer yielded. */
   rendered: Set<string>;
   /** Templates that are switched off, and cannot be rendered any more. */
@@ -72,44 +80,59 @@ function actionOf(task: Task, pkg: Package, scope: Scope): string | undefined {
   }
 }
 
-function addApply(intents: Intents, task: ApplyTask, pkg: Package, scope: Scope): void {
+/** Returns its actions: the Jobs, and the objects whose names only a run can know. */
+function addApply(intents: Intents, task: ApplyTask, pkg: Package, scope: Scope): string[] {
   const { when, resources, preserve } = task.spec;
   const holds = when === undefined || readsUnknown(when, scope) || evaluateCondition(when, scope);
-  for (const template of resources) {
+  const verb = holds ? 'apply' : 'switchOff';
+  return resources.flatMap((template) => {
     const yielded = holds ? yieldsOf(pkg, template, scope) : yieldsIfPossible(pkg, template, scope);
     if (!yielded) intents.dropped.add(template);
-    const named = (yielded ?? []).filter(({ object }) => !isJob(object) && !hasUnknown(object.metadata.name));
-    const others = (yielded ?? []).filter((each) => holds && !named.includes(each));
+    const others = (yielded ?? []).filter((each) => holds && !isNamed(each));
     intents.objects.push(
-      ...named.map((each): Intent => ({ ...each, verb: holds ? 'apply' : 'switchOff', preserve })),
-    );
-    intents.actions.push(
-      ...others.map(
-        ({ object }) => `${isJob(object) ? 'run' : 'apply'} ${nameOf(object)} (task ${task.name})`,
-      ),
+      ...(yielded ?? []).filter(isNamed).map((each): Intent => ({ ...each, verb, preserve })),
     );
     if (scope.item === undefined && others.every(({ object }) => isJob(object)))
       intents.rendered.add(template);
-  }
+    return others.map(({ object }) => `${isJob(object) ? 'run' : 'apply'} ${nameOf(object)}`);
+  });
+}
+
+function isNamed({ object }: Yielded): boolean {
+  return !isJob(object) && !hasUnknown(object.metadata.name);
+}
+
+/** The tasks that only steps with an unknown `when` or `forEach` list. */
+function uncertainTasks(pkg: Package, scope: Scope): Set<string> {
+  const steps = stepsOfPlan(scope.run.plan, planOf(pkg, scope.run.plan));
+  const isUncertain = ({ phase, step }: PlacedStep): boolean =>
+    [phase?.when, phase?.forEach, step.when, step.forEach].some((each) => each && readsUnknown(each, scope));
+  const tasks = new Set(steps.filter(isUncertain).flatMap(({ step }) => step.tasks));
+  for (const name of steps.filter((each) => !isUncertain(each)).flatMap(({ step }) => step.tasks))
+    tasks.delete(name);
+  return tasks;
 }
 
 export function intentsOfPlans(pkg: Package, base: Scope, plans: string[]): Intents {
   const intents: Intents = { objects: [], actions: [], rendered: new Set(), dropped: new Set() };
   let expands = false;
-  for (const { task, scope } of plans.flatMap((plan) => plannedTasks(pkg, scopeFor(base, plan, pkg)))) {
-    const first = intents.objects.length;
-    if (task.kind === 'Apply') addApply(intents, task, pkg, scope);
-    const doomed =
-      task.kind === 'Delete' ? task.spec.resources.flatMap((each) => yieldsOf(pkg, each, scope)) : [];
-    for (const each of doomed) {
-      if (!isJob(each.object) && !hasUnknown(each.object.metadata.name))
-        intents.objects.push({ ...each, verb: 'delete' });
+  for (const planScope of plans.map((plan) => scopeFor(base, plan, pkg))) {
+    const uncertain = uncertainTasks(pkg, planScope);
+    for (const { task, scope } of plannedTasks(pkg, planScope)) {
+      const first = intents.objects.length;
+      const certain = !uncertain.has(task.name);
+      const actions =
+        task.kind === 'Apply'
+          ? addApply(intents, task, pkg, scope)
+          : [actionOf(task, pkg, scope) ?? []].flat();
+      intents.actions.push(...actions.map((description) => ({ task: task.name, description, certain })));
+      const doomed =
+        task.kind === 'Delete' ? task.spec.resources.flatMap((each) => yieldsOf(pkg, each, scope)) : [];
+      intents.objects.push(...doomed.filter(isNamed).map((each): Intent => ({ ...each, verb: 'delete' })));
+      expands ||= task.kind === 'ExpandVolumes';
+      for (const intent of intents.objects.slice(first))
+        intent.remade = expands && intent.object.kind === 'StatefulSet';
     }
-    expands ||= task.kind === 'ExpandVolumes';
-    for (const intent of intents.objects.slice(first))
-      intent.remade = expands && intent.object.kind === 'StatefulSet';
-    const action = actionOf(task, pkg, scope);
-    if (action) intents.actions.push(`${action} (task ${task.name})`);
   }
   return intents;
 }

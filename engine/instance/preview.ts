@@ -4,13 +4,19 @@ import { entriesOf, staleEntries, withYielded } from '../objects/inventory.ts';
 import { ownerOf } from '../objects/owner.ts';
 import { type Redact, redactorOf } from '../run/redact.ts';
 import type { Scope } from '../template/scope.ts';
-import { type Json, type JsonObject, sameJson } from '../values/json.ts';
+import { canonicalJson, type Json, type JsonObject, sameJson } from '../values/json.ts';
 import type { InstanceStatus } from '../values/kplan-objects.ts';
 import { keyOf, type ObjectRef, refOf } from '../values/kube-object.ts';
 import { secretValuesOf } from './base-scope.ts';
 import type { Change } from './change.ts';
 import { FrozenValues } from './frozen-values.ts';
-import { type Intent, type Intents, intentsOfInventory, intentsOfPlans } from './preview-intents.ts';
+import {
+  type Action,
+  type Intent,
+  type Intents,
+  intentsOfInventory,
+  intentsOfPlans,
+} from './preview-intents.ts';
 import { masked } from './preview-masks.ts';
 import {
   finalIntents,
@@ -31,7 +37,7 @@ export interface Preview {
   parameters: { name: string; secret?: boolean; before?: Json; after?: Json }[];
   objects: ObjectChange<JsonObject>[];
   /** What the plans would do besides, such as Jobs and restarts. */
-  actions: string[];
+  actions: Action[];
 }
 
 function parameterChanges(
@@ -127,7 +133,9 @@ export async function previewChange(
         running === spec.operatorVersion ? undefined : { before: running, after: spec.operatorVersion },
       parameters: parameterChanges(current, scope, status),
       objects: (await objectChanges(change, intents, previewer)).map((each) => fitToShow(each, redact)),
-      actions: [...new Set(intents.actions.map(redact))],
+      actions: [...new Map(intents.actions.map((each) => [canonicalJson(each), each])).values()].map(
+        (each) => ({ ...each, description: redact(each.description) }),
+      ),
     };
   } catch (error) {
     if (error instanceof Error) error.message = redact(error.message);

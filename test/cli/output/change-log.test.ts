@@ -43,7 +43,7 @@ test('a reason that was held back is told later', () => {
 
 test('a failure is told with its exit code and last lines', () => {
   expect(teller()(failedRun).slice(1)).toEqual([
-    'main/probe  Job db-probe-4f2a1: container check exited with 1',
+    'main/probe  Job db-probe-4f2a1: container check exited with 1 (7s)',
     'main/probe  │ db-2 is down',
     'main/probe  FAILED  7.1s',
     'db  check  FAILED  7.2s',

@@ -54,7 +54,9 @@ export const failedRun = runOfSteps(
   {
     ...during(0, 7.2),
     message: `main/probe: ${failure}`,
-    jobs: [job({ result: 'Failed', exitCode: 1, log: ['db-2 is down'] })],
+    jobs: [
+      job({ result: 'Failed', reason: 'container check exited with 1', exitCode: 1, log: ['db-2 is down'] }),
+    ],
   },
 );
 
@@ -62,7 +64,7 @@ export const completeRun = runOfSteps(
   'COMPLETE',
   [
     step('probe', 'COMPLETE', during(0, 7), { outputs: { URI: 'db:2181', PORTS: [1, 2] } }),
-    step('extra', 'SKIPPED', during(7, 7)),
+    step('extra', 'SKIPPED', { ...during(7, 7), message: 'its condition is false' }),
   ],
   {
     ...during(0, 10),

@@ -14,7 +14,7 @@ test('a failed run shows the exit code and the last lines, once', () => {
     'db  check  FAILED  7.2s',
     '└─ main',
     '   ├─ ✗ probe  7.1s',
-    '   │    Job db-probe-4f2a1: container check exited with 1',
+    '   │    Job db-probe-4f2a1: container check exited with 1 (7s)',
     '   │    │ db-2 is down',
     '   └─ · report',
   ]);
@@ -51,11 +51,12 @@ test('a waiting step shows its item, its attempt, the last failure and since whe
   ]);
 });
 
-test('a run that awaits approval says how to give it', () => {
+test('a run that awaits approval says how to give it, until it is given', () => {
   const run = runOfSteps('AWAITING_APPROVAL', [
-    step('ask', 'AWAITING_APPROVAL', during(0), { message: 'Sure?' }),
+    step('ask', 'AWAITING_APPROVAL', during(0), { message: 'Sure?', approval: 'a1' }),
   ]);
   expect(draw(run).at(-1)).toBe('To go on: kplan plan approve --instance db -n shop');
+  expect(draw({ ...run, spec: { ...run.spec, approved: ['a1'] } }).at(-1)).not.toContain('approve');
 });
 
 test('a run without a status is pending', () => {

@@ -65,11 +65,29 @@ test.concurrent(
     const app = await testApp(context, spec);
     await app.ok('install');
     const next = await app.version({
-      apply: { ...base, extra: configMap('renamed'), migrate: job('migrate', 'true') },
-      plans: { deploy: ['config', 'login', 'server', 'extra'], upgrade: ['extra', 'migrate'] },
+      apply: {
+        ...base,
+        extra: configMap('renamed'),
+        migrate: job('migrate', 'true'),
+        repair: job('repair', 'true'),
+      },
+      plans: {
+        deploy: ['config', 'login', 'server', 'extra'],
+        upgrade: [
+          'extra',
+          'migrate',
+          { name: 'repair', when: 'has(outputs.migrate.BROKEN)', tasks: ['repair'] },
+        ],
+      },
     });
     const preview = (await app.exits(1, 'diff -o json', next)).json();
-    expect(preview).toMatchObject({ plans: ['upgrade'], actions: ['run Job migrate (task migrate)'] });
+    expect(preview).toMatchObject({
+      plans: ['upgrade'],
+      actions: [
+        { description: 'run Job migrate', certain: true },
+        { description: 'run Job repair', certain: false },
+      ],
+    });
     expect(summary(preview)).toEqual(['create renamed', 'prune extra', 'prune old']);
   },
 );
