@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { destination, pino, stdTimeFunctions } from 'pino';
 import { runController } from '../../engine/controller/controller.ts';
@@ -58,6 +59,8 @@ export function define(command: Command): void {
 }
 
 async function serve(options: Options): Promise<void> {
+  // Left alone, V8 lets the heap grow to several times what is live before it collects.
+  setFlagsFromString('--heap-growing-percent=40');
   const log = pino(
     {
       level: options.logLevel,

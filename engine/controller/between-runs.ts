@@ -53,7 +53,7 @@ export class BetweenRuns {
 
   look(instance: Instance, executor: Executor): Promise<Rest> {
     return this.lookout.afresh(async () => {
-      const sources = await this.sourceVersions(instance, executor);
+      const { versions: sources, watched } = await this.readSources(instance, executor);
       if (sources !== undefined && sources !== this.checkedSources) return { sources };
       const status = structuredClone(instance.status ?? {});
       const { due, next } = agendaOf(instance, status, executor.cluster.now());
@@ -66,29 +66,37 @@ export class BetweenRuns {
           ? undefined
           : await executor.cluster.replaceStatus<Instance>({ ...instance, status }),
         next: rest.next === undefined ? next : Math.min(rest.next, next ?? Infinity),
-        incomplete: rest.incomplete || sources === undefined,
+        incomplete: rest.incomplete || !watched,
       };
     });
   }
 
-  /** Undefined if they cannot be read now. */
-  private async sourceVersions(instance: Instance, executor: Executor): Promise<string | undefined> {
+  /** `versions` is absent if they cannot be read now. */
+  private async readSources(
+    instance: Instance,
+    executor: Executor,
+  ): Promise<{ versions?: string; watched: boolean }> {
     const { metadata, spec, status } = instance;
     const referred = Object.values(spec.parameters ?? {}).flatMap((value) => sourceOf(value) ?? []);
     const sources = [...referred, ...(status?.sources ?? [])];
-    if (sources.length === 0) return (this.checkedSources = '');
-    const versions: unknown[] = [];
+    if (sources.length === 0) return { watched: true };
+    const versions: string[] = [];
+    let watched = true;
     try {
       const tenant = { cluster: await executor.actAs(instance), user: userOf(instance) };
       for (const { kind, name } of sources) {
         const ref = { apiVersion: 'v1', kind, namespace: metadata.namespace, name };
-        versions.push((await this.lookout.readForeign(tenant, ref))?.metadata.resourceVersion ?? 'absent');
+        const source = await this.lookout.readForeign(tenant, ref).catch(() => {
+          watched = false;
+          return tenant.cluster.get(ref);
+        });
+        versions.push(source?.metadata.resourceVersion ?? 'absent');
       }
     } catch (error) {
-      if (canHeal(error)) return undefined;
+      if (canHeal(error)) return { watched: false };
       throw error;
     }
-    return versions.join();
+    return { versions: versions.join(), watched };
   }
 
   private async survey(instance: Instance, status: InstanceStatus, executor: Executor): Promise<Rest> {

@@ -80,7 +80,9 @@ test.concurrent('shards split a fleet, and a run moves with its Instance', async
   for (const name of ['plain', 'sharded', 'moved']) await app.whenReady(name);
 
   const completed = ({ process }) =>
-    [...process.output().matchAll(/"instance":"(\w+)".*is COMPLETE/g)].map(([, name]) => name).sort();
+    [...String(process.output()).matchAll(/"instance":"(\w+)".*is COMPLETE/g)]
+      .map(([, name]) => name!)
+      .sort((a, b) => a.localeCompare(b));
   await eventually(() =>
     expect([app.controller, second].map(completed)).toEqual([['plain'], ['moved', 'sharded', 'sharded']]),
   );
