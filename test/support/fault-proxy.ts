@@ -27,6 +27,8 @@ export interface SeenRequest {
   at: number;
   /** Set once it is answered. */
   status?: number;
+  /** The connection closed before the answer was through. */
+  cutOff?: boolean;
 }
 
 export type Fault =
@@ -91,11 +93,13 @@ export async function startFaultProxy(options: ProxyOptions = {}) {
   const sockets = new Set<Duplex>();
   const handshakes = { full: 0, resumed: 0 };
 
-  async function faultFor(incoming: IncomingMessage, body: string) {
+  async function faultFor(incoming: IncomingMessage, body: string, response?: ServerResponse) {
     const { pathname: path, searchParams: query } = new URL(incoming.url!, 'https://proxy');
     const watch = ['true', '1'].includes(query.get('watch') ?? '');
     const { method = 'GET', headers } = incoming;
     const seen: SeenRequest = { method, path, query, headers, body, watch, at: performance.now() };
+    response?.on('close', () => (seen.cutOff = !response.writableEnded));
+    if (response?.destroyed) seen.cutOff = true;
     if (!options.forgetful) requests.push(seen);
     for (const hook of hooks) {
       const fault = await hook(seen);
@@ -125,7 +129,7 @@ export async function startFaultProxy(options: ProxyOptions = {}) {
   }
 
   async function serve(incoming: IncomingMessage, response: ServerResponse) {
-    const { seen, fault } = await faultFor(incoming, await text(incoming));
+    const { seen, fault } = await faultFor(incoming, await text(incoming), response);
     if (fault === 'stall') return;
     if (fault === 'drop') return void response.destroy();
     if (typeof fault === 'object') {

@@ -1,0 +1,93 @@
+// npm run soak [-- OPTIONS]. docs/soak.md explains it.
+import { copyFile, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { cpus, loadavg, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Command, Option } from 'commander';
+import { bundle, sharedOptions } from '../../scripts/bundle.ts';
+import { timed } from '../bench/stage.ts';
+import { startCluster } from '../cluster/cluster.ts';
+import { check } from './checker/check.ts';
+import { runsOf } from './checker/runs.ts';
+import { plantPlugin, plants } from './plants.ts';
+import { soak } from './soak.ts';
+
+function wholeNumber(text: string) {
+  return /^[1-9]\d*$/.test(text)
+    ? Number(text)
+    : command.error(`error: ${text} is not a whole number above 0`);
+}
+
+const command: Command = new Command('npm run soak --')
+  .option('--short', 'a few runs, as in CI')
+  .option('--runs <number>', 'the least number of runs (default: 1000, or 60 if short)', wholeNumber)
+  .option('--seed <text>', 'decides the plans and what users do', '1')
+  .option('--patience <seconds>', 'how long a run may stand still', wholeNumber, 300)
+  .addOption(new Option('--plant <bugs...>', 'build kplan with these bugs').choices(Object.keys(plants)));
+const { short, seed, plant, patience, runs: wanted = short ? 60 : 1000 } = command.parse().opts();
+
+const tally = (words: string[]) =>
+  Object.fromEntries([...new Set(words)].map((word) => [word, words.filter((each) => each === word).length]));
+const listed = (counts: Record<string, number>) =>
+  Object.keys(counts)
+    .sort()
+    .map((name) => `${name}: ${counts[name]}`)
+    .join(', ');
+
+function report({ stories, faults, footprint, crashes }: Awaited<ReturnType<typeof soak>>) {
+  const states = stories.flatMap(runsOf).flatMap(({ state }) => state ?? []);
+  const writes = stories.flatMap((story) => story.writes).filter(({ by }) => by === 'kplan');
+  const jobs = writes.filter(({ resource, verb }) => resource === 'jobs' && verb === 'create');
+  const checkpoints = stories.flatMap((story) => story.checkpoints);
+  console.log(`${states.length} runs of ${stories.length} Instances (${listed(tally(states))})`);
+  console.log(
+    `${writes.length} writes (${writes.filter(({ late }) => late).length} late), ${jobs.length} Jobs, ${checkpoints.length} checkpoints`,
+  );
+  console.log(`Faults: ${listed(faults)}`);
+  for (const { unit, quarters } of footprint)
+    console.log(`The steady controller's ${unit}, by quarter: ${quarters.join(', ')}`);
+  return [
+    ...stories.flatMap(check).map(({ defect, detail }) => `${defect}: ${detail}`),
+    ...crashes.map((output) => `a controller crashed: ${output}`),
+    // A short soak is all warm-up.
+    ...footprint
+      .filter(({ flat }) => !flat && wanted >= 1000)
+      .map(({ unit }) => `the controller grows in ${unit}`),
+    ...(states.includes('COMPLETE') && jobs.length > 0 ? [] : ['nothing completed, so nothing was shown']),
+  ];
+}
+
+const began = Date.now();
+const folder = await mkdtemp(join(tmpdir(), 'kplan-soak-'));
+process.env.KPLAN_TEST_RUN_FOLDER = folder;
+if (plant) Object.assign(sharedOptions, { plugins: [await plantPlugin(plant)] });
+const bin = join(folder, 'dist/kplan.cjs');
+await bundle(join(folder, 'dist'));
+const cluster = await startCluster({ node: 'simulated', audit: true });
+let problems: string[];
+try {
+  await timed(process.execPath, [bin, 'init'], { KUBECONFIG: cluster.kubeconfig });
+  const result = await soak(cluster, bin, {
+    seed,
+    runs: wanted,
+    width: short ? 4 : 14,
+    patience: patience * 1000,
+  });
+  problems = report(result);
+  if (problems.length > 0) {
+    await copyFile(cluster.auditLog, join(folder, 'audit.log'));
+    await writeFile(join(folder, 'executors.log'), result.output);
+    await writeFile(join(folder, 'stories.json'), JSON.stringify(result.stories));
+  }
+} finally {
+  await cluster.stop();
+}
+const machine = `${cpus().length} x ${cpus()[0]?.model}, load ${loadavg()[1]?.toFixed(1)}`;
+console.log(`Seed ${seed}, ${Math.round((Date.now() - began) / 1000)} s on ${machine}`);
+if (problems.length === 0) {
+  await rm(folder, { recursive: true });
+  console.log('No defect found');
+} else {
+  const kinds = listed(tally(problems.map((problem) => problem.split(':')[0]!)));
+  console.log([...problems.slice(0, 30), `Found ${kinds}. The evidence is in ${folder}`].join('\n'));
+}
+process.exit(problems.length > 0 ? 1 : 0);

@@ -1,0 +1,60 @@
+// Bugs that are put into the soak's own bundle, to show that the checker sees them.
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Plugin } from 'esbuild';
+import { root } from '../../scripts/bundle.ts';
+
+export const plants = {
+  'false-complete': {
+    file: 'engine/tasks/job.ts',
+    line: "const succeeded = verdict.state === 'healthy';",
+    bug: "const succeeded = verdict.state !== 'waiting';",
+  },
+  'second-job': {
+    file: 'engine/tasks/job.ts',
+    line: 'derivedName(metadata.name, [run.executionId])',
+    bug: 'derivedName(metadata.name, [run.executionId, String(process.pid)])',
+  },
+  'broken-order': {
+    file: 'engine/plan/advance-phase.ts',
+    line: "if (definition.strategy !== 'parallel' && !hasSucceeded(step.status)) break;",
+    bug: '',
+  },
+  'lost-change': {
+    file: 'engine/instance/owed-plans.ts',
+    line: 'new Set([...(status.owed ?? []), ...plans])',
+    bug: 'new Set(plans)',
+  },
+  'foreign-object': {
+    file: 'engine/tasks/delete.ts',
+    line: 'existing.filter((object) => owns(owner, object))',
+    bug: 'existing',
+  },
+  'hanging-run': {
+    file: 'engine/plan/advance.ts',
+    line: 'wakeAt: nearestDeadline(status, tasks)',
+    bug: 'wakeAt: undefined',
+  },
+};
+
+export type PlantName = keyof typeof plants;
+
+/** The planted sources, by path. */
+export async function plantedSources(names: PlantName[]) {
+  const sources = new Map<string, string>();
+  for (const name of names) {
+    const { file, line, bug } = plants[name];
+    const path = join(root, file);
+    const parts = (sources.get(path) ?? (await readFile(path, 'utf8'))).split(line);
+    if (parts.length !== 2) throw new Error(`the plant ${name} needs this exactly once in ${file}: ${line}`);
+    sources.set(path, parts.join(bug));
+  }
+  return sources;
+}
+
+export async function plantPlugin(names: PlantName[]): Promise<Plugin> {
+  const sources = await plantedSources(names);
+  const load = ({ path }) =>
+    sources.has(path) ? { contents: sources.get(path), loader: 'ts' as const } : undefined;
+  return { name: 'plants', setup: (build) => build.onLoad({ filter: /\.ts$/ }, load) };
+}

@@ -1,0 +1,120 @@
+// One soak: users at work in several namespaces, under faults, until enough runs have ended.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { TestCluster } from '../cluster/cluster.ts';
+import { readAuditLog, type Story, storyNameOf } from './checker/evidence.ts';
+import { diceFor } from './dice.ts';
+import { type Lane, openExecutors } from './executors.ts';
+import { watchFootprint } from './footprint.ts';
+import { type Network, openNetwork } from './network.ts';
+import { User } from './user.ts';
+
+export interface SoakOptions {
+  seed: string;
+  runs: number;
+  /** Users at once for each controller. */
+  width: number;
+  patience: number;
+}
+
+async function prepareNamespace({ asUser }: Network, namespace: string) {
+  const account = { kind: 'ServiceAccount', name: 'kplan', namespace };
+  const roleRef = { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'admin' };
+  const metadata = { name: account.name };
+  await asUser((api) => api.post('/api/v1/namespaces', { metadata: { name: namespace } }));
+  await asUser((api) => api.post(`/api/v1/namespaces/${namespace}/serviceaccounts`, { metadata }));
+  const bindings = `/apis/${roleRef.apiGroup}/v1/namespaces/${namespace}/rolebindings`;
+  await asUser((api) => api.post(bindings, { metadata, roleRef, subjects: [account] }));
+}
+
+/** Notes what the uninstalls have left. Runs get `patience` to end. */
+async function noteRemains({ asUser }: Network, stories: Story[], patience: number) {
+  const list = async (path: string) =>
+    (await asUser((api) => api.get(`${path}?labelSelector=kplan.dev/instance`))).items;
+  const namesIn = (objects, { name }: Story) =>
+    objects.map(({ metadata }) => metadata.name).filter((each) => storyNameOf(each) === name);
+  const deadline = Date.now() + patience;
+  do {
+    await sleep(1000);
+    const open = (await list('/apis/kplan.dev/v1/planruns')).filter(
+      ({ status }) => status?.state === 'IN_PROGRESS',
+    );
+    for (const story of stories) story.leftRuns = story.stuck ? [] : namesIn(open, story);
+  } while (stories.some(({ leftRuns }) => leftRuns.length > 0) && Date.now() < deadline);
+  const lists = await Promise.all(
+    ['/api/v1/configmaps', '/apis/batch/v1/jobs', '/apis/apps/v1/deployments'].map(list),
+  );
+  const orphans = lists
+    .flat()
+    .filter(({ metadata }) => !metadata.ownerReferences && !metadata.deletionTimestamp);
+  for (const story of stories) story.leftObjects = namesIn(orphans, story);
+}
+
+export async function soak(cluster: TestCluster, bin: string, { seed, runs, width, patience }: SoakOptions) {
+  const faults: Record<string, number> = {};
+  const count = (fault: string) => void (faults[fault] = (faults[fault] ?? 0) + 1);
+  const dice = diceFor(seed, 'faults');
+  const network = await openNetwork(cluster, diceFor(seed, 'network'), count);
+  const executors = openExecutors(bin, network, diceFor(seed, 'executors'), count);
+  const users: User[] = [];
+  const ended = () => users.reduce((sum, user) => sum + user.runs.size, 0);
+  let over = false;
+  const goesOn = () => {
+    const struck = faults['API restart'] && faults['controller killed'] && faults['controller paused'];
+    over ||=
+      (ended() >= runs && Boolean(struck)) ||
+      executors.crashes.length > 0 ||
+      users.some(({ story }) => story.stuck);
+    return !over;
+  };
+
+  async function serve(lane: Lane) {
+    while (goesOn()) {
+      const name = `s${users.length}`;
+      const user = new User(name, diceFor(seed, name), { lane, asUser: network.asUser, patience });
+      users.push(user);
+      await user.live();
+    }
+  }
+
+  async function disturb() {
+    for (let second = 1; goesOn(); second += 1) {
+      if (second % 30 === 0) console.log(`${ended()} runs have ended`);
+      if (second % 100 === 25) await network.restartApiServer().then(() => count('API restart'));
+      const how = dice.weighted({ reset: 3, expire: 3, end: 3, stall: 0.5 });
+      network.proxy.breakWatches(how, () => {
+        const struck = dice.chance(0.02);
+        if (struck) count(`watch ${how}`);
+        return struck;
+      });
+      await sleep(1000);
+    }
+    network.calm();
+  }
+
+  try {
+    const controlled = ['steady', 'struck-a', 'struck-b'];
+    for (const namespace of [...controlled, 'cli']) await prepareNamespace(network, namespace);
+    const footprintOf = watchFootprint(executors.controller('steady'));
+    void executors.harass('struck-a', 0, goesOn);
+    void executors.harass('struck-b', 1, goesOn);
+    const lanes = [
+      ...controlled.flatMap((namespace) => Array<Lane>(width).fill({ namespace })),
+      ...Array<Lane>(Math.ceil(width / 5)).fill(executors.cliLane('cli', goesOn)),
+    ];
+    const [footprint] = await Promise.all([disturb().then(footprintOf), ...lanes.map(serve)]);
+    const stories = users.map(({ story }) => story);
+    await noteRemains(network, stories, patience);
+    await executors.close();
+    const output = executors.output();
+    const writes = await readAuditLog(cluster.auditLog, network.lateRequests);
+    for (const story of stories) {
+      story.writes = writes.get(story.name) ?? [];
+      story.pruningPutOff = output.includes(`${story.name}-dropped is no longer needed, but was not pruned`);
+    }
+    return { stories, faults, footprint, output, crashes: executors.crashes };
+  } finally {
+    over = true;
+    await executors.close();
+    network.close();
+  }
+}

@@ -1,0 +1,201 @@
+// A user who installs a generated package, meddles with it, and uninstalls it.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Story } from './checker/evidence.ts';
+import type { Dice } from './dice.ts';
+import type { Lane } from './executors.ts';
+import type { Network } from './network.ts';
+import { packageFiles } from './package-files.ts';
+import { generatePlans } from './plans.ts';
+
+class Stuck extends Error {}
+
+const apiVersion = 'kplan.dev/v1';
+const isUnfinished = ({ status }) => !['COMPLETE', 'FAILED', 'CANCELLED'].includes(status?.state);
+
+function isSettled({ metadata, status = {} as Record<string, never> }) {
+  const { observedGeneration, activeRun, owed = [], failedRun } = status;
+  return (
+    observedGeneration === metadata.generation && !activeRun && (owed.length === 0 || Boolean(failedRun))
+  );
+}
+
+export class User {
+  readonly story: Story;
+  /** The runs that it has seen to end. */
+  readonly runs = new Set<string>();
+  private readonly wanted = { A: 0, B: 0, version: 1 };
+  private readonly kplan: string;
+  private readonly configMaps: string;
+  private triggered = 0;
+
+  /** `patience`: for how many milliseconds nothing at all may change before the Instance counts as stuck. */
+  constructor(
+    private readonly name: string,
+    private readonly dice: Dice,
+    private readonly setting: { lane: Lane; asUser: Network['asUser']; patience: number },
+  ) {
+    this.story = {
+      name,
+      plans: generatePlans(dice),
+      writes: [],
+      checkpoints: [],
+      leftObjects: [],
+      leftRuns: [],
+    };
+    this.kplan = `/apis/${apiVersion}/namespaces/${setting.lane.namespace}`;
+    this.configMaps = `/api/v1/namespaces/${setting.lane.namespace}/configmaps`;
+  }
+
+  async live() {
+    const { dice } = this;
+    const odds = { A: 4, B: 3, version: 2, backup: 4, check: 3, cancel: 2, takeOver: 0.5, burst: 0.15 };
+    const acts = dice.some(4, 9, () => ({
+      act: dice.weighted(odds),
+      after: dice.chance(0.5) && dice.between(1, 2000),
+    }));
+    const [gateAfter, endsMidRun] = [dice.between(0, 4000), dice.chance(0.25)];
+    try {
+      await this.install();
+      const gate = sleep(gateAfter).then(() => this.putForeign('gate'));
+      for (const { act, after } of acts) {
+        await (after && act !== 'takeOver' ? this.meanwhile(after) : this.checkpoint());
+        await this.act(act);
+      }
+      await (endsMidRun ? this.meanwhile(1000) : this.checkpoint());
+      await gate;
+      await this.uninstall();
+    } catch (error) {
+      if (!(error instanceof Stuck)) throw error;
+      this.story.stuck = error.message;
+    }
+  }
+
+  private get(path: string) {
+    return this.setting.asUser((api) => api.get(path));
+  }
+
+  private create(kind: string, name: string, spec: object, labels?: object) {
+    const body = { apiVersion, kind, metadata: { name, labels }, spec };
+    return this.setting.asUser((api) => api.post(`${this.kplan}/${kind.toLowerCase()}s`, body));
+  }
+
+  private putForeign(suffix: string) {
+    const metadata = { name: `${this.name}-${suffix}`, annotations: { 'soak/foreign': 'true' } };
+    return this.setting.asUser((api) => api.post(this.configMaps, { metadata }));
+  }
+
+  private spec() {
+    const { version, ...parameters } = this.wanted;
+    return { operatorVersion: `${this.name}-v${version}`, parameters };
+  }
+
+  private async install() {
+    await this.putForeign('foreign');
+    for (const version of [1, 2]) {
+      const spec = {
+        name: 'soak',
+        version: `${version}.0.0`,
+        files: packageFiles(this.story.plans, version),
+      };
+      await this.create('OperatorVersion', `${this.name}-v${version}`, spec);
+    }
+    await this.create('Instance', this.name, this.spec());
+  }
+
+  private trigger(plan: string, name = `${this.name}-${plan}-${this.triggered++}`) {
+    return this.create('PlanRun', name, { instance: this.name, plan }, { 'kplan.dev/instance': this.name });
+  }
+
+  private async act(act: string) {
+    const patch = (path: string, body: object) => this.setting.asUser((api) => api.patch(path, body));
+    const instance = `${this.kplan}/instances/${this.name}`;
+    if (act === 'backup' || act === 'check') return this.trigger(act);
+    if (act === 'burst') return Promise.all(Array.from({ length: 5 }, () => this.trigger('backup')));
+    if (act === 'takeOver') {
+      const metadata = { labels: null, ownerReferences: null, annotations: { 'soak/foreign': 'true' } };
+      return patch(`${this.configMaps}/${this.name}-dropped`, { metadata });
+    }
+    if (act === 'cancel') {
+      const cancel = this.dice.chance(0.3) ? 'force' : 'graceful';
+      const active = (await this.get(instance)).status?.activeRun;
+      return (
+        active &&
+        patch(`${this.kplan}/planruns/${active}`, { spec: { cancel: this.cancels(active, cancel) } })
+      );
+    }
+    this.wanted[act] = act === 'version' ? 2 : this.wanted[act] + 1;
+    return patch(instance, { spec: this.spec() });
+  }
+
+  private readonly forced = new Set<string>();
+
+  /** A forced cancel cannot be taken back. */
+  private cancels(run: string, how: string) {
+    if (how === 'force') this.forced.add(run);
+    return this.forced.has(run) ? 'force' : how;
+  }
+
+  private async look() {
+    const instance = await this.get(`${this.kplan}/instances/${this.name}`);
+    const { items } = await this.get(`${this.kplan}/planruns?labelSelector=kplan.dev/instance=${this.name}`);
+    for (const run of items) if (!isUnfinished(run)) this.runs.add(run.metadata.name);
+    const open = items.filter(isUnfinished);
+    return { instance, open, quiet: instance && isSettled(instance) && open.length === 0 };
+  }
+
+  private async meanwhile(time: number) {
+    const { lane } = this.setting;
+    if (lane.attend && !(await this.look()).quiet) lane.attend(this.name, ['plan', 'resume']);
+    await sleep(time);
+  }
+
+  /** Looks again and again until `reached`. Progress is a change in a state, not in a message or a claim. */
+  private async until(reached: (sight: Awaited<ReturnType<User['look']>>) => Promise<boolean>) {
+    let last = { states: '', at: 0 };
+    for (;;) {
+      const sight = await this.look();
+      if (await reached(sight)) return;
+      const states =
+        JSON.stringify(sight.open)
+          .match(/"(state|attempt|position|uid)":[^,]*/g)
+          ?.join() ?? 'none';
+      if (states !== last.states) last = { states, at: Date.now() };
+      if (Date.now() - last.at > this.setting.patience) {
+        const { claim, inventory: _inventory, ...status } = sight.instance?.status ?? {};
+        const runs = sight.open.map(
+          (run) => `${run.metadata.name} ${run.status?.state}: ${run.status?.message}`,
+        );
+        throw new Stuck(`no progress: ${JSON.stringify({ runs, claim, status })}`);
+      }
+      await sleep(1000);
+    }
+  }
+
+  private checkpoint() {
+    return this.until(async ({ instance, quiet }) => {
+      if (!quiet) {
+        this.setting.lane.attend?.(this.name, ['plan', 'resume']);
+        return false;
+      }
+      const hasDropped = Boolean(await this.get(`${this.configMaps}/${this.name}-dropped`));
+      const { metadata, status } = instance;
+      const seen = { generation: metadata.generation, failedRun: status.failedRun, hasDropped };
+      this.story.checkpoints.push({ at: Date.now() + 1, wanted: { ...this.wanted }, ...seen });
+      return true;
+    });
+  }
+
+  private async uninstall() {
+    const { lane, asUser } = this.setting;
+    if (!lane.attend) await asUser((api) => api.delete(`${this.kplan}/instances/${this.name}`));
+    await this.until(async ({ instance }) => {
+      if (!instance) return true;
+      const { deleting, failedRun } = instance.status ?? {};
+      if (lane.attend) lane.attend(this.name, ['uninstall']);
+      else if (deleting && failedRun) await this.trigger('cleanup', `${failedRun}-again`);
+      return false;
+    });
+    for (const version of [1, 2])
+      await asUser((api) => api.delete(`${this.kplan}/operatorversions/${this.name}-v${version}`));
+  }
+}
