@@ -6,7 +6,7 @@ import { eventually } from '../support/eventually.ts';
 import { createNamespace, restricted, type TestNamespace } from '../support/namespace.ts';
 import { requireRealPods } from '../support/real-pods.ts';
 import { command, type Kafka, kafkaIn } from './kafka-cluster.ts';
-import { makeCertificate } from './schema-registry-strimzi.ts';
+import { makeCertificate } from './certificates.ts';
 
 const awkwardPassword = String.raw`a b"c\d,e=[f]$g'`;
 
@@ -127,7 +127,7 @@ test('with mutual TLS, only a certificate from the authority for clients gets in
   await secret('client', { 'tls.crt': client.cert, 'tls.key': client.key });
   const back = { BROKERS: 2, REPLICATION_FACTOR: 2 };
   const update = command.update({ ...back, AUTHENTICATION: 'tls', CLIENT_CA_SECRET: 'client-ca' });
-  await kafka.succeed([...update, '--unset', 'USERS_SECRET']);
+  await kafka.succeed([...update, '--reset', 'USERS_SECRET']);
   expect(await kafka.partitions()).toContainEqual({
     topic: 'only-there',
     leader: 1,

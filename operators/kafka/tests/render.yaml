@@ -1,0 +1,85 @@
+# yaml-language-server: $schema=../../../schemas/test.json
+apiVersion: kplan.dev/v1
+tests:
+  - name: the defaults are three combined servers that only the plans restart
+    steps:
+      - render: {}
+        assert:
+          - kind: StatefulSet
+            that: size(objects) == 1 && object.spec.replicas == 3 && object.spec.updateStrategy.type == 'OnDelete'
+          - { kind: PodDisruptionBudget, that: object.spec.maxUnavailable == 1 }
+          - { kind: NetworkPolicy, absent: true }
+          - { kind: Secret, name: kafka-instance-metrics, absent: true }
+
+  - name: separate controllers have their own pods and IDs
+    steps:
+      - render: { parameters: { SEPARATE_CONTROLLERS: true, CONTROLLERS: 5 } }
+        assert:
+          - { kind: StatefulSet, name: kafka-instance-controller, that: object.spec.replicas == 5 }
+          - { kind: PodDisruptionBudget, name: kafka-instance-controller }
+          - kind: StatefulSet
+            name: kafka-instance-broker
+            that: >-
+              object.spec.template.spec.containers[0].env.exists(variable, variable.name == 'VOTERS' &&
+              variable.value.endsWith(',1004@kafka-instance-controller-4.kafka-instance-controllers.default.svc:9090'))
+
+  - name: the client protocol follows the Secrets
+    steps:
+      - render: { parameters: { TLS_SECRET: tls } }
+        assert:
+          - {
+              kind: ConfigMap,
+              name: &connection kafka-instance-connection,
+              that: "object.data['security.protocol'] == 'SSL'",
+            }
+      - render: { parameters: { AUTHENTICATION: scram-sha-512, USERS_SECRET: users } }
+        assert:
+          - {
+              kind: ConfigMap,
+              name: *connection,
+              that: "object.data['security.protocol'] == 'SASL_PLAINTEXT'",
+            }
+
+  - name: OpenShift chooses the user
+    steps:
+      - render: { platform: { assignsUids: true }, parameters: { TOPICS: [{ name: orders }] } }
+        assert:
+          - { kind: StatefulSet, that: &no-user '!has(object.spec.template.spec.securityContext.runAsUser)' }
+          - { kind: Job, name: kafka-instance-topics, that: *no-user }
+
+  - name: the network policy keeps clients off the internal ports
+    steps:
+      - render:
+          parameters:
+            NETWORK_POLICY: true
+            NETWORK_POLICY_CLIENTS: [{ namespaceSelector: { matchLabels: { team: shop } } }]
+        assert:
+          - kind: NetworkPolicy
+            that: >-
+              object.spec.ingress.filter(rule, has(rule.from[0].namespaceSelector))
+              .map(rule, rule.ports.map(each, each.port)) == [[9092]]
+
+  - name: values that cannot work are refused
+    steps:
+      - render: { parameters: { BROKERS: 2, REPLICATION_FACTOR: 2 } }
+        expect: { error: BROKERS cannot be below CONTROLLERS }
+      - render: { parameters: { BROKERS: 2, CONTROLLERS: 1 } }
+        expect: { error: BROKERS cannot be below REPLICATION_FACTOR }
+      - render: { parameters: { TOPICS: [{ name: wide, replicationFactor: 4 }] } }
+        expect: { error: replicationFactor of a topic }
+      - render: { parameters: { TOPICS: [{ name: twice }, { name: twice }] } }
+        expect: { error: names a topic twice }
+      - render: { parameters: { TOPICS: [{ name: 'two words' }] } }
+        expect: { error: TOPICS }
+      - render: { parameters: { MIN_INSYNC_REPLICAS: 4 } }
+        expect: { error: cannot be above REPLICATION_FACTOR }
+      - render: { parameters: { AUTHENTICATION: tls } }
+        expect: { error: need TLS_SECRET }
+      - render: { parameters: { USERS_SECRET: users } }
+        expect: { error: AUTHENTICATION=scram-sha-512 together }
+      - render: { parameters: { SERVER_CONFIG: { log.dirs: /tmp } } }
+        expect: { error: which the package owns }
+      - render: { parameters: { SERVER_CONFIG: { num.partitions: "1\nlog.dirs=/tmp" } } }
+        expect: { error: SERVER_CONFIG }
+      - render: { parameters: { DISK_SIZE: 5Gi }, previous: { DISK_SIZE: 10Gi, CONTROLLER_DISK_SIZE: 5Gi } }
+        expect: { error: Disks cannot shrink }
