@@ -19,14 +19,13 @@ export function applyChange(cluster: Cluster, change: Change, options: RunOption
   const { namespace } = instance.metadata;
   const { operatorVersion } = instance.spec;
   const version = toOperatorVersion(pkg, namespace);
-  const isNewVersion =
-    version.metadata.name === operatorVersion && operatorVersion !== before?.spec.operatorVersion;
+  const mayBeMissing = change.isPackageGiven && version.metadata.name === operatorVersion;
   return new Operation(cluster, namespace, options).within(async (operation) => {
     for (const note of change.notes) operation.note(note);
     operation.packages.set(operatorVersion, pkg);
     const [reservation] = await Promise.all([
       operation.begin(instance),
-      isNewVersion && storeOperatorVersion(cluster, version),
+      mayBeMissing && storeOperatorVersion(cluster, version),
     ]);
     const queuedArgs =
       before && Object.keys(secrets).length > 0 ? await listRuns(cluster, instance.metadata) : [];

@@ -34,6 +34,8 @@ export interface ChangeRequest {
 /** A new spec that has not been written. */
 export interface Draft {
   package: Package;
+  /** The user named the package, so the cluster may not have its OperatorVersion. */
+  isPackageGiven?: boolean;
   /** As it is now; undefined for an install. */
   before: Instance | undefined;
   /** With the new spec, less the values in `secrets`. */
@@ -151,7 +153,7 @@ export async function prepareInstall(
   request: ChangeRequest & { instance?: string },
 ): Promise<Change> {
   const draft = await draftInstall(pkg, cluster.namespace, request);
-  const change = await check(cluster, draft, request.clusterDomain);
+  const change = await check(cluster, { ...draft, isPackageGiven: true }, request.clusterDomain);
   const existing = await cluster.get<Instance>(instanceRef(draft.instance.metadata));
   if (existing) throw alreadyInstalled(existing);
   return change;
@@ -190,7 +192,7 @@ export async function prepareUpdate(
   const pkg = request.package ?? (await requirePackage(cluster, before.spec.operatorVersion));
   const operatorVersion = request.package ? operatorVersionName(pkg) : before.spec.operatorVersion;
   const draft = await draftOf({ ...before, spec: { ...before.spec, operatorVersion } }, before, pkg, request);
-  return check(cluster, draft, request.clusterDomain);
+  return check(cluster, { ...draft, isPackageGiven: request.package !== undefined }, request.clusterDomain);
 }
 
 /** Back to what was last rolled out; if that is what runs now, to what was rolled out before it. */
@@ -205,7 +207,10 @@ export async function prepareRollback(
   const goal = settled ? replaced : previous;
   if (!goal) throw new InputError(`Instance ${name} has no earlier rollout to go back to`);
   const { operatorVersion, given: parameters, regenerate } = goal;
-  const instance = { ...before, spec: { ...before.spec, operatorVersion, parameters, regenerate } };
+  const instance = {
+    ...before,
+    spec: { ...before.spec, operatorVersion, parameters, regenerate, adopt: undefined },
+  };
   const pkg = await requirePackage(cluster, operatorVersion);
   const notes = [
     `going back to ${pkg.operator.name} ${pkg.operator.operatorVersion} and its parameters; data is not rolled back`,

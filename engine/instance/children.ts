@@ -127,7 +127,7 @@ export async function cancelChild(name: string, context: TaskContext, runChild: 
   const active = await cluster.get<PlanRun>(ref);
   if (!active || (active.status?.inputs && !active.status.inputs.lifecycle)) return;
   const cancel = async (how: 'graceful' | 'force', signal: AbortSignal): Promise<void> => {
-    if (!isFinished(active.status?.state) && active.spec.cancel !== 'force')
+    if (!isFinished(active.status?.state) && (active.spec.cancel ?? 'graceful') === 'graceful')
       await cluster.patch(ref, { spec: { cancel: how } });
     await runChild(child.metadata, signal);
     await cluster.with({ signal }).until(async (view) => {

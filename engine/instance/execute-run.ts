@@ -2,6 +2,7 @@
 import { entriesOf, isJob } from '../objects/inventory.ts';
 import { ownedSelector } from '../objects/owner.ts';
 import { awaitGone, deleteObjects } from '../objects/remove.ts';
+import { canHeal } from '../objects/retry.ts';
 import { planOf } from '../package/offline-scope.ts';
 import { resumed } from '../plan/events.ts';
 import { initialStatus } from '../plan/initial-status.ts';
@@ -10,18 +11,20 @@ import { redactorOf } from '../run/redact.ts';
 import type { RunHost } from '../run/run-host.ts';
 import { StaleError } from '../run/stored-status.ts';
 import { labelValue } from '../values/derived-name.ts';
-import { InputError } from '../values/errors.ts';
+import { InputError, messageOf } from '../values/errors.ts';
 import { isFinished, type PlanRun, type PlanRunStatus } from '../values/kplan-objects.ts';
 import { Label } from '../values/labels.ts';
 import { secretValuesOf } from './base-scope.ts';
 import type { ChildRunner } from './children.ts';
 import { rolloutReadiness } from './conditions.ts';
 import { instanceServices } from './instance-services.ts';
+import { isForced } from './mark-for-uninstall.ts';
 import { reasonToQueue } from './next-work.ts';
+import { MissingVersionError } from './operator-versions.ts';
 import { freezeInputs, scopeOf } from './run-inputs.ts';
 import { createRun, endUnexecuted, hasStarted, labelRun, notePending, queueOf } from './runs.ts';
 import type { Session } from './session.ts';
-import { watchInstance } from './supersede.ts';
+import { wantsOtherVersion, watchInstance } from './supersede.ts';
 
 /** Names the run as active, and creates it. `wasActive`: the status named it before, yet it does not exist. */
 export async function beginOwedRun(session: Session, name: string, wasActive: boolean): Promise<PlanRun> {
@@ -54,7 +57,9 @@ export async function executeRun(session: Session, found: PlanRun, runChild: Chi
     prepared = await session.patiently(() => prepare(session, run, runChild));
   } catch (error) {
     if (error instanceof InputError) return endEarly(session, run, 'FAILED', error.message);
-    throw error;
+    const isOutOfDate = error instanceof MissingVersionError && wantsOtherVersion(session.instance);
+    if (!isOutOfDate && !(canHeal(error) && mustEndAnyway(session, run))) throw error;
+    return endEarly(session, run, 'CANCELLED', `ended without its finally steps: ${messageOf(error)}`);
   }
   const { status, host } = prepared;
   const lifecycle = status.inputs?.lifecycle === true;
@@ -86,12 +91,25 @@ function reasonNotToRun({ instance, status }: Session, run: PlanRun): string | u
     : undefined;
 }
 
+/** What the run needs is missing, and the user will not wait for it. */
+function mustEndAnyway({ instance, status }: Session, { spec }: PlanRun): boolean {
+  const isInTheWay = instance.metadata.deletionTimestamp !== undefined && !status.deleting;
+  return isInTheWay || isForced(instance) || (spec.cancel ?? 'graceful') !== 'graceful';
+}
+
 async function endEarly(
   session: Session,
   run: PlanRun,
   state: 'FAILED' | 'CANCELLED',
   message: string,
 ): Promise<PlanRun> {
+  if (hasStarted(run) && session.status.activeRun === run.metadata.name) {
+    await session.save();
+    await removeJobsOf(session, run.metadata.name).catch((error: unknown) => {
+      if (!canHeal(error) || !mustEndAnyway(session, run)) throw error;
+      session.note(`the Jobs of run ${run.metadata.name} were not stopped: ${messageOf(error)}`);
+    });
+  }
   const ended = await session.patiently(() => endUnexecuted(session.records, run, state, message));
   if (!ended) throw new StaleError(`PlanRun ${run.metadata.name} changed meanwhile`);
   session.executor.onRun(ended);
@@ -123,7 +141,10 @@ async function prepare(
     executor: executor.lease.name,
     assertClaim: () => executor.lease.assertHeld(),
     package: pkg,
-    owner: session.owner(pkg),
+    owner: {
+      ...session.owner(pkg),
+      adopts: session.instance.spec.adopt === true && inputs.lifecycle === true,
+    },
     scope,
     redact: redactorOf(
       secrets.some((value) => value !== null) ? [...secrets, ...(await account.frozen.all())] : [],

@@ -1,4 +1,4 @@
-// The generated Secret holds NAME, the value in effect, and NAME.COUNTER for each value that a rollback may need.
+// The generated Secret holds NAME, the value last rolled out, and NAME.COUNTER for each value that a rollback may need.
 import type { Cluster } from '../kube/cluster.ts';
 import { type Owner, ownedSelector } from '../objects/owner.ts';
 import { NotYetError } from '../objects/retry.ts';
@@ -81,11 +81,31 @@ export async function storeGenerated(
       if (isOwn && data[key] !== undefined && data[key] !== value) {
         throw new NotYetError(`another executor has just generated ${name}`);
       }
-      const needed = isOwn ? counters.map((each) => keyOf(name, each)) : [];
-      const stale = Object.keys(data).filter((each) => each.startsWith(`${name}.`) && !needed.includes(each));
-      for (const each of stale) delete data[each];
-      Object.assign(data, { [name]: value, [key]: value });
+      for (const each of Object.keys(data).filter((known) => known.replace(/\.\d+$/, '.') === `${name}.`)) {
+        if (isOwn && counters.some((counter) => keyOf(name, counter) === each)) continue;
+        // An earlier Instance may have been half way through changing to this value.
+        if (!isOwn && data[each] !== value)
+          data[`${each}.before-${owner.uid.slice(0, 8)}`] = data[each] ?? '';
+        delete data[each];
+      }
+      data[name] ??= value;
+      data[key] = value;
     }
     content.annotations = { ...annotations, [Annotation.instanceUid]: owner.uid };
+  });
+}
+
+/** From now on these open the data, whether they were generated or given. A reinstall starts from them. */
+export async function markRolledOut(
+  cluster: Cluster,
+  owner: Owner,
+  declarations: Parameter[],
+  values: JsonObject,
+): Promise<void> {
+  await editSecret(cluster, owner, 'generated', ({ data }) => {
+    for (const { name, generate } of declarations) {
+      const value = values[name];
+      if (generate && typeof value === 'string') data[name] = value;
+    }
   });
 }

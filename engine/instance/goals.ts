@@ -1,7 +1,7 @@
 // What a command waits for, and which runs it may execute on the way. Pure.
 import { type Instance, isFinished, type PlanRun } from '../values/kplan-objects.ts';
 import { conditionOf } from './conditions.ts';
-import { isForced } from './next-work.ts';
+import { isForced } from './mark-for-uninstall.ts';
 import { owedRunName } from './runs.ts';
 
 export interface Ending {

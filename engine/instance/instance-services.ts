@@ -1,5 +1,5 @@
 import { fingerprintOf, fingerprintsInUse, pathsLeftToOthers } from '../objects/fingerprint.ts';
-import { entriesOf, type Inventory, without, withYielded } from '../objects/inventory.ts';
+import { entriesOf, type Inventory, without, withRendered, withYielded } from '../objects/inventory.ts';
 import type { Package } from '../package/package.ts';
 import type { InstanceServices } from '../tasks/run-services.ts';
 import { sameJson } from '../values/json.ts';
@@ -17,7 +17,7 @@ function inventoryOf(session: Session): Inventory {
       if (withYielded({}, yielded, prunable).some(({ needsFinalizer }) => needsFinalizer))
         await keepFinalizer(session, true);
       status.inventory = withYielded(status, yielded, prunable);
-      if (prunable) status.rendered = [...new Set([...(status.rendered ?? []), ...templates])];
+      if (prunable) status.rendered = withRendered(status, templates);
       await session.save();
     },
     remove(refs) {

@@ -1,6 +1,7 @@
 // What an Instance needs next. Pure.
 import type { Instance, PlanRun } from '../values/kplan-objects.ts';
-import { Annotation, FINALIZER } from '../values/labels.ts';
+import { FINALIZER } from '../values/labels.ts';
+import { isForced } from './mark-for-uninstall.ts';
 import { owedRunName, queueOf } from './runs.ts';
 
 export type Work =
@@ -10,10 +11,6 @@ export type Work =
   | { kind: 'run'; name: string; begun: boolean; owed: boolean }
   | { kind: 'beginDeletion' }
   | { kind: 'remove' };
-
-export function isForced({ metadata }: Instance): boolean {
-  return metadata.deletionTimestamp !== undefined && metadata.annotations?.[Annotation.force] === 'true';
-}
 
 function runWork(instance: Instance, name: string | undefined): Work | undefined {
   if (name === undefined) return undefined;

@@ -2,6 +2,7 @@ import { InputError } from '../values/errors.ts';
 import type { Package } from '../package/package.ts';
 import { isSecretParameter } from '../package/parameters.ts';
 import type { Instance, Rollout } from '../values/kplan-objects.ts';
+import { keepCleanupCopy } from './cleanup-copy.ts';
 import { rolloutReadiness } from './conditions.ts';
 import { keepFinalizer } from './finalizer.ts';
 import { storeGenerated } from './generated-values.ts';
@@ -53,10 +54,15 @@ async function adoptSpec(session: Session, instance: Instance): Promise<void> {
     operator: pkg.operator.name,
     operatorVersion: spec.operatorVersion,
     ...(await frozen.freeze(scope.params, pkg.parameters, owner)),
+    cleanup: !owner.setsReferences || undefined,
     given: spec.parameters,
     regenerate: spec.regenerate,
   };
-  if (!owner.setsReferences) await keepFinalizer(session, true);
+  if (target.cleanup) await keepFinalizer(session, true);
+  if (target.cleanup && spec.operatorVersion !== status.target?.operatorVersion) {
+    await session.save();
+    await keepCleanupCopy(cluster, owner, spec.operatorVersion, pkg);
+  }
 
   status.target = target;
   status.sources = sources;

@@ -4,6 +4,7 @@ import { isTransient, LeaseLostError, UnreachableError } from '../kube/errors.ts
 import { ExecutorLease } from '../kube/lease.ts';
 import { NotYetError } from '../objects/retry.ts';
 import type { Package } from '../package/package.ts';
+import { TaskFailure } from '../tasks/task.ts';
 import { messageOf } from '../values/errors.ts';
 import type { Instance, PlanRun } from '../values/kplan-objects.ts';
 import { Annotation } from '../values/labels.ts';
@@ -94,6 +95,9 @@ export class Operation {
       const ending = await (this.options.wait === false ? pursuit.start() : pursuit.follow(extra.recheck));
       return { ...ending, runs: sightings.all() };
     } catch (error) {
+      // A child Instance's cleanup failed.
+      if (error instanceof TaskFailure)
+        return { state: 'failed', message: error.message, runs: sightings.all() };
       const cutOff = error instanceof LeaseLostError || isTransient(error);
       if (!signal.aborted && !cutOff) throw error;
       const message = cutOff ? messageOf(error) : undefined;

@@ -16,6 +16,8 @@ const LARGEST_PLAIN = 200 * 1024;
 const LARGEST_ARCHIVE = 1400 * 1024;
 const LARGEST_UNPACKED = 32 * 1024 * 1024;
 
+export class MissingVersionError extends NotYetError {}
+
 export function operatorVersionName({ operator, digest }: Package): string {
   return derivedName(`${operator.name}-${operator.operatorVersion}`, [digest]);
 }
@@ -26,8 +28,7 @@ export function operatorVersionRef(namespace: string, name: string): ObjectRef {
 
 export function toOperatorVersion(pkg: Package, namespace: string): OperatorVersion {
   const { name, operatorVersion: version, appVersion } = pkg.operator;
-  const text = canonicalJson(pkg.files);
-  const archive = Buffer.byteLength(text) > LARGEST_PLAIN ? gzipSync(text).toString('base64') : undefined;
+  const archive = Buffer.byteLength(JSON.stringify(pkg.files)) > LARGEST_PLAIN ? pack(pkg.files) : undefined;
   if (archive && archive.length > LARGEST_ARCHIVE) {
     throw new InputError(
       `the package ${name} is ${archive.length} bytes when packed, and a cluster stores at most ${LARGEST_ARCHIVE}`,
@@ -56,7 +57,11 @@ export async function storeOperatorVersion(cluster: Cluster, version: OperatorVe
   }
 }
 
-function unpack(archive: string): PackageFiles {
+export function pack(files: PackageFiles): string {
+  return gzipSync(canonicalJson(files)).toString('base64');
+}
+
+export function unpack(archive: string): PackageFiles {
   const files: unknown = JSON.parse(
     gunzipSync(Buffer.from(archive, 'base64'), { maxOutputLength: LARGEST_UNPACKED }).toString(),
   );
@@ -75,6 +80,7 @@ export function packageFrom({ metadata, spec }: OperatorVersion): Package {
 
 export async function readPackage(cluster: Cluster, namespace: string, name: string): Promise<Package> {
   const version = await cluster.get<OperatorVersion>(operatorVersionRef(namespace, name));
-  if (!version) throw new NotYetError(`OperatorVersion ${name} does not exist in namespace ${namespace}`);
+  if (!version)
+    throw new MissingVersionError(`OperatorVersion ${name} does not exist in namespace ${namespace}`);
   return packageFrom(version);
 }

@@ -8,8 +8,12 @@ import { sameJson } from '../values/json.ts';
 import type { KubeObject, ObjectRef } from '../values/kube-object.ts';
 import type { InstanceName } from './executor.ts';
 
-/** given: by flag or file. generated: made once, and kept with the claims. values: frozen for runs and `previous`. */
-export type SecretRole = 'given' | 'generated' | 'values';
+/**
+ * given: by flag or file. generated: made once, and kept with the claims. values: frozen for runs and `previous`.
+ * package: a copy of the package, for its cleanup plan.
+ */
+export const SECRET_ROLES = ['given', 'generated', 'values', 'package'] as const;
+export type SecretRole = (typeof SECRET_ROLES)[number];
 
 export interface SecretContent {
   data: Record<string, string>;

@@ -5,7 +5,7 @@ import { isKept, ownedSelector, owns } from '../objects/owner.ts';
 import { ifServed } from '../objects/remove.ts';
 import type { Instance } from '../values/kplan-objects.ts';
 import { groupKind, keyOf, type KubeObject, type ObjectRef, refOf } from '../values/kube-object.ts';
-import { secretRef } from './own-secrets.ts';
+import { SECRET_ROLES, secretRef } from './own-secrets.ts';
 
 type Kind = Omit<ObjectRef, 'name'>;
 
@@ -13,8 +13,9 @@ export function isClaim(object: Kind | KubeObject): boolean {
   return groupKind(object) === 'PersistentVolumeClaim';
 }
 
-export function isGeneratedSecret(instance: Instance, object: KubeObject): boolean {
-  return keyOf(refOf(object)) === keyOf(secretRef(instance.metadata, 'generated'));
+/** What an uninstall without --purge leaves. The generated values may open data that carries no label of ours. */
+export function outlives(instance: Instance, object: KubeObject): boolean {
+  return isKept(object) || keyOf(refOf(object)) === keyOf(secretRef(instance.metadata, 'generated'));
 }
 
 /** The kinds to look in: those of the inventory, the claims that StatefulSets make, and our own Secrets. */
@@ -42,7 +43,7 @@ export async function ownedObjects(
   onError: (error: unknown) => void,
 ): Promise<KubeObject[]> {
   const { metadata, status } = instance;
-  const secrets = (['given', 'generated', 'values'] as const).map((role) => secretRef(metadata, role));
+  const secrets = SECRET_ROLES.map((role) => secretRef(metadata, role));
   const recorded = new Set([...entriesOf(status?.inventory), ...secrets].map(keyOf));
   const labelSelector = ownedSelector(metadata);
   const lists = kindsOf(instance).map((kind) =>
@@ -53,11 +54,4 @@ export async function ownedObjects(
     (object) =>
       owns(metadata, object) && (isJob(object) || isClaim(object) || recorded.has(keyOf(refOf(object)))),
   );
-}
-
-/** What an uninstall without --purge leaves. The generated values stay if any data does. */
-export function keptAmong(instance: Instance, objects: KubeObject[]): KubeObject[] {
-  const kept = objects.filter(isKept);
-  const holdsData = kept.length > 0 || objects.some(({ kind }) => kind === 'Instance');
-  return holdsData ? [...kept, ...objects.filter((object) => isGeneratedSecret(instance, object))] : kept;
 }

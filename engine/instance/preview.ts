@@ -1,6 +1,6 @@
 // What a change would do, with no secret in it. It writes nothing.
 import type { Cluster } from '../kube/cluster.ts';
-import { entriesOf, staleEntries, withYielded } from '../objects/inventory.ts';
+import { entriesOf, staleEntries, withRendered, withYielded } from '../objects/inventory.ts';
 import { ownerOf } from '../objects/owner.ts';
 import { type Redact, redactorOf } from '../run/redact.ts';
 import type { Scope } from '../template/scope.ts';
@@ -57,11 +57,8 @@ function parameterChanges(
 }
 
 function prunedBy({ instance, package: pkg }: Change, applies: Intent[], { rendered }: Intents): ObjectRef[] {
-  const next = {
-    ...instance.status,
-    revision: (instance.status?.revision ?? 0) + 1,
-    rendered: [...rendered],
-  };
+  const next = { ...instance.status, revision: (instance.status?.revision ?? 0) + 1 };
+  next.rendered = withRendered(next, [...rendered]);
   return staleEntries({ ...next, inventory: withYielded(next, applies, false) }, listedTemplates(pkg));
 }
 

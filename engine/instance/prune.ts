@@ -1,7 +1,6 @@
 import { type Entry, staleEntries, without } from '../objects/inventory.ts';
 import { isKept, owns } from '../objects/owner.ts';
 import { deleteObjects, ifServed, isInstance, PARALLEL_REQUESTS } from '../objects/remove.ts';
-import { canHeal } from '../objects/retry.ts';
 import type { Package } from '../package/package.ts';
 import { messageOf } from '../values/errors.ts';
 import { nameOf } from '../values/kube-object.ts';
@@ -23,14 +22,17 @@ export function listedTemplates({ operator }: Package): Set<string> {
 export async function prune(session: Session, pkg: Package, runChild: ChildRunner): Promise<void> {
   const { status } = session;
   const stale = staleEntries(status, listedTemplates(pkg));
-  if (stale.length === 0) return;
+  if (stale.length === 0) {
+    delete status.rendered;
+    return;
+  }
   // After a crash, the claim may not be stored yet.
   await session.save();
   const outcomes = await mapBounded(stale, PARALLEL_REQUESTS, async (entry) => {
     try {
       return await pruneOne(session, entry, runChild);
     } catch (error) {
-      if (!canHeal(error)) throw error;
+      session.signal.throwIfAborted();
       session.note(`${nameOf(entry)} is no longer needed, but was not pruned: ${messageOf(error)}`);
       return false;
     }

@@ -6,44 +6,24 @@ import { inRemovalOrder } from '../objects/write-order.ts';
 import { messageOf } from '../values/errors.ts';
 import { type Instance, isFinished, type PlanRun } from '../values/kplan-objects.ts';
 import { type KubeObject, nameOf, refOf } from '../values/kube-object.ts';
-import { Annotation, Label } from '../values/labels.ts';
+import { Label } from '../values/labels.ts';
 import { type ChildRunner, finishChildDeletion } from './children.ts';
 import { rolloutReadiness } from './conditions.ts';
 import { keepFinalizer } from './finalizer.ts';
 import { currentRuns } from './history.ts';
-import { markForUninstall } from './mark-for-uninstall.ts';
-import { isForced } from './next-work.ts';
+import { isForced, isPurged, markForUninstall } from './mark-for-uninstall.ts';
 import { beginRevision } from './owed-plans.ts';
-import { keptAmong, ownedObjects } from './owned-objects.ts';
+import { outlives, ownedObjects } from './owned-objects.ts';
 import { endUnexecuted } from './runs.ts';
 import type { Session } from './session.ts';
 
-export async function beginDeletion(session: Session): Promise<void> {
+export function beginDeletion(session: Session): void {
   const { status } = session;
-  const { target } = status;
-  const pkg =
-    target &&
-    (await session.packageOf(target.operatorVersion).catch((error: unknown) => {
-      if (!isForced(session.instance)) throw error;
-      session.note(`cleanup was passed over: ${messageOf(error)}`);
-    }));
-  beginRevision(status, pkg && Object.hasOwn(pkg.operator.plans, 'cleanup') ? ['cleanup'] : []);
+  beginRevision(status, status.target?.cleanup ? ['cleanup'] : []);
   status.deleting = true;
   status.observedGeneration = session.instance.metadata.generation;
   delete status.specError;
   session.describe(rolloutReadiness(status));
-}
-
-export function isPurged({ metadata }: Instance): boolean {
-  return metadata.annotations?.[Annotation.purge] === 'true';
-}
-
-/** Passes on how the user asked for the deletion, so that child Instances go the same way. */
-async function instructChild(cluster: Cluster, child: KubeObject, { metadata }: Instance): Promise<void> {
-  const entries = [Annotation.purge, Annotation.force].map(
-    (key) => [key, metadata.annotations?.[key] ?? null] as const,
-  );
-  await markForUninstall(cluster, child as Instance, Object.fromEntries(entries));
 }
 
 export async function removeInstance(session: Session, runChild: ChildRunner): Promise<void> {
@@ -74,7 +54,7 @@ export async function removeInstance(session: Session, runChild: ChildRunner): P
     unlisten();
   }
   await session.patiently(() => removeRuns(session));
-  await keepFinalizer(session, false);
+  await keepFinalizer(session, false, { removed: true });
 }
 
 async function removeObjects(
@@ -89,10 +69,11 @@ async function removeObjects(
     if (error !== forced.reason) session.note(`left behind: ${messageOf(error)}`);
   };
   const objects = await ownedObjects(cluster, instance, passIfForced);
-  const kept = isPurged(instance) ? [] : keptAmong(instance, objects);
+  const kept = isPurged(instance) ? [] : objects.filter((object) => outlives(instance, object));
   await releaseKept(cluster, instance, kept);
   for (const tier of inRemovalOrder(objects.filter((object) => !kept.includes(object)))) {
-    for (const child of tier.filter(isInstance)) await instructChild(cluster, child, instance);
+    const wishes = { purge: isPurged(instance), force: isForced(instance) };
+    for (const child of tier.filter(isInstance)) await markForUninstall(cluster, child as Instance, wishes);
     const leaving = (await deleteObjects(cluster, tier).catch(passIfForced)) ?? [];
     for (const child of leaving.filter(isInstance))
       await finishChildDeletion(refOf(child), session.signal, runChild);

@@ -3,6 +3,7 @@ import type { Cluster } from '../kube/cluster.ts';
 import { isConflict } from '../kube/errors.ts';
 import { isLive, LEASE } from '../kube/lease.ts';
 import { retrying } from '../objects/retry.ts';
+import { finallyHasBegun } from '../plan/advance.ts';
 import { allSteps } from '../plan/conclude.ts';
 import { InputError } from '../values/errors.ts';
 import { type Instance, isFinished, type PlanRun } from '../values/kplan-objects.ts';
@@ -31,7 +32,7 @@ export async function cancelRun(
   const { name } = found.metadata;
   if (isFinished(found.status?.state))
     throw new InputError(`run ${name} is already ${found.status?.state}, so there is nothing to cancel`);
-  const cancel = request.force || found.spec.cancel === 'force' ? 'force' : 'graceful';
+  const cancel = request.force ? forceFor(found) : (found.spec.cancel ?? 'graceful');
   const run = await cluster.patch<PlanRun>(refOf(found), { spec: { cancel } });
   const isQueued = !hasStarted(run) && instance.status?.activeRun !== name;
   const ended = isQueued
@@ -46,6 +47,11 @@ export async function cancelRun(
     const outcome = await operation.pursue(instance, runGoal(name), { run });
     return outcome.state === 'failed' ? { ...outcome, state: 'complete' } : outcome;
   });
+}
+
+/** Force that is asked for during the finally steps stops those too, even if it was force that led there. */
+function forceFor({ spec, status }: PlanRun): 'force' | 'abandon' {
+  return spec.cancel === 'abandon' || (status && finallyHasBegun(status)) ? 'abandon' : 'force';
 }
 
 export async function isAttended(cluster: Cluster, { status }: Instance): Promise<boolean> {

@@ -7,9 +7,11 @@ import { StaleError, StoredStatus } from '../run/stored-status.ts';
 import { sameJson } from '../values/json.ts';
 import type { Instance, InstanceStatus, PlanRun } from '../values/kplan-objects.ts';
 import { claimOf } from './claim.ts';
+import { readCleanupCopy } from './cleanup-copy.ts';
 import { type Readiness, setReadiness } from './conditions.ts';
 import type { Executor, InstanceListener } from './executor.ts';
 import { FrozenValues } from './frozen-values.ts';
+import { MissingVersionError } from './operator-versions.ts';
 
 /** The Instance's identity, and the secret values that only it may read. */
 export interface Account {
@@ -57,8 +59,22 @@ export class Session {
     return ownerOf(this.instance, pkg.operator);
   }
 
-  packageOf(operatorVersion: string): Promise<Package> {
-    return this.executor.packageOf(this.instance.metadata.namespace, operatorVersion);
+  async packageOf(operatorVersion: string): Promise<Package> {
+    const { metadata } = this.instance;
+    try {
+      return await this.executor.packageOf(metadata.namespace, operatorVersion);
+    } catch (error) {
+      if (!(
+        error instanceof MissingVersionError &&
+        metadata.deletionTimestamp &&
+        this.status.target?.cleanup
+      ))
+        throw error;
+      return (
+        (await readCleanupCopy((await this.account()).cluster, metadata, operatorVersion)) ??
+        Promise.reject(error)
+      );
+    }
   }
 
   async account(): Promise<Account> {

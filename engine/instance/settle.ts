@@ -6,11 +6,13 @@ import type { PlanRun, Rollout } from '../values/kplan-objects.ts';
 import type { ChildRunner } from './children.ts';
 import { rolloutReadiness } from './conditions.ts';
 import { keepFinalizer } from './finalizer.ts';
+import { markRolledOut } from './generated-values.ts';
 import { trimHistory } from './history.ts';
+import { MissingVersionError } from './operator-versions.ts';
 import { prune } from './prune.ts';
 import { owedRunName } from './runs.ts';
 import type { Session } from './session.ts';
-import { supersedes } from './supersede.ts';
+import { supersedes, wantsOtherVersion } from './supersede.ts';
 
 function isLifecycleRun(session: Session, run: PlanRun): boolean {
   return run.status?.inputs?.lifecycle === true || run.metadata.name === owedRunName(session.instance);
@@ -24,7 +26,7 @@ export async function settle(session: Session, run: PlanRun, runChild: ChildRunn
   const lifecycle = isLifecycleRun(session, run);
   const complete = run.status?.state === 'COMPLETE';
   const isLast = lifecycle && complete && status.owed?.length === 1 && !status.deleting;
-  if (isLast && !(await isOutdated(session))) await removeDropped(session, runChild);
+  if (isLast) await finishRollout(session, runChild);
   await tidy(session, run);
   delete status.activeRun;
   if (!lifecycle) return;
@@ -48,20 +50,29 @@ function sameValues(a: Rollout | undefined, b: Rollout | undefined): boolean {
   );
 }
 
-async function removeDropped(session: Session, runChild: ChildRunner): Promise<void> {
+async function finishRollout(session: Session, runChild: ChildRunner): Promise<void> {
   const { status } = session;
-  if (!status.target) return;
-  const pkg = await session.packageOf(status.target.operatorVersion);
+  // All that is left of a deleted Instance is about to go, and its OperatorVersion may have gone already.
+  if (!status.target || session.instance.metadata.deletionTimestamp) return;
+  const pkg = await session.packageOf(status.target.operatorVersion).catch((error: unknown) => {
+    // GitOps tools prune the old OperatorVersion as they apply the next. That one's rollout does the rest.
+    if (!(error instanceof MissingVersionError) || !wantsOtherVersion(session.instance)) throw error;
+  });
+  if (!pkg) return;
+  if (pkg.parameters.some(({ generate }) => generate)) {
+    const { cluster, frozen } = await session.account();
+    await markRolledOut(cluster, session.owner(pkg), pkg.parameters, await frozen.open(status.target));
+  }
+  if (await isOutdated(session)) return;
   await prune(session, pkg, runChild);
   const needed =
     !session.owner(pkg).setsReferences || (status.inventory ?? []).some((group) => group.needsFinalizer);
-  if (!needed && !session.instance.metadata.deletionTimestamp) await keepFinalizer(session, false);
+  if (!needed) await keepFinalizer(session, false);
 }
 
 function advancePrevious({ status }: Session): void {
   if (!sameValues(status.previous, status.target)) status.replaced = status.previous;
   status.previous = status.target;
-  delete status.rendered;
 }
 
 /** Housekeeping that is left undone now is done after the next run. */
@@ -74,7 +85,7 @@ async function tidy(session: Session, run: PlanRun): Promise<void> {
     const isFirstRun = status.revision === 1 && run.metadata.name === owedRunName(session.instance);
     if (!isFirstRun) await trimHistory(session);
   } catch (error) {
-    if (!canHeal(error)) throw error;
+    session.signal.throwIfAborted();
     session.note(`old runs and values were not removed: ${messageOf(error)}`);
   }
 }

@@ -2,9 +2,13 @@ import { canHeal, retrying } from '../objects/retry.ts';
 import type { RunDriver } from '../run/driver.ts';
 import { InputError } from '../values/errors.ts';
 import type { Instance } from '../values/kplan-objects.ts';
-import { isForced } from './next-work.ts';
+import { isForced } from './mark-for-uninstall.ts';
 import { resolveInSession } from './observe-spec.ts';
 import type { Session } from './session.ts';
+
+export function wantsOtherVersion({ spec, status }: Instance): boolean {
+  return spec.operatorVersion !== status?.target?.operatorVersion;
+}
 
 /** Whether the spec calls for other plans or values than the target. One that is refused calls for nothing. */
 export async function supersedes(session: Session, instance: Instance): Promise<boolean> {

@@ -1,19 +1,21 @@
 import type { Cluster } from '../kube/cluster.ts';
+import { isNotFound } from '../kube/errors.ts';
 import { entriesOf } from '../objects/inventory.ts';
-import { isKept, ownedSelector, owns } from '../objects/owner.ts';
+import { ownedSelector, owns } from '../objects/owner.ts';
 import { awaitGone, deleteObjects, isInstance } from '../objects/remove.ts';
 import { canHeal } from '../objects/retry.ts';
 import type { Instance } from '../values/kplan-objects.ts';
 import { type KubeObject, nameOf, type ObjectRef, refOf } from '../values/kube-object.ts';
-import { Annotation, API_VERSION, Label } from '../values/labels.ts';
+import { API_VERSION, Label } from '../values/labels.ts';
 import { instanceRef } from './executor.ts';
 import { removalGoal } from './goals.ts';
 import { historyOf, requireInstance } from './lookup.ts';
 import { markForUninstall } from './mark-for-uninstall.ts';
 import { Operation, type Outcome, type RunOptions } from './operation.ts';
 import { operatorVersionRef } from './operator-versions.ts';
-import { isGeneratedSecret, ownedObjects } from './owned-objects.ts';
+import { outlives, ownedObjects } from './owned-objects.ts';
 import { runAfresh, standInFor, sweepLeases } from './run-control.ts';
+import { runRef } from './runs.ts';
 import { isTerminating, letGo } from './terminating-namespace.ts';
 
 export interface UninstallRequest {
@@ -54,8 +56,7 @@ async function survivorsOf(
   };
   for (const member of family) {
     for (const object of await ownedObjects(cluster, member, passOver)) {
-      const onPurpose =
-        !object.metadata.deletionTimestamp && (isKept(object) || isGeneratedSecret(member, object));
+      const onPurpose = !object.metadata.deletionTimestamp && outlives(member, object);
       survivors[onPurpose ? 'kept' : 'left'].push(refOf(object));
     }
   }
@@ -127,22 +128,27 @@ async function remove(
     return done;
   }
   return new Operation(cluster, namespace, options).within(async (operation) => {
-    const reservation = await operation.begin(instance);
-    const flag = (set: boolean | undefined): string | null => (set ? 'true' : null);
-    const annotations = {
-      [Annotation.purge]: flag(request.purge),
-      [Annotation.force]: flag(request.force),
-      ...reservation,
-    };
-    const marked = await markForUninstall(cluster, instance, annotations);
+    const annotations = await operation.begin(instance);
+    const marked = await markForUninstall(cluster, instance, { ...request, annotations });
     const leaving = marked && ((await cluster.delete(refOf(marked), { uid })) as Instance | undefined);
     if (!leaving) return done;
-    const retried = leaving.status?.deleting && !request.force ? leaving.status.failedRun : undefined;
-    if (retried)
-      await runAfresh(cluster, leaving, standInFor(retried, leaving), await historyOf(cluster, leaving));
+    for (const member of family) await unstickCleanup(cluster, member, request.force === true);
+    const retried = instance.status?.deleting && !request.force ? instance.status.failedRun : undefined;
     await sweepLeases(cluster);
     return operation.pursue(leaving, removalGoal(uid, retried));
   });
+}
+
+/** For an uninstall that is asked for again: a failed cleanup is retried, or with `force` a running one is cancelled. */
+async function unstickCleanup(cluster: Cluster, instance: Instance, force: boolean): Promise<void> {
+  const { deleting, failedRun, activeRun } = instance.status ?? {};
+  if (!deleting) return;
+  if (force && activeRun) {
+    const cancel = cluster.patch(runRef(cluster.namespace, activeRun), { spec: { cancel: 'abandon' } });
+    await cancel.catch((error: unknown) => isNotFound(error) || Promise.reject(error));
+  }
+  if (!force && failedRun)
+    await runAfresh(cluster, instance, standInFor(failedRun, instance), await historyOf(cluster, instance));
 }
 
 function versionsOf({ spec, status }: Instance): string[] {

@@ -144,7 +144,7 @@ async function perform(session: Session, work: Work, options: TurnOptions): Prom
   const { runChild = bySomeoneElse } = options;
   if (work.kind === 'run') return performRun(session, work, options, runChild);
   if (work.kind === 'observe') await session.patiently(() => observeSpec(session));
-  if (work.kind === 'beginDeletion') await session.patiently(() => beginDeletion(session));
+  if (work.kind === 'beginDeletion') beginDeletion(session);
   if (work.kind !== 'remove') return undefined;
   if (options.prepareOnly) return { state: 'idle', instance: session.instance };
   await removeInstance(session, runChild);

@@ -58,6 +58,13 @@ export function withYielded(status: InstanceStatus, yielded: Yielded[], prunable
   return groupsOf(entries.values());
 }
 
+/** Notes templates as rendered by the first owed plan, in this revision. */
+export function withRendered(status: InstanceStatus, templates: string[]): InstanceStatus['rendered'] {
+  const { rendered = [], revision = 0, owed: [plan = ''] = [] } = status;
+  const others = rendered.filter(({ template }) => !templates.includes(template));
+  return [...others, ...[...new Set(templates)].map((template) => ({ template, plan, revision }))];
+}
+
 export function without(groups: InventoryGroup[] | undefined, refs: ObjectRef[]): InventoryGroup[] {
   const keys = new Set(refs.map(keyOf));
   return groupsOf(entriesOf(groups).filter((entry) => !keys.has(keyOf(entry))));
@@ -65,13 +72,12 @@ export function without(groups: InventoryGroup[] | undefined, refs: ObjectRef[])
 
 /**
  * What may be pruned once nothing is owed: objects whose template no task lists any more, and those that
- * a template no longer yielded when this revision's runs rendered it.
+ * a template no longer yielded when a lifecycle run last rendered it.
  */
 export function staleEntries(status: InstanceStatus, listedTemplates: ReadonlySet<string>): Entry[] {
-  const rendered = new Set(status.rendered);
+  const rendered = new Map(status.rendered?.map(({ template, revision }) => [template, revision]));
   return entriesOf(status.inventory).filter(
     ({ prunable, template, revision }) =>
-      prunable &&
-      (!listedTemplates.has(template) || (rendered.has(template) && revision !== status.revision)),
+      prunable && (!listedTemplates.has(template) || revision < (rendered.get(template) ?? 0)),
   );
 }

@@ -1,5 +1,5 @@
 import type { Condition, PlanRunStatus, State, StepStatus } from '../values/kplan-objects.ts';
-import { end, timestamp } from './pass.ts';
+import { end, isRunning, timestamp } from './pass.ts';
 
 export function allSteps(status: PlanRunStatus): StepStatus[] {
   return [...(status.phases ?? []).flatMap(({ steps }) => steps), ...(status.finally ?? [])];
@@ -18,6 +18,14 @@ export function conclude(status: PlanRunStatus, now: number): void {
 
 /** Sets the last state, with the conditions that `kubectl wait` looks for. */
 export function endRun(status: PlanRunStatus, state: State, now: number, message?: string): void {
+  const steps = allSteps(status);
+  const nodes = [
+    ...(status.phases ?? []),
+    ...steps,
+    ...steps.flatMap(({ tasks }) => tasks),
+    ...(status.finalCheck ? [status.finalCheck] : []),
+  ];
+  for (const node of nodes.filter(isRunning)) end(node, 'CANCELLED', now, 'the run ended');
   end(status, state, now, message);
   delete status.deadline;
   const condition: Condition = {

@@ -61,11 +61,12 @@ export function checkEnded(run: PlanRunStatus, failure: string | undefined, now:
 }
 
 /** The first reason stands; a later request can only add force. Returns whether anything changed. */
-export function stopRequested(run: PlanRunStatus, stop: Pick<Stop, 'reason' | 'message' | 'force'>): boolean {
-  if (run.stop && (run.stop.force || !stop.force)) return false;
+export function stopRequested(run: PlanRunStatus, stop: Stop): boolean {
+  const adds = (stop.force && !run.stop?.force) || (stop.includesFinally && !run.stop?.includesFinally);
+  if (run.stop && !adds) return false;
   run.stop ??= { reason: stop.reason, message: stop.message };
   if (stop.force) run.stop.force = true;
-  if (stop.force && finallyHasBegun(run)) run.stop.includesFinally = true;
+  if (stop.includesFinally || (stop.force && finallyHasBegun(run))) run.stop.includesFinally = true;
   return true;
 }
 

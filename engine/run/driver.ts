@@ -72,7 +72,7 @@ export class RunDriver {
     this.record.store.seen(run);
   }
 
-  stop(stop: Pick<Stop, 'reason' | 'message' | 'force'>): void {
+  stop(stop: Stop): void {
     if (isFinished(this.status.state)) return;
     if (stop.force) this.forcing.abort(new Error('the run was cancelled by force'));
     if (!stopRequested(this.status, stop)) return;
@@ -183,7 +183,8 @@ export class RunDriver {
     const { gone, object } = this.record.store;
     const { cancel, approved = [] } = object.spec;
     if (gone) this.stop({ reason: 'Cancelled', message: 'the PlanRun was deleted' });
-    if (cancel) this.stop({ reason: 'Cancelled', message: 'cancelled', force: cancel === 'force' });
+    const how = { force: cancel !== 'graceful', includesFinally: cancel === 'abandon' };
+    if (cancel) this.stop({ reason: 'Cancelled', message: 'cancelled', ...how });
     for (const approval of approved) this.approvals.get(approval)?.();
   }
 

@@ -24,6 +24,7 @@ export async function awaitHealthy(
   );
   const verdicts = new Map(objects.map((object, index) => [object, first[index] ?? GONE]));
   if (first.some(({ state }) => state !== 'healthy')) {
+    const replaced = new Set<string>();
     const watched = objects.filter((object) => !verdicts.get(object)?.existsOnly);
     await cluster.until(async (view) => {
       const judge = async (object: KubeObject): Promise<void> => {
@@ -31,7 +32,7 @@ export async function awaitHealthy(
         const live = await currentOf(writtenOf(object), seen, cluster);
         const verdict = live ? await assess(live, view, options) : GONE;
         verdicts.set(object, verdict);
-        if (live && verdict.state === 'waiting') await replaceStuckPods(live, view, context);
+        if (live && verdict.state === 'waiting') await replaceStuckPods(live, view, context, replaced);
       };
       await Promise.all(watched.map(judge));
       const reason = reasonToWait(verdicts);

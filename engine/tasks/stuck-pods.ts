@@ -27,15 +27,22 @@ function isStuck(pod: Pod, set: StatefulSet): boolean {
   return abandoned || !running || !set.status?.readyReplicas;
 }
 
-export async function replaceStuckPods(object: KubeObject, view: View, context: TaskContext): Promise<void> {
+/** `replaced` names the pods dealt with so far: Kubernetes may make one again on the old revision, to start unaided. */
+export async function replaceStuckPods(
+  object: KubeObject,
+  view: View,
+  context: TaskContext,
+  replaced: Set<string>,
+): Promise<void> {
   const set = object as StatefulSet;
   if (groupKind(object) !== 'StatefulSet.apps' || !isObserved(set) || updatesOnDelete(set)) return;
   const { present } = membersOf(set, await podsOf(set, view));
-  for (const pod of present.filter((each) => isStuck(each, set))) {
+  for (const pod of present.filter((each) => isStuck(each, set) && !replaced.has(each.metadata.name))) {
     try {
       // The version makes sure that it is still as broken as the watch showed it.
       const { uid, resourceVersion } = pod.metadata;
       await context.cluster.delete(refOf(pod), { uid, resourceVersion });
+      replaced.add(pod.metadata.name);
       context.warn(`Pod ${pod.metadata.name} was stuck on an older revision, and was replaced`);
     } catch (error) {
       if (!isConflict(error)) throw error;

@@ -144,6 +144,21 @@ describe.concurrent('a change of parameters', () => {
     expect(await app.names('ConfigMap')).toEqual(['half-two', 'rest-two']);
   });
 
+  test('goes through though an interrupted run has lost its OperatorVersion', async (context) => {
+    const app = await testApp(context, {
+      apply: { config: configMap('config') },
+      gates: ['gate'],
+      plans: { deploy: ['gate'] },
+    });
+    const install = app.start('install');
+    await app.whenActive(/open-gate/);
+    install.kill('SIGINT');
+    await install.done;
+    await app.ns.remove('OperatorVersion', (await app.instance()).spec.operatorVersion);
+    await app.ok('upgrade', await app.version({ plans: { deploy: ['config'] } }));
+    expect(await plansRun(app)).toEqual(['deploy CANCELLED', 'deploy COMPLETE']);
+  });
+
   test('to an immutable field fails at once, and names it', async (context) => {
     const app = await testApp(context, {
       parameters: [{ name: 'SERVICE', default: 'one' }],

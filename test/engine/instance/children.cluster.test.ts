@@ -81,6 +81,44 @@ describe.concurrent('a child Instance', () => {
     ]);
   });
 
+  test('whose cleanup fails neither locks its parent nor keeps a second uninstall from trying again', async (context) => {
+    const stubborn = appFiles({
+      operator: { name: 'store' },
+      apply: { config: configMap('store') },
+      tasks: {
+        saved: [
+          'Wait',
+          {
+            apiVersion: 'v1',
+            kind: 'ConfigMap',
+            name: 'store',
+            until: 'true',
+            failWhen: '!has(object.data)',
+          },
+        ],
+      },
+      plans: { deploy: ['config'], cleanup: ['saved'] },
+    });
+    const files = Object.fromEntries(
+      Object.entries(stubborn).map(([name, content]) => [`store/${name}`, content]),
+    );
+    const app = await testApp(context, {
+      ...parent,
+      tasks: { store: ['Operator', { package: './store' }] },
+      files,
+    });
+    await app.ok('install');
+    const upgrade = await app.ok(
+      'upgrade',
+      await app.version({ tasks: {}, plans: { deploy: ['config'] }, files: {} }),
+    );
+    expect(upgrade.output).toContain('Instance app-instance-store is no longer needed, but was not pruned');
+    expect((await app.exits(1, 'uninstall')).output).not.toContain('KPLAN_DEBUG');
+    await app.ns.patch('ConfigMap', 'store', { data: { saved: 'yes' } });
+    await app.ok('uninstall');
+    expect(await app.names('Instance', '')).toEqual([]);
+  });
+
   test('is pruned, with its cleanup, when an upgrade drops it', async (context) => {
     const app = await testApp(context, parent);
     await app.open('gate');

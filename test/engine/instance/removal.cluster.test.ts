@@ -63,6 +63,25 @@ describe.concurrent('pruning', () => {
   });
 });
 
+test.concurrent(
+  'what a completed plan dropped is pruned once a later plan has been corrected',
+  async (context) => {
+    const app = await testApp(context, {
+      parameters: [
+        { name: 'NAME', default: 'old', trigger: 'rename' },
+        { name: 'N', type: 'integer', default: 0, trigger: 'count' },
+      ],
+      apply: { config: configMap('{{params.NAME}}') },
+      tasks: { even: ['Assert', { that: 'params.N % 2 == 0' }] },
+      plans: { deploy: ['config'], rename: ['config'], count: ['even'] },
+    });
+    await app.ok('install');
+    await app.exits(1, 'update -p NAME=new -p N=1');
+    await app.ok('update -p N=2');
+    expect(await app.names('ConfigMap')).toEqual(['new']);
+  },
+);
+
 describe.concurrent('uninstall', () => {
   test('removes cluster-scoped objects and lists what it kept; a reinstall opens the data with the same password', async (context) => {
     await requireRealPods(context);
@@ -163,6 +182,37 @@ describe.concurrent('uninstall', () => {
       [],
       [],
     ]);
+  });
+
+  test('runs cleanup though the OperatorVersion was deleted too, and --force cancels one that hangs', async (context) => {
+    const app = await testApp(context, {
+      apply: { config: configMap('config') },
+      gates: ['gate'],
+      plans: { deploy: ['config'], cleanup: ['gate'] },
+    });
+    await app.ok('install');
+    await app.ns.remove('OperatorVersion', (await app.instance()).spec.operatorVersion);
+    const first = app.start('uninstall');
+    await app.whenActive(/open-gate/);
+    first.kill('SIGINT');
+    await first.done;
+    await app.ok('uninstall --force');
+    expect([await app.instance(), await app.names('ConfigMap'), await app.names('Secret')]).toEqual([
+      undefined,
+      [],
+      [],
+    ]);
+  });
+
+  test('ends an interrupted run whose OperatorVersion is gone', async (context) => {
+    const app = await testApp(context, { gates: ['gate'], plans: { deploy: ['gate'] } });
+    const install = app.start('install');
+    await app.whenActive(/open-gate/);
+    install.kill('SIGINT');
+    await install.done;
+    await app.ns.remove('OperatorVersion', (await app.instance()).spec.operatorVersion);
+    await app.ok('uninstall');
+    expect(await app.instance()).toBeUndefined();
   });
 
   test('--force passes a failed cleanup', async (context) => {

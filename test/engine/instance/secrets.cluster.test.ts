@@ -58,6 +58,20 @@ describe.concurrent('secret values', () => {
     expect(await loginOf(app)).toEqual([first, second]);
   });
 
+  test('that were last rolled out are the ones that a reinstall gets', async (context) => {
+    const app = await testApp(context, {
+      ...generated,
+      tasks: { works: ['Assert', { that: 'params.V != "stuck"' }] },
+      plans: { deploy: ['login'], rotate: ['works', 'login'] },
+    });
+    await app.ok('install');
+    await app.ok('update -p PASSWORD=chosen-by-hand');
+    await app.exits(1, 'update --regenerate PASSWORD -p V=stuck');
+    await app.ok('uninstall');
+    await app.ok('install');
+    expect((await loginOf(app))[0]).toBe('chosen-by-hand');
+  });
+
   test('survive the loss of either of the Secrets that hold them', async (context) => {
     const app = await testApp(context, generated);
     await app.ok('install');

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { entriesOf, staleEntries, withYielded } from '../../../engine/objects/inventory.ts';
+import { entriesOf, staleEntries, withRendered, withYielded } from '../../../engine/objects/inventory.ts';
 import type { InstanceStatus } from '../../../engine/values/kplan-objects.ts';
 
 const configMap = (name: string, template = 'a.yaml') => ({
@@ -31,7 +31,8 @@ test.each<[string, Case, string[]]>([
 ])('what is stale when %s', (_case, { firstPrunable = true, second, rendered, listed }, stale) => {
   const status: InstanceStatus = { revision: 1 };
   status.inventory = withYielded(status, [configMap('x'), configMap('y')], firstPrunable);
-  Object.assign(status, { revision: 2, rendered });
+  Object.assign(status, { revision: 2 });
+  status.rendered = withRendered(status, rendered);
   status.inventory = withYielded(status, second, true);
   expect(staleEntries(status, new Set(listed)).map(({ name }) => name)).toEqual(stale);
 });

@@ -110,6 +110,19 @@ describe.concurrent('stopping and going on', () => {
     expect(await app.names('ConfigMap')).toEqual(left);
   });
 
+  test('a second cancel --force stops a finally that hangs', async (context) => {
+    const app = await testApp(context, {
+      gates: ['gate', 'last'],
+      plans: { deploy: { phases: [phaseOf(['gate'])], finally: stepsOf(['last']) } },
+    });
+    const install = app.start('install');
+    await app.whenActive(/open-gate/);
+    await app.ok('plan cancel --force --no-wait');
+    await app.whenActive(/open-last/);
+    await app.ok('plan cancel --force');
+    expect((await install.done).code).toBe(1);
+  });
+
   test('Ctrl-C leaves a run that resume continues, and says so', async (context) => {
     const app = await testApp(context, {
       apply: { config },

@@ -109,6 +109,21 @@ describe.concurrent('Jobs', () => {
     expect(await app.names('Job')).toHaveLength(4);
   });
 
+  test('one is stopped when its run cannot be resumed', async (context) => {
+    const app = await appWith(context, {
+      parameters: [{ name: 'TOKEN', secret: true, default: 'a-token' }],
+      apply: { slow: job('slow', 'sleep 3600') },
+      plans: { deploy: ['slow'] },
+    });
+    const install = app.start('install');
+    await app.whenActive(/"jobs"/);
+    install.kill('SIGINT');
+    await install.done;
+    await app.ns.remove('Secret', 'app-instance-kplan-values');
+    expect((await app.exits(1, 'plan resume')).output).toContain('has lost the value of TOKEN');
+    expect([await app.names('Job'), await app.names('Pod')]).toEqual([[], []]);
+  });
+
   test('outputs that were cut off fail the task', async (context) => {
     const script = 'for i in $(seq 600); do echo KEY$i=value; done > /dev/termination-log';
     const app = await appWith(context, { apply: { big: job('big', script) }, plans: { deploy: ['big'] } });
