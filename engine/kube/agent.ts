@@ -1,7 +1,7 @@
-import http from 'node:http';
-import https from 'node:https';
+import type http from 'node:http';
 import { createSecureContext, type SecureContext } from 'node:tls';
 import { InputError, messageOf } from '../values/errors.ts';
+import { agentFor } from '../values/http-agent.ts';
 import type { Connection } from './connection.ts';
 import type { Credential } from './credentials.ts';
 
@@ -12,9 +12,6 @@ export interface Route {
   servername?: string;
   rejectUnauthorized?: boolean;
 }
-
-// Idle sockets are closed well before a server or a load balancer would close them under a request.
-const POOL = { keepAlive: true, timeout: 30_000, maxFreeSockets: 64 };
 
 export async function openRoute(connection: Connection, credential: Credential): Promise<Route> {
   const secure = /^https:/i.test(connection.server);
@@ -35,15 +32,4 @@ function contextOf({ ca }: Connection, { cert, key }: Credential): SecureContext
   } catch (error) {
     throw new InputError(`the kubeconfig user's client certificate or key is unusable: ${messageOf(error)}`);
   }
-}
-
-async function agentFor(proxy: string | undefined, secure: boolean): Promise<http.Agent> {
-  if (!proxy) return secure ? new https.Agent(POOL) : new http.Agent(POOL);
-  if (proxy.startsWith('socks')) {
-    const { SocksProxyAgent } = await import('socks-proxy-agent');
-    // kubectl lets the proxy resolve names, whichever scheme is written.
-    return new SocksProxyAgent(proxy.replace(/^socks5:/, 'socks5h:'), { keepAlive: true });
-  }
-  const { HttpProxyAgent, HttpsProxyAgent } = await import('hpagent');
-  return secure ? new HttpsProxyAgent({ ...POOL, proxy }) : new HttpProxyAgent({ ...POOL, proxy });
 }

@@ -1,10 +1,9 @@
 import { BlockList, isIP } from 'node:net';
-import { InputError } from '../values/errors.ts';
-import type { Connection } from './connection.ts';
+import { InputError } from './errors.ts';
 
 /** The kubeconfig's proxy-url, else what HTTPS_PROXY, HTTP_PROXY and NO_PROXY say, read as kubectl reads them. */
 export function proxyFor(
-  { server, proxy }: Pick<Connection, 'server' | 'proxy'>,
+  { server, proxy }: { server: string; proxy?: string },
   env: NodeJS.ProcessEnv,
 ): string | undefined {
   if (proxy) return checked(proxy, "the kubeconfig's proxy-url");
