@@ -68,6 +68,10 @@ export const commands: Record<string, CommandEntry> = {
     summary: 'Let a run that awaits approval go on',
     load: () => import('./commands/plan-approve.ts'),
   },
+  'package new': {
+    summary: 'Write a small working package to start from',
+    load: () => import('./commands/package-new.ts'),
+  },
   'package verify': {
     summary: 'Check a package, and report all that is wrong with it',
     load: () => import('./commands/package-verify.ts'),
@@ -83,6 +87,14 @@ export const commands: Record<string, CommandEntry> = {
   'package test': {
     summary: "Run a package's tests, each in a throw-away namespace",
     load: () => import('./commands/package-test.ts'),
+  },
+  'package create': {
+    summary: 'Pack a package and its children into a reproducible .tgz',
+    load: () => import('./commands/package-create.ts'),
+  },
+  'package push': {
+    summary: 'Publish a package to an OCI registry',
+    load: () => import('./commands/package-push.ts'),
   },
   'package import-kudo': {
     summary: 'Convert a KUDO package into a kplan one',

@@ -1,7 +1,13 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import { InputError } from '../values/errors.ts';
-import { checkPackageSize, decodePackageFile, isPackageFile, PACKAGE_FOLDERS } from './package-files.ts';
+import {
+  checkPackageSize,
+  decodePackageFile,
+  isDocument,
+  isPackageFile,
+  PACKAGE_FOLDERS,
+} from './package-files.ts';
 import type { PackageFiles } from './package.ts';
 import { unreadable } from './text-file.ts';
 
@@ -38,4 +44,14 @@ export function readFolder(folder: string): PackageFiles {
 
   for (const name of readdirSync(root).sort()) tryVisit(name, []);
   return files;
+}
+
+/** A link is passed over, since what it leads to would be published. */
+export function readDocuments(folder: string): Record<string, string> {
+  const entries = readdirSync(folder, { withFileTypes: true }).filter(
+    (entry) => entry.isFile() && isDocument(entry.name),
+  );
+  return Object.fromEntries(
+    entries.map(({ name }) => [name, decodePackageFile(name, readFileSync(join(folder, name)))]),
+  );
 }

@@ -6,7 +6,7 @@ import { Limits } from '../values/limits.ts';
 import { Findings } from './findings.ts';
 import { checkFilesSize, embeddedFiles, embeddedFolder, findYamlFile } from './package-files.ts';
 import type { Package, PackageFiles } from './package.ts';
-import { findSource } from './sources.ts';
+import { findSource, type PackageSource } from './sources.ts';
 import { verifyFiles } from './verify/verify.ts';
 
 interface Ancestor {
@@ -16,27 +16,29 @@ interface Ancestor {
 
 /** Reads a package and its children, and refuses it if verification finds an error. A path is relative to `base`. */
 export async function loadPackage(reference: string, base = '.'): Promise<Package> {
+  return loadSource(findSource(reference, base), reference);
+}
+
+export async function loadSource(source: PackageSource, reference: string): Promise<Package> {
   const findings = new Findings();
-  const verified = await verifyFiles(await readPackageFiles(reference, findings, base), findings, {
-    warnings: false,
-  });
+  const files = await readWithChildren(source, reference, [], findings);
+  const verified = await verifyFiles(files, findings, { warnings: false });
   const error = findings.toError();
   if (error || !verified) throw error ?? new InputError(`${reference} is not a valid package`);
   return verified.pkg;
 }
 
 /** A package's files with its children embedded. A child that cannot be read becomes a finding. */
-export function readPackageFiles(reference: string, findings: Findings, base = '.'): Promise<PackageFiles> {
-  return readWithChildren(reference, base, [], findings);
+export async function readPackageFiles(reference: string, findings: Findings): Promise<PackageFiles> {
+  return readWithChildren(findSource(reference, '.'), reference, [], findings);
 }
 
 async function readWithChildren(
+  source: PackageSource,
   reference: string,
-  base: string | undefined,
   ancestors: Ancestor[],
   findings?: Findings,
 ): Promise<PackageFiles> {
-  const source = findSource(reference, base);
   const line = [...ancestors, { identity: source.identity, reference }];
   const chain = line.map((ancestor) => ancestor.reference).join(' -> ');
   if (ancestors.some(({ identity }) => identity === source.identity))
@@ -48,8 +50,8 @@ async function readWithChildren(
     if (embeddedFiles(files, child)) continue;
     try {
       const folder = embeddedFolder(child);
-      for (const [path, text] of Object.entries(await readWithChildren(child, source.folder, line)))
-        files[folder + path] = text;
+      const embedded = await readWithChildren(await source.findChild(child), child, line);
+      for (const [path, text] of Object.entries(embedded)) files[folder + path] = text;
     } catch (error) {
       if (!findings || !(error instanceof InputError)) throw error;
       findings.error('child', place, error.message);

@@ -13,12 +13,18 @@ const LITTER =
   /(^|\/)(\.DS_Store|Thumbs\.db|desktop\.ini|\.gitkeep|\._[^/]*|\.#[^/]*|#[^/]*#|[^/]*(~|\.sw[op]))$|(^|\/)\.git\//;
 const NOT_A_TEMPLATE = /^templates\/(.*\/)?(\.|README[^/]*$)/i;
 
+export const OPERATOR_FILES = ['operator.yaml', 'operator.yml'];
 export const PACKAGE_FOLDERS = ['templates', 'files', 'embedded'];
 
 /** Whether a path, with forward slashes, is part of what gets installed. */
 export function isPackageFile(path: string): boolean {
   const inner = path.replace(EMBEDDED, '');
   return MEMBER.test(inner) && !LITTER.test(inner) && !NOT_A_TEMPLATE.test(inner);
+}
+
+/** Whether it travels in the package's archive without being installed. */
+export function isDocument(path: string): boolean {
+  return /^(README|LICEN[CS]E|NOTICE)(\.md|\.txt)?$/i.test(path);
 }
 
 /** The text that is stored: the same however an editor saved it, except under files/. */

@@ -1,8 +1,12 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { didYouMean } from '../template/suggest.ts';
 import { InputError } from '../values/errors.ts';
-import { readFolder } from './folder.ts';
+import { Limits } from '../values/limits.ts';
+import type { ArchiveContents } from './distribution/archive-contents.ts';
+import { readDocuments, readFolder } from './folder.ts';
+import { OPERATOR_FILES } from './package-files.ts';
 import type { PackageFiles } from './package.ts';
 import { shippedOperators } from './shipped.ts';
 import { unreadable } from './text-file.ts';
@@ -10,45 +14,92 @@ import { unreadable } from './text-file.ts';
 export interface PackageSource {
   /** The same for two references to one package. */
   identity: string;
-  /** Set for a folder: what its Operator tasks' paths are relative to. */
   folder?: string;
   read(): Promise<PackageFiles>;
+  /** Its README and licence. */
+  documents(): Promise<Record<string, string>>;
+  /** The package that one of its Operator tasks names. */
+  findChild(reference: string): Promise<PackageSource>;
 }
 
-const OPERATOR_FILES = ['operator.yaml', 'operator.yml'];
-
-/** `base` is the folder that a path is relative to; without one, no path is followed. */
-export function findSource(reference: string, base: string | undefined): PackageSource {
-  if (/^[a-z]+:\/\//.test(reference))
-    throw new InputError(`cannot read ${reference}: give a folder or a shipped operator's name`);
-  const path = base === undefined ? undefined : resolve(base, reference);
-  if (path !== undefined && OPERATOR_FILES.some((name) => existsSync(join(path, name))))
-    return folderSource(path);
+/** `base` is the folder that a path is relative to. */
+export function findSource(reference: string, base: string): PackageSource {
+  if (/^[a-z]+:\/\//.test(reference)) return remoteSource(reference);
+  const path = resolve(base, reference);
+  if (OPERATOR_FILES.some((name) => existsSync(join(path, name)))) return folderSource(path);
   const shipped = shippedOperators();
   const folder = shipped.get(reference);
   if (folder !== undefined) return folderSource(folder);
-  if (path === undefined || !existsSync(path)) {
+  if (!existsSync(path)) {
     const names = [...shipped.keys()];
     const hint = didYouMean(reference, names) || ` (shipped: ${names.join(', ') || 'none'})`;
     throw new InputError(`there is no package ${reference}: no such folder, file or shipped operator${hint}`);
   }
-  if (statSync(path).isDirectory())
-    throw new InputError(`${reference} is not a package: it has no operator.yaml`);
+  const entry = statSync(path);
+  if (entry.isDirectory()) throw new InputError(`${reference} is not a package: it has no operator.yaml`);
   if (OPERATOR_FILES.includes(basename(path))) return folderSource(dirname(path));
-  throw new InputError(`${reference} is not a package: give the folder that holds operator.yaml`);
+  if (!entry.isFile() || !/\.(tgz|tar\.gz)$/i.test(path))
+    throw new InputError(
+      `${reference} is not a package: give the folder that holds operator.yaml, or a .tgz`,
+    );
+  if (entry.size > Limits.archiveBytes)
+    throw new InputError(`${reference} is larger than ${Limits.archiveBytes / 2 ** 20} MiB`);
+  return archiveSource(reference, () =>
+    readFile(path).catch((error: unknown) => Promise.reject(unreadable(reference, error))),
+  );
 }
 
 function folderSource(path: string): PackageSource {
   const folder = realpathSync(path);
+  const reading = async <T>(read: (folder: string) => T): Promise<T> => {
+    try {
+      return read(path);
+    } catch (error) {
+      throw unreadable(path, error);
+    }
+  };
   return {
     identity: folder,
     folder,
-    read: async () => {
-      try {
-        return readFolder(path);
-      } catch (error) {
-        throw unreadable(path, error);
-      }
+    read: () => reading(readFolder),
+    documents: () => reading(readDocuments),
+    findChild: async (reference) => findSource(reference, folder),
+  };
+}
+
+function remoteSource(reference: string): PackageSource {
+  if (reference.startsWith('oci://'))
+    return archiveSource(reference, async () => (await import('./distribution/oci.ts')).pull(reference));
+  // A password or a signed query stays out of messages.
+  const name = reference.replace(/\/\/[^/]*@/, '//').replace(/[?#].*/s, '');
+  if (!/^https?:/.test(reference))
+    throw new InputError(`cannot read ${name}: a URL begins with https://, http:// or oci://`);
+  return archiveSource(name, async () => (await import('./distribution/download.ts')).download(reference));
+}
+
+function archiveSource(name: string, fetch: () => Promise<Uint8Array>): PackageSource {
+  let contents: Promise<ArchiveContents> | undefined;
+  const open = async (): Promise<ArchiveContents> => {
+    const { ArchiveContents } = await import('./distribution/archive-contents.ts');
+    return ArchiveContents.of(await fetch(), name);
+  };
+  return withinArchive(name, '', () => (contents ??= open()));
+}
+
+/** An archive cannot make us read the user's files or fetch more: its children are inside it, or shipped. */
+function withinArchive(name: string, root: string, open: () => Promise<ArchiveContents>): PackageSource {
+  return {
+    identity: `${name}#${root}`,
+    read: async () => (await open()).files(),
+    documents: async () => (await open()).documents(),
+    findChild: async (reference) => {
+      const child = (await open()).at(reference);
+      if (child) return withinArchive(name, child.root, async () => child);
+      const shipped = shippedOperators().get(reference);
+      if (shipped !== undefined) return folderSource(shipped);
+      throw new InputError(
+        `${name} does not hold the package ${reference}: kplan package create embeds children`,
+      );
     },
   };
 }

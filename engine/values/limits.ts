@@ -16,6 +16,10 @@ export const Limits = {
   importBytes: 8 * 1024 * 1024,
   packageBytes: 8 * 1024 * 1024,
   packageFiles: 2000,
+  /** Of a download, and of a .tgz both packed and unpacked. */
+  archiveBytes: 32 * 1024 * 1024,
+  archiveEntries: 10_000,
+  archivePathLength: 1000,
   /** Of one template, or one YAML file with its aliases expanded. */
   renderedBytes: 8 * 1024 * 1024,
   renderSteps: 1_000_000,

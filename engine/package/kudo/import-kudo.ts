@@ -1,12 +1,13 @@
-import { mkdir, readdir, realpath, writeFile } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
-import { InputError, messageOf } from '../../values/errors.ts';
+import { realpath } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { InputError } from '../../values/errors.ts';
 import { Limits } from '../../values/limits.ts';
 import { Findings as VerifyFindings } from '../findings.ts';
 import { readPackageFiles } from '../load.ts';
 import { checkFilesSize } from '../package-files.ts';
 import type { PackageFiles, Parameter } from '../package.ts';
 import { verifyFiles } from '../verify/verify.ts';
+import { requireEmpty, writeFiles } from '../write-folder.ts';
 import { convertPackage } from './convert-package.ts';
 import type { Field } from './field.ts';
 import { findChild } from './find-child.ts';
@@ -89,25 +90,6 @@ async function importFolder(folder: string, state: Import): Promise<Imported> {
   checkFilesSize(imported.files);
   state.done.set(real, imported);
   return imported;
-}
-
-async function requireEmpty(out: string): Promise<void> {
-  const entries = await readdir(out).catch((error: NodeJS.ErrnoException) => {
-    if (error.code === 'ENOENT') return [];
-    throw new InputError(`cannot write a package to ${out}: ${error.message}`);
-  });
-  if (entries.length > 0) throw new InputError(`${out} is not empty; name a new folder`);
-}
-
-async function writeFiles(out: string, files: PackageFiles): Promise<void> {
-  try {
-    for (const [path, text] of Object.entries(files)) {
-      await mkdir(dirname(join(out, path)), { recursive: true });
-      await writeFile(join(out, path), text, { flag: 'wx' });
-    }
-  } catch (error) {
-    throw new InputError(`cannot write a package to ${out}: ${messageOf(error)}`);
-  }
 }
 
 /** What KUDO let pass and kplan does not, such as a duplicate key or an API that has gone. */

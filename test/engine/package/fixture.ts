@@ -53,3 +53,9 @@ export async function findingsOf(files: Record<string, string>, options = { warn
   await verifyFiles(files, findings, options);
   return findings.all.map((finding) => `${finding.severity} ${formatFinding(finding)}`);
 }
+
+export const within = (folder: string, files: object) =>
+  Object.fromEntries(Object.entries(files).map(([path, text]) => [`${folder}/${path}`, text]));
+
+export const parentOf = (reference: string, parameters?: object) =>
+  packageFiles({ tasks: [{ name: 'child', kind: 'Operator', spec: { package: reference, parameters } }] });

@@ -6,12 +6,7 @@ import { offlineScope, renderPlan } from '../../../engine/package/offline-scope.
 import { parsePackage } from '../../../engine/package/package.ts';
 import { shippedOperators } from '../../../engine/package/shipped.ts';
 import { writePackage } from '../../support/package-folder.ts';
-import { configMap, packageFiles } from './fixture.ts';
-
-const within = (folder: string, files: object) =>
-  Object.fromEntries(Object.entries(files).map(([path, text]) => [`${folder}/${path}`, text]));
-const parentOf = (reference: string, parameters?: object) =>
-  packageFiles({ tasks: [{ name: 'child', kind: 'Operator', spec: { package: reference, parameters } }] });
+import { configMap, packageFiles, parentOf, within } from './fixture.ts';
 
 test("a package saved on Windows, among an editor's litter, has the same digest", async (context) => {
   const files = packageFiles();

@@ -1,0 +1,18 @@
+import { loadSource } from '../load.ts';
+import type { Package } from '../package.ts';
+import { findSource } from '../sources.ts';
+import { packArchive } from './archive.ts';
+
+export interface PackedPackage {
+  package: Package;
+  archive: Buffer;
+}
+
+/** A verified package as a .tgz: its files, its children, its README and its licence. */
+export async function packPackage(reference: string): Promise<PackedPackage> {
+  const source = findSource(reference, '.');
+  const pkg = await loadSource(source, reference);
+  const texts = Object.entries({ ...(await source.documents()), ...pkg.files });
+  const placed = texts.map(([path, text]) => [`${pkg.operator.name}/${path}`, text] as const);
+  return { package: pkg, archive: await packArchive(Object.fromEntries(placed)) };
+}
