@@ -21,7 +21,8 @@ export function openExecutors(bin: string, network: Network, dice: Dice, count: 
   const crashes: string[] = [];
 
   function start(args: string[]) {
-    const child = startProcess(process.execPath, [bin, ...args], {
+    // Linux may share time out by session, and in ours they would starve the proxy. They die with us all the same.
+    const child = startProcess('setsid', ['setpriv', '--pdeathsig=KILL', process.execPath, bin, ...args], {
       env: { KUBECONFIG: network.proxy.kubeconfig },
     });
     if (closing.signal.aborted) child.kill('SIGKILL');

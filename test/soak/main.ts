@@ -20,10 +20,18 @@ function wholeNumber(text: string) {
 const command: Command = new Command('npm run soak --')
   .option('--short', 'a few runs, as in CI')
   .option('--runs <number>', 'the least number of runs (default: 1000, or 60 if short)', wholeNumber)
+  .option('--minutes <number>', 'wind down after this long, even with fewer runs', wholeNumber)
   .option('--seed <text>', 'decides the plans and what users do', '1')
   .option('--patience <seconds>', 'how long a run may stand still', wholeNumber, 300)
   .addOption(new Option('--plant <bugs...>', 'build kplan with these bugs').choices(Object.keys(plants)));
-const { short, seed, plant, patience, runs: wanted = short ? 60 : 1000 } = command.parse().opts();
+const {
+  short,
+  seed,
+  plant,
+  patience,
+  minutes = Infinity,
+  runs: wanted = short ? 60 : 1000,
+} = command.parse().opts();
 
 const tally = (words: string[]) =>
   Object.fromEntries([...new Set(words)].map((word) => [word, words.filter((each) => each === word).length]));
@@ -71,6 +79,7 @@ try {
     runs: wanted,
     width: short ? 4 : 14,
     patience: patience * 1000,
+    deadline: began + minutes * 60_000,
   });
   problems = report(result);
   if (problems.length > 0) {

@@ -14,6 +14,8 @@ export interface SoakOptions {
   /** Users at once for each controller. */
   width: number;
   patience: number;
+  /** When to wind down, even with too few runs. */
+  deadline: number;
 }
 
 async function prepareNamespace({ asUser }: Network, namespace: string) {
@@ -49,7 +51,8 @@ async function noteRemains({ asUser }: Network, stories: Story[], patience: numb
   for (const story of stories) story.leftObjects = namesIn(orphans, story);
 }
 
-export async function soak(cluster: TestCluster, bin: string, { seed, runs, width, patience }: SoakOptions) {
+export async function soak(cluster: TestCluster, bin: string, options: SoakOptions) {
+  const { seed, runs, width, patience, deadline } = options;
   const faults: Record<string, number> = {};
   const count = (fault: string) => void (faults[fault] = (faults[fault] ?? 0) + 1);
   const dice = diceFor(seed, 'faults');
@@ -62,6 +65,7 @@ export async function soak(cluster: TestCluster, bin: string, { seed, runs, widt
     const struck = faults['API restart'] && faults['controller killed'] && faults['controller paused'];
     over ||=
       (ended() >= runs && Boolean(struck)) ||
+      Date.now() > deadline ||
       executors.crashes.length > 0 ||
       users.some(({ story }) => story.stuck);
     return !over;

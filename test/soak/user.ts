@@ -135,12 +135,15 @@ export class User {
     return this.forced.has(run) ? 'force' : how;
   }
 
-  private async look() {
+  /** The runs are costly to list, so that is left out while the Instance alone shows that it is busy. */
+  private async look(inFull = false) {
     const instance = await this.get(`${this.kplan}/instances/${this.name}`);
-    const { items } = await this.get(`${this.kplan}/planruns?labelSelector=kplan.dev/instance=${this.name}`);
-    for (const run of items) if (!isUnfinished(run)) this.runs.add(run.metadata.name);
-    const open = items.filter(isUnfinished);
-    return { instance, open, quiet: instance && isSettled(instance) && open.length === 0 };
+    const settled = instance && isSettled(instance);
+    const list = `${this.kplan}/planruns?labelSelector=kplan.dev/instance=${this.name}`;
+    const runs = settled || inFull ? (await this.get(list)).items : undefined;
+    for (const run of runs ?? []) if (!isUnfinished(run)) this.runs.add(run.metadata.name);
+    const open = runs?.filter(isUnfinished);
+    return { instance, open, quiet: settled && open.length === 0 };
   }
 
   private async meanwhile(time: number) {
@@ -152,9 +155,11 @@ export class User {
   /** Looks again and again until `reached`. Progress is a change in a state, not in a message or a claim. */
   private async until(reached: (sight: Awaited<ReturnType<User['look']>>) => Promise<boolean>) {
     let last = { states: '', at: 0 };
-    for (;;) {
-      const sight = await this.look();
+    for (let round = 1; ; round += 1) {
+      const sight = await this.look(round % 10 === 0);
       if (await reached(sight)) return;
+      await sleep(Math.min(500 * round, 2000));
+      if (!sight.open) continue;
       const states =
         JSON.stringify(sight.open)
           .match(/"(state|attempt|position|uid)":[^,]*/g)
@@ -167,7 +172,6 @@ export class User {
         );
         throw new Stuck(`no progress: ${JSON.stringify({ runs, claim, status })}`);
       }
-      await sleep(1000);
     }
   }
 
