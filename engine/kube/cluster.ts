@@ -1,49 +1,18 @@
 import { setMaxListeners } from 'node:events';
 import { refOf, type KubeObject, type ObjectRef } from '../values/kube-object.ts';
 import { abortable, type Signals } from './abort.ts';
+import type { ClusterOptions, ConnectOptions, DeleteOptions, LogOptions } from './cluster-options.ts';
 import type { Connection } from './connection.ts';
 import { Discovery } from './discovery.ts';
 import { isNotFound } from './errors.ts';
 import type { ExecOptions, ExecResult } from './exec.ts';
 import { Informers, type Informer } from './informer.ts';
 import type { Resource } from './known-resources.ts';
-import { Requester, type ApiRequest, type Caller, type RequestObserver } from './requester.ts';
+import { Requester, type ApiRequest, type Caller } from './requester.ts';
 import { Resources, type Target } from './resources.ts';
 import { Transport } from './transport.ts';
 import { queryKey, waitUntil, type Check } from './until.ts';
 import type { ListQuery, View } from './view.ts';
-import type { WatchSeconds } from './watched-objects.ts';
-
-export interface ClusterOptions {
-  signal?: AbortSignal;
-  /** Runs before every attempt of every write and exec. If it throws, nothing is sent. */
-  beforeWrite?: () => void | Promise<void>;
-  /** Hears the server's warnings, such as of a deprecated API. */
-  onWarning?: (warning: string) => void;
-  /** Hears of each request for an object or a list as it begins. */
-  onCall?: (answer: Promise<unknown>) => void;
-}
-
-export interface ConnectOptions {
-  onRequest?: RequestObserver;
-  watchSeconds?: WatchSeconds;
-  /** Sees each watched object while it still has its managedFields. */
-  beforeCaching?: (object: KubeObject) => void;
-}
-
-export interface DeleteOptions {
-  uid?: string;
-  resourceVersion?: string;
-  /** Default: Background. With none at all, a Job would leave its pods behind. */
-  propagation?: 'Background' | 'Foreground' | 'Orphan';
-}
-
-export interface LogOptions {
-  container?: string;
-  tailLines?: number;
-  limitBytes?: number;
-  previous?: boolean;
-}
 
 /** What all views of one connection share. */
 interface Shared {

@@ -1,0 +1,34 @@
+import type { KubeObject } from '../values/kube-object.ts';
+import type { RequestObserver } from './requester.ts';
+import type { WatchSeconds } from './watched-objects.ts';
+
+export interface ClusterOptions {
+  signal?: AbortSignal;
+  /** Runs before every attempt of every write and exec. If it throws, nothing is sent. */
+  beforeWrite?: () => void | Promise<void>;
+  /** Hears the server's warnings, such as of a deprecated API. */
+  onWarning?: (warning: string) => void;
+  /** Hears of each request for an object or a list as it begins. */
+  onCall?: (answer: Promise<unknown>) => void;
+}
+
+export interface ConnectOptions {
+  onRequest?: RequestObserver;
+  watchSeconds?: WatchSeconds;
+  /** Sees each watched object while it still has its managedFields. */
+  beforeCaching?: (object: KubeObject) => void;
+}
+
+export interface DeleteOptions {
+  uid?: string;
+  resourceVersion?: string;
+  /** Default: Background. With none at all, a Job would leave its pods behind. */
+  propagation?: 'Background' | 'Foreground' | 'Orphan';
+}
+
+export interface LogOptions {
+  container?: string;
+  tailLines?: number;
+  limitBytes?: number;
+  previous?: boolean;
+}
