@@ -22,7 +22,7 @@ function realLayers(folder: string) {
 const standIn = filesLayer('keydb-stand-in', {
   'usr/local/bin/keydb-server': { copy: join(import.meta.dirname, 'keydb-stand-in-server.sh') },
   'usr/local/bin/keydb-cli': { copy: join(import.meta.dirname, 'keydb-stand-in-cli.sh') },
-  'usr/local/bin/keydb-check-rdb': { link: 'valkey-check-rdb' },
+  'usr/local/bin/keydb-check-rdb': '#!/bin/sh\nexec valkey-check-rdb "$@"\n',
 });
 
 /** KeyDB where it is at hand. Otherwise Valkey behind two scripts, enough to take the plans through their steps. */

@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { run } from '../command.ts';
 import type { Image } from '../image.ts';
-import { filesLayer } from '../layers.ts';
+import { debianLayer, filesLayer } from '../layers.ts';
 import { debianBase } from './debian-base.ts';
 import { kafka } from './kafka.ts';
 
@@ -29,12 +29,12 @@ function karapaceImage(folder: string): Image {
   };
   return {
     name: 'ghcr.io/aiven-open/karapace:6.2.0',
-    layers: [debianBase, environment],
+    layers: [debianBase, debianLayer('karapace-libraries', ['libstdc++6']), environment],
     config: { Env: ['PATH=/venv/bin:/usr/bin'] },
   };
 }
 
 const folder = process.env.KPLAN_TEST_KARAPACE;
 
-/** From a folder whose bin/python3 needs nothing outside it and can import karapace. */
+/** From a folder whose bin/python3 needs no Python outside it, and can import karapace. */
 export const karapace = folder ? karapaceImage(folder) : undefined;
