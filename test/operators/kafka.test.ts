@@ -140,7 +140,9 @@ test('through all of that, every acknowledged record was kept and no partition w
   const read =
     await kafka.shell(`kafka-console-consumer.sh --bootstrap-server events-bootstrap:9092 --topic orders \
     --from-beginning --max-messages ${acknowledged.length} --timeout-ms 120000`);
-  expect(read.trim().split('\n').toSorted()).toEqual(acknowledged.map(({ value }) => value).toSorted());
+  expect(read.trim().split('\n').toSorted()).toEqual(
+    acknowledged.map(({ value }) => String(value)).toSorted(),
+  );
 
   const log = await kafka.metadataLog();
   const names = new Map(

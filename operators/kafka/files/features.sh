@@ -1,7 +1,7 @@
 #!/bin/bash
 # features.sh show: prints the cluster's metadata version, this image's, and the feature levels that finalising raises.
 # features.sh raise NAME=LEVEL,...: raises them.
-# shellcheck source=common.sh
+# shellcheck source-path=SCRIPTDIR source=common.sh
 source "${0%/*}/common.sh"
 
 if [[ $1 == raise ]]; then

@@ -1,6 +1,6 @@
 #!/bin/bash
 # gate.sh before: may this server stop?   gate.sh after: has it caught up?
-# shellcheck source=common.sh
+# shellcheck source-path=SCRIPTDIR source=common.sh
 source "${0%/*}/common.sh"
 moment=$1
 

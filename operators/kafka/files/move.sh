@@ -5,7 +5,7 @@
 #   drain      nothing is left on any other broker
 #   sweep      the same, after those have stopped
 #   rebalance  replicas and leaders are spread evenly
-# shellcheck source=common.sh
+# shellcheck source-path=SCRIPTDIR source=common.sh
 source "${0%/*}/common.sh"
 goal=$1 brokers=$2 rate=${3:-0}
 

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Completes server.properties, formats an empty disk, and becomes the server.
-# shellcheck source=common.sh
+# shellcheck source-path=SCRIPTDIR source=common.sh
 source "${0%/*}/common.sh"
 
 config=/tmp/kafka

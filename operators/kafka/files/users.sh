@@ -1,6 +1,6 @@
 #!/bin/bash
 # users.sh set: gives each user in the mounted Secret its password.   users.sh remove NAME: takes a login away.
-# shellcheck source=common.sh
+# shellcheck source-path=SCRIPTDIR source=common.sh
 source "${0%/*}/common.sh"
 
 if [[ $1 == remove ]]; then

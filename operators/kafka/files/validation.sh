@@ -1,6 +1,6 @@
 #!/bin/bash
 # validation.sh TOPIC BROKERS: writes to a new topic that spans the brokers, reads it all back in a group, and deletes it.
-# shellcheck source=common.sh
+# shellcheck source-path=SCRIPTDIR source=common.sh
 source "${0%/*}/common.sh"
 topic=$1 brokers=$2
 records=$((brokers * 20))
