@@ -1,6 +1,6 @@
 // What all commands that start a run share: their flags, what they show, and their exit codes.
 import type { Command } from 'commander';
-import type { Outcome, RunOptions } from '../engine/instance/operation.ts';
+import type { Outcome, RunOptions } from '../engine/instance/outcome.ts';
 import type { Cluster } from '../engine/kube/cluster.ts';
 import { Exit, type ExitCode } from './exit.ts';
 import { interruption, stoppedWaiting } from './interruption.ts';

@@ -1,7 +1,7 @@
 import { applyChange } from './instance/apply-change.ts';
 import { prepareInstall, prepareUpdate } from './instance/change.ts';
 import { historyOf, requireInstance } from './instance/lookup.ts';
-import type { Outcome, RunOptions } from './instance/operation.ts';
+import type { Outcome, RunOptions } from './instance/outcome.ts';
 import { cancelRun, resumeRun } from './instance/run-control.ts';
 import { triggerPlan } from './instance/trigger.ts';
 import { uninstall } from './instance/uninstall.ts';

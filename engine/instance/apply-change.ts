@@ -9,7 +9,8 @@ import { alreadyInstalled, type Change } from './change.ts';
 import { instanceRef } from './executor.ts';
 import { adoptGiven, givenInUse, storeGiven } from './given-secrets.ts';
 import { rolloutGoal } from './goals.ts';
-import { Operation, type Outcome, type RunOptions } from './operation.ts';
+import { Operation } from './operation.ts';
+import type { Outcome, RunOptions } from './outcome.ts';
 import { storeOperatorVersion, toOperatorVersion } from './operator-versions.ts';
 import { listRuns } from './runs.ts';
 

@@ -2,14 +2,8 @@
 import { type Instance, isFinished, type PlanRun } from '../values/kplan-objects.ts';
 import { conditionOf } from './conditions.ts';
 import { isForced } from './mark-for-uninstall.ts';
+import type { Ending } from './outcome.ts';
 import { owedRunName } from './runs.ts';
-
-export interface Ending {
-  /** `started`: it was not to be waited for. `unfinished`: we stopped waiting, and it can be resumed. */
-  state: 'complete' | 'failed' | 'started' | 'unfinished';
-  /** What no run says. */
-  message?: string;
-}
 
 export interface Goal {
   /** Whether queued runs matter to it. */

@@ -10,32 +10,14 @@ import type { Instance, PlanRun } from '../values/kplan-objects.ts';
 import { Annotation } from '../values/labels.ts';
 import { controllerFor, controllersOf } from './controller-presence.ts';
 import type { Executor } from './executor.ts';
-import type { Ending, Goal } from './goals.ts';
+import type { Goal } from './goals.ts';
+import type { Ending, Outcome, RunOptions } from './outcome.ts';
 import { localChildRunner, localExecutor } from './local-executor.ts';
 import { DEFAULT_CLUSTER_DOMAIN } from './platform.ts';
 import { Pursuit, type TurnRequest } from './pursuit.ts';
 import { accountNameOf, ensureAccount } from './service-account.ts';
 import { Sightings } from './sightings.ts';
 import { type Turn, workOn } from './work-on.ts';
-
-export interface RunOptions {
-  /** Execute here, even if a controller serves the namespace. */
-  local?: boolean;
-  /** False: return once the run exists. Default: true. */
-  wait?: boolean;
-  /** Stops waiting. A run that is executed here is left as it is, to be resumed. */
-  signal?: AbortSignal;
-  /** Default: cluster.local. */
-  clusterDomain?: string;
-  /** After each change of a run, also of a child Instance's. The object may be edited afterwards. */
-  onRun?(run: PlanRun): void;
-  onNote?(note: string): void;
-}
-
-export interface Outcome extends Ending {
-  /** The runs that it concerned, oldest first. The last one decided it. */
-  runs: PlanRun[];
-}
 
 export class Operation {
   /** By the OperatorVersion's name. */

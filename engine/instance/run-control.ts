@@ -11,7 +11,8 @@ import { refOf } from '../values/kube-object.ts';
 import { Label } from '../values/labels.ts';
 import { removalGoal, rolloutGoal, runGoal } from './goals.ts';
 import { chooseRun, historyOf, requireInstance, requireRun } from './lookup.ts';
-import { Operation, type Outcome, type RunOptions } from './operation.ts';
+import { Operation } from './operation.ts';
+import type { Outcome, RunOptions } from './outcome.ts';
 import { createRun, endUnexecuted, hasStarted, queueOf, runName } from './runs.ts';
 import { followRun } from './trigger.ts';
 

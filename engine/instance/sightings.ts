@@ -1,6 +1,7 @@
 import { type Instance, isFinished, type PlanRun } from '../values/kplan-objects.ts';
 import { conditionOf } from './conditions.ts';
-import type { Ending, Goal } from './goals.ts';
+import type { Goal } from './goals.ts';
+import type { Ending } from './outcome.ts';
 import { reasonToQueue } from './next-work.ts';
 import { belongsTo, hasStarted, newestFirst } from './runs.ts';
 

@@ -9,7 +9,8 @@ import { type GivenValues, readGiven, requireChangeable } from './change.ts';
 import { givenInUse, splitSecrets, storeGiven } from './given-secrets.ts';
 import { rolloutGoal, runGoal } from './goals.ts';
 import { required, requirePackage } from './lookup.ts';
-import { Operation, type Outcome, type RunOptions } from './operation.ts';
+import { Operation } from './operation.ts';
+import type { Outcome, RunOptions } from './outcome.ts';
 import { createRun, listRuns, runName } from './runs.ts';
 import { dereference } from './value-from.ts';
 

@@ -8,7 +8,7 @@ import type { PlanRun } from '../../values/kplan-objects.ts';
 import type { KubeObject } from '../../values/kube-object.ts';
 import { applyChange } from '../apply-change.ts';
 import { type Change, prepareInstall, prepareRollback, prepareUpdate } from '../change.ts';
-import type { Outcome, RunOptions } from '../operation.ts';
+import type { Outcome, RunOptions } from '../outcome.ts';
 import { triggerPlan } from '../trigger.ts';
 import { uninstall } from '../uninstall.ts';
 import { attendApprovals } from './approvals.ts';

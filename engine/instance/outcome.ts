@@ -1,0 +1,28 @@
+// The library's types come from here, so it imports nothing that its users may lack.
+import type { PlanRun } from '../values/kplan-objects.ts';
+
+export interface Ending {
+  /** `started`: it was not to be waited for. `unfinished`: we stopped waiting, and it can be resumed. */
+  state: 'complete' | 'failed' | 'started' | 'unfinished';
+  /** What no run says. */
+  message?: string;
+}
+
+export interface RunOptions {
+  /** Execute here, even if a controller serves the namespace. */
+  local?: boolean;
+  /** False: return once the run exists. Default: true. */
+  wait?: boolean;
+  /** Stops waiting. A run that is executed here is left as it is, to be resumed. */
+  signal?: AbortSignal;
+  /** Default: cluster.local. */
+  clusterDomain?: string;
+  /** After each change of a run, also of a child Instance's. The object may be edited afterwards. */
+  onRun?(run: PlanRun): void;
+  onNote?(note: string): void;
+}
+
+export interface Outcome extends Ending {
+  /** The runs that it concerned, oldest first. The last one decided it. */
+  runs: PlanRun[];
+}
