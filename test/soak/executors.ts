@@ -50,6 +50,17 @@ export function openExecutors(bin: string, network: Network, dice: Dice, count: 
     await sleep(dice.between(0, 40));
   }
 
+  /** Blows are paced by work done and not by time, so that a slow machine still gets somewhere between them. */
+  function afterWrites(scope: string, writes: number) {
+    return new Promise<void>((resolve) => {
+      const remove = network.proxy.intercept(({ method, path }) => {
+        if (method !== 'PUT' || !path.includes(`${scope}planruns/`) || --writes > 0) return;
+        remove();
+        resolve();
+      });
+    });
+  }
+
   async function pause(child: RunningProcess, scope: string) {
     child.kill('SIGSTOP');
     await wait(LONG_PAUSE);
@@ -58,14 +69,13 @@ export function openExecutors(bin: string, network: Network, dice: Dice, count: 
   }
 
   /** Keeps a controller on the namespace, and strikes it again and again while `goesOn`. */
-  async function harass(namespace: string, first: number, goesOn: () => boolean) {
+  async function harass(namespace: string, first: number, width: number, goesOn: () => boolean) {
     const scope = `/namespaces/${namespace}/`;
     const blows = ['killed', 'paused', 'terminated'];
     let current = controller(namespace);
     for (let round = first; ; round += 1) {
-      await current.waitFor(/leading/, { timeout: 600_000 }).catch(() => {});
-      await wait(dice.between(4000, 12_000));
-      await midWrite(scope, wait(10_000));
+      await afterWrites(scope, width * dice.between(6, 16));
+      await midWrite(scope, afterWrites(scope, width * 10));
       if (!goesOn() || closing.signal.aborted) return;
       const victim = current;
       const blow = blows[round % blows.length];

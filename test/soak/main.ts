@@ -77,7 +77,7 @@ try {
   const result = await soak(cluster, bin, {
     seed,
     runs: wanted,
-    width: short ? 4 : 14,
+    width: short ? 4 : 10,
     patience: patience * 1000,
     deadline: began + minutes * 60_000,
   });

@@ -28,6 +28,17 @@ async function prepareNamespace({ asUser }: Network, namespace: string) {
   await asUser((api) => api.post(bindings, { metadata, roleRef, subjects: [account] }));
 }
 
+/** All who ask within half a second share one request, which is sent after they have asked. */
+function sharedList({ asUser }: Network, path: string) {
+  let next: ReturnType<typeof list> | undefined;
+  async function list() {
+    await sleep(500);
+    next = undefined;
+    return (await asUser((api) => api.get(path))).items;
+  }
+  return () => (next ??= list());
+}
+
 /** Notes what the uninstalls have left. Runs get `patience` to end. */
 async function noteRemains({ asUser }: Network, stories: Story[], patience: number) {
   const list = async (path: string) =>
@@ -60,6 +71,7 @@ export async function soak(cluster: TestCluster, bin: string, options: SoakOptio
   const executors = openExecutors(bin, network, diceFor(seed, 'executors'), count);
   const users: User[] = [];
   const ended = () => users.reduce((sum, user) => sum + user.runs.size, 0);
+  const instances = sharedList(network, '/apis/kplan.dev/v1/instances');
   let over = false;
   const goesOn = () => {
     const struck = faults['API restart'] && faults['controller killed'] && faults['controller paused'];
@@ -74,7 +86,7 @@ export async function soak(cluster: TestCluster, bin: string, options: SoakOptio
   async function serve(lane: Lane) {
     while (goesOn()) {
       const name = `s${users.length}`;
-      const user = new User(name, diceFor(seed, name), { lane, asUser: network.asUser, patience });
+      const user = new User(name, diceFor(seed, name), { lane, asUser: network.asUser, instances, patience });
       users.push(user);
       await user.live();
     }
@@ -83,7 +95,8 @@ export async function soak(cluster: TestCluster, bin: string, options: SoakOptio
   async function disturb() {
     for (let second = 1; goesOn(); second += 1) {
       if (second % 30 === 0) console.log(`${ended()} runs have ended`);
-      if (second % 100 === 25) await network.restartApiServer().then(() => count('API restart'));
+      if (ended() >= 20 + 300 * (faults['API restart'] ?? 0))
+        await network.restartApiServer().then(() => count('API restart'));
       const how = dice.weighted({ reset: 3, expire: 3, end: 3, stall: 0.5 });
       network.proxy.breakWatches(how, () => {
         const struck = dice.chance(0.02);
@@ -99,8 +112,8 @@ export async function soak(cluster: TestCluster, bin: string, options: SoakOptio
     const controlled = ['steady', 'struck-a', 'struck-b'];
     for (const namespace of [...controlled, 'cli']) await prepareNamespace(network, namespace);
     const footprintOf = watchFootprint(executors.controller('steady'));
-    void executors.harass('struck-a', 0, goesOn);
-    void executors.harass('struck-b', 1, goesOn);
+    void executors.harass('struck-a', 0, width, goesOn);
+    void executors.harass('struck-b', 1, width, goesOn);
     const lanes = [
       ...controlled.flatMap((namespace) => Array<Lane>(width).fill({ namespace })),
       ...Array<Lane>(Math.ceil(width / 5)).fill(executors.cliLane('cli', goesOn)),

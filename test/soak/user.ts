@@ -1,5 +1,6 @@
 // A user who installs a generated package, meddles with it, and uninstalls it.
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Api } from '../cluster/api.ts';
 import type { Story } from './checker/evidence.ts';
 import type { Dice } from './dice.ts';
 import type { Lane } from './executors.ts';
@@ -32,7 +33,12 @@ export class User {
   constructor(
     private readonly name: string,
     private readonly dice: Dice,
-    private readonly setting: { lane: Lane; asUser: Network['asUser']; patience: number },
+    private readonly setting: {
+      lane: Lane;
+      asUser: Network['asUser'];
+      instances(): ReturnType<Api['get']>;
+      patience: number;
+    },
   ) {
     this.story = {
       name,
@@ -137,7 +143,7 @@ export class User {
 
   /** The runs are costly to list, so that is left out while the Instance alone shows that it is busy. */
   private async look(inFull = false) {
-    const instance = await this.get(`${this.kplan}/instances/${this.name}`);
+    const instance = (await this.setting.instances()).find(({ metadata }) => metadata.name === this.name);
     const settled = instance && isSettled(instance);
     const list = `${this.kplan}/planruns?labelSelector=kplan.dev/instance=${this.name}`;
     const runs = settled || inFull ? (await this.get(list)).items : undefined;
@@ -156,10 +162,10 @@ export class User {
   private async until(reached: (sight: Awaited<ReturnType<User['look']>>) => Promise<boolean>) {
     let last = { states: '', at: 0 };
     for (let round = 1; ; round += 1) {
-      const sight = await this.look(round % 10 === 0);
+      const sight = await this.look(round % 30 === 0);
       if (await reached(sight)) return;
-      await sleep(Math.min(500 * round, 2000));
       if (!sight.open) continue;
+      await sleep(1000);
       const states =
         JSON.stringify(sight.open)
           .match(/"(state|attempt|position|uid)":[^,]*/g)
