@@ -1,4 +1,5 @@
 import { timestamp } from '../plan/pass.ts';
+import { compareText } from '../values/compare.ts';
 import type { Condition, InstanceStatus } from '../values/kplan-objects.ts';
 
 export interface Readiness {
@@ -28,7 +29,7 @@ export function setCondition(
     observedGeneration: status.observedGeneration,
     lastTransitionTime,
   };
-  status.conditions = [...others, ...(current ? [current] : [])].sort((a, b) => a.type.localeCompare(b.type));
+  status.conditions = [...others, ...(current ? [current] : [])].sort((a, b) => compareText(a.type, b.type));
 }
 
 export function setReadiness(

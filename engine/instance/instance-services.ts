@@ -2,6 +2,7 @@ import { fingerprintOf, fingerprintsInUse, pathsLeftToOthers } from '../objects/
 import { entriesOf, type Inventory, without, withRendered, withYielded } from '../objects/inventory.ts';
 import type { Package } from '../package/package.ts';
 import type { InstanceServices } from '../tasks/run-services.ts';
+import { compareText } from '../values/compare.ts';
 import { sameJson } from '../values/json.ts';
 import type { Source } from '../values/kplan-objects.ts';
 import { keyOf, refOf } from '../values/kube-object.ts';
@@ -44,7 +45,7 @@ export function withSources(
       return { ...(shared ?? each), users: [...(shared?.users ?? []), workload].sort() };
     }),
   ];
-  merged.sort((a, b) => `${a.kind}/${a.name}`.localeCompare(`${b.kind}/${b.name}`));
+  merged.sort((a, b) => compareText(a.kind, b.kind) || compareText(a.name, b.name));
   return merged.length > 0 ? merged : undefined;
 }
 

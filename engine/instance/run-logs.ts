@@ -3,6 +3,7 @@ import type { Cluster } from '../kube/cluster.ts';
 import { ApiError, isForbidden } from '../kube/errors.ts';
 import type { View } from '../kube/view.ts';
 import { type Redact, redactorOf } from '../run/redact.ts';
+import { compareText } from '../values/compare.ts';
 import { isFinished, type JobRecord, type PlanRun, type TaskStatus } from '../values/kplan-objects.ts';
 import type { KubeObject } from '../values/kube-object.ts';
 import { FrozenValues } from './frozen-values.ts';
@@ -55,7 +56,7 @@ async function startedContainers(view: View, run: PlanRun, job: JobRecord): Prom
     .catch((error: unknown) => (isForbidden(error) ? [] : Promise.reject(error)));
   return pods
     .filter(({ metadata }) => metadata.ownerReferences?.some(({ uid }) => uid === job.uid))
-    .sort((a, b) => (a.metadata.creationTimestamp ?? '').localeCompare(b.metadata.creationTimestamp ?? ''))
+    .sort((a, b) => compareText(a.metadata.creationTimestamp, b.metadata.creationTimestamp))
     .flatMap(({ metadata, status }) =>
       // A sidecar is an init container that ends last, so it must not be followed first.
       [

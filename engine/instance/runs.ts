@@ -4,6 +4,7 @@ import { ApiError, isConflict, isNotFound } from '../kube/errors.ts';
 import type { ListQuery } from '../kube/view.ts';
 import { ownerReference } from '../objects/owner.ts';
 import { endRun } from '../plan/conclude.ts';
+import { compareText } from '../values/compare.ts';
 import { derivedName, labelValue } from '../values/derived-name.ts';
 import type { JsonObject } from '../values/json.ts';
 import { type Instance, isFinished, type PlanRun, type PlanRunStatus } from '../values/kplan-objects.ts';
@@ -99,8 +100,10 @@ function queuePosition({ status, metadata }: PlanRun): number {
 }
 
 function byArrival(a: PlanRun, b: PlanRun): number {
-  const [first = '', second = ''] = [a.metadata.creationTimestamp, b.metadata.creationTimestamp];
-  return first.localeCompare(second) || queuePosition(a) - queuePosition(b);
+  return (
+    compareText(a.metadata.creationTimestamp, b.metadata.creationTimestamp) ||
+    queuePosition(a) - queuePosition(b)
+  );
 }
 
 /** The runs that wait their turn, in order. */
@@ -115,7 +118,7 @@ export function queueOf(instance: Instance, runs: PlanRun[]): PlanRun[] {
 /** Runs that have not begun come first, since they will be the latest. */
 export function newestFirst(runs: PlanRun[]): PlanRun[] {
   const began = ({ status }: PlanRun): string => status?.startedAt ?? status?.finishedAt ?? 'never';
-  return runs.toSorted((a, b) => began(b).localeCompare(began(a)) || byArrival(b, a));
+  return runs.toSorted((a, b) => compareText(began(b), began(a)) || byArrival(b, a));
 }
 
 export function hasStarted(run: PlanRun): boolean {

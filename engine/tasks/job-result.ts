@@ -1,4 +1,5 @@
 // What a Job leaves behind: exit code, last lines and outputs.
+import { compareText } from '../values/compare.ts';
 import type { JsonObject } from '../values/json.ts';
 import type { JobRecord } from '../values/kplan-objects.ts';
 import { type KubeObject, nameOf } from '../values/kube-object.ts';
@@ -44,7 +45,7 @@ export async function podsOfJob(job: KubeObject, context: TaskContext): Promise<
   });
   return pods
     .filter(({ metadata }) => metadata.ownerReferences?.some((owner) => owner.uid === uid))
-    .sort((a, b) => (a.metadata.creationTimestamp ?? '').localeCompare(b.metadata.creationTimestamp ?? ''));
+    .sort((a, b) => compareText(a.metadata.creationTimestamp, b.metadata.creationTimestamp));
 }
 
 function containersOf({ status }: JobPod): ContainerStatus[] {
