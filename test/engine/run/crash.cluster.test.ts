@@ -85,6 +85,10 @@ function identityOf({ method, path, query, body }: SeenRequest) {
   return `${method} ${path} ${JSON.stringify(gist, (key, value) => (volatile.test(key) ? undefined : value))}`;
 }
 
+function answered(request: SeenRequest) {
+  return eventually(() => expect(request.status).toBeDefined());
+}
+
 async function approveWhenAsked(app: TestApp) {
   const run = await eventually(() => app.whenActive(/"approval"/), { timeout: 600_000 });
   const approved = allSteps(run).flatMap(({ tasks }) => tasks.flatMap(({ approval }) => approval ?? []));
@@ -101,6 +105,7 @@ describe.concurrent('an executor that dies', () => {
       const kills = new Map<string, number>();
       let command: ReturnType<TestApp['start']>;
       let alive = true;
+      let landing: SeenRequest | undefined;
       proxy.intercept(async (request) => {
         const identity = identityOf(request);
         if (!alive) return 'drop';
@@ -109,11 +114,10 @@ describe.concurrent('an executor that dies', () => {
         kills.set(identity!, count + 1);
         // An exec is a conversation: it has been made only once the pod has answered.
         if (count === 1 && identity!.startsWith('exec')) {
-          return void eventually(() => expect(request.status).toBeDefined()).then(() =>
-            command.kill('SIGKILL'),
-          );
+          return void answered(request).then(() => command.kill('SIGKILL'));
         }
         alive = false;
+        if (count === 1) landing = request;
         command.kill('SIGKILL');
         await command.done;
         return count === 0 ? 'drop' : undefined;
@@ -122,16 +126,11 @@ describe.concurrent('an executor that dies', () => {
       for (let result; result?.code !== 0;) {
         const words = (await app.instance()) ? 'plan resume' : 'install';
         alive = true;
-        const seen = proxy.requests.length;
         command = app.ns.start(app.argsOf(words, []), { env: { KUBECONFIG: proxy.kubeconfig } });
         result = await command.done;
         expect(result.signal === 'SIGKILL' || result.code === 0, result.output).toBe(true);
-        const last = proxy.requests
-          .slice(seen)
-          .findLast((request) => kills.get(identityOf(request) ?? '') === 2 && !request.status);
-        // The write that was let through has to land. One that was dropped never gets a status, so this is bounded.
-        if (last)
-          await eventually(() => expect(last.status).toBeDefined(), { timeout: 1000 }).catch(() => {});
+        // The write that was let through has to land first.
+        if (landing) await answered(landing);
         if (result.code !== 0) await app.dropLeases();
       }
       await approved;

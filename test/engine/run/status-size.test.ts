@@ -3,7 +3,13 @@ import { shrinkToFit } from '../../../engine/run/status-size.ts';
 import type { JobRecord, PlanRunStatus } from '../../../engine/values/kplan-objects.ts';
 
 const job = (result: JobRecord['result'], index: number): JobRecord => ({
-  ...{ name: `job-${index}`, uid: 'u', execution: 'e', step: 'a/b', task: 't', attempt: 1, startedAt: '' },
+  name: `job-${index}`,
+  uid: 'u',
+  execution: 'e',
+  step: 'a/b',
+  task: 't',
+  attempt: 1,
+  startedAt: '',
   result,
   log: Array(16).fill('x'.repeat(500)),
 });

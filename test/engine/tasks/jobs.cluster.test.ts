@@ -31,7 +31,7 @@ describe.concurrent('Jobs', () => {
       expect(failed.status.jobs).toMatchObject([{ result: 'Failed', exitCode: 3 }]);
       expect(passed.status.jobs).toMatchObject([{ result: 'Succeeded', exitCode: 0 }]);
       expect(await app.names('Job')).toEqual(
-        [failed, passed].map(({ status }) => status.jobs[0].name).sort(),
+        [failed, passed].map(({ status }) => String(status.jobs[0].name)).sort(),
       );
       expect(await app.ns.get('Job', 'check')).toEqual(before);
     },
