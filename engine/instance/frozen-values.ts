@@ -30,6 +30,12 @@ export class FrozenValues {
     return { ...parameters, ...Object.fromEntries(found) };
   }
 
+  /** For `previous`. If an earlier secret is lost, the current one is the best guess. */
+  async openEarlier(earlier: Frozen | undefined, current: JsonObject): Promise<JsonObject | undefined> {
+    const guesses = Object.keys(earlier?.secrets ?? {}).map((name) => [name, current[name] ?? null] as const);
+    return earlier && { ...Object.fromEntries(guesses), ...(await this.open(earlier)) };
+  }
+
   /** Stores the secret ones among `values`, and returns what a status may hold. */
   async freeze(values: JsonObject, declarations: Parameter[], owner: Owner): Promise<Frozen> {
     const names = secretNamesOf(declarations);

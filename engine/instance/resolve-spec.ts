@@ -48,7 +48,7 @@ export async function resolveSpec(request: SpecToResolve): Promise<ResolvedSpec>
   if (pkg.operator.kubernetesVersion) await checkKubernetesVersion(pkg, await cluster.version());
   const current = target && (await frozen.open(target));
   const { params, generated } = await valuesInEffect(request, current);
-  const previous = status.previous && (await frozen.open(status.previous));
+  const previous = await frozen.openEarlier(status.previous, params);
   const previousSecrets = status.previous?.secrets;
   const scope = baseScope({
     package: pkg,

@@ -58,14 +58,7 @@ export async function scopeOf(
       `Secret ${name} has lost the value of ${lost.join(', ')}; kplan update --instance ${instance.name} stores it again`,
     );
   }
-  // If an earlier value is lost, the current one is the best guess.
-  const guesses = Object.keys(inputs.previous?.secrets ?? {}).map(
-    (name) => [name, params[name] ?? null] as const,
-  );
-  const previous = inputs.previous && {
-    ...Object.fromEntries(guesses),
-    ...(await frozen.open(inputs.previous)),
-  };
+  const previous = await frozen.openEarlier(inputs.previous, params);
   return baseScope({
     package: pkg,
     instance,
