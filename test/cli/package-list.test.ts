@@ -55,12 +55,11 @@ test.concurrent('parameters, plans and tasks are listed, also for one plan', asy
 });
 
 test.concurrent('a graph has arrows only where there is order', async (context) => {
+  const { expect } = context;
   const { stdout } = await list('plans', await writePackage(context, files), '-o', 'mermaid');
   const arrows = stdout.split('\n').filter((line) => line.includes('->'));
-  context
-    .expect(arrows.map((line) => line.trim()))
-    .toEqual(['p0s0 --> p0s1', 'p0 --> p1', 'p1 -.-> finally']);
-  context.expect(stdout).toContain('p0s1["end<br/>(yes)<br/>when params.NOTE != #34;#60;b#62;#34;"]');
+  expect(arrows.map((line) => line.trim())).toEqual(['p0s0 --> p0s1', 'p0 --> p1', 'p1 -.-> finally']);
+  expect(stdout).toContain('p0s1["end<br/>(yes)<br/>when params.NOTE != #34;#60;b#62;#34;"]');
 });
 
 test.concurrent('a README gets its table, keeps the rest, and is then current', async (context) => {

@@ -26,6 +26,7 @@ async function isRemoved(namespace: string) {
 }
 
 test.concurrent('a test takes a package through its life, and leaves nothing behind', async (context) => {
+  const { expect } = context;
   const steps = [
     {
       install: { package: 'tests/old', parameters: { ROLE: true } },
@@ -54,12 +55,13 @@ test.concurrent('a test takes a package through its life, and leaves nothing beh
     { name: 'removal', steps: [{ install: {} }, { uninstall: {}, assert: [gone] }] },
   ]);
   const { code, output } = await (await start(folder, '-p', 'SIZE=2')).done;
-  context.expect(output).toContain('2 passed, 0 failed, 0 skipped');
-  context.expect(code).toBe(0);
-  context.expect(await Promise.all(namespacesIn(output).map(isRemoved))).toEqual([true, true]);
+  expect(output).toContain('2 passed, 0 failed, 0 skipped');
+  expect(code).toBe(0);
+  expect(await Promise.all(namespacesIn(output).map(isRemoved))).toEqual([true, true]);
 });
 
 test.concurrent('what goes otherwise than expected fails its test, with the cause', async (context) => {
+  const { expect } = context;
   const install = { install: {} };
   const cases: [object[], RegExp][] = [
     [
@@ -82,18 +84,15 @@ test.concurrent('what goes otherwise than expected fails its test, with the caus
   ]);
   const result = await (await start(folder, '-o', 'json')).done;
   const messages = [...cases.map(([, message]) => message), /the test's 1s ran out/];
-  context
-    .expect(result.json().tests)
-    .toMatchObject(
-      messages.map((message) => ({ state: 'FAILED', message: context.expect.stringMatching(message) })),
-    );
-  context.expect(result.code).toBe(1);
-  context
-    .expect(await Promise.all(namespacesIn(result.output).map(isRemoved)))
-    .toEqual(messages.map(() => true));
+  expect(result.json().tests).toMatchObject(
+    messages.map((message) => ({ state: 'FAILED', message: expect.stringMatching(message) })),
+  );
+  expect(result.code).toBe(1);
+  expect(await Promise.all(namespacesIn(result.output).map(isRemoved))).toEqual(messages.map(() => true));
 });
 
 test.concurrent('Ctrl-C removes the namespace and what lies outside it', async (context) => {
+  const { expect } = context;
   const steps = [{ install: { parameters: { ROLE: true } } }, { trigger: { plan: 'read' } }];
   const folder = await packageWithTests(context, [
     { name: 'waits', steps },
@@ -103,17 +102,19 @@ test.concurrent('Ctrl-C removes the namespace and what lies outside it', async (
   context.onTestFinished(() => cli.kill());
   await cli.waitFor(/read {2}started/);
   const [namespace] = namespacesIn(cli.output());
-  context.expect(await isRemoved(namespace!)).toBe(false);
+  expect(await isRemoved(namespace!)).toBe(false);
   cli.kill('SIGINT');
   const { code, output } = await cli.done;
-  context.expect(output).toMatch(/SKIPPED .*next {2}interrupted/);
-  context.expect([code, await isRemoved(namespace!)]).toEqual([4, true]);
+  expect(output).toContain('trigger: interrupted');
+  expect(output).toMatch(/SKIPPED .*next {2}interrupted/);
+  expect([code, await isRemoved(namespace!)]).toEqual([4, true]);
 });
 
 test.concurrent('the current context is never used unasked', async (context) => {
+  const { expect } = context;
   const folder = await packageWithTests(context, [{ name: 'installs', steps: [{ install: {} }] }]);
   const { code, output } = await kplan(['package', 'test', folder], {
     env: { KUBECONFIG: testKubeconfig() },
   });
-  context.expect([code, namespacesIn(output)]).toEqual([2, []]);
+  expect([code, namespacesIn(output)]).toEqual([2, []]);
 });

@@ -9,6 +9,7 @@ const rendering = (name: string, step: object) => ({ name, steps: [{ render: {},
 const installing = { name: 'installs', steps: [{ install: {} }] };
 
 test.concurrent('render tests pass with no cluster, and the others are skipped aloud', async (context) => {
+  const { expect } = context;
   const folder = await packageWithTests(context, [
     rendering('defaults', {
       assert: [
@@ -26,8 +27,8 @@ test.concurrent('render tests pass with no cluster, and the others are skipped a
     installing,
   ]);
   const { code, output } = await kplan(['package', 'test', folder]);
-  context.expect(output).toContain('3 passed, 0 failed, 1 skipped for want of a cluster');
-  context.expect(code).toBe(0);
+  expect(output).toContain('3 passed, 0 failed, 1 skipped for want of a cluster');
+  expect(code).toBe(0);
 });
 
 test.concurrent('each kind of expectation can fail, and says where and why', async (context) => {
@@ -61,19 +62,21 @@ test.concurrent('each kind of expectation can fail, and says where and why', asy
 });
 
 test.concurrent('a filter chooses tests, and choosing none that can run is an error', async (context) => {
+  const { expect } = context;
   const folder = await packageWithTests(context, [
     rendering('first', {}),
     rendering('second', {}),
     installing,
   ]);
   const run = (filter: string) => kplan(['package', 'test', folder, '--filter', filter]);
-  context.expect((await run('sec')).stdout).toMatch(/^PASSED +tests\/main.yaml: second .*\n1 passed/);
-  context.expect((await run('third')).stderr).toContain("no test's file or name");
+  expect((await run('sec')).stdout).toMatch(/^PASSED +tests\/main.yaml: second .*\n1 passed/);
+  expect((await run('third')).stderr).toContain("no test's file or name");
   const { code, stderr } = await run('installs');
-  context.expect([code, stderr]).toEqual([2, context.expect.stringContaining('--context or --kubeconfig')]);
+  expect([code, stderr]).toEqual([2, expect.stringContaining('--context or --kubeconfig')]);
 });
 
 test.concurrent('mistakes in a test file are all reported before any test runs', async (context) => {
+  const { expect } = context;
   const folder = await packageWithTests(
     context,
     `apiVersion: kplan.dev/v1
@@ -88,7 +91,7 @@ tests:
 `,
   );
   const { code, stdout, stderr } = await kplan(['package', 'test', folder]);
-  context.expect([code, stdout]).toEqual([2, '']);
+  expect([code, stdout]).toEqual([2, '']);
   for (const line of [
     /:5:9: unknown key instal \(did you mean install/,
     /:6:\d+: a step has one action/,
@@ -96,5 +99,5 @@ tests:
     /:8:\d+: render runs no plan/,
     /:9:\d+: there is already a test/,
   ])
-    context.expect(stderr).toMatch(line);
+    expect(stderr).toMatch(line);
 });

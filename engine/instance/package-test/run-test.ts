@@ -1,3 +1,4 @@
+import { onAbort } from '../../kube/abort.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { parseDuration } from '../../values/duration.ts';
 import { messageOf } from '../../values/errors.ts';
@@ -68,16 +69,20 @@ async function inNamespace(
   await cluster.list({ apiVersion: API_VERSION, kind: 'Instance', namespace });
   await createTestNamespace(cluster, test.namespaceLabels);
   options.onNote(`${test.name}: running in namespace ${namespace}`);
-  const deadline = new AbortController();
-  const expire = (): void => deadline.abort(new Error(`the test's ${timeout} ran out`));
+  const stop = new AbortController();
+  const expire = (): void => stop.abort(new Error(`the test's ${timeout} ran out`));
   const timer = setTimeout(expire, Math.min(parseDuration(timeout) ?? 0, LONGEST_TIMER));
-  const signal = AbortSignal.any([options.signal, deadline.signal]);
+  const interrupt = (): void => stop.abort(new Error('interrupted'));
+  const stopListening = onAbort([options.signal], interrupt);
+  if (options.signal.aborted) interrupt();
+  const { signal } = stop;
   const steps = new ClusterSteps(cluster, subject, { ...options, signal });
   const failures = await failuresOf(test, (step) => {
     signal.throwIfAborted();
     return step.render ? renderStep(subject.package, step.render) : steps.take(step);
   });
   clearTimeout(timer);
+  stopListening();
   if (options.keep && failures.length > 0 && !options.signal.aborted)
     return [...failures, `namespace ${namespace} was kept`];
   if (options.signal.aborted) options.onNote(`removing namespace ${namespace}`);

@@ -24,7 +24,7 @@ export async function serve(
     void answer(request, response);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  context.onTestFinished(() => void server.close().closeAllConnections());
+  context.onTestFinished(() => server.close().closeAllConnections());
   const host = `127.0.0.1:${server.address().port}`;
   return { host, url: `http://${host}`, authorizations };
 }
