@@ -81,10 +81,12 @@ const judged = ['configmaps', 'jobs', 'pods', 'deployments', 'replicasets', 'pla
 
 export const storyNameOf = (name: string) => /^s\d+/.exec(name)?.[0];
 
-function outcomeOf(resource: string, status): Write['outcome'] {
+/** Both a pod and its owner count, because a killed server may not have logged one of the two. */
+function outcomeOf(resource: string, { spec, status }): Write['outcome'] {
   if (resource === 'replicasets') return status?.readyReplicas > 0 ? 'succeeded' : undefined;
   const held = (status?.conditions ?? []).filter((each) => each.status === 'True').map(({ type }) => type);
   const says = (...words: string[]) => words.some((word) => held.includes(word) || status?.phase === word);
+  if (spec?.restartPolicy === 'Always') return says('Ready') ? 'succeeded' : undefined;
   if (says('Succeeded', 'Complete', 'SuccessCriteriaMet')) return 'succeeded';
   return says('Failed', 'FailureTarget') ? 'failed' : undefined;
 }
@@ -105,7 +107,7 @@ function contentOf(resource: string, object) {
     item: notes['soak/item'],
     foreign: 'soak/foreign' in notes,
     data: object.data,
-    outcome: outcomeOf(resource, object.status),
+    outcome: outcomeOf(resource, object),
     planRun: resource === 'planruns' ? planRunOf(object) : undefined,
   };
 }
