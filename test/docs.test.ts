@@ -1,0 +1,38 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+
+const root = join(import.meta.dirname, '..');
+const docs = readdirSync(join(root, 'docs')).map((name) => `docs/${name}`);
+const pages = [
+  'README.md',
+  ...docs,
+  ...readdirSync(join(root, 'operators')).map((name) => `operators/${name}/README.md`),
+];
+const prose = (path: string) => readFileSync(path, 'utf8').replaceAll(/^```.*?^```/gms, '');
+
+function anchorsOf(path: string) {
+  const headings = [...prose(path).matchAll(/^#+ (.*)$/gm)];
+  return headings.map(([, title]) =>
+    title!
+      .toLowerCase()
+      .replaceAll(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  );
+}
+
+test.for(pages)('the links of %s lead somewhere', (page) => {
+  const path = join(root, page);
+  const broken = [...prose(path).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].filter(
+    ([, file, anchor]) => {
+      const target = file ? join(dirname(path), file) : path;
+      return !existsSync(target) || (anchor && !anchorsOf(target).includes(anchor));
+    },
+  );
+  expect(broken.map(([link]) => link)).toEqual([]);
+});
+
+test('the README lists every page', () => {
+  const readme = prose(join(root, 'README.md'));
+  expect(docs.filter((page) => !readme.includes(`(${page})`))).toEqual([]);
+});
