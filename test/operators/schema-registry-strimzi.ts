@@ -50,5 +50,3 @@ export function strimziIn(ns: TestNamespace) {
       ns.apply({ apiVersion: 'v1', kind: 'Secret', metadata: { name }, stringData }),
   };
 }
-
-export { makeCertificate } from './certificates.ts';
