@@ -11,7 +11,7 @@ import { Annotation } from '../values/labels.ts';
 import { controllerFor, controllersOf } from './controller-presence.ts';
 import type { Executor } from './executor.ts';
 import type { Goal } from './goals.ts';
-import type { Ending, Outcome, RunOptions } from './outcome.ts';
+import type { Outcome, RunOptions } from './outcome.ts';
 import { localChildRunner, localExecutor } from './local-executor.ts';
 import { DEFAULT_CLUSTER_DOMAIN } from './platform.ts';
 import { Pursuit, type TurnRequest } from './pursuit.ts';

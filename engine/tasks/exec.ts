@@ -62,8 +62,11 @@ function runningPod(ref: ObjectRef, { container }: PodCommand, context: TaskCont
 
 function isDone({ spec }: ExecTask, result: CommandResult & { exit: string }, context: TaskContext): boolean {
   const { exitCode, stdout, truncated, exit } = result;
-  const failure = (message: string): TaskFailure =>
-    new TaskFailure(message, { log: tailOf(result, context) });
+  const failure = (message: string): TaskFailure => {
+    const log = tailOf(result, context);
+    // Scripts say why in their last line, and `kubectl get` shows only the message.
+    return new TaskFailure(log.length > 0 ? `${message}: ${log.at(-1)}` : message, { log });
+  };
   const readsOutput = spec.outputs === true || /\bstdout\b/.test(`${spec.until} ${spec.failWhen}`);
   if (truncated && readsOutput) throw failure(`${exit}, but its output is too long and was cut off`);
   const holds = (expression: string): boolean =>

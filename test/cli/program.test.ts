@@ -39,7 +39,8 @@ test.each(Object.keys(commands))('the help of %s has examples that it accepts', 
   for (const example of examples) {
     const command = (await defined()).action(() => {});
     if (!command.options.some(({ short }) => short === '-n')) command.option('-n, --namespace <name>');
-    command.option('--context <name>').option('--kubeconfig <file>');
+    if (!command.options.some(({ long }) => long === '--context'))
+      command.option('--context <name>').option('--kubeconfig <file>');
     await command.parseAsync(example.match(/'[^']*'|"[^"]*"|\S+/g) ?? [], { from: 'user' });
   }
 });
