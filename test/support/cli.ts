@@ -19,6 +19,8 @@ export function startCli(path: string, args: string[], options: ProcessOptions =
   const env = {
     KUBECONFIG: join(runFolder(), 'no-kubeconfig'),
     KUBERNETES_SERVICE_HOST: undefined,
+    // Node reads these at every start, which takes longer than most commands.
+    NODE_EXTRA_CA_CERTS: undefined,
     FORCE_COLOR: undefined,
     NO_COLOR: undefined,
     ...options.env,

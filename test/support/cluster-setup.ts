@@ -15,6 +15,7 @@ export default async function setup() {
   }
   const cluster = await startCluster();
   process.env.KPLAN_TEST_KUBECONFIG = cluster.kubeconfig;
+  process.env.KPLAN_TEST_THROW_AWAY = cluster.kubeconfig;
   addToPath(cluster.bin);
   return cluster.stop;
 }

@@ -97,6 +97,10 @@ export async function createNamespace(options: NamespaceOptions = {}) {
     },
     close: async () => {
       for (const child of children) child.kill('SIGKILL');
+      // Deleting a namespace costs the server more than most tests do. In a cluster that is about to go, only pods matter.
+      const isThrowAway = kubeconfig === process.env.KPLAN_TEST_THROW_AWAY;
+      if (isThrowAway && (await api.get(`/api/v1/namespaces/${name}/pods?limit=1`)).items.length === 0)
+        return;
       await deleteNamespace(api, name);
     },
   };
