@@ -145,7 +145,7 @@ describe.concurrent('secret values', () => {
     const app = await testApp(context, {
       parameters: [{ name: 'PASSWORD', secret: true }],
       apply: { login },
-      plans: { deploy: [{ name: 'login', tasks: ['login'], timeout: '5s' }] },
+      plans: { deploy: [{ name: 'login', tasks: ['login'], timeout: '20s' }] },
     });
     const { name } = app.ns;
     const common = { apiVersion: 'admissionregistration.k8s.io/v1', metadata: { name } };

@@ -183,9 +183,8 @@ test.concurrent('an answer that is not from Kubernetes is explained', async (con
 
 test.concurrent('a list takes every page, and starts again when its snapshot expires', async (context) => {
   const { ns, proxy, cluster } = await proxiedClient(context);
-  await Promise.all(
-    Array.from({ length: 510 }, (_, n) => cluster.create(configMap(`n${n}`, {}, { n: 'y' }))),
-  );
+  const names = Array.from({ length: 510 }, (_, n) => `n${n}`);
+  await ns.apply(names.map((name) => configMap(name, {}, { n: 'y' })));
   const expired = proxy.inject({ status: 410 }, ({ query }) => query.has('continue'));
   const all = await cluster.list({
     apiVersion: 'v1',

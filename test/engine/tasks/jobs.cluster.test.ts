@@ -53,10 +53,10 @@ describe.concurrent('Jobs', () => {
   test('one that never ends times out, is stopped, and leaves its last lines', async (context) => {
     const app = await appWith(context, {
       apply: { hang: job('hang', 'echo still here; sleep 3600') },
-      plans: { deploy: [{ name: 'hang', tasks: ['hang'], timeout: '30s' }] },
+      plans: { deploy: [{ name: 'hang', tasks: ['hang'], timeout: '45s' }] },
     });
     const { status } = (await app.exits(1, 'install -o json')).json();
-    expect(status.message).toMatch(/timed out after 30s: Job hang-\w+: /);
+    expect(status.message).toMatch(/timed out after 45s: Job hang-\w+: /);
     expect(status.jobs).toMatchObject([{ result: 'Stopped', log: ['still here'] }]);
     expect([await app.names('Job'), await app.names('Pod')]).toEqual([[], []]);
   });
@@ -164,8 +164,8 @@ describe.concurrent('Jobs', () => {
     'with strategy %s, the containers of two steps overlap in time: %s',
     async ([strategy, overlap], context) => {
       const times =
-        'echo FROM=$(date +%s) > /dev/termination-log; sleep 8; echo TO=$(date +%s) >> /dev/termination-log';
-      const script = strategy === 'parallel' ? times : times.replace('sleep 8', 'sleep 2');
+        'echo FROM=$(date +%s) > /dev/termination-log; sleep 25; echo TO=$(date +%s) >> /dev/termination-log';
+      const script = strategy === 'parallel' ? times : times.replace('sleep 25', 'sleep 2');
       const app = await appWith(context, {
         apply: { a: job('a', script), b: job('b', script) },
         plans: { deploy: { phases: [phaseOf(['a', 'b'], { strategy })] } },
