@@ -34,7 +34,8 @@ export default defineConfig({
           ...onCluster,
           name: 'operators',
           include: [operatorTests],
-          fileParallelism: false,
+          // One file leaves a core idle while its servers start, and three would starve them.
+          maxWorkers: 2,
           sequence: { groupOrder: 1 },
           testTimeout: 20 * minutes,
           hookTimeout: 20 * minutes,
