@@ -114,6 +114,10 @@ test('a broker is not restarted while it is the only replica in sync, and a stop
   expect((await restart.done).code).toBe(1);
 
   await kafka.admin('topics', "--delete --topic 'pair|__consumer_offsets'");
+  // The controller has just been restarted, and the broker may take seconds to hear from it again.
+  await eventually(async () =>
+    expect(await kafka.admin('topics', '--list')).not.toMatch(/pair|__consumer_offsets/),
+  );
   const refusal = await kafka.fail(command.update({ BROKERS: 1, REPLICATION_FACTOR: 1 }));
   expect(refusal).toContain('A removed broker has the only current copy of part of only-there');
   expect(await kafka.disks()).toHaveProperty('data-events-broker-1');
