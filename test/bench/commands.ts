@@ -20,15 +20,13 @@ async function versusHelm(
   const [ours, theirs] = await Promise.all([stage.namespace(), stage.namespace()]);
   const kplan = (round: number, env = {}) =>
     stage.kplan(['install', pkg, '--instance', `app-${round}`, '-n', ours.name], env);
-  const helm = (round: number, env = {}) =>
-    stage.helm(['install', `app-${round}`, chart, '--wait', '-n', theirs.name], env);
+  const helm = (round: number) => stage.helm(['install', `app-${round}`, chart, '--wait', '-n', theirs.name]);
   const seconds = await medians(rounds, { kplan, helm });
   return [
     { what: 'kplan', value: seconds.kplan, unit: 's' },
     { what: 'Helm', value: seconds.helm, unit: 's' },
     { what: 'kplan / Helm', value: seconds.kplan / seconds.helm, unit: 'x', atMost },
     { what: "kplan's requests", value: await requestsOf(stage, (env) => kplan(rounds + 1, env)), unit: '' },
-    { what: "Helm's requests", value: await requestsOf(stage, (env) => helm(rounds + 1, env)), unit: '' },
   ];
 }
 
