@@ -5,7 +5,7 @@ import type { ApplyTask, Package, Phase, Step } from '../package/package.ts';
 import { redactorOf } from '../run/redact.ts';
 import { evaluateCondition } from '../template/cel.ts';
 import type { Scope } from '../template/scope.ts';
-import { InputError } from '../values/errors.ts';
+import { InputError, RunLimitError } from '../values/errors.ts';
 import { keyOf, type KubeObject, refOf } from '../values/kube-object.ts';
 import { Limits } from '../values/limits.ts';
 import { secretValuesOf } from './base-scope.ts';
@@ -47,19 +47,29 @@ function check(pkg: Package, scope: Scope): void {
       else objects.add(keyOf(refOf(object)));
     }
     if (jobs > Limits.jobsPerRun)
-      throw new InputError(`it would start more than ${Limits.jobsPerRun} Jobs, which is the limit`);
+      throw new RunLimitError(`it would start more than ${Limits.jobsPerRun} Jobs, which is the limit`);
     if (objects.size > Limits.objectsPerRun) {
-      throw new InputError(`it would apply more than ${Limits.objectsPerRun} objects, which is the limit`);
+      throw new RunLimitError(`it would apply more than ${Limits.objectsPerRun} objects, which is the limit`);
     }
   }
 }
 
-export function preflight(pkg: Package, scope: Scope, plan: string): void {
-  if (planOf(pkg, plan).parameters?.length) return;
+function refuse(fault: typeof InputError, pkg: Package, scope: Scope, plan: string): void {
   try {
     check(pkg, { ...scope, run: { id: `${scope.instance.name}-${plan}`, plan } });
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    throw new InputError(redactorOf(secretValuesOf(scope))(`${error.message} (in plan ${plan})`));
+    if (error instanceof fault)
+      throw new InputError(redactorOf(secretValuesOf(scope))(`${error.message} (in plan ${plan})`));
   }
+}
+
+/** For a plan that a change calls for. */
+export function preflight(pkg: Package, scope: Scope, plan: string): void {
+  if (!planOf(pkg, plan).parameters?.length) refuse(InputError, pkg, scope, plan);
+}
+
+/** For a plan that is triggered. Its other faults are left to the run, which records them and runs `finally`. */
+export function refuseExcess(pkg: Package, scope: Scope): void {
+  refuse(RunLimitError, pkg, scope, scope.run.plan);
 }

@@ -3,14 +3,21 @@ import type { Cluster } from '../kube/cluster.ts';
 import { isForbidden } from '../kube/errors.ts';
 import { ownerOf } from '../objects/owner.ts';
 import { planOf } from '../package/offline-scope.ts';
+import type { Package } from '../package/package.ts';
 import { resolveParameters } from '../package/parameters.ts';
+import type { Scope } from '../template/scope.ts';
+import type { JsonObject } from '../values/json.ts';
 import type { Instance, PlanRun } from '../values/kplan-objects.ts';
+import { baseScope } from './base-scope.ts';
 import { type GivenValues, readGiven, requireChangeable } from './change.ts';
+import { FrozenValues } from './frozen-values.ts';
 import { givenInUse, splitSecrets, storeGiven } from './given-secrets.ts';
 import { rolloutGoal, runGoal } from './goals.ts';
 import { required, requirePackage } from './lookup.ts';
 import { Operation } from './operation.ts';
 import type { Outcome, RunOptions } from './outcome.ts';
+import { DEFAULT_CLUSTER_DOMAIN, platformFor } from './platform.ts';
+import { refuseExcess } from './preflight.ts';
 import { createRun, listRuns, runName } from './runs.ts';
 import { dereference } from './value-from.ts';
 
@@ -32,10 +39,12 @@ export async function triggerPlan(
   const declarations = planOf(pkg, plan).parameters ?? [];
   const { plain, secrets } = splitSecrets(await readGiven(request.args, declarations), declarations);
   try {
-    resolveParameters(declarations, {
+    const args = resolveParameters(declarations, {
       ...(await required(dereference(plain, declarations, cluster, namespace))),
       ...secrets,
     });
+    const scope = await expectedScope(cluster, instance, pkg, { plan, args, ...options });
+    if (scope) refuseExcess(pkg, scope);
   } catch (error) {
     // The executor checks the arguments again, with the Instance's rights.
     if (!isForbidden(error)) throw error;
@@ -56,6 +65,24 @@ export async function triggerPlan(
       await createRun(cluster, instance, { name, plan, cause: 'trigger', args, annotations }),
     );
   });
+}
+
+/** What a run would see. Undefined while a rollout may change that before the run begins. */
+async function expectedScope(
+  cluster: Cluster,
+  { metadata, status = {} }: Instance,
+  pkg: Package,
+  { plan, args, clusterDomain = DEFAULT_CLUSTER_DOMAIN }: { plan: string; args: JsonObject } & RunOptions,
+): Promise<Scope | undefined> {
+  const { previous, owed = [], observedGeneration, specError } = status;
+  if (!previous || owed.length > 0 || specError || observedGeneration !== metadata.generation)
+    return undefined;
+  const [params, platform] = await Promise.all([
+    new FrozenValues(cluster, metadata).open(previous),
+    platformFor(pkg, { cluster, clusterDomain }, metadata.namespace),
+  ]);
+  const values = { params, args, previous: params, previousSecrets: previous.secrets };
+  return baseScope({ ...values, package: pkg, instance: metadata, platform, run: { id: '', plan } });
 }
 
 /** A run of an owed plan is part of a rollout, so the plans owed after it follow. */

@@ -4,7 +4,7 @@ import { evaluateCondition, evaluateList } from '../template/cel.ts';
 import { own, valueAt } from '../template/data.ts';
 import { isPlaceholder, placeholder, secretPlaceholder, type Scope } from '../template/scope.ts';
 import { didYouMeanOneOf } from '../template/suggest.ts';
-import { InputError } from '../values/errors.ts';
+import { InputError, RunLimitError } from '../values/errors.ts';
 import type { Json, JsonObject } from '../values/json.ts';
 import type { KubeObject } from '../values/kube-object.ts';
 import { Limits } from '../values/limits.ts';
@@ -123,7 +123,7 @@ function passes({ when, forEach }: Pick<Phase | Step, 'when' | 'forEach'>, scope
   if (forEach !== undefined) {
     const items = readsUnknown(forEach, scope) ? [placeholder('item')] : evaluateList(forEach, scope);
     if (items.length > Limits.forEachItems)
-      throw new InputError(`forEach gives ${items.length} items; the limit is ${Limits.forEachItems}`);
+      throw new RunLimitError(`forEach gives ${items.length} items; the limit is ${Limits.forEachItems}`);
     scopes = items.map((item) => ({ ...scope, item }));
   }
   return scopes.filter(

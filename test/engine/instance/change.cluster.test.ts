@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { type AppSpec, stepStates, testApp, type TestApp } from '../../support/app.ts';
+import { type AppSpec, phaseOf, stepStates, testApp, type TestApp } from '../../support/app.ts';
 import { configMap, secret, workload, yaml } from '../../support/manifests.ts';
 import { requireRealPods } from '../../support/real-pods.ts';
 
@@ -98,6 +98,23 @@ describe.concurrent('a change of parameters', () => {
       expect([await app.instance(), await app.names('OperatorVersion', '')]).toEqual([undefined, []]);
     },
   );
+
+  test('and a trigger alike are refused if the plan would be too large', async (context) => {
+    const parameters = [{ name: 'COUNT', type: 'integer' }];
+    const app = await testApp(context, {
+      apply: { one: configMap('one'), each: configMap('c-{{item}}') },
+      plans: {
+        deploy: ['one'],
+        fill: { parameters, phases: [phaseOf(['each'], { forEach: 'range(0, args.COUNT)' })] },
+      },
+    });
+    await app.ok('install');
+    expect((await app.exits(2, 'plan trigger --name fill -p COUNT=501')).stderr).toContain(
+      'forEach gives 501 items; the limit is 500 (in plan fill)',
+    );
+    await app.ok('plan trigger --name fill -p COUNT=2');
+    expect(await plansRun(app)).toEqual(['deploy COMPLETE', 'fill COMPLETE']);
+  });
 
   test("keeps an immutable parameter's value when an upgrade changes its default", async (context) => {
     const app = await testApp(context, settings);
