@@ -2,6 +2,7 @@ import { beforeAll, expect, test } from 'vitest';
 import { ensureImage } from '../cluster/image.ts';
 import { keydb, realKeydb } from '../cluster/images/keydb.ts';
 import { eventually } from '../support/eventually.ts';
+import { unavailableApi } from '../support/manifests.ts';
 import { keydbInstance, keydbNamespace, small, startRereadingClient } from './keydb-instance.ts';
 
 type Keydb = ReturnType<typeof keydbInstance>;
@@ -19,21 +20,9 @@ async function linksOf(db: Keydb, ordinal: number) {
 test.concurrent('both modes deploy beside an unavailable APIService', async (context) => {
   const ns = await keydbNamespace(context);
   const group = `${ns.name}.kplan.test`;
-  // No namespace can finish its deletion while this exists.
   const removeService = () => ns.remove('APIService', `v1.${group}`);
   context.onTestFinished(removeService);
-  await ns.apply({
-    apiVersion: 'apiregistration.k8s.io/v1',
-    kind: 'APIService',
-    metadata: { name: `v1.${group}` },
-    spec: {
-      group,
-      version: 'v1',
-      groupPriorityMinimum: 100,
-      versionPriority: 100,
-      service: { namespace: ns.name, name: 'absent' },
-    },
-  });
+  await ns.apply(unavailableApi(group));
   await eventually(async () => {
     const { status } = await ns.get('APIService', `v1.${group}`);
     expect(status.conditions).toMatchObject([{ type: 'Available', status: 'False' }]);

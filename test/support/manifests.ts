@@ -77,3 +77,14 @@ export function grant(name: string, rules: object[]) {
     },
   ];
 }
+
+/** Registers an API group that nothing serves. No namespace can finish its deletion while it exists. */
+export function unavailableApi(group: string) {
+  const service = { namespace: 'default', name: 'absent' };
+  return {
+    apiVersion: 'apiregistration.k8s.io/v1',
+    kind: 'APIService',
+    metadata: { name: `v1.${group}` },
+    spec: { group, version: 'v1', groupPriorityMinimum: 100, versionPriority: 100, service },
+  };
+}

@@ -12,7 +12,15 @@ import { ensureContainerRuntime } from '../../cluster/programs.ts';
 import { appFiles } from '../../support/app.ts';
 import { cliPath, kplan } from '../../support/cli.ts';
 import { eventually } from '../../support/eventually.ts';
-import { clusterRole, configMap, grant, job, workload, yaml } from '../../support/manifests.ts';
+import {
+  clusterRole,
+  configMap,
+  grant,
+  job,
+  unavailableApi,
+  workload,
+  yaml,
+} from '../../support/manifests.ts';
 import { testNamespace } from '../../support/namespace.ts';
 import { objectsIn } from '../../support/objects.ts';
 import { writePackage } from '../../support/package-folder.ts';
@@ -29,20 +37,6 @@ let image: string;
 const init = (...flags: string[]) =>
   kplan(['init', '--image', image, ...flags], { env: { KUBECONFIG: cluster.kubeconfig } });
 
-const apiService = (group: string) => ({
-  apiVersion: 'apiregistration.k8s.io/v1',
-  kind: 'APIService',
-  metadata: { name: `v1.${group}` },
-  spec: {
-    group,
-    version: 'v1',
-    groupPriorityMinimum: 100,
-    versionPriority: 100,
-    insecureSkipTLSVerify: true,
-    service: { namespace: 'default', name: 'absent' },
-  },
-});
-
 beforeEach(requireRealPods);
 afterAll(() => cluster?.stop());
 beforeAll(async () => {
@@ -53,7 +47,7 @@ beforeAll(async () => {
   system = objectsIn(testApi(cluster.kubeconfig), 'kplan-system');
   await ensureImage(built, cluster.kubeconfig);
   // All that follows happens beside this.
-  await system.apply(apiService(downGroup));
+  await system.apply(unavailableApi(downGroup));
   const { code, output } = await init();
   if (code !== 0) throw new Error(output);
 }, 600_000);

@@ -4,7 +4,8 @@ import { eventually } from '../../support/eventually.ts';
 import { restricted, testNamespace } from '../../support/namespace.ts';
 import { writePackage } from '../../support/package-folder.ts';
 import { requireRealPods } from '../../support/real-pods.ts';
-import { claimOf, expectExit, operatorOf, planOf, sh, task, update } from '../tasks/servers.ts';
+import { sh } from '../../support/manifests.ts';
+import { claimOf, expectExit, operatorOf, planOf, task, update } from '../tasks/servers.ts';
 
 function workload(kind: string, container = {}, podSpec = {}, spec = {}) {
   const labels = { app: 'db' };

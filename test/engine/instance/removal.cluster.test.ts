@@ -151,6 +151,22 @@ describe.concurrent('uninstall', () => {
     expect([...left, await app.names('OperatorVersion', '')]).toEqual([[], [], [], []]);
   });
 
+  test.for([
+    ['just now', 0, []],
+    ['an hour ago', 3_600_000, ['kept']],
+  ] as const)('a purge that was asked for %s, and then a deletion', async ([, age, left], context) => {
+    const app = await testApp(context, {
+      apply: { app: [configMap('kept', {}, keep), role] },
+      plans: { deploy: ['app'] },
+    });
+    await app.ok('install');
+    const annotations = { 'kplan.dev/purge': new Date(Date.now() - age).toISOString() };
+    await app.ns.patch('Instance', 'app-instance', { metadata: { annotations } });
+    await app.ns.remove('Instance', 'app-instance');
+    await app.ok('plan resume');
+    expect([await app.instance(), await app.names('ConfigMap')]).toEqual([undefined, left]);
+  });
+
   const withCleanup: AppSpec = {
     apply: { app: [configMap('config'), role] },
     tasks: {

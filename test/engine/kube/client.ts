@@ -21,13 +21,6 @@ export async function proxiedClient(context: TestContext, options?: Parameters<t
   return { ns, proxy, cluster: await connect(context, proxy, options) };
 }
 
-export const configMap = (name: string, data: Record<string, string> = {}, labels = {}) => ({
-  apiVersion: 'v1',
-  kind: 'ConfigMap',
-  metadata: { name, labels },
-  data,
-});
-
 export const configMapRef = (name: string) => ({ apiVersion: 'v1', kind: 'ConfigMap', name });
 
 export const failureOf = (work: Promise<unknown>) =>

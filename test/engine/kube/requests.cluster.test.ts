@@ -11,7 +11,8 @@ import { refOf } from '../../../engine/values/kube-object.ts';
 import { ensureInitialized } from '../../support/cli.ts';
 import { eventually } from '../../support/eventually.ts';
 import { testApi } from '../../support/test-api.ts';
-import { configMap, configMapRef, failureOf, proxiedClient } from './client.ts';
+import { configMap } from '../../support/manifests.ts';
+import { configMapRef, failureOf, proxiedClient } from './client.ts';
 
 const mine = { fieldManager: 'test' };
 
@@ -130,7 +131,7 @@ test.concurrent(
       beforeWrite: () => cluster.apply(configMap('log'), mine).then(() => {}),
     });
     await Promise.all(
-      Array.from({ length: 40 }, (_, n) => writing.create(configMap(`n${n}`, {}, { n: 'y' }))),
+      Array.from({ length: 40 }, (_, n) => writing.create(configMap(`n${n}`, {}, { labels: { n: 'y' } }))),
     );
     expect(await ns.list('ConfigMap', 'n')).toHaveLength(40);
   },
@@ -184,7 +185,7 @@ test.concurrent('an answer that is not from Kubernetes is explained', async (con
 test.concurrent('a list takes every page, and starts again when its snapshot expires', async (context) => {
   const { ns, proxy, cluster } = await proxiedClient(context);
   const names = Array.from({ length: 510 }, (_, n) => `n${n}`);
-  await ns.apply(names.map((name) => configMap(name, {}, { n: 'y' })));
+  await ns.apply(names.map((name) => configMap(name, {}, { labels: { n: 'y' } })));
   const expired = proxy.inject({ status: 410 }, ({ query }) => query.has('continue'));
   const all = await cluster.list({
     apiVersion: 'v1',

@@ -1,13 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test, type TestContext } from 'vitest';
 import { eventually } from '../../support/eventually.ts';
-import { configMap, configMapRef, failureOf, proxiedClient } from './client.ts';
+import { configMap } from '../../support/manifests.ts';
+import { configMapRef, failureOf, proxiedClient } from './client.ts';
 
 async function watching(context: TestContext, seconds = 60) {
   const client = await proxiedClient(context, { watchSeconds: { awaited: seconds, background: seconds } });
   const { ns, proxy, cluster } = client;
   const query = { apiVersion: 'v1', kind: 'ConfigMap', namespace: ns.name, labelSelector: 'seen' };
-  const put = (name: string, value = '1') => ns.apply(configMap(name, { value }, { seen: 'y' }));
+  const put = (name: string, value = '1') => ns.apply(configMap(name, { value }, { labels: { seen: 'y' } }));
   await put('stays');
   await put('goes');
   const informer = cluster.informer(query);

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { testApp } from '../../support/app.ts';
 import { faultProxy } from '../../support/fault-proxy.ts';
-import { configMap, grant, secret, workload } from '../../support/manifests.ts';
+import { configMap, grant, secret, unavailableApi, workload } from '../../support/manifests.ts';
 
 describe.concurrent('ownership', () => {
   const shared = {
@@ -26,6 +26,18 @@ describe.concurrent('ownership', () => {
       metadata: { uid: before.metadata.uid, labels },
       data: { by: 'app-instance' },
     });
+  });
+
+  test('--adopt does not reach a plan that is triggered by hand', async (context) => {
+    const app = await testApp(context, {
+      apply: { ...shared.apply, report: configMap('report') },
+      plans: { ...shared.plans, report: ['report'] },
+    });
+    const before = await app.ns.apply(configMap('report', { by: 'hand' }));
+    await app.ok('install --adopt');
+    expect((await app.instance()).spec.adopt).toBe(true);
+    expect((await app.exits(1, 'plan trigger --name report')).output).toContain('has no owner');
+    expect(await app.ns.get('ConfigMap', 'report')).toEqual(before);
   });
 
   test("another Instance's object is neither overwritten nor deleted, even with --adopt", async (context) => {
@@ -163,20 +175,7 @@ test('a CRD and its objects can share a task, and everything works beside an una
   const app = await testApp(context, spec('{{instance.namespace}}.test'));
   const group = `down.${app.ns.name}.test`;
   context.onTestFinished(() => app.ns.remove('APIService', `v1.${group}`));
-  const service = { namespace: app.ns.name, name: 'nobody' };
-  await app.ns.apply({
-    apiVersion: 'apiregistration.k8s.io/v1',
-    kind: 'APIService',
-    metadata: { name: `v1.${group}` },
-    spec: {
-      group,
-      version: 'v1',
-      service,
-      insecureSkipTLSVerify: true,
-      groupPriorityMinimum: 1,
-      versionPriority: 1,
-    },
-  });
+  await app.ns.apply(unavailableApi(group));
   await app.ok('install');
   expect((await app.exits(1, 'plan trigger --name risky')).output).toContain('timed out');
   await app.ok('uninstall --purge --yes');

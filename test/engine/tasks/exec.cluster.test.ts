@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
+import { sh } from '../../support/manifests.ts';
 import {
   expectExit,
   installServers,
   planOf,
   serversNamespace,
   serversPackage,
-  sh,
   task,
   trigger,
 } from './servers.ts';

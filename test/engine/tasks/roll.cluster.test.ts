@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { eventually } from '../../support/eventually.ts';
+import { sh } from '../../support/manifests.ts';
 import {
   budgetOf,
   crash,
@@ -10,7 +11,6 @@ import {
   planOf,
   probed,
   RESUME,
-  sh,
   task,
   trigger,
   update,

@@ -1,5 +1,6 @@
 // A package around one small StatefulSet, `db`, whose pods write what happens to them into one shared log.
 import { expect } from 'vitest';
+import { sh } from '../../support/manifests.ts';
 import { testNamespace } from '../../support/namespace.ts';
 import { writePackage } from '../../support/package-folder.ts';
 import { requireRealPods } from '../../support/real-pods.ts';
@@ -7,7 +8,6 @@ import { requireRealPods } from '../../support/real-pods.ts';
 export const INSTANCE = ['--instance', 'db-instance'];
 
 export const task = (name: string, kind: string, spec: object) => ({ name, kind, spec });
-export const sh = (script: string) => ['sh', '-c', script];
 /** A command that adds a line such as `before db-1` to the log. */
 export const note = (word: string, then = 'true') => sh(`echo ${word} $HOSTNAME >> /shared/log; ${then}`);
 
