@@ -3,6 +3,7 @@ import { commands, groups } from './command-table.ts';
 import { findCommand } from './find-command.ts';
 import { clusterOptions, examples } from './options.ts';
 import { print, printError } from './output/print.ts';
+import { tuneForShortLife } from './short-lived.ts';
 
 function newCommand(name: string, description: string): Command {
   return new Command(name)
@@ -74,6 +75,7 @@ export async function runProgram(argv: readonly string[]): Promise<void> {
   const { words, rest } = findCommand(argv[0] === '--version' ? ['version', ...argv.slice(1)] : argv);
   const command = await loadCommand(words.join(' '));
   if (command) {
+    if (words[0] !== 'controller') tuneForShortLife();
     await command.parseAsync(withBareOptions(command, rest), { from: 'user' });
     return;
   }

@@ -12,6 +12,8 @@ export const sharedOptions = {
   bundle: true,
   platform: 'node',
   target: 'node20',
+  // Its build for Node reads the environment at every token, which is slow, and prints the text if LOG_TOKENS is set.
+  alias: { yaml: './node_modules/yaml/browser/index.js' },
   // The build gathers the licences in a file of their own.
   legalComments: 'none',
   logLevel: 'error',

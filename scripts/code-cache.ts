@@ -3,7 +3,9 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import v8 from 'node:v8';
 import { CACHE_FILE, compileProgram, startProgram } from '../cli/compiled-program.ts';
+import { startEchoServer } from './echo-server.ts';
 
 const PACKAGE = {
   'operator.yaml': `apiVersion: kplan.dev/v1
@@ -42,29 +44,33 @@ spec:
     spec:
       containers:
         - name: app
+status: {observedGeneration: 1, replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1}
 `,
 };
 
 async function writeCache(folder: string, scratch: string): Promise<void> {
   mkdirSync(join(scratch, 'templates'));
   for (const [path, text] of Object.entries(PACKAGE)) writeFileSync(join(scratch, path), text);
-  // The install gets as far as the kubeconfig, which names no cluster.
   const kubeconfig = join(scratch, 'kubeconfig');
-  writeFileSync(kubeconfig, 'apiVersion: v1\nkind: Config\n');
+  const context = { name: 'echo', context: { cluster: 'echo' } };
+  const cluster = { name: 'echo', cluster: { server: await startEchoServer() } };
+  writeFileSync(kubeconfig, JSON.stringify({ clusters: [cluster], contexts: [context] }));
   const commands = [
     ['package', 'render', scratch, '-p', 'REPLICAS=2'],
-    ['install', scratch, '--kubeconfig', kubeconfig, '--context', 'none'],
+    ['install', scratch, '--kubeconfig', kubeconfig, '--context', 'echo', '--timeout', '20s'],
   ];
   const script = compileProgram(folder);
+  // The cache is loaded before the program sets its flags, so it must be made without them.
+  v8.setFlagsFromString = () => {};
   for (const command of commands) {
     await new Promise((resolve) => {
       process.argv = [process.execPath, 'kplan', ...command];
       process.exit = resolve as typeof process.exit;
       startProgram(script, folder, require);
     });
+    if (process.exitCode) throw new Error(`kplan ${command[0]} exited with ${process.exitCode}`);
   }
   writeFileSync(join(folder, CACHE_FILE), script.createCachedData());
-  process.exitCode = 0;
 }
 
 const scratch = mkdtempSync(join(tmpdir(), 'kplan-sample-'));
