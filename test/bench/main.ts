@@ -3,6 +3,7 @@ import { cpus } from 'node:os';
 import { installJobs, installMany, installSmall, render } from './commands.ts';
 import { fleet, scale, shards } from './fleet.ts';
 import { reaction } from './reaction.ts';
+import { sizes } from './sizes.ts';
 import { type Figure, openStage } from './stage.ts';
 
 const benchmarks = {
@@ -11,6 +12,7 @@ const benchmarks = {
   many: installMany,
   jobs: installJobs,
   reaction,
+  sizes,
   shards,
   fleet,
   scale,

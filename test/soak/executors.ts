@@ -20,9 +20,10 @@ export function openExecutors(bin: string, network: Network, dice: Dice, count: 
   const wait = (time: number) => sleep(time, undefined, { signal: closing.signal }).catch(() => {});
   const crashes: string[] = [];
 
-  function start(args: string[]) {
+  function start(args: string[], nodeFlags: string[] = []) {
     // Linux may share time out by session, and in ours they would starve the proxy. They die with us all the same.
-    const child = startProcess('setsid', ['setpriv', '--pdeathsig=KILL', process.execPath, bin, ...args], {
+    const node = [process.execPath, ...nodeFlags, bin];
+    const child = startProcess('setsid', ['setpriv', '--pdeathsig=KILL', ...node, ...args], {
       env: { KUBECONFIG: network.proxy.kubeconfig },
     });
     if (closing.signal.aborted) child.kill('SIGKILL');
@@ -30,8 +31,8 @@ export function openExecutors(bin: string, network: Network, dice: Dice, count: 
     return child;
   }
 
-  function controller(namespace: string) {
-    const child = start(['controller', '-n', namespace, '--address', '127.0.0.1', '--port', '0']);
+  function controller(namespace: string, nodeFlags?: string[]) {
+    const child = start(['controller', '-n', namespace, '--address', '127.0.0.1', '--port', '0'], nodeFlags);
     void child.done.then(({ code, output }) => code && crashes.push(output.slice(-2000)));
     return child;
   }

@@ -4,7 +4,7 @@ import type { TestCluster } from '../cluster/cluster.ts';
 import { readAuditLog, type Story, storyNameOf } from './checker/evidence.ts';
 import { diceFor } from './dice.ts';
 import { type Lane, openExecutors } from './executors.ts';
-import { watchFootprint } from './footprint.ts';
+import { watchFootprint, withHeapProbe } from './footprint.ts';
 import { type Network, openNetwork } from './network.ts';
 import { User } from './user.ts';
 
@@ -111,7 +111,7 @@ export async function soak(cluster: TestCluster, bin: string, options: SoakOptio
   try {
     const controlled = ['steady', 'struck-a', 'struck-b'];
     for (const namespace of [...controlled, 'cli']) await prepareNamespace(network, namespace);
-    const footprintOf = watchFootprint(executors.controller('steady'));
+    const footprintOf = watchFootprint(executors.controller('steady', withHeapProbe));
     void executors.harass('struck-a', 0, width, goesOn);
     void executors.harass('struck-b', 1, width, goesOn);
     const lanes = [
