@@ -4,7 +4,7 @@ import { nextWork } from '../instance/next-work.ts';
 import { endUnexecuted, hasStarted, notePending, queueOf } from '../instance/runs.ts';
 import { isTerminating } from '../instance/terminating-namespace.ts';
 import { workOn } from '../instance/work-on.ts';
-import { backOff } from '../kube/abort.ts';
+import { backOff, onAbort } from '../kube/abort.ts';
 import { isConflict, isNotFound } from '../kube/errors.ts';
 import { sameJson } from '../values/json.ts';
 import { type Claim, type Instance, isFinished, type PlanRun } from '../values/kplan-objects.ts';
@@ -155,8 +155,7 @@ export class Attendant implements Job, Watcher {
   private async takeTurn(instance: Instance, executor: Executor, recheck: boolean): Promise<boolean> {
     const { office } = this;
     const control = (this.turn = new AbortController());
-    const leave = (): void => control.abort(office.signal.reason);
-    office.signal.addEventListener('abort', leave);
+    const stopListening = onAbort([office.signal], (reason) => control.abort(reason));
     try {
       office.signal.throwIfAborted();
       const working = workOn(executor, instance, { signal: control.signal, recheck });
@@ -172,7 +171,7 @@ export class Attendant implements Job, Watcher {
       if (!office.signal.aborted) await this.dropClaim(executor);
       return false;
     } finally {
-      office.signal.removeEventListener('abort', leave);
+      stopListening();
       this.turn = undefined;
     }
   }

@@ -35,7 +35,7 @@ export async function runController(connection: Connection, options: ControllerO
     cluster,
     queue,
     clusterDomain,
-    reporter: new Reporter(log, new Events(cluster), metrics),
+    reporter: new Reporter(log, new Events(cluster), metrics, () => queue.counts.queued > options.workers),
   };
   const territories =
     namespaces.length > 0 ? namespaces.map((namespace) => ({ namespace, shard })) : [{ shard }];

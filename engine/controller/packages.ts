@@ -23,7 +23,10 @@ const KEPT = 100;
 export class Packages {
   private readonly byDigest = new Map<string, Package>();
 
-  constructor(private readonly versions: Informer<VersionStub>) {}
+  constructor(private readonly versions: Informer<VersionStub>) {
+    // If another namespace has a copy, that is read again.
+    versions.subscribe(({ digest = '' }, change) => change === 'DELETED' && this.byDigest.delete(digest));
+  }
 
   async get(cluster: Cluster, namespace: string, name: string): Promise<Package> {
     const cached = this.recall(this.versions.get(name, namespace));

@@ -35,6 +35,7 @@ export class Reporter {
     private readonly log: Logger,
     private readonly events: Events,
     private readonly metrics: Metrics,
+    private readonly hasBacklog: () => boolean,
   ) {}
 
   standing(territory: Territory, state: string, trouble: string | undefined): void {
@@ -54,7 +55,9 @@ export class Reporter {
     this.log[state === 'FAILED' ? 'warn' : 'info'](fields, text);
     const event = RUN_EVENTS[state];
     const isNews = last === undefined || (last.state !== state && state !== 'IN_PROGRESS');
-    if (event && instance && isNews)
+    // An Event costs the server a write, which Instances that wait for a worker need more.
+    const isDispensable = state === 'IN_PROGRESS' && this.hasBacklog();
+    if (event && instance && isNews && !isDispensable)
       this.events.emit(instance, { ...event, message: `run ${name}: ${text}` });
     if (isFinished(state)) this.finished(key, run);
   }

@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events';
 import type { Executor, InstanceName } from '../instance/executor.ts';
 import { abortable, onAbort, pause } from '../kube/abort.ts';
 import type { Cluster } from '../kube/cluster.ts';
@@ -42,7 +41,6 @@ export class Term implements Office {
     territory: Territory,
     private readonly lease: ExecutorLease,
   ) {
-    setMaxListeners(0, this.signal);
     ({ queue: this.queue, reporter: this.reporter } = premises);
     this.shard = territory.shard;
     // Not the term's signal: a run that is left gets one last write.

@@ -1,5 +1,12 @@
 import { fingerprintOf, fingerprintsInUse, pathsLeftToOthers } from '../objects/fingerprint.ts';
-import { entriesOf, type Inventory, without, withRendered, withYielded } from '../objects/inventory.ts';
+import {
+  entriesOf,
+  escapesCollection,
+  type Inventory,
+  without,
+  withRendered,
+  withYielded,
+} from '../objects/inventory.ts';
 import type { Package } from '../package/package.ts';
 import type { InstanceServices } from '../tasks/run-services.ts';
 import { compareText } from '../values/compare.ts';
@@ -15,8 +22,7 @@ function inventoryOf(session: Session): Inventory {
   return {
     entries: () => entriesOf(status.inventory),
     async add(yielded, { templates, prunable }) {
-      if (withYielded({}, yielded, prunable).some(({ needsFinalizer }) => needsFinalizer))
-        await keepFinalizer(session, true);
+      if (yielded.some(({ object }) => escapesCollection(object))) await keepFinalizer(session, true);
       status.inventory = withYielded(status, yielded, prunable);
       if (prunable) status.rendered = withRendered(status, templates);
       await session.save();

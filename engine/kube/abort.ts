@@ -5,12 +5,26 @@ export function throwIfAborted(signals: Signals): void {
   for (const signal of signals) signal.throwIfAborted();
 }
 
-/** Returns the function that stops listening. */
-export function onAbort(signals: Signals, listener: (reason: unknown) => void): () => void {
-  const forward = (event: Event): void => listener((event.target as AbortSignal).reason);
-  for (const signal of signals) signal.addEventListener('abort', forward, { once: true });
+type Listener = (reason: unknown) => void;
+
+// A signal walks all its listeners to add one, and every run of a controller listens to the same few.
+const listenersBySignal = new WeakMap<AbortSignal, Set<Listener>>();
+
+function listenersOf(signal: AbortSignal): Set<Listener> {
+  const known = listenersBySignal.get(signal);
+  if (known) return known;
+  const listeners = new Set<Listener>();
+  listenersBySignal.set(signal, listeners);
+  signal.addEventListener('abort', () => listeners.forEach((listener) => listener(signal.reason)));
+  return listeners;
+}
+
+/** Tells of aborts from now on. Returns the function that stops listening. */
+export function onAbort(signals: Signals, listener: Listener): () => void {
+  const own: Listener = (reason) => listener(reason);
+  const sets = signals.filter(({ aborted }) => !aborted).map((signal) => listenersOf(signal).add(own));
   return () => {
-    for (const signal of signals) signal.removeEventListener('abort', forward);
+    for (const listeners of sets) listeners.delete(own);
   };
 }
 

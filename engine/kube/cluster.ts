@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events';
 import { refOf, type KubeObject, type ObjectRef } from '../values/kube-object.ts';
 import { abortable, type Signals } from './abort.ts';
 import type { ClusterOptions, ConnectOptions, DeleteOptions, LogOptions } from './cluster-options.ts';
@@ -74,7 +73,6 @@ export class Cluster implements View {
   /** A view of the same client. Its options come on top of this one's. */
   with({ signal, beforeWrite, onWarning, onCall }: ClusterOptions): Cluster {
     const { caller } = this;
-    if (signal) setMaxListeners(0, signal);
     return new Cluster(this.shared, {
       user: caller.user,
       signals: signal ? [...caller.signals, signal] : caller.signals,
@@ -132,7 +130,8 @@ export class Cluster implements View {
     return this.call('apply', refOf(object), {
       method: 'PATCH',
       contentType: 'application/apply-patch+yaml',
-      query: { fieldManager, force, dryRun: dryRun ? 'All' : undefined },
+      // An apply refuses unknown fields anyway. Validation would parse it again, only to look for duplicate keys.
+      query: { fieldManager, force, dryRun: dryRun ? 'All' : undefined, fieldValidation: 'Ignore' },
       body: object,
       retry: 'safe',
     });

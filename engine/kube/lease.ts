@@ -1,5 +1,4 @@
 import { randomBytes } from 'node:crypto';
-import { setMaxListeners } from 'node:events';
 import { hostname } from 'node:os';
 import { messageOf } from '../values/errors.ts';
 import { refOf, type KubeObject, type ObjectRef } from '../values/kube-object.ts';
@@ -49,7 +48,6 @@ export class ExecutorLease {
   ) {
     this.name = lease.metadata.name;
     this.namespace = lease.metadata.namespace ?? '';
-    setMaxListeners(0, this.lost);
     this.extend(renewed);
     void this.keepRenewing();
   }

@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events';
 import http, { type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
 import https from 'node:https';
 import { urlToHttpOptions } from 'node:url';
@@ -39,7 +38,6 @@ export class Transport {
   private clockOffset = 0;
 
   constructor(readonly connection: Connection) {
-    setMaxListeners(0, this.closed);
     this.credentials = new Credentials(connection.user, this.closed);
     this.url = new URL(connection.server);
     const { protocol, hostname, port } = urlToHttpOptions(this.url);

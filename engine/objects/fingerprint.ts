@@ -1,10 +1,12 @@
 // Tells whether someone has changed what kplan applied, without rendering anything again.
 // Whoever changes or removes a field takes it out of kplan's managed fields, and whoever only adds one does not.
 import type { Package } from '../package/package.ts';
+import { memoize } from '../values/memo.ts';
 import { shortHash } from '../values/derived-name.ts';
 import { canonicalJson, isJsonObject, type Json } from '../values/json.ts';
 import type { InstanceStatus } from '../values/kplan-objects.ts';
 import { groupKind, keyOf, type KubeObject } from '../values/kube-object.ts';
+import { segmentsOf } from './field-paths.ts';
 import { entriesOf } from './inventory.ts';
 
 const FIELDS = Symbol('the fields that kplan applied');
@@ -17,6 +19,13 @@ function pathsIn(fields: Json | undefined, prefix: string): string[] {
     : entries.flatMap(([key, inner]) => pathsIn(inner, `${prefix}${key}\t`));
 }
 
+// Objects made from one template have the same fields.
+const pathLines = memoize(100, (fields) =>
+  pathsIn(JSON.parse(fields) as Json, '')
+    .sort()
+    .join('\n'),
+);
+
 /** One path a line. */
 function appliedFields(object: Remembering): string {
   const entry = object.metadata.managedFields
@@ -25,7 +34,7 @@ function appliedFields(object: Remembering): string {
       ({ manager, operation }) =>
         operation === 'Apply' && typeof manager === 'string' && manager.startsWith('kplan/'),
     );
-  return entry ? pathsIn(entry.fieldsV1, '').sort().join('\n') : (object[FIELDS] ?? '');
+  return entry ? pathLines(JSON.stringify(entry.fieldsV1 ?? null)) : (object[FIELDS] ?? '');
 }
 
 /** Lets an object be checked after its managedFields are gone. Spreading it keeps that, and JSON does not. */
@@ -36,9 +45,7 @@ export function rememberAppliedFields(object: KubeObject): void {
 
 /** Managed fields name a list's items by key, not by position, so a path into a list stands for all of it. */
 function segmentsUpToList(path: string): string[] {
-  const segments = (path.match(/"[^"]*"|'[^']*'|[^.[\]]+/g) ?? []).map((part) =>
-    part.replaceAll(/^["']|["']$/g, ''),
-  );
+  const segments = segmentsOf(path);
   const item = segments.findIndex((segment) => /^\d+$/.test(segment));
   return item < 0 ? segments : segments.slice(0, item);
 }

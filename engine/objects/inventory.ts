@@ -1,4 +1,3 @@
-import { canonicalJson } from '../values/json.ts';
 import type { InstanceStatus, InventoryGroup } from '../values/kplan-objects.ts';
 import { groupKind, keyOf, type KubeObject, type ObjectRef, refOf } from '../values/kube-object.ts';
 import { isKept } from './owner.ts';
@@ -33,7 +32,8 @@ export function entriesOf(groups: InventoryGroup[] = []): Entry[] {
 export function groupsOf(entries: Iterable<Entry>): InventoryGroup[] {
   const groups = new Map<string, InventoryGroup>();
   for (const { name, ...shared } of entries) {
-    const key = canonicalJson(shared);
+    const { apiVersion, kind, namespace, template, revision, prunable, needsFinalizer } = shared;
+    const key = JSON.stringify([apiVersion, kind, namespace, template, revision, prunable, needsFinalizer]);
     const group = groups.get(key) ?? { ...shared, names: [] };
     groups.set(key, group);
     if (name) group.names.push(name);
@@ -41,18 +41,22 @@ export function groupsOf(entries: Iterable<Entry>): InventoryGroup[] {
   return [...groups.values()];
 }
 
+/** It is to go with the Instance, but garbage collection will not see to that. */
+export function escapesCollection(object: KubeObject): boolean {
+  return !object.metadata.ownerReferences?.some(({ kind }) => kind === 'Instance') && !isKept(object);
+}
+
 export function withYielded(status: InstanceStatus, yielded: Yielded[], prunable: boolean): InventoryGroup[] {
   const entries = new Map(entriesOf(status.inventory).map((entry) => [keyOf(entry), entry]));
   for (const { template, object } of yielded) {
     const job = isJob(object);
     const ref = { ...refOf(object), ...(job ? { name: '' } : {}) };
-    const collected = object.metadata.ownerReferences?.some(({ kind }) => kind === 'Instance');
     entries.set(keyOf(ref), {
       ...ref,
       template: job ? '' : template,
       revision: job ? 0 : (status.revision ?? 0),
       prunable: (!job && (prunable || entries.get(keyOf(ref))?.prunable)) || undefined,
-      needsFinalizer: (!collected && !isKept(object)) || undefined,
+      needsFinalizer: escapesCollection(object) || undefined,
     });
   }
   return groupsOf(entries.values());

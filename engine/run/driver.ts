@@ -1,5 +1,4 @@
-import { setMaxListeners } from 'node:events';
-import { abortable } from '../kube/abort.ts';
+import { abortable, onAbort } from '../kube/abort.ts';
 import type { Plan } from '../package/package.ts';
 import { advance, type Next } from '../plan/advance.ts';
 import { endRun } from '../plan/conclude.ts';
@@ -44,7 +43,6 @@ export class RunDriver {
     private readonly host: RunHost,
   ) {
     status.executor = host.executor;
-    setMaxListeners(0, this.leaving.signal, this.forcing.signal);
     this.record = new RunRecord(host.records, run, status, {
       specChanged: () => this.obeySpec(),
       beforeSave: () => this.keepSmall(),
@@ -89,8 +87,7 @@ export class RunDriver {
   /** Resolves with the finished run once that is stored. */
   async drive(): Promise<PlanRun> {
     const { host, record, leaving } = this;
-    const leave = (): void => leaving.abort(host.signal.reason);
-    host.signal.addEventListener('abort', leave);
+    const stopListening = onAbort([host.signal], (reason) => leaving.abort(reason));
     try {
       host.signal.throwIfAborted();
       this.obeySpec();
@@ -103,7 +100,7 @@ export class RunDriver {
       await abortable(record.save(), [AbortSignal.timeout(LAST_WRITE)]).catch(() => {});
       throw error;
     } finally {
-      host.signal.removeEventListener('abort', leave);
+      stopListening();
       this.release(new Error('the run has ended'));
     }
   }
@@ -145,6 +142,8 @@ export class RunDriver {
     const ended = (): void => {
       this.executions.delete(active.key);
       this.record.progressed();
+      // Every other kind looks before it acts, so only this one would do its work again after a crash.
+      if (task.kind === 'Exec') this.record.saveSoon();
       this.resume();
     };
     execution.run().then(ended, (error: unknown) => this.leaving.abort(error));

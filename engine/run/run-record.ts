@@ -2,8 +2,8 @@ import type { Cluster } from '../kube/cluster.ts';
 import type { PlanRun, PlanRunStatus } from '../values/kplan-objects.ts';
 import { StoredStatus } from './stored-status.ts';
 
-// Changes that come within this time share one write.
-const COALESCE = 150;
+// Changes that come within this time share one write. A server that answers slowly is asked less often.
+const COALESCE = { least: 150, most: 2000, perWriteTime: 20 };
 
 export interface RecordEvents {
   specChanged(): void;
@@ -34,7 +34,14 @@ export class RunRecord {
 
   /** Only a message has changed. */
   touched(): void {
-    this.timer ??= setTimeout(() => void this.save().catch(() => {}), COALESCE);
+    const { least, most, perWriteTime } = COALESCE;
+    const delay = Math.min(Math.max(this.store.writeTime * perWriteTime, least), most);
+    this.timer ??= setTimeout(() => this.saveSoon(), delay);
+  }
+
+  /** Begins a write, and leaves its failure to the `failed` event. */
+  saveSoon(): void {
+    this.save().catch(() => {});
   }
 
   progressed(): void {

@@ -22,6 +22,8 @@ export interface StoreOptions<T> {
  */
 export class StoredStatus<T extends KubeObject & { status?: Status }, Status extends object> {
   gone = false;
+  /** How many milliseconds the last write took. */
+  writeTime = 0;
   private stored: string;
   private saving: Promise<void> = Promise.resolve();
 
@@ -78,11 +80,13 @@ export class StoredStatus<T extends KubeObject & { status?: Status }, Status ext
       if (text === this.stored) return;
       sent = text;
       const { managedFields, ...metadata } = this.latest.metadata;
+      const began = performance.now();
       const answer = await this.cluster.replaceStatus<T>({
         ...this.latest,
         metadata,
         status: JSON.parse(text) as Status,
       });
+      this.writeTime = performance.now() - began;
       this.stored = text;
       this.adopt(answer);
     };

@@ -119,6 +119,8 @@ function runServices({ active, signal, pending }: Execution, environment: RunEnv
     approved: () => {
       active.status.approval = executionId;
       environment.wake();
+      // It can be given only once the record asks for it.
+      setImmediate(() => signal.aborted || record.saveSoon());
       return environment.whenApproved(executionId, signal);
     },
   };

@@ -2,7 +2,7 @@ import type { Verdict } from '../health/verdict.ts';
 import { writtenOf } from '../objects/applied-objects.ts';
 import { assess, type AssessOptions } from '../objects/assess.ts';
 import { currentOf, GONE, reasonAbout, summarise } from '../objects/observe.ts';
-import { type KubeObject, nameOf, refOf } from '../values/kube-object.ts';
+import { groupKind, type KubeObject, nameOf, refOf } from '../values/kube-object.ts';
 import { isBudget } from './budget-timing.ts';
 import { replaceStuckPods } from './stuck-pods.ts';
 import { type TaskContext, TaskFailure } from './task.ts';
@@ -25,7 +25,7 @@ export async function awaitHealthy(
   const verdicts = new Map(objects.map((object, index) => [object, first[index] ?? GONE]));
   if (first.some(({ state }) => state !== 'healthy')) {
     const replaced = new Set<string>();
-    const watched = objects.filter((object) => !verdicts.get(object)?.existsOnly);
+    const watched = objects.filter((object) => mayChange(object, verdicts.get(object)));
     await cluster.until(async (view) => {
       const judge = async (object: KubeObject): Promise<void> => {
         const seen = await view.get(refOf(object), context.run.instance.watchSelector);
@@ -43,6 +43,11 @@ export async function awaitHealthy(
   }
   for (const [object, { warning }] of verdicts) if (warning) context.warn(`${nameOf(object)}: ${warning}`);
   return [...verdicts.values()];
+}
+
+/** What only has to exist is not worth a watch. The final check notices if it is deleted. */
+function mayChange(object: KubeObject, verdict: Verdict | undefined): boolean {
+  return !verdict?.existsOnly && !(groupKind(object) === 'Service' && verdict?.state === 'healthy');
 }
 
 function reasonToWait(verdicts: Map<KubeObject, Verdict>): string | undefined {

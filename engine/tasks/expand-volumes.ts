@@ -1,6 +1,7 @@
 import type { ExpandVolumesTask } from '../../schemas/generated/operator.ts';
 import type { StatefulSet } from '../health/built-in-kinds.ts';
 import { describeDeletion } from '../health/deletion.ts';
+import { onAbort } from '../kube/abort.ts';
 import { parseQuantity } from '../values/quantity.ts';
 import { bytesOf, growClaims, type Growth } from './grow-claims.ts';
 import { findOwnSet } from './own-stateful-set.ts';
@@ -42,8 +43,9 @@ export const expandVolumes: TaskKind<ExpandVolumesTask> = {
     const startClock = (): void => void setTimeout(giveUp, FORCED_STOP_MS).unref();
     const { forced } = context.run;
     if (forced.aborted) startClock();
-    else forced.addEventListener('abort', startClock, { once: true, signal: context.signal });
-    await finishRecreation({ ...context, cluster: context.cluster.with({ signal: patience.signal }) });
+    const stopListening = onAbort([forced], startClock);
+    const cluster = context.cluster.with({ signal: patience.signal });
+    await finishRecreation({ ...context, cluster }).finally(stopListening);
   },
 };
 

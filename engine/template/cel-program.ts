@@ -4,7 +4,7 @@ import { Limits } from '../values/limits.ts';
 import { APPEND, celEnvironment, PASS } from './cel-functions.ts';
 import { chainOf, childrenOf, type Expr } from './cel-tree.ts';
 import { cel } from './cel-values.ts';
-import { memoize } from './memo.ts';
+import { memoize } from '../values/memo.ts';
 import { excerpt, SourceError, type Place, type Source } from './source.ts';
 import { didYouMean } from './suggest.ts';
 import { bracketDepth } from './syntax-hints.ts';

@@ -5,7 +5,7 @@ import { setOwn } from './data.ts';
 import { expand, type Library, type Probe } from './expand.ts';
 import type { Expansion } from './expansion.ts';
 import { SecretLeakError, toManifests, type Manifest } from './manifests.ts';
-import { memoize } from './memo.ts';
+import { memoize } from '../values/memo.ts';
 import { parseTemplate } from './parse-template.ts';
 import { UndeclaredError, type Declared } from './references.ts';
 import type { Scope } from './scope.ts';
