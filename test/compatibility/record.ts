@@ -48,6 +48,15 @@ const spec: AppSpec = {
   files: Object.fromEntries(Object.entries(child).map(([name, content]) => [`store/${name}`, content])),
 };
 
+/** Too large to be stored as plain files. */
+const large: Partial<AppSpec> = {
+  apply: {},
+  parameters: [],
+  tasks: { fine: ['Assert', { that: 'true' }] },
+  plans: { deploy: { phases: [phaseOf(['fine'])], message: '{{length (file "padding")}} characters' } },
+  files: { 'files/padding': 'x'.repeat(300_000) },
+};
+
 const out = join(import.meta.dirname, 'fixtures', manifest.version);
 await mkdir(out);
 const scratch = await mkdtemp(join(tmpdir(), 'kplan-record-'));
@@ -57,6 +66,7 @@ process.env.KPLAN_TEST_KUBECONFIG ??= own?.kubeconfig;
 const cleanUps: (() => Promise<unknown>)[] = [];
 try {
   const app = await testApp({ onTestFinished: (action) => cleanUps.push(action) } as never, spec);
+  await app.ns.kplan(['install', await app.version(large), '--instance', 'large']);
   await app.ok('install -p TOKEN=a-made-up-token');
   const update = app.start('update -p SIZE=4');
   await app.whenActive(/open-gate/);

@@ -67,6 +67,8 @@ describe.concurrent.for(await readdir(fixtures))('what release %s wrote', (relea
     expect((await ok('plan', 'history', '-o', 'json')).json().items).toHaveLength(2);
     await ok('plan', 'trigger', '--name', 'deploy');
     expect((await ns.get('Secret', 'login')).data).toEqual(login);
+    const large = await ns.kplan(['plan', 'trigger', '--name', 'deploy', '--instance', 'large']);
+    expect(large.output).toContain('300000 characters');
     await ok('uninstall');
     expect(await ns.list('ConfigMap', 'kplan.dev/instance')).toEqual([]);
   });

@@ -1,0 +1,43 @@
+import { createHash } from 'node:crypto';
+import { describe, expect, test } from 'vitest';
+import { type AppSpec, testApp } from '../../support/app.ts';
+import { configMap } from '../../support/manifests.ts';
+
+/** Text that hardly compresses. */
+const noise = (kibibytes: number) =>
+  createHash('shake256', { outputLength: kibibytes * 768 })
+    .update('seed')
+    .digest('base64');
+
+const holding = (text: string): AppSpec => ({
+  apply: { sum: configMap('sum', { sum: "{{sha256 (file 'noise')}}" }) },
+  plans: { deploy: ['sum'] },
+  files: { 'files/noise': text },
+});
+
+describe.concurrent('a large package', () => {
+  test.for([190, 1350])('of %i KiB is stored and read back whole', async (size, context) => {
+    const app = await testApp(context, holding(noise(size)));
+    await app.ok('install');
+    await app.ns.remove('ConfigMap', 'sum');
+    await app.ok('plan trigger --name deploy');
+    const sum = createHash('sha256').update(noise(size)).digest('hex');
+    expect((await app.ns.get('ConfigMap', 'sum')).data).toEqual({ sum });
+  });
+
+  test('can be applied with kubectl, twice', async (context) => {
+    const app = await testApp(context, holding(noise(1350)));
+    const { stdout: input } = await app.ok('install --dry-run=client -o yaml');
+    for (const _ of [1, 2]) {
+      const { code, stderr } = await app.ns.kubectl(['apply', '--server-side', '-f', '-'], { input });
+      expect(code, stderr.slice(0, 500)).toBe(0);
+    }
+    await app.ok('plan resume');
+  });
+
+  test('that no cluster would store is refused with nothing written', async (context) => {
+    const app = await testApp(context, holding(noise(1450)));
+    expect((await app.exits(2, 'install')).stderr).toContain('a cluster stores at most');
+    expect([await app.instance(), await app.names('OperatorVersion', '')]).toEqual([undefined, []]);
+  });
+});
