@@ -17,7 +17,7 @@ import { watchOneInstance } from './watch-instance.ts';
 import { workOn } from './work-on.ts';
 
 // A run that is over by then is spared two watches. It learns of a cancel from its next write anyway.
-const WATCH_AFTER = 300;
+const WATCH_AFTER = 1500;
 const RESERVATION_RECHECK = 5000;
 
 export interface LocalOptions {

@@ -17,23 +17,24 @@ async function versusHelm(
   { rounds = 1, atMost = 1 },
 ): Promise<Figure[]> {
   const { pkg, chart } = await writeBoth(stage, name, steps);
-  const [ours, theirs] = await Promise.all([stage.namespace(), stage.namespace()]);
-  const kplan = (round: number, env = {}) =>
-    stage.kplan(['install', pkg, '--instance', `app-${round}`, '-n', ours.name], env);
-  const helm = (round: number) => stage.helm(['install', `app-${round}`, chart, '--wait', '-n', theirs.name]);
-  const seconds = await medians(rounds, { kplan, helm });
+  // Helm lists all that a namespace holds, so one that filled up would slow it down.
+  const where = async () => ['-n', (await stage.namespace()).name];
+  const kplan = async (env = {}) =>
+    stage.kplan(['install', pkg, '--instance', 'app', ...(await where())], env);
+  const helm = async () => stage.helm(['install', 'app', chart, '--wait', ...(await where())]);
+  const seconds = await medians(rounds, { kplan: () => kplan(), helm });
   return [
     { what: 'kplan', value: seconds.kplan, unit: 's' },
     { what: 'Helm', value: seconds.helm, unit: 's' },
     { what: 'kplan / Helm', value: seconds.kplan / seconds.helm, unit: 'x', atMost },
-    { what: "kplan's requests", value: await requestsOf(stage, (env) => kplan(rounds + 1, env)), unit: '' },
+    { what: "kplan's requests", value: await requestsOf(stage, kplan), unit: '' },
   ];
 }
 
 export const installSmall = (stage: Stage) =>
   versusHelm(stage, 'small', [smallApp()], { rounds: 21, atMost: 1 });
 export const installMany = (stage: Stage) =>
-  versusHelm(stage, 'many', [configMaps()], { rounds: 7, atMost: 0.6 });
+  versusHelm(stage, 'many', [configMaps()], { rounds: 15, atMost: 0.6 });
 export const installJobs = (stage: Stage) =>
   versusHelm(stage, 'jobs', jobsInSeries(), { rounds: 3, atMost: 1.03 });
 

@@ -38,13 +38,12 @@ if (unknown) {
 }
 
 console.log(`${cpus().length} x ${cpus()[0]?.model}, Node ${process.version}`);
-// The fleets get a cluster of their own: their controller would take over the CLI's Instances.
 const chosen = Object.entries(benchmarks).filter(([name]) => asked.length === 0 || asked.includes(name));
+// A fleet gets a cluster of its own, and no node: it has no pods, and kube-proxy would labour over its Services.
 const isFleet = ([name]: [string, unknown]) => ['fleet', 'scale'].includes(name);
-for (const group of [chosen.filter((each) => !isFleet(each)), chosen.filter(isFleet)].filter(
-  ({ length }) => length > 0,
-)) {
-  const stage = await openStage();
+const groups = [chosen.filter((each) => !isFleet(each)), ...chosen.filter(isFleet).map((each) => [each])];
+for (const group of groups.filter(({ length }) => length > 0)) {
+  const stage = await openStage(group.some(isFleet) ? 'none' : 'real');
   try {
     for (const [name, measure] of group)
       console.log([name, ...(await measure(stage)).map(describe)].join('\n'));

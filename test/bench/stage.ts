@@ -6,6 +6,7 @@ import { stringify } from 'yaml';
 import { bundle } from '../../scripts/bundle.ts';
 import { startCluster } from '../cluster/cluster.ts';
 import { ensureHelm } from '../cluster/programs.ts';
+import type { NodeKind } from '../cluster/settings.ts';
 import { createNamespace } from '../support/namespace.ts';
 import { startProcess } from '../support/process.ts';
 import { testApi } from '../support/test-api.ts';
@@ -54,13 +55,13 @@ export interface Figure {
   atLeast?: number;
 }
 
-export async function openStage() {
+export async function openStage(node: NodeKind) {
   const folder = await mkdtemp(join(tmpdir(), 'kplan-bench-'));
   const bin = join(folder, 'dist/kplan.cjs');
   Object.assign(process.env, { KPLAN_TEST_RUN_FOLDER: folder, KPLAN_TEST_BIN: bin });
   const helm = await ensureHelm();
   await bundle(dirname(bin));
-  const cluster = await startCluster({ node: 'real' });
+  const cluster = await startCluster({ node });
   const { kubeconfig } = cluster;
   const env = { KUBECONFIG: kubeconfig, HOME: folder };
   const kplan = (args: string[], more = {}) => timed(process.execPath, [bin, ...args], { ...env, ...more });
