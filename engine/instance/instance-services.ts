@@ -1,5 +1,6 @@
 import { fingerprintOf, fingerprintsInUse, pathsLeftToOthers } from '../objects/fingerprint.ts';
 import {
+  entriesLike,
   entriesOf,
   escapesCollection,
   type Inventory,
@@ -21,6 +22,7 @@ function inventoryOf(session: Session): Inventory {
   const { status } = session;
   return {
     entries: () => entriesOf(status.inventory),
+    entriesLike: (yielded) => entriesLike(status.inventory, yielded),
     async add(yielded, { templates, prunable }) {
       if (yielded.some(({ object }) => escapesCollection(object))) await keepFinalizer(session, true);
       status.inventory = withYielded(status, yielded, prunable);
@@ -73,9 +75,10 @@ export function instanceServices(
       status.sources = sources;
       await session.save();
     },
-    noteApplied(object, preserve) {
-      const fingerprint = fingerprintOf(object, pathsLeftToOthers(object, preserve, pkg));
-      (status.fingerprints ??= {})[keyOf(refOf(object))] = fingerprint;
+    noteApplied(object, { preserve, prunable }) {
+      const key = keyOf(refOf(object));
+      if (!prunable && !status.fingerprints?.[key]) return;
+      (status.fingerprints ??= {})[key] = fingerprintOf(object, pathsLeftToOthers(object, preserve, pkg));
     },
     rollOutChild: (child, context) => rollOutChild(child, context, session.instance, runChild),
     cancelChild: (name, context) => cancelChild(name, context, runChild),

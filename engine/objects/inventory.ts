@@ -1,3 +1,4 @@
+import { sameJson } from '../values/json.ts';
 import type { InstanceStatus, InventoryGroup } from '../values/kplan-objects.ts';
 import { groupKind, keyOf, type KubeObject, type ObjectRef, refOf } from '../values/kube-object.ts';
 import { isKept } from './owner.ts';
@@ -10,6 +11,7 @@ export interface Yielded {
 
 export interface Inventory {
   entries(): Entry[];
+  entriesLike(yielded: Yielded[]): Entry[];
   /** Resolves once it is stored. `templates` are all that were rendered, also those that yielded nothing. */
   add(yielded: Yielded[], options: { templates: string[]; prunable: boolean }): Promise<void>;
   /** Forgets objects that are gone. It is stored with the next write. */
@@ -29,16 +31,24 @@ export function entriesOf(groups: InventoryGroup[] = []): Entry[] {
   );
 }
 
-export function groupsOf(entries: Iterable<Entry>): InventoryGroup[] {
-  const groups = new Map<string, InventoryGroup>();
-  for (const { name, ...shared } of entries) {
-    const { apiVersion, kind, namespace, template, revision, prunable, needsFinalizer } = shared;
+/** Those with the name of a yielded object: a loop must not take the whole inventory apart for each item. */
+export function entriesLike(groups: InventoryGroup[] | undefined, yielded: Yielded[]): Entry[] {
+  const names = new Set(yielded.map(({ object }) => object.metadata.name));
+  return entriesOf(
+    groups?.map((group) => ({ ...group, names: group.names.filter((name) => names.has(name)) })),
+  );
+}
+
+function merged(groups: InventoryGroup[]): InventoryGroup[] {
+  const byTraits = new Map<string, InventoryGroup>();
+  for (const each of groups) {
+    const { apiVersion, kind, namespace, template, revision, prunable, needsFinalizer } = each;
     const key = JSON.stringify([apiVersion, kind, namespace, template, revision, prunable, needsFinalizer]);
-    const group = groups.get(key) ?? { ...shared, names: [] };
-    groups.set(key, group);
-    if (name) group.names.push(name);
+    const group = byTraits.get(key) ?? { ...each, names: [] };
+    byTraits.set(key, group);
+    group.names.push(...each.names);
   }
-  return [...groups.values()];
+  return [...byTraits.values()];
 }
 
 /** It is to go with the Instance, but garbage collection will not see to that. */
@@ -47,19 +57,26 @@ export function escapesCollection(object: KubeObject): boolean {
 }
 
 export function withYielded(status: InstanceStatus, yielded: Yielded[], prunable: boolean): InventoryGroup[] {
-  const entries = new Map(entriesOf(status.inventory).map((entry) => [keyOf(entry), entry]));
+  const before = new Map(entriesLike(status.inventory, yielded).map((entry) => [keyOf(entry), entry]));
+  const changed = new Map<string, Entry>();
   for (const { template, object } of yielded) {
     const job = isJob(object);
     const ref = { ...refOf(object), ...(job ? { name: '' } : {}) };
-    entries.set(keyOf(ref), {
+    const known = before.get(keyOf(ref));
+    const entry = {
       ...ref,
       template: job ? '' : template,
       revision: job ? 0 : (status.revision ?? 0),
-      prunable: (!job && (prunable || entries.get(keyOf(ref))?.prunable)) || undefined,
+      prunable: (!job && (prunable || known?.prunable)) || undefined,
       needsFinalizer: escapesCollection(object) || undefined,
-    });
+    };
+    if (!known || !sameJson(entry, known)) changed.set(keyOf(ref), entry);
   }
-  return groupsOf(entries.values());
+  const added = [...changed.values()].map(({ name, ...traits }) => ({
+    ...traits,
+    names: name ? [name] : [],
+  }));
+  return merged([...without(status.inventory, [...changed.values()]), ...added]);
 }
 
 /** Notes templates as rendered by the first owed plan, in this revision. */
@@ -70,8 +87,13 @@ export function withRendered(status: InstanceStatus, templates: string[]): Insta
 }
 
 export function without(groups: InventoryGroup[] | undefined, refs: ObjectRef[]): InventoryGroup[] {
+  const names = new Set(refs.map(({ name }) => name));
   const keys = new Set(refs.map(keyOf));
-  return groupsOf(entriesOf(groups).filter((entry) => !keys.has(keyOf(entry))));
+  return (groups ?? []).flatMap((group) => {
+    const stays = (name: string): boolean => !names.has(name) || !keys.has(keyOf({ ...group, name }));
+    const left = group.names.filter(stays);
+    return (isJob(group) ? stays('') : left.length > 0) ? [{ ...group, names: left }] : [];
+  });
 }
 
 /**

@@ -68,7 +68,7 @@ async function writeAll(rendered: Yielded[], task: ApplyTask, context: TaskConte
   const { inventory } = run.instance;
   const prepared = await prepare(rendered, context);
   run.applied.makeRoomFor(prepared.filter(({ object }) => !isJob(object)).map(({ object }) => refOf(object)));
-  const known = new Set(inventory.entries().map(keyOf));
+  const known = new Set(inventory.entriesLike(prepared).map(keyOf));
   await Promise.all([
     inventory.add(prepared, { templates: task.spec.resources, prunable: run.prunable }),
     run.progressStored(),
@@ -90,7 +90,7 @@ async function writeAll(rendered: Yielded[], task: ApplyTask, context: TaskConte
       preserve: task.spec.preserve,
     });
     run.applied.add(result, run.timeout);
-    run.instance.noteApplied(result, task.spec.preserve);
+    run.instance.noteApplied(result, { preserve: task.spec.preserve, prunable: run.prunable });
     await run.instance.noteSources(`${object.kind}/${object.metadata.name}`, sources);
     return result;
   };

@@ -1,5 +1,12 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { entriesOf, staleEntries, withRendered, withYielded } from '../../../engine/objects/inventory.ts';
+import {
+  entriesOf,
+  staleEntries,
+  without,
+  withRendered,
+  withYielded,
+} from '../../../engine/objects/inventory.ts';
 import type { InstanceStatus } from '../../../engine/values/kplan-objects.ts';
 
 const configMap = (name: string, template = 'a.yaml') => ({
@@ -46,4 +53,45 @@ test('Jobs do not pile up in the inventory, and are never pruned', () => {
   for (const name of ['a', 'b', 'c']) status.inventory = withYielded(status, [job(name)], true);
   expect(entriesOf(status.inventory)).toHaveLength(1);
   expect(staleEntries(status, new Set())).toEqual([]);
+});
+
+test('the inventory holds each object once, as it was last yielded, until it is removed', () => {
+  const ref = fc.record({
+    apiVersion: fc.constant('v1'),
+    kind: fc.constantFrom('ConfigMap', 'Secret'),
+    namespace: fc.constantFrom('m', 'n'),
+    name: fc.constantFrom('x', 'y', 'z'),
+  });
+  const keyOf = ({ kind, namespace, name }) => `${kind}/${namespace}/${name}`;
+  const change = fc.record({
+    refs: fc.uniqueArray(ref, { selector: keyOf }),
+    template: fc.constantFrom('a.yaml', 'b.yaml', undefined),
+    prunable: fc.boolean(),
+    revision: fc.nat(2),
+  });
+  const property = fc.property(fc.array(change), (changes) => {
+    const model = new Map();
+    let inventory: InstanceStatus['inventory'];
+    for (const { refs, template, prunable, revision } of changes) {
+      const objects = refs.map(({ apiVersion, kind, ...metadata }) => ({ apiVersion, kind, metadata }));
+      inventory = template
+        ? withYielded(
+            { inventory, revision },
+            objects.map((object) => ({ template, object })),
+            prunable,
+          )
+        : without(inventory, refs);
+      for (const key of refs.map(keyOf)) {
+        if (template) model.set(key, [template, revision, prunable || model.get(key)?.[2] === true]);
+        else model.delete(key);
+      }
+    }
+    const held = entriesOf(inventory).map((each) => [
+      keyOf(each),
+      [each.template, each.revision, each.prunable === true],
+    ]);
+    expect(held).toHaveLength(model.size);
+    expect(Object.fromEntries(held)).toEqual(Object.fromEntries(model));
+  });
+  fc.assert(property, { seed: 1, numRuns: 500 });
 });
