@@ -161,6 +161,9 @@ parameters:
     description: The servers' heap. By default, half of the memory limit.
   - name: JVM_OPTIONS
     required: false
+    description: More options for the servers' JVM, separated by spaces.
+  - name: GC_OPTIONS
+    required: false
     description: Replaces Kafka's own choice of collector and compiler options for the servers.
 
   # Placement

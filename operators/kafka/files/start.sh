@@ -90,10 +90,10 @@ elif ! grep -qxF "cluster.id=$CLUSTER_ID" "$data/meta.properties"; then
 fi
 rm -rf "$work"
 
-export KAFKA_HEAP_OPTS=$HEAP_OPTIONS KAFKA_JVM_PERFORMANCE_OPTS=$JVM_OPTIONS LOG_DIR=$config
+export KAFKA_HEAP_OPTS=$HEAP_OPTIONS KAFKA_JVM_PERFORMANCE_OPTS=$GC_OPTIONS LOG_DIR=$config
 export KAFKA_LOG4J_OPTS=-Dlog4j2.configurationFile=$scripts/log4j2.properties
 # A restarted peer has a new address, which the JVM would not see for half a minute.
-export KAFKA_OPTS='-Dsun.net.inetaddr.ttl=2 -Dsun.net.inetaddr.negative.ttl=1'
+export KAFKA_OPTS="-Dsun.net.inetaddr.ttl=2 -Dsun.net.inetaddr.negative.ttl=1 $JVM_OPTIONS"
 # Without -loggc, which would write up to a gigabyte to /tmp.
 export EXTRA_ARGS='-name kafkaServer'
 exec /opt/kafka/bin/kafka-server-start.sh "$config/server.properties"

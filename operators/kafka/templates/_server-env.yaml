@@ -28,5 +28,7 @@
   value: "{{params.HEAP_OPTIONS}}"
 - name: JVM_OPTIONS
   value: "{{params.JVM_OPTIONS}}"
+- name: GC_OPTIONS
+  value: "{{params.GC_OPTIONS}}"
 - name: LOG_LEVEL
   value: {{params.LOG_LEVEL}}
