@@ -73,7 +73,7 @@ async function addBatch(stage: Stage, controller: Controller, total: number) {
   return { rate, place };
 }
 
-async function helmRate(stage: Stage, count = 120) {
+async function helmRate(stage: Stage, count = 80) {
   const [{ chart }, ns] = await Promise.all([writeBoth(stage, 'small', [smallApp()]), stage.namespace()]);
   const began = performance.now();
   await inParallel(count, 4, (index) =>
@@ -91,11 +91,15 @@ async function floorRate(stage: Stage, count = 300) {
 }
 
 export async function fleet(stage: Stage): Promise<Figure[]> {
-  const [helm, floor] = [await helmRate(stage), await floorRate(stage)];
   const controller = await startController(stage);
   try {
-    const before = await controller.metric('kplan_instances{ready="True"');
-    const { rate } = await addBatch(stage, controller, before + BATCH);
+    // Helm goes before and after, so that a machine whose speed drifts favours neither.
+    const first = await helmRate(stage);
+    const { rate } = await addBatch(stage, controller, BATCH);
+    const requests = await controller.metric('kplan_api_requests_total');
+    const cpuSeconds = await controller.cpuSeconds();
+    const helm = (first + (await helmRate(stage))) / 2;
+    const floor = await floorRate(stage);
     return [
       { what: 'kplan', value: rate, unit: '/s' },
       { what: 'Helm, four at a time', value: helm, unit: '/s' },
@@ -104,12 +108,12 @@ export async function fleet(stage: Stage): Promise<Figure[]> {
       { what: 'peak memory', value: await controller.memory('VmHWM'), unit: 'MiB', atMost: 200 },
       {
         what: 'requests per run',
-        value: (await controller.metric('kplan_api_requests_total')) / BATCH,
+        value: requests / BATCH,
         unit: '',
       },
       {
         what: "the controller's CPU per run",
-        value: ((await controller.cpuSeconds()) / BATCH) * 1000,
+        value: (cpuSeconds / BATCH) * 1000,
         unit: 'ms',
       },
     ];
@@ -139,14 +143,17 @@ export async function scale(stage: Stage): Promise<Figure[]> {
   let controller = await startController(stage);
   try {
     const figures: Figure[] = [];
-    let total = await controller.metric('kplan_instances{ready="True"');
+    let total = 0;
     let path = '';
     while (total < 10 * BATCH) {
+      const before = await controller.cpuSeconds();
       const { rate, place } = await addBatch(stage, controller, (total += BATCH));
+      const perRun = (((await controller.cpuSeconds()) - before) / BATCH) * 1000;
       path = place.path;
       figures.push(
         { what: `up to ${total}`, value: rate, unit: '/s' },
-        { what: `memory at ${total}`, value: await controller.memory('VmRSS'), unit: 'MiB' },
+        { what: "  the controller's CPU per run", value: perRun, unit: 'ms' },
+        { what: '  its memory', value: await controller.memory('VmRSS'), unit: 'MiB' },
       );
       process.stderr.write(`  ${total} Instances, ${rate.toFixed(1)} a second\n`);
     }

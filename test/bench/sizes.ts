@@ -7,7 +7,7 @@ interface Workload {
   usual: number;
   /** Default: `install`. `render` is for sizes that no cluster would store. */
   command?: 'render';
-  of(size: number): AppSpec;
+  of: (size: number) => AppSpec;
 }
 
 const own = (suffix: string | number) => `{{instance.name}}-${suffix}`;
