@@ -1,9 +1,8 @@
-import { formatDuration } from '../engine/values/duration.ts';
+import { formatDuration, LONGEST_TIMER } from '../engine/values/duration.ts';
 import { messageOf } from '../engine/values/errors.ts';
 import { Exit } from './exit.ts';
 
 // A timer that is set for longer fires at once.
-const LONGEST_TIMER = 2 ** 31 - 1;
 // Some launchers pass on the Ctrl-C that the terminal has already sent us.
 const ECHO = 500;
 

@@ -1,7 +1,7 @@
 import { applyChange } from './instance/apply-change.ts';
 import { prepareInstall, prepareUpdate } from './instance/change.ts';
 import { historyOf, requireInstance } from './instance/lookup.ts';
-import type { Outcome, RunOptions } from './instance/outcome.ts';
+import type { Outcome, RunOptions, UninstallOutcome } from './instance/outcome.ts';
 import { cancelRun, resumeRun } from './instance/run-control.ts';
 import { triggerPlan } from './instance/trigger.ts';
 import { uninstall } from './instance/uninstall.ts';
@@ -41,7 +41,7 @@ export interface Client {
   uninstall(
     request: { instance: string; purge?: boolean; force?: boolean },
     options?: RunOptions,
-  ): Promise<Outcome>;
+  ): Promise<UninstallOutcome>;
   /** Newest first. */
   history(request: { instance: string }): Promise<PlanRun[]>;
   /** Closes its connections, so that the process can end. */

@@ -72,6 +72,6 @@ async function doctor(reference: string | undefined, options: DoctorOptions): Pr
   });
   if (options.output) await printData({ findings }, options.output);
   else printLines(findingLines(findings));
-  const problem = findings.find(({ state }) => state === 'problem');
+  const problem = findings.find(({ severity }) => severity === 'error');
   if (problem) process.exitCode = ['connection', 'crds'].includes(problem.check) ? Exit.cluster : Exit.failed;
 }

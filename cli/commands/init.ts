@@ -5,7 +5,7 @@ import { knowsSelectableFields, putInPlace, whenHealthy } from '../../engine/con
 import { CONTROLLER_NAMESPACE } from '../../engine/instance/controller-presence.ts';
 import type { Cluster } from '../../engine/kube/cluster.ts';
 import { toYaml } from '../../engine/template/yaml-write.ts';
-import { formatDuration } from '../../engine/values/duration.ts';
+import { formatDuration, LONGEST_TIMER } from '../../engine/values/duration.ts';
 import { InputError } from '../../engine/values/errors.ts';
 import { type KubeObject, nameOf } from '../../engine/values/kube-object.ts';
 import { connect } from '../connect.ts';
@@ -18,13 +18,13 @@ import {
   type OutputOptions,
   repeatedOption,
 } from '../options.ts';
-import { printData } from '../output/data.ts';
+import { printList } from '../output/data.ts';
 import { print, printError } from '../output/print.ts';
 import { addTerritoryOptions, type TerritoryOptions } from '../territory-options.ts';
 
 interface Options extends ClusterOptions, OutputOptions, TerritoryOptions {
   image?: string;
-  allowAccount?: string[];
+  allowServiceAccount?: string[];
   controllerOnly?: boolean;
   dryRun?: boolean | string;
   wait?: boolean;
@@ -39,7 +39,7 @@ export function define(command: Command): void {
   )
     .addOption(
       repeatedOption(
-        '--allow-account <name>',
+        '--allow-service-account <name>',
         'let the controller act as ServiceAccounts of this name, beside kplan',
       ),
     )
@@ -68,7 +68,7 @@ function objectsFor(options: Options, selectableFields: boolean): KubeObject[] {
     image,
     watchNamespace: namespaces = [],
     shard,
-    allowAccount: accounts = [],
+    allowServiceAccount: accounts = [],
     clusterDomain,
   } = options;
   const shared = options.controllerOnly
@@ -79,10 +79,10 @@ function objectsFor(options: Options, selectableFields: boolean): KubeObject[] {
   return [...shared, ...controllerManifests({ image, home, namespaces, shard, accounts, clusterDomain })];
 }
 
-function check({ image, watchNamespace, shard, allowAccount, controllerOnly }: Options): void {
-  if (image === undefined && (watchNamespace ?? shard ?? allowAccount ?? controllerOnly)) {
+function check({ image, watchNamespace, shard, allowServiceAccount, controllerOnly }: Options): void {
+  if (image === undefined && (watchNamespace ?? shard ?? allowServiceAccount ?? controllerOnly)) {
     throw new InputError(
-      '--watch-namespace, --shard, --allow-account and --controller-only are about the controller; add --image',
+      '--watch-namespace, --shard, --allow-service-account and --controller-only are about the controller; add --image',
     );
   }
   if (image !== undefined && !/^\S+$/.test(image)) {
@@ -91,7 +91,7 @@ function check({ image, watchNamespace, shard, allowAccount, controllerOnly }: O
 }
 
 async function show(objects: KubeObject[], format: OutputOptions['output']): Promise<void> {
-  if (format === 'json') await printData({ apiVersion: 'v1', kind: 'List', items: objects }, format);
+  if (format === 'json') await printList(objects, format);
   else print(objects.map((object) => `---\n${toYaml(object)}`).join(''));
 }
 
@@ -119,7 +119,7 @@ async function awaitReady(
   { timeout = DEFAULT_TIMEOUT }: Options,
   say: (line: string) => void,
 ): Promise<void> {
-  const signal = AbortSignal.timeout(Math.min(Math.ceil(timeout), 2 ** 31 - 1));
+  const signal = AbortSignal.timeout(Math.min(Math.ceil(timeout), LONGEST_TIMER));
   let last = `${nameOf(object)} is not ready`;
   try {
     await whenHealthy(cluster.with({ signal }), object, (reason) => {

@@ -6,14 +6,15 @@ import { toYaml } from '../../engine/template/yaml-write.ts';
 import { canonicalJson } from '../../engine/values/json.ts';
 import {
   addParameterOptions,
+  type ClusterOptions,
   examples,
   givenParameters,
   outputOption,
-  type ClusterOptions,
   type OutputOptions,
+  PACKAGE_HELP,
   type ParameterOptions,
 } from '../options.ts';
-import { printData } from '../output/data.ts';
+import { printList } from '../output/data.ts';
 import { print } from '../output/print.ts';
 
 interface RenderOptions extends ClusterOptions, OutputOptions, ParameterOptions {
@@ -24,7 +25,7 @@ interface RenderOptions extends ClusterOptions, OutputOptions, ParameterOptions 
 
 export function define(command: Command): void {
   addParameterOptions(command)
-    .argument('<package>', "a folder, .tgz, URL, oci:// reference or shipped operator's name")
+    .argument('<package>', PACKAGE_HELP)
     .option('--plan <name>', 'the plan whose objects to print', 'deploy')
     .option('--instance <name>', "the Instance's name (default: <operator>-instance)")
     .option('--outputs <file>', "tasks' outputs to render with, as YAML: {TASK: {KEY: value}}")
@@ -54,7 +55,10 @@ async function render(reference: string, options: RenderOptions): Promise<void> 
   // A plan may apply the same object in several steps.
   const distinct = [...new Map(rendered.map((each) => [canonicalJson(each.object), each])).values()];
   if (options.output === 'json') {
-    return printData({ apiVersion: 'v1', kind: 'List', items: distinct.map(({ object }) => object) }, 'json');
+    return printList(
+      distinct.map(({ object }) => object),
+      'json',
+    );
   }
   const documents = distinct.map(
     ({ template, object }) => `---\n# templates/${template.replaceAll(/\s/g, ' ')}\n${toYaml(object)}`,

@@ -8,11 +8,12 @@ import { InputError } from '../../engine/values/errors.ts';
 import { Exit } from '../exit.ts';
 import {
   addParameterOptions,
+  type ClusterOptions,
   examples,
   givenParameters,
   outputOption,
-  type ClusterOptions,
   type OutputOptions,
+  PACKAGE_HELP,
   type ParameterOptions,
 } from '../options.ts';
 import { printData } from '../output/data.ts';
@@ -27,7 +28,7 @@ const WIDEST_LINE = 140;
 
 export function define(command: Command): void {
   addParameterOptions(command)
-    .argument('<package>', "a folder, .tgz, URL, oci:// reference or shipped operator's name")
+    .argument('<package>', PACKAGE_HELP)
     .option('--server', 'also send the objects to the API server as a dry run, rendered with -p and -P')
     .option('--strict', 'fail on warnings too')
     .addOption(outputOption())

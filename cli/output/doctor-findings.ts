@@ -1,18 +1,18 @@
 import type { Finding } from '../../engine/instance/doctor-finding.ts';
 import { type Line, type Span, styled } from './line.ts';
 
-const MARKS: Record<Finding['state'], Span> = {
+const MARKS: Record<Finding['severity'], Span> = {
   ok: styled('green', '✓'),
   warning: styled('yellow', '!'),
-  problem: styled('red', '✗'),
+  error: styled('red', '✗'),
 };
 
 const LABEL_WIDTH = 12;
 
 export function findingLines(findings: Finding[]): Line[] {
   const indent = ' '.repeat(LABEL_WIDTH + 2);
-  return findings.flatMap(({ check, state, message, mend = [] }) => [
-    [MARKS[state], ` ${check.padEnd(LABEL_WIDTH)}`, message],
+  return findings.flatMap(({ check, severity, message, mend = [] }) => [
+    [MARKS[severity], ` ${check.padEnd(LABEL_WIDTH)}`, message],
     ...mend.map((advice, index) => [indent, styled('dim', index === 0 ? 'mend: ' : '      '), advice]),
   ]);
 }

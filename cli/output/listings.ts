@@ -29,7 +29,7 @@ export const instanceColumns: Columns<Instance> = {
   NAME,
   OPERATORVERSION: ({ spec }) => spec.operatorVersion,
   READY: (instance) => (readiness(instance).ready ? styled('green', 'True') : styled('yellow', 'False')),
-  STATUS: (instance) => readiness(instance).reason,
+  REASON: (instance) => readiness(instance).reason,
   AGE,
   MESSAGE: (instance) => shortened(readiness(instance).message),
 };

@@ -1,7 +1,7 @@
 import { allSteps } from '../../engine/plan/conclude.ts';
-import type { PlanRun } from '../../engine/values/kplan-objects.ts';
+import { isActive, type PlanRun } from '../../engine/values/kplan-objects.ts';
 import { type Line, styled } from './line.ts';
-import { durationOf, inState, isActive } from './states.ts';
+import { durationOf, inState } from './states.ts';
 
 export function runHeading({ spec, status }: PlanRun, now: number): Line {
   const duration = durationOf(status ?? {}, now);
@@ -10,7 +10,7 @@ export function runHeading({ spec, status }: PlanRun, now: number): Line {
 }
 
 /** The flags that name this run's Instance in a command that we suggest. */
-export function instanceFlags({ spec, metadata }: PlanRun): string {
+function instanceFlags({ spec, metadata }: PlanRun): string {
   return `--instance ${spec.instance} -n ${metadata.namespace}`;
 }
 

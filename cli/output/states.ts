@@ -26,10 +26,6 @@ export function markOf(state: State): Span {
   return inState(state, Object.hasOwn(LOOKS, state) ? LOOKS[state][0] : '·');
 }
 
-export function isActive(state: State): boolean {
-  return state === 'IN_PROGRESS' || state === 'AWAITING_APPROVAL';
-}
-
 /** How long it took, or has taken so far; empty if it has not begun. */
 export function durationOf({ startedAt, finishedAt }: Timed, now: number): string {
   if (!startedAt) return '';

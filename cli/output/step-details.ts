@@ -1,7 +1,15 @@
+import { counted } from '../../engine/values/counted.ts';
 import { type Json, type JsonObject, sameJson } from '../../engine/values/json.ts';
-import type { JobRecord, Loop, PlanRun, StepStatus, TaskStatus } from '../../engine/values/kplan-objects.ts';
+import {
+  isActive,
+  type JobRecord,
+  type Loop,
+  type PlanRun,
+  type StepStatus,
+  type TaskStatus,
+} from '../../engine/values/kplan-objects.ts';
 import type { Style } from './line.ts';
-import { durationOf, isActive } from './states.ts';
+import { durationOf } from './states.ts';
 
 /** Something said about a step, below its name. */
 export interface Detail {
@@ -15,7 +23,7 @@ export interface Detail {
 
 const SUCCESS_LOG_LINES = 3;
 
-export function describeValue(value: Json | undefined): string {
+function describeValue(value: Json | undefined): string {
   return typeof value === 'string' ? value : JSON.stringify(value);
 }
 
@@ -41,7 +49,7 @@ export function describeLoop(loop: Loop | undefined, finished: boolean): string 
   if (item !== undefined && !finished) {
     return `item ${position + 1} of ${items.length}: ${item.length > 40 ? `${item.slice(0, 39)}…` : item}`;
   }
-  return `${items.length} ${items.length === 1 ? 'item' : 'items'}${skipped ? `, ${skipped} skipped` : ''}`;
+  return `${counted(items.length, 'item')}${skipped ? `, ${skipped} skipped` : ''}`;
 }
 
 /** The forEach position and the attempt, where there is something to say. */

@@ -1,8 +1,8 @@
-import type { PlanRun } from '../../engine/values/kplan-objects.ts';
+import { isActive, type PlanRun } from '../../engine/values/kplan-objects.ts';
 import { type Line, paint, styled, textOf, wrap } from './line.ts';
 import { outlineOf, type Part } from './outline.ts';
 import { approvalHint, messageLines, openApprovals, runHeading, warningLine } from './run-summary.ts';
-import { ageOf, durationOf, inState, isActive, markOf } from './states.ts';
+import { ageOf, durationOf, inState, markOf } from './states.ts';
 import type { Detail } from './step-details.ts';
 
 export interface Frame {
@@ -79,7 +79,7 @@ function footer(run: PlanRun): Line[] {
   const told = [...phases.flatMap(({ steps }) => steps), finalCheck, ...last].some(
     (part) => part?.message && message.endsWith(part.message),
   );
-  const repeats = told && (state === 'IN_PROGRESS' || state === 'AWAITING_APPROVAL' || state === 'FAILED');
+  const repeats = told && (isActive(state) || state === 'FAILED');
   return [
     ...warnings.map(warningLine),
     ...(repeats ? [] : messageLines(run)),

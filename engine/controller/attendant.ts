@@ -8,10 +8,10 @@ import { backOff, onAbort } from '../kube/abort.ts';
 import { isConflict, isNotFound } from '../kube/errors.ts';
 import { sameJson } from '../values/json.ts';
 import { type Claim, type Instance, isFinished, type PlanRun } from '../values/kplan-objects.ts';
+import { isOlder } from '../values/kube-object.ts';
 import { FINALIZER, Label } from '../values/labels.ts';
 import { Activity } from './activity.ts';
 import { BetweenRuns } from './between-runs.ts';
-import { isOlder } from './records.ts';
 import type { Reporter } from './reporter.ts';
 import type { TenantWatches, Watcher } from './tenant-watches.ts';
 import { type Job, Priority, type WorkQueue } from './work-queue.ts';
@@ -34,7 +34,7 @@ export interface Office {
 
 const RETRY = { first: 200, most: 15_000 };
 const UNOBSERVABLE_RECHECK = 30_000;
-const LONGEST_TIMER = 3_600_000;
+const LONGEST_SLEEP = 3_600_000;
 
 function needsTurn(instance: Instance, runs: PlanRun[]): boolean {
   const { metadata, status } = instance;
@@ -148,7 +148,7 @@ export class Attendant implements Job, Watcher {
     this.office.reporter.trouble(this.which, undefined);
     const delay = next === undefined ? Infinity : next - executor.cluster.now();
     if (incomplete || next !== undefined)
-      this.wakeIn(Math.min(delay, incomplete ? UNOBSERVABLE_RECHECK : LONGEST_TIMER));
+      this.wakeIn(Math.min(delay, incomplete ? UNOBSERVABLE_RECHECK : LONGEST_SLEEP));
   }
 
   /** Returns whether the Instance needs nothing more. If not, it has seen to being woken again. */

@@ -1,10 +1,9 @@
 import type { InstanceName } from '../instance/executor.ts';
-import { accountNameOf, DEFAULT_ACCOUNT } from '../instance/service-account.ts';
+import { accountNameOf, accountUser, DEFAULT_ACCOUNT } from '../instance/service-account.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import type { Informer } from '../kube/informer.ts';
 import { NotYetError } from '../objects/retry.ts';
 import { type Instance, isFinished, type PlanRun } from '../values/kplan-objects.ts';
-import type { KubeObject } from '../values/kube-object.ts';
 import { API_VERSION, Label } from '../values/labels.ts';
 import { type VersionStub, versionStub } from './packages.ts';
 
@@ -22,11 +21,6 @@ export function instanceKey({ namespace, name }: InstanceName): string {
 
 export function instanceOfRun({ metadata, spec }: PlanRun): InstanceName {
   return { namespace: metadata.namespace, name: spec.instance };
-}
-
-/** Of two states of one object. */
-export function isOlder(a: KubeObject, b: KubeObject): boolean {
-  return Number(a.metadata.resourceVersion) < Number(b.metadata.resourceVersion);
 }
 
 /** Of a finished run, only what ordering and trimming the history need. Most runs are finished. */
@@ -97,5 +91,5 @@ export class Records {
 }
 
 export function userOf(instance: Instance): string {
-  return `system:serviceaccount:${instance.metadata.namespace}:${accountNameOf(instance)}`;
+  return accountUser(instance.metadata.namespace, accountNameOf(instance));
 }

@@ -53,11 +53,9 @@ export class Reporter {
     const text = `plan ${run.spec.plan} is ${state}${message ? `: ${message}` : ''}`;
     const fields = { namespace, instance: run.spec.instance, run: name, plan: run.spec.plan, state };
     this.log[state === 'FAILED' ? 'warn' : 'info'](fields, text);
-    const event = RUN_EVENTS[state];
+    const event = this.eventFor(state);
     const isNews = last === undefined || (last.state !== state && state !== 'IN_PROGRESS');
-    // An Event costs the server a write, which Instances that wait for a worker need more.
-    const isDispensable = state === 'IN_PROGRESS' && this.hasBacklog();
-    if (event && instance && isNews && !isDispensable)
+    if (event && instance && isNews)
       this.events.emit(instance, { ...event, message: `run ${name}: ${text}` });
     if (isFinished(state)) this.finished(key, run);
   }
@@ -87,6 +85,12 @@ export class Reporter {
     const fields = { namespace: which.namespace, instance: which.name };
     if (canHeal(error) || error instanceof InputError) this.log.warn(fields, message);
     else this.log.error({ ...fields, stack: error instanceof Error ? error.stack : undefined }, message);
+  }
+
+  /** An Event costs the server a write, so good news is left out while Instances wait for a worker. */
+  private eventFor(state: string): (typeof RUN_EVENTS)[string] {
+    const isGoodNews = state === 'IN_PROGRESS' || state === 'COMPLETE';
+    return isGoodNews && this.hasBacklog() ? undefined : RUN_EVENTS[state];
   }
 
   private lastSeen(key: string, uid: string | undefined): RunSeen | undefined {

@@ -11,7 +11,7 @@ export interface Rule {
 }
 
 export const READ = ['get', 'list', 'watch'];
-export const WRITE = ['create', 'update', 'patch', 'delete'];
+const WRITE = ['create', 'update', 'patch', 'delete'];
 
 export function kplanRule(resources: string[], verbs: string[]): Rule {
   return { apiGroups: [groupOf(API_VERSION)], resources, verbs };

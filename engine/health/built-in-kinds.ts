@@ -68,7 +68,6 @@ export interface VolumeClaim extends KubeObject {
 
 export interface StorageClass extends KubeObject {
   volumeBindingMode?: string;
-  allowVolumeExpansion?: boolean;
 }
 
 /** What Deployments, ReplicaSets and StatefulSets all report. */

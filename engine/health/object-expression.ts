@@ -2,8 +2,7 @@ import { evaluateCondition, MissingKeyError } from '../template/cel.ts';
 import type { Scope } from '../template/scope.ts';
 import type { JsonObject } from '../values/json.ts';
 import { groupKind, type KubeObject } from '../values/kube-object.ts';
-
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+import { LAST_APPLIED } from '../values/labels.ts';
 
 /** An object as expressions see it: of a Secret, only the keys. */
 export function visiblePart(object: KubeObject): JsonObject {

@@ -1,3 +1,4 @@
+import { counted } from '../values/counted.ts';
 import type { KubeObject } from '../values/kube-object.ts';
 import { conditionOf } from './conditions.ts';
 import type { Evidence } from './evidence.ts';
@@ -24,7 +25,7 @@ export function judgeBudget(budget: Budget, evidence: Evidence): Verdict {
   if (!isObserved(budget)) return UNOBSERVED;
   if (countsNoPods(budget)) return judgeEmpty(budget, evidence);
   const { currentHealthy = 0, desiredHealthy = 0 } = budget.status ?? {};
-  const counts = `${currentHealthy} healthy ${currentHealthy === 1 ? 'pod' : 'pods'}, needs ${desiredHealthy}`;
+  const counts = `${counted(currentHealthy, 'healthy pod')}, needs ${desiredHealthy}`;
   if (currentHealthy >= desiredHealthy) return healthy(counts);
   const pods = (evidence.pods ?? []).filter((pod) => !hasEnded(pod));
   return waiting(because(`unmet, ${counts}`, explainPods(pods, evidence)));

@@ -1,3 +1,4 @@
+import { counted } from '../values/counted.ts';
 /** How an object is doing. */
 export interface Verdict {
   state: 'healthy' | 'waiting' | 'failed';
@@ -27,5 +28,5 @@ export function because(summary: string, cause: string | undefined): string {
 
 /** Such as `2 of 3 pods`. */
 export function podCount(count: number, total: number): string {
-  return `${count} of ${total} ${total === 1 ? 'pod' : 'pods'}`;
+  return `${count} of ${counted(total, 'pod')}`;
 }

@@ -3,6 +3,7 @@ import type { Cluster } from '../kube/cluster.ts';
 import { isForbidden } from '../kube/errors.ts';
 import type { Package, Parameter } from '../package/package.ts';
 import { didYouMean } from '../template/suggest.ts';
+import { defaultInstanceName } from '../values/derived-name.ts';
 import { InputError } from '../values/errors.ts';
 import type { JsonObject } from '../values/json.ts';
 import type { Instance, InstanceSpec } from '../values/kplan-objects.ts';
@@ -120,7 +121,7 @@ export function draftInstall(
   namespace: string,
   request: ChangeRequest & { instance?: string },
 ): Promise<Draft> {
-  const name = request.instance ?? `${pkg.operator.name}-instance`;
+  const name = request.instance ?? defaultInstanceName(pkg.operator);
   assertInstanceName(name);
   const base: Instance = {
     apiVersion: API_VERSION,

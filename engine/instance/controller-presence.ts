@@ -29,7 +29,7 @@ export function leaderLease(
     name: shard ? `${name}-${shard}` : name,
     namespace: namespace ?? CONTROLLER_NAMESPACE,
     labels: { [Label.controller]: 'true', ...(shard && { [Label.shard]: shard }) },
-    annotations: namespace ? { [Annotation.namespaces]: namespace } : undefined,
+    annotations: namespace ? { [Annotation.namespace]: namespace } : undefined,
   };
 }
 
@@ -38,7 +38,7 @@ export async function controllersOf(cluster: Cluster, namespace: string): Promis
   const places = [...new Set([namespace, CONTROLLER_NAMESPACE])];
   const leases = (await Promise.all(places.map((each) => listIfAllowed(cluster, each)))).flat();
   const serves = ({ metadata }: KubeObject): boolean =>
-    metadata.annotations?.[Annotation.namespaces]?.split(',').includes(namespace) ?? true;
+    (metadata.annotations?.[Annotation.namespace] ?? namespace) === namespace;
   return leases.filter((lease) => isLive(cluster, lease) && serves(lease));
 }
 

@@ -1,4 +1,6 @@
 // Gathers what someone would need to look into an Instance's trouble, with no secret in it. It writes nothing.
+import type { Pod } from '../health/built-in-kinds.ts';
+import { containersOf } from '../health/pod-trouble.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { ApiError, UnservedKindError } from '../kube/errors.ts';
 import { ownedSelector } from '../objects/owner.ts';
@@ -24,26 +26,11 @@ export interface Diagnostics {
   omissions: string[];
 }
 
-interface ContainerStatus {
-  name: string;
-  restartCount?: number;
-  state?: { waiting?: object; terminated?: { message?: string } };
-  lastState?: { terminated?: { message?: string } };
-}
-
-interface Pod extends KubeObject {
-  status?: { initContainerStatuses?: ContainerStatus[]; containerStatuses?: ContainerStatus[] };
-}
-
 type Event = KubeObject & { involvedObject?: { uid?: string } };
 
 const LOG_LINES = 500;
 // Shorter values in a Secret are mostly ports and user names, and masking those would garble the rest.
 const SHORTEST_OTHER_SECRET = 8;
-
-function containersOf({ status }: Pod): ContainerStatus[] {
-  return [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
-}
 
 function isOfJob({ metadata }: KubeObject): boolean {
   return metadata.ownerReferences?.some(({ kind }) => kind === 'Job') === true;

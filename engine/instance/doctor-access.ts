@@ -6,6 +6,7 @@ import { groupKind, groupOf } from '../values/kube-object.ts';
 import { mapBounded } from '../values/map-bounded.ts';
 import type { Finding } from './doctor-finding.ts';
 import type { Need } from './doctor-needs.ts';
+import { accountUser } from './service-account.ts';
 
 /** Who would make the requests: a ServiceAccount in the cluster's namespace, or else the user. */
 export interface Identity {
@@ -31,12 +32,12 @@ function apiFinding(error: unknown, need: Need, defines: string[]): Finding[] {
   if (error instanceof UnservedKindError) {
     if (defines.includes(groupKind(need))) return [];
     const mend = ['Install its CRD, or use a version of the package that is made for this cluster.'];
-    return [{ check: 'api', state: 'problem', message: `the cluster does not serve ${subject}`, mend }];
+    return [{ check: 'api', severity: 'error', message: `the cluster does not serve ${subject}`, mend }];
   }
   if (!(error instanceof ApiError)) throw error;
   const message = `${subject}, is unavailable: ${error.serverMessage}`;
   return [
-    { check: 'api', state: 'problem', message, mend: ['Find what is down with: kubectl get apiservices'] },
+    { check: 'api', severity: 'error', message, mend: ['Find what is down with: kubectl get apiservices'] },
   ];
 }
 
@@ -82,7 +83,7 @@ async function isAllowed(
   resourceAttributes: object,
 ): Promise<boolean> {
   if (!account) return review(cluster, 'SelfSubjectAccessReview', { resourceAttributes });
-  const user = `system:serviceaccount:${cluster.namespace}:${account}`;
+  const user = accountUser(cluster.namespace, account);
   try {
     return await review(cluster.as(user), 'SelfSubjectAccessReview', { resourceAttributes });
   } catch (error) {
@@ -118,7 +119,7 @@ function refusal(demand: Demand, verbs: string[], identity: Identity, home: stri
     ['kubectl', ...(namespace ? ['-n', namespace] : []), 'create', ...words].map(shellWord).join(' '),
   );
   const message = `${who} may not ${verbs.join(', ')} ${target} ${where} (for ${why})`;
-  return { check: 'permission', state: 'problem', message, mend: commands };
+  return { check: 'permission', severity: 'error', message, mend: commands };
 }
 
 export async function checkAccess(
@@ -139,7 +140,7 @@ export async function checkAccess(
     return [
       {
         check: 'permission',
-        state: 'warning',
+        severity: 'warning',
         message,
         mend: ["Have the namespace's administrator run this."],
       },
@@ -148,7 +149,7 @@ export async function checkAccess(
   const denied = questions.filter((_question, index) => !answers[index]);
   if (denied.length === 0) {
     const message = `${who} ${identity.account ? 'has' : 'have'} all ${questions.length} permissions that are needed`;
-    return [{ check: 'permission', state: 'ok', message }];
+    return [{ check: 'permission', severity: 'ok', message }];
   }
   return [...new Set(denied.map(({ demand }) => demand))].map((demand) => {
     const verbs = denied.filter((each) => each.demand === demand).map(({ verb }) => verb);

@@ -1,7 +1,7 @@
 export interface Finding {
   check: 'connection' | 'crds' | 'namespace' | 'controller' | 'account' | 'instance' | 'api' | 'permission';
-  /** A `problem` will stop a run or a command. */
-  state: 'ok' | 'warning' | 'problem';
+  /** An `error` will stop a run or a command. */
+  severity: 'ok' | 'warning' | 'error';
   message: string;
   /** How to mend it: advice, or a command to run. */
   mend?: string[];

@@ -1,6 +1,6 @@
 // Checks that a cluster is fit for kplan, and for one package or Instance. It writes nothing.
 import type { Cluster } from '../kube/cluster.ts';
-import { ApiError, isForbidden, UnreachableError, UnservedKindError } from '../kube/errors.ts';
+import { ApiError, isForbidden, isNotFound, UnreachableError, UnservedKindError } from '../kube/errors.ts';
 import { changedPaths } from '../objects/field-paths.ts';
 import { checkKubernetesVersion } from '../package/kubernetes-version.ts';
 import type { Package } from '../package/package.ts';
@@ -53,13 +53,13 @@ async function checkConnection(cluster: Cluster): Promise<{ finding: Finding; us
   try {
     const [version, user] = await Promise.all([cluster.version(), whoAmI(cluster)]);
     const message = `Kubernetes ${version} at ${cluster.server}${user ? `, as ${user}` : ''}, in namespace ${cluster.namespace}`;
-    return { finding: { check: 'connection', state: 'ok', message }, user };
+    return { finding: { check: 'connection', severity: 'ok', message }, user };
   } catch (error) {
     if (!(error instanceof ApiError || error instanceof UnreachableError)) throw error;
     const advice =
       error instanceof ApiError ? 'Log in again' : 'Check that the cluster is up and within reach';
     const mend = [`${advice}, or choose another with --context or --kubeconfig.`];
-    return { finding: { check: 'connection', state: 'problem', message: messageOf(error), mend } };
+    return { finding: { check: 'connection', severity: 'error', message: messageOf(error), mend } };
   }
 }
 
@@ -78,30 +78,29 @@ async function checkDefinitions(cluster: Cluster, definitions: KubeObject[]): Pr
       await cluster.request({ path: `/apis/${API_VERSION}` });
       return {
         check: 'crds',
-        state: 'ok',
+        severity: 'ok',
         message: `${API_VERSION} is served; you may not read its CRDs to compare them`,
       };
     } catch (error) {
-      if (!(error instanceof UnservedKindError || (error instanceof ApiError && error.status === 404)))
-        throw error;
-      return { check: 'crds', state: 'problem', message: `the cluster does not serve ${API_VERSION}`, mend };
+      if (!(error instanceof UnservedKindError || isNotFound(error))) throw error;
+      return { check: 'crds', severity: 'error', message: `the cluster does not serve ${API_VERSION}`, mend };
     }
   }
   const names = (has: (wanted: KubeObject, found: KubeObject | null | undefined) => boolean): string =>
     definitions.flatMap((each, index) => (has(each, live[index]) ? each.metadata.name : [])).join(', ');
   const missing = names((_wanted, found) => !found);
-  if (missing) return { check: 'crds', state: 'problem', message: `missing: ${missing}`, mend };
+  if (missing) return { check: 'crds', severity: 'error', message: `missing: ${missing}`, mend };
   const other = names((wanted, found) => changedPaths(wanted.spec as Json, found?.spec, 'spec').length > 0);
   if (other)
-    return { check: 'crds', state: 'warning', message: `from another release of kplan: ${other}`, mend };
-  return { check: 'crds', state: 'ok', message: 'installed and up to date' };
+    return { check: 'crds', severity: 'warning', message: `from another release of kplan: ${other}`, mend };
+  return { check: 'crds', severity: 'ok', message: 'installed and up to date' };
 }
 
 async function checkNamespace(cluster: Cluster): Promise<Finding[]> {
   const { namespace } = cluster;
   if ((await readNamespace(cluster, namespace)) !== undefined) return [];
   const mend = [`kubectl create namespace ${namespace}`];
-  return [{ check: 'namespace', state: 'problem', message: `${namespace} does not exist`, mend }];
+  return [{ check: 'namespace', severity: 'error', message: `${namespace} does not exist`, mend }];
 }
 
 function controllerFinding(
@@ -113,25 +112,25 @@ function controllerFinding(
     const { name, namespace: home } = controller.metadata;
     return {
       check: 'controller',
-      state: 'ok',
+      severity: 'ok',
       message: `one serves namespace ${namespace} (Lease ${name} in ${home})`,
     };
   }
   const scheduled = (patient?.instance.spec.schedules ?? []).length > 0;
   const message = `none serves namespace ${namespace}, so ${scheduled ? 'no schedule is kept' : 'the CLI executes runs itself'}`;
   return scheduled
-    ? { check: 'controller', state: 'warning', message, mend: ['kplan init --image IMAGE'] }
-    : { check: 'controller', state: 'ok', message };
+    ? { check: 'controller', severity: 'warning', message, mend: ['kplan init --image IMAGE'] }
+    : { check: 'controller', severity: 'ok', message };
 }
 
 function instanceFindings({ metadata, status }: Instance): Finding[] {
   if (!metadata.uid) return [];
   const ready = conditionOf(status, 'Ready');
   if (ready?.status === 'True')
-    return [{ check: 'instance', state: 'ok', message: `${metadata.name} is ready` }];
+    return [{ check: 'instance', severity: 'ok', message: `${metadata.name} is ready` }];
   const message = `${metadata.name} is not ready: ${ready?.message ?? 'no executor has seen it yet'}`;
   const mend = [`kplan plan status --instance ${metadata.name} -n ${metadata.namespace}`];
-  return [{ check: 'instance', state: 'warning', message, mend }];
+  return [{ check: 'instance', severity: 'warning', message, mend }];
 }
 
 /** Undefined if it exists, as far as we may know. */
@@ -147,7 +146,7 @@ async function missingAccount(cluster: Cluster, { metadata, spec }: Instance): P
     : '; kplan install makes it if you may, and then its permissions can be checked';
   return {
     check: 'account',
-    state: metadata.uid ? 'problem' : 'warning',
+    severity: metadata.uid ? 'error' : 'warning',
     message: `ServiceAccount ${name}, which the controller acts as, does not exist${later}`,
     mend: [
       `kubectl -n ${namespace} create serviceaccount ${name}`,
@@ -176,27 +175,27 @@ async function checkPatient(
     if (!(error instanceof InputError)) throw error;
     api.push({
       check: 'api',
-      state: 'problem',
+      severity: 'error',
       message: error.message,
       mend: ['Use another version of the package.'],
     });
   });
   if (api.length === 0)
-    api.push({ check: 'api', state: 'ok', message: `all that ${pkg.operator.name} uses is served` });
+    api.push({ check: 'api', severity: 'ok', message: `all that ${pkg.operator.name} uses is served` });
   const missing = identity.account ? await missingAccount(cluster, instance) : undefined;
   return [
     ...instanceFindings(instance),
     ...api,
-    ...gaps.map((message): Finding => ({ check: 'api', state: 'warning', message })),
+    ...gaps.map((message): Finding => ({ check: 'api', severity: 'warning', message })),
     ...(missing ? [missing] : await checkAccess(cluster, identity, demands)),
   ];
 }
 
 export async function examine(cluster: Cluster, examination: Examination): Promise<Finding[]> {
   const { finding: connection, user } = await checkConnection(cluster);
-  if (connection.state === 'problem') return [connection];
+  if (connection.severity === 'error') return [connection];
   const crds = await checkDefinitions(cluster, examination.definitions);
-  if (crds.state === 'problem') return [connection, crds];
+  if (crds.severity === 'error') return [connection, crds];
   const patient = await examination.patient?.();
   const controllers = await controllersOf(cluster, cluster.namespace);
   const controller = patient ? controllerFor(controllers, patient.instance.metadata) : controllers[0];

@@ -8,7 +8,7 @@ import type { Session } from './session.ts';
 const RUNS_KEPT = 10;
 
 /** The runs that kplan created, beyond the last ten of each plan. */
-export function surplusRuns(runs: PlanRun[]): PlanRun[] {
+function surplusRuns(runs: PlanRun[]): PlanRun[] {
   const counts = new Map<string, number>();
   const own = runs.filter(
     ({ metadata, status }) => metadata.labels?.[Label.cause] && isFinished(status?.state),

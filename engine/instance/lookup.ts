@@ -2,12 +2,10 @@
 import type { Cluster } from '../kube/cluster.ts';
 import { NotYetError } from '../objects/retry.ts';
 import type { Package } from '../package/package.ts';
-import { type Redact, redactorOf } from '../run/redact.ts';
 import { didYouMean } from '../template/suggest.ts';
 import { InputError } from '../values/errors.ts';
 import type { Instance, PlanRun } from '../values/kplan-objects.ts';
-import { type InstanceName, instanceRef } from './executor.ts';
-import { FrozenValues } from './frozen-values.ts';
+import { instanceRef } from './executor.ts';
 import { readPackage } from './operator-versions.ts';
 import { belongsTo, hasStarted, listRuns, newestFirst, queueOf } from './runs.ts';
 
@@ -74,9 +72,4 @@ export async function requireRun(
 
 function fail(message: string): never {
   throw new InputError(message);
-}
-
-/** For text that comes straight from the cluster, such as live logs. It reads the Instance's values Secret. */
-export async function redactorFor(cluster: Cluster, instance: InstanceName): Promise<Redact> {
-  return redactorOf(await new FrozenValues(cluster, instance).all());
 }

@@ -1,5 +1,6 @@
 // The library's types come from here, so it imports nothing that its users may lack.
 import type { PlanRun } from '../values/kplan-objects.ts';
+import type { ObjectRef } from '../values/kube-object.ts';
 
 export interface Ending {
   /** `started`: it was not to be waited for. `unfinished`: we stopped waiting, and it can be resumed. */
@@ -25,4 +26,11 @@ export interface RunOptions {
 export interface Outcome extends Ending {
   /** The runs that it concerned, oldest first. The last one decided it. */
   runs: PlanRun[];
+}
+
+export interface UninstallOutcome extends Outcome {
+  /** Left on purpose. */
+  kept: ObjectRef[];
+  /** Should have gone, but did not. */
+  left: ObjectRef[];
 }

@@ -23,7 +23,7 @@ export function updatePlan(pkg: Declarations): string {
 }
 
 /** A parameter that only one of the versions has is part of the upgrade, not a change of its own. */
-export function changedParameters(from: Version, to: Version): string[] {
+function changedParameters(from: Version, to: Version): string[] {
   return Object.keys(to.params).filter(
     (name) =>
       from.lost?.includes(name) ||

@@ -9,7 +9,7 @@ import { SECRET_ROLES, secretRef } from './own-secrets.ts';
 
 type Kind = Omit<ObjectRef, 'name'>;
 
-export function isClaim(object: Kind | KubeObject): boolean {
+function isClaim(object: Kind | KubeObject): boolean {
   return groupKind(object) === 'PersistentVolumeClaim';
 }
 

@@ -2,9 +2,7 @@
 import { type Redact, redactJson } from '../run/redact.ts';
 import { canonicalJson, isJsonObject, type JsonObject } from '../values/json.ts';
 import { groupKind, type KubeObject } from '../values/kube-object.ts';
-
-// kubectl copies a whole object into it, a Secret's data too.
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+import { LAST_APPLIED } from '../values/labels.ts';
 
 /** Without what the server alone writes. */
 export function essenceOf(object: KubeObject): KubeObject {

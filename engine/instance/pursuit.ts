@@ -33,7 +33,7 @@ const LOOK_AGAIN = 5000;
 // How long a cluster that does not answer is waited for.
 const OUTAGE = 120_000;
 
-export function resumeCommand({ metadata }: Instance): string {
+function resumeCommand({ metadata }: Instance): string {
   return `kplan plan resume --instance ${metadata.name} -n ${metadata.namespace}`;
 }
 

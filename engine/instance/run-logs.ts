@@ -31,7 +31,7 @@ interface Pod extends KubeObject {
 }
 
 /** Undefined unless every secret value that the run had can still be read, since one that cannot would show. */
-export async function redactorOfRun(cluster: Cluster, run: PlanRun): Promise<Redact | undefined> {
+async function redactorOfRun(cluster: Cluster, run: PlanRun): Promise<Redact | undefined> {
   const { values, previous, secretArgs } = run.status?.inputs ?? {};
   const keys = [values?.secrets, previous?.secrets, secretArgs].flatMap((each) => Object.values(each ?? {}));
   if (keys.length === 0) return redactorOf([]);

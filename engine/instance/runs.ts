@@ -29,7 +29,7 @@ export function owedRunName(instance: Instance): string | undefined {
   return plan && runName(instance, plan, instance.status?.revision ?? 0);
 }
 
-export function runLabels(instance: string, plan: string): Record<string, string> {
+function runLabels(instance: string, plan: string): Record<string, string> {
   return { [Label.instance]: instance, [Label.plan]: labelValue(plan) };
 }
 

@@ -47,3 +47,7 @@ function requestToAdministrator(namespace: string, name: string): string {
     `  kubectl -n ${namespace} create rolebinding ${name}-admin --clusterrole=admin --serviceaccount=${namespace}:${name}`,
   ].join('\n');
 }
+
+export function accountUser(namespace: string, account: string): string {
+  return `system:serviceaccount:${namespace}:${account}`;
+}

@@ -1,4 +1,5 @@
 import { type Instance, isFinished, type PlanRun } from '../values/kplan-objects.ts';
+import { isOlder } from '../values/kube-object.ts';
 import { conditionOf } from './conditions.ts';
 import type { Goal } from './goals.ts';
 import type { Ending } from './outcome.ts';
@@ -8,10 +9,6 @@ import { belongsTo, hasStarted, newestFirst } from './runs.ts';
 export interface Audience {
   onRun?(run: PlanRun): void;
   onNote?(note: string): void;
-}
-
-function isOlder(seen: { metadata: { resourceVersion?: string } }, known: typeof seen | undefined): boolean {
-  return Number(seen.metadata.resourceVersion) < Number(known?.metadata.resourceVersion);
 }
 
 /** What a command has seen of its Instance and runs, from its own executor, watches and reads, in any order. */

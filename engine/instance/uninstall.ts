@@ -12,7 +12,7 @@ import { removalGoal } from './goals.ts';
 import { historyOf, requireInstance } from './lookup.ts';
 import { markForUninstall } from './mark-for-uninstall.ts';
 import { Operation } from './operation.ts';
-import type { Outcome, RunOptions } from './outcome.ts';
+import type { Outcome, RunOptions, UninstallOutcome } from './outcome.ts';
 import { operatorVersionRef } from './operator-versions.ts';
 import { outlives, ownedObjects } from './owned-objects.ts';
 import { runAfresh, standInFor, sweepLeases } from './run-control.ts';
@@ -25,13 +25,6 @@ export interface UninstallRequest {
   purge?: boolean;
   /** Go on after a failed cleanup, and do not wait for what will not go. */
   force?: boolean;
-}
-
-export interface UninstallOutcome extends Outcome {
-  /** Left on purpose. */
-  kept: ObjectRef[];
-  /** Should have gone, but did not. */
-  left: ObjectRef[];
 }
 
 /** The Instance, then its children and theirs. */

@@ -29,6 +29,5 @@ export interface DeleteOptions {
 export interface LogOptions {
   container?: string;
   tailLines?: number;
-  limitBytes?: number;
   previous?: boolean;
 }

@@ -145,7 +145,7 @@ export class ExecutorLease {
 }
 
 /** When others may take over, in milliseconds on the server's clock. */
-export function leaseExpiry(lease: KubeObject): number {
+function leaseExpiry(lease: KubeObject): number {
   const { renewTime = '', leaseDurationSeconds = 0 } = (lease as Lease).spec ?? {};
   return (Date.parse(renewTime) || 0) + leaseDurationSeconds * 1000;
 }

@@ -52,7 +52,7 @@ async function claimEvidence(claim: VolumeClaim, view: View): Promise<Evidence> 
 }
 
 /** Undefined if the claim has no class, the class does not exist, or we may not read it. */
-export async function storageClassOf(claim: VolumeClaim, view: View): Promise<StorageClass | undefined> {
+async function storageClassOf(claim: VolumeClaim, view: View): Promise<StorageClass | undefined> {
   const name = claim.spec?.storageClassName;
   if (!name) return undefined;
   return ifReadable(view.get<StorageClass>({ apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass', name }));

@@ -10,8 +10,9 @@ import { SourceError } from '../template/source.ts';
 import { derivedName } from '../values/derived-name.ts';
 import { InputError } from '../values/errors.ts';
 import { canonicalJson } from '../values/json.ts';
-import { groupKind, nameOf, type KubeObject } from '../values/kube-object.ts';
+import { nameOf, type KubeObject } from '../values/kube-object.ts';
 import { mapBounded } from '../values/map-bounded.ts';
+import { isJob } from './inventory.ts';
 import { placed } from './stamp.ts';
 
 const AT_ONCE = 8;
@@ -77,7 +78,7 @@ function manifestsOf(
 async function dryRun(object: KubeObject, cluster: Cluster): Promise<void> {
   const copy = await placed(object, cluster, cluster.namespace);
   // As in a run, a Job gets a name of its own.
-  if (groupKind(copy) === 'Job.batch') copy.metadata.name = derivedName(copy.metadata.name, ['verify']);
+  if (isJob(copy)) copy.metadata.name = derivedName(copy.metadata.name, ['verify']);
   await cluster.apply(copy, { fieldManager: 'kplan-verify', force: true, dryRun: true });
 }
 

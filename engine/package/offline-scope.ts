@@ -4,6 +4,7 @@ import { evaluateCondition, evaluateList } from '../template/cel.ts';
 import { own, valueAt } from '../template/data.ts';
 import { isPlaceholder, placeholder, secretPlaceholder, type Scope } from '../template/scope.ts';
 import { didYouMeanOneOf } from '../template/suggest.ts';
+import { defaultInstanceName } from '../values/derived-name.ts';
 import { InputError, RunLimitError } from '../values/errors.ts';
 import type { Json, JsonObject } from '../values/json.ts';
 import type { KubeObject } from '../values/kube-object.ts';
@@ -58,7 +59,10 @@ export function bareScope(pkg: Package, options: OfflineOptions): Scope {
     args,
     // Any other plan runs on an Instance that has been rolled out.
     previous: options.previous === undefined && plan !== 'deploy' ? params : (options.previous ?? null),
-    instance: { name: instance?.name ?? `${name}-instance`, namespace: instance?.namespace ?? 'default' },
+    instance: {
+      name: instance?.name ?? defaultInstanceName({ name }),
+      namespace: instance?.namespace ?? 'default',
+    },
     operator: { name, version: operatorVersion, appVersion },
     run: { id: 'preview', plan },
     outputs,

@@ -1,5 +1,11 @@
 import type { Json } from '../values/json.ts';
-import type { PlanRunStatus, State, StepStatus, TaskStatus } from '../values/kplan-objects.ts';
+import {
+  isActive,
+  type PlanRunStatus,
+  type State,
+  type StepStatus,
+  type TaskStatus,
+} from '../values/kplan-objects.ts';
 import type { Frame } from './frame.ts';
 
 /** Evaluates `when` and `forEach`. What it throws fails the phase or step. */
@@ -59,7 +65,7 @@ export function end(node: Timed, state: State, now: number, message?: string): v
 }
 
 export function isRunning({ state }: Timed): boolean {
-  return state === 'IN_PROGRESS' || state === 'AWAITING_APPROVAL';
+  return isActive(state);
 }
 
 export function hasSucceeded({ state }: Timed): boolean {

@@ -5,6 +5,7 @@ import { endRun } from '../plan/conclude.ts';
 import { checkEnded, stopRequested } from '../plan/events.ts';
 import { TOP_FRAME } from '../plan/frame.ts';
 import type { ActiveTask } from '../plan/pass.ts';
+import { LONGEST_TIMER } from '../values/duration.ts';
 import {
   type FinalCheckStatus,
   isFinished,
@@ -22,7 +23,6 @@ import { RunRecord } from './run-record.ts';
 import { dropBulk, shrinkToFit } from './status-size.ts';
 import type { RunEnvironment } from './task-context.ts';
 
-const LONGEST_TIMER = 2 ** 31 - 1;
 const LAST_WRITE = 3000;
 
 /** Drives one run: asks the state machine what should be going on, makes it so, and records the outcome. */
@@ -195,7 +195,7 @@ export class RunDriver {
 
   private keepSmall(): void {
     if (shrinkToFit(this.status)) return;
-    const message = `the run's status would pass ${Limits.runStatusBytes / 1024} KB; it has too many objects, Jobs or outputs`;
+    const message = `the run's status would pass ${Limits.runStatusBytes / 1024} KiB; it has too many objects, Jobs or outputs`;
     this.stop({ reason: 'Failed', message });
     dropBulk(this.status);
   }

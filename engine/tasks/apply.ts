@@ -8,6 +8,7 @@ import { inWriteOrder, isFoundation } from '../objects/write-order.ts';
 import { writeObject } from '../objects/write.ts';
 import type { ApplyTask } from '../package/package.ts';
 import { evaluateCondition } from '../template/cel.ts';
+import { counted } from '../values/counted.ts';
 import { InputError } from '../values/errors.ts';
 import type { JsonObject } from '../values/json.ts';
 import { keyOf, type KubeObject, nameOf, type ObjectRef, refOf } from '../values/kube-object.ts';
@@ -30,7 +31,7 @@ export const apply: TaskKind<ApplyTask> = {
     const first = foundations.length > 0 ? await writeAll(foundations, task, context) : [];
     if (rest.length > 0) await awaitHealthy(first, context, (reason) => context.report(reason));
     const written = [...first, ...(await writeAll(rest, task, context))];
-    return waits ? awaitAll(written, context) : { message: `${count(written.length, 'object')} applied` };
+    return waits ? awaitAll(written, context) : { message: `${counted(written.length, 'object')} applied` };
   },
   stop: (_task, context) => stopJobs(context),
 };
@@ -133,15 +134,11 @@ async function awaitAll(written: KubeObject[], context: TaskContext): Promise<Ta
   };
 }
 
-function count(amount: number, noun: string): string {
-  return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
-}
-
 function describe(jobs: KubeObject[], verdicts: Verdict[], applied: number): string {
   const existing = verdicts.filter(({ existsOnly }) => existsOnly).length;
   const [job] = jobs;
   const parts = [
-    job && `${jobs.length === 1 ? nameOf(job) : count(jobs.length, 'Job')} succeeded`,
+    job && `${jobs.length === 1 ? nameOf(job) : counted(jobs.length, 'Job')} succeeded`,
     verdicts.length > existing && `${verdicts.length - existing} healthy`,
     existing > 0 && `${existing} ${existing === 1 ? 'exists' : 'exist'}`,
     applied > verdicts.length && `${applied - verdicts.length} judged later`,

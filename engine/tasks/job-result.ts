@@ -1,4 +1,6 @@
 // What a Job leaves behind: exit code, last lines and outputs.
+import type { ContainerStatus, Pod, Termination } from '../health/built-in-kinds.ts';
+import { containersOf } from '../health/pod-trouble.ts';
 import { compareText } from '../values/compare.ts';
 import type { JsonObject } from '../values/json.ts';
 import type { JobRecord } from '../values/kplan-objects.ts';
@@ -6,26 +8,6 @@ import { type KubeObject, nameOf } from '../values/kube-object.ts';
 import { canHeal } from '../objects/retry.ts';
 import { parseOutputs } from './outputs.ts';
 import { type TaskContext, TaskFailure } from './task.ts';
-
-interface Terminated {
-  exitCode: number;
-  message?: string;
-  finishedAt?: string;
-}
-
-interface ContainerStatus {
-  name: string;
-  state?: { terminated?: Terminated; running?: object };
-  lastState?: { terminated?: Terminated };
-}
-
-interface JobPod extends KubeObject {
-  status?: {
-    phase?: string;
-    initContainerStatuses?: ContainerStatus[];
-    containerStatuses?: ContainerStatus[];
-  };
-}
 
 const LOG_LINES = 50;
 const LOG_LINE_LENGTH = 500;
@@ -35,9 +17,9 @@ const MESSAGE_BYTES = 4096;
 const POD_MESSAGE_BYTES = 12_288;
 
 /** Oldest first. */
-export async function podsOfJob(job: KubeObject, context: TaskContext): Promise<JobPod[]> {
+export async function podsOfJob(job: KubeObject, context: TaskContext): Promise<Pod[]> {
   const { namespace, uid, name } = job.metadata;
-  const pods = await context.cluster.list<JobPod>({
+  const pods = await context.cluster.list<Pod>({
     apiVersion: 'v1',
     kind: 'Pod',
     namespace,
@@ -48,19 +30,12 @@ export async function podsOfJob(job: KubeObject, context: TaskContext): Promise<
     .sort((a, b) => compareText(a.metadata.creationTimestamp, b.metadata.creationTimestamp));
 }
 
-function containersOf({ status }: JobPod): ContainerStatus[] {
-  return [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
-}
-
-function endOf({ state, lastState }: ContainerStatus): Terminated | undefined {
+function endOf({ state, lastState }: ContainerStatus): Termination | undefined {
   return state?.terminated ?? (state?.running ? undefined : lastState?.terminated);
 }
 
 /** The container that best explains the result: the last that failed, else the main one. */
-function witness(
-  pods: JobPod[],
-  succeeded: boolean,
-): { pod: JobPod; container: ContainerStatus } | undefined {
+function witness(pods: Pod[], succeeded: boolean): { pod: Pod; container: ContainerStatus } | undefined {
   const relevant = succeeded ? pods.filter(({ status }) => status?.phase === 'Succeeded') : pods;
   const candidates = relevant.toReversed().flatMap((pod) => {
     const ordered = [...(pod.status?.containerStatuses ?? []), ...(pod.status?.initContainerStatuses ?? [])];
@@ -71,7 +46,7 @@ function witness(
 }
 
 /** The last lines of redacted text, within the bounds of a run's status. */
-export function lastLines(text: string): string[] {
+function lastLines(text: string): string[] {
   const lines =
     text === ''
       ? []
@@ -87,7 +62,7 @@ export function lastLines(text: string): string[] {
 }
 
 export async function testimonyOf(
-  pods: JobPod[],
+  pods: Pod[],
   succeeded: boolean,
   context: TaskContext,
 ): Promise<Pick<JobRecord, 'container' | 'exitCode' | 'log'>> {
@@ -110,7 +85,7 @@ export async function testimonyOf(
 }
 
 /** The termination messages of all succeeded pods, later ones winning. */
-export function outputsOf(job: KubeObject, pods: JobPod[]): JsonObject {
+export function outputsOf(job: KubeObject, pods: Pod[]): JsonObject {
   const outputs: JsonObject = {};
   for (const pod of pods.filter(({ status }) => status?.phase === 'Succeeded')) {
     const containers = containersOf(pod);

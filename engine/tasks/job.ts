@@ -7,6 +7,7 @@ import { currentOf, reasonAbout } from '../objects/observe.ts';
 import { ownedSelector } from '../objects/owner.ts';
 import { awaitGone, deleteObjects } from '../objects/remove.ts';
 import { createOnce } from '../objects/write.ts';
+import { timestamp } from '../plan/pass.ts';
 import { derivedName, labelValue } from '../values/derived-name.ts';
 import { isJsonObject, type JsonObject } from '../values/json.ts';
 import type { JobRecord } from '../values/kplan-objects.ts';
@@ -52,7 +53,7 @@ function newRecord({ metadata }: KubeObject, { owner, cluster }: TaskContext): J
     name: metadata.name,
     namespace: metadata.namespace === owner.namespace ? undefined : metadata.namespace,
     uid: metadata.uid ?? '',
-    startedAt: new Date(justNow ? cluster.now() : created).toISOString(),
+    startedAt: timestamp(justNow ? cluster.now() : created),
   };
 }
 
@@ -101,7 +102,7 @@ async function awaitResult(
     return undefined;
   });
   if (ended !== 'vanished') return { ...started, ...(await resultOf(ended.live, ended.verdict, context)) };
-  const finishedAt = new Date(cluster.now()).toISOString();
+  const finishedAt = timestamp(cluster.now());
   return { ...started, result: 'Vanished', finishedAt, reason: 'was deleted before its result was recorded' };
 }
 
@@ -110,7 +111,7 @@ async function resultOf(job: KubeObject, verdict: Verdict, context: TaskContext)
   const succeeded = verdict.state === 'healthy';
   const pods = await podsOfJob(job, context);
   const facts = {
-    finishedAt: new Date(context.cluster.now()).toISOString(),
+    finishedAt: timestamp(context.cluster.now()),
     ...(await testimonyOf(pods, succeeded, context)),
   };
   if (verdict.state === 'waiting')

@@ -4,7 +4,7 @@ import { otherOwnerOf, owns } from '../objects/owner.ts';
 import { nameOf, type KubeObject, type ObjectRef } from '../values/kube-object.ts';
 import { TaskFailure, type TaskContext } from './task.ts';
 
-export function statefulSetRef(name: string, { owner }: TaskContext): ObjectRef {
+function statefulSetRef(name: string, { owner }: TaskContext): ObjectRef {
   return { apiVersion: 'apps/v1', kind: 'StatefulSet', namespace: owner.namespace, name };
 }
 

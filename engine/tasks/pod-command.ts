@@ -4,6 +4,7 @@ import { because } from '../health/verdict.ts';
 import { pause } from '../kube/abort.ts';
 import { ApiError } from '../kube/errors.ts';
 import { NotYetError } from '../objects/retry.ts';
+import { LONGEST_TIMER } from '../values/duration.ts';
 import { messageOf } from '../values/errors.ts';
 import { TaskFailure, type TaskContext } from './task.ts';
 
@@ -22,13 +23,12 @@ export interface CommandResult {
 
 export const DEFAULT_INTERVAL_MS = 2000;
 const SLOW_MS = 2000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const TAIL_LINES = 10;
 const LINE_LENGTH = 300;
 const NO_SUCH_PROGRAM = /exec: .*(?:executable file not found|no such file or directory|permission denied)/;
 
 /** The named container, or the one that kubectl would choose. */
-export function containerOf(pod: Pod, wanted: string | undefined): string {
+function containerOf(pod: Pod, wanted: string | undefined): string {
   const { containers = [], initContainers = [] } = pod.spec ?? {};
   const names = [...containers, ...initContainers].map(({ name }) => name);
   const preferred = pod.metadata.annotations?.['kubectl.kubernetes.io/default-container'];
@@ -97,6 +97,6 @@ export class Repeater {
     const shape = `${summary}\n${line?.replaceAll(/\d+/g, '0')}`;
     if (shape !== this.shape) [this.shape, this.text] = [shape, because(summary, line)];
     this.context.report(this.text);
-    await pause(Math.min(this.interval, LONGEST_TIMER_MS), [this.context.signal]);
+    await pause(Math.min(this.interval, LONGEST_TIMER), [this.context.signal]);
   }
 }

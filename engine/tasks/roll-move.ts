@@ -34,7 +34,7 @@ export type Move =
   | { kind: 'after'; pod: Pod };
 
 /** A running pod is often unready for a moment, as in an election. It is broken only after this long. */
-export const BROKEN_AFTER_MS = 15_000;
+const BROKEN_AFTER_MS = 15_000;
 
 const WAIT: Move = { kind: 'wait' };
 const WAIT_A_WHILE: Move = { kind: 'wait', timed: true };

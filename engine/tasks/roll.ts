@@ -2,6 +2,7 @@ import type { RollTask } from '../../schemas/generated/operator.ts';
 import { updatesOnDelete } from '../health/stateful-set-pods.ts';
 import { isConflict } from '../kube/errors.ts';
 import { podsOf } from '../objects/gather-evidence.ts';
+import { counted } from '../values/counted.ts';
 import { findOwnSet, missingSet } from './own-stateful-set.ts';
 import { duePods } from './roll-move.ts';
 import { Roller, type RollSpec } from './roller.ts';
@@ -17,7 +18,7 @@ export const roll: TaskKind<RollTask> = {
         const pods = await roller.advance();
         if (pods === undefined) continue;
         return {
-          message: `StatefulSet ${spec.name}: ${pods} ${pods === 1 ? 'pod' : 'pods'} ${spec.all ? 'replaced' : 'up to date'}`,
+          message: `StatefulSet ${spec.name}: ${counted(pods, 'pod')} ${spec.all ? 'replaced' : 'up to date'}`,
         };
       } catch (error) {
         // Something changed under a precondition, so the decision is made afresh.

@@ -7,6 +7,7 @@ import { availabilityLag, explainMembers } from '../health/stateful-set.ts';
 import { isConflict } from '../kube/errors.ts';
 import type { View } from '../kube/view.ts';
 import { podsOf, withCauses } from '../objects/gather-evidence.ts';
+import { counted } from '../values/counted.ts';
 import { refOf } from '../values/kube-object.ts';
 import { findOwnSet, missingSet } from './own-stateful-set.ts';
 import { SpecFields } from './spec-fields.ts';
@@ -40,7 +41,7 @@ export const scale: TaskKind<ScaleTask> = {
         `StatefulSet ${name} was ${interference} by someone else while scaling to ${replicas}`,
       );
     }
-    return { message: `StatefulSet ${name} has ${replicas} ready ${replicas === 1 ? 'pod' : 'pods'}` };
+    return { message: `StatefulSet ${name} has ${counted(replicas, 'ready pod')}` };
   },
 };
 

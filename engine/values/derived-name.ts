@@ -14,3 +14,7 @@ export function derivedName(stem: string, parts: readonly (string | number)[]): 
 export function labelValue(text: string): string {
   return /^[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/.test(text) ? text : derivedName(`x-${text}`, []);
 }
+
+export function defaultInstanceName(operator: { name: string }): string {
+  return `${operator.name}-instance`;
+}

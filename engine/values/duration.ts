@@ -1,6 +1,9 @@
 const UNITS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const PART = /(\d+(?:\.\d+)?)(ms|s|m|h|d)/gy;
 
+/** In milliseconds. A timer that is set for longer fires at once. */
+export const LONGEST_TIMER = 2 ** 31 - 1;
+
 /** Milliseconds of text such as `90s` or `1h30m`; undefined if it is not a duration. */
 export function parseDuration(text: string): number | undefined {
   let total = 0;

@@ -27,3 +27,7 @@ export type PlanRun = Stored<'PlanRun'> & PlanRunBody;
 export function isFinished(state: State | undefined): boolean {
   return state === 'COMPLETE' || state === 'FAILED' || state === 'CANCELLED' || state === 'SKIPPED';
 }
+
+export function isActive(state: State | undefined): boolean {
+  return state === 'IN_PROGRESS' || state === 'AWAITING_APPROVAL';
+}

@@ -63,3 +63,8 @@ export function keyOf(ref: ObjectRef): string {
 export function nameOf(object: KubeObject | ObjectRef): string {
   return `${object.kind} ${'metadata' in object ? object.metadata.name : object.name}`;
 }
+
+/** Of two states of one object. */
+export function isOlder(seen: KubeObject, known: KubeObject | undefined): boolean {
+  return Number(seen.metadata.resourceVersion) < Number(known?.metadata.resourceVersion);
+}

@@ -14,6 +14,7 @@ export const Label = {
   controller: 'kplan.dev/controller',
   executorOf: 'kplan.dev/executor-of',
   shard: 'kplan.dev/shard',
+  test: 'kplan.dev/test',
 } as const;
 
 export const Annotation = {
@@ -26,7 +27,10 @@ export const Annotation = {
   ttl: 'kplan.dev/ttl-seconds-after-finished',
   force: 'kplan.dev/force',
   instanceUid: 'kplan.dev/instance-uid',
-  namespaces: 'kplan.dev/namespaces',
+  namespace: 'kplan.dev/namespace',
 } as const;
+
+/** Where kubectl keeps a copy of the whole object, data included. */
+export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 export const FINALIZER = 'kplan.dev/uninstall';

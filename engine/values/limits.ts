@@ -1,4 +1,4 @@
-/** Every bound on a package or a run. docs/limits.md explains each. */
+/** The bounds that several modules share. docs/limits.md lists all. */
 export const Limits = {
   forEachItems: 500,
   objectsPerRun: 2000,

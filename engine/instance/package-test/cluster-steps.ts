@@ -2,6 +2,7 @@
 import type { Cluster } from '../../kube/cluster.ts';
 import { loadPackage } from '../../package/load.ts';
 import type { Package } from '../../package/package.ts';
+import { defaultInstanceName } from '../../values/derived-name.ts';
 import { InputError, messageOf } from '../../values/errors.ts';
 import { isJsonObject, type JsonObject } from '../../values/json.ts';
 import type { PlanRun } from '../../values/kplan-objects.ts';
@@ -46,7 +47,7 @@ export class ClusterSteps {
     private readonly subject: Subject,
     private readonly options: ClusterTestOptions,
   ) {
-    this.focus = { instance: `${subject.package.operator.name}-instance`, package: subject.package };
+    this.focus = { instance: defaultInstanceName(subject.package.operator), package: subject.package };
   }
 
   async take(step: TestStep): Promise<StepResult> {
@@ -65,7 +66,7 @@ export class ClusterSteps {
     if (!given) return undefined;
     const reference = (step.install ?? step.upgrade)?.package;
     const pkg = reference === undefined ? subject.package : await loadPackage(reference, subject.folder);
-    const instance = given.instance ?? `${pkg.operator.name}-instance`;
+    const instance = given.instance ?? defaultInstanceName(pkg.operator);
     this.focus = {
       instance,
       package: pkg,

@@ -1,6 +1,6 @@
 import { onAbort } from '../../kube/abort.ts';
 import type { Cluster } from '../../kube/cluster.ts';
-import { parseDuration } from '../../values/duration.ts';
+import { LONGEST_TIMER, parseDuration } from '../../values/duration.ts';
 import { messageOf } from '../../values/errors.ts';
 import { API_VERSION } from '../../values/labels.ts';
 import { judgeEnding } from './assertions.ts';
@@ -29,7 +29,6 @@ export interface TestResult {
 type Take = (step: TestStep) => Promise<StepResult> | StepResult;
 
 const DEFAULT_TIMEOUT = '15m';
-const LONGEST_TIMER = 2 ** 31 - 1;
 
 async function failuresOfStep(test: TestCase, index: number, step: TestStep, take: Take): Promise<string[]> {
   const at = (problem: string, ...path: (string | number)[]): string =>

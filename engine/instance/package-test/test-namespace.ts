@@ -5,7 +5,7 @@ import { ifServed } from '../../objects/remove.ts';
 import { messageOf } from '../../values/errors.ts';
 import type { Instance } from '../../values/kplan-objects.ts';
 import { refOf } from '../../values/kube-object.ts';
-import { API_VERSION } from '../../values/labels.ts';
+import { API_VERSION, Label } from '../../values/labels.ts';
 import { uninstall } from '../uninstall.ts';
 
 const UNINSTALL_DEADLINE = 120_000;
@@ -18,7 +18,7 @@ export async function createTestNamespace(
   cluster: Cluster,
   labels: Record<string, string> = {},
 ): Promise<void> {
-  const metadata = { name: cluster.namespace, labels: { ...labels, 'kplan.dev/test': 'true' } };
+  const metadata = { name: cluster.namespace, labels: { ...labels, [Label.test]: 'true' } };
   await cluster.create({ apiVersion: 'v1', kind: 'Namespace', metadata });
 }
 

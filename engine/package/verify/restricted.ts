@@ -3,20 +3,8 @@ import { valueAt, type Path } from '../../template/data.ts';
 import { isPlaceholder } from '../../template/scope.ts';
 import { isJsonObject, type Json } from '../../values/json.ts';
 import { groupKind, type KubeObject } from '../../values/kube-object.ts';
+import { podTemplatePath } from '../../values/pod-template-path.ts';
 
-const TEMPLATE = ['spec', 'template', 'spec'];
-const POD_SPECS = new Map<string, Path>([
-  ['Pod', ['spec']],
-  ['CronJob.batch', ['spec', 'jobTemplate', ...TEMPLATE]],
-  ...[
-    'Deployment.apps',
-    'StatefulSet.apps',
-    'DaemonSet.apps',
-    'ReplicaSet.apps',
-    'ReplicationController',
-    'Job.batch',
-  ].map((kind): [string, Path] => [kind, TEMPLATE]),
-]);
 const VOLUME_KEYS = new Set([
   'name',
   'configMap',
@@ -41,7 +29,8 @@ const SELINUX_TYPES: (Json | undefined)[] = [
 ];
 
 export function podSpecPath(object: KubeObject): Path | undefined {
-  return POD_SPECS.get(groupKind(object));
+  const template = groupKind(object) === 'Pod' ? [] : podTemplatePath(object);
+  return template && [...template, 'spec'];
 }
 
 export function listAt(value: Json | undefined, path: Path): Json[] {

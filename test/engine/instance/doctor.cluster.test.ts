@@ -21,7 +21,7 @@ const spec: AppSpec = {
   plans: { deploy: ['login', 'server'], look: ['look'] },
 };
 
-const problems = (result) => result.json().findings.filter(({ state }) => state === 'problem');
+const problems = (result) => result.json().findings.filter(({ severity }) => severity === 'error');
 
 async function mend({ ns }, findings) {
   const script = findings.flatMap((finding) => finding.mend).join('\n');

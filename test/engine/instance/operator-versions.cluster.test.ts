@@ -28,9 +28,9 @@ describe.concurrent('a large package', () => {
   test('can be applied with kubectl, twice', async (context) => {
     const app = await testApp(context, holding(noise(1350)));
     const { stdout: input } = await app.ok('install --dry-run=client -o yaml');
-    for (const _ of [1, 2]) {
+    for (const time of ['first', 'second']) {
       const { code, stderr } = await app.ns.kubectl(['apply', '--server-side', '-f', '-'], { input });
-      expect(code, stderr.slice(0, 500)).toBe(0);
+      expect(code, `the ${time} time: ${stderr.slice(0, 500)}`).toBe(0);
     }
     await app.ok('plan resume');
   });

@@ -1,0 +1,4 @@
+/** Such as `1 pod` or `3 pods`. */
+export function counted(amount: number, noun: string): string {
+  return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
+}
