@@ -39,6 +39,30 @@ const parent: AppSpec = {
 };
 
 describe.concurrent('a child Instance', () => {
+  test('gets a map that was emptied as it is, and its default for a value that was reset', async (context) => {
+    const shows = appFiles({
+      operator: { name: 'store' },
+      parameters: [{ name: 'MAP', type: 'map', default: { from: 'child' } }],
+      apply: { config: configMap('shown', { map: '{{json params.MAP}}' }) },
+      plans: { deploy: ['config'] },
+    });
+    const app = await testApp(context, {
+      parameters: [{ name: 'MAP', type: 'map', required: false }],
+      tasks: { store: ['Operator', { package: './store', parameters: { MAP: '{{params.MAP}}' } }] },
+      plans: { deploy: ['store'] },
+      files: Object.fromEntries(Object.entries(shows).map(([name, content]) => [`store/${name}`, content])),
+    });
+    for (const [words, map] of [
+      ['install -p MAP={"a":{"x":1}}', '{"a":{"x":1}}'],
+      ['update -p MAP={"a":{}}', '{"a":{}}'],
+      ['update -p MAP={}', '{}'],
+      ['update --reset MAP', '{"from":"child"}'],
+    ] as const) {
+      await app.ok(words);
+      expect((await app.ns.get('ConfigMap', 'shown')).data).toEqual({ map });
+    }
+  });
+
   test('gets its values, follows changes, and goes with its parent', async (context) => {
     const app = await testApp(context, parent);
     await app.open('gate');
