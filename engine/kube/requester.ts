@@ -21,7 +21,7 @@ export interface ApiRequest {
   timeout?: number;
   /** `safe`: sending it twice does no harm, as with any GET. `never`: not even after a 429. */
   retry?: 'safe' | 'never';
-  /** It does not queue behind other writes. */
+  /** It does not queue behind other requests. */
   urgent?: boolean;
 }
 
@@ -37,7 +37,8 @@ export interface Caller {
 /** Told of every attempt. The status is 0 if no answer came. */
 export type RequestObserver = (method: string, status: number) => void;
 
-const WRITES_IN_FLIGHT = 32;
+// Each needs a socket, and hundreds of handshakes at once would starve the Lease's renewal.
+const IN_FLIGHT_PER_LANE = 32;
 const TIMEOUT = 35_000;
 const THROTTLED = { attempts: 10, within: 60_000 };
 const TROUBLED = { attempts: 4, within: 10_000 };
@@ -45,7 +46,7 @@ const PASSING_FAULTS = /^(ECONN|EPIPE|ETIMEDOUT|EAI_AGAIN|EHOSTUNREACH|ENETUNREA
 
 /** Sends requests, and tries again where that is safe. */
 export class Requester {
-  private readonly writes = new Slots(WRITES_IN_FLIGHT);
+  private readonly slots = new Slots(IN_FLIGHT_PER_LANE);
   private readonly retryAfter = new WeakMap<ApiError, number>();
 
   constructor(
@@ -67,10 +68,10 @@ export class Requester {
   text(request: ApiRequest, caller: Caller): Promise<string> {
     const attempt = attemptOf(request);
     const once = async (): Promise<string> => this.read(await this.open(request, attempt, caller), caller);
-    if (attempt.method === 'GET' || request.urgent) return this.retrying(request, caller, once);
+    if (request.urgent) return this.retrying(request, caller, once);
     // A slow tenant holds up only itself, and a beforeWrite hook that writes never waits for its own slot.
-    const lane = `${caller.user ?? ''}/${caller.beforeWrite.length}`;
-    return this.retrying(request, caller, () => this.writes.run(lane, once));
+    const lane = `${caller.user ?? ''}/${attempt.method === 'GET' ? 'read' : caller.beforeWrite.length}`;
+    return this.retrying(request, caller, () => this.slots.run(lane, once));
   }
 
   /** The answer's lines as they come, in batches. `silence` is how many quiet milliseconds break it. */

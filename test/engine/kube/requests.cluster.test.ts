@@ -137,6 +137,19 @@ test.concurrent(
   },
 );
 
+test.concurrent('reads in flight are bounded, and hold up no write', async (context) => {
+  const { proxy, cluster } = await proxiedClient(context);
+  let open = () => {};
+  const gate = new Promise<void>((resolve) => (open = resolve));
+  proxy.intercept(({ method }) => (method === 'GET' ? gate : undefined));
+  const reads = Promise.all(Array.from({ length: 50 }, (_, n) => cluster.get(configMapRef(`n${n}`))));
+  await eventually(() => expect(proxy.requests.length).toBeGreaterThanOrEqual(32));
+  await cluster.create(configMap('written'));
+  expect(proxy.requests).toHaveLength(33);
+  open();
+  await reads;
+});
+
 test.concurrent('writes in flight are bounded', async (context) => {
   const { proxy, cluster } = await proxiedClient(context);
   let open = () => {};
