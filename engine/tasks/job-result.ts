@@ -90,7 +90,8 @@ export function outputsOf(job: KubeObject, pods: Pod[]): JsonObject {
   for (const pod of pods.filter(({ status }) => status?.phase === 'Succeeded')) {
     const containers = containersOf(pod);
     const limit = Math.min(MESSAGE_BYTES, Math.floor(POD_MESSAGE_BYTES / containers.length));
-    for (const { name, state } of containers) {
+    // A sidecar is killed at the end, and its message may then be the tail of its log.
+    for (const { name, state } of containers.filter((each) => each.state?.terminated?.exitCode === 0)) {
       const message = state?.terminated?.message ?? '';
       const source = `${nameOf(job)}: container ${name}`;
       if (Buffer.byteLength(message) >= limit) {

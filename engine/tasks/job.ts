@@ -21,7 +21,9 @@ type JobFacts = Parameters<TaskContext['run']['recordJob']>[0];
 /** Makes the Job this execution's own, in place. Its TTL is held back until its result is recorded. */
 export function personalise({ object: job, template }: Yielded, { run }: TaskContext): void {
   const { metadata, spec } = job;
-  metadata.name = derivedName(metadata.name, [run.executionId]);
+  // The pods of an Indexed Job have its name and their index as a host name.
+  const isIndexed = isJsonObject(spec) && spec.completionMode === 'Indexed';
+  metadata.name = derivedName(metadata.name, [run.executionId], isIndexed ? 56 : undefined);
   metadata.labels = {
     ...metadata.labels,
     [Label.run]: labelValue(run.name),

@@ -5,9 +5,9 @@ export function shortHash(parts: readonly (string | number)[], length = 8): stri
 }
 
 /** `stem-suffix` as a DNS label. The suffix covers all of the stem, which may be cut short. */
-export function derivedName(stem: string, parts: readonly (string | number)[]): string {
+export function derivedName(stem: string, parts: readonly (string | number)[], longest = 63): string {
   const label = stem.toLowerCase().replaceAll(/[^a-z0-9]+/g, '-');
-  return `${label.slice(0, 54).replaceAll(/^-|-$/g, '')}-${shortHash([stem, ...parts])}`;
+  return `${label.slice(0, longest - 9).replaceAll(/^-|-$/g, '')}-${shortHash([stem, ...parts])}`;
 }
 
 /** The text itself if a label can hold it, else a stand-in derived from it. */

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { allSteps, phaseOf, testApp } from '../../support/app.ts';
 import { eventually } from '../../support/eventually.ts';
-import { configMap, job } from '../../support/manifests.ts';
+import { configMap, job, podSpec } from '../../support/manifests.ts';
 import { requireRealPods } from '../../support/real-pods.ts';
 
 async function appWith(context, spec: Parameters<typeof testApp>[1]) {
@@ -36,6 +36,24 @@ describe.concurrent('Jobs', () => {
       expect(await app.ns.get('Job', 'check')).toEqual(before);
     },
   );
+
+  test("a killed sidecar's log is not taken for outputs", async (context) => {
+    const check = job('check', 'echo A=1 > /dev/termination-log');
+    const [sidecar] = podSpec('echo "{ up"; sleep 1000', {
+      name: 'sidecar',
+      restartPolicy: 'Always',
+      terminationMessagePolicy: 'FallbackToLogsOnError',
+    }).containers;
+    Object.assign(check.spec.template.spec, { initContainers: [sidecar] });
+    const app = await appWith(context, { apply: { check }, plans: { deploy: ['check'] } });
+    expect((await app.ok('install -o json')).json().status.outputs.check).toEqual({ A: '1' });
+  });
+
+  test('the longest name leaves an Indexed Job room for its indexes', async (context) => {
+    const check = job('c'.repeat(63), 'true', { completionMode: 'Indexed', completions: 1 });
+    const app = await appWith(context, { apply: { check }, plans: { deploy: ['check'] } });
+    expect((await app.ok('install -o json')).json().status.jobs).toMatchObject([{ result: 'Succeeded' }]);
+  });
 
   test('completions: 3 is not done after one', async (context) => {
     const app = await appWith(context, {
