@@ -139,7 +139,12 @@ export class Attendant implements Job, Watcher {
     const atRest = (this.atRest ??= new BetweenRuns(this.office.watches, this));
     const { written, next, sources, incomplete } = await atRest.look(instance, executor);
     if (sources !== undefined) {
-      if (!(await this.takeTurn(instance, executor, true))) return;
+      const isThrough = await this.takeTurn(instance, executor, true).catch(async (error: unknown) => {
+        const latest = this.instance;
+        if (latest && !needsTurn(latest, this.runs)) await atRest.keepSchedules(latest, executor);
+        throw error;
+      });
+      if (!isThrough) return;
       atRest.checkedSources = sources;
       return this.changed();
     }

@@ -55,20 +55,34 @@ export class BetweenRuns {
     return this.lookout.afresh(async () => {
       const { versions: sources, watched } = await this.readSources(instance, executor);
       if (sources !== undefined && sources !== this.checkedSources) return { sources };
-      const status = structuredClone(instance.status ?? {});
-      const { due, next } = agendaOf(instance, status, executor.cluster.now());
-      const isRolledOut = status.previous && rolloutReadiness(status).state === 'ready';
-      const rest = isRolledOut ? await this.survey(instance, status, executor) : {};
-      for (const run of due) await createRun(executor.cluster, instance, run);
-      const unchanged = sameJson(status, instance.status ?? {});
-      return {
-        written: unchanged
-          ? undefined
-          : await executor.cluster.replaceStatus<Instance>({ ...instance, status }),
-        next: rest.next === undefined ? next : Math.min(rest.next, next ?? Infinity),
-        incomplete: rest.incomplete || !watched,
-      };
+      const rest = await this.tend(instance, executor, { surveys: true });
+      return { ...rest, incomplete: rest.incomplete || !watched };
     });
+  }
+
+  /** For when its sources cannot be read: backups must not stop because a Secret is missing. */
+  async keepSchedules(instance: Instance, executor: Executor): Promise<void> {
+    await this.tend(instance, executor, { surveys: false });
+  }
+
+  private async tend(
+    instance: Instance,
+    executor: Executor,
+    { surveys }: { surveys: boolean },
+  ): Promise<Rest> {
+    const status = structuredClone(instance.status ?? {});
+    const { due, next } = agendaOf(instance, status, executor.cluster.now());
+    const isRolledOut = status.previous && rolloutReadiness(status).state === 'ready';
+    const rest = surveys && isRolledOut ? await this.survey(instance, status, executor) : {};
+    for (const run of due) await createRun(executor.cluster, instance, run);
+    const unchanged = sameJson(status, instance.status ?? {});
+    return {
+      ...rest,
+      written: unchanged
+        ? undefined
+        : await executor.cluster.replaceStatus<Instance>({ ...instance, status }),
+      next: rest.next === undefined ? next : Math.min(rest.next, next ?? Infinity),
+    };
   }
 
   /** `versions` is absent if they cannot be read now. */

@@ -23,6 +23,9 @@ export interface ControllerOptions {
   signal: AbortSignal;
 }
 
+/** With more Instances queued than this, a fleet is being rolled out. */
+const BACKLOG = 100;
+
 export async function runController(connection: Connection, options: ControllerOptions): Promise<void> {
   const { namespaces, shard, clusterDomain, log, signal } = options;
   const metrics = new Metrics();
@@ -35,7 +38,7 @@ export async function runController(connection: Connection, options: ControllerO
     cluster,
     queue,
     clusterDomain,
-    reporter: new Reporter(log, new Events(cluster), metrics, () => queue.counts.queued > options.workers),
+    reporter: new Reporter(log, new Events(cluster), metrics, () => queue.counts.queued > BACKLOG),
   };
   const territories =
     namespaces.length > 0 ? namespaces.map((namespace) => ({ namespace, shard })) : [{ shard }];

@@ -127,3 +127,24 @@ test.concurrent(
     expect(await app.runs('backup')).toHaveLength(1);
   },
 );
+
+test.concurrent('schedules go on while the source of a value is missing', async (context) => {
+  const app = await served(context, {
+    ...settings,
+    parameters: [{ name: 'REGION' }],
+    plans: { ...settings.plans, backup: ['settings'] },
+  });
+  const parameters = { REGION: { valueFrom: { configMapKeyRef: { name: 'site', key: 'region' } } } };
+  const schedules = [{ plan: 'backup', cron: '0 0 1 1 *' }];
+  await app.ns.apply([configMap('site', { region: 'north' }), instance({ parameters, schedules })]);
+  const key = await eventually(
+    async () => Object.keys((await app.ns.get('Instance', 'app')).status.schedules)[0]!,
+  );
+  await app.ns.remove('ConfigMap', 'site');
+  await app.whenCondition('Ready', { status: 'False', message: expect.stringContaining('site') });
+  const missed = { status: { schedules: { [key]: '2001-01-01T00:00:00Z' } } };
+  await app.ns.patch('Instance', 'app', missed, { subresource: 'status' });
+  expect((await app.whenRun('backup', COMPLETE)).status.inputs.values.parameters).toEqual({
+    REGION: 'north',
+  });
+});
