@@ -1,4 +1,5 @@
 import type { Change, Draft } from '../engine/instance/change.ts';
+import { fitsAnnotation } from '../engine/instance/operator-versions.ts';
 import { manifestsOf } from '../engine/instance/preview-manifests.ts';
 import { type Preview, previewChange } from '../engine/instance/preview.ts';
 import type { Cluster } from '../engine/kube/cluster.ts';
@@ -15,6 +16,8 @@ export async function printManifests(draft: Draft, { output }: OutputOptions): P
   if (output === 'json') await printList(objects, 'json');
   else print(objects.map(toYaml).join('---\n'));
   for (const note of draft.notes) printError(note);
+  if (!objects.every(fitsAnnotation))
+    printError('These are too large for a plain kubectl apply. Use: kubectl apply --server-side');
   if (!secret) return;
   const { namespace } = draft.instance.metadata;
   const literals = secret.keys.map((key) => `--from-literal=${key}=...`).join(' ');

@@ -10,7 +10,6 @@ import type { OperatorVersion } from '../values/kplan-objects.ts';
 import type { ObjectRef } from '../values/kube-object.ts';
 import { API_VERSION, Label } from '../values/labels.ts';
 
-// `kubectl apply` copies the object into an annotation, which holds 256 KB.
 const LARGEST_PLAIN = 200 * 1024;
 // etcd refuses more than 1.5 MB.
 const LARGEST_ARCHIVE = 1400 * 1024;
@@ -26,9 +25,14 @@ export function operatorVersionRef(namespace: string, name: string): ObjectRef {
   return { apiVersion: API_VERSION, kind: 'OperatorVersion', namespace, name };
 }
 
+/** `kubectl apply` copies an object into an annotation, which holds 256 KB, and escapes what HTML would. */
+export function fitsAnnotation(content: object): boolean {
+  return Buffer.byteLength(JSON.stringify(content).replaceAll(/[<>&]/g, '\\u0000')) <= LARGEST_PLAIN;
+}
+
 export function toOperatorVersion(pkg: Package, namespace: string): OperatorVersion {
   const { name, operatorVersion: version, appVersion } = pkg.operator;
-  const archive = Buffer.byteLength(JSON.stringify(pkg.files)) > LARGEST_PLAIN ? pack(pkg.files) : undefined;
+  const archive = fitsAnnotation(pkg.files) ? undefined : pack(pkg.files);
   if (archive && archive.length > LARGEST_ARCHIVE) {
     throw new InputError(
       `the package ${name} is ${archive.length} bytes when packed, and a cluster stores at most ${LARGEST_ARCHIVE}`,

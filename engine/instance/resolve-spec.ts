@@ -4,12 +4,13 @@ import { sourceDigest } from '../objects/config-hash.ts';
 import { ownerOf } from '../objects/owner.ts';
 import { checkKubernetesVersion } from '../package/kubernetes-version.ts';
 import type { Package } from '../package/package.ts';
-import { checkRules, isSecretParameter, resolveParameters } from '../package/parameters.ts';
+import { assertStorable, checkRules, isSecretParameter, resolveParameters } from '../package/parameters.ts';
 import { redactorOf } from '../run/redact.ts';
 import type { Scope } from '../template/scope.ts';
 import { InputError } from '../values/errors.ts';
 import { type JsonObject, sameJson } from '../values/json.ts';
 import type { Instance, Source } from '../values/kplan-objects.ts';
+import { Limits } from '../values/limits.ts';
 import { baseScope, secretValuesOf } from './base-scope.ts';
 import type { FrozenValues } from './frozen-values.ts';
 import { generatedValues } from './generated-values.ts';
@@ -48,6 +49,7 @@ export async function resolveSpec(request: SpecToResolve): Promise<ResolvedSpec>
   if (pkg.operator.kubernetesVersion) await checkKubernetesVersion(pkg, await cluster.version());
   const current = target && (await frozen.open(target));
   const { params, generated } = await valuesInEffect(request, current);
+  assertStorable(pkg.parameters, params, Limits.parameterBytes);
   const previous = await frozen.openEarlier(status.previous, params);
   const previousSecrets = status.previous?.secrets;
   const scope = baseScope({

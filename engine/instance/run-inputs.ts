@@ -1,10 +1,11 @@
 // What a run freezes when it begins, and the scope that any executor can make from that alone.
 import { planOf } from '../package/offline-scope.ts';
 import type { Package } from '../package/package.ts';
-import { resolveParameters } from '../package/parameters.ts';
+import { assertStorable, resolveParameters } from '../package/parameters.ts';
 import type { Scope } from '../template/scope.ts';
 import { InputError } from '../values/errors.ts';
 import type { PlanRun, Rollout, RunInputs, Values } from '../values/kplan-objects.ts';
+import { Limits } from '../values/limits.ts';
 import { baseScope } from './base-scope.ts';
 import { secretRef } from './own-secrets.ts';
 import { platformFor } from './platform.ts';
@@ -26,7 +27,9 @@ export async function freezeInputs(
   const { cluster, frozen } = await session.account();
   const declarations = planOf(pkg, run.spec.plan).parameters ?? [];
   const given = await dereference(run.spec.args ?? {}, declarations, cluster, namespace);
-  const args = await frozen.freeze(resolveParameters(declarations, given), declarations, session.owner(pkg));
+  const values = resolveParameters(declarations, given);
+  assertStorable(declarations, values, Limits.argumentBytes);
+  const args = await frozen.freeze(values, declarations, session.owner(pkg));
   return {
     instanceUid: uid,
     generation: status.observedGeneration,

@@ -4,10 +4,11 @@ import { isForbidden } from '../kube/errors.ts';
 import { ownerOf } from '../objects/owner.ts';
 import { planOf } from '../package/offline-scope.ts';
 import type { Package } from '../package/package.ts';
-import { resolveParameters } from '../package/parameters.ts';
+import { assertStorable, resolveParameters } from '../package/parameters.ts';
 import type { Scope } from '../template/scope.ts';
 import type { JsonObject } from '../values/json.ts';
 import type { Instance, PlanRun } from '../values/kplan-objects.ts';
+import { Limits } from '../values/limits.ts';
 import { baseScope } from './base-scope.ts';
 import { type GivenValues, readGiven, requireChangeable } from './change.ts';
 import { FrozenValues } from './frozen-values.ts';
@@ -43,6 +44,7 @@ export async function triggerPlan(
       ...(await required(dereference(plain, declarations, cluster, namespace))),
       ...secrets,
     });
+    assertStorable(declarations, args, Limits.argumentBytes);
     const scope = await expectedScope(cluster, instance, pkg, { plan, args, ...options });
     if (scope) refuseExcess(pkg, scope);
   } catch (error) {

@@ -2,6 +2,7 @@
 import type { Path } from '../template/data.ts';
 import { didYouMean } from '../template/suggest.ts';
 import { parseDuration } from '../values/duration.ts';
+import { Limits } from '../values/limits.ts';
 import { parseQuantity } from '../values/quantity.ts';
 import type { Definition } from './definition.ts';
 import type { Findings } from './findings.ts';
@@ -62,8 +63,10 @@ function checkUnique(
 }
 
 function checkTimeout({ timeout }: { timeout?: string }, path: Path, refuse: Refuse): void {
-  if (timeout !== undefined && parseDuration(timeout) === 0)
-    refuse([...path, 'timeout'], 'timeout must be more than zero');
+  const milliseconds = parseDuration(timeout ?? '');
+  if (milliseconds === 0) refuse([...path, 'timeout'], 'timeout must be more than zero');
+  if ((milliseconds ?? 0) > Limits.timeoutDays * 86_400_000)
+    refuse([...path, 'timeout'], `timeout must be at most ${Limits.timeoutDays}d`);
 }
 
 function checkPlan(plan: Plan, path: Path, refuse: Refuse): void {

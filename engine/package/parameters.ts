@@ -37,6 +37,19 @@ export function resolveParameters(declarations: readonly Parameter[], given: Jso
   ]);
 }
 
+/** Refuses values that the records of a run could not hold. */
+export function assertStorable(declarations: readonly Parameter[], values: JsonObject, limit: number): void {
+  const sizes = declarations
+    .filter((each) => !isSecretParameter(each))
+    .map(({ name }) => ({ name, bytes: Buffer.byteLength(JSON.stringify([name, values[name]])) - 1 }));
+  const total = sizes.reduce((sum, { bytes }) => sum + bytes, 0);
+  if (total <= limit) return;
+  const [largest] = sizes.sort((a, b) => b.bytes - a.bytes);
+  throw new InputError(
+    `the values take ${Math.ceil(total / 1024)} KiB, and the limit is ${limit / 1024} KiB; the largest is ${largest?.name}. Keep long text in a ConfigMap of your own, or in the package's files/`,
+  );
+}
+
 function resolve(declaration: Parameter, given: Json | undefined): Json {
   const { name, description } = declaration;
   const value = given ?? declaration.default ?? null;

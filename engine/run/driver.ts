@@ -195,7 +195,7 @@ export class RunDriver {
 
   private keepSmall(): void {
     if (shrinkToFit(this.status)) return;
-    const message = `the run's status would pass ${Limits.runStatusBytes / 1024} KiB; it has too many objects, Jobs or outputs`;
+    const message = `the run's status would pass ${Limits.runStatusBytes / 1024} KiB; it has too many objects, Jobs, outputs or parameter values`;
     this.stop({ reason: 'Failed', message });
     dropBulk(this.status);
   }

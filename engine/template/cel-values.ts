@@ -1,4 +1,5 @@
 import type { CelInput, CelValue } from '@bufbuild/cel';
+import { compareText } from '../values/compare.ts';
 import { InputError } from '../values/errors.ts';
 import type { Json } from '../values/json.ts';
 import { celLibrary } from './libraries.ts';
@@ -10,6 +11,8 @@ export function toCel(value: Json | undefined): CelInput {
   const { celList, celMap } = cel();
   if (Array.isArray(value)) return celList(value.map(toCel));
   const entries = Object.entries(value).filter(([, item]) => item !== undefined);
+  // The server sorts what it stores, and a loop must have the same order before and after.
+  entries.sort(([a], [b]) => compareText(a, b));
   return celMap(new Map(entries.map(([key, item]) => [key, toCel(item)])));
 }
 

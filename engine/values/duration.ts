@@ -4,7 +4,7 @@ const PART = /(\d+(?:\.\d+)?)(ms|s|m|h|d)/gy;
 /** In milliseconds. A timer that is set for longer fires at once. */
 export const LONGEST_TIMER = 2 ** 31 - 1;
 
-/** Milliseconds of text such as `90s` or `1h30m`; undefined if it is not a duration. */
+/** Whole milliseconds of text such as `90s` or `1h30m`; undefined if it is not a duration. */
 export function parseDuration(text: string): number | undefined {
   let total = 0;
   let length = 0;
@@ -12,7 +12,7 @@ export function parseDuration(text: string): number | undefined {
     total += Number(amount) * (UNITS[unit ?? ''] ?? 0);
     length += part.length;
   }
-  return length > 0 && length === text.length ? total : undefined;
+  return length > 0 && length === text.length ? Math.round(total) : undefined;
 }
 
 export function formatDuration(milliseconds: number): string {

@@ -8,7 +8,7 @@ export function isJsonObject(value: unknown): value is JsonObject {
 
 function withSortedKeys(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(withSortedKeys);
-  if (!isJsonObject(value)) return value;
+  if (!isJsonObject(value) || typeof value.toJSON === 'function') return value;
   // With no prototype, __proto__ is a key like any other.
   const sorted = Object.create(null) as Record<string, unknown>;
   for (const key of Object.keys(value).sort()) sorted[key] = withSortedKeys(value[key]);

@@ -4,6 +4,10 @@ export const Limits = {
   objectsPerRun: 2000,
   jobsPerRun: 500,
   childDepth: 8,
+  /** Of the values that are not secret, as JSON. A run's status holds the parameters twice, and its arguments. */
+  parameterBytes: 100 * 1024,
+  argumentBytes: 16 * 1024,
+  timeoutDays: 3650,
   outputBytes: 16 * 1024,
   runStatusBytes: 256 * 1024,
   /** Of blocks, parentheses and template calls in a KUDO template. */

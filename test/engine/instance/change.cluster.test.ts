@@ -116,6 +116,25 @@ describe.concurrent('a change of parameters', () => {
     expect(await plansRun(app)).toEqual(['deploy COMPLETE', 'fill COMPLETE']);
   });
 
+  test('of a value as long as the limit allows is recorded, and a longer one refused', async (context) => {
+    const app = await testApp(context, {
+      parameters: [{ name: 'TEXT' }],
+      apply: { config: configMap('config', { length: '{{length params.TEXT}}' }) },
+      // In milliseconds, this is no whole number as a float.
+      plans: { deploy: [{ name: 'config', tasks: ['config'], timeout: '4.1m' }] },
+    });
+    for (const [command, letter] of [
+      ['install', 'a'],
+      ['update', 'b'],
+      ['update', 'c'],
+    ] as const)
+      await app.ok(`${command} -p TEXT=${letter.repeat(102_000)}`);
+    expect((await app.exits(2, `update -p TEXT=${'d'.repeat(103_000)}`)).stderr).toContain(
+      'the values take 101 KiB, and the limit is 100 KiB; the largest is TEXT',
+    );
+    expect((await app.instance()).metadata.generation).toBe(3);
+  });
+
   test("keeps an immutable parameter's value when an upgrade changes its default", async (context) => {
     const app = await testApp(context, settings);
     await app.ok('install');

@@ -25,11 +25,15 @@ describe.concurrent('a large package', () => {
     expect((await app.ns.get('ConfigMap', 'sum')).data).toEqual({ sum });
   });
 
-  test('can be applied with kubectl, twice', async (context) => {
-    const app = await testApp(context, holding(noise(1350)));
-    const { stdout: input } = await app.ok('install --dry-run=client -o yaml');
+  test.for([
+    ['of markup', '<a>&</a>'.repeat(20_000), []],
+    ['that hardly packs', noise(1350), ['--server-side']],
+  ] as const)('%s can be applied with kubectl as kplan says, twice', async ([, text, flags], context) => {
+    const app = await testApp(context, holding(text));
+    const { stdout: input, stderr: advice } = await app.ok('install --dry-run=client -o yaml');
+    expect(advice.match(/--server-side/g) ?? []).toEqual(flags);
     for (const time of ['first', 'second']) {
-      const { code, stderr } = await app.ns.kubectl(['apply', '--server-side', '-f', '-'], { input });
+      const { code, stderr } = await app.ns.kubectl(['apply', ...flags, '-f', '-'], { input });
       expect(code, `the ${time} time: ${stderr.slice(0, 500)}`).toBe(0);
     }
     await app.ok('plan resume');

@@ -99,6 +99,7 @@ test.each([
     'operator.yaml:21:22: timeout must be a duration such as 90s, 15m or 1h30m',
   ],
   ['timeout: 2m', 'timeout: 0s', 'operator.yaml:21:22: timeout must be more than zero'],
+  ['timeout: 2m', 'timeout: 9999999d', 'operator.yaml:21:22: timeout must be at most 3650d'],
   ['timeout: 2m', 'when:', 'operator.yaml:21:18: when is empty: it must be text'],
   [
     'timeout: 2m',

@@ -19,6 +19,7 @@ test.each([
   ['params.RATIO * 1.5', 3],
   ['range(1, params.N).reverse()', [2, 1]],
   ['range(3, 1)', []],
+  ['params.MAP.map(key, key)', ['$typeName', 'constructor']],
   [
     'range(0, 4).filter(i, i % 2 == 0).map(i, [i] + [i])',
     [
