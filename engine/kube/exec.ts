@@ -63,6 +63,8 @@ export async function execInPod(
       socket.on('pong', () => watchdog.refresh());
       socket.on('message', (data: Buffer) => {
         watchdog.refresh();
+        // A ping to a server that has finished resets the connection, which discards the output still on its way.
+        pinging.refresh();
         output.take(data);
       });
       socket.on('error', (error) => (output.status() ? resolve() : reject(transport.unreachable(error))));

@@ -52,7 +52,7 @@ test.concurrent('exec passes all of stdin, and its end', async (context) => {
 
 test.concurrent('exec keeps the end of a flood, and says so', async (context) => {
   const { run } = await shell(context);
-  const { stdout, truncated } = await run('yes | head -c 3000000; echo end');
+  const { stdout, truncated } = await run('dd if=/dev/zero bs=100000 count=22; echo end');
   expect([stdout.length, stdout.slice(-4), truncated]).toEqual([1024 * 1024, 'end\n', true]);
 });
 
