@@ -35,6 +35,11 @@ END
 kafka-storage.sh format --config server.properties --cluster-id AAAAAAAAAAAAAAAAAAAAAg
 kafka-server-start.sh server.properties &
 server=$!
+# A tool gives up after a minute, and on a busy machine the broker takes longer than that.
+until (: </dev/tcp/127.0.0.1/9092) 2>/dev/null; do
+  kill -0 "$server"
+  sleep 1
+done
 at=(--bootstrap-server localhost:9092)
 kafka-topics.sh "${at[@]}" --command-config client.properties --create --topic a
 kafka-topics.sh "${at[@]}" --command-config client.properties --describe
