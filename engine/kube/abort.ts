@@ -31,9 +31,15 @@ export function onAbort(signals: Signals, listener: Listener): () => void {
 /** Stops waiting on abort. The work itself goes on, so others may share it. */
 export function abortable<T>(work: Promise<T>, signals: Signals): Promise<T> {
   return new Promise((resolve, reject) => {
-    const stopListening = onAbort(signals, reject);
+    // The work may never settle, and the other signals may last as long as the process.
+    const giveUp = (reason: unknown): void => {
+      stopListening();
+      reject(reason);
+    };
+    const stopListening = onAbort(signals, giveUp);
     work.then(resolve, reject).finally(stopListening).catch(reject);
-    throwIfAborted(signals);
+    const aborted = signals.find((signal) => signal.aborted);
+    if (aborted) giveUp(aborted.reason);
   });
 }
 
