@@ -119,25 +119,23 @@ test.concurrent(
   },
 );
 
-test.concurrent(
-  'a hook that throws keeps the write from being sent, and one may itself write',
-  async (context) => {
-    const { ns, proxy, cluster } = await proxiedClient(context);
-    const fenced = cluster.with({ beforeWrite: () => Promise.reject(new Error('fenced')) });
-    expect((await failureOf(fenced.as('admin').create(configMap('a')))).message).toBe('fenced');
-    expect(proxy.requests).toEqual([]);
+// These three open dozens of sockets each. Side by side, their handshakes would pass the deadline for connecting.
+test('a hook that throws keeps the write from being sent, and one may itself write', async (context) => {
+  const { ns, proxy, cluster } = await proxiedClient(context);
+  const fenced = cluster.with({ beforeWrite: () => Promise.reject(new Error('fenced')) });
+  expect((await failureOf(fenced.as('admin').create(configMap('a')))).message).toBe('fenced');
+  expect(proxy.requests).toEqual([]);
 
-    const writing = cluster.with({
-      beforeWrite: () => cluster.apply(configMap('log'), mine).then(() => {}),
-    });
-    await Promise.all(
-      Array.from({ length: 40 }, (_, n) => writing.create(configMap(`n${n}`, {}, { labels: { n: 'y' } }))),
-    );
-    expect(await ns.list('ConfigMap', 'n')).toHaveLength(40);
-  },
-);
+  const writing = cluster.with({
+    beforeWrite: () => cluster.apply(configMap('log'), mine).then(() => {}),
+  });
+  await Promise.all(
+    Array.from({ length: 40 }, (_, n) => writing.create(configMap(`n${n}`, {}, { labels: { n: 'y' } }))),
+  );
+  expect(await ns.list('ConfigMap', 'n')).toHaveLength(40);
+});
 
-test.concurrent('reads in flight are bounded, and hold up no write', async (context) => {
+test('reads in flight are bounded, and hold up no write', async (context) => {
   const { proxy, cluster } = await proxiedClient(context);
   let open = () => {};
   const gate = new Promise<void>((resolve) => (open = resolve));
@@ -150,7 +148,7 @@ test.concurrent('reads in flight are bounded, and hold up no write', async (cont
   await reads;
 });
 
-test.concurrent('writes in flight are bounded', async (context) => {
+test('writes in flight are bounded', async (context) => {
   const { proxy, cluster } = await proxiedClient(context);
   let open = () => {};
   const gate = new Promise<void>((resolve) => (open = resolve));
