@@ -7,12 +7,12 @@ import { sampleValues } from '../package/verify/context.ts';
 import type { Path } from '../template/data.ts';
 import type { Manifest } from '../template/manifests.ts';
 import { SourceError } from '../template/source.ts';
-import { derivedName } from '../values/derived-name.ts';
 import { InputError } from '../values/errors.ts';
 import { canonicalJson } from '../values/json.ts';
 import { nameOf, type KubeObject } from '../values/kube-object.ts';
 import { mapBounded } from '../values/map-bounded.ts';
 import { isJob } from './inventory.ts';
+import { jobName } from './job-name.ts';
 import { placed } from './stamp.ts';
 
 const AT_ONCE = 8;
@@ -78,7 +78,7 @@ function manifestsOf(
 async function dryRun(object: KubeObject, cluster: Cluster): Promise<void> {
   const copy = await placed(object, cluster, cluster.namespace);
   // As in a run, a Job gets a name of its own.
-  if (isJob(copy)) copy.metadata.name = derivedName(copy.metadata.name, ['verify']);
+  if (isJob(copy)) copy.metadata.name = jobName(copy, 'verify');
   await cluster.apply(copy, { fieldManager: 'kplan-verify', force: true, dryRun: true });
 }
 

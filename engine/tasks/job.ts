@@ -3,12 +3,13 @@ import type { Verdict } from '../health/verdict.ts';
 import { isNotFound } from '../kube/errors.ts';
 import { assess } from '../objects/assess.ts';
 import { isJob, type Yielded } from '../objects/inventory.ts';
+import { jobName } from '../objects/job-name.ts';
 import { currentOf, reasonAbout } from '../objects/observe.ts';
 import { ownedSelector } from '../objects/owner.ts';
 import { awaitGone, deleteObjects } from '../objects/remove.ts';
 import { createOnce } from '../objects/write.ts';
 import { timestamp } from '../plan/pass.ts';
-import { derivedName, labelValue } from '../values/derived-name.ts';
+import { labelValue } from '../values/derived-name.ts';
 import { isJsonObject, type JsonObject } from '../values/json.ts';
 import type { JobRecord } from '../values/kplan-objects.ts';
 import { type KubeObject, nameOf, refOf } from '../values/kube-object.ts';
@@ -21,9 +22,7 @@ type JobFacts = Parameters<TaskContext['run']['recordJob']>[0];
 /** Makes the Job this execution's own, in place. Its TTL is held back until its result is recorded. */
 export function personalise({ object: job, template }: Yielded, { run }: TaskContext): void {
   const { metadata, spec } = job;
-  // The pods of an Indexed Job have its name and their index as a host name.
-  const isIndexed = isJsonObject(spec) && spec.completionMode === 'Indexed';
-  metadata.name = derivedName(metadata.name, [run.executionId], isIndexed ? 56 : undefined);
+  metadata.name = jobName(job, run.executionId);
   metadata.labels = {
     ...metadata.labels,
     [Label.run]: labelValue(run.name),

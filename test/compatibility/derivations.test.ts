@@ -4,8 +4,9 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { owedRunName } from '../../engine/instance/runs.ts';
 import { addConfigHash } from '../../engine/objects/config-hash.ts';
+import { jobName } from '../../engine/objects/job-name.ts';
 import { ownerOf } from '../../engine/objects/owner.ts';
-import { derivedName, shortHash } from '../../engine/values/derived-name.ts';
+import { shortHash } from '../../engine/values/derived-name.ts';
 
 const fixtures = join(import.meta.dirname, 'fixtures');
 
@@ -17,7 +18,8 @@ describe.for(await readdir(fixtures))('as in release %s', async (release) => {
   test('the names of runs and Jobs are derived', () => {
     expect(owedRunName(instance)).toBe(instance.status.activeRun);
     const { metadata, status } = named(instance.status.activeRun);
-    expect(derivedName('count', [shortHash([metadata.uid, '0.0.0//1'], 12)])).toBe(status.jobs[0].name);
+    const job = { apiVersion: 'batch/v1', kind: 'Job', metadata: { name: 'count' } };
+    expect(jobName(job, shortHash([metadata.uid, '0.0.0//1'], 12))).toBe(status.jobs[0].name);
   });
 
   test("a pod template's hash is derived", async () => {

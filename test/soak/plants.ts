@@ -12,8 +12,8 @@ export const plants = {
   },
   'second-job': {
     file: 'engine/tasks/job.ts',
-    line: 'derivedName(metadata.name, [run.executionId]',
-    bug: 'derivedName(metadata.name, [run.executionId, String(process.pid)]',
+    line: 'jobName(job, run.executionId)',
+    bug: 'jobName(job, run.executionId + process.pid)',
   },
   'broken-order': {
     file: 'engine/plan/advance-phase.ts',

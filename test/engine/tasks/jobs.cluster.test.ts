@@ -52,6 +52,8 @@ describe.concurrent('Jobs', () => {
   test('the longest name leaves an Indexed Job room for its indexes', async (context) => {
     const check = job('c'.repeat(63), 'true', { completionMode: 'Indexed', completions: 1 });
     const app = await appWith(context, { apply: { check }, plans: { deploy: ['check'] } });
+    const verified = await app.ns.kplan(['package', 'verify', app.folder, '--server']);
+    expect(verified.code, verified.output).toBe(0);
     expect((await app.ok('install -o json')).json().status.jobs).toMatchObject([{ result: 'Succeeded' }]);
   });
 
