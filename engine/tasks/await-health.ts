@@ -1,3 +1,4 @@
+import { ruleFor } from '../health/package-rule.ts';
 import type { Verdict } from '../health/verdict.ts';
 import { writtenOf } from '../objects/applied-objects.ts';
 import { assess, type AssessOptions } from '../objects/assess.ts';
@@ -25,7 +26,7 @@ export async function awaitHealthy(
   const verdicts = new Map(objects.map((object, index) => [object, first[index] ?? GONE]));
   if (first.some(({ state }) => state !== 'healthy')) {
     const replaced = new Set<string>();
-    const watched = objects.filter((object) => mayChange(object, verdicts.get(object)));
+    const watched = objects.filter((object) => mayChange(object, verdicts.get(object), context));
     await cluster.until(async (view) => {
       const judge = async (object: KubeObject): Promise<void> => {
         const seen = await view.get(refOf(object), context.run.instance.watchSelector);
@@ -46,7 +47,8 @@ export async function awaitHealthy(
 }
 
 /** What only has to exist is not worth a watch. The final check notices if it is deleted. */
-function mayChange(object: KubeObject, verdict: Verdict | undefined): boolean {
+function mayChange(object: KubeObject, verdict: Verdict | undefined, context: TaskContext): boolean {
+  if (ruleFor(object, context.package.operator.health ?? [])) return true;
   return !verdict?.existsOnly && !(groupKind(object) === 'Service' && verdict?.state === 'healthy');
 }
 

@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { testApp } from '../../support/app.ts';
 import { eventually } from '../../support/eventually.ts';
 import { restricted, testNamespace } from '../../support/namespace.ts';
 import { writePackage } from '../../support/package-folder.ts';
 import { requireRealPods } from '../../support/real-pods.ts';
-import { sh } from '../../support/manifests.ts';
+import { configMap, sh } from '../../support/manifests.ts';
 import { claimOf, expectExit, operatorOf, planOf, task, update } from '../tasks/servers.ts';
 
 function workload(kind: string, container = {}, podSpec = {}, spec = {}) {
@@ -160,3 +161,25 @@ test.concurrent(
     await expectExit(ns.kplan(update('IMAGE=busybox:1.35')), 0);
   },
 );
+
+test.concurrent("a Service that was healthy fails its step by the package's rule", async (context) => {
+  const service = {
+    apiVersion: 'v1',
+    kind: 'Service',
+    metadata: { name: 'db' },
+    spec: { clusterIP: 'None' },
+  };
+  const health = [
+    { apiVersion: 'v1', kind: 'ConfigMap', healthy: 'has(object.data)' },
+    { apiVersion: 'v1', kind: 'Service', healthy: 'true', failed: 'has(object.metadata.annotations)' },
+  ];
+  const app = await testApp(context, {
+    apply: { app: [service, configMap('never')] },
+    plans: { deploy: ['app'] },
+    operator: { health },
+  });
+  const cli = app.start('install');
+  await cli.waitFor(/ConfigMap never: waiting/);
+  await app.ns.patch('Service', 'db', { metadata: { annotations: { broken: 'yes' } } });
+  expect(await expectExit(cli.done, 1)).toMatch(/Service db: has\(object.metadata.annotations\) is true/);
+});
