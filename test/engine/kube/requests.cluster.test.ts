@@ -135,30 +135,25 @@ test('a hook that throws keeps the write from being sent, and one may itself wri
   expect(await ns.list('ConfigMap', 'n')).toHaveLength(40);
 });
 
-test('reads in flight are bounded, and hold up no write', async (context) => {
-  const { proxy, cluster } = await proxiedClient(context);
-  let open = () => {};
-  const gate = new Promise<void>((resolve) => (open = resolve));
-  proxy.intercept(({ method }) => (method === 'GET' ? gate : undefined));
-  const reads = Promise.all(Array.from({ length: 50 }, (_, n) => cluster.get(configMapRef(`n${n}`))));
-  await eventually(() => expect(proxy.requests.length).toBeGreaterThanOrEqual(32));
-  await cluster.create(configMap('written'));
-  expect(proxy.requests).toHaveLength(33);
-  open();
-  await reads;
-});
+const sendOne = {
+  GET: (cluster, name: string) => cluster.get(configMapRef(name)),
+  POST: (cluster, name: string) => cluster.create(configMap(name)),
+};
 
-test('writes in flight are bounded', async (context) => {
+test.for([
+  ['GET', 'POST'],
+  ['POST', 'GET'],
+] as const)('each %s in flight counts to a bound, and holds up no %s', async ([held, other], context) => {
   const { proxy, cluster } = await proxiedClient(context);
   let open = () => {};
   const gate = new Promise<void>((resolve) => (open = resolve));
-  proxy.intercept(({ method }) => (method === 'POST' ? gate : undefined));
-  const writes = Promise.all(Array.from({ length: 50 }, (_, n) => cluster.create(configMap(`n${n}`))));
+  proxy.intercept(({ method }) => (method === held ? gate : undefined));
+  const all = Promise.all(Array.from({ length: 50 }, (_, n) => sendOne[held](cluster, `n${n}`)));
   await eventually(() => expect(proxy.requests.length).toBeGreaterThanOrEqual(32));
-  await cluster.get(configMapRef('absent'));
+  await sendOne[other](cluster, 'other');
   expect(proxy.requests).toHaveLength(33);
   open();
-  await writes;
+  await all;
 });
 
 test.concurrent(
