@@ -38,8 +38,12 @@ async function producerGoesOn() {
 }
 
 test('it installs with its topics, and validation says how to connect', async () => {
+  const JVM_OPTIONS = '-Dfirst=1 -Dsecond=2';
   await kafka.succeed(
-    command.install({ IMAGE: olderKafka.name, DISK_SIZE: '1Gi', TOPICS: [orders, lonely] }),
+    command.install({ IMAGE: olderKafka.name, DISK_SIZE: '1Gi', TOPICS: [orders, lonely], JVM_OPTIONS }),
+  );
+  expect(await kafka.shell(String.raw`cat /proc/[0-9]*/cmdline | tr '\0' '\n'`)).toContain(
+    '\n-Dfirst=1\n-Dsecond=2\n',
   );
   expect(await kafka.succeed(command.trigger('validation'))).toContain(
     `bootstrap.servers=events-bootstrap.${ns.name}.svc:9092 security.protocol=PLAINTEXT`,
