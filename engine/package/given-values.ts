@@ -1,11 +1,11 @@
-import { valueAt } from '../template/data.ts';
+import { own, valueAt, type Path } from '../template/data.ts';
 import { excerpt, SourceError } from '../template/source.ts';
 import { didYouMean } from '../template/suggest.ts';
 import { readYamlDocuments, type YamlDocument } from '../template/yaml-read.ts';
 import { InputError } from '../values/errors.ts';
 import { isJsonObject, type Json, type JsonObject } from '../values/json.ts';
 import type { Parameter } from './package.ts';
-import { checkValue, coerce, convertText, ParameterError } from './parameter-value.ts';
+import { checkValue, coerce, convertText, ParameterError, takesText } from './parameter-value.ts';
 import { readTextFile } from './text-file.ts';
 
 export interface GivenValues {
@@ -50,6 +50,22 @@ export async function readGivenValues(
     given.set(name, () => fromFlag(byName, name, text));
   }
   return collectValues(given);
+}
+
+/** The map of values at a path, in which `1.0` or `no` keeps its spelling for a parameter that takes text. */
+export function valuesAsSpelt(
+  declarations: readonly Parameter[],
+  document: YamlDocument,
+  path: Path,
+): JsonObject {
+  const written = valueAt(document.value, path);
+  const values = isJsonObject(written) ? { ...written } : {};
+  for (const declaration of declarations.filter(takesText)) {
+    const { name } = declaration;
+    const value = own(values, name);
+    if (value !== undefined) values[name] = coerce(declaration, value, document.spelling([...path, name]));
+  }
+  return values;
 }
 
 /** Reports all that is wrong at once. */

@@ -11,7 +11,9 @@ export class ParameterError extends InputError {
   path: Path = [];
 }
 
-const TEXT_TYPES = new Set(['string', 'quantity', 'duration']);
+export function takesText({ type = 'string' }: Parameter): boolean {
+  return type === 'string' || type === 'quantity' || type === 'duration';
+}
 
 export function isSecretParameter({ secret, generate }: Parameter): boolean {
   return secret === true || generate !== undefined;
@@ -30,10 +32,9 @@ export function schemaOf({ required, ...declaration }: Parameter): ValueSchema {
  * `spelling` is how a YAML scalar was written, which keeps `1.10` and `no` intact for a string.
  */
 export function coerce(declaration: Parameter, value: Json, spelling?: string): Json {
-  const { type = 'string' } = declaration;
-  if (!TEXT_TYPES.has(type)) return typeof value === 'string' ? fromText(declaration, value) : value;
+  if (!takesText(declaration)) return typeof value === 'string' ? fromText(declaration, value) : value;
   if (typeof value === 'object' || typeof value === 'string') return value;
-  const exact = typeof value === 'boolean' || Number.isSafeInteger(value) || type === 'quantity';
+  const exact = typeof value === 'boolean' || Number.isSafeInteger(value) || declaration.type === 'quantity';
   return spelling ?? (exact ? String(value) : value);
 }
 

@@ -1,10 +1,12 @@
 import { Templates } from '../template/templates.ts';
 import { InputError } from '../values/errors.ts';
+import { isJsonObject } from '../values/json.ts';
 import { Limits } from '../values/limits.ts';
 import { checkDeclarations, type DeclarationList } from './check-declarations.ts';
 import { checkPlans } from './check-plans.ts';
 import { readDefinition, type Definition } from './definition.ts';
 import { Findings } from './findings.ts';
+import { valuesAsSpelt } from './given-values.ts';
 import { checkFilesSize, digestOf, embeddedFiles } from './package-files.ts';
 import type { Package, PackageFiles } from './package.ts';
 
@@ -47,6 +49,7 @@ export function inspectPackage(
     checkDeclarations(list, Object.keys(operator.plans), findings);
   checkPlans(definition, templates.names, findings);
   const children = inspectChildren(files, definition, findings, depth);
+  spellChildParameters(definition, children);
   const pkg: Package = {
     files,
     digest: digestOf(files),
@@ -105,4 +108,16 @@ function inspectChildren(
     if (child) children.set(reference, child);
   }
   return children;
+}
+
+/** Only the child's declarations tell whether `3.0` or `no` is meant as text. */
+function spellChildParameters(
+  { operator, operatorFile }: Definition,
+  children: ParsedPackage['children'],
+): void {
+  for (const [index, task] of operator.tasks.entries()) {
+    if (task.kind !== 'Operator' || !isJsonObject(task.spec.parameters)) continue;
+    const declarations = children.get(task.spec.package)?.pkg.parameters ?? [];
+    task.spec.parameters = valuesAsSpelt(declarations, operatorFile, ['tasks', index, 'spec', 'parameters']);
+  }
 }

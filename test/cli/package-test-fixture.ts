@@ -31,6 +31,7 @@ function files(version: string, folder: string) {
   const parameters = [
     { name: 'SIZE', type: 'integer', default: 1, minimum: 1, trigger: 'resize' },
     { name: 'ROLE', type: 'boolean', default: false, immutable: true },
+    { name: 'TAG', default: 'latest' },
   ];
   return {
     [`${folder}operator.yaml`]: operator(version),

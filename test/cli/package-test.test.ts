@@ -101,3 +101,18 @@ tests:
   ])
     expect(stderr).toMatch(line);
 });
+
+test.concurrent('a plain value keeps its spelling for a parameter that takes text', async (context) => {
+  const { expect } = context;
+  const folder = await packageWithTests(
+    context,
+    `apiVersion: kplan.dev/v1
+tests:
+  - name: spelling
+    steps:
+      - render: {parameters: {TAG: 1.0, SIZE: 0x10}, previous: {TAG: no}}
+        assert: ['params.TAG == "1.0" && params.SIZE == 16 && previous.TAG == "no"']
+`,
+  );
+  expect((await kplan(['package', 'test', folder])).stdout).toContain('1 passed');
+});

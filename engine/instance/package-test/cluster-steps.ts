@@ -8,7 +8,7 @@ import { isJsonObject, type JsonObject } from '../../values/json.ts';
 import type { PlanRun } from '../../values/kplan-objects.ts';
 import type { KubeObject } from '../../values/kube-object.ts';
 import { applyChange } from '../apply-change.ts';
-import { type Change, prepareInstall, prepareRollback, prepareUpdate } from '../change.ts';
+import { type Change, type GivenValues, prepareInstall, prepareRollback, prepareUpdate } from '../change.ts';
 import type { Outcome, RunOptions } from '../outcome.ts';
 import { triggerPlan } from '../trigger.ts';
 import { uninstall } from '../uninstall.ts';
@@ -16,7 +16,7 @@ import { attendApprovals } from './approvals.ts';
 import type { StepEnding } from './assertions.ts';
 import { checkLive, type Focus } from './live-checks.ts';
 import { refusal, type StepResult, type Subject } from './step-result.ts';
-import type { TestStep } from './test-files.ts';
+import type { TestStep, ValuesAt } from './test-files.ts';
 
 export interface ClusterTestOptions extends Pick<RunOptions, 'clusterDomain' | 'onRun'> {
   /** Given to each install of the operator under test, beneath the step's own values. */
@@ -50,16 +50,16 @@ export class ClusterSteps {
     this.focus = { instance: defaultInstanceName(subject.package.operator), package: subject.package };
   }
 
-  async take(step: TestStep): Promise<StepResult> {
+  async take(step: TestStep, values: ValuesAt): Promise<StepResult> {
     const cluster = this.cluster.with({ signal: this.options.signal });
     for (const object of step.apply ?? []) await applyFixture(cluster, object);
-    const action = await this.actionOf(step);
+    const action = await this.actionOf(step, values);
     const ending = action ? await this.carryOut(action, step).catch(refusal) : NOTHING_RAN;
     return { ...ending, check: (assertion) => checkLive(cluster, this.focus, assertion) };
   }
 
   /** Packages are read here, so that a bad one cannot pass for the refusal that the step expects. */
-  private async actionOf(step: TestStep): Promise<Action | undefined> {
+  private async actionOf(step: TestStep, values: ValuesAt): Promise<Action | undefined> {
     const { cluster, subject } = this;
     const given =
       step.install ?? step.update ?? step.upgrade ?? step.rollback ?? step.trigger ?? step.uninstall;
@@ -73,16 +73,22 @@ export class ClusterSteps {
       run: instance === this.focus.instance ? this.focus.run : undefined,
     };
     const { trigger, uninstall: removal } = step;
-    if (trigger) return (options) => triggerPlan(cluster, { ...trigger, instance }, options);
+    const args: GivenValues = async (declarations) => values(['trigger', 'args'], declarations);
+    if (trigger) return (options) => triggerPlan(cluster, { ...trigger, instance, args }, options);
     if (removal) return (options) => uninstall(cluster, { ...removal, instance }, options);
     return async (options) => {
-      const change = await this.changeOf(step, instance, pkg);
+      const change = await this.changeOf(step, values, instance, pkg);
       this.focus.package = change.package;
       return applyChange(cluster, change, options);
     };
   }
 
-  private changeOf({ install, update, upgrade }: TestStep, instance: string, pkg: Package): Promise<Change> {
+  private changeOf(
+    { install, update, upgrade }: TestStep,
+    values: ValuesAt,
+    instance: string,
+    pkg: Package,
+  ): Promise<Change> {
     const { cluster, options, subject } = this;
     const { clusterDomain } = options;
     if (install) {
@@ -90,11 +96,14 @@ export class ClusterSteps {
       return prepareInstall(cluster, pkg, {
         instance,
         clusterDomain,
-        parameters: { ...shared, ...install.parameters },
+        parameters: { ...shared, ...values(['install', 'parameters'], pkg.parameters) },
       });
     }
-    if (update) return prepareUpdate(cluster, instance, { ...update, clusterDomain });
-    if (upgrade) return prepareUpdate(cluster, instance, { ...upgrade, package: pkg, clusterDomain });
+    const parameters: GivenValues = async (declarations) =>
+      values([update ? 'update' : 'upgrade', 'parameters'], declarations);
+    if (update) return prepareUpdate(cluster, instance, { ...update, parameters, clusterDomain });
+    if (upgrade)
+      return prepareUpdate(cluster, instance, { ...upgrade, parameters, package: pkg, clusterDomain });
     return prepareRollback(cluster, instance, { clusterDomain });
   }
 

@@ -1,18 +1,22 @@
-import { offlineScope, renderPlan } from '../../package/offline-scope.ts';
+import { offlineScope, planOf, renderPlan } from '../../package/offline-scope.ts';
 import type { Package } from '../../package/package.ts';
 import type { Json } from '../../values/json.ts';
 import { keyOf, refOf } from '../../values/kube-object.ts';
 import { judgeCondition, judgeObjects } from './assertions.ts';
 import { refusal, type StepResult } from './step-result.ts';
-import type { RenderAction } from './test-files.ts';
+import type { RenderAction, ValuesAt } from './test-files.ts';
 
-export function renderStep(pkg: Package, action: RenderAction): StepResult {
-  const { plan, args, outputs, platform } = action;
+export function renderStep(pkg: Package, action: RenderAction, values: ValuesAt): StepResult {
+  const { plan = 'deploy', outputs, platform } = action;
   try {
     // A test's secret values are written in the test, so there is nothing to hide.
     const shared = { instance: { name: action.instance }, platform, revealSecrets: true };
-    const previous = action.previous && offlineScope(pkg, { ...shared, params: action.previous }).params;
-    const scope = offlineScope(pkg, { ...shared, plan, params: action.parameters, args, outputs, previous });
+    const previous =
+      action.previous &&
+      offlineScope(pkg, { ...shared, params: values(['render', 'previous'], pkg.parameters) }).params;
+    const params = values(['render', 'parameters'], pkg.parameters);
+    const args = values(['render', 'args'], planOf(pkg, plan).parameters ?? []);
+    const scope = offlineScope(pkg, { ...shared, plan, params, args, outputs, previous });
     const rendered = renderPlan(pkg, scope).flatMap(({ objects }) => objects);
     // Of an object that is applied twice, the last stays.
     const objects = [...new Map(rendered.map((object) => [keyOf(refOf(object)), object])).values()];

@@ -7,7 +7,7 @@ import { judgeEnding } from './assertions.ts';
 import { ClusterSteps, type ClusterTestOptions } from './cluster-steps.ts';
 import { renderStep } from './render-step.ts';
 import type { StepResult, Subject } from './step-result.ts';
-import { actionsOf, needsCluster, type TestCase, type TestStep } from './test-files.ts';
+import { actionsOf, needsCluster, type TestCase, type TestStep, type ValuesAt } from './test-files.ts';
 import { createTestNamespace, newNamespaceName, removeTestNamespace } from './test-namespace.ts';
 
 export interface TestOptions extends ClusterTestOptions {
@@ -26,7 +26,7 @@ export interface TestResult {
   seconds: number;
 }
 
-type Take = (step: TestStep) => Promise<StepResult> | StepResult;
+type Take = (step: TestStep, values: ValuesAt) => Promise<StepResult> | StepResult;
 
 const DEFAULT_TIMEOUT = '15m';
 
@@ -34,7 +34,9 @@ async function failuresOfStep(test: TestCase, index: number, step: TestStep, tak
   const at = (problem: string, ...path: (string | number)[]): string =>
     `${test.locate(['steps', index, ...path])}: ${step.name ?? actionsOf(step)[0] ?? 'assert'}: ${problem}`;
   try {
-    const result = await take(step);
+    const result = await take(step, (path, declarations) =>
+      test.values(['steps', index, ...path], declarations),
+    );
     const unexpected = judgeEnding(result, step.expect);
     if (unexpected) return [at(unexpected)];
     const failures: string[] = [];
@@ -76,9 +78,9 @@ async function inNamespace(
   if (options.signal.aborted) interrupt();
   const { signal } = stop;
   const steps = new ClusterSteps(cluster, subject, { ...options, signal });
-  const failures = await failuresOf(test, (step) => {
+  const failures = await failuresOf(test, (step, values) => {
     signal.throwIfAborted();
-    return step.render ? renderStep(subject.package, step.render) : steps.take(step);
+    return step.render ? renderStep(subject.package, step.render, values) : steps.take(step, values);
   });
   clearTimeout(timer);
   stopListening();
@@ -101,7 +103,7 @@ export async function runTest(test: TestCase, subject: Subject, options: TestOpt
   }
   const failures = cluster
     ? await inNamespace(test, subject, cluster, options).finally(() => cluster.close())
-    : await failuresOf(test, ({ render = {} }) => renderStep(subject.package, render));
+    : await failuresOf(test, ({ render = {} }, values) => renderStep(subject.package, render, values));
   const seconds = Math.round(performance.now() - started) / 1000;
   return failures.length > 0
     ? { file, name, state: 'FAILED', message: failures.join('\n'), seconds }

@@ -4,6 +4,8 @@ import { join } from 'node:path';
 import validate from '../../../schemas/generated/test-validator.cjs';
 import type { ObjectAssertion, PackageTest, TestFile, TestStep } from '../../../schemas/generated/test.ts';
 import { Findings } from '../../package/findings.ts';
+import { valuesAsSpelt } from '../../package/given-values.ts';
+import type { Parameter } from '../../package/package.ts';
 import { checkSchema } from '../../package/schema-check.ts';
 import { readTextFile } from '../../package/text-file.ts';
 import { compileCel } from '../../template/cel-program.ts';
@@ -11,6 +13,7 @@ import type { Path } from '../../template/data.ts';
 import { positionOf } from '../../template/source.ts';
 import { readYamlDocuments, type YamlDocument } from '../../template/yaml-read.ts';
 import { InputError } from '../../values/errors.ts';
+import type { JsonObject } from '../../values/json.ts';
 
 export type * from '../../../schemas/generated/test.ts';
 
@@ -19,7 +22,11 @@ export interface TestCase extends PackageTest {
   file: string;
   /** `file:line` of something in this test. */
   locate(path: Path): string;
+  values: ValuesAt;
 }
+
+/** The map of values at a path, read as a file for `-P` is. */
+export type ValuesAt = (path: Path, declarations: readonly Parameter[]) => JsonObject;
 
 type Complain = (path: Path, message: string) => void;
 
@@ -85,7 +92,9 @@ function casesIn(document: YamlDocument, file: string, findings: Findings): Test
       checkStep(step, (path, message) => complain(['steps', at, ...path], message));
     const locate = (path: Path): string =>
       `${file}:${positionOf(document.place(['tests', index, ...path])).line}`;
-    return { ...test, file, locate };
+    const values: ValuesAt = (path, declarations) =>
+      valuesAsSpelt(declarations, document, ['tests', index, ...path]);
+    return { ...test, file, locate, values };
   });
 }
 

@@ -118,3 +118,18 @@ test('a package with 2,470 parameters, each behind a branch, loads and renders',
   );
   expect(Object.keys(renderPlan(pkg, offlineScope(pkg))[0].objects[0].data)).toHaveLength(2470);
 });
+
+test("a plain value keeps its spelling for a child's parameter that takes text", async (context) => {
+  const parameters = [{ name: 'TAG' }, { name: 'LAND' }, { name: 'MODE', type: 'integer' }];
+  const parent = parentOf('./child', { TAG: 'tag', LAND: 'land', MODE: 'mode' });
+  const folder = await writePackage(context, {
+    ...parent,
+    'operator.yaml': parent['operator.yaml']
+      .replace(': tag', ': 3.0')
+      .replace(': land', ': NO')
+      .replace(': mode', ': 0644'),
+    ...within('child', packageFiles({ parameters })),
+  });
+  const { operator } = parsePackage((await loadPackage(folder)).files);
+  expect(operator.tasks[1].spec).toMatchObject({ parameters: { TAG: '3.0', LAND: 'NO', MODE: 0o644 } });
+});
