@@ -22,13 +22,23 @@ interface SecretUse {
   place: Place;
 }
 
+/** What is known of the part of a document that holds one object. */
+interface Part {
+  secrets: SecretUse[];
+  /** Whether a value was put in whole, or merged, at that path. */
+  isFilled: (path: Path) => boolean;
+  place: Manifest['place'];
+}
+
 /** Puts the values into a parsed template, and splits it into objects. */
 export function toManifests(expansion: Expansion, parsed: ParsedYaml, locate: Locate): Manifest[] {
   let secrets: SecretUse[] = [];
+  const filled = new Set<string>();
   const converter = new YamlConverter(parsed, {
     locate,
     fill(text, plain, path) {
       if (!hasToken(text)) return undefined;
+      if (plain && path) filled.add(path.join('/'));
       return expansion.fill(text, plain, (place) => {
         if (!path) throw new SecretLeakError(place, 'a secret cannot be part of a key');
         secrets.push({ path: [...path], place });
@@ -37,15 +47,18 @@ export function toManifests(expansion: Expansion, parsed: ParsedYaml, locate: Lo
   });
   return parsed.roots.flatMap((root: Node) => {
     secrets = [];
+    filled.clear();
     const value = converter.convert(root);
-    return split(value, secrets, (path = []) => {
+    const place: Part['place'] = (path = []) => {
       const entry = entryAt(parsed, root, path);
       return locate(offsetOf(entry.key ?? entry.value));
-    });
+    };
+    return split(value, { secrets, place, isFilled: (path) => filled.has(path.join('/')) });
   });
 }
 
-function split(value: Json, secrets: SecretUse[], place: Manifest['place']): Manifest[] {
+function split(value: Json, part: Part): Manifest[] {
+  const { secrets, place } = part;
   if (value === null) return [];
   if (!isJsonObject(value)) {
     throw new SourceError(place(), `a document must be a Kubernetes object, not ${typeName(value)}`);
@@ -54,11 +67,9 @@ function split(value: Json, secrets: SecretUse[], place: Manifest['place']): Man
   if (kind === 'List' || (typeof kind === 'string' && kind.endsWith('List') && Array.isArray(items))) {
     if (items !== null && !Array.isArray(items))
       throw new SourceError(place(['items']), 'items must be a list');
-    return (items ?? []).flatMap((item, index) =>
-      split(item, secretsOfItem(secrets, index), (path = []) => place(['items', index, ...path])),
-    );
+    return (items ?? []).flatMap((item, index) => split(item, partOfItem(part, index)));
   }
-  for (const path of [['apiVersion'], ['kind'], ['metadata', 'name']]) requireText(value, path, place);
+  for (const path of [['apiVersion'], ['kind'], ['metadata', 'name']]) requireText(value, path, part);
   const object = value as Manifest['object'];
   return [
     {
@@ -69,16 +80,26 @@ function split(value: Json, secrets: SecretUse[], place: Manifest['place']): Man
   ];
 }
 
-function secretsOfItem(secrets: SecretUse[], index: number): SecretUse[] {
-  return secrets
-    .filter(({ path }) => path.length < 2 || (path[0] === 'items' && path[1] === index))
-    .map(({ path, place }) => ({ path: path.slice(2), place }));
+function partOfItem({ secrets, isFilled, place }: Part, index: number): Part {
+  return {
+    secrets: secrets
+      .filter(({ path }) => path.length < 2 || (path[0] === 'items' && path[1] === index))
+      .map((use) => ({ ...use, path: use.path.slice(2) })),
+    isFilled: (path) => isFilled(['items']) || isFilled(['items', index, ...path]),
+    place: (path = []) => place(['items', index, ...path]),
+  };
 }
 
-function requireText(object: JsonObject, path: Path, place: Manifest['place']): void {
+function requireText(object: JsonObject, path: Path, { place, isFilled }: Part): void {
   const value = valueAt(object, path);
   if (typeof value === 'string' && value !== '') return;
-  if (value === undefined) throw new MalformedError(place(path), `this object has no ${formatPath(path)}`);
+  if (value === undefined) {
+    const valueMayGiveIt = isFilled([]) || isFilled(path.slice(0, -1));
+    throw new (valueMayGiveIt ? SourceError : MalformedError)(
+      place(path),
+      `this object has no ${formatPath(path)}`,
+    );
+  }
   const problem =
     value === null || value === '' ? 'is empty' : `must be text, not ${typeName(value)}: put it in quotes`;
   throw new SourceError(place(path), `${formatPath(path)} ${problem}`);

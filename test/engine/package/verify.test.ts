@@ -230,6 +230,11 @@ test.each([
     { parameters: [{ name: 'M', type: 'map' }], app: configMap('\n  <<: {{params.M}}') },
   ],
   [
+    'metadata that is a required map',
+    { parameters: [{ name: 'M', type: 'map' }], app: 'apiVersion: v1\nkind: Secret\nmetadata: {{params.M}}' },
+  ],
+  ['an object that item gives', { step: { forEach: '[]' }, app: '<<: {{item}}\ndata: {}' }],
+  [
     'fields of item',
     { step: { forEach: '[{"n": 1}]', when: 'item.n > 0' }, app: configMap('{a: "{{add item.n 1}}"}') },
   ],
