@@ -87,12 +87,17 @@ export async function listRuns(cluster: Cluster, instance: InstanceName): Promis
   return runs.filter(({ spec }) => spec.instance === instance.name);
 }
 
-/** False for what an earlier Instance of the same name left to the garbage collector. */
-export function belongsTo(instance: Instance, { spec, metadata }: PlanRun): boolean {
+/** False for what an earlier Instance of the same name left behind. */
+export function belongsTo(instance: Instance, run: PlanRun): boolean {
+  const { spec, metadata } = run;
   const owner = metadata.ownerReferences?.find(
     ({ kind, name }) => kind === 'Instance' && name === spec.instance,
   );
-  return spec.instance === instance.metadata.name && (!owner || owner.uid === instance.metadata.uid);
+  if (spec.instance !== instance.metadata.name) return false;
+  if (owner) return owner.uid === instance.metadata.uid;
+  // Only for a deletion does kplan create runs with no owner. Such a cleanup must never begin on a live Instance.
+  const awaitsDeletion = metadata.labels?.[Label.cause] !== undefined && !hasStarted(run);
+  return !awaitsDeletion || instance.metadata.deletionTimestamp !== undefined;
 }
 
 function queuePosition({ status, metadata }: PlanRun): number {

@@ -231,6 +231,19 @@ describe.concurrent('uninstall', () => {
     expect(await app.instance()).toBeUndefined();
   });
 
+  test('that was cut short by hand leaves no cleanup to run on the next Instance of that name', async (context) => {
+    const app = await testApp(context, withCleanup);
+    await app.ok('install');
+    await app.ok('uninstall --no-wait');
+    await app.ns.patch('Instance', 'app-instance', { metadata: { finalizers: null } });
+    await app.ok('install');
+    await app.ok('plan resume');
+    await app.ok('plan trigger --name deploy');
+    expect((await app.runs('cleanup')).map(({ status }) => status?.startedAt)).toEqual([undefined]);
+    await app.ok('uninstall --force');
+    expect(await app.runs()).toEqual([]);
+  });
+
   test('--force passes a failed cleanup', async (context) => {
     const app = await testApp(context, withCleanup);
     await app.ok('install');
