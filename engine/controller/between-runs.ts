@@ -12,7 +12,7 @@ import { sameJson } from '../values/json.ts';
 import type { Instance, InstanceStatus } from '../values/kplan-objects.ts';
 import { describeDrift, describeHealth, repairPlan } from './conclusions.ts';
 import { rulesAtRest } from './health-rules.ts';
-import { type Finding, inspect } from './inspect.ts';
+import { type Finding, inspect, withoutSecrets } from './inspect.ts';
 import { userOf } from './records.ts';
 import { agendaOf } from './schedules.ts';
 import { Lookout, type TenantWatches, type Watcher } from './tenant-watches.ts';
@@ -142,6 +142,7 @@ export class BetweenRuns {
         options: await rulesAtRest(instance, pkg, { executor, tenant: cluster }),
         changed: () => this.watcher.changed(),
       });
+      findings = await withoutSecrets(findings, instance, cluster);
     } catch (error) {
       findings = [{ error }];
     }

@@ -3,12 +3,14 @@ import type { StatefulSet } from '../health/built-in-kinds.ts';
 import { isObserved } from '../health/generation.ts';
 import { judge, type JudgeOptions } from '../health/judge.ts';
 import { availabilityLag } from '../health/stateful-set.ts';
+import { FrozenValues } from '../instance/frozen-values.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { assess } from '../objects/assess.ts';
 import { hasDrifted, hasLostFields } from '../objects/fingerprint.ts';
 import { entriesOf, type Entry } from '../objects/inventory.ts';
 import { reasonAbout } from '../objects/observe.ts';
 import { ifServed, PARALLEL_REQUESTS } from '../objects/remove.ts';
+import { redactorOf } from '../run/redact.ts';
 import type { Instance } from '../values/kplan-objects.ts';
 import { groupKind, keyOf, type KubeObject, nameOf } from '../values/kube-object.ts';
 import { mapBounded } from '../values/map-bounded.ts';
@@ -49,6 +51,22 @@ export async function inspect({ status = {}, spec }: Instance, means: Means): Pr
     }
   });
   return findings.filter(({ unhealthy, drift, error }) => unhealthy ?? drift ?? error);
+}
+
+/** A cause may quote what a probe printed. The values are read only if there is something to mask. */
+export async function withoutSecrets(
+  findings: Partial<Finding>[],
+  { metadata, status }: Instance,
+  tenant: Cluster,
+): Promise<Partial<Finding>[]> {
+  const hasSecrets = [status?.target, status?.replaced].some((each) => each?.secrets);
+  if (!hasSecrets || !findings.some(({ unhealthy, error }) => unhealthy ?? error)) return findings;
+  const redact = redactorOf(await new FrozenValues(tenant, metadata).all());
+  for (const { error } of findings) if (error instanceof Error) error.message = redact(error.message);
+  return findings.map((finding) => ({
+    ...finding,
+    unhealthy: finding.unhealthy && redact(finding.unhealthy),
+  }));
 }
 
 async function inspectOne(entry: Entry, fingerprint: string | undefined, means: Means): Promise<Finding> {

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { eventually } from '../../support/eventually.ts';
-import { configMap, secret, workload } from '../../support/manifests.ts';
+import { configMap, secret, sh, workload } from '../../support/manifests.ts';
+import { requireRealPods } from '../../support/real-pods.ts';
 import { COMPLETE, instance, planRun, served } from './tenant.ts';
 
 const settings = {
@@ -147,4 +148,27 @@ test.concurrent('schedules go on while the source of a value is missing', async 
   expect((await app.whenRun('backup', COMPLETE)).status.inputs.values.parameters).toEqual({
     REGION: 'north',
   });
+});
+
+test.concurrent('a secret that a probe prints between runs is masked', async (context) => {
+  await requireRealPods(context);
+  const db = workload(
+    'StatefulSet',
+    'db',
+    { replicas: 0 },
+    {
+      envFrom: [{ secretRef: { name: 'login' } }],
+      readinessProbe: { exec: { command: sh('echo "denied: $PASSWORD"; false') }, periodSeconds: 1 },
+    },
+  );
+  const app = await served(context, {
+    parameters: [{ name: 'PASSWORD', secret: true, default: 'planted-word' }],
+    apply: { db: [secret('login', { PASSWORD: '{{params.PASSWORD}}' }), db] },
+    plans: { deploy: ['db'] },
+  });
+  await app.ns.apply(instance());
+  await app.whenReady();
+  await app.ns.patch('StatefulSet', 'db', { spec: { replicas: 1 } });
+  await app.whenCondition('Ready', { message: expect.stringContaining('denied: ') });
+  expect((await app.condition('Ready')).message).toContain('denied: [redacted]');
 });
