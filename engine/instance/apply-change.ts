@@ -47,8 +47,16 @@ export function applyChange(cluster: Cluster, change: Change, options: RunOption
     if (!before) await adoptGiven(cluster, ownerOf(written, pkg.operator), secrets);
     const { generation = 0 } = written.metadata;
     const isNew = generation !== before?.metadata.generation;
-    return operation.pursue(written, rolloutGoal({ generation, isNew }), { recheck: !isNew });
+    const outdated = !isNew && callsForUnseenPlans(change);
+    return operation.pursue(written, rolloutGoal({ generation, isNew }), { recheck: !isNew, outdated });
   });
+}
+
+/** A Secret or ConfigMap has changed, and the status still tells of the rollout before that. */
+function callsForUnseenPlans({ instance: { metadata, status = {} }, resolved }: Change): boolean {
+  const { observedGeneration, owed = [], failedRun } = status;
+  const isOver = observedGeneration === metadata.generation && (owed.length === 0 || failedRun !== undefined);
+  return isOver && (resolved?.plans ?? []).length > 0;
 }
 
 async function create(cluster: Cluster, instance: Instance): Promise<Instance> {

@@ -11,10 +11,10 @@ import { Annotation } from '../values/labels.ts';
 import { controllerFor, controllersOf } from './controller-presence.ts';
 import type { Executor } from './executor.ts';
 import type { Goal } from './goals.ts';
-import type { Outcome, RunOptions } from './outcome.ts';
-import { localChildRunner, localExecutor } from './local-executor.ts';
+import type { Ending, Outcome, RunOptions } from './outcome.ts';
+import { localChildRunner, localExecutor, whenFree } from './local-executor.ts';
 import { DEFAULT_CLUSTER_DOMAIN } from './platform.ts';
-import { Pursuit, type TurnRequest } from './pursuit.ts';
+import { obstacleIn, Pursuit, type TurnRequest } from './pursuit.ts';
 import { accountNameOf, ensureAccount } from './service-account.ts';
 import { Sightings } from './sightings.ts';
 import { type Turn, workOn } from './work-on.ts';
@@ -57,11 +57,14 @@ export class Operation {
     return this.options.local ? { [Annotation.executor]: lease.name } : undefined;
   }
 
-  /** `recheck` reads the spec again though it is the same. `run` is one that the command has just created. */
+  /**
+   * `recheck` reads the spec again though it is the same. `outdated`: that is known to call for a plan, which
+   * the status does not show yet. `run` is one that the command has just created.
+   */
   async pursue(
     instance: Instance,
     goal: Goal,
-    extra: { recheck?: boolean; run?: PlanRun } = {},
+    extra: { recheck?: boolean; outdated?: boolean; run?: PlanRun } = {},
   ): Promise<Outcome> {
     const { cluster, sightings, signal } = this;
     sightings.aimAt(instance, goal);
@@ -73,7 +76,11 @@ export class Operation {
       takeTurn: async (request) => (this.local ? this.takeTurn(goal, request) : undefined),
       reconsider: () => this.chooseExecutor(instance),
     });
+    let { outdated } = extra;
     try {
+      const obstacle = outdated ? await this.observeHere(instance, goal) : undefined;
+      if (obstacle) return { ...obstacle, runs: [] };
+      outdated = false;
       const ending = await (this.options.wait === false ? pursuit.start() : pursuit.follow(extra.recheck));
       return { ...ending, runs: sightings.all() };
     } catch (error) {
@@ -83,7 +90,24 @@ export class Operation {
       const cutOff = error instanceof LeaseLostError || isTransient(error);
       if (!signal.aborted && !cutOff) throw error;
       const message = cutOff ? messageOf(error) : undefined;
-      return { ...((await pursuit.lastLook()) ?? { state: 'unfinished', message }), runs: sightings.all() };
+      const seen = outdated ? undefined : await pursuit.lastLook();
+      return { ...(seen ?? { state: 'unfinished', message }), runs: sightings.all() };
+    }
+  }
+
+  /** Even beside a controller, which may notice late or not at all. Undefined once the status is current. */
+  private async observeHere(instance: Instance, goal: Goal): Promise<Ending | undefined> {
+    const noRuns = { ...goal, mayRun: () => false };
+    for (;;) {
+      const turn = await this.takeTurn(noRuns, { instance, recheck: true });
+      const { revision, activeRun } = turn.instance?.status ?? {};
+      if (revision !== instance.status?.revision) return undefined;
+      if (turn.state !== 'busy')
+        return activeRun || turn.state === 'blocked'
+          ? { state: 'unfinished', message: obstacleIn(turn) }
+          : undefined;
+      if (this.options.wait === false) return { state: this.local ? 'unfinished' : 'started' };
+      await whenFree(this.cluster.with({ signal: this.signal }), instance.metadata, turn.claim);
     }
   }
 

@@ -37,7 +37,7 @@ function resumeCommand({ metadata }: Instance): string {
   return `kplan plan resume --instance ${metadata.name} -n ${metadata.namespace}`;
 }
 
-function obstacleIn(turn: Turn | undefined): string | undefined {
+export function obstacleIn(turn: Turn | undefined): string | undefined {
   if (turn?.state === 'blocked') return messageOf(turn.error);
   if (turn?.state === 'declined')
     return `queued behind run ${turn.run}, which nothing executes: resume or cancel that run first`;

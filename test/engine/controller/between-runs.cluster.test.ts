@@ -150,6 +150,22 @@ test.concurrent('schedules go on while the source of a value is missing', async 
   });
 });
 
+test.concurrent('update stores lost values again, though the controller sees no change', async (context) => {
+  const app = await served(context, {
+    parameters: [{ name: 'PASSWORD', secret: true, generate: {} }],
+    apply: { login: secret('login', { PASSWORD: '{{params.PASSWORD}}' }) },
+    plans: { deploy: ['login'] },
+  });
+  await app.ns.apply(instance());
+  await app.whenReady();
+  const { data } = await app.ns.get('Secret', 'login');
+  await app.ns.remove('Secret', 'app-kplan-values');
+  const { code, output } = await app.ns.kplan(['update', '--instance', 'app']);
+  expect(code, output).toBe(0);
+  expect(await app.runs('deploy')).toMatchObject([1, 2].map(() => ({ status: { state: 'COMPLETE' } })));
+  expect((await app.ns.get('Secret', 'login')).data).toEqual(data);
+});
+
 test.concurrent('a secret that a probe prints between runs is masked', async (context) => {
   await requireRealPods(context);
   const db = workload(

@@ -107,6 +107,25 @@ describe.concurrent('secret values', () => {
     );
   });
 
+  test('that change during another run are not reported as up to date', async (context) => {
+    const app = await testApp(context, {
+      ...generated,
+      gates: ['gate'],
+      plans: { ...generated.plans, slow: ['gate'] },
+    });
+    await app.ns.apply(secret('mine', { key: 'before-1234' }));
+    await app.ok('install --value-from PASSWORD=mine:key');
+    const slow = app.start('plan trigger --name slow');
+    await app.whenActive(/open-gate/);
+    await app.ns.apply(secret('mine', { key: 'after-1234' }));
+    expect((await app.exits(4, 'update --no-wait')).stderr).toMatch(/To go on: kplan update/);
+    const update = app.start('update');
+    await update.waitFor(/queued behind run/);
+    await app.open('gate');
+    expect([(await slow.done).code, (await update.done).code]).toEqual([0, 0]);
+    expect(await loginOf(app)).toEqual(['after-1234', 'before-1234']);
+  });
+
   const planted = 'pl4nted"s3cret\\v<alue>';
   const leaks = (text: string) =>
     ['pl4nted', 's3cret', base64(planted).slice(0, 12)].filter((piece) => text.includes(piece));
