@@ -129,6 +129,8 @@ async function reread(
 ): Promise<Source> {
   const { kind, name } = source;
   const object = await cluster.get({ apiVersion: 'v1', kind, namespace: instance.metadata.namespace, name });
+  // Pods that still run would be replaced by ones that cannot start.
+  if (!object) return source;
   const inputs = { owner: ownerOf(instance, pkg.operator), secretSalt: () => frozen.salt() };
   return { ...source, digest: await sourceDigest(kind, object, inputs) };
 }

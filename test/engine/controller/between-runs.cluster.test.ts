@@ -150,6 +150,17 @@ test.concurrent('schedules go on while the source of a value is missing', async 
   });
 });
 
+test.concurrent('a Secret that is deleted restarts no pod', async (context) => {
+  const web = idle({ envFrom: [{ secretRef: { name: 'theirs' } }] });
+  const app = await served(context, { apply: { web }, plans: { deploy: ['web'] } });
+  await app.ns.apply([secret('theirs', { KEY: 'one' }), instance()]);
+  await app.whenReady();
+  await app.ns.remove('Secret', 'theirs');
+  const { stdout } = await app.ns.kplan(['update', '--instance', 'app']);
+  expect(stdout).toContain('no plan had to run');
+  expect(await app.runs('deploy')).toHaveLength(1);
+});
+
 test.concurrent('update stores lost values again, though the controller sees no change', async (context) => {
   const app = await served(context, {
     parameters: [{ name: 'PASSWORD', secret: true, generate: {} }],
