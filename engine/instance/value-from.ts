@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import type { View } from '../kube/view.ts';
 import { NotYetError } from '../objects/retry.ts';
 import type { Parameter } from '../package/package.ts';
@@ -5,7 +6,6 @@ import { convertText, isSecretParameter, isValueFrom } from '../package/paramete
 import { InputError } from '../values/errors.ts';
 import { isJsonObject, type Json, type JsonObject } from '../values/json.ts';
 import type { Source } from '../values/kplan-objects.ts';
-import { contentOf } from './own-secrets.ts';
 
 export interface ValueSource {
   kind: Source['kind'];
@@ -50,6 +50,15 @@ export function checkedSource(declaration: Parameter, value: Json): ValueSource 
   return source;
 }
 
+function textOf(stored: string, { kind, name, key }: ValueSource, parameter: string): string {
+  if (kind !== 'Secret') return stored;
+  const bytes = Buffer.from(stored, 'base64');
+  if (isUtf8(bytes)) return bytes.toString();
+  throw new InputError(
+    `parameter ${parameter}: key ${key} of Secret ${name} is not UTF-8 text, so it cannot be a value`,
+  );
+}
+
 /** Replaces each valueFrom with the value that it names. */
 export async function dereference(
   given: JsonObject,
@@ -62,9 +71,9 @@ export async function dereference(
     const source = declaration && checkedSource(declaration, value);
     if (!source) return [name, value];
     const object = await view.get({ apiVersion: 'v1', kind: source.kind, namespace, name: source.name });
-    const data = source.kind === 'Secret' ? contentOf(object).data : (object?.data ?? {});
-    const text = Object.hasOwn(data, source.key) ? data[source.key] : undefined;
-    if (text !== undefined) return [name, convertText(declaration, text)];
+    const data = object?.data ?? {};
+    const stored = Object.hasOwn(data, source.key) ? data[source.key] : undefined;
+    if (stored !== undefined) return [name, convertText(declaration, textOf(stored, source, name))];
     const trouble = object ? `has no key ${source.key}` : 'does not exist';
     throw new NotYetError(`parameter ${name}: ${source.kind} ${source.name} ${trouble}`);
   };

@@ -126,6 +126,17 @@ describe.concurrent('secret values', () => {
     expect(await loginOf(app)).toEqual(['after-1234', 'before-1234']);
   });
 
+  test('that are not text are refused, not garbled', async (context) => {
+    const app = await testApp(context, generated);
+    await app.ns.apply({
+      ...secret('mine', {}),
+      data: { key: Buffer.from([0xff, 0xfe, 1]).toString('base64') },
+    });
+    expect((await app.exits(2, 'install --value-from PASSWORD=mine:key')).stderr).toContain(
+      'parameter PASSWORD: key key of Secret mine is not UTF-8 text',
+    );
+  });
+
   const planted = 'pl4nted"s3cret\\v<alue>';
   const leaks = (text: string) =>
     ['pl4nted', 's3cret', base64(planted).slice(0, 12)].filter((piece) => text.includes(piece));
