@@ -22,7 +22,9 @@ function isLifecycleRun(session: Session, run: PlanRun): boolean {
 export async function settle(session: Session, run: PlanRun, runChild: ChildRunner): Promise<void> {
   const { status } = session;
   session.runs.set(run.metadata.name, run);
-  if (status.activeRun !== run.metadata.name || session.store.gone) return;
+  if (session.store.gone) return;
+  // It ended before it began. A schedule with a wrong plan makes such runs for ever.
+  if (status.activeRun !== run.metadata.name) return housekeeping(session, () => trimHistory(session));
   const lifecycle = isLifecycleRun(session, run);
   const complete = run.status?.state === 'COMPLETE';
   const isLast = lifecycle && complete && status.owed?.length === 1 && !status.deleting;
@@ -75,15 +77,22 @@ function advancePrevious({ status }: Session): void {
   status.previous = status.target;
 }
 
-/** Housekeeping that is left undone now is done after the next run. */
 async function tidy(session: Session, run: PlanRun): Promise<void> {
   const { status } = session;
-  if (!status.target || status.deleting) return;
-  try {
-    const owner = session.owner(await session.packageOf(status.target.operatorVersion));
+  await housekeeping(session, async ({ operatorVersion }) => {
+    const owner = session.owner(await session.packageOf(operatorVersion));
     await (await session.account()).frozen.forgetUnused(status, owner);
     const isFirstRun = status.revision === 1 && run.metadata.name === owedRunName(session.instance);
     if (!isFirstRun) await trimHistory(session);
+  });
+}
+
+/** What is left undone now is done after the next run. */
+async function housekeeping(session: Session, chores: (target: Rollout) => Promise<void>): Promise<void> {
+  const { target, deleting } = session.status;
+  if (!target || deleting) return;
+  try {
+    await chores(target);
   } catch (error) {
     session.signal.throwIfAborted();
     session.note(`old runs and values were not removed: ${messageOf(error)}`);

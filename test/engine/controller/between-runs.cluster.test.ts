@@ -199,3 +199,16 @@ test.concurrent('a secret that a probe prints between runs is masked', async (co
   await app.whenCondition('Ready', { message: expect.stringContaining('denied: ') });
   expect((await app.condition('Ready')).message).toContain('denied: [redacted]');
 });
+
+test.concurrent('runs that fail before they begin are trimmed too', async (context) => {
+  const app = await served(context, settings);
+  const schedules = Array.from({ length: 12 }, (_, day) => ({ plan: 'typo', cron: `0 0 ${day + 1} 1 *` }));
+  await app.ns.apply(instance({ schedules }));
+  const times = async () => (await app.ns.get('Instance', 'app')).status.schedules;
+  const keys = await eventually(async () => Object.keys(await times()));
+  const missed = Object.fromEntries(keys.map((key) => [key, '2001-01-01T00:00:00Z']));
+  await app.ns.patch('Instance', 'app', { status: { schedules: missed } }, { subresource: 'status' });
+  await eventually(async () =>
+    expect((await app.runs('typo')).map(({ status }) => status?.state)).toEqual(Array(10).fill('FAILED')),
+  );
+});
