@@ -7,17 +7,17 @@ import { ownedSelector } from '../objects/owner.ts';
 import { PARALLEL_REQUESTS } from '../objects/remove.ts';
 import { type Redact, redactorOf } from '../run/redact.ts';
 import { toYaml } from '../template/yaml-write.ts';
-import type { Json } from '../values/json.ts';
-import type { Instance } from '../values/kplan-objects.ts';
-import { groupKind, type KubeObject } from '../values/kube-object.ts';
+import { isJsonObject, type Json } from '../values/json.ts';
+import type { Instance, PlanRun } from '../values/kplan-objects.ts';
+import { groupKind, keyOf, type KubeObject, type ObjectRef } from '../values/kube-object.ts';
 import { mapBounded } from '../values/map-bounded.ts';
 import { FrozenValues } from './frozen-values.ts';
 import { historyOf } from './lookup.ts';
 import { operatorVersionRef } from './operator-versions.ts';
-import { contentOf, secretRef } from './own-secrets.ts';
+import { contentOf } from './own-secrets.ts';
 import { ownedObjects } from './owned-objects.ts';
+import { instanceWithoutPlainSecrets, withoutPlainSecrets } from './plain-secrets.ts';
 import { masked } from './preview-masks.ts';
-import { sourceOf } from './value-from.ts';
 
 export interface Diagnostics {
   /** Text by path. */
@@ -36,17 +36,39 @@ function isOfJob({ metadata }: KubeObject): boolean {
   return metadata.ownerReferences?.some(({ kind }) => kind === 'Job') === true;
 }
 
+/** The Secrets that are named in the usual ways, in pod templates, custom resources and `valueFrom` alike. */
+function secretNamesIn(value: unknown): string[] {
+  if (Array.isArray(value)) return value.flatMap(secretNamesIn);
+  if (!isJsonObject(value)) return [];
+  const references = [value.secret, value.secretRef, value.secretKeyRef].filter(isJsonObject);
+  const names = [value.secretName, ...references.map(({ name }) => name)].filter(
+    (name): name is string => typeof name === 'string' && /^[a-z0-9][-a-z0-9.]*$/.test(name),
+  );
+  return [...names, ...Object.values(value).flatMap(secretNamesIn)];
+}
+
 /** The values of the parameters, and of every Secret that the Instance owns or uses. */
-async function secretsOf(cluster: Cluster, instance: Instance, owned: KubeObject[]): Promise<Json[]> {
-  const { metadata, spec, status } = instance;
-  const sources = [
-    ...(status?.sources ?? []),
-    ...Object.values(spec.parameters ?? {}).flatMap((value) => sourceOf(value) ?? []),
+async function secretsOf(
+  cluster: Cluster,
+  instance: Instance,
+  owned: KubeObject[],
+  runs: PlanRun[],
+): Promise<Json[]> {
+  const { metadata, status } = instance;
+  const refTo = (name: string, namespace = metadata.namespace): ObjectRef => ({
+    apiVersion: 'v1',
+    kind: 'Secret',
+    namespace,
+    name,
+  });
+  const refs = [
+    ...(status?.sources ?? []).filter(({ kind }) => kind === 'Secret').map(({ name }) => refTo(name)),
+    ...[instance, ...runs, ...owned].flatMap((object) =>
+      secretNamesIn(object).map((name) => refTo(name, object.metadata.namespace)),
+    ),
   ];
-  const refs = sources
-    .filter(({ kind }) => kind === 'Secret')
-    .map(({ name }) => ({ ...secretRef(metadata, 'given'), name }));
-  const used = await Promise.all(refs.map((ref) => cluster.get(ref)));
+  const distinct = [...new Map(refs.map((ref) => [keyOf(ref), ref])).values()];
+  const used = await mapBounded(distinct, PARALLEL_REQUESTS, (ref) => cluster.get(ref));
   const others = [...owned.filter((object) => groupKind(object) === 'Secret'), ...used]
     .flatMap((secret) => Object.values(contentOf(secret).data))
     .filter((value) => value.length >= SHORTEST_OTHER_SECRET);
@@ -84,14 +106,18 @@ export async function gatherDiagnostics(cluster: Cluster, instance: Instance): P
     omissions.push(`${name}: ${error.message}`);
   };
   const owned = await ownedObjects(cluster, instance, omit);
-  const secrets = await secretsOf(cluster, instance, owned).catch(omit);
+  const runs = (await historyOf(cluster, instance).catch(omit)) ?? [];
+  const secrets = await secretsOf(cluster, instance, owned, runs).catch(omit);
   const redact: Redact = redactorOf(secrets ?? []);
   const add = (path: string, objects: KubeObject[]): void => {
     if (objects.length > 0)
       files[`${name}/${path}`] = objects.map((each) => toYaml(masked(each, redact))).join('---\n');
   };
-  add('instance.yaml', [withoutPlainSecrets(instance)]);
-  add('runs.yaml', (await historyOf(cluster, instance).catch(omit)) ?? []);
+  add('instance.yaml', [instanceWithoutPlainSecrets(instance, runs)]);
+  add(
+    'runs.yaml',
+    runs.map((run) => ({ ...run, spec: withoutPlainSecrets(run.spec, runs) })),
+  );
   if (!secrets) {
     omissions.push(
       `${name}: objects, Events and logs were left out, since they cannot be redacted without its Secrets`,
@@ -123,18 +149,4 @@ export async function gatherDiagnostics(cluster: Cluster, instance: Instance): P
     if (text) files[`${name}/logs/${pod}/${container}${previous ? '.previous' : ''}.log`] = redact(text);
   });
   return { files, omissions: omissions.map(redact) };
-}
-
-/** A spec may have been refused for the very reason that it holds a secret in the clear. */
-function withoutPlainSecrets(instance: Instance): Instance {
-  const { spec, status, metadata } = instance;
-  const accepted = status?.observedGeneration === metadata.generation && !status?.specError;
-  if (accepted || !spec.parameters) return instance;
-  const known = Object.keys(status?.target?.parameters ?? {}).filter(
-    (key) => status?.target?.parameters[key] !== null,
-  );
-  const entries = Object.entries(spec.parameters).map(
-    ([key, value]) => [key, known.includes(key) || sourceOf(value) ? value : '[redacted]'] as const,
-  );
-  return { ...instance, spec: { ...spec, parameters: Object.fromEntries(entries) } };
 }

@@ -59,3 +59,32 @@ test.concurrent('the bundle has the records, objects, Events and logs, and no se
   expect(stderr).toContain('cannot be redacted without its Secrets');
   expect(JSON.stringify(await filesIn(partial))).not.toMatch(/planted|main\.log/);
 });
+
+test.concurrent('the bundle masks Secrets that are not hashed, and refused arguments', async (context) => {
+  const server = workload(
+    'Deployment',
+    'server',
+    { replicas: 0 },
+    { envFrom: [{ secretRef: { name: 'tls' } }] },
+  );
+  const metadata = { name: 'server', annotations: { 'kplan.dev/hash-ignore': 'tls', echo: 'planted-key' } };
+  const app = await testApp(context, {
+    apply: { all: { ...server, metadata } },
+    plans: { deploy: ['all'] },
+  });
+  await app.ns.apply(secret('tls', { KEY: 'planted-key' }));
+  await app.ok('install');
+  const run = { plan: 'backup', args: { TOKEN: 'planted-argument' } };
+  await app.ns.apply({
+    apiVersion: 'kplan.dev/v1',
+    kind: 'PlanRun',
+    metadata: { name: 'by-hand' },
+    spec: { instance: 'app-instance', ...run },
+  });
+  await app.ns.patch('Instance', 'app-instance', { spec: { schedules: [{ cron: '0 3 * * *', ...run }] } });
+  const out = join(await writePackage(context, {}), 'bundle.tgz');
+  await app.ok('diagnostics --out', out);
+  const files = await filesIn(out);
+  expect(files['app-instance/objects.yaml']).toContain('echo: "[redacted]"');
+  expect(JSON.stringify(files)).not.toContain('planted');
+});
