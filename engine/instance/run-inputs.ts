@@ -1,16 +1,14 @@
 // What a run freezes when it begins, and the scope that any executor can make from that alone.
 import { planOf } from '../package/offline-scope.ts';
 import type { Package } from '../package/package.ts';
-import { assertStorable, resolveParameters } from '../package/parameters.ts';
 import type { Scope } from '../template/scope.ts';
 import { InputError } from '../values/errors.ts';
 import type { PlanRun, Rollout, RunInputs, Values } from '../values/kplan-objects.ts';
-import { Limits } from '../values/limits.ts';
 import { baseScope } from './base-scope.ts';
 import { secretRef } from './own-secrets.ts';
+import { resolveArguments } from './plan-arguments.ts';
 import { platformFor } from './platform.ts';
 import type { Account, Session } from './session.ts';
-import { dereference } from './value-from.ts';
 
 function valuesOf({ operatorVersion, parameters, secrets }: Rollout): Values {
   return { operatorVersion, parameters, secrets };
@@ -26,9 +24,7 @@ export async function freezeInputs(
   const { namespace, uid = '' } = instance.metadata;
   const { cluster, frozen } = await session.account();
   const declarations = planOf(pkg, run.spec.plan).parameters ?? [];
-  const given = await dereference(run.spec.args ?? {}, declarations, cluster, namespace);
-  const values = resolveParameters(declarations, given);
-  assertStorable(declarations, values, Limits.argumentBytes);
+  const values = await resolveArguments(cluster, namespace, declarations, { plain: run.spec.args });
   const args = await frozen.freeze(values, declarations, session.owner(pkg));
   return {
     instanceUid: uid,

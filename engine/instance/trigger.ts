@@ -4,11 +4,9 @@ import { isForbidden } from '../kube/errors.ts';
 import { ownerOf } from '../objects/owner.ts';
 import { planOf } from '../package/offline-scope.ts';
 import type { Package } from '../package/package.ts';
-import { assertStorable, resolveParameters } from '../package/parameters.ts';
 import type { Scope } from '../template/scope.ts';
 import type { JsonObject } from '../values/json.ts';
 import type { Instance, PlanRun } from '../values/kplan-objects.ts';
-import { Limits } from '../values/limits.ts';
 import { baseScope } from './base-scope.ts';
 import { type GivenValues, readGiven, requireChangeable } from './change.ts';
 import { FrozenValues } from './frozen-values.ts';
@@ -17,10 +15,10 @@ import { rolloutGoal, runGoal } from './goals.ts';
 import { required, requirePackage } from './lookup.ts';
 import { Operation } from './operation.ts';
 import type { Outcome, RunOptions } from './outcome.ts';
+import { resolveArguments } from './plan-arguments.ts';
 import { DEFAULT_CLUSTER_DOMAIN, platformFor } from './platform.ts';
 import { refuseExcess } from './preflight.ts';
 import { createRun, listRuns, runName } from './runs.ts';
-import { dereference } from './value-from.ts';
 
 export interface TriggerRequest {
   instance: string;
@@ -40,11 +38,7 @@ export async function triggerPlan(
   const declarations = planOf(pkg, plan).parameters ?? [];
   const { plain, secrets } = splitSecrets(await readGiven(request.args, declarations), declarations);
   try {
-    const args = resolveParameters(declarations, {
-      ...(await required(dereference(plain, declarations, cluster, namespace))),
-      ...secrets,
-    });
-    assertStorable(declarations, args, Limits.argumentBytes);
+    const args = await required(resolveArguments(cluster, namespace, declarations, { plain, secrets }));
     const scope = await expectedScope(cluster, instance, pkg, { plan, args, ...options });
     if (scope) refuseExcess(pkg, scope);
   } catch (error) {

@@ -116,6 +116,22 @@ describe.concurrent('a change of parameters', () => {
     expect(await plansRun(app)).toEqual(['deploy COMPLETE', 'fill COMPLETE']);
   });
 
+  test("and a run alike are held to the limit on a plan's arguments", async (context) => {
+    const app = await testApp(context, {
+      apply: { one: configMap('one') },
+      plans: { deploy: ['one'], say: { parameters: [{ name: 'TEXT' }], phases: [phaseOf(['one'])] } },
+    });
+    await app.ok('install');
+    await app.ok(`plan trigger --name say -p TEXT=${'a'.repeat(16_000)}`);
+    const TEXT = 'a'.repeat(17_000);
+    const refusal = 'the values take 17 KiB, and the limit is 16 KiB; the largest is TEXT';
+    expect((await app.exits(2, `plan trigger --name say -p TEXT=${TEXT}`)).stderr).toContain(refusal);
+    const spec = { instance: 'app-instance', plan: 'say', args: { TEXT } };
+    await app.ns.apply({ apiVersion: 'kplan.dev/v1', kind: 'PlanRun', metadata: { name: 'by-hand' }, spec });
+    expect((await app.exits(1, 'plan resume --run by-hand')).output).toContain(refusal);
+    expect(await app.runs('say')).toHaveLength(2);
+  });
+
   test('of a value as long as the limit allows is recorded, and a longer one refused', async (context) => {
     const app = await testApp(context, {
       parameters: [{ name: 'TEXT' }],
