@@ -17,6 +17,7 @@ export interface GivenValues {
 type Declarations = ReadonlyMap<string, Parameter>;
 
 const MOST_LISTED = 12;
+const MOST_PROBLEMS = 20;
 
 export function unknownParameter(name: string, known: readonly string[]): string {
   const list =
@@ -80,6 +81,8 @@ export function collectValues(readers: Iterable<readonly [string, () => Json]>):
       problems.push(error.message);
     }
   }
+  const rest = problems.splice(MOST_PROBLEMS);
+  if (rest.length > 0) problems.push(`and ${rest.length} more`);
   if (problems.length > 0) throw new InputError(problems.join('\n'));
   return Object.fromEntries(entries);
 }

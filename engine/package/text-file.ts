@@ -1,4 +1,4 @@
-import { readFile, stat } from 'node:fs/promises';
+import { createReadStream } from 'node:fs';
 import { InputError, messageOf } from '../values/errors.ts';
 import { Limits } from '../values/limits.ts';
 
@@ -34,10 +34,10 @@ export function decodeText(bytes: Uint8Array, name: string): string {
 }
 
 /** Stops soon after the limit, since a pipe may never end. */
-async function readStandardInput(): Promise<Buffer> {
+async function readBounded(stream: AsyncIterable<Buffer>): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let length = 0;
-  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+  for await (const chunk of stream) {
     chunks.push(chunk);
     if ((length += chunk.length) > Limits.packageBytes) break;
   }
@@ -46,11 +46,10 @@ async function readStandardInput(): Promise<Buffer> {
 
 /** A file that the user names; `-` is standard input. */
 export async function readTextFile(path: string): Promise<string> {
-  const tooLarge = new InputError(`${path} is larger than ${Limits.packageBytes / 2 ** 20} MiB`);
   try {
-    if (path !== '-' && (await stat(path)).size > Limits.packageBytes) throw tooLarge;
-    const bytes = await (path === '-' ? readStandardInput() : readFile(path));
-    if (bytes.length > Limits.packageBytes) throw tooLarge;
+    const bytes = await readBounded(path === '-' ? process.stdin : createReadStream(path));
+    if (bytes.length > Limits.packageBytes)
+      throw new InputError(`${path} is larger than ${Limits.packageBytes / 2 ** 20} MiB`);
     return decodeText(bytes, path);
   } catch (error) {
     throw unreadable(path, error);

@@ -47,7 +47,8 @@ export const compileCel = memoize(2000, (text): Program => {
   const placeOf = ({ id }: Expr): Place => ({ source, offset: sourceInfo?.positions[String(id)] ?? 0 });
 
   function inspect(node: Expr, bound: readonly string[], depth: number): void {
-    if (depth > DEEPEST_TREE) throw new SourceError(placeOf(node), 'the expression is nested too deeply');
+    if (depth > DEEPEST_TREE)
+      throw new SourceError(placeOf(node), `operators are nested more than ${DEEPEST_TREE} levels deep`);
     const { exprKind: kind } = node;
     const chain = chainOf(node);
     if (chain) {

@@ -110,9 +110,10 @@ class Surveyor {
     };
     const visit = JSON.stringify([name, inner.names, inner.contexts, inner.loops, inner.bare]);
     if (bound.partials.includes(name) || this.#included.has(visit)) return;
-    if (bound.partials.length > Limits.expressionDepth || this.#included.size > MOST_INCLUSIONS) {
-      return this.#report(place, 'partials include each other too deeply');
-    }
+    if (bound.partials.length >= Limits.expressionDepth)
+      return this.#report(place, `partials are nested more than ${Limits.expressionDepth} levels deep`);
+    if (this.#included.size >= MOST_INCLUSIONS)
+      return this.#report(place, `a template may include at most ${MOST_INCLUSIONS} partials`);
     this.#included.add(visit);
     try {
       this.nodes(this.#surroundings.partial(name) ?? [], { ...inner, partials: [...bound.partials, name] });

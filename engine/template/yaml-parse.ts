@@ -1,5 +1,17 @@
-import { isAlias, isMap, isNode, isScalar, isSeq, parseAllDocuments, type Node, type YAMLError } from 'yaml';
+import {
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  parseAllDocuments,
+  type Node,
+  type Pair,
+  type YAMLError,
+  type YAMLMap,
+} from 'yaml';
 import { messageOf } from '../values/errors.ts';
+import { Limits } from '../values/limits.ts';
 import type { Path } from './data.ts';
 import { MalformedError, type Place } from './source.ts';
 
@@ -66,7 +78,7 @@ function explain(error: YAMLError, text: string): string {
   const [start] = error.pos;
   const line = text.slice(text.lastIndexOf('\n', start) + 1, start + 200).split('\n', 1)[0] ?? '';
   if (error.code === 'TAB_AS_INDENT') return 'invalid YAML: indent with spaces, not tabs';
-  if (error.code === 'RESOURCE_EXHAUSTION') return 'the YAML is nested too deeply';
+  if (error.code === 'RESOURCE_EXHAUSTION') return `nested more than ${Limits.yamlDepth} levels deep`;
   const slip = SLIPS.find(([pattern]) => pattern.test(line));
   if (slip) return slip[1];
   const [message = ''] = error.message.split(': ', 1);
@@ -115,6 +127,23 @@ export function entryAt(parsed: ParsedYaml, root: Node, path: Path): Entry {
   return entry;
 }
 
+const pairIndexes = new WeakMap<YAMLMap, Map<string, Pair[]>>();
+
+/** Indexed, since each of a large map's keys may be asked for its place. */
+function pairsByKey(map: YAMLMap): ReadonlyMap<string, Pair[]> {
+  let index = pairIndexes.get(map);
+  if (index) return index;
+  pairIndexes.set(map, (index = new Map<string, Pair[]>()));
+  for (const pair of map.items) {
+    if (!isScalar(pair.key)) continue;
+    const key = String(pair.key.source);
+    const same = index.get(key);
+    if (same) same.push(pair);
+    else index.set(key, [pair]);
+  }
+  return index;
+}
+
 function childEntry(parsed: ParsedYaml, parent: unknown, step: string | number): Entry | undefined {
   const node = isAlias(parent) ? parsed.aliases.get(parent) : parent;
   if (isSeq(node)) {
@@ -122,10 +151,11 @@ function childEntry(parsed: ParsedYaml, parent: unknown, step: string | number):
     return isNode(item) ? { value: item, exact: true } : undefined;
   }
   if (!isMap(node)) return undefined;
-  const pair = node.items.find(({ key }) => isScalar(key) && key.source === String(step));
+  const pairs = pairsByKey(node);
+  const [pair] = pairs.get(String(step)) ?? [];
   if (isNode(pair?.key))
     return { key: pair.key, value: isNode(pair.value) ? pair.value : pair.key, exact: true };
-  const merged = node.items
+  const merged = (pairs.get('<<') ?? [])
     .filter(({ key }) => isMergeKey(key))
     .flatMap(({ value }) => (isSeq(value) ? value.items : [value]));
   return merged.map((source) => childEntry(parsed, source, step)).find(Boolean);

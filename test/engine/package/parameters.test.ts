@@ -1,3 +1,5 @@
+import { execFileSync } from 'node:child_process';
+import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
@@ -145,6 +147,20 @@ test.for([
   ['', ['__proto__=1'], /unknown parameter __proto__/],
 ] as const)('bad values %# are refused', async ([text, assignments, message], context) => {
   await expect(given(context, text, [...assignments])).rejects.toThrow(message);
+});
+
+test('a pipe that never ends is refused at the limit', async (context) => {
+  const pipe = join(await writePackage(context, {}), 'pipe');
+  execFileSync('mkfifo', [pipe]);
+  createWriteStream(pipe)
+    .on('error', () => {})
+    .write(Buffer.alloc(9 * 2 ** 20));
+  await expect(readGivenValues([], { assignments: [], files: [pipe] })).rejects.toThrow('larger than 8 MiB');
+});
+
+test('of a file with nothing but unknown keys, the first 20 are named', async (context) => {
+  const text = Array.from({ length: 100 }, (_, n) => `K${n}: 1\n`).join('');
+  await expect(given(context, text, [])).rejects.toThrow(/unknown parameter K19 .*\nand 80 more$/);
 });
 
 test('resolving fills in defaults and nulls, and converts only where nothing is lost', () => {

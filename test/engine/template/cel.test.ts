@@ -62,7 +62,7 @@ test.each([
   ['9223372036854775807', 'cannot be held exactly'],
   ['duration("1s")', 'convert it with string()'],
   [`${'('.repeat(500)}1${')'.repeat(500)}`, 'nested more than 64'],
-  [`1${'+1'.repeat(4000)}`, 'nested too deeply'],
+  [`1${'+1'.repeat(4000)}`, 'nested more than 500'],
   [' '.repeat(20_000), 'at most 10000 characters'],
 ])('error %#', (expression, message) =>
   expect(refusal(() => evaluate(expression, scope))).toContain(message),

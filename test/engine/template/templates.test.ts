@@ -158,6 +158,14 @@ describe('partials and files', () => {
     );
   });
 
+  test('partials nest 64 deep and no deeper', () => {
+    const chain = Object.fromEntries(
+      Array.from({ length: 65 }, (_, n) => [`templates/_p${n}.yaml`, n === 0 ? 'a: 1' : `{{> p${n - 1}}}`]),
+    );
+    expect(render('{{> p63}}', params, chain)).toMatchObject({ a: 1 });
+    expect(refusal(() => render('{{> p64}}', params, chain))).toContain('partials are nested more than 64');
+  });
+
   test('a partial that includes itself is stopped', () => {
     expect(refusal(() => render('{{> loop}}', params, files))).toMatch(/does loop include itself/);
   });

@@ -63,7 +63,7 @@ test.each([
   ['a: .inf', 'cannot be sent exactly'],
   ['a: \u001B[0m', 'control character U+001B'],
   ['['.repeat(300) + ']'.repeat(300), 'nested more than 200'],
-  ['['.repeat(20_000) + ']'.repeat(20_000), 'nested'],
+  ['['.repeat(20_000) + ']'.repeat(20_000), 'nested more than 200'],
   [`l0: &l0 x\n${bomb.join('\n')}`, 'expands to more than'],
 ])('refusal %#', (text, message) => expect(refusal(() => read(text))).toContain(message));
 
