@@ -2,4 +2,4 @@
 export { type Client, connect, type ConnectOptions } from './client.ts';
 export type { Outcome, RunOptions } from './instance/outcome.ts';
 export { InputError } from './values/errors.ts';
-export type { Instance, OperatorVersion, PlanRun } from './values/kplan-objects.ts';
+export type { PlanRun } from './values/kplan-objects.ts';
