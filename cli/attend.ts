@@ -2,12 +2,15 @@
 import type { Command } from 'commander';
 import type { Outcome, RunOptions } from '../engine/instance/outcome.ts';
 import type { Cluster } from '../engine/kube/cluster.ts';
+import { isFinished, type PlanRun } from '../engine/values/kplan-objects.ts';
+import { Label } from '../engine/values/labels.ts';
 import { Exit, type ExitCode } from './exit.ts';
 import { interruption, stoppedWaiting } from './interruption.ts';
 import { clusterDomainOption, durationOption, outputOption, type OutputOptions } from './options.ts';
 import { printData } from './output/data.ts';
 import { printLines } from './output/line.ts';
 import { openProgress } from './output/progress.ts';
+import { suggestion } from './output/suggestion.ts';
 
 export interface AttendOptions extends OutputOptions {
   wait?: boolean;
@@ -20,6 +23,8 @@ interface Attendance<T> {
   instance: string;
   /** The command that goes on after an interruption. Default: plan resume. */
   continuation?: string;
+  /** What became of the run, for --no-wait. Default: was created. */
+  deed?: string;
   act(options: RunOptions): Promise<T>;
 }
 
@@ -53,7 +58,6 @@ export async function attend<T extends Outcome>(
   const { wait, local, clusterDomain, output } = options;
   const signal = interruption(options.timeout);
   const progress = await openProgress(remarkStream(options), () => cluster.now());
-  const flags = `--instance ${attendance.instance} -n ${cluster.namespace}`;
   let outcome: T;
   try {
     outcome = await attendance.act({
@@ -73,11 +77,19 @@ export async function attend<T extends Outcome>(
   }
   const last = outcome.runs.at(-1);
   if (output && last) await printData(last, output);
-  const remarks = remarksOn(outcome, flags);
-  if (outcome.state === 'unfinished') {
-    const next = `kplan ${attendance.continuation ?? 'plan resume'} ${flags}`;
-    remarks.push(`${stoppedWaiting(signal)} The work is not finished. To go on: ${next}`);
+  const { instance, continuation = 'plan resume', deed = 'was created' } = attendance;
+  const command = (words: string): string => suggestion(forRun(words, last), instance, cluster.namespace);
+  const remarks = remarksOn(outcome);
+  if (outcome.state === 'started') {
+    const what = last ? `Run ${last.metadata.name} ${deed}` : 'The request is recorded';
+    remarks.push(
+      outcome.message
+        ? `${what}; ${outcome.message}. To go on: ${command(continuation)}`
+        : `${what}. To follow it: ${command('plan status --wait')}`,
+    );
   }
+  if (outcome.state === 'unfinished')
+    remarks.push(`${stoppedWaiting(signal)} The work is not finished. To go on: ${command(continuation)}`);
   process.exitCode = EXIT_CODES[outcome.state];
   const stream = process.exitCode === Exit.done ? remarkStream(options) : process.stderr;
   printLines(
@@ -87,14 +99,17 @@ export async function attend<T extends Outcome>(
   return outcome;
 }
 
+/** A plan command defaults to the active run, which may be another. But a rollout goes on as a whole. */
+function forRun(words: string, run: PlanRun | undefined): string {
+  if (!run || isFinished(run.status?.state) || !words.startsWith('plan ')) return words;
+  const isRollout = run.metadata.labels?.[Label.cause] === 'lifecycle' && words === 'plan resume';
+  return isRollout ? words : `${words} --run ${run.metadata.name}`;
+}
+
 /** What the runs themselves have not said. */
-function remarksOn({ state, message, runs }: Outcome, flags: string): string[] {
+function remarksOn({ state, message, runs }: Outcome): string[] {
   const last = runs.at(-1);
-  if (state === 'started') {
-    const what = last ? `Run ${last.metadata.name} was created` : 'The request is recorded';
-    return [message ? `${what}; ${message}` : `${what}. To follow it: kplan plan status --wait ${flags}`];
-  }
-  if (!message) return [];
+  if (!message || state === 'started') return [];
   if (state !== 'failed') return message.split('\n');
   return last?.status?.finishedAt && message.includes(last.metadata.name)
     ? []

@@ -3,6 +3,7 @@ import { commands, groups } from './command-table.ts';
 import { findCommand } from './find-command.ts';
 import { clusterOptions, examples } from './options.ts';
 import { print, printError } from './output/print.ts';
+import { suggestFor } from './output/suggestion.ts';
 import { tuneForShortLife } from './short-lived.ts';
 
 function newCommand(name: string, description: string): Command {
@@ -18,7 +19,7 @@ async function loadCommand(name: string): Promise<Command | undefined> {
   if (!entry) return undefined;
   const command = newCommand(`kplan ${name}`, entry.summary);
   (await entry.load()).define(command);
-  command.helpOption('-h, --help', 'show this help');
+  command.helpOption('-h, --help', 'show this help').hook('preAction', () => suggestFor(command.opts()));
   for (const option of clusterOptions()) {
     if (!command.options.some(({ long }) => long === option.long)) command.addOption(option);
   }

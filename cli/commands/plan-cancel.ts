@@ -19,6 +19,9 @@ export function define(command: Command): void {
       const cluster = await connect(options);
       await attend(cluster, options, {
         instance,
+        // Once the run has stopped, a resume would start its plan afresh.
+        continuation: 'plan cancel',
+        deed: 'is asked to stop',
         act: (runOptions) => cancelRun(cluster, { instance, run, force }, runOptions),
       });
     });

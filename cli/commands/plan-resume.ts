@@ -12,6 +12,7 @@ export function define(command: Command): void {
       const cluster = await connect(options);
       await attend(cluster, options, {
         instance,
+        deed: 'is to go on',
         act: (runOptions) => resumeRun(cluster, { instance, run }, runOptions),
       });
     });

@@ -7,6 +7,7 @@ import { addAttendOptions, attend, type AttendOptions, remarkStream } from '../a
 import { connect } from '../connect.ts';
 import { examples, instanceOption, type InstanceOptions } from '../options.ts';
 import { type Line, printLines } from '../output/line.ts';
+import { suggestion } from '../output/suggestion.ts';
 
 interface UninstallOptions extends InstanceOptions, AttendOptions {
   purge?: boolean;
@@ -64,13 +65,12 @@ async function run(options: UninstallOptions): Promise<void> {
     continuation,
     act: (runOptions) => uninstall(cluster, { instance, purge, force }, runOptions),
   });
-  const flags = `--instance ${instance} -n ${namespace}`;
   if (outcome.state === 'failed' && !force) {
-    const advice = `Run this command again to retry, or pass over the cleanup with: kplan ${continuation} --force ${flags}`;
+    const advice = `Run this command again to retry, or pass over the cleanup with: ${suggestion(`${continuation} --force`, instance, namespace)}`;
     printLines([[advice]], process.stderr);
   }
   if (outcome.state !== 'complete') return;
-  const kept = `Kept, for a reinstall to use (kplan uninstall --purge ${flags} deletes the claims, Secrets and ConfigMaps):`;
+  const kept = `Kept, for a reinstall to use (${suggestion('uninstall --purge', instance, namespace)} deletes the claims, Secrets and ConfigMaps):`;
   const lines = [
     [`Instance ${instance} is uninstalled.`],
     ...listing(kept, outcome.kept, namespace),

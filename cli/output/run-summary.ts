@@ -2,16 +2,12 @@ import { allSteps } from '../../engine/plan/conclude.ts';
 import { isActive, type PlanRun } from '../../engine/values/kplan-objects.ts';
 import { type Line, styled } from './line.ts';
 import { durationOf, inState } from './states.ts';
+import { suggestion } from './suggestion.ts';
 
 export function runHeading({ spec, status }: PlanRun, now: number): Line {
   const duration = durationOf(status ?? {}, now);
   const state = inState(status?.state ?? 'PENDING');
   return [styled('bold', spec.instance), '  ', spec.plan, '  ', state, duration && `  ${duration}`];
-}
-
-/** The flags that name this run's Instance in a command that we suggest. */
-function instanceFlags({ spec, metadata }: PlanRun): string {
-  return `--instance ${spec.instance} -n ${metadata.namespace}`;
 }
 
 export function openApprovals({ spec, status }: PlanRun): string[] {
@@ -21,8 +17,8 @@ export function openApprovals({ spec, status }: PlanRun): string[] {
     .filter((approval) => !spec.approved?.includes(approval));
 }
 
-export function approvalHint(run: PlanRun): string {
-  return `To go on: kplan plan approve ${instanceFlags(run)}`;
+export function approvalHint({ spec, metadata }: PlanRun): string {
+  return `To go on: ${suggestion('plan approve', spec.instance, metadata.namespace)}`;
 }
 
 export function warningLine(warning: string): Line {
@@ -35,6 +31,6 @@ export function messageLines({ status }: PlanRun): Line[] {
     .map((text) => [text]);
 }
 
-export function resumeHint(run: PlanRun): string {
-  return `Nothing is executing this run. To go on: kplan plan resume ${instanceFlags(run)}`;
+export function resumeHint({ spec, metadata }: PlanRun): string {
+  return `Nothing is executing this run. To go on: ${suggestion('plan resume', spec.instance, metadata.namespace)}`;
 }

@@ -33,10 +33,6 @@ const LOOK_AGAIN = 5000;
 // How long a cluster that does not answer is waited for.
 const OUTAGE = 120_000;
 
-function resumeCommand({ metadata }: Instance): string {
-  return `kplan plan resume --instance ${metadata.name} -n ${metadata.namespace}`;
-}
-
 export function obstacleIn(turn: Turn | undefined): string | undefined {
   if (turn?.state === 'blocked') return messageOf(turn.error);
   if (turn?.state === 'declined')
@@ -60,7 +56,7 @@ export class Pursuit {
     const turn = await this.means.takeTurn({ instance: this.first, prepareOnly: true });
     if (!turn && !this.goal.queue)
       await this.watch(() => sightings.all().length > 0, pause(UNATTENDED, [signal]));
-    const hint = `no controller serves this namespace, so nothing runs until: ${resumeCommand(this.first)}`;
+    const hint = 'no controller serves this namespace, so nothing executes it yet';
     return (
       sightings.ending() ?? { state: 'started', message: turn && turn.state !== 'busy' ? hint : undefined }
     );

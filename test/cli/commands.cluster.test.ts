@@ -106,6 +106,21 @@ test.concurrent(
   },
 );
 
+test.concurrent('a suggested command names the same cluster and the same run', async (context) => {
+  const app = await testApp(context, simple);
+  await app.ok('install');
+  await app.ok('plan trigger --name slow --no-wait');
+  const queued = await app.ok('plan trigger --name fail --no-wait -o json --kubeconfig', app.ns.kubeconfig);
+  const where = `--instance app-instance -n ${app.ns.name}`;
+  expect(queued.stderr).toContain(
+    `kplan plan resume --run ${queued.json().metadata.name} ${where} --kubeconfig ${app.ns.kubeconfig}\n`,
+  );
+  await app.exits(4, 'plan resume --timeout 1s');
+  expect((await app.ok('plan cancel --no-wait')).stdout).toMatch(
+    /is asked to stop.*To go on: kplan plan cancel --run app-instance-slow-/,
+  );
+});
+
 test.concurrent('a run that awaits approval prints the command that gives it', async (context) => {
   const app = await testApp(context, simple);
   await app.ok('install');
