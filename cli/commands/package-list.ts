@@ -14,7 +14,7 @@ import { planOf } from '../../engine/package/offline-scope.ts';
 import { stepsOfPlan } from '../../engine/package/outline.ts';
 import type { Package } from '../../engine/package/package.ts';
 import { decodeText, unreadable } from '../../engine/package/text-file.ts';
-import { InputError } from '../../engine/values/errors.ts';
+import { InputError, messageOf } from '../../engine/values/errors.ts';
 import { Exit, ExitError } from '../exit.ts';
 import { examples, outputOption, PACKAGE_HELP } from '../options.ts';
 import { printData } from '../output/data.ts';
@@ -95,7 +95,9 @@ async function show(subject: Subject, listing: Table, { output, write, check }: 
   if (current === text) return print(`The ${subject} in ${name} are up to date.`);
   if (check)
     throw new ExitError(Exit.failed, `the ${subject} in ${name} are out of date: run this with --write`);
-  await writeFile(name, current);
+  await writeFile(name, current).catch((error: unknown) => {
+    throw new InputError(`cannot write ${name}: ${messageOf(error)}`);
+  });
   print(`Wrote the ${subject} into ${name}.`);
 }
 

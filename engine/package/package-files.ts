@@ -10,8 +10,8 @@ import { decodeText } from './text-file.ts';
 const EMBEDDED = /^(embedded\/[\da-f]{12}\/)+/;
 const MEMBER = /^((operator|params)\.ya?ml$|templates\/|files\/)/;
 const LITTER =
-  /(^|\/)(\.DS_Store|Thumbs\.db|desktop\.ini|\.gitkeep|\._[^/]*|\.#[^/]*|#[^/]*#|[^/]*(~|\.sw[op]))$|(^|\/)\.git\//;
-const NOT_A_TEMPLATE = /^templates\/(.*\/)?(\.|README[^/]*$)/i;
+  /(^|\/)(\.DS_Store|Thumbs\.db|desktop\.ini|\.gitkeep|Icon\r|\._[^/]*|\.#[^/]*|#[^/]*#|[^/]*(~|\.sw[op]|:Zone\.Identifier))$|(^|\/)\.git\//;
+const NOT_A_TEMPLATE = /^templates\/(.*\/)?(\.|README[^/]*$|[^/]*\.(bak|old|orig|rej)$)/i;
 
 export const OPERATOR_FILES = ['operator.yaml', 'operator.yml'];
 export const PACKAGE_FOLDERS = ['templates', 'files', 'embedded'];

@@ -8,7 +8,8 @@ export async function requireEmpty(out: string): Promise<void> {
     if (error.code === 'ENOENT') return [];
     throw new InputError(`cannot write a package to ${out}: ${error.message}`);
   });
-  if (entries.length > 0) throw new InputError(`${out} is not empty; name a new folder`);
+  if (entries.some((name) => name !== '.git' && name !== '.DS_Store'))
+    throw new InputError(`${out} is not empty; name a new folder`);
 }
 
 /** Never overwrites a file. */

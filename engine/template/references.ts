@@ -41,9 +41,11 @@ export function undeclared(
         ? ['plan parameter', declared.args]
         : ['parameter', declared.params];
   if (names.has(name)) return undefined;
+  const whereToDeclare =
+    what === 'parameter' && names.size === 0 ? ': the package has no params.yaml that declares any' : '';
   return new UndeclaredError(
     place,
-    `unknown ${what} ${name}${elsewhere(root, name, declared) || didYouMean(name, names)}`,
+    `unknown ${what} ${name}${elsewhere(root, name, declared) || didYouMean(name, names) || whereToDeclare}`,
   );
 }
 

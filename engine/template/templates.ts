@@ -31,6 +31,17 @@ function under(folder: string, files: Readonly<Record<string, string>>): Map<str
   return new Map(entries.map(([path, text]) => [path.slice(folder.length), text]));
 }
 
+function partialsAmong(paths: string[]): Map<string, string> {
+  const partials = new Map<string, string>();
+  for (const path of paths.filter((each) => PARTIAL.test(each))) {
+    const name = path.replace(PARTIAL, '$1$2');
+    const twin = partials.get(name);
+    if (twin) throw new InputError(`templates/${twin} and ${path} are both the partial ${name}: remove one`);
+    partials.set(name, path);
+  }
+  return partials;
+}
+
 /** A package's templates. Each is parsed and checked on first use. */
 export class Templates {
   /** Paths under templates/, without the partials. */
@@ -51,9 +62,7 @@ export class Templates {
     this.files = under('files/', packageFiles);
     const paths = [...this.#texts.keys()];
     this.names = paths.filter((path) => !PARTIAL.test(path));
-    this.partials = new Map(
-      paths.filter((path) => PARTIAL.test(path)).map((path) => [path.replace(PARTIAL, '$1$2'), path]),
-    );
+    this.partials = partialsAmong(paths);
     this.#library = {
       declared,
       partialNames: new Set(this.partials.keys()),

@@ -22,7 +22,7 @@ test.concurrent('a new package is clean, even with a name that YAML reads as fal
 
 test.concurrent("an editor finds each file's schema, by which it is valid", async (context) => {
   const { expect } = context;
-  const cwd = await writePackage(context, {});
+  const cwd = await writePackage(context, { '.git/HEAD': '' });
   await kplan(['package', 'new', '.', '--name', 'web'], { cwd });
   await writeFile(join(cwd, '.schemas/test.json'), 'outdated');
   await kplan(['package', 'new', '.', '--schemas-only'], { cwd });

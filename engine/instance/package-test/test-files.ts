@@ -7,7 +7,7 @@ import { Findings } from '../../package/findings.ts';
 import { valuesAsSpelt } from '../../package/given-values.ts';
 import type { Parameter } from '../../package/package.ts';
 import { checkSchema } from '../../package/schema-check.ts';
-import { readTextFile } from '../../package/text-file.ts';
+import { readTextFile, unreadable } from '../../package/text-file.ts';
 import { compileCel } from '../../template/cel-program.ts';
 import type { Path } from '../../template/data.ts';
 import { positionOf } from '../../template/source.ts';
@@ -98,11 +98,19 @@ function casesIn(document: YamlDocument, file: string, findings: Findings): Test
   });
 }
 
+function testFilesIn(folder: string): string[] {
+  try {
+    const names = existsSync(folder) ? readdirSync(folder) : [];
+    return names.filter((name) => /^[^.].*\.ya?ml$/i.test(name)).sort();
+  } catch (error) {
+    throw unreadable(folder, error);
+  }
+}
+
 export async function readTests(folder: string): Promise<TestCase[]> {
-  const names = existsSync(join(folder, 'tests')) ? readdirSync(join(folder, 'tests')).sort() : [];
   const findings = new Findings();
   const cases: TestCase[] = [];
-  for (const name of names.filter((each) => /^[^.].*\.ya?ml$/.test(each))) {
+  for (const name of testFilesIn(join(folder, 'tests'))) {
     const file = `tests/${name}`;
     for (const document of readYamlDocuments(await readTextFile(join(folder, file)), file))
       cases.push(...casesIn(document, file, findings));

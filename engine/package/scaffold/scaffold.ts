@@ -44,6 +44,7 @@ export async function refreshSchemas(folder: string): Promise<void> {
   if (!OPERATOR_FILES.some((name) => existsSync(join(folder, name))))
     throw new InputError(`${folder} is not a package: it has no operator.yaml`);
   const files = schemaFiles();
-  for (const path of Object.keys(files)) await rm(join(folder, path), { force: true });
+  // What cannot be removed is reported when it cannot be written.
+  await Promise.allSettled(Object.keys(files).map((path) => rm(join(folder, path))));
   await writeFiles(folder, files);
 }

@@ -17,6 +17,9 @@ test("a package saved on Windows, among an editor's litter, has the same digest"
     'README.md': '',
     'tests/a.yaml': '',
     'templates/app.yaml~': '{{',
+    'templates/app.yaml.orig': '{{',
+    'templates/app.yaml:Zone.Identifier': '[ZoneTransfer]',
+    'files/Icon\r': '',
     'templates/README.md': '{{',
     'files/.DS_Store': Buffer.of(0, 255),
   };
@@ -74,6 +77,20 @@ test.for([
     'two operator files',
     within('a', { ...packageFiles(), 'operator.yml': '' }),
     /both operator.yaml and operator.yml/,
+  ],
+  [
+    'two files for one partial',
+    within('a', { ...packageFiles(), 'templates/_x.yaml': '', 'templates/_x.yml': '' }),
+    /_x.yaml and _x.yml are both the partial x/,
+  ],
+  [
+    'a misnamed params.yaml',
+    within('a', {
+      'operator.yaml': packageFiles()['operator.yaml'],
+      'parameters.yaml': '',
+      'templates/app.yaml': '{{params.X}}',
+    }),
+    /unknown parameter X: the package has no params.yaml/,
   ],
   [
     'a binary file',
