@@ -23,6 +23,8 @@ interface Attendance<T> {
   instance: string;
   /** The command that goes on after an interruption. Default: plan resume. */
   continuation?: string;
+  /** Instead, if the work has no run of its own yet: the plan commands would pick another. */
+  beforeAnyRun?: string;
   /** What became of the run, for --no-wait. Default: was created. */
   deed?: string;
   act(options: RunOptions): Promise<T>;
@@ -77,19 +79,7 @@ export async function attend<T extends Outcome>(
   }
   const last = outcome.runs.at(-1);
   if (output && last) await printData(last, output);
-  const { instance, continuation = 'plan resume', deed = 'was created' } = attendance;
-  const command = (words: string): string => suggestion(forRun(words, last), instance, cluster.namespace);
-  const remarks = remarksOn(outcome);
-  if (outcome.state === 'started') {
-    const what = last ? `Run ${last.metadata.name} ${deed}` : 'The request is recorded';
-    remarks.push(
-      outcome.message
-        ? `${what}; ${outcome.message}. To go on: ${command(continuation)}`
-        : `${what}. To follow it: ${command('plan status --wait')}`,
-    );
-  }
-  if (outcome.state === 'unfinished')
-    remarks.push(`${stoppedWaiting(signal)} The work is not finished. To go on: ${command(continuation)}`);
+  const remarks = [...remarksOn(outcome), ...nextStep(outcome, attendance, cluster.namespace, signal)];
   process.exitCode = EXIT_CODES[outcome.state];
   const stream = process.exitCode === Exit.done ? remarkStream(options) : process.stderr;
   printLines(
@@ -99,9 +89,36 @@ export async function attend<T extends Outcome>(
   return outcome;
 }
 
+/** For work that is not over, the command that follows it or goes on with it. */
+function nextStep(
+  { state, message, runs }: Outcome,
+  attendance: Attendance<Outcome>,
+  namespace: string,
+  signal: AbortSignal,
+): string[] {
+  const last = runs.at(-1);
+  const {
+    instance,
+    continuation = 'plan resume',
+    beforeAnyRun = continuation,
+    deed = 'was created',
+  } = attendance;
+  const command = (words: string): string =>
+    suggestion(last ? forRun(words, last) : beforeAnyRun, instance, namespace);
+  if (state === 'unfinished')
+    return [`${stoppedWaiting(signal)} The work is not finished. To go on: ${command(continuation)}`];
+  if (state !== 'started') return [];
+  const what = last ? `Run ${last.metadata.name} ${deed}` : 'The request is recorded';
+  return [
+    message
+      ? `${what}; ${message}. To go on: ${command(continuation)}`
+      : `${what}. To follow it: ${command('plan status --wait')}`,
+  ];
+}
+
 /** A plan command defaults to the active run, which may be another. But a rollout goes on as a whole. */
-function forRun(words: string, run: PlanRun | undefined): string {
-  if (!run || isFinished(run.status?.state) || !words.startsWith('plan ')) return words;
+function forRun(words: string, run: PlanRun): string {
+  if (isFinished(run.status?.state) || !words.startsWith('plan ')) return words;
   const isRollout = run.metadata.labels?.[Label.cause] === 'lifecycle' && words === 'plan resume';
   return isRollout ? words : `${words} --run ${run.metadata.name}`;
 }

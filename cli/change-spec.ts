@@ -4,7 +4,6 @@ import { applyChange } from '../engine/instance/apply-change.ts';
 import type { Change, ChangeRequest } from '../engine/instance/change.ts';
 import { historyOf } from '../engine/instance/lookup.ts';
 import type { Cluster } from '../engine/kube/cluster.ts';
-import { sameJson } from '../engine/values/json.ts';
 import { addAttendOptions, attend, type AttendOptions, remarkStream } from './attend.ts';
 import { Exit } from './exit.ts';
 import { type ClusterOptions, nameOption, repeatedOption } from './options.ts';
@@ -58,11 +57,9 @@ export async function carryOut(cluster: Cluster, change: Change, options: Change
     return;
   }
   const { name } = change.instance.metadata;
-  // With the same spec, only another update looks at the Secrets and ConfigMaps again.
-  const isSame = sameJson(change.before?.spec, change.instance.spec) && sameJson(change.secrets, {});
   const { state, runs } = await attend(cluster, options, {
     instance: name,
-    continuation: isSame ? 'update' : undefined,
+    beforeAnyRun: 'update',
     act: (runOptions) => applyChange(cluster, change, runOptions),
   });
   if (state !== 'complete' || runs.length > 0) return;

@@ -116,6 +116,7 @@ test.concurrent('a suggested command names the same cluster and the same run', a
     `kplan plan resume --run ${queued.json().metadata.name} ${where} --kubeconfig ${app.ns.kubeconfig}\n`,
   );
   await app.exits(4, 'plan resume --timeout 1s');
+  expect((await app.ok('update -p SIZE=2 --no-wait')).stdout).toContain(`To go on: kplan update ${where}\n`);
   expect((await app.ok('plan cancel --no-wait')).stdout).toMatch(
     /is asked to stop.*To go on: kplan plan cancel --run app-instance-slow-/,
   );
