@@ -5,6 +5,7 @@ import type { Package } from '../package/package.ts';
 import { didYouMean } from '../template/suggest.ts';
 import { InputError } from '../values/errors.ts';
 import type { Instance, PlanRun } from '../values/kplan-objects.ts';
+import { conditionOf } from './conditions.ts';
 import { instanceRef } from './executor.ts';
 import { readPackage } from './operator-versions.ts';
 import { belongsTo, hasStarted, listRuns, newestFirst, queueOf } from './runs.ts';
@@ -64,9 +65,10 @@ export async function requireRun(
   instance: Instance,
   name: string | undefined,
 ): Promise<PlanRun> {
+  const why = conditionOf(instance.status, 'Ready')?.message;
   return (
     chooseRun(instance, await historyOf(cluster, instance), name) ??
-    fail(`Instance ${instance.metadata.name} has no runs yet`)
+    fail(`Instance ${instance.metadata.name} has no runs yet${why ? `: ${why}` : ''}`)
   );
 }
 

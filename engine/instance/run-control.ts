@@ -129,8 +129,13 @@ function runToResume(instance: Instance, history: PlanRun[], name: string | unde
   if (chosen && chosen.metadata.name === activeRun)
     return hasNewSpec && chosen.spec.plan === owed[0] ? undefined : chosen;
   if (hasNewSpec || (owed.length > 0 && !failedRun)) return undefined;
-  if (!failedRun || queueOf(instance, history).length > 0) return chosen;
+  if (!failedRun) return hidesRefusal(chosen, instance) ? undefined : chosen;
+  if (queueOf(instance, history).length > 0) return chosen;
   return history.find(({ metadata }) => metadata.name === failedRun) ?? standInFor(failedRun, instance);
+}
+
+function hidesRefusal(run: PlanRun | undefined, { status }: Instance): boolean {
+  return run?.status?.state === 'COMPLETE' && status?.specError !== undefined;
 }
 
 /** The failed run itself may have been deleted. */

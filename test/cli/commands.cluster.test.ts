@@ -122,6 +122,23 @@ test.concurrent('a suggested command names the same cluster and the same run', a
   );
 });
 
+test.concurrent(
+  'a refused spec is not hidden behind a run that completed, or behind none',
+  async (context) => {
+    const app = await testApp(context, { ...simple, plans: { ...simple.plans, again: ['config'] } });
+    await app.ok('install');
+    await app.ns.patch('Instance', 'app-instance', { spec: { parameters: { SIZE: 0 } } });
+    await app.ok('plan trigger --name again');
+    expect((await app.exits(1, 'plan resume')).stderr).toContain('SIZE must be at least 1');
+    const { apiVersion, kind, spec } = await app.instance();
+    await app.ns.apply({ apiVersion, kind, metadata: { name: 'other' }, spec });
+    await app.exits(1, 'plan resume --instance other');
+    expect((await app.exits(2, 'plan status --instance other')).stderr).toMatch(
+      /no runs yet: .*SIZE must be/,
+    );
+  },
+);
+
 test.concurrent('a run that awaits approval prints the command that gives it', async (context) => {
   const app = await testApp(context, simple);
   await app.ok('install');
