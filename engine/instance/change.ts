@@ -55,7 +55,9 @@ export interface Change extends Draft {
 }
 
 export function readGiven(given: GivenValues | undefined, declarations: Parameter[]): Promise<JsonObject> {
-  return typeof given === 'function' ? given(declarations) : Promise.resolve(given ?? {});
+  if (typeof given === 'function') return given(declarations);
+  // A program may pass undefined, which means nothing in JSON: such a value is not given.
+  return Promise.resolve(omitting(given, (name) => given?.[name] === undefined));
 }
 
 function omitting<T>(

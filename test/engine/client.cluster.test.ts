@@ -24,6 +24,7 @@ test('a program can take an Instance through its whole life', async (context) =>
   );
   expect((await kplan.install({ package: app.folder, instance })).state).toBe('complete');
   expect((await kplan.update({ instance, parameters: { SIZE: 2 } })).state).toBe('complete');
+  expect((await kplan.update({ instance, parameters: { SIZE: undefined as never } })).runs).toEqual([]);
   expect((await app.ns.get('ConfigMap', 'config')).data).toEqual({ size: '2' });
 
   const waiting = new AbortController();
