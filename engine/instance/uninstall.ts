@@ -12,7 +12,7 @@ import { removalGoal } from './goals.ts';
 import { historyOf, requireInstance } from './lookup.ts';
 import { markForUninstall } from './mark-for-uninstall.ts';
 import { Operation } from './operation.ts';
-import type { Outcome, RunOptions, UninstallOutcome } from './outcome.ts';
+import type { Ending, Outcome, RunOptions, UninstallOutcome } from './outcome.ts';
 import { operatorVersionRef } from './operator-versions.ts';
 import { outlives, ownedObjects } from './owned-objects.ts';
 import { runAfresh, standInFor, sweepLeases } from './run-control.ts';
@@ -43,7 +43,8 @@ async function familyOf(cluster: Cluster, instance: Instance): Promise<Instance[
 async function survivorsOf(
   cluster: Cluster,
   family: Instance[],
-): Promise<Pick<UninstallOutcome, 'kept' | 'left'>> {
+): Promise<Pick<UninstallOutcome, 'kept' | 'left'> & { keepers: string[] }> {
+  const keepers = new Set<string>();
   const survivors = { kept: [] as ObjectRef[], left: [] as ObjectRef[] };
   const passOver = (error: unknown): void => {
     if (!canHeal(error)) throw error;
@@ -52,9 +53,10 @@ async function survivorsOf(
     for (const object of await ownedObjects(cluster, member, passOver)) {
       const onPurpose = !object.metadata.deletionTimestamp && outlives(member, object);
       survivors[onPurpose ? 'kept' : 'left'].push(refOf(object));
+      if (onPurpose) keepers.add(member.metadata.name);
     }
   }
-  return survivors;
+  return { ...survivors, keepers: [...keepers] };
 }
 
 /** What an uninstall of this name has kept in the namespace, as far as it can be found without an inventory. */
@@ -69,6 +71,19 @@ async function keptEarlier(cluster: Cluster, name: string): Promise<KubeObject[]
   return (await Promise.all(kinds.map((kind) => cluster.list({ ...query, kind }))))
     .flat()
     .filter((object) => owns(owner, object));
+}
+
+async function purgeKept(cluster: Cluster, objects: KubeObject[], options: RunOptions): Promise<Ending> {
+  const { signal, wait } = options;
+  const leaving = await deleteObjects(cluster, objects);
+  if (wait === false && leaving.length > 0) return { state: 'started' };
+  try {
+    await awaitGone(cluster.with({ signal }), leaving, (text) => options.onNote?.(text));
+  } catch (error) {
+    if (signal?.aborted) return { state: 'unfinished' };
+    throw error;
+  }
+  return { state: 'complete', message: `purged ${objects.map(nameOf).join(', ')}` };
 }
 
 /** What --purge would delete that an uninstall otherwise keeps. */
@@ -88,17 +103,19 @@ export async function uninstall(
     instanceRef({ namespace: cluster.namespace, name: request.instance }),
   );
   const earlier = !found && request.purge ? await keptEarlier(cluster, request.instance) : [];
-  if (earlier.length > 0) {
-    await awaitGone(cluster.with({ signal: options.signal }), await deleteObjects(cluster, earlier), note);
-    const message = `purged ${earlier.map(nameOf).join(', ')}`;
-    return { state: 'complete', message, runs: [], kept: [], left: [] };
-  }
+  if (earlier.length > 0)
+    return { ...(await purgeKept(cluster, earlier, options)), runs: [], kept: [], left: [] };
   const instance = found ?? (await requireInstance(cluster, request.instance));
   const family = await familyOf(cluster, instance);
   const outcome = await remove(cluster, family, request, options);
   if (outcome.state !== 'complete') return { ...outcome, kept: [], left: [] };
   if (request.purge) await removeUnusedVersions(cluster, family);
-  return { ...outcome, ...(await survivorsOf(cluster, family)) };
+  const { keepers, ...survivors } = await survivorsOf(cluster, family);
+  const children = keepers.filter((name) => name !== request.instance);
+  // Nothing that a child has kept names its parent.
+  if (children.length > 0)
+    note(`what a child Instance has kept is purged under its own name: ${children.join(', ')}`);
+  return { ...outcome, ...survivors };
 }
 
 async function remove(

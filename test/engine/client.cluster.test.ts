@@ -47,3 +47,22 @@ test('a program can take an Instance through its whole life', async (context) =>
   expect((await kplan.uninstall({ instance })).state).toBe('complete');
   expect(await app.names('ConfigMap')).toEqual([]);
 });
+
+test('a purge of what was kept earlier need not be waited for', async (context) => {
+  const metadata = { annotations: { 'kplan.dev/keep': 'true' }, finalizers: ['test.kplan.dev/hold'] };
+  const app = await testApp(context, {
+    apply: { data: configMap('data', {}, metadata) },
+    plans: { deploy: ['data'] },
+  });
+  await ensureInitialized();
+  const kplan = await connect({ kubeconfig: app.ns.kubeconfig, namespace: app.ns.name });
+  context.onTestFinished(() => kplan.close());
+  await kplan.install({ package: app.folder, instance: 'mine' });
+  await kplan.uninstall({ instance: 'mine' });
+  const purge = async (options: object) =>
+    (await kplan.uninstall({ instance: 'mine', purge: true }, options)).state;
+  expect(await purge({ wait: false })).toBe('started');
+  const waiting = new AbortController();
+  expect(await purge({ signal: waiting.signal, onNote: () => waiting.abort() })).toBe('unfinished');
+  await app.ns.patch('ConfigMap', 'data', { metadata: { finalizers: null } });
+});

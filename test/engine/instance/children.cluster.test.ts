@@ -82,6 +82,23 @@ describe.concurrent('a child Instance', () => {
     ]);
   });
 
+  test('that has kept something is named, so that it can be purged later', async (context) => {
+    const keeps = appFiles({
+      operator: { name: 'store' },
+      apply: { data: configMap('data', {}, { annotations: { 'kplan.dev/keep': 'true' } }) },
+      plans: { deploy: ['data'] },
+    });
+    const app = await testApp(context, {
+      tasks: { store: ['Operator', { package: './store' }] },
+      plans: { deploy: ['store'] },
+      files: Object.fromEntries(Object.entries(keeps).map(([name, content]) => [`store/${name}`, content])),
+    });
+    await app.ok('install');
+    const [, name] = /purged under its own name: (.*)/.exec((await app.ok('uninstall')).stdout) ?? [];
+    await app.ok(`uninstall --purge --instance ${name}`);
+    expect(await app.names('ConfigMap')).toEqual([]);
+  });
+
   test('that fails fails its parent, in its own words', async (context) => {
     const app = await testApp(context, parent);
     const { status } = (await app.exits(1, 'install -p SIZE=10 -o json')).json();
