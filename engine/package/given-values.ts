@@ -1,6 +1,7 @@
 import { own, valueAt, type Path } from '../template/data.ts';
-import { excerpt, SourceError } from '../template/source.ts';
+import { excerpt, type Place, SourceError } from '../template/source.ts';
 import { didYouMean } from '../template/suggest.ts';
+import { CURLY_QUOTE, QUOTES_HINT } from '../template/syntax-hints.ts';
 import { readYamlDocuments, type YamlDocument } from '../template/yaml-read.ts';
 import { InputError } from '../values/errors.ts';
 import { isJsonObject, type Json, type JsonObject } from '../values/json.ts';
@@ -122,6 +123,7 @@ function fromFile(byName: Declarations, document: YamlDocument, name: string): J
   const value = valueAt(document.value, [name]) ?? null;
   if (value === null) return null;
   if (isValueFrom(value)) return checkValueFrom(document, name, value);
+  if (typeof value === 'string' && /^[“„‘].*[”“’]$/.test(value)) refuseCurlyQuotes(document.place([name]));
   try {
     return checkValue(declaration, coerce(declaration, value, document.spelling([name])));
   } catch (error) {
@@ -129,6 +131,11 @@ function fromFile(byName: Declarations, document: YamlDocument, name: string): J
       ? new SourceError(document.place([name, ...error.path]), error.message)
       : error;
   }
+}
+
+/** Within straight quotes they are meant. */
+function refuseCurlyQuotes(place: Place): void {
+  if (CURLY_QUOTE.test(place.source.text.charAt(place.offset))) throw new SourceError(place, QUOTES_HINT);
 }
 
 function checkValueFrom(document: YamlDocument, name: string, value: Json): Json {

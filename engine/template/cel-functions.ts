@@ -102,7 +102,7 @@ function listFunctions(): CelFunc[] {
 }
 
 function textFunctions(): CelFunc[] {
-  const { celMethod, CelScalar } = cel();
+  const { celFunc, celMethod, CelScalar } = cel();
   const { BOOL, STRING } = CelScalar;
   return [
     celMethod('reverse', STRING, [], STRING, function () {
@@ -111,6 +111,7 @@ function textFunctions(): CelFunc[] {
     celMethod('matches', STRING, [STRING], BOOL, function (pattern) {
       return compilePattern(pattern).test(this);
     }),
+    celFunc('matches', [STRING, STRING], BOOL, (text, pattern) => compilePattern(pattern).test(text)),
   ];
 }
 

@@ -7,7 +7,7 @@ import { cel } from './cel-values.ts';
 import { memoize } from '../values/memo.ts';
 import { excerpt, SourceError, type Place, type Source } from './source.ts';
 import { didYouMean } from './suggest.ts';
-import { bracketDepth } from './syntax-hints.ts';
+import { bracketDepth, CURLY_QUOTE, QUOTES_HINT } from './syntax-hints.ts';
 
 /** A read of a name that the expression does not bind itself. */
 export interface Read {
@@ -83,7 +83,8 @@ function parse(source: Source): ReturnType<ReturnType<typeof cel>['parse']> {
     throw new SourceError(start, `nested more than ${Limits.expressionDepth} levels deep`);
   const library = cel();
   try {
-    return library.parse(text);
+    // The library ends a comment only at a line break.
+    return library.parse(text.includes('//') ? `${text}\n` : text);
   } catch (error) {
     const { rawMessage, location } = error as {
       rawMessage?: string;
@@ -96,6 +97,7 @@ function parse(source: Source): ReturnType<ReturnType<typeof cel>['parse']> {
 }
 
 function syntaxHint(code: string): string | undefined {
+  if (CURLY_QUOTE.test(code)) return QUOTES_HINT;
   if (code.includes('{{')) return 'conditions are not templates: write params.X, without {{ }}';
   if (/\s(and|or)\s|(^|\s)not\s/.test(code)) return 'write &&, || and ! for and, or and not';
   if (/[^=!<>]=[^=]|===/.test(code)) return 'compare with ==';

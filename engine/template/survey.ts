@@ -5,7 +5,7 @@ import { undeclared, UndeclaredError, type Declared, type Reference } from './re
 import { isScopeName, SCOPE_NAMES } from './scope.ts';
 import { SourceError, type Place } from './source.ts';
 import { closest, didYouMean } from './suggest.ts';
-import { GO_HINT, LITERAL_HINT } from './syntax-hints.ts';
+import { CURLY_QUOTE, GO_HINT, LITERAL_HINT, QUOTES_HINT } from './syntax-hints.ts';
 import type {
   BlockNode,
   CallExpression,
@@ -172,6 +172,7 @@ class Surveyor {
   #unknownName({ parts: [name], text }: PathExpression, bound: Bound): string {
     if (name === undefined) return `${text} has a value only inside #each or #with`;
     if (GO_WORDS.has(name)) return GO_HINT;
+    if (CURLY_QUOTE.test(name)) return QUOTES_HINT;
     if (this.#surroundings.declared.params.has(name))
       return `unknown name ${name} (did you mean params.${name}?)`;
     const hint = didYouMean(name, [...bound.names, ...SCOPE_NAMES]);

@@ -1,18 +1,27 @@
 // Handlebars' own parse errors list token names and give no column. These say what to write.
 import { messageOf } from '../values/errors.ts';
 import { Limits } from '../values/limits.ts';
-import { lineStarts, MalformedError, type Source } from './source.ts';
+import { lineStarts, MalformedError, type Place, type Source } from './source.ts';
 
 export const LITERAL_HINT = 'if these braces are meant for another program, write \\{{ for a literal {{';
 export const GO_HINT = 'templates are Handlebars, not Go: write {{params.NAME}} and {{#if x}}...{{/if}}';
+export const CURLY_QUOTE = /[“”„‘’]/;
+export const QUOTES_HINT = 'typographic quotes do not quote: use " or \'';
 
 const TAG =
   /(?<!\\)\{\{~?(?:!(?=--)[^]*?(?:--~?\}\}|$)|![^]*?(?:\}\}|$)|((?:"(?:\\"|[^"])*"|'[^']*'|[^}{"'])*)(\}*))/g;
 const BRACES =
   'a } may not follow }}: write {a: {{x}} } with a space, and ${A:-{{x}}} as {{concat "${A:-" x "}"}}';
 
+/** Where a YAML value is wrapped in a word processor's quotes, which would silently become part of it. */
+export function curlyQuotedValues(source: Source): Place[] {
+  const values = source.text.matchAll(/^( *(?:- +)*(?:- |[\w./-]+: ) *)[“„‘][^“”„‘\n]*[”“’] *(?:#.*)?$/gm);
+  return Array.from(values, ({ 1: before = '', index }) => ({ source, offset: index + before.length }));
+}
+
 function tagProblem(inside: string, braces: string): string | undefined {
   if (/^-\s|(^|[\s(])\.[A-Za-z]/.test(inside)) return `${GO_HINT}; ${LITERAL_HINT}`;
+  if (CURLY_QUOTE.test(inside)) return QUOTES_HINT;
   if (inside.trimStart().startsWith('$')) return LITERAL_HINT;
   if (braces.length < 2) return `this {{ has no matching }}; ${LITERAL_HINT}`;
   if (braces.length > 2) return BRACES;

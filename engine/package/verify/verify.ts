@@ -1,4 +1,5 @@
 import { MalformedError } from '../../template/source.ts';
+import { curlyQuotedValues, QUOTES_HINT } from '../../template/syntax-hints.ts';
 import { Templates } from '../../template/templates.ts';
 import { isJsonObject } from '../../values/json.ts';
 import type { Findings } from '../findings.ts';
@@ -55,8 +56,16 @@ async function verifyParsed(parsed: ParsedPackage, findings: Findings, warnings:
     problems.some((problem) => problem instanceof MalformedError),
   );
   if (warnings && !unparsed) checkUnused(verification, surveys);
+  if (warnings) checkQuotes(verification);
   for (const [reference, child] of parsed.children)
     await verifyParsed(child, findings.within(reference), false);
+}
+
+function checkQuotes({ findings, pkg }: Verification): void {
+  for (const [name, text] of Object.entries(pkg.files)) {
+    if (/^(files|embedded)\//.test(name)) continue;
+    for (const place of curlyQuotedValues({ name, text })) findings.warn('yaml', place, QUOTES_HINT);
+  }
 }
 
 function checkChildParameters({ findings, definition, pkg }: Verification): void {

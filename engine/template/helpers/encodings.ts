@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { InputError } from '../../values/errors.ts';
 import { canonicalJson, type Json } from '../../values/json.ts';
@@ -26,7 +27,9 @@ function fromJson(text: Json): Json {
 function fromBase64(value: Json): string {
   const text = asText(value).replaceAll(/\s/g, '');
   if (!/^[\w+/-]*={0,2}$/.test(text)) throw new InputError('the text is not base64');
-  return Buffer.from(text, 'base64').toString();
+  const bytes = Buffer.from(text, 'base64');
+  if (!isUtf8(bytes)) throw new InputError('it holds binary data, not text: leave it as base64');
+  return bytes.toString();
 }
 
 function shellWord(value: Json): string {

@@ -140,6 +140,7 @@ test.for([
     [],
     /values.yaml:1:4: parameter N must be an integer.*\n.*values.yaml:2:1: unknown parameter HSOT \(did you mean HOST\?\)/,
   ],
+  ['HOST: “a”', [], /values.yaml:1:7: typographic quotes/],
   ['N=5', [], /such as "KEY: value", not KEY=VALUE/],
   ['PASSWORD: {valueFrom: {secretKeyRef: {name: db}}}', [], /with a name and a key/],
   [Buffer.from('N: 1\nHOST: café', 'latin1'), [], /values.yaml:2: this is not UTF-8 text/],

@@ -137,6 +137,11 @@ test.each([
     },
     /a secret is rendered/,
   ],
+  [
+    'a value in typographic quotes',
+    { app: configMap('\n  a: “{{instance.name}}”') },
+    /5:6: typographic quotes/,
+  ],
   ['an unused parameter', { parameters: [N] }, /params.yaml:3:11: unused parameter N/],
   ['an unused task', { tasks: [assert('true')], step: { tasks: ['app'] } }, /unused task check/],
   ['an unused output', { tasks: [wait] }, /unused output IP of task my-pod/],

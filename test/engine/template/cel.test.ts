@@ -58,6 +58,7 @@ test.each([
   ['true and false', 'write &&'],
   ['{{params.N}} > 1', 'conditions are not templates'],
   ['1 +', 'invalid CEL'],
+  ['“a” == "a"', 'typographic quotes'],
   ['1 / 0', 'cannot evaluate `1 / 0`'],
   ['9223372036854775807', 'cannot be held exactly'],
   ['duration("1s")', 'convert it with string()'],
@@ -107,3 +108,7 @@ test('brackets nested to the limit parse', () => {
     1,
   );
 });
+
+test.each(['true // why', 'matches("ab", "^a")'])('%s is standard CEL', (expression) =>
+  expect(evaluate(expression, scope)).toBe(true),
+);

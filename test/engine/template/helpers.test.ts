@@ -64,6 +64,7 @@ test.each([
 ])('%s', (expression, expected) => expect(valueOf(`{{${expression}}}`, params)).toEqual(expected));
 
 test.each([
+  ['fromBase64 "/w=="', 'binary data'],
   ['eq "3" 3', 'cannot compare a string with a number'],
   ['eq true "true"', 'cannot compare a boolean with a string'],
   ['lt null 1', 'cannot compare null with a number'],

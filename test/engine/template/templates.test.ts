@@ -227,6 +227,7 @@ describe('mistakes say what, where and what to do', () => {
     ['a: "{{ $value | humanize }}"', 'write \\{{ for a literal {{'],
     ['a: 1\nb: {{ .Params.X }}', '3:4: templates are Handlebars, not Go'],
     ['{{- if params.N }}', 'not Go'],
+    ['a: {{upper “a”}}', 'typographic quotes'],
     ['a: {{params.N | upper}}', 'there are no pipes'],
     ['{{#if params.N == 1}}{{/if}}', 'there are no operators'],
     ['{{#if eq params.N 1}}{{/if}}', 'put a helper in brackets'],
