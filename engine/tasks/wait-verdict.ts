@@ -9,6 +9,7 @@ import { assess } from '../objects/assess.ts';
 import { ifReadable } from '../objects/gather-evidence.ts';
 import type { JsonObject } from '../values/json.ts';
 import { nameOf, type KubeObject } from '../values/kube-object.ts';
+import { countsObjects } from './counts-objects.ts';
 import type { TaskContext } from './task.ts';
 
 /** What a Wait found on one look. */
@@ -27,8 +28,6 @@ interface Surroundings {
   needsStatus: boolean;
 }
 
-const COUNTS_OBJECTS = /size\(\s*objects\b|\bobjects\b.*\.size\(\)|\bobjects\s*==\s*\[\s*\]/s;
-
 /** Unlike a verdict on one object, its reason names what it is about. */
 export async function judgeSighting(
   sighting: Sighting,
@@ -37,7 +36,7 @@ export async function judgeSighting(
 ): Promise<Verdict> {
   const { subject, bySelector, objects, names } = sighting;
   // `objects.all(...)` holds for an empty list, so only an expression that counts is asked about one.
-  if (objects.length === 0 && !(bySelector && COUNTS_OBJECTS.test(until ?? ''))) {
+  if (objects.length === 0 && !(bySelector && until !== undefined && countsObjects(until))) {
     return waiting(bySelector ? `there is no ${subject} yet` : `${subject} does not exist yet`);
   }
   const stale = objects.find(isStale);

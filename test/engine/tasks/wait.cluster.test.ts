@@ -120,7 +120,7 @@ test.concurrent(
       {
         ...maps,
         selector: { role: 'peer' },
-        until: 'objects.all(o, o.data.up == "yes")',
+        until: 'objects.all(o, o.data.size() > 0)',
         outputs: { names: 'objects.map(o, o.metadata.name)' },
       },
     );
