@@ -5,6 +5,7 @@ import { compareText } from '../values/compare.ts';
 import type { JsonObject } from '../values/json.ts';
 import type { JobRecord } from '../values/kplan-objects.ts';
 import { type KubeObject, nameOf } from '../values/kube-object.ts';
+import { podsOf } from '../objects/gather-evidence.ts';
 import { canHeal } from '../objects/retry.ts';
 import { parseOutputs } from './outputs.ts';
 import { type TaskContext, TaskFailure } from './task.ts';
@@ -18,16 +19,8 @@ const POD_MESSAGE_BYTES = 12_288;
 
 /** Oldest first. */
 export async function podsOfJob(job: KubeObject, context: TaskContext): Promise<Pod[]> {
-  const { namespace, uid, name } = job.metadata;
-  const pods = await context.cluster.list<Pod>({
-    apiVersion: 'v1',
-    kind: 'Pod',
-    namespace,
-    labelSelector: `job-name=${name}`,
-  });
-  return pods
-    .filter(({ metadata }) => metadata.ownerReferences?.some((owner) => owner.uid === uid))
-    .sort((a, b) => compareText(a.metadata.creationTimestamp, b.metadata.creationTimestamp));
+  const pods = await podsOf(job, context.cluster);
+  return pods.sort((a, b) => compareText(a.metadata.creationTimestamp, b.metadata.creationTimestamp));
 }
 
 function endOf({ state, lastState }: ContainerStatus): Termination | undefined {

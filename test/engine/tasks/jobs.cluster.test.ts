@@ -49,6 +49,18 @@ describe.concurrent('Jobs', () => {
     expect((await app.ok('install -o json')).json().status.outputs.check).toEqual({ A: '1' });
   });
 
+  test('one with a selector of its own gives its outputs and log', async (context) => {
+    const labels = { app: 'check' };
+    const check = job('check', 'echo done; echo A=1 > /dev/termination-log', {
+      manualSelector: true,
+      selector: { matchLabels: labels },
+    });
+    Object.assign(check.spec.template, { metadata: { labels } });
+    const app = await appWith(context, { apply: { check }, plans: { deploy: ['check'] } });
+    const { jobs } = (await app.ok('install -o json')).json().status;
+    expect(jobs).toMatchObject([{ outputs: { A: '1' }, log: ['done'] }]);
+  });
+
   test('the longest name leaves an Indexed Job room for its indexes', async (context) => {
     const check = job('c'.repeat(63), 'true', { completionMode: 'Indexed', completions: 1 });
     const app = await appWith(context, { apply: { check }, plans: { deploy: ['check'] } });
