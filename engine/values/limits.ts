@@ -9,6 +9,7 @@ export const Limits = {
   argumentBytes: 16 * 1024,
   timeoutDays: 3650,
   outputBytes: 16 * 1024,
+  outputDepth: 64,
   runStatusBytes: 256 * 1024,
   /** Of blocks, parentheses and template calls in a KUDO template. */
   importDepth: 100,
