@@ -139,24 +139,37 @@ async function triggerDelay(stage: Stage, path: string, index: number) {
   throw new Error('a triggered run did not start');
 }
 
+async function serverCpuSeconds(stage: Stage) {
+  return Number(/^process_cpu_seconds_total (.*)$/m.exec(await stage.api.get('/metrics'))![1]);
+}
+
+/** One more batch, and what it cost whom. */
+async function grow(stage: Stage, controller: Controller, total: number) {
+  const clocks = () => Promise.all([controller.cpuSeconds(), serverCpuSeconds(stage)]);
+  const before = await clocks();
+  const { rate, place } = await addBatch(stage, controller, total);
+  const [own, server] = (await clocks()).map((now, index) => ((now - before[index]!) / BATCH) * 1000);
+  process.stderr.write(`  ${total} Instances, ${rate.toFixed(1)} a second\n`);
+  const figures: Figure[] = [
+    { what: `up to ${total}`, value: rate, unit: '/s' },
+    { what: "  the controller's CPU per run", value: own!, unit: 'ms' },
+    { what: "  the API server's", value: server!, unit: 'ms' },
+    { what: "  the controller's memory", value: await controller.memory('VmRSS'), unit: 'MiB' },
+  ];
+  return { figures, path: place.path };
+}
+
 export async function scale(stage: Stage): Promise<Figure[]> {
   let controller = await startController(stage);
   try {
-    const figures: Figure[] = [];
-    let total = 0;
+    const figures: Figure[] = [{ what: 'bare applies, before', value: await floorRate(stage), unit: '/s' }];
     let path = '';
-    while (total < 10 * BATCH) {
-      const before = await controller.cpuSeconds();
-      const { rate, place } = await addBatch(stage, controller, (total += BATCH));
-      const perRun = (((await controller.cpuSeconds()) - before) / BATCH) * 1000;
-      path = place.path;
-      figures.push(
-        { what: `up to ${total}`, value: rate, unit: '/s' },
-        { what: "  the controller's CPU per run", value: perRun, unit: 'ms' },
-        { what: '  its memory', value: await controller.memory('VmRSS'), unit: 'MiB' },
-      );
-      process.stderr.write(`  ${total} Instances, ${rate.toFixed(1)} a second\n`);
+    for (let total = BATCH; total <= 10 * BATCH; total += BATCH) {
+      const batch = await grow(stage, controller, total);
+      figures.push(...batch.figures);
+      path = batch.path;
     }
+    figures.push({ what: 'bare applies, after', value: await floorRate(stage), unit: '/s' });
     await sleep(10_000);
     const busy = await controller.cpuSeconds();
     await sleep(60_000);
