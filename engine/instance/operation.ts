@@ -97,9 +97,10 @@ export class Operation {
 
   /** Even beside a controller, which may notice late or not at all. Undefined once the status is current. */
   private async observeHere(instance: Instance, goal: Goal): Promise<Ending | undefined> {
-    const noRuns = { ...goal, mayRun: () => false };
+    const executes = this.local && this.options.wait !== false;
+    const allowed = executes ? goal : { ...goal, mayRun: () => false };
     for (;;) {
-      const turn = await this.takeTurn(noRuns, { instance, recheck: true });
+      const turn = await this.takeTurn(allowed, { instance, recheck: true });
       const { revision, activeRun } = turn.instance?.status ?? {};
       if (revision !== instance.status?.revision) return undefined;
       if (turn.state !== 'busy')
