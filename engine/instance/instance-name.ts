@@ -2,7 +2,8 @@ import { InputError } from '../values/errors.ts';
 
 /** The name becomes a label value, and part of the names of Services and pods. */
 export function assertInstanceName(name: string): void {
-  if (/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(name)) return;
+  // A program may pass none, which a pattern would read as "undefined".
+  if (name && /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(name)) return;
   throw new InputError(
     `${JSON.stringify(name)} cannot name an Instance: use at most 63 lower-case letters, digits and dashes, with no dash at either end`,
   );

@@ -5,19 +5,24 @@ import type { Package } from '../package/package.ts';
 import { didYouMean } from '../template/suggest.ts';
 import { InputError } from '../values/errors.ts';
 import type { Instance, PlanRun } from '../values/kplan-objects.ts';
+import { API_VERSION } from '../values/labels.ts';
 import { conditionOf } from './conditions.ts';
 import { instanceRef } from './executor.ts';
+import { assertInstanceName } from './instance-name.ts';
 import { readPackage } from './operator-versions.ts';
 import { belongsTo, hasStarted, listRuns, newestFirst, queueOf } from './runs.ts';
 
+export async function findInstance(cluster: Cluster, name: string): Promise<Instance | undefined> {
+  // One that kubectl made may have dots.
+  if (!name || !/^[a-z0-9][-.a-z0-9]{0,62}$/.test(name)) assertInstanceName(name);
+  return cluster.get<Instance>(instanceRef({ namespace: cluster.namespace, name }));
+}
+
 export async function requireInstance(cluster: Cluster, name: string): Promise<Instance> {
   const { namespace } = cluster;
-  const ref = instanceRef({ namespace, name });
-  const instance = await cluster.get<Instance>(ref);
+  const instance = await findInstance(cluster, name);
   if (instance) return instance;
-  const others = await cluster
-    .list({ apiVersion: ref.apiVersion, kind: ref.kind, namespace })
-    .catch(() => []);
+  const others = await cluster.list({ apiVersion: API_VERSION, kind: 'Instance', namespace }).catch(() => []);
   const hint = didYouMean(
     name,
     others.map(({ metadata }) => metadata.name),

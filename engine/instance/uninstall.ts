@@ -7,9 +7,8 @@ import { canHeal } from '../objects/retry.ts';
 import type { Instance } from '../values/kplan-objects.ts';
 import { type KubeObject, nameOf, type ObjectRef, refOf } from '../values/kube-object.ts';
 import { API_VERSION, Label } from '../values/labels.ts';
-import { instanceRef } from './executor.ts';
 import { removalGoal } from './goals.ts';
-import { historyOf, requireInstance } from './lookup.ts';
+import { findInstance, historyOf, requireInstance } from './lookup.ts';
 import { markForUninstall } from './mark-for-uninstall.ts';
 import { Operation } from './operation.ts';
 import type { Ending, Outcome, RunOptions, UninstallOutcome } from './outcome.ts';
@@ -88,7 +87,7 @@ async function purgeKept(cluster: Cluster, objects: KubeObject[], options: RunOp
 
 /** What --purge would delete that an uninstall otherwise keeps. */
 export async function purgeable(cluster: Cluster, name: string): Promise<ObjectRef[]> {
-  const instance = await cluster.get<Instance>(instanceRef({ namespace: cluster.namespace, name }));
+  const instance = await findInstance(cluster, name);
   if (!instance) return (await keptEarlier(cluster, name)).map(refOf);
   return (await survivorsOf(cluster, await familyOf(cluster, instance))).kept;
 }
@@ -99,9 +98,7 @@ export async function uninstall(
   options: RunOptions = {},
 ): Promise<UninstallOutcome> {
   const note = (text: string): void => options.onNote?.(text);
-  const found = await cluster.get<Instance>(
-    instanceRef({ namespace: cluster.namespace, name: request.instance }),
-  );
+  const found = await findInstance(cluster, request.instance);
   const earlier = !found && request.purge ? await keptEarlier(cluster, request.instance) : [];
   if (earlier.length > 0)
     return { ...(await purgeKept(cluster, earlier, options)), runs: [], kept: [], left: [] };

@@ -167,6 +167,8 @@ test.concurrent('bad input gets one clear message, and nothing is written', asyn
     [`install ${app.folder} --kubeconfig ${join(broken, 'bad.yaml')}`, /bad.yaml/],
     [`install ${app.folder} --context nowhere`, /nowhere/],
     ['plan trigger --name deploy --instance nobody', /there is no Instance nobody/],
+    ['uninstall --purge --instance instance/db', /cannot name an Instance/],
+    ['plan status --instance with.dots', /there is no Instance with.dots/],
   ];
   for (const [line, message] of cases) {
     const { code, stdout, stderr } = await app.ns.kplan([
