@@ -8,7 +8,7 @@ import { join } from 'node:path';
 import type { Duplex } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { TLSSocket } from 'node:tls';
+import { createSecureContext, type TLSSocket } from 'node:tls';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import type { TestContext } from 'vitest';
 import { run } from '../cluster/command.ts';
@@ -85,7 +85,9 @@ export async function startFaultProxy(options: ProxyOptions = {}) {
   config.loadFromFile(options.kubeconfig ?? testKubeconfig());
   const upstream: RequestOptions = {};
   await config.applyToHTTPSOptions(upstream);
-  upstream.agent = new Agent({ keepAlive: true, timeout: 30_000 });
+  // Without a context of its own, the agent parses the certificates again for each socket.
+  const secureContext = createSecureContext(upstream);
+  upstream.agent = new Agent({ keepAlive: true, timeout: 30_000, secureContext });
 
   const hooks = new Set<Hook>();
   const requests: SeenRequest[] = [];
