@@ -121,8 +121,8 @@ const FIXED: Record<string, Conversion> = {
   repeat: subjectFirst[2]('string', 'repeat'),
   trunc: subjectFirst[2]('string', 'truncate'),
   substr: (from, to, text) => {
-    const toTheEnd = to.kind === 'literal' && Number(to.value) < 0;
-    return call('string', 'slice', text, from, ...(toTheEnd ? [] : [to]));
+    const isOpen = (bound: Expression): boolean => bound.kind === 'literal' && Number(bound.value) < 0;
+    return call('string', 'slice', text, isOpen(from) ? literal(0) : from, ...(isOpen(to) ? [] : [to]));
   },
   replace: (old, replacement, text) => call('string', 'replace', text, old, replacement),
   contains: subjectFirst[2]('boolean', 'contains'),
@@ -135,7 +135,8 @@ const FIXED: Record<string, Conversion> = {
   splitList: subjectFirst[2]('array', 'split'),
   // Sprig gives a map with the keys _0, _1 and so on, which `fieldOf` reads from the list.
   split: subjectFirst[2]('map', 'split'),
-  join: subjectFirst[2]('string', 'join'),
+  // Sprig takes text for a list of one.
+  join: (separator, list) => (list.type === 'string' ? list : call('string', 'join', list, separator)),
 
   b64enc: subjectFirst[1]('string', 'base64'),
   b64dec: subjectFirst[1]('string', 'fromBase64'),

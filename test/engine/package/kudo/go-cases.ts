@@ -115,6 +115,8 @@ export const FUNCTIONS: [string, string][] = [
   ['.Params.COUNT | repeat 2', '33'],
   ['.Params.WORD | trunc 4', 'hell'],
   ['substr 1 3 .Params.WORD', 'el'],
+  ['substr -1 2 .Params.WORD', 'he'],
+  ['join "+" .Params.CSV', 'b,a,c'],
   ['substr 6 -1 .Params.WORD', 'world'],
   ['.Params.WORD | replace "o" "0"', 'hell0 w0rld'],
   [
