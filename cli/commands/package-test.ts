@@ -6,7 +6,7 @@ import { runTest, type TestOptions, type TestResult } from '../../engine/instanc
 import { needsCluster, readTests, type TestCase } from '../../engine/instance/package-test/test-files.ts';
 import { loadPackage } from '../../engine/package/load.ts';
 import { readGivenValues } from '../../engine/package/parameters.ts';
-import { findSource } from '../../engine/package/sources.ts';
+import { findSource, shownReference } from '../../engine/package/sources.ts';
 import { InputError, messageOf } from '../../engine/values/errors.ts';
 import { remarkStream } from '../attend.ts';
 import { connect } from '../connect.ts';
@@ -82,7 +82,8 @@ function draw({ file, name, state, message = '', seconds }: TestResult): Line[] 
 
 async function test(reference: string, options: Options): Promise<void> {
   const { folder } = findSource(reference, '.');
-  if (folder === undefined) throw new InputError(`${reference} holds no tests: give the package's folder`);
+  if (folder === undefined)
+    throw new InputError(`${shownReference(reference)} holds no tests: give the package's folder`);
   const pkg = await loadPackage(reference);
   const tests = choose(await readTests(folder), reference, options);
   const parameters = await readGivenValues(pkg.parameters, givenParameters(options));

@@ -3,6 +3,7 @@ import { Findings, type Finding } from '../../engine/package/findings.ts';
 import { readPackageFiles } from '../../engine/package/load.ts';
 import type { Package } from '../../engine/package/package.ts';
 import { readGivenValues } from '../../engine/package/parameters.ts';
+import { shownReference } from '../../engine/package/sources.ts';
 import { verifyFiles } from '../../engine/package/verify/verify.ts';
 import { InputError } from '../../engine/values/errors.ts';
 import { Exit } from '../exit.ts';
@@ -56,9 +57,10 @@ async function verify(reference: string, options: VerifyOptions): Promise<void> 
   if (options.output) await printData({ errors, warnings, findings: all }, options.output);
   else
     print(
-      [...all.map(draw), `${reference}: ${counted(errors, 'error')}, ${counted(warnings, 'warning')}`].join(
-        '\n',
-      ),
+      [
+        ...all.map(draw),
+        `${shownReference(reference)}: ${counted(errors, 'error')}, ${counted(warnings, 'warning')}`,
+      ].join('\n'),
     );
   if (errors > 0 || (options.strict && warnings > 0)) process.exitCode = Exit.badInput;
 }

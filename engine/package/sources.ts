@@ -22,9 +22,16 @@ export interface PackageSource {
   findChild(reference: string): Promise<PackageSource>;
 }
 
+const URL_START = /^[a-z]+:\/\//;
+
+/** For messages: a URL without its password or signed query. */
+export function shownReference(reference: string): string {
+  return URL_START.test(reference) ? reference.replace(/\/\/[^/]*@/, '//').replace(/[?#].*/s, '') : reference;
+}
+
 /** `base` is the folder that a path is relative to. */
 export function findSource(reference: string, base: string): PackageSource {
-  if (/^[a-z]+:\/\//.test(reference)) return remoteSource(reference);
+  if (URL_START.test(reference)) return remoteSource(reference);
   const path = resolve(base, reference);
   if (OPERATOR_FILES.some((name) => existsSync(join(path, name)))) return folderSource(path);
   const shipped = shippedOperators();
@@ -70,8 +77,7 @@ function folderSource(path: string): PackageSource {
 function remoteSource(reference: string): PackageSource {
   if (reference.startsWith('oci://'))
     return archiveSource(reference, async () => (await import('./distribution/oci.ts')).pull(reference));
-  // A password or a signed query stays out of messages.
-  const name = reference.replace(/\/\/[^/]*@/, '//').replace(/[?#].*/s, '');
+  const name = shownReference(reference);
   if (!/^https?:/.test(reference))
     throw new InputError(`cannot read ${name}: a URL begins with https://, http:// or oci://`);
   return archiveSource(name, async () => (await import('./distribution/download.ts')).download(reference));

@@ -32,6 +32,7 @@ test.concurrent('a test takes a package through its life, and leaves nothing beh
       install: { package: 'tests/old', parameters: { ROLE: true } },
       assert: [config('object.data.size == "2"')],
     },
+    { trigger: { plan: 'check' }, assert: ['operator.version == "1.0.0"'] },
     {
       upgrade: {},
       assert: [config('object.data.version == "2.0.0"'), 'objects.exists(o, o.kind == "ClusterRole")'],

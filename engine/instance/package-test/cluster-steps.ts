@@ -67,11 +67,7 @@ export class ClusterSteps {
     const reference = (step.install ?? step.upgrade)?.package;
     const pkg = reference === undefined ? subject.package : await loadPackage(reference, subject.folder);
     const instance = given.instance ?? defaultInstanceName(pkg.operator);
-    this.focus = {
-      instance,
-      package: pkg,
-      run: instance === this.focus.instance ? this.focus.run : undefined,
-    };
+    if (instance !== this.focus.instance) this.focus = { instance, package: pkg };
     const { trigger, uninstall: removal } = step;
     const args: GivenValues = async (declarations) => values(['trigger', 'args'], declarations);
     if (trigger) return (options) => triggerPlan(cluster, { ...trigger, instance, args }, options);

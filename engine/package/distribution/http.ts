@@ -75,6 +75,14 @@ async function bodyOf(response: IncomingMessage): Promise<Buffer> {
   return Buffer.concat(chunks);
 }
 
+function reasonOf(error: unknown): string | undefined {
+  const message = messageOf(error).trim();
+  if (/wrong version number|packet length too long/.test(message))
+    return 'the server does not speak TLS; name such a registry in KPLAN_PLAIN_HTTP, and begin such a URL with http://';
+  // A refusal on each of several addresses has a code and no message.
+  return message || (error as NodeJS.ErrnoException).code;
+}
+
 async function sendOnce({ url, method, authorization, body, ...request }: Request): Promise<Response> {
   const secure = url.protocol === 'https:';
   const agent = await agentFor(proxyFor({ server: url.href }, process.env), secure);
@@ -93,9 +101,7 @@ async function sendOnce({ url, method, authorization, body, ...request }: Reques
       outgoing.on('error', reject).end(body);
     });
   } catch (cause) {
-    // A refusal on each of several addresses has a code and no message.
-    const reason = messageOf(cause).trim() || (cause as NodeJS.ErrnoException).code;
-    throw new InputError(`the request to ${shown(url)} failed: ${reason}`, { cause });
+    throw new InputError(`the request to ${shown(url)} failed: ${reasonOf(cause)}`, { cause });
   } finally {
     agent.destroy();
   }

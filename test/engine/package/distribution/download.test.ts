@@ -4,6 +4,7 @@ import { parsePackageUrl } from '../../../../engine/package/distribution/downloa
 import { checkPrivacy, nextUrl } from '../../../../engine/package/distribution/http.ts';
 import { loadPackage } from '../../../../engine/package/load.ts';
 import { parsePackage } from '../../../../engine/package/package.ts';
+import { kplan } from '../../../support/cli.ts';
 import { writePackage } from '../../../support/package-folder.ts';
 import { packageFiles, parentOf } from '../fixture.ts';
 import { basic, serve } from './servers.ts';
@@ -55,6 +56,17 @@ test.for([
   );
   expect(error).toMatchObject({ name: 'InputError', message: expect.stringMatching(message) });
   expect(error.message).not.toContain('hidden');
+});
+
+test('verify does not print the password or the query of a URL', async (context) => {
+  const { host } = await serve(context, (_request, response) => response.end(archive));
+  const { stdout } = await kplan(['package', 'verify', `http://ada:hidden@${host}/a.tgz?signature=hidden`]);
+  expect(stdout).toBe(`http://${host}/a.tgz: no errors, no warnings\n`);
+});
+
+test('a server without TLS is named as that', async (context) => {
+  const { host } = await serve(context, (_request, response) => response.end(archive));
+  await expect(loadPackage(`https://${host}/a.tgz`)).rejects.toThrow('does not speak TLS');
 });
 
 test('plain HTTP off this machine needs a checksum, and never carries credentials', () => {
