@@ -1,7 +1,7 @@
 import { loadSource } from '../load.ts';
 import type { Package } from '../package.ts';
 import { findSource } from '../sources.ts';
-import { packArchive } from './archive.ts';
+import { packArchive, unpackArchive } from './archive.ts';
 
 export interface PackedPackage {
   package: Package;
@@ -14,5 +14,8 @@ export async function packPackage(reference: string): Promise<PackedPackage> {
   const pkg = await loadSource(source, reference);
   const texts = Object.entries({ ...(await source.documents()), ...pkg.files });
   const placed = texts.map(([path, text]) => [`${pkg.operator.name}/${path}`, text] as const);
-  return { package: pkg, archive: await packArchive(Object.fromEntries(placed)) };
+  const archive = await packArchive(Object.fromEntries(placed));
+  // What passes an archive's limits must not be published, since nobody could install it.
+  await unpackArchive(archive, 'the result');
+  return { package: pkg, archive };
 }

@@ -207,3 +207,9 @@ test('a mangled archive gives safe paths or a clear error, never a crash', async
   await fc.assert(property, { seed: 6, numRuns: 3000 });
   expect([...outcomes].sort()).toEqual(['read', 'refused']);
 });
+
+test('an archive that could not be read is not made', async (context) => {
+  const path = `files/${`${'d'.repeat(200)}/`.repeat(5)}a`;
+  const folder = await writePackage(context, { ...packageFiles(), [path]: '' });
+  await expect(packPackage(folder)).rejects.toThrow('longer than 1000 characters');
+});
