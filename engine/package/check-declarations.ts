@@ -3,6 +3,7 @@ import { compilePattern } from '../template/pattern.ts';
 import { didYouMeanOneOf } from '../template/suggest.ts';
 import type { YamlDocument } from '../template/yaml-read.ts';
 import { InputError } from '../values/errors.ts';
+import type { Json } from '../values/json.ts';
 import { amountOf, BOUNDS, isValueType } from './constraints.ts';
 import type { Findings } from './findings.ts';
 import type { Parameter, ValueSchema } from './package.ts';
@@ -15,6 +16,7 @@ export interface DeclarationList {
 }
 
 type Refuse = (path: Path, problem: string) => void;
+type Spelling = (path: Path) => string | undefined;
 
 /** Also brings each default and enum to the declared type. */
 export function checkDeclarations(
@@ -32,8 +34,10 @@ export function checkDeclarations(
     if (trigger !== undefined && !plans.includes(trigger))
       refuse(['trigger'], `unknown plan ${trigger}${didYouMeanOneOf(trigger, plans)}`);
     if (declaration.generate) checkGenerated(declaration, refuse);
-    if (isUsable(schemaOf(declaration), [], refuse))
-      settleValues(declaration, (inner) => file.spelling([...path, index, ...inner]), refuse);
+    if (!isUsable(schemaOf(declaration), [], refuse)) continue;
+    const spelling: Spelling = (inner) => file.spelling([...path, index, ...inner]);
+    spellParts(schemaOf(declaration), [], spelling);
+    settleValues(declaration, spelling, refuse);
   }
 }
 
@@ -59,11 +63,20 @@ function attempt(path: Path, refuse: Refuse, action: () => unknown, prefix = '')
   }
 }
 
-function settleValues(
-  declaration: Parameter,
-  spelling: (path: Path) => string | undefined,
-  refuse: Refuse,
-): void {
+/** In a part that is a string, `on` or `1.10` is text, as it is for a whole parameter. */
+function spellParts(schema: ValueSchema, path: Path, spelling: Spelling): void {
+  for (const [inner, part] of partsOf(schema)) {
+    const at = [...path, ...inner];
+    const spelt = (value: Json, ...word: Path): Json =>
+      part.type === 'string' && typeof value !== 'object' ? (spelling([...at, ...word]) ?? value) : value;
+    if (part.enum) part.enum = part.enum.map((choice, index) => spelt(choice, 'enum', index));
+    if (part.const !== undefined) part.const = spelt(part.const, 'const');
+    if (part.default !== undefined) part.default = spelt(part.default, 'default');
+    spellParts(part, at, spelling);
+  }
+}
+
+function settleValues(declaration: Parameter, spelling: Spelling, refuse: Refuse): void {
   attempt(['enum'], refuse, () => {
     if (declaration.enum)
       declaration.enum = declaration.enum.map((choice, index) =>

@@ -197,3 +197,11 @@ test('generated values have their form, differ, and never begin with a dash', ()
   );
   expect(new Set(ids.filter((id) => /^\w[\w-]{21}$/.test(id))).size).toBe(1000);
 });
+
+test('a string inside a map keeps the spelling of its choices and its default', () => {
+  const params = `apiVersion: kplan.dev/v1
+parameters:
+  - {name: M, type: map, default: {}, properties: {mode: {type: string, enum: [on, off], default: on}}}`;
+  const pkg = parsePackage(packageFiles({ files: { 'params.yaml': params } }));
+  expect(offlineScope(pkg).params).toEqual({ M: { mode: 'on' } });
+});
