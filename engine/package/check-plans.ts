@@ -6,7 +6,7 @@ import { Limits } from '../values/limits.ts';
 import { parseQuantity } from '../values/quantity.ts';
 import type { Definition } from './definition.ts';
 import type { Findings } from './findings.ts';
-import { allSteps } from './outline.ts';
+import { allSteps, stepsOfPlan } from './outline.ts';
 import type { Plan, Task, WaitTask } from './package.ts';
 
 type Refuse = (path: Path, problem: string) => void;
@@ -33,7 +33,7 @@ export function checkPlans(
   for (const [index, task] of operator.tasks.entries()) {
     checkTask(task, templates, (path, problem) => refuse(['tasks', index, 'spec', ...path], problem));
   }
-  for (const [name, plan] of Object.entries(operator.plans)) checkPlan(plan, ['plans', name], refuse);
+  for (const [name, plan] of Object.entries(operator.plans)) checkPlan(name, plan, refuse);
   for (const { phase, step, path } of allSteps(operator)) {
     for (const [index, name] of step.tasks.entries()) {
       if (!taskNames.has(name))
@@ -69,7 +69,11 @@ function checkTimeout({ timeout }: { timeout?: string }, path: Path, refuse: Ref
     refuse([...path, 'timeout'], `timeout must be at most ${Limits.timeoutDays}d`);
 }
 
-function checkPlan(plan: Plan, path: Path, refuse: Refuse): void {
+function checkPlan(name: string, plan: Plan, refuse: Refuse): void {
+  const path = ['plans', name];
+  const tasks = stepsOfPlan(name, plan).reduce((sum, { step }) => sum + step.tasks.length, 0);
+  if (tasks > Limits.tasksPerPlan)
+    refuse(path, `the steps of plan ${name} list ${tasks} tasks, and the limit is ${Limits.tasksPerPlan}`);
   checkTimeout(plan, path, refuse);
   checkUnique(plan.phases, [...path, 'phases'], 'phase', refuse);
   checkUnique(plan.finally ?? [], [...path, 'finally'], 'step', refuse);

@@ -1,6 +1,8 @@
 /** The bounds that several modules share. docs/limits.md lists all. */
 export const Limits = {
   forEachItems: 500,
+  /** Each has its entry in a run's status, which must hold them all. */
+  tasksPerPlan: 400,
   objectsPerRun: 2000,
   jobsPerRun: 500,
   childDepth: 8,

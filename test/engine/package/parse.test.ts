@@ -128,6 +128,18 @@ test.each([
   );
 });
 
+test('a plan may list 400 tasks, and no more', () => {
+  const listing = (count: number) => () =>
+    parsePackage({
+      ...files,
+      'operator.yaml': operator.replace('[app]', `[${Array(count).fill('app').join()}]`),
+    });
+  expect(listing(400)).not.toThrow();
+  expect(refusal(listing(401))).toMatch(
+    /^operator.yaml:\d+:3: the steps of plan deploy list 401 tasks, and the limit is 400/,
+  );
+});
+
 test.each([
   [
     'default: 3',
