@@ -17,6 +17,7 @@ test.concurrent('render tests pass with no cluster, and the others are skipped a
         { ...config, that: 'object.data.size == "1"' },
         { kind: 'ConfigMap', selector: { part: 'main' } },
         { kind: 'ClusterRole', absent: true },
+        { kind: 'CronTab', apiVersion: 'example.com/v1', absent: true },
       ],
     }),
     rendering('history', {
@@ -38,6 +39,7 @@ test.concurrent('each kind of expectation can fail, and says where and why', asy
     [{ assert: [{ ...config, name: 'other' }] }, /no ConfigMap other \(there are: notes-instance\)/],
     [{ assert: [{ kind: 'ConfigMap', selector: { part: 'side' } }] }, /no ConfigMap that matches/],
     [{ assert: [{ ...config, absent: true }] }, /but found notes-instance/],
+    [{ assert: [{ kind: 'Configmap', absent: true }] }, /unknown kind Configmap \(did you mean ConfigMap/],
     [{ assert: ['objects[0].nothing == 1'] }, /there is no key nothing/],
     [{ assert: ['size(objects)'] }, /must give true or false/],
     [{ expect: { error: 'SIZE' } }, /expected FAILED or REFUSED, but it was COMPLETE/],
@@ -57,7 +59,7 @@ test.concurrent('each kind of expectation can fail, and says where and why', asy
     expect(result.json().tests[index].message).toMatch(/^tests\/main.yaml:\d+: render: /);
   }
   const xml = await readFile(report, 'utf8');
-  expect(xml).toContain(`<testsuite name="tests/main.yaml" tests="9" failures="9" skipped="0"`);
+  expect(xml).toContain(`<testsuite name="tests/main.yaml" tests="10" failures="10" skipped="0"`);
   expect(xml).toContain('name="&#60;0&#62; &#38; &#34;so&#34;\ufffd"');
 });
 

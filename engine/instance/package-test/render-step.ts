@@ -1,10 +1,21 @@
+import { KNOWN_RESOURCES } from '../../kube/known-resources.ts';
 import { offlineScope, planOf, renderPlan } from '../../package/offline-scope.ts';
 import type { Package } from '../../package/package.ts';
+import { didYouMean } from '../../template/suggest.ts';
 import type { Json } from '../../values/json.ts';
 import { keyOf, refOf } from '../../values/kube-object.ts';
 import { judgeCondition, judgeObjects } from './assertions.ts';
 import { refusal, type StepResult } from './step-result.ts';
-import type { RenderAction, ValuesAt } from './test-files.ts';
+import type { ObjectAssertion, RenderAction, ValuesAt } from './test-files.ts';
+
+/** No object would have it, so `absent` could never fail. On a cluster, the server knows the kinds. */
+function misspeltKind({ kind, apiVersion }: ObjectAssertion, { files }: Package): string | undefined {
+  const written = Object.values(files).flatMap((text) => [...text.matchAll(/\bkind"?: *["']?(\w+)/g)]);
+  const builtIn = [...KNOWN_RESOURCES.keys()].map((key) => key.slice(key.lastIndexOf('/') + 1));
+  const kinds = [...builtIn, ...written.map(([, name = '']) => name)];
+  const hint = apiVersion !== undefined || kinds.includes(kind) ? '' : didYouMean(kind, kinds);
+  return hint ? `unknown kind ${kind}${hint}; if it is right, give its apiVersion` : undefined;
+}
 
 export function renderStep(pkg: Package, action: RenderAction, values: ValuesAt): StepResult {
   const { plan = 'deploy', outputs, platform } = action;
@@ -23,7 +34,7 @@ export function renderStep(pkg: Package, action: RenderAction, values: ValuesAt)
     const check: StepResult['check'] = async (assertion) =>
       typeof assertion === 'string'
         ? judgeCondition(assertion, scope, { objects: objects as unknown as Json })
-        : judgeObjects(assertion, objects, scope, {});
+        : (misspeltKind(assertion, pkg) ?? judgeObjects(assertion, objects, scope, {}));
     return { state: 'COMPLETE', message: '', plans: [], check };
   } catch (error) {
     return { ...refusal(error), check: async () => 'nothing was rendered to assert on' };
