@@ -52,14 +52,21 @@ export function define(command: Command): void {
     .action(status);
 }
 
-/** What the run itself cannot say. */
+/** Why an unfinished run stands still, where its own status cannot say. */
+async function standstill(cluster: Cluster, instance: Instance, run: PlanRun): Promise<string | undefined> {
+  if (isFinished(run.status?.state)) return undefined;
+  if (instance.spec.suspend && run.metadata.name !== instance.status?.activeRun)
+    return 'This run begins once spec.suspend of its Instance is unset.';
+  // Those who may only view runs cannot read Leases.
+  return (await isAttended(cluster, instance).catch(() => true)) ? undefined : resumeHint(run);
+}
+
 async function remarks(cluster: Cluster, instance: Instance, run: PlanRun): Promise<Line[]> {
   const { specError } = instance.status ?? {};
-  // Those who may only view runs cannot read Leases.
-  const idle = !isFinished(run.status?.state) && !(await isAttended(cluster, instance).catch(() => true));
+  const reason = await standstill(cluster, instance, run);
   return [
     ...(specError ? [warningLine(`the Instance's spec was refused: ${specError}`)] : []),
-    ...(idle ? [[resumeHint(run)]] : []),
+    ...(reason ? [[reason]] : []),
   ];
 }
 

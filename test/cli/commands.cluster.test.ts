@@ -97,6 +97,9 @@ test.concurrent(
     expect((await app.ok('plan trigger --name slow --no-wait')).stdout).toMatch(
       /Run \S+ was created.*plan resume/,
     );
+    await app.ns.patch('Instance', 'app-instance', { spec: { suspend: true } });
+    expect((await app.ok('plan status')).stdout).toContain('begins once spec.suspend');
+    await app.ns.patch('Instance', 'app-instance', { spec: { suspend: false } });
     expect((await app.exits(4, 'plan resume --timeout 1s')).stderr).toContain('Stopped waiting after 1s');
     const watching = app.start('plan status --wait -o json');
     await watching.waitFor(/Nothing is executing this run/);
