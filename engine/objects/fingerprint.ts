@@ -50,7 +50,10 @@ function segmentsUpToList(path: string): string[] {
   return item < 0 ? segments : segments.slice(0, item);
 }
 
+const digestOfAll = memoize(100, (lines) => shortHash(lines.split('\n')));
+
 function fieldsDigest(object: KubeObject, ignored: string[]): string {
+  if (ignored.length === 0) return digestOfAll(appliedFields(object));
   const prefixes = ignored.map((path) => `f:${segmentsUpToList(path).join('\tf:')}\t`);
   const paths = appliedFields(object).split('\n');
   return shortHash(paths.filter((path) => !prefixes.some((prefix) => path.startsWith(prefix))));
