@@ -116,7 +116,11 @@ export async function resumeRun(
     if (deletionTimestamp) return operation.pursue(instance, removalGoal(uid, instance.status?.failedRun));
     if (next) return followRun(operation, instance, next);
     const outcome = await operation.pursue(instance, rolloutGoal({ generation, isNew: false }));
-    return outcome.runs.length > 0 ? outcome : { ...outcome, runs: history.slice(0, 1) };
+    if (outcome.runs.length > 0) return outcome;
+    // The new spec called for no plan, as when it only lifts a suspension.
+    const [queued] = outcome.state === 'complete' ? queueOf(instance, history) : [];
+    if (queued) return followRun(operation, await requireInstance(cluster, request.instance), queued);
+    return { ...outcome, runs: history.slice(0, 1) };
   });
 }
 
