@@ -5,6 +5,8 @@ import { type Figure, medians, type Stage } from './stage.ts';
 
 interface Workload {
   usual: number;
+  /** Default: 3. Growth rests on a difference, and a small one needs more. */
+  rounds?: number;
   /** Default: `install`. `render` is for sizes that no cluster would store. */
   command?: 'render';
   of: (size: number) => AppSpec;
@@ -35,6 +37,7 @@ const workloads: Record<string, Workload> = {
   },
   parameters: {
     usual: 250,
+    rounds: 15,
     of: (size) => ({
       parameters: times(size, (n) => ({ name: `P${n}`, type: 'integer', default: n, minimum: 0 })),
       apply: {
@@ -56,7 +59,11 @@ const workloads: Record<string, Workload> = {
   },
 };
 
-async function measure(stage: Stage, name: string, { usual, command, of }: Workload): Promise<Figure[]> {
+async function measure(
+  stage: Stage,
+  name: string,
+  { usual, rounds = 3, command, of }: Workload,
+): Promise<Figure[]> {
   const contender = async (size: number) => {
     const pkg = await stage.write(`${name}-${size}`, appFiles(of(size)));
     const ns = await stage.namespace();
@@ -65,7 +72,7 @@ async function measure(stage: Stage, name: string, { usual, command, of }: Workl
         command ? ['package', command, pkg] : ['install', pkg, '--instance', `app-${round}`, '-n', ns.name],
       );
   };
-  const seconds = await medians(3, {
+  const seconds = await medians(rounds, {
     least: await contender(1),
     usual: await contender(usual),
     tenfold: await contender(10 * usual),
