@@ -1,5 +1,5 @@
+import { parseCel } from '../template/cel-program.ts';
 import { chainOf, childrenOf, type Expr } from '../template/cel-tree.ts';
-import { cel } from '../template/cel-values.ts';
 
 /** `objects` itself, or what `filter` and `map` make of it. */
 function listsObjects(node: Expr | undefined): boolean {
@@ -22,5 +22,5 @@ function counts(node: Expr): boolean {
 
 /** Whether a valid expression asks how many `objects` there are, and so can be trusted with none. */
 export function countsObjects(expression: string): boolean {
-  return counts(cel().parse(expression).expr);
+  return counts(parseCel({ text: expression }).expr);
 }

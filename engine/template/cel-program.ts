@@ -42,7 +42,7 @@ const DEEPEST_TREE = 500;
 /** Throws SourceError for bad syntax or an unknown function. */
 export const compileCel = memoize(2000, (text): Program => {
   const source = { text };
-  const { expr, sourceInfo } = parse(source);
+  const { expr, sourceInfo } = parseCel(source);
   const reads: Read[] = [];
   const placeOf = ({ id }: Expr): Place => ({ source, offset: sourceInfo?.positions[String(id)] ?? 0 });
 
@@ -73,7 +73,7 @@ export const compileCel = memoize(2000, (text): Program => {
   return { source, reads, run: cel().plan(celEnvironment(), expr) };
 });
 
-function parse(source: Source): ReturnType<ReturnType<typeof cel>['parse']> {
+export function parseCel(source: Source): ReturnType<ReturnType<typeof cel>['parse']> {
   const { text } = source;
   const start = { source, offset: 0 };
   if (text.length > Limits.celLength)

@@ -4,6 +4,7 @@ import { countsObjects } from '../../../engine/tasks/counts-objects.ts';
 test.for([
   ['size(objects) == 0', true],
   ['objects.size() == params.N && objects.all(o, o.ready)', true],
+  ['size(objects) == 0 // all gone', true],
   ['objects == []', true],
   ['size(objects.filter(o, o.busy).map(o, o.name)) == 0', true],
   ['objects.filter(o, o.busy).size() < 2', true],
