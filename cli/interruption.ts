@@ -2,7 +2,6 @@ import { formatDuration, LONGEST_TIMER } from '../engine/values/duration.ts';
 import { messageOf } from '../engine/values/errors.ts';
 import { Exit } from './exit.ts';
 
-// A timer that is set for longer fires at once.
 // Some launchers pass on the Ctrl-C that the terminal has already sent us.
 const ECHO = 500;
 

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { resumeRun } from '../../engine/instance/run-control.ts';
+import { resumeRun } from '../../engine/instance/resume.ts';
 import { addAttendOptions, attend, type AttendOptions } from '../attend.ts';
 import { connect } from '../connect.ts';
 import { examples, instanceOption, type RunChoice, runOption } from '../options.ts';

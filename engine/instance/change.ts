@@ -5,8 +5,8 @@ import type { Package, Parameter } from '../package/package.ts';
 import { didYouMean } from '../template/suggest.ts';
 import { defaultInstanceName } from '../values/derived-name.ts';
 import { InputError } from '../values/errors.ts';
-import type { JsonObject } from '../values/json.ts';
-import type { Instance, InstanceSpec } from '../values/kplan-objects.ts';
+import { type JsonObject, sameJson } from '../values/json.ts';
+import type { Instance, InstanceSpec, Rollout } from '../values/kplan-objects.ts';
 import { API_VERSION, Label } from '../values/labels.ts';
 import { instanceRef } from './executor.ts';
 import { FrozenValues } from './frozen-values.ts';
@@ -110,10 +110,12 @@ async function draftOf(
     adopt: request.adopt || (base.spec.adopt && (base.status?.owed ?? ['deploy']).length > 0) || undefined,
     serviceAccountName: request.serviceAccount ?? base.spec.serviceAccountName,
   };
-  const notes = dropped.map(
-    (name) =>
-      `parameter ${name} is dropped: ${pkg.operator.name} ${pkg.operator.operatorVersion} does not have it`,
-  );
+  const version = `${pkg.operator.name} ${pkg.operator.operatorVersion}`;
+  const pinned = reset.filter((name) => declared(name)?.immutable);
+  const notes = [
+    ...dropped.map((name) => `parameter ${name} is dropped: ${version} does not have it`),
+    ...pinned.map((name) => `parameter ${name} is immutable, so it keeps its value`),
+  ];
   return { package: pkg, before, instance: { ...base, spec }, secrets, notes };
 }
 
@@ -166,11 +168,9 @@ export function alreadyInstalled({
   metadata: { name, namespace, deletionTimestamp },
   status,
 }: Instance): InputError {
-  const unfinished = !status?.previous
-    ? `continue its install with kplan plan resume --instance ${name}, `
-    : '';
+  const unfinished = !status?.previous ? 'continue its install with kplan plan resume, ' : '';
   const advice = deletionTimestamp
-    ? `it is being deleted; kplan uninstall --instance ${name} finishes that`
+    ? 'it is being deleted; kplan uninstall finishes that'
     : `${unfinished}change it with kplan update or kplan upgrade, or choose another name with --instance`;
   return new InputError(`Instance ${name} already exists in namespace ${namespace}: ${advice}`);
 }
@@ -178,9 +178,7 @@ export function alreadyInstalled({
 export async function requireChangeable(cluster: Cluster, name: string): Promise<Instance> {
   const instance = await requireInstance(cluster, name);
   if (instance.metadata.deletionTimestamp) {
-    throw new InputError(
-      `Instance ${name} is being deleted; kplan uninstall --instance ${name} finishes that`,
-    );
+    throw new InputError(`Instance ${name} is being deleted; kplan uninstall finishes that`);
   }
   return instance;
 }
@@ -198,6 +196,13 @@ export async function prepareUpdate(
   return check(cluster, { ...draft, isPackageGiven: request.package !== undefined }, request.clusterDomain);
 }
 
+function asksFor(spec: InstanceSpec, rollout: Rollout | undefined): boolean {
+  return sameJson(
+    [spec.operatorVersion, spec.parameters ?? {}, spec.regenerate ?? {}],
+    [rollout?.operatorVersion, rollout?.given ?? {}, rollout?.regenerate ?? {}],
+  );
+}
+
 /** Back to what was last rolled out; if that is what runs now, to what was rolled out before it. */
 export async function prepareRollback(
   cluster: Cluster,
@@ -205,10 +210,15 @@ export async function prepareRollback(
   request: Pick<ChangeRequest, 'clusterDomain'> = {},
 ): Promise<Change> {
   const before = await requireChangeable(cluster, name);
-  const { previous, replaced, owed = [], observedGeneration, specError } = before.status ?? {};
-  const settled = owed.length === 0 && !specError && observedGeneration === before.metadata.generation;
+  const { previous, replaced, owed = [], specError } = before.status ?? {};
+  const settled = owed.length === 0 && !specError && asksFor(before.spec, previous);
   const goal = settled ? replaced : previous;
   if (!goal) throw new InputError(`Instance ${name} has no earlier rollout to go back to`);
+  if (settled && asksFor(before.spec, goal)) {
+    throw new InputError(
+      `the last rollout of Instance ${name} only took up a changed Secret or ConfigMap; to go back, restore that`,
+    );
+  }
   const { operatorVersion, given: parameters, regenerate } = goal;
   const instance = {
     ...before,

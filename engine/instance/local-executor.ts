@@ -113,7 +113,7 @@ function assertThrough(child: Instance | undefined, declined: string | undefined
     throw new TaskFailure(`Instance ${name}: ${conditionOf(child?.status, 'Ready')?.message}`);
   if (declined && (owed.length > 0 || activeRun === declined) && !failedRun) {
     throw new NotYetError(
-      `Instance ${name} waits for its run ${declined}: kplan plan resume --instance ${name}`,
+      `Instance ${name} waits for its run ${declined}, which nothing executes: resume or cancel that run`,
     );
   }
 }

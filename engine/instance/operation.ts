@@ -78,7 +78,7 @@ export class Operation {
     });
     let { outdated } = extra;
     try {
-      const obstacle = outdated ? await this.observeHere(instance, goal) : undefined;
+      const obstacle = outdated ? await pursuit.patiently(() => this.observeHere(instance, goal)) : undefined;
       if (obstacle) return { ...obstacle, runs: [] };
       outdated = false;
       const ending = await (this.options.wait === false ? pursuit.start() : pursuit.follow(extra.recheck));

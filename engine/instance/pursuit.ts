@@ -85,7 +85,8 @@ export class Pursuit {
     );
   }
 
-  private patiently<T>(action: () => Promise<T>): Promise<T> {
+  /** Rides out an outage of the API server. */
+  patiently<T>(action: () => Promise<T>): Promise<T> {
     const { signal, sightings } = this.means;
     let [outageSince, failedAt] = [0, 0];
     const when = (error: unknown): boolean => {

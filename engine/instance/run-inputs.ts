@@ -54,7 +54,7 @@ export async function scopeOf(
   if (lost.length > 0) {
     const { name } = secretRef(instance, 'values');
     throw new InputError(
-      `Secret ${name} has lost the value of ${lost.join(', ')}; kplan update --instance ${instance.name} stores it again`,
+      `Secret ${name} has lost the value of ${lost.join(', ')}; kplan update stores it again`,
     );
   }
   const previous = await frozen.openEarlier(inputs.previous, params);

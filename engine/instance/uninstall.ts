@@ -14,7 +14,7 @@ import { Operation } from './operation.ts';
 import type { Ending, Outcome, RunOptions, UninstallOutcome } from './outcome.ts';
 import { operatorVersionRef } from './operator-versions.ts';
 import { outlives, ownedObjects } from './owned-objects.ts';
-import { runAfresh, standInFor, sweepLeases } from './run-control.ts';
+import { runAfresh, standInFor, sweepLeases } from './resume.ts';
 import { runRef } from './runs.ts';
 import { isTerminating, letGo } from './terminating-namespace.ts';
 
@@ -140,7 +140,7 @@ async function remove(
     const marked = await markForUninstall(cluster, instance, { ...request, annotations });
     const leaving = marked && ((await cluster.delete(refOf(marked), { uid })) as Instance | undefined);
     if (!leaving) return done;
-    for (const member of family) await unstickCleanup(cluster, member, request.force === true);
+    for (const member of family) await unstickCleanup(cluster, member, request.force === true, annotations);
     const retried = instance.status?.deleting && !request.force ? instance.status.failedRun : undefined;
     await sweepLeases(cluster);
     return operation.pursue(leaving, removalGoal(uid, retried));
@@ -148,15 +148,21 @@ async function remove(
 }
 
 /** For an uninstall that is asked for again: a failed cleanup is retried, or with `force` a running one is cancelled. */
-async function unstickCleanup(cluster: Cluster, instance: Instance, force: boolean): Promise<void> {
+async function unstickCleanup(
+  cluster: Cluster,
+  instance: Instance,
+  force: boolean,
+  annotations: Record<string, string> | undefined,
+): Promise<void> {
   const { deleting, failedRun, activeRun } = instance.status ?? {};
   if (!deleting) return;
   if (force && activeRun) {
     const cancel = cluster.patch(runRef(cluster.namespace, activeRun), { spec: { cancel: 'abandon' } });
     await cancel.catch((error: unknown) => isNotFound(error) || Promise.reject(error));
   }
-  if (!force && failedRun)
-    await runAfresh(cluster, instance, standInFor(failedRun, instance), await historyOf(cluster, instance));
+  if (force || !failedRun) return;
+  const history = await historyOf(cluster, instance);
+  await runAfresh(cluster, instance, standInFor(failedRun, instance), { history, annotations });
 }
 
 function versionsOf({ spec, status }: Instance): string[] {

@@ -109,6 +109,42 @@ test.concurrent(
   },
 );
 
+test.concurrent('a spec that calls for no plan distracts neither resume nor rollback', async (context) => {
+  const app = await testApp(context, simple);
+  const touch = (drift: string) => app.ns.patch('Instance', 'app-instance', { spec: { drift } });
+  await app.ok('install');
+  await app.ok('update -p SIZE=2');
+  await app.exits(1, 'plan trigger --name fail');
+  await touch('ignore');
+  await app.exits(1, 'plan resume --local');
+  const [, again] = await app.runs('fail');
+  expect(again.metadata.annotations['kplan.dev/executor']).toBe(again.status.executor);
+  await touch('report');
+  expect((await app.ok('rollback')).stdout).toMatch(/size 1\n$/);
+});
+
+test.concurrent('rollback refuses to undo a change that was only in a source', async (context) => {
+  const app = await testApp(context, simple);
+  const SIZE = { valueFrom: { configMapKeyRef: { name: 'source', key: 'size' } } };
+  await Promise.all([app.ok('install'), app.ns.apply(configMap('source', { size: '2' }))]);
+  await app.ns.patch('Instance', 'app-instance', { spec: { parameters: { SIZE } } });
+  await app.ok('update');
+  await app.ns.apply(configMap('source', { size: '3' }));
+  expect((await app.ok('update')).stdout).toMatch(/size 3\n$/);
+  expect((await app.exits(2, 'rollback')).stderr).toContain('only took up a changed Secret or ConfigMap');
+});
+
+test.concurrent('resuming a run does not finish a deletion in its place', async (context) => {
+  const app = await testApp(context, { ...simple, plans: { ...simple.plans, cleanup: ['config'] } });
+  await app.ok('install');
+  const { metadata } = (await app.exits(1, 'plan trigger --name fail -o json')).json();
+  await app.ns.kubectl(['delete', 'instance', 'app-instance', '--wait=false']);
+  expect((await app.exits(2, 'plan resume --run', metadata.name)).stderr).toContain('is being deleted');
+  expect(await app.runs('cleanup')).toEqual([]);
+  await app.ok('plan resume');
+  expect(await app.instance()).toBeUndefined();
+});
+
 test.concurrent('a suggested command names the same cluster and the same run', async (context) => {
   const app = await testApp(context, simple);
   await app.ok('install');
@@ -118,7 +154,10 @@ test.concurrent('a suggested command names the same cluster and the same run', a
   expect(queued.stderr).toContain(
     `kplan plan resume --run ${queued.json().metadata.name} ${where} --kubeconfig ${app.ns.kubeconfig}\n`,
   );
-  await app.exits(4, 'plan resume --timeout 1s');
+  const resuming = app.start('plan resume');
+  await app.whenActive(/open-gate/);
+  resuming.kill('SIGINT');
+  await resuming.done;
   expect((await app.ok('update -p SIZE=2 --no-wait')).stdout).toContain(`To go on: kplan update ${where}\n`);
   expect((await app.ok('plan cancel --no-wait')).stdout).toMatch(
     /is asked to stop.*To go on: kplan plan cancel --run app-instance-slow-/,

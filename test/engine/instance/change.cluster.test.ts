@@ -71,6 +71,9 @@ describe.concurrent('a change of parameters', () => {
     expect((await app.exits(2, 'update -p CLASS=slow')).stderr).toContain(
       'CLASS is immutable: it is "fast", not "slow"',
     );
+    expect((await app.ok('update --reset CLASS')).stdout).toContain(
+      'CLASS is immutable, so it keeps its value',
+    );
     expect((await app.exits(2, 'update -p NOTE=x')).stderr).toContain('NOTE is immutable: it is null');
     expect(await app.instance()).toEqual(before);
     await app.ns.patch('Instance', 'app-instance', { spec: { parameters: { CLASS: 'slow' } } });

@@ -1,0 +1,108 @@
+import type { Cluster } from '../kube/cluster.ts';
+import { isLive, LEASE } from '../kube/lease.ts';
+import { InputError } from '../values/errors.ts';
+import { type Instance, isFinished, type PlanRun } from '../values/kplan-objects.ts';
+import { refOf } from '../values/kube-object.ts';
+import { Label } from '../values/labels.ts';
+import { removalGoal, rolloutGoal } from './goals.ts';
+import { chooseRun, historyOf, requireInstance } from './lookup.ts';
+import { Operation } from './operation.ts';
+import type { Outcome, RunOptions } from './outcome.ts';
+import type { RunRequest } from './run-control.ts';
+import { createRun, type NewRun, queueOf, runName } from './runs.ts';
+import { followRun } from './trigger.ts';
+
+/** A new run of the same plan. Two people who resume the same failure at once get the same one. */
+export function runAfresh(
+  cluster: Cluster,
+  instance: Instance,
+  failed: PlanRun,
+  { history, annotations }: { history: PlanRun[] } & Pick<NewRun, 'annotations'>,
+): Promise<PlanRun> {
+  const { plan, args } = failed.spec;
+  const name = runName(instance, plan, `${failed.metadata.uid}/${history[0]?.metadata.uid}`);
+  return createRun(cluster, instance, { name, plan, args, annotations, cause: 'resume' });
+}
+
+/** Continues an unfinished run or rollout. After FAILED or CANCELLED it starts that plan afresh. */
+export async function resumeRun(
+  cluster: Cluster,
+  request: RunRequest,
+  options: RunOptions = {},
+): Promise<Outcome> {
+  const instance = await requireInstance(cluster, request.instance);
+  const history = await historyOf(cluster, instance);
+  const outcome = await goOn(cluster, instance, { history, name: request.run }, options);
+  if (outcome.runs.length > 0 || instance.metadata.deletionTimestamp) return outcome;
+  // The new spec called for no plan, as when it only lifts a suspension. So it is a run that was meant.
+  if (outcome.state === 'complete' && hasNewSpec(instance)) return resumeRun(cluster, request, options);
+  return { ...outcome, runs: history.slice(0, 1) };
+}
+
+function goOn(
+  cluster: Cluster,
+  instance: Instance,
+  { history, name }: { history: PlanRun[]; name: string | undefined },
+  options: RunOptions,
+): Promise<Outcome> {
+  const { generation = 0, uid, deletionTimestamp } = instance.metadata;
+  const chosen = runToResume(instance, history, name);
+  const run = chosen && (!deletionTimestamp || isPartOfDeletion(chosen, instance)) ? chosen : undefined;
+  if (name !== undefined && !run)
+    throw new InputError(`Instance ${instance.metadata.name} is being deleted, so run ${name} cannot go on`);
+  return new Operation(cluster, cluster.namespace, options).within(async (operation) => {
+    const annotations = await operation.begin(instance);
+    await sweepLeases(cluster);
+    const again = run && isFinished(run.status?.state) && run.status?.state !== 'COMPLETE';
+    const next = again ? await runAfresh(cluster, instance, run, { history, annotations }) : run;
+    if (deletionTimestamp) return operation.pursue(instance, removalGoal(uid, instance.status?.failedRun));
+    if (next) return followRun(operation, instance, next);
+    return operation.pursue(instance, rolloutGoal({ generation, isNew: false }));
+  });
+}
+
+function hasNewSpec({ metadata, status }: Instance): boolean {
+  return status?.observedGeneration !== metadata.generation;
+}
+
+function isPartOfDeletion({ metadata, spec }: PlanRun, { status }: Instance): boolean {
+  return metadata.name === status?.activeRun || (spec.plan === 'cleanup' && status?.deleting === true);
+}
+
+/** Undefined where it is the rollout as a whole that has to go on. */
+function runToResume(instance: Instance, history: PlanRun[], name: string | undefined): PlanRun | undefined {
+  const chosen = chooseRun(instance, history, name);
+  if (name !== undefined) return chosen;
+  const { activeRun, owed = [], failedRun } = instance.status ?? {};
+  if (chosen && chosen.metadata.name === activeRun)
+    return hasNewSpec(instance) && chosen.spec.plan === owed[0] ? undefined : chosen;
+  if (hasNewSpec(instance) || (owed.length > 0 && !failedRun)) return undefined;
+  if (!failedRun) return hidesRefusal(chosen, instance) ? undefined : chosen;
+  if (queueOf(instance, history).length > 0) return chosen;
+  return history.find(({ metadata }) => metadata.name === failedRun) ?? standInFor(failedRun, instance);
+}
+
+function hidesRefusal(run: PlanRun | undefined, { status }: Instance): boolean {
+  return run?.status?.state === 'COMPLETE' && status?.specError !== undefined;
+}
+
+/** The failed run itself may have been deleted. */
+export function standInFor(failedRun: string, { apiVersion, metadata, status }: Instance): PlanRun {
+  const spec = { instance: metadata.name, plan: status?.owed?.[0] ?? '' };
+  return {
+    apiVersion,
+    kind: 'PlanRun',
+    metadata: { ...metadata, uid: failedRun },
+    spec,
+    status: { state: 'FAILED' },
+  };
+}
+
+/** An executor that was killed before it had claimed anything leaves a Lease that nobody else has cause to remove. */
+export async function sweepLeases(cluster: Cluster): Promise<void> {
+  const labelSelector = `${Label.managedBy}=kplan,!${Label.controller},!${Label.instance}`;
+  for (const lease of await cluster.list({ ...LEASE, namespace: cluster.namespace, labelSelector })) {
+    if (isLive(cluster, lease) || !lease.metadata.name.startsWith('kplan-executor-')) continue;
+    await cluster.delete(refOf(lease), { resourceVersion: lease.metadata.resourceVersion }).catch(() => {});
+  }
+}
