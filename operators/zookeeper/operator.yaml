@@ -58,6 +58,7 @@ tasks:
       optional: true
       until: 'true'
       outputs:
+        present: objects.map(pod, int(pod.metadata.name.split('-').reverse()[0]))
         unready: >-
           objects
           .filter(pod, !has(pod.status.conditions) || !pod.status.conditions.exists(c, c.type == 'Ready' && c.status == 'True'))
@@ -136,6 +137,9 @@ tasks:
   - name: stop-server
     kind: Scale
     spec: { statefulSet: '{{instance.name}}', replicas: '{{min item outputs.servers.count}}' }
+  - name: stop-surplus
+    kind: Scale
+    spec: { statefulSet: '{{instance.name}}', replicas: '{{params.REPLICAS}}' }
   - name: add-member
     kind: Exec
     spec:
@@ -156,6 +160,7 @@ tasks:
     kind: Apply
     spec:
       resources: [backup-claim.yaml]
+      preserve: [spec.resources.requests.storage, spec.storageClassName]
   - name: backups
     kind: Wait
     spec:
@@ -181,6 +186,10 @@ tasks:
     kind: Apply
     spec:
       resources: [check-backup-job.yaml]
+  - name: stage
+    kind: Apply
+    spec:
+      resources: [stage-job.yaml]
   - name: restore
     kind: Apply
     spec:
@@ -201,7 +210,8 @@ plans:
             timeout: 30m
             tasks: [grow-disks]
           - name: found
-            when: '!outputs.servers.exist'
+            description: Not if some kept disks are missing, whose empty successors could outvote the others.
+            when: '!outputs.servers.exist && size(outputs.disks.ordinals) == outputs.disks.count'
             tasks: [allow-founding]
           - name: objects
             tasks: [settings, network-policy, server-set]
@@ -214,8 +224,20 @@ plans:
             when: outputs.disks.count > params.REPLICAS && outputs.pods.unready.exists(n, n < params.REPLICAS)
             timeout: 2h
             tasks: [roll]
+      - name: drop
+        description: Stopping one server waits for those below it. So if a surplus one is down, all stop together.
+        when: >-
+          range(0, outputs.servers.count)
+          .exists(n, n >= params.REPLICAS && (n in outputs.pods.unready || !(n in outputs.pods.present)))
+        atomic: true
+        steps:
+          - name: leave
+            forEach: &surplus range(0, 9).filter(n, n >= params.REPLICAS && (n < outputs.servers.count || n < outputs.disks.count)).reverse()
+            tasks: [remove-member]
+          - name: stop
+            tasks: [stop-surplus]
       - name: shrink
-        forEach: range(0, 9).filter(n, n >= params.REPLICAS && (n < outputs.servers.count || n < outputs.disks.count)).reverse()
+        forEach: *surplus
         steps:
           - name: remove
             atomic: true
@@ -282,7 +304,7 @@ plans:
 
   restore:
     description: Stops all servers and replaces their data with a backup.
-    message: Restored the backup {{args.NAME}} ({{outputs.restore.ZNODES}} znodes, up to zxid {{outputs.restore.ZXID}})
+    message: Restored the backup {{args.NAME}} ({{outputs.stage.ZNODES}} znodes, up to zxid {{outputs.stage.ZXID}})
     parameters:
       - <<: *backup-name
         description: The backup to restore.
@@ -296,21 +318,24 @@ plans:
           - name: backup
             timeout: 30m
             tasks: [backups, backups-exist, check-backup]
-      # Server 0 becomes an ensemble of one. The others' disks go first, or they could outvote it with the old data.
+      # Server 0 becomes an ensemble of one. The others' disks go once the copy is there, and before it takes
+      # effect, or they could outvote it with the old data.
       - name: replace
         atomic: true
         steps:
           - name: stop
             tasks: [stop-all, disks]
-          - name: clear
-            forEach: outputs.disks.ordinals.filter(n, n > 0)
-            tasks: [delete-claim]
           - name: first-disk
             forEach: '[0].filter(n, !(n in outputs.disks.ordinals))'
             tasks: [create-claim]
           - name: copy
             timeout: 2h
-            tasks: [end-founding, restore]
+            tasks: [end-founding, stage]
+          - name: clear
+            forEach: outputs.disks.ordinals.filter(n, n > 0)
+            tasks: [delete-claim]
+          - name: switch
+            tasks: [restore]
       - name: start
         steps:
           - name: first-server

@@ -86,7 +86,7 @@ parameters:
   - name: BACKUP_DISK_SIZE
     type: quantity
     default: 20Gi
-    description: Size of the claim that the backup plan makes. It also needs room for a copy of one server's files.
+    description: Size of the claim that the first backup makes; later, edit the claim. It also needs room for a copy of one server's files.
   - name: BACKUPS_KEPT
     type: integer
     default: 7

@@ -73,6 +73,15 @@ test('a restore gives back the data of the backup, even with every disk lost', a
   );
   expect(await zk.pods()).toEqual(pods);
 
+  // A copy that fails costs no disk.
+  const claims = async () => (await ns.list('pvc')).map(({ metadata }) => metadata.uid);
+  const intact = await claims();
+  await zk.shell(0, 'mkdir -p /data/staged/in/the-way && chmod 0 /data/staged/in');
+  expect(await refusal(trigger('restore', 'NAME=first'))).toContain('Permission denied');
+  expect(await claims()).toEqual(intact);
+  await succeed(trigger('deploy'));
+  await zk.shell(0, 'chmod 700 /data/staged/in');
+
   const expectRestored = async (name: string) => {
     await succeed(trigger('restore', `NAME=${name}`));
     expect(await zk.voters()).toEqual([0, 1, 2]);
@@ -130,4 +139,22 @@ test('data outlives a lost disk, a bad image, a reinstall and a shrink to one', 
   expect(await zk.disks()).toHaveLength(1);
   await succeed(zk.trigger('restart'));
   expect(await client(0, ['get /kept'])).toContain('precious');
+});
+
+test('a shrink does not wait for a surplus server that cannot start', async (context) => {
+  const zk = await installZookeeper(context, { REPLICAS: 5 });
+  const { ns } = zk;
+  await zk.client(0, ['create /kept precious']);
+  await ns.apply({
+    apiVersion: 'v1',
+    kind: 'ResourceQuota',
+    metadata: { name: 'full' },
+    spec: { hard: { pods: 0 } },
+  });
+  await eventually(async () => expect((await ns.get('ResourceQuota', 'full')).status.used.pods).toBe('5'));
+  await ns.kubectl(['delete', 'pod', `${instance}-3`]);
+  await zk.succeed(zk.update('REPLICAS=3'));
+  expect(await zk.voters()).toEqual([0, 1, 2]);
+  expect(await zk.disks()).toHaveLength(3);
+  expect(await zk.client(2, ['get /kept'])).toContain('precious');
 });

@@ -4,6 +4,7 @@ set -euo pipefail
 shopt -s nullglob inherit_errexit
 
 home=/data/zookeeper
+staged=/data/staged
 service=$INSTANCE-client.$DOMAIN
 
 fail() {

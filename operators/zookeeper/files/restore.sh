@@ -1,32 +1,13 @@
 #!/usr/bin/env bash
-# Turns server 0's disk into that of an ensemble of one, with the backup's data. No server is running.
+# Puts what stage.sh has prepared in the place of server 0's data.
 # shellcheck source-path=SCRIPTDIR source=common.sh
 source /etc/kplan/common.sh
 
-staged=/data/staged
 replaced=/data/replaced
-rm -rf "$staged"
-mkdir -p "$staged/version-2"
-cp "$BACKUP"/{snapshot.*,summary} "$staged/version-2/"
-(cd "$staged/version-2" && sha256sum --check "$BACKUP/SHA256SUMS" && rm summary)
-
-# Servers turn away a client that has seen a later zxid than theirs, so go on in a later epoch than any before.
-epoch=$(($(sed -n 's/^ZXID=//p' "$BACKUP/summary") >> 32))
-for file in /data/*/version-2/acceptedEpoch; do
-  if (($(<"$file") > epoch)); then epoch=$(<"$file"); fi
-done
-printf %d $((epoch + 1000)) | tee "$staged/version-2/acceptedEpoch" >"$staged/version-2/currentEpoch"
-
-member_line 0 participant >"$staged/zoo.cfg.dynamic"
-echo "dynamicConfigFile=$home/zoo.cfg.dynamic" >"$staged/zoo.cfg"
-sync "$staged"/version-2/* "$staged"/zoo.cfg*
-
+[[ -d $staged ]] || fail "no backup is staged"
 if [[ -e $home ]]; then
   rm -rf "$replaced"
   mv -T "$home" "$replaced"
 fi
 mv -T "$staged" "$home"
 sync /data
-
-echo "Restored $BACKUP"
-report "$(<"$BACKUP/summary")"

@@ -30,5 +30,6 @@ data:
   members.sh: {{file "members.sh"}}
   probe.sh: {{file "probe.sh"}}
   restore.sh: {{file "restore.sh"}}
+  stage.sh: {{file "stage.sh"}}
   start.sh: {{file "start.sh"}}
   validation.sh: {{file "validation.sh"}}

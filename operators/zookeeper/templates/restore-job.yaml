@@ -1,2 +1,1 @@
-{{> job job="restore" backups="read" claim=outputs.backups.claim data="write" resources=params.JOB_RESOURCES}}
-            - {name: BACKUP, value: "/backups/{{default args.FROM instance.name}}/{{args.NAME}}"}
+{{> job job="restore" backups=false claim=false data="write" resources=params.JOB_RESOURCES}}

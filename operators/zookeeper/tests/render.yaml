@@ -17,9 +17,11 @@ tests:
 
   - name: empty servers may not found an ensemble beside one that exists
     steps:
-      - render: { outputs: { servers: { exist: true, count: 3 } } }
-        assert:
+      - render: { outputs: { servers: { exist: true, count: 3 }, disks: { count: 3, ordinals: [0, 1, 2] } } }
+        assert: &no-founders
           - { kind: ConfigMap, name: zookeeper-instance-founders, absent: true }
+      - render: { outputs: { servers: { exist: false, count: 0 }, disks: { count: 3, ordinals: [2] } } }
+        assert: *no-founders
 
   - name: the platform may assign the UIDs
     steps:
