@@ -143,7 +143,10 @@ tasks:
   # Backups
   - name: backup-claim
     kind: Apply
-    spec: { resources: [backup-claim.yaml], wait: false }
+    spec:
+      resources: [backup-claim.yaml]
+      preserve: [spec.resources.requests.storage, spec.storageClassName]
+      wait: false
   - name: backup
     kind: Apply
     spec: { resources: [backup-job.yaml] }
@@ -169,7 +172,10 @@ tasks:
     spec: { statefulSet: '{{instance.name}}', replicas: 0 }
   - name: stage
     kind: Apply
-    spec: { resources: [restore-job.yaml] }
+    spec: { resources: [stage-job.yaml] }
+  - name: commit
+    kind: Apply
+    spec: { resources: [commit-job.yaml] }
   - name: start-first
     kind: Scale
     spec: { statefulSet: '{{instance.name}}', replicas: 1 }
@@ -225,10 +231,10 @@ plans:
         when: outputs.observed.REPLICAS > params.REPLICAS
         steps:
           - *scale
-          - *link
           - name: clear-disks
             forEach: range(params.REPLICAS, outputs.observed.REPLICAS)
             tasks: [clear-disk]
+          - *link
       - name: roll
         steps:
           - { name: outdated, timeout: 1h, tasks: [roll] }
@@ -295,11 +301,12 @@ plans:
       - name: replace
         steps:
           - { name: stop, tasks: [stop] }
-          # Before the first disk changes, so that old and restored keys can never be merged.
+          - { name: stage, timeout: 2h, tasks: [stage] }
+          # Once the copy is there, and before it takes effect, so that old and restored keys can never be merged.
           - name: clear-other-disks
             forEach: 'range(1, outputs.observed.REPLICAS > params.REPLICAS ? outputs.observed.REPLICAS : params.REPLICAS)'
             tasks: [clear-disk]
-          - { name: stage, timeout: 2h, tasks: [stage] }
+          - { name: commit, tasks: [commit] }
           # Alone, or the empty servers would find no peer and take clients.
           - { name: start-first, timeout: 1h, tasks: [start-first] }
           - *scale

@@ -58,7 +58,7 @@ parameters:
   - name: BACKUP_DISK_SIZE
     type: quantity
     default: 10Gi
-    description: Size of the claim that the backup plan makes.
+    description: Size of the claim that the first backup makes; later, edit the claim.
   - name: BACKUPS_KEPT
     type: integer
     default: 7

@@ -63,13 +63,14 @@ test.concurrent('restore gives the keys back, and they outlive a restart', async
   await db.ask(0, ['FLUSHALL', 'SET later x']);
   const again = await db.attempt('plan', 'trigger', '--name', 'backup', '-p', 'NAME=good');
   expect(again).toMatchObject({ code: 1, output: expect.stringContaining('a backup named good already') });
+  await db.trigger('backup', { NAME: 'auto-mine' });
   await db.trigger('backup');
   const [newest] = /auto-[\d-]+/.exec(await db.trigger('backup'))!;
 
   const pods = await db.podUids();
   const unknown = await db.attempt('plan', 'trigger', '--name', 'restore', '-p', 'NAME=goof');
   expect(unknown.code).toBe(1);
-  expect(unknown.output).toContain(`no backup named goof; there are: ${newest} good`);
+  expect(unknown.output).toContain(`no backup named goof; there are: ${newest} auto-mine good`);
   expect(await db.podUids()).toEqual(pods);
 
   await db.trigger('restore', { NAME: 'good' });
@@ -83,6 +84,8 @@ test.concurrent('restore gives the keys back, and they outlive a restart', async
     'PERSIST brief',
   ]);
   expect(replies).toEqual(['203', 'value-199', 'value', '0', '1']);
+  const asKeydb = await db.shell(0, 'SERVER=keydb sh /etc/kplan/start.sh', 'sh');
+  expect(asKeydb.output).toContain("this volume's data is Valkey's");
 });
 
 test.concurrent(

@@ -18,6 +18,6 @@ mv .partial "$name.rdb"
 sync .
 
 if [ "$KEEP" -gt 0 ]; then
-  printf '%s\n' auto-*.rdb | sort -r | tail -n "+$((KEEP + 1))" | while read -r old; do rm "$old"; done
+  printf '%s\n' auto-????????-??????.rdb | sort -r | tail -n "+$((KEEP + 1))" | while read -r old; do rm "$old"; done
 fi
 printf 'NAME=%s\nBYTES=%s\n' "$name" "$(wc -c <"$name.rdb")" >/dev/termination-log

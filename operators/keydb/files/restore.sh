@@ -1,11 +1,12 @@
 #!/bin/sh
 #   restore.sh verify   checks that the backup exists and that this image can read it
-#   restore.sh stage    puts it on the stopped first server's volume, where start.sh picks it up
+#   restore.sh stage    puts it on the stopped first server's volume, beside the data
+#   restore.sh commit   leaves that copy where start.sh picks it up
 set -eu
 # shellcheck source-path=SCRIPTDIR
 . "$(dirname "$0")/common.sh"
 
-file=/backups/$FROM/$BACKUP.rdb
+file=/backups/${FROM:-}/${BACKUP:-}.rdb
 case $1 in
   verify)
     if [ ! -f "$file" ]; then
@@ -21,6 +22,8 @@ case $1 in
     mkdir /data/incoming
     cp "$file" /data/incoming/dump.rdb
     sync /data/incoming/dump.rdb
+    ;;
+  commit)
     mv /data/incoming /data/restored
     sync /data
     ;;

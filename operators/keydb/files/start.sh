@@ -9,8 +9,16 @@ if [ -d /data/restored ]; then
   rm -rf /data/db
   mv /data/restored /data/db
 fi
+rm -rf /data/incoming
 mkdir -p /data/db
 cd /data/db
+
+# KeyDB would not see Valkey's log, and start empty.
+if [ "$SERVER" = valkey ]; then
+  touch written-by-valkey
+elif [ -e written-by-valkey ]; then
+  fail "this volume's data is Valkey's: uninstall, and install with SERVER=valkey"
+fi
 
 if [ -e appendonly.aof ] || [ -e appendonlydir/appendonly.aof.manifest ]; then
   [ "$APPEND_ONLY" = true ] || fail "this volume's data is in an append-only file: install with APPEND_ONLY=true"

@@ -114,7 +114,13 @@ spec:
         {{/if}}
       volumes:
         - name: config
-          configMap: { name: "{{instance.name}}-config" }
+          configMap:
+            name: "{{instance.name}}-config"
+            # Only these, so that a change to a Job's script restarts no server.
+            items:
+              {{#each (list "server.conf" "common.sh" "start.sh" "probe.sh" "peers.sh" "password.sh") as |key|}}
+              - { key: "{{key}}", path: "{{key}}" }
+              {{/each}}
         - name: tmp
           emptyDir: { medium: Memory, sizeLimit: 16Mi }
   volumeClaimTemplates:

@@ -1,6 +1,6 @@
-{{> job job="restore"}}
+{{> job job="stage"}}
       containers:
-        - name: restore
+        - name: stage
           {{> job-container}}
           command: [sh, /etc/kplan/restore.sh, stage]
           env:
