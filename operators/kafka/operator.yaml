@@ -91,11 +91,11 @@ tasks:
         - '{{params.BROKERS}}'
         - &rate '{{floor (quantity (default params.MOVE_BYTES_PER_SECOND "0"))}}'
   - name: sweep
-    description: A topic may have been created on a broker between its draining and its stop.
+    description: A topic may have been created on a broker between its draining and its stop. Kafka cannot throttle a move off a stopped broker.
     kind: Exec
     spec:
       <<: *on-first-broker
-      command: [bash, /etc/kplan/kafka/move.sh, sweep, '{{params.BROKERS}}', *rate]
+      command: [bash, /etc/kplan/kafka/move.sh, sweep, '{{params.BROKERS}}']
   - name: rebalance
     kind: Exec
     spec:

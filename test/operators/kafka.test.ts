@@ -45,6 +45,11 @@ test('it installs with its topics, and validation says how to connect', async ()
   expect(await kafka.shell(String.raw`cat /proc/[0-9]*/cmdline | tr '\0' '\n'`)).toContain(
     '\n-Dfirst=1\n-Dsecond=2\n',
   );
+  const otherQuorum = await kafka.attempt('VOTERS=1000@elsewhere:9090 bash /etc/kplan/kafka/start.sh');
+  expect(otherQuorum).toMatchObject({
+    code: 3,
+    output: expect.stringContaining('controllers 0,1,2, not 1000'),
+  });
   expect(await kafka.succeed(command.trigger('validation'))).toContain(
     `bootstrap.servers=events-bootstrap.${ns.name}.svc:9092 security.protocol=PLAINTEXT`,
   );

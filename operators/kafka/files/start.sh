@@ -68,6 +68,17 @@ jmx_options() {
   echo "-Djava.rmi.server.hostname=$host"
 }
 
+# Another set of controllers would know nothing of this disk's partitions.
+voters=${data%/*}/voters
+# shellcheck disable=SC2001
+voter_ids=$(sed 's/@[^,]*//g' <<<"$VOTERS")
+if [[ ! -s $voters ]]; then
+  echo "$voter_ids" >"$voters"
+elif [[ $(<"$voters") != "$voter_ids" ]]; then
+  refuse "This disk belongs to a cluster with the controllers $(<"$voters"), not $voter_ids." \
+    "Uninstall, and install with its CONTROLLERS and SEPARATE_CONTROLLERS."
+fi
+
 export KAFKA_JMX_OPTS=' '
 mkdir -p "$config"
 usual_mask=$(umask)
