@@ -21,6 +21,9 @@ $(grep -v '^[[:space:]]' <<<"$2" | tail -n 6)"
 
 if ! reply=$(topics --describe); then
   [[ $reply == *'does not exist'* ]] || give_up describe "$reply"
+  # A registry that starts over gives out the old IDs again, for other schemas.
+  [[ $MAY_CREATE == true ]] ||
+    fail "the topic $TOPIC is not at $KAFKA_BOOTSTRAP. Check the address; to start with no schemas, create it by hand"
   reply=$(topics --create --partitions 1 --replication-factor "$REPLICATION_FACTOR" --config cleanup.policy=compact) ||
     give_up create "$reply"
   echo "$reply"

@@ -6,5 +6,6 @@
           resources: {{params.JOB_RESOURCES}}
           env:
             {{> kafka-env}}
+            - { name: MAY_CREATE, value: "{{#if previous}}false{{else}}true{{/if}}" }
       volumes:
         {{> kafka-volumes}}
