@@ -52,22 +52,15 @@ test('a registry installs its own Kafka, and others use that one by name or addr
   await second.install({ ...smallRegistry, ...address, METRICS: true, NETWORK_POLICY: true });
   expect((await second.call('GET', `/schemas/ids/${id}`)).schema).toContain('Order');
 
-  const admin = 'kafka-topics.sh --bootstrap-server $BOOTSTRAP --command-config /tmp/kafka/admin.properties';
-  const third = registryInstance(ns, 'third');
-  await third.install({ ...smallRegistry, ...address, TOPIC: 'lost' });
-  await ns.kubectl([
-    'exec',
-    'main-kafka-broker-0',
-    '--',
-    'bash',
-    '-c',
-    `/opt/kafka/bin/${admin} --delete --topic lost`,
-  ]);
-  const again = await third.attempt('plan', 'trigger', '--name', 'deploy');
-  expect(again).toMatchObject({ code: 1, output: expect.stringContaining('the topic lost is not at') });
-
   await second.run('uninstall');
   expect((await main.call('GET', `/schemas/ids/${id}`)).schema).toContain('Order');
+
+  const admin = '--bootstrap-server $BOOTSTRAP --command-config /tmp/kafka/admin.properties';
+  const deletion = `/opt/kafka/bin/kafka-topics.sh ${admin} --delete --topic _schemas`;
+  await ns.kubectl(['exec', 'main-kafka-broker-0', '--', 'bash', '-c', deletion]);
+  const again = await main.attempt('plan', 'trigger', '--name', 'deploy');
+  expect(again).toMatchObject({ code: 1, output: expect.stringContaining('the topic _schemas is not at') });
+
   await main.run('uninstall');
   await eventually(async () => expect(await ns.get('Pod', 'main-kafka-broker-0')).toBeUndefined());
   expect(await ns.list('pvc')).toHaveLength(1);
