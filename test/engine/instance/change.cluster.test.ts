@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { type AppSpec, phaseOf, stepStates, testApp, type TestApp } from '../../support/app.ts';
-import { configMap, secret, workload, yaml } from '../../support/manifests.ts';
+import { eventually } from '../../support/eventually.ts';
+import { configMap, podSpec, secret, sh, workload, yaml } from '../../support/manifests.ts';
 import { requireRealPods } from '../../support/real-pods.ts';
 
 const plansRun = async (app: TestApp) =>
@@ -286,4 +287,43 @@ describe.concurrent('pods', () => {
       expect(await plansRun(app)).toEqual(['deploy COMPLETE', 'deploy CANCELLED', 'deploy COMPLETE']);
     },
   );
+
+  test('that come back on the old revision are replaced once, and then left to start', async (context) => {
+    await requireRealPods(context);
+    const pod = podSpec(
+      'until test -e /state/broken; do sleep 0.2; done; exit 1',
+      {
+        env: [{ name: 'LEVEL', value: '{{params.LEVEL}}' }],
+        volumeMounts: [{ name: 'state', mountPath: '/state' }],
+        readinessProbe: {
+          exec: { command: sh('test ! -e /state/broken') },
+          periodSeconds: 1,
+          timeoutSeconds: 30,
+        },
+      },
+      { volumes: [{ name: 'state', emptyDir: {} }] },
+    );
+    const template = { metadata: { labels: { app: 'db' } }, spec: pod };
+    // With no partition, Kubernetes makes a low ordinal again on the revision that the others still run.
+    const set = workload('StatefulSet', 'db', {
+      replicas: 2,
+      updateStrategy: { type: 'RollingUpdate' },
+      template,
+    });
+    const app = await testApp(context, { ...servers, apply: { app: set } });
+    await app.ok('install');
+    await app.ns.kubectl(['exec', 'db-0', '--', ...sh('(sleep 1; touch /state/broken) >/dev/null 2>&1 &')]);
+    await eventually(async () =>
+      expect((await app.ns.get('Pod', 'db-0')).status.containerStatuses[0].restartCount).toBeGreaterThan(0),
+    );
+
+    const { output } = await app.ok('update -p LEVEL=debug');
+    expect(output).toContain('Pod db-0 was stuck on an older revision');
+    await eventually(async () => {
+      const starts = (await app.ns.list('Event')).filter(
+        ({ reason, involvedObject }) => reason === 'Scheduled' && involvedObject.name === 'db-0',
+      );
+      expect(starts, 'installed, replaced, rolled').toHaveLength(3);
+    });
+  });
 });
