@@ -1,4 +1,9 @@
-import type { Instance, OperatorVersion, PlanRun } from '../../engine/values/kplan-objects.ts';
+import {
+  hasNewSpec,
+  type Instance,
+  type OperatorVersion,
+  type PlanRun,
+} from '../../engine/values/kplan-objects.ts';
 import type { KubeObject } from '../../engine/values/kube-object.ts';
 import { type Line, type Span, styled } from './line.ts';
 import { ageOf, durationOf, inState } from './states.ts';
@@ -11,10 +16,11 @@ const NAME = ({ metadata }: KubeObject): string => metadata.name;
 const AGE = ({ metadata }: KubeObject, now: number): string => ageOf(metadata.creationTimestamp, now);
 
 /** A condition that is about an older spec says nothing of this one. */
-function readiness({ metadata, status }: Instance): { ready: boolean; reason: string; message?: string } {
+function readiness(instance: Instance): { ready: boolean; reason: string; message?: string } {
+  const { metadata, status } = instance;
   const condition = status?.conditions?.find(({ type }) => type === 'Ready');
   if (metadata.deletionTimestamp && !status?.deleting) return { ready: false, reason: 'Deleting' };
-  if (!condition || (!status?.deleting && status?.observedGeneration !== metadata.generation)) {
+  if (!condition || (!status?.deleting && hasNewSpec(instance))) {
     return {
       ready: false,
       reason: 'Pending',

@@ -3,7 +3,7 @@ import { isConflict } from '../kube/errors.ts';
 import { ownerOf } from '../objects/owner.ts';
 import { InputError } from '../values/errors.ts';
 import { sameJson } from '../values/json.ts';
-import type { Instance, InstanceSpec } from '../values/kplan-objects.ts';
+import { hasNewSpec, type Instance, type InstanceSpec } from '../values/kplan-objects.ts';
 import { Annotation } from '../values/labels.ts';
 import { alreadyInstalled, type Change } from './change.ts';
 import { instanceRef } from './executor.ts';
@@ -53,9 +53,9 @@ export function applyChange(cluster: Cluster, change: Change, options: RunOption
 }
 
 /** A Secret or ConfigMap has changed, and the status still tells of the rollout before that. */
-function callsForUnseenPlans({ instance: { metadata, status = {} }, resolved }: Change): boolean {
-  const { observedGeneration, owed = [], failedRun } = status;
-  const isOver = observedGeneration === metadata.generation && (owed.length === 0 || failedRun !== undefined);
+function callsForUnseenPlans({ instance, resolved }: Change): boolean {
+  const { owed = [], failedRun } = instance.status ?? {};
+  const isOver = !hasNewSpec(instance) && (owed.length === 0 || failedRun !== undefined);
   return isOver && (resolved?.plans ?? []).length > 0;
 }
 

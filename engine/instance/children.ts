@@ -6,7 +6,7 @@ import { writeObject } from '../objects/write.ts';
 import type { ChildSpec } from '../tasks/run-services.ts';
 import { type TaskContext, TaskFailure } from '../tasks/task.ts';
 import { InputError } from '../values/errors.ts';
-import { type Instance, isFinished, type PlanRun } from '../values/kplan-objects.ts';
+import { hasNewSpec, type Instance, isFinished, type PlanRun } from '../values/kplan-objects.ts';
 import { nameOf, type ObjectRef, refOf } from '../values/kube-object.ts';
 import { API_VERSION, Label } from '../values/labels.ts';
 import { conditionOf } from './conditions.ts';
@@ -39,8 +39,8 @@ export async function rollOutChild(
   if (!context.progress()) await context.checkpoint({ earlierFailure: live?.status?.failedRun ?? '' });
   const earlierFailure = context.progress()?.earlierFailure;
   const child = await writeChild(spec, context, parent, live);
-  const { failedRun, observedGeneration, owed: [plan] = [] } = child.status ?? {};
-  if (plan && failedRun && failedRun === earlierFailure && observedGeneration === child.metadata.generation) {
+  const { failedRun, owed: [plan] = [] } = child.status ?? {};
+  if (plan && failedRun && failedRun === earlierFailure && !hasNewSpec(child)) {
     await createRun(cluster, child, {
       name: runName(child, plan, context.run.executionId),
       plan,

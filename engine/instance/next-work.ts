@@ -1,5 +1,5 @@
 // What an Instance needs next. Pure.
-import type { Instance, PlanRun } from '../values/kplan-objects.ts';
+import { hasNewSpec, type Instance, type PlanRun } from '../values/kplan-objects.ts';
 import { FINALIZER } from '../values/labels.ts';
 import { isForced } from './mark-for-uninstall.ts';
 import { owedRunName, queueOf } from './runs.ts';
@@ -26,7 +26,7 @@ export function nextWork(instance: Instance, runs: PlanRun[]): Work | undefined 
   const { metadata, spec, status = {} } = instance;
   if (status.activeRun) return runWork(instance, status.activeRun);
   if (metadata.deletionTimestamp) return deletionWork(instance, runs);
-  if (metadata.generation !== status.observedGeneration) return { kind: 'observe' };
+  if (hasNewSpec(instance)) return { kind: 'observe' };
   if (spec.suspend || !status.target) return undefined;
   const owed = status.failedRun ? undefined : owedRunName(instance);
   return runWork(instance, owed ?? queueOf(instance, runs)[0]?.metadata.name);

@@ -1,7 +1,7 @@
 import { InputError } from '../values/errors.ts';
 import type { Package } from '../package/package.ts';
 import { isSecretParameter } from '../package/parameters.ts';
-import type { Instance, Rollout } from '../values/kplan-objects.ts';
+import { hasNewSpec, type Instance, type Rollout } from '../values/kplan-objects.ts';
 import { keepCleanupCopy } from './cleanup-copy.ts';
 import { rolloutReadiness } from './conditions.ts';
 import { keepFinalizer } from './finalizer.ts';
@@ -42,11 +42,11 @@ export async function observeSpec(session: Session): Promise<void> {
 
 async function adoptSpec(session: Session, instance: Instance): Promise<void> {
   const { status } = session;
-  const { spec, metadata } = instance;
+  const { spec } = instance;
   const { package: pkg, scope, plans, generated, sources } = await resolveInSession(session, instance);
   const { cluster, frozen } = await session.account();
   const owner = session.owner(pkg);
-  const isNewSpec = metadata.generation !== status.observedGeneration;
+  const isNewSpec = hasNewSpec(instance);
   // Only the holder of the claim may store values.
   if ((plans.length > 0 || isNewSpec) && pkg.parameters.some(isSecretParameter)) await session.save();
   await storeGenerated(cluster, instance, owner, generated);

@@ -1,7 +1,7 @@
 import type { Cluster } from '../kube/cluster.ts';
 import { isLive, LEASE } from '../kube/lease.ts';
 import { InputError } from '../values/errors.ts';
-import { type Instance, isFinished, type PlanRun } from '../values/kplan-objects.ts';
+import { hasNewSpec, type Instance, isFinished, type PlanRun } from '../values/kplan-objects.ts';
 import { refOf } from '../values/kube-object.ts';
 import { Label } from '../values/labels.ts';
 import { removalGoal, rolloutGoal } from './goals.ts';
@@ -59,10 +59,6 @@ function goOn(
     if (next) return followRun(operation, instance, next);
     return operation.pursue(instance, rolloutGoal({ generation, isNew: false }));
   });
-}
-
-function hasNewSpec({ metadata, status }: Instance): boolean {
-  return status?.observedGeneration !== metadata.generation;
 }
 
 function isPartOfDeletion({ metadata, spec }: PlanRun, { status }: Instance): boolean {

@@ -2,7 +2,7 @@
 import { canHeal } from '../objects/retry.ts';
 import { messageOf } from '../values/errors.ts';
 import { sameJson } from '../values/json.ts';
-import type { PlanRun, Rollout } from '../values/kplan-objects.ts';
+import { hasNewSpec, type PlanRun, type Rollout } from '../values/kplan-objects.ts';
 import type { ChildRunner } from './children.ts';
 import { rolloutReadiness } from './conditions.ts';
 import { keepFinalizer } from './finalizer.ts';
@@ -40,8 +40,8 @@ export async function settle(session: Session, run: PlanRun, runChild: ChildRunn
 
 /** If a newer spec is already waiting, it may want back what this one dropped. */
 async function isOutdated(session: Session): Promise<boolean> {
-  const { instance, status } = session;
-  if (instance.metadata.generation === status.observedGeneration) return false;
+  const { instance } = session;
+  if (!hasNewSpec(instance)) return false;
   return supersedes(session, instance).catch((error: unknown) => canHeal(error) || Promise.reject(error));
 }
 

@@ -6,7 +6,7 @@ import { planOf } from '../package/offline-scope.ts';
 import type { Package } from '../package/package.ts';
 import type { Scope } from '../template/scope.ts';
 import type { JsonObject } from '../values/json.ts';
-import type { Instance, PlanRun } from '../values/kplan-objects.ts';
+import { hasNewSpec, type Instance, type PlanRun } from '../values/kplan-objects.ts';
 import { baseScope } from './base-scope.ts';
 import { type GivenValues, readGiven, requireChangeable } from './change.ts';
 import { FrozenValues } from './frozen-values.ts';
@@ -66,13 +66,13 @@ export async function triggerPlan(
 /** What a run would see. Undefined while a rollout may change that before the run begins. */
 async function expectedScope(
   cluster: Cluster,
-  { metadata, status = {} }: Instance,
+  instance: Instance,
   pkg: Package,
   { plan, args, clusterDomain = DEFAULT_CLUSTER_DOMAIN }: { plan: string; args: JsonObject } & RunOptions,
 ): Promise<Scope | undefined> {
-  const { previous, owed = [], observedGeneration, specError } = status;
-  if (!previous || owed.length > 0 || specError || observedGeneration !== metadata.generation)
-    return undefined;
+  const { metadata, status = {} } = instance;
+  const { previous, owed = [], specError } = status;
+  if (!previous || owed.length > 0 || specError || hasNewSpec(instance)) return undefined;
   const [params, platform] = await Promise.all([
     new FrozenValues(cluster, metadata).open(previous),
     platformFor(pkg, { cluster, clusterDomain }, metadata.namespace),

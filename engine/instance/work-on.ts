@@ -3,7 +3,7 @@ import { onAbort, throwIfAborted, abortable } from '../kube/abort.ts';
 import { canHeal } from '../objects/retry.ts';
 import { StaleError } from '../run/stored-status.ts';
 import { InputError, messageOf } from '../values/errors.ts';
-import { type Claim, type Instance, isFinished, type PlanRun } from '../values/kplan-objects.ts';
+import { type Claim, hasNewSpec, type Instance, isFinished, type PlanRun } from '../values/kplan-objects.ts';
 import type { ChildRunner } from './children.ts';
 import { heldByAnother, reservationOf } from './claim.ts';
 import { conditionOf, rolloutReadiness } from './conditions.ts';
@@ -65,8 +65,7 @@ const GONE: Turn = { state: 'idle', instance: undefined };
 
 async function claimAndWork(executor: Executor, instance: Instance, options: TurnOptions): Promise<Turn> {
   const signals = [options.signal, executor.lease.lost];
-  const { metadata, status = {} } = instance;
-  const claim = status.claim ?? reservationOf(instance, metadata.generation !== status.observedGeneration);
+  const claim = instance.status?.claim ?? reservationOf(instance, hasNewSpec(instance));
   if (claim && (await heldByAnother(executor, claim))) return { state: 'busy', instance, claim };
   throwIfAborted(signals);
   const session = new Session(executor, instance);

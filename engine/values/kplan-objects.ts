@@ -24,6 +24,11 @@ export type Instance = Stored<'Instance'> & InstanceBody;
 export type OperatorVersion = Stored<'OperatorVersion'> & OperatorVersionBody;
 export type PlanRun = Stored<'PlanRun'> & PlanRunBody;
 
+/** No executor has read this generation of the spec yet. */
+export function hasNewSpec({ metadata, status }: Instance): boolean {
+  return status?.observedGeneration !== metadata.generation;
+}
+
 export function isFinished(state: State | undefined): boolean {
   return state === 'COMPLETE' || state === 'FAILED' || state === 'CANCELLED' || state === 'SKIPPED';
 }
