@@ -312,7 +312,7 @@ describe.concurrent('pods', () => {
     });
     const app = await testApp(context, { ...servers, apply: { app: set } });
     await app.ok('install');
-    await app.ns.kubectl(['exec', 'db-0', '--', ...sh('(sleep 1; touch /state/broken) >/dev/null 2>&1 &')]);
+    await app.ns.kubectl(['exec', 'db-0', '--', 'touch', '/state/broken']);
     await eventually(async () =>
       expect((await app.ns.get('Pod', 'db-0')).status.containerStatuses[0].restartCount).toBeGreaterThan(0),
     );
