@@ -82,7 +82,7 @@ async function objectNeeds(object: KubeObject, verbs: string[]): Promise<Bare[]>
     if (isJob(object)) needs.push(core('Pod', ['get'], 'log'));
     const read = async (source: { kind: string }): Promise<undefined> =>
       void needs.push(core(source.kind, ['get']));
-    await addConfigHash(object, { owner: { uid: '' } as Owner, read, secretSalt: async () => '' });
+    await addConfigHash(object, { owner: { firstUid: '' } as Owner, read, secretSalt: async () => '' });
   }
   return needs.map((need) => ({ ...need, namespace: metadata.namespace }));
 }

@@ -14,6 +14,10 @@ function keyOf(name: string, counters: Record<string, number> | undefined): stri
   return `${name}.${counters?.[name] ?? 0}`;
 }
 
+function isSameInstance({ metadata, status }: Instance, uid: string | undefined): boolean {
+  return uid !== undefined && uid === (status?.firstUid ?? metadata.uid);
+}
+
 /**
  * The value of each generated parameter: the stored one, or a new one that storeGenerated must then keep.
  * `current` holds the values of the status's target.
@@ -27,7 +31,7 @@ export async function generatedValues(
   if (wanted.length === 0) return {};
   const { metadata, spec, status } = instance;
   const { data, annotations } = await readSecret(cluster, metadata, 'generated');
-  const isOwn = metadata.uid !== undefined && annotations?.[Annotation.instanceUid] === metadata.uid;
+  const isOwn = isSameInstance(instance, annotations?.[Annotation.instanceUid]);
   const values: Record<string, string> = {};
   for (const parameter of wanted) {
     const { name } = parameter;
@@ -75,7 +79,7 @@ export async function storeGenerated(
   const counters = [spec, status?.target, status?.previous, status?.replaced].map((each) => each?.regenerate);
   await editSecret(cluster, owner, 'generated', (content) => {
     const { data, annotations } = content;
-    const isOwn = annotations?.[Annotation.instanceUid] === owner.uid;
+    const isOwn = annotations?.[Annotation.instanceUid] === owner.firstUid;
     for (const [name, value] of Object.entries(values)) {
       const key = keyOf(name, spec.regenerate);
       if (isOwn && data[key] !== undefined && data[key] !== value) {
@@ -85,13 +89,13 @@ export async function storeGenerated(
         if (isOwn && counters.some((counter) => keyOf(name, counter) === each)) continue;
         // An earlier Instance may have been half way through changing to this value.
         if (!isOwn && data[each] !== value)
-          data[`${each}.before-${owner.uid.slice(0, 8)}`] = data[each] ?? '';
+          data[`${each}.before-${owner.firstUid.slice(0, 8)}`] = data[each] ?? '';
         delete data[each];
       }
       data[name] ??= value;
       data[key] = value;
     }
-    content.annotations = { ...annotations, [Annotation.instanceUid]: owner.uid };
+    content.annotations = { ...annotations, [Annotation.instanceUid]: owner.firstUid };
   });
 }
 

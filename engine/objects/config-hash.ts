@@ -84,7 +84,7 @@ function digest(salt: string, value: unknown): string {
 }
 
 function saltFor(kind: Source['kind'], inputs: Omit<HashInputs, 'read'>): Promise<string> {
-  return kind === 'Secret' ? inputs.secretSalt() : Promise.resolve(inputs.owner.uid);
+  return kind === 'Secret' ? inputs.secretSalt() : Promise.resolve(inputs.owner.firstUid);
 }
 
 /** What an Instance's status remembers of another owner's Secret or ConfigMap. */
@@ -120,7 +120,7 @@ export async function addConfigHash(
       outside.set(`${kind}/${name}`, { kind, name, digest: await sourceDigest(kind, source, inputs) });
     }
   }
-  const hash = digest(inputs.owner.uid, [...digests].sort());
+  const hash = digest(inputs.owner.firstUid, [...digests].sort());
   template.metadata = {
     ...template.metadata,
     annotations: { ...template.metadata?.annotations, [Annotation.configHash]: hash },

@@ -7,6 +7,8 @@ export interface Owner {
   name: string;
   namespace: string;
   uid: string;
+  /** The UID that the Instance was created with. A restore from a backup changes `uid`, but not this. */
+  firstUid: string;
   operator: string;
   /** One per Instance: under a shared manager, two Instances would overwrite each other silently. */
   fieldManager: string;
@@ -27,6 +29,7 @@ export function ownerOf(instance: Instance, operator: { name: string; plans: obj
     name,
     namespace,
     uid,
+    firstUid: instance.status?.firstUid ?? uid,
     operator: operator.name,
     fieldManager: `kplan/${namespace}/${name}`.slice(0, 128),
     setsReferences: !Object.hasOwn(operator.plans, 'cleanup'),

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { addConfigHash } from '../../../engine/objects/config-hash.ts';
 import type { Owner } from '../../../engine/objects/owner.ts';
 
-const owner = { name: 'web', namespace: 'n', uid: 'uid' } as Owner;
+const owner = { name: 'web', namespace: 'n', firstUid: 'uid' } as Owner;
 
 async function hashOf(spec: object, data: Record<string, string>, { annotations = {}, salt = 'salt' } = {}) {
   const template = { metadata: { annotations: { ...annotations } as Record<string, string> }, spec };
