@@ -1,5 +1,5 @@
 // Which plans a change calls for. Pure.
-import type { Package } from '../package/package.ts';
+import type { Package, Parameter } from '../package/package.ts';
 import { type JsonObject, sameJson } from '../values/json.ts';
 import type { InstanceStatus } from '../values/kplan-objects.ts';
 
@@ -9,6 +9,8 @@ export interface Version {
   operatorVersion: string;
   /** In the clear. */
   params: JsonObject;
+  /** The values that the spec sets. The others are defaults, or generated. */
+  given?: JsonObject;
   /** Secret parameters whose value has gone missing. They count as changed. */
   lost?: string[];
 }
@@ -31,21 +33,29 @@ function changedParameters(from: Version, to: Version): string[] {
   );
 }
 
+/** Whether the parameter changed only because the new version has another default. */
+function hasNewDefault({ name, generate }: Parameter, from: Version, to: Version): boolean {
+  const isGiven = [from, to].some(({ given }) => (given?.[name] ?? null) !== null);
+  return from.operatorVersion !== to.operatorVersion && !isGiven && !generate && !from.lost?.includes(name);
+}
+
 export function plansCalledFor(pkg: Declarations, from: Version | undefined, to: Version): string[] {
   if (!from) return ['deploy'];
-  const triggers = changedParameters(from, to).map(
-    (changed) => pkg.parameters.find(({ name }) => name === changed)?.trigger ?? updatePlan(pkg),
-  );
+  const changed = new Set(changedParameters(from, to));
+  const triggers = pkg.parameters
+    .filter(({ name }) => changed.has(name))
+    .flatMap((each) => each.trigger ?? (hasNewDefault(each, from, to) ? [] : updatePlan(pkg)));
   const upgrade = from.operatorVersion === to.operatorVersion ? [] : [firstOf(pkg, ['upgrade', 'update'])];
   return [...new Set([...upgrade, ...triggers])];
 }
 
-/** Adds plans to those still owed, in the order declared. Until the first rollout is through, deploy leads. */
+/** Adds plans to those still owed. A first deploy leads, then upgrade, then the rest in the order declared. */
 export function withOwed(pkg: Declarations, status: InstanceStatus, plans: string[]): string[] {
   const owed = new Set([...(status.owed ?? []), ...plans]);
   const declared = Object.keys(pkg.operator.plans);
-  const order = status.previous ? declared : ['deploy', ...declared.filter((name) => name !== 'deploy')];
-  return order.filter((name) => owed.has(name));
+  // Any other plan could apply the new version before upgrade has migrated the data.
+  const order = new Set([...(status.previous ? [] : ['deploy']), 'upgrade', ...declared]);
+  return [...order].filter((name) => owed.has(name) && declared.includes(name));
 }
 
 /** Makes the owed plans run afresh, under new names, whatever became of their earlier runs. */

@@ -26,6 +26,25 @@ test.each([
   expect(plansCalledFor(packageWith(...plans.split(' ')), from, to)).toEqual(owed);
 });
 
+test.each([
+  ['a new default is part of the upgrade', {}, {}, [1, 2], ['upgrade']],
+  ['a new default with a trigger also runs that', {}, {}, [2, 1], ['upgrade', 'scale']],
+  ['a value that is given with the upgrade is a change', {}, { LEVEL: 2 }, [1, 2], ['upgrade', 'deploy']],
+  ['so is one that is reset with it', { LEVEL: 1 }, {}, [1, 2], ['upgrade', 'deploy']],
+])('%s', (_name, before, after, [size, level], owed) => {
+  const from = { ...version('a'), given: before };
+  const to = { ...version('b', size, level), given: after };
+  expect(plansCalledFor(packageWith('deploy', 'scale', 'upgrade'), from, to)).toEqual(owed);
+});
+
+test('upgrade runs before all other plans but a first deploy', () => {
+  const pkg = packageWith('scale', 'deploy', 'upgrade');
+  const previous = { operatorVersion: 'a', parameters: {} };
+  const plans = ['scale', 'upgrade'];
+  expect(withOwed(pkg, { owed: ['deploy'], previous }, plans)).toEqual(['upgrade', 'scale', 'deploy']);
+  expect(withOwed(pkg, { owed: ['deploy'] }, plans)).toEqual(['deploy', 'upgrade', 'scale']);
+});
+
 test('owed plans add up in the order declared, but a first deploy leads', () => {
   const pkg = packageWith('scale', 'update', 'deploy');
   const previous = { operatorVersion: 'a', parameters: {} };
