@@ -43,6 +43,11 @@ export function setReadiness(
   setCondition(status, 'Stalled', state === 'stalled' ? holds : undefined, now);
 }
 
+/** Whether the spec is rolled out in full. Its objects or its checks may still keep the Instance from being Ready. */
+export function isRolledOut({ previous, owed = [], specError, deleting }: InstanceStatus): boolean {
+  return previous !== undefined && owed.length === 0 && !specError && !deleting;
+}
+
 /** How far the rollout is, from the status alone. `failure` is what the failed run said, if it is at hand. */
 export function rolloutReadiness(status: InstanceStatus, failure?: string): Readiness {
   const [plan] = status.owed ?? [];
@@ -60,5 +65,7 @@ export function rolloutReadiness(status: InstanceStatus, failure?: string): Read
   if (plan) return { state: 'progressing', reason: 'PlanOwed', message: `plan ${plan} is not complete yet` };
   if (status.deleting)
     return { state: 'progressing', reason: 'Deleting', message: 'its objects are being removed' };
+  const [failedCheck] = Object.values(status.failedChecks ?? {});
+  if (failedCheck) return { state: 'stalled', reason: 'CheckFailed', message: failedCheck };
   return { state: 'ready', reason: 'RolledOut', message: `${status.target?.operatorVersion} is rolled out` };
 }

@@ -1,8 +1,8 @@
 // Accounts for a finished run: what is still owed, `previous`, pruning and history.
 import { canHeal } from '../objects/retry.ts';
-import { messageOf } from '../values/errors.ts';
+import { InputError, messageOf } from '../values/errors.ts';
 import { sameJson } from '../values/json.ts';
-import { hasNewSpec, type PlanRun, type Rollout } from '../values/kplan-objects.ts';
+import { hasNewSpec, type PlanRun, type Rollout, type RunInputs } from '../values/kplan-objects.ts';
 import type { ChildRunner } from './children.ts';
 import { rolloutReadiness } from './conditions.ts';
 import { keepFinalizer } from './finalizer.ts';
@@ -30,12 +30,35 @@ export async function settle(session: Session, run: PlanRun, runChild: ChildRunn
   const isLast = lifecycle && complete && status.owed?.length === 1 && !status.deleting;
   if (isLast) await finishRollout(session, runChild);
   await tidy(session, run);
+  if (!lifecycle) await recordCheck(session, run);
   delete status.activeRun;
   if (!lifecycle) return;
   if (isLast) advancePrevious(session);
   if (complete) status.owed = status.owed?.slice(1);
   else status.failedRun = run.metadata.name;
   session.describe(rolloutReadiness(status, run.status?.message));
+}
+
+/** A check that was cancelled says nothing about the service, so the last result stands. */
+async function recordCheck(session: Session, { metadata, spec, status: run }: PlanRun): Promise<void> {
+  const { status } = session;
+  const { [spec.plan]: earlier, ...others } = status.failedChecks ?? {};
+  if (run?.state === 'COMPLETE' && earlier) {
+    status.failedChecks = Object.keys(others).length > 0 ? others : undefined;
+  } else if (run?.state === 'FAILED' && run.inputs && (await isCheck(session, run.inputs, spec.plan))) {
+    const cause = `plan ${spec.plan} failed (run ${metadata.name}): ${run.message}`;
+    status.failedChecks = { ...others, [spec.plan]: cause };
+  } else {
+    return;
+  }
+  session.describe(rolloutReadiness(status));
+}
+
+async function isCheck(session: Session, { values }: RunInputs, plan: string): Promise<boolean> {
+  const pkg = await session.packageOf(values.operatorVersion).catch((error: unknown) => {
+    if (!(error instanceof MissingVersionError || error instanceof InputError)) throw error;
+  });
+  return pkg?.operator.plans[plan]?.check === true;
 }
 
 /** If a newer spec is already waiting, it may want back what this one dropped. */
@@ -75,6 +98,7 @@ async function finishRollout(session: Session, runChild: ChildRunner): Promise<v
 function advancePrevious({ status }: Session): void {
   if (!sameValues(status.previous, status.target)) status.replaced = status.previous;
   status.previous = status.target;
+  delete status.failedChecks;
 }
 
 async function tidy(session: Session, run: PlanRun): Promise<void> {
