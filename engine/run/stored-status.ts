@@ -43,8 +43,7 @@ export class StoredStatus<T extends KubeObject & { status?: Status }, Status ext
 
   /** Resolves once all edits made so far are stored. Calls that come during a write share the next one. */
   save(): Promise<void> {
-    this.saving = this.saving.then(() => this.write());
-    return this.saving;
+    return this.inOrder(() => this.write());
   }
 
   /** Takes in what a watch saw. It may be old, so only a newer spec counts, and never its resourceVersion. */
@@ -62,15 +61,21 @@ export class StoredStatus<T extends KubeObject & { status?: Status }, Status ext
 
   /** Changes the metadata, under the same guard as the status. */
   patchMetadata(change: (latest: T) => object | undefined): Promise<void> {
-    this.saving = this.saving.then(() =>
+    return this.inOrder(() =>
       this.guarded(async () => {
         const metadata = change(this.latest);
         if (!metadata) return;
         const patch = { metadata: { ...metadata, resourceVersion: this.latest.metadata.resourceVersion } };
-        this.latest = await this.cluster.patch<T>(refOf(this.latest), patch);
+        this.adopt(await this.cluster.patch<T>(refOf(this.latest), patch));
       }),
     );
-    return this.saving;
+  }
+
+  /** A write that fails is its own caller's trouble, and does not keep the later ones from being sent. */
+  private inOrder(write: () => Promise<void>): Promise<void> {
+    const written = this.saving.then(write);
+    this.saving = written.catch(() => {});
+    return written;
   }
 
   private write(): Promise<void> {

@@ -30,13 +30,9 @@ export const Annotation = {
   namespace: 'kplan.dev/namespace',
   savedState: 'kplan.dev/saved-state',
   begun: 'kplan.dev/begun',
-  result: 'kplan.dev/result',
 } as const;
 
 /** Where kubectl keeps a copy of the whole object, data included. */
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 export const FINALIZER = 'kplan.dev/uninstall';
-
-/** Keeps the record of an active run that was deleted until its finally steps have run. */
-export const RUN_FINALIZER = 'kplan.dev/finally';
