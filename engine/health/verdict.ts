@@ -6,8 +6,10 @@ export interface Verdict {
   reason: string;
   /** Worth telling the user, but holds nothing up. */
   warning?: string;
-  /** No rule knows this kind and it reports nothing: all that is proven is that it exists. */
+  /** Its kind reports nothing, or its rule asks for nothing: all that is proven is that it exists. */
   existsOnly?: boolean;
+  /** It waits because its status has no sign either way, which more time is unlikely to change. */
+  unproven?: boolean;
 }
 
 export function healthy(reason: string): Verdict {
