@@ -1,5 +1,5 @@
 // What the controller does for an Instance that needs no run: schedules, sources, readiness and drift.
-import { rolloutReadiness, setCondition, setReadiness } from '../instance/conditions.ts';
+import { isRolledOut, rolloutReadiness, setCondition, setReadiness } from '../instance/conditions.ts';
 import type { Executor } from '../instance/executor.ts';
 import { beginRevision } from '../instance/owed-plans.ts';
 import { belongsTo, createRun, newestFirst } from '../instance/runs.ts';
@@ -72,8 +72,7 @@ export class BetweenRuns {
   ): Promise<Rest> {
     const status = structuredClone(instance.status ?? {});
     const { due, next } = agendaOf(instance, status, executor.cluster.now());
-    const isRolledOut = status.previous && rolloutReadiness(status).state === 'ready';
-    const rest = surveys && isRolledOut ? await this.survey(instance, status, executor) : {};
+    const rest = surveys && isRolledOut(status) ? await this.survey(instance, status, executor) : {};
     for (const run of due) await createRun(executor.cluster, instance, run);
     const unchanged = sameJson(status, instance.status ?? {});
     return {

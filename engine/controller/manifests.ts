@@ -1,9 +1,9 @@
 // What `kplan init` installs, beside the CRDs.
-import { CONTROLLER_NAMESPACE } from '../instance/controller-presence.ts';
-import { DEFAULT_ACCOUNT } from '../instance/service-account.ts';
+import { CONTROLLER_NAMESPACE, LEASE_READER } from '../instance/controller-presence.ts';
+import { DEFAULT_ACCOUNT, RBAC } from '../instance/service-account.ts';
 import type { KubeObject } from '../values/kube-object.ts';
 import { Label } from '../values/labels.ts';
-import { granted, kplanRule, leaseRule, RBAC, READ, role, type Rule, userRoles } from './roles.ts';
+import { granted, kplanRule, leaseRule, READ, role, type Rule, userRoles } from './roles.ts';
 
 export interface Deployment {
   image: string;
@@ -19,18 +19,21 @@ export interface Deployment {
 
 export const DEFAULT_PORT = 8080;
 
-/** What every cluster gets. Anyone may read the controller's Leases, as the CLI must to hand a run over. */
+/**
+ * What every cluster gets. The CLI must read the controller's Leases to hand a run over. ServiceAccounts may,
+ * and so may whoever can act as one, which includes everyone with `edit` in some namespace.
+ */
 export function foundations(): KubeObject[] {
   const namespace = {
     apiVersion: 'v1',
     kind: 'Namespace',
     metadata: { name: CONTROLLER_NAMESPACE, labels: { [Label.managedBy]: 'kplan' } },
   };
-  const everyone = { apiGroup: RBAC, kind: 'Group', name: 'system:authenticated' };
+  const accounts = { apiGroup: RBAC, kind: 'Group', name: 'system:serviceaccounts' };
   return [
     namespace,
     ...userRoles(),
-    ...granted(role('kplan-lease-reader', [leaseRule(READ)], CONTROLLER_NAMESPACE), everyone),
+    ...granted(role(LEASE_READER, [leaseRule(READ)], CONTROLLER_NAMESPACE), accounts),
   ];
 }
 

@@ -1,7 +1,6 @@
+import { RBAC } from '../instance/service-account.ts';
 import { groupOf, type KubeObject } from '../values/kube-object.ts';
 import { API_VERSION, Label } from '../values/labels.ts';
-
-export const RBAC = 'rbac.authorization.k8s.io';
 
 export interface Rule {
   apiGroups: string[];

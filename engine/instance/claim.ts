@@ -3,6 +3,7 @@ import { isLive, LEASE, whenLapsed } from '../kube/lease.ts';
 import { sameJson } from '../values/json.ts';
 import type { Claim, Instance, PlanRun } from '../values/kplan-objects.ts';
 import { Annotation } from '../values/labels.ts';
+import { readLeases } from './controller-presence.ts';
 import type { Executor } from './executor.ts';
 
 export function claimOf({ lease }: Executor): Claim {
@@ -17,10 +18,13 @@ export function reservationOf({ metadata }: Instance | PlanRun, isNew: boolean):
 
 export async function heldByAnother(executor: Executor, claim: Claim): Promise<boolean> {
   if (sameJson(claim, claimOf(executor))) return false;
-  const { cluster } = executor;
   const which = { namespace: claim.namespace, name: claim.lease };
-  const lease = await cluster.get({ ...LEASE, ...which });
-  if (isLive(cluster, lease)) return true;
-  if (lease) await whenLapsed(cluster, which);
-  return false;
+  const held = await readLeases(executor.cluster, executor.lease.namespace, async (reader) => {
+    const lease = await reader.get({ ...LEASE, ...which });
+    if (isLive(reader, lease)) return true;
+    if (lease) await whenLapsed(reader, which);
+    return false;
+  });
+  // A Lease that we may not see is taken to be alive.
+  return held ?? true;
 }

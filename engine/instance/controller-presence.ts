@@ -4,16 +4,40 @@ import { isForbidden } from '../kube/errors.ts';
 import { isLive, LEASE, type LeaseOptions } from '../kube/lease.ts';
 import type { KubeObject, ObjectMeta } from '../values/kube-object.ts';
 import { Annotation, Label } from '../values/labels.ts';
+import { accountUser, DEFAULT_ACCOUNT } from './service-account.ts';
 
 export const CONTROLLER_NAMESPACE = 'kplan-system';
 
-async function listIfAllowed(cluster: Cluster, namespace: string): Promise<KubeObject[]> {
-  try {
-    return await cluster.list({ ...LEASE, namespace, labelSelector: Label.controller });
-  } catch (error) {
-    if (isForbidden(error)) return [];
-    throw error;
+/** The Role, in the controller's namespace, that allows reading its Leases. */
+export const LEASE_READER = 'kplan-lease-reader';
+
+/**
+ * Reads Leases on behalf of namespace `home`. A user who is refused tries again as that namespace's account:
+ * ServiceAccounts may read the controller's Leases, and `edit` allows acting as one. Null if that is refused too.
+ */
+export async function readLeases<T>(
+  cluster: Cluster,
+  home: string,
+  read: (reader: Cluster) => Promise<T>,
+): Promise<T | null> {
+  for (const reader of [cluster, cluster.as(accountUser(home, DEFAULT_ACCOUNT))]) {
+    try {
+      return await read(reader);
+    } catch (error) {
+      if (!isForbidden(error)) throw error;
+    }
   }
+  return null;
+}
+
+/** The controllers' Leases in `namespace`, read on behalf of `home`. Null if we may not see them. */
+export function leaderLeasesIn(
+  cluster: Cluster,
+  namespace: string,
+  home: string,
+): Promise<KubeObject[] | null> {
+  const query = { ...LEASE, namespace, labelSelector: Label.controller };
+  return readLeases(cluster, home, (reader) => reader.list(query));
 }
 
 /**
@@ -36,7 +60,8 @@ export function leaderLease(
 /** The Leases of the live controllers that serve a namespace, whatever their shard. */
 export async function controllersOf(cluster: Cluster, namespace: string): Promise<KubeObject[]> {
   const places = [...new Set([namespace, CONTROLLER_NAMESPACE])];
-  const leases = (await Promise.all(places.map((each) => listIfAllowed(cluster, each)))).flat();
+  const lists = await Promise.all(places.map((each) => leaderLeasesIn(cluster, each, namespace)));
+  const leases = lists.flatMap((list) => list ?? []);
   const serves = ({ metadata }: KubeObject): boolean =>
     (metadata.annotations?.[Annotation.namespace] ?? namespace) === namespace;
   return leases.filter((lease) => isLive(cluster, lease) && serves(lease));

@@ -15,7 +15,7 @@ import { checkAccess, type Identity, locateNeeds } from './doctor-access.ts';
 import type { Finding } from './doctor-finding.ts';
 import { commandNeeds, type Need, packageNeeds } from './doctor-needs.ts';
 import { DEFAULT_CLUSTER_DOMAIN, platformFor, readNamespace } from './platform.ts';
-import { accountNameOf } from './service-account.ts';
+import { accountCommands, accountNameOf } from './service-account.ts';
 
 /** An Instance, stored or only drafted, and its package. */
 export interface Patient {
@@ -148,10 +148,7 @@ async function missingAccount(cluster: Cluster, { metadata, spec }: Instance): P
     check: 'account',
     severity: metadata.uid ? 'error' : 'warning',
     message: `ServiceAccount ${name}, which the controller acts as, does not exist${later}`,
-    mend: [
-      `kubectl -n ${namespace} create serviceaccount ${name}`,
-      `kubectl -n ${namespace} create rolebinding ${name}-admin --clusterrole=admin --serviceaccount=${namespace}:${name}`,
-    ],
+    mend: accountCommands(namespace, name),
   };
 }
 

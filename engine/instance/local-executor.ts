@@ -10,6 +10,7 @@ import { sameJson } from '../values/json.ts';
 import type { Claim, Instance, PlanRun } from '../values/kplan-objects.ts';
 import type { ChildRunner } from './children.ts';
 import { conditionOf } from './conditions.ts';
+import { readLeases } from './controller-presence.ts';
 import { type Executor, type InstanceName, instanceRef } from './executor.ts';
 import { readPackage } from './operator-versions.ts';
 import { listRuns } from './runs.ts';
@@ -65,7 +66,9 @@ export async function whenFree(cluster: Cluster, instance: InstanceName, claim: 
       !sameJson((await view.get<Instance>(instanceRef(instance)))?.status?.claim, claim) || undefined,
     { confirm: true },
   );
-  const lapsed = whenLapsed(scoped, { namespace: claim.namespace, name: claim.lease });
+  const lapsed = readLeases(scoped, instance.namespace, (reader) =>
+    whenLapsed(reader, { namespace: claim.namespace, name: claim.lease }),
+  ).then((seen) => (seen === null ? pause(RESERVATION_RECHECK, scoped.signals) : undefined));
   try {
     // A reservation is no claim, so it would count as released at once.
     await Promise.race([

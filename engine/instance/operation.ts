@@ -15,7 +15,7 @@ import type { Ending, Outcome, RunOptions } from './outcome.ts';
 import { localChildRunner, localExecutor, whenFree } from './local-executor.ts';
 import { DEFAULT_CLUSTER_DOMAIN } from './platform.ts';
 import { obstacleIn, Pursuit, type TurnRequest } from './pursuit.ts';
-import { accountNameOf, ensureAccount } from './service-account.ts';
+import { accountNameOf, createAccount, isAccountMissing } from './service-account.ts';
 import { Sightings } from './sightings.ts';
 import { type Turn, workOn } from './work-on.ts';
 
@@ -26,6 +26,8 @@ export class Operation {
   private readonly signal: AbortSignal;
   private executing?: Promise<Executor>;
   private local = false;
+  /** Whether a controller has to be kept from taking the work. */
+  private reserves = false;
 
   constructor(
     private readonly cluster: Cluster,
@@ -54,7 +56,7 @@ export class Operation {
     await this.chooseExecutor(instance);
     if (!this.local || this.options.wait === false) return undefined;
     const { lease } = await this.executor();
-    return this.options.local ? { [Annotation.executor]: lease.name } : undefined;
+    return this.reserves ? { [Annotation.executor]: lease.name } : undefined;
   }
 
   /**
@@ -114,13 +116,29 @@ export class Operation {
 
   private async chooseExecutor(instance: Instance): Promise<void> {
     const { cluster, namespace } = this;
-    this.local =
-      this.options.local || !controllerFor(await controllersOf(cluster, namespace), instance.metadata);
-    const account = accountNameOf(instance);
-    if (this.local || !(await ensureAccount(cluster, namespace, account))) return;
+    const served =
+      !this.options.local && controllerFor(await controllersOf(cluster, namespace), instance.metadata);
+    const lacksAccount = served ? !(await this.hasAccount(instance)) : false;
+    this.local = !served || lacksAccount;
+    this.reserves = this.options.local === true || lacksAccount;
+  }
+
+  /** Only an install makes the account. Any other command leaves a missing one missing. */
+  private async hasAccount(instance: Instance): Promise<boolean> {
+    const { cluster, namespace } = this;
+    const name = accountNameOf(instance);
+    if (!(await isAccountMissing(cluster, namespace, name))) return true;
+    if (instance.metadata.uid) {
+      this.note(
+        `ServiceAccount ${name} does not exist, so this command executes runs itself; kplan doctor --instance ${instance.metadata.name} shows how to create it for the controller`,
+      );
+      return false;
+    }
+    await createAccount(cluster, namespace, name);
     this.note(
-      `created ServiceAccount ${account}, with the admin role in namespace ${namespace}, for the controller to act as`,
+      `created ServiceAccount ${name}, with the edit role in namespace ${namespace}, for the controller to act as`,
     );
+    return true;
   }
 
   private executor(): Promise<Executor> {

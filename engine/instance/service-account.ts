@@ -1,53 +1,66 @@
+// The ServiceAccount that the controller acts as for an Instance.
 import type { Cluster } from '../kube/cluster.ts';
 import { ApiError, isConflict, isForbidden } from '../kube/errors.ts';
 import type { Instance } from '../values/kplan-objects.ts';
+import type { KubeObject } from '../values/kube-object.ts';
 import { Label } from '../values/labels.ts';
 
 export const DEFAULT_ACCOUNT = 'kplan';
+export const RBAC = 'rbac.authorization.k8s.io';
+
+const ACCOUNT = { apiVersion: 'v1', kind: 'ServiceAccount' };
 
 export function accountNameOf({ spec }: Pick<Instance, 'spec'>): string {
   return spec.serviceAccountName ?? DEFAULT_ACCOUNT;
 }
 
-/** Makes the account that the controller will act as, with the admin role in its namespace alone. True if it did. */
-export async function ensureAccount(cluster: Cluster, namespace: string, name: string): Promise<boolean> {
-  const account = { apiVersion: 'v1', kind: 'ServiceAccount' };
+export function accountUser(namespace: string, account: string): string {
+  return `system:serviceaccount:${namespace}:${account}`;
+}
+
+/** A user who may not look leaves it to the controller, which says so if the account is missing. */
+export async function isAccountMissing(cluster: Cluster, namespace: string, name: string): Promise<boolean> {
   try {
-    if (await cluster.get({ ...account, namespace, name })) return false;
+    return !(await cluster.get({ ...ACCOUNT, namespace, name }));
   } catch (error) {
-    // Who may not look leaves it to the controller, which says so if the account is missing.
     if (isForbidden(error)) return false;
     throw error;
   }
-  const metadata = { name, namespace, labels: { [Label.managedBy]: 'kplan' } };
-  const apiGroup = 'rbac.authorization.k8s.io';
+}
+
+/** Everyone with `edit` can use the account through an Instance, so it gets no more than that. */
+export function editBinding(namespace: string, name: string): KubeObject {
   const binding = {
-    apiVersion: `${apiGroup}/v1`,
+    apiVersion: `${RBAC}/v1`,
     kind: 'RoleBinding',
-    metadata: { ...metadata, name: `${name}-admin` },
-    roleRef: { apiGroup, kind: 'ClusterRole', name: 'admin' },
+    metadata: { name: `${name}-edit`, namespace, labels: { [Label.managedBy]: 'kplan' } },
+    roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: 'edit' },
     subjects: [{ kind: 'ServiceAccount', name, namespace }],
   };
+  return binding;
+}
+
+/** The commands that do what `createAccount` does. */
+export function accountCommands(namespace: string, name: string): [account: string, binding: string] {
+  return [
+    `kubectl -n ${namespace} create serviceaccount ${name}`,
+    `kubectl -n ${namespace} create rolebinding ${name}-edit --clusterrole=edit --serviceaccount=${namespace}:${name}`,
+  ];
+}
+
+export async function createAccount(cluster: Cluster, namespace: string, name: string): Promise<void> {
+  const binding = editBinding(namespace, name);
+  const advice = [
+    '',
+    `The controller acts as ServiceAccount ${name}, which does not exist. Pass --local, or ask an administrator to run:`,
+    ...accountCommands(namespace, name).map((command) => `  ${command}`),
+  ];
   // The binding goes first: an account without it would pass for set up.
-  for (const object of [binding, { ...account, metadata }]) {
+  for (const object of [binding, { ...ACCOUNT, metadata: { ...binding.metadata, name } }]) {
     await cluster.create(object).catch((error: unknown) => {
       if (isConflict(error)) return;
-      if (error instanceof ApiError) error.message += requestToAdministrator(namespace, name);
+      if (error instanceof ApiError) error.message += advice.join('\n');
       throw error;
     });
   }
-  return true;
-}
-
-function requestToAdministrator(namespace: string, name: string): string {
-  return [
-    '',
-    `The controller acts as ServiceAccount ${name}, which does not exist. Pass --local, or ask an administrator to run:`,
-    `  kubectl -n ${namespace} create serviceaccount ${name}`,
-    `  kubectl -n ${namespace} create rolebinding ${name}-admin --clusterrole=admin --serviceaccount=${namespace}:${name}`,
-  ].join('\n');
-}
-
-export function accountUser(namespace: string, account: string): string {
-  return `system:serviceaccount:${namespace}:${account}`;
 }
