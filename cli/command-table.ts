@@ -46,6 +46,10 @@ export const commands: Record<string, CommandEntry> = {
     load: () => import('./commands/uninstall.ts'),
   },
   get: { summary: 'List Instances, OperatorVersions or runs', load: () => import('./commands/get.ts') },
+  health: {
+    summary: 'Judge the health of objects in files, with no cluster',
+    load: () => import('./commands/health.ts'),
+  },
   'plan trigger': { summary: 'Run a plan', load: () => import('./commands/plan-trigger.ts') },
   'plan status': { summary: 'Show how a run stands', load: () => import('./commands/plan-status.ts') },
   'plan history': {
