@@ -219,6 +219,8 @@ export class Cluster implements View {
   until<T>(check: Check<T>, options: { confirm?: boolean } = {}): Promise<T> {
     const source = {
       signals: this.signals,
+      resource: (apiVersion: string, kind: string) => this.resource(apiVersion, kind),
+      now: () => this.now(),
       informer: (query: ListQuery) => this.hold<KubeObject>(query, true),
       namespaceOf: async ({ apiVersion, kind, namespace }: ObjectRef) =>
         (await this.resource(apiVersion, kind)).namespaced ? (namespace ?? this.namespace) : undefined,

@@ -6,7 +6,7 @@ import type { ListQuery, View } from './view.ts';
 
 export type Check<T> = (view: View) => Promise<T | undefined>;
 
-export interface WatchSource {
+export interface WatchSource extends Pick<View, 'resource' | 'now'> {
   signals: Signals;
   /** The namespace that the object is in, if its kind has namespaces. */
   namespaceOf(ref: ObjectRef): Promise<string | undefined>;
@@ -51,7 +51,7 @@ class Pass implements View {
   private outdate = (): void => {};
   readonly outdated = new Promise<void>((resolve) => (this.outdate = resolve));
   private readonly informers = new Map<string, Informer>();
-  private timer?: NodeJS.Timeout;
+  private readonly timers: NodeJS.Timeout[] = [];
   private ended = false;
 
   constructor(private readonly source: WatchSource) {}
@@ -73,13 +73,21 @@ class Pass implements View {
     return informer.list() as T[];
   }
 
+  resource(apiVersion: string, kind: string): ReturnType<View['resource']> {
+    return this.source.resource(apiVersion, kind);
+  }
+
+  now(): number {
+    return this.source.now();
+  }
+
   expireIn(milliseconds: number): void {
-    this.timer = setTimeout(this.outdate, milliseconds);
+    if (!this.ended) this.timers.push(setTimeout(this.outdate, milliseconds));
   }
 
   end(): void {
     this.ended = true;
-    clearTimeout(this.timer);
+    for (const timer of this.timers) clearTimeout(timer);
     for (const informer of this.informers.values()) informer.release();
   }
 
