@@ -152,13 +152,14 @@ export class Cluster implements View {
   patch<T = KubeObject>(
     ref: ObjectRef,
     mergePatch: object,
-    options: { subresource?: string; fieldManager?: string } & Pick<
+    options: { subresource?: string; fieldManager?: string; dryRun?: boolean } & Pick<
       ApiRequest,
       'timeout' | 'retry' | 'urgent'
     > = {},
   ): Promise<T> {
-    const { subresource, fieldManager, ...sending } = options;
-    const request = { ...sending, contentType: 'application/merge-patch+json', query: { fieldManager } };
+    const { subresource, fieldManager, dryRun, ...sending } = options;
+    const query = { fieldManager, dryRun: dryRun ? 'All' : undefined };
+    const request = { ...sending, contentType: 'application/merge-patch+json', query };
     return this.call('patch', { ...ref, subresource }, { ...request, method: 'PATCH', body: mergePatch });
   }
 
