@@ -10,6 +10,7 @@ import {
 } from '../objects/inventory.ts';
 import type { Package } from '../package/package.ts';
 import type { InstanceServices } from '../tasks/run-services.ts';
+import type { Scope } from '../template/scope.ts';
 import { compareText } from '../values/compare.ts';
 import { sameJson } from '../values/json.ts';
 import type { Source } from '../values/kplan-objects.ts';
@@ -60,9 +61,10 @@ export function withSources(
 export function instanceServices(
   session: Session,
   account: Account,
-  pkg: Package,
+  run: Package | { pkg: Package; scope: Scope },
   runChild: ChildRunner,
 ): InstanceServices {
+  const pkg = 'pkg' in run ? run.pkg : run;
   const { status, executor } = session;
   status.fingerprints = fingerprintsInUse(status);
   return {

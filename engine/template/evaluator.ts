@@ -1,11 +1,11 @@
 import { InputError } from '../values/errors.ts';
 import { isJsonObject } from '../values/json.ts';
-import type { Budget } from './budget.ts';
+import { type Budget, OverBudgetError } from './budget.ts';
 import { sizeOf, typeName } from './data.ts';
 import type { FormContext } from './helpers/forms.ts';
 import type { Helper } from './helpers/helper.ts';
 import { helpers } from './helpers/table.ts';
-import { isPlaceholder, isScopeName, placeholder, type Scope } from './scope.ts';
+import { isPlaceholder, isScopeName, isUnknownName, placeholder, type Scope } from './scope.ts';
 import { SourceError } from './source.ts';
 import { didYouMean } from './suggest.ts';
 import type { CallExpression, Expression, PathExpression } from './tree.ts';
@@ -33,6 +33,7 @@ export class Evaluator implements FormContext {
   readonly bindings: Bindings;
   readonly #environment: Environment;
   #optional = false;
+  #unknownReads = 0;
 
   constructor(environment: Environment, bindings: Bindings = { names: new Map(), contexts: [], loops: [] }) {
     this.#environment = environment;
@@ -51,7 +52,20 @@ export class Evaluator implements FormContext {
   evaluate(expression: Expression): Value {
     this.#environment.budget.step(expression.place);
     if (expression.kind === 'literal') return open(expression.value);
-    return expression.kind === 'path' ? this.#path(expression) : this.#call(expression);
+    const before = this.#unknownReads;
+    try {
+      const value = expression.kind === 'path' ? this.#path(expression) : this.#call(expression);
+      return this.#unknownReads > before ? { ...value, unknown: true } : value;
+    } catch (error) {
+      // What fails on a stand-in may well work on the real value.
+      if (this.#unknownReads === before || !this.#mayStandIn(error)) throw error;
+      return { ...open(placeholder('value')), unknown: true };
+    }
+  }
+
+  #mayStandIn(error: unknown): boolean {
+    if (error instanceof AbsentError) return !this.#optional;
+    return error instanceof SourceError && !(error instanceof OverBudgetError);
   }
 
   evaluateOptional(expression: Expression): Value {
@@ -72,12 +86,19 @@ export class Evaluator implements FormContext {
   }
 
   isUnknown(value: Value): boolean {
-    return Boolean(this.#environment.scope.placeholders) && isPlaceholder(value.json);
+    const { placeholders, unknown } = this.#environment.scope;
+    // In a prediction, a user's text that looks like a placeholder is only text.
+    return Boolean(placeholders) && (!unknown || value.unknown === true) && isPlaceholder(value.json);
   }
 
   #path(path: PathExpression): Value {
     const [start, parts] = this.#start(path);
-    return parts.reduce((value, key) => fieldOf(value, key) ?? this.#missing(path, value, key), start);
+    const unknown = start.unknown && this.#environment.scope.unknown !== undefined;
+    if (unknown) this.#unknownReads++;
+    return parts.reduce(
+      (value, key) => fieldOf(value, key) ?? this.#missing(path, { ...value, unknown }, key),
+      start,
+    );
   }
 
   #start(path: PathExpression): [Value, string[]] {
@@ -89,15 +110,17 @@ export class Evaluator implements FormContext {
     const context = contexts.at(-1 - path.up);
     if (context && (path.from === 'this' || (path.from === 'name' && !isScopeName(first))))
       return [context, path.parts];
-    const value = isScopeName(first) ? scopeValue(this.#environment.scope, first) : undefined;
+    const { scope } = this.#environment;
+    const value = isScopeName(first) ? scopeValue(scope, first) : undefined;
     if (!value) throw new AbsentError(path.place, `${first} has a value only under forEach`);
-    return [value, rest];
+    return [isUnknownName(scope, first, rest[0]) ? { ...value, unknown: true } : value, rest];
   }
 
   #missing(path: PathExpression, parent: Value, key: string): Value {
     const { json, task } = parent;
     if (this.isUnknown(parent)) return parent;
     if (task !== undefined && this.#environment.scope.placeholders && !this.#optional) {
+      if (this.#environment.scope.unknown) this.#unknownReads++;
       return open(placeholder(`outputs.${task}.${key}`));
     }
     const hint = isJsonObject(json) && parent.secret !== true ? didYouMean(key, Object.keys(json)) : '';

@@ -16,10 +16,12 @@ export interface Library {
   file(name: string): string;
 }
 
-/** Lets verification steer a rendering into branches that the values would not take. */
+/** Lets verification and prediction steer a rendering into branches that the values would not take. */
 export interface Probe {
-  /** Whether to enter the block's body; `natural` is what the values say. */
-  enter(block: BlockNode, natural: boolean): boolean;
+  /** Whether to enter the block's body; `natural` is what the values say, which is a guess if `unknown`. */
+  enter(block: BlockNode, natural: boolean, unknown: boolean): boolean;
+  /** What to write in the place of a value that only a run can know. */
+  writeUnknown?(value: Value): Value;
   /** An expression failed, and a placeholder stands in for it. */
   failed(error: SourceError): void;
 }
@@ -51,11 +53,16 @@ class Expander {
     for (const node of nodes) {
       this.#budget.step(node.place);
       if (node.kind === 'text') this.output.addText(node.text, node.place);
-      else if (node.kind === 'value') this.output.addValue(this.#evaluate(node.value, evaluator), node.place);
+      else if (node.kind === 'value') this.output.addValue(this.#toWrite(node.value, evaluator), node.place);
       else if (node.kind === 'partial') this.#partial(node, evaluator);
       else this.#block(node, evaluator);
     }
     this.#depth--;
+  }
+
+  #toWrite(expression: Expression, evaluator: Evaluator): Value {
+    const value = this.#evaluate(expression, evaluator);
+    return (value.unknown && this.#probe?.writeUnknown?.(value)) || value;
   }
 
   #evaluate(expression: Expression, evaluator: Evaluator): Value {
@@ -64,7 +71,7 @@ class Expander {
     } catch (error) {
       if (!this.#probe || !(error instanceof SourceError) || error instanceof OverBudgetError) throw error;
       this.#probe.failed(error);
-      return open(placeholder('value'));
+      return { ...open(placeholder('value')), unknown: true };
     }
   }
 
@@ -72,9 +79,12 @@ class Expander {
     const subject = this.#evaluate(block.subject, evaluator);
     const entries = block.kind === 'each' ? entriesOf(block, subject, evaluator) : [];
     const natural = block.kind === 'each' ? entries.length > 0 : enters(block, subject);
-    if (!(this.#probe?.enter(block, natural) ?? natural)) return this.run(block.otherwise, evaluator);
-    const unknown = { json: placeholder('value'), secret: isSecret(subject) };
-    if (block.kind === 'each') return this.#loop(block, natural ? entries : [[open(0), unknown]], evaluator);
+    const guessed = subject.unknown === true;
+    if (!(this.#probe?.enter(block, natural, guessed) ?? natural))
+      return this.run(block.otherwise, evaluator);
+    const unknown = { json: placeholder('value'), secret: isSecret(subject), unknown: true };
+    if (block.kind === 'each')
+      return this.#loop(block, natural ? entries : [[open(0), unknown]], evaluator, guessed);
     if (block.kind !== 'with') return this.run(block.body, evaluator);
     const value = natural ? subject : unknown;
     this.run(
@@ -86,15 +96,17 @@ class Expander {
     );
   }
 
-  #loop(block: BlockNode, entries: [Value, Value][], evaluator: Evaluator): void {
-    for (const [index, [key, value]] of entries.entries()) {
+  #loop(block: BlockNode, entries: [Value, Value][], evaluator: Evaluator, guessed: boolean): void {
+    const marked = (value: Value): Value => (guessed ? { ...value, unknown: true } : value);
+    for (const [index, entry] of entries.entries()) {
+      const [key, value] = [marked(entry[0]), marked(entry[1])];
       // Setting a pass up costs about as much as three expressions.
       this.#budget.step(block.place, 128);
       const loop = {
         key,
-        index: open(index),
-        first: open(index === 0),
-        last: open(index === entries.length - 1),
+        index: marked(open(index)),
+        first: marked(open(index === 0)),
+        last: marked(open(index === entries.length - 1)),
       };
       const names = block.names.map((name, position): [string, Value] => [
         name,
@@ -139,6 +151,7 @@ function entriesOf(block: BlockNode, subject: Value, evaluator: Evaluator): [Val
   if (Array.isArray(json))
     return json.map((item, index) => [open(index), { json: item, secret: isSecret(subject) }]);
   if (!isJsonObject(json)) {
+    if (subject.unknown) return [[open(0), subject]];
     const hint = typeof json === 'number' ? ': to count, write (range n)' : '';
     throw new SourceError(block.subject.place, `#each needs a list or a map, not ${typeName(json)}${hint}`);
   }

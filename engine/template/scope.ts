@@ -17,6 +17,18 @@ export interface Scope {
   secrets: { params: readonly string[]; args: readonly string[] };
   /** For previews: an output that is not there reads as a placeholder, and placeholders pass through helpers. */
   placeholders?: boolean;
+  /** For predictions: the names whose values only stand in for a run's, such as `args` or `run.id`. */
+  unknown?: readonly string[];
+}
+
+/** Whether a prediction has to guess at `root.key`, or without `key` at any part of `root`. */
+export function isUnknownName({ unknown, outputs }: Scope, root: string, key: string | undefined): boolean {
+  if (!unknown) return false;
+  if (root === 'outputs') return key === undefined || !Object.hasOwn(outputs, key);
+  if (unknown.includes(root)) return true;
+  return key === undefined
+    ? unknown.some((name) => name.startsWith(`${root}.`))
+    : unknown.includes(`${root}.${key}`);
 }
 
 /** Stands for a value that only a run can know. */

@@ -7,6 +7,8 @@ export interface Value {
   json: Json;
   /** A list names the only keys of a map that are secret. */
   secret: boolean | readonly string[];
+  /** Set in a prediction if it was made from something that only a run can know. */
+  unknown?: boolean;
   /** Set on `outputs` itself, where every task has an entry. */
   holdsTasks?: boolean;
   /** Set on a task's outputs. */

@@ -1,0 +1,50 @@
+// Answers a `when` as far as that can be done without a run.
+import { withCostLimit } from '../../template/cel-cost.ts';
+import { celEnvironment } from '../../template/cel-functions.ts';
+import { compileCel, parseCel } from '../../template/cel-program.ts';
+import { chainOf, childrenOf, type Expr } from '../../template/cel-tree.ts';
+import { cel, toCel } from '../../template/cel-values.ts';
+import { evaluateCondition } from '../../template/cel.ts';
+import { isUnknownName, SCOPE_NAMES, type Scope } from '../../template/scope.ts';
+import { memoize } from '../../values/memo.ts';
+
+const treeOf = memoize(200, (text) => parseCel({ text }).expr);
+
+/** Whether a CEL expression reads something that only a run can know. */
+export function dependsOnRun(expression: string, scope: Scope): boolean {
+  return compileCel(expression).reads.some(({ name, path }) => isUnknownName(scope, name, path[0]));
+}
+
+/** Undefined if only a run can tell. `run.failed && outputs.a.B` is false wherever `run.failed` is. */
+export function predictCondition(expression: string, scope: Scope): boolean | undefined {
+  return dependsOnRun(expression, scope)
+    ? decide(treeOf(expression), scope)
+    : evaluateCondition(expression, scope);
+}
+
+function decide(node: Expr, scope: Scope): boolean | undefined {
+  const operator = node.exprKind.case === 'callExpr' ? node.exprKind.value.function : undefined;
+  if (operator !== '!_' && operator !== '_&&_' && operator !== '_||_') return decideOperand(node, scope);
+  const operands = childrenOf(node).map((operand) => decide(operand, scope));
+  if (operator === '!_') return operands[0] === undefined ? undefined : !operands[0];
+  const decisive = operator === '_||_';
+  if (operands.includes(decisive)) return decisive;
+  return operands.includes(undefined) ? undefined : !decisive;
+}
+
+function decideOperand(node: Expr, scope: Scope): boolean | undefined {
+  if (!isPlainlyKnown(node, scope)) return undefined;
+  const names = Object.fromEntries(SCOPE_NAMES.map((name) => [name, toCel(scope[name])]));
+  const result = withCostLimit(() => cel().plan(celEnvironment(), node)(names));
+  return typeof result === 'boolean' ? result : undefined;
+}
+
+/** A loop does not count, as the cost of loops is limited only in a whole compiled expression. */
+function isPlainlyKnown(node: Expr, scope: Scope): boolean {
+  const chain = chainOf(node);
+  if (chain) return !isUnknownName(scope, chain.name, chain.path[0]);
+  return (
+    node.exprKind.case !== 'comprehensionExpr' &&
+    childrenOf(node).every((child) => isPlainlyKnown(child, scope))
+  );
+}

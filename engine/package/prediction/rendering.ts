@@ -1,0 +1,199 @@
+// Renders without a run, and keeps track of which values and branches are only guesses.
+import { randomUUID } from 'node:crypto';
+import type { Path } from '../../template/data.ts';
+import type { Probe } from '../../template/expand.ts';
+import type { Manifest } from '../../template/manifests.ts';
+import { placeholder, type Scope } from '../../template/scope.ts';
+import { MalformedError } from '../../template/source.ts';
+import type { BlockNode } from '../../template/tree.ts';
+import { InputError } from '../../values/errors.ts';
+import { isJsonObject, type Json } from '../../values/json.ts';
+import type { KubeObject } from '../../values/kube-object.ts';
+import type { Package } from '../package.ts';
+
+export interface PredictedObject extends Manifest {
+  /** The fields that only a run can know. The object has stand-ins there. */
+  unknown: Path[];
+}
+
+export interface Rendering {
+  objects: PredictedObject[];
+  /** A block's subject was unknown, so a run may take another branch. */
+  guessed: boolean;
+  /** Why there are no objects. */
+  error?: InputError;
+  /** The error may come from a guess, so a run may not meet it. */
+  doubtful?: boolean;
+}
+
+/** The known parts of a text, with something unknown between each two. One part is the whole text. */
+export type TextPattern = string[];
+
+/** Whether to enter each block whose subject is unknown. */
+type Choices = ReadonlyMap<BlockNode, boolean>;
+type Render<T> = (probe: Probe) => T;
+
+interface Pass<T> {
+  result?: T;
+  error?: InputError;
+  choices: Choices;
+  /** Whether any stand-in was written. */
+  standIns: boolean;
+}
+
+interface PassOptions {
+  /** Write MARK for what is unknown. */
+  marked?: boolean;
+  /** Take an expression that fails as unknown, and choose alike at each pass of a loop. */
+  cautious?: boolean;
+}
+
+// Random, so that no text of a user's or an author's can be taken for it.
+const MARK = placeholder(randomUUID());
+const MOST_PASSES = 32;
+
+function renderOnce<T>(render: Render<T>, given: Choices, { marked, cautious }: PassOptions): Pass<T> {
+  const choices = new Map(given);
+  const pass: Pass<T> = { choices, standIns: false };
+  const probe: Probe = {
+    enter(block, natural, unknown) {
+      if (!unknown) return natural;
+      if (!choices.has(block)) choices.set(block, natural);
+      return (cautious ? choices : given).get(block) ?? natural;
+    },
+    writeUnknown(value) {
+      pass.standIns = true;
+      return marked ? { json: MARK, secret: false } : value;
+    },
+    failed(error) {
+      if (!cautious) throw error;
+    },
+  };
+  try {
+    pass.result = render(probe);
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    pass.error = error;
+  }
+  return pass;
+}
+
+/** First as the stand-ins say, then each other way through the guessed blocks. Returns whether those were all. */
+function* everyWay<T>(render: Render<T>, options: PassOptions): Generator<Pass<T>, boolean> {
+  const queue: Choices[] = [new Map()];
+  for (const [index, given] of queue.entries()) {
+    if (index === MOST_PASSES) return false;
+    const pass = renderOnce(render, given, options);
+    yield pass;
+    const made = [...pass.choices];
+    for (const [position, [block, entered]] of made.entries()) {
+      if (position >= given.size && queue.length <= MOST_PASSES)
+        queue.push(new Map([...made.slice(0, position), [block, !entered]]));
+    }
+  }
+  return true;
+}
+
+function markedPaths(value: Json, path: Path): Path[] {
+  if (typeof value === 'string') return value.includes(MARK) ? [path] : [];
+  if (Array.isArray(value)) return value.flatMap((item, index) => markedPaths(item, [...path, index]));
+  if (!isJsonObject(value)) return [];
+  if (Object.keys(value).some((key) => key.includes(MARK))) return [path];
+  return Object.entries(value).flatMap(([key, item]) => markedPaths(item, [...path, key]));
+}
+
+/** The objects of one template, with placeholders. It throws no InputError, but returns it. */
+export function predictObjects({ templates }: Package, template: string, scope: Scope): Rendering {
+  const render: Render<Manifest[]> = (probe) => {
+    const [problem] = templates.survey(template).problems;
+    if (problem) throw problem;
+    return templates.renderManifests(template, scope, probe);
+  };
+  const ways = everyWay(render, {});
+  const first = ways.next().value as Pass<Manifest[]>;
+  const guessed = first.choices.size > 0;
+  // A guess at an output may lead into a `fail`. A secret's placeholder is no such guess: the secret is set.
+  const retries = guessed && first.error && templates.survey(template).references.some(isOfRun);
+  const chosen = (retries && [...ways].find(({ result }) => result)) || first;
+  const error = chosen.error ?? chosen.result?.flatMap(({ leaks }) => leaks)[0];
+  if (error) return { objects: [], guessed, error, doubtful: guessed || chosen.standIns };
+  const choices = chosen === first ? new Map() : chosen.choices;
+  const marked = chosen.standIns ? renderOnce(render, choices, { marked: true }) : undefined;
+  const objects = (chosen.result ?? []).map((manifest, index) => {
+    const twin = marked?.result?.[index]?.object;
+    // Where the marks do not render, any field may be unknown.
+    return { ...manifest, unknown: twin ? markedPaths(twin, []) : marked ? [[]] : [] };
+  });
+  return { objects, guessed };
+}
+
+function isOfRun({ root }: { root: string }): boolean {
+  return root !== 'params' && root !== 'instance' && root !== 'operator' && root !== 'platform';
+}
+
+/** Whether `path` is, holds or lies in a field that only a run can know. */
+export function isUnknownAt({ unknown }: Pick<PredictedObject, 'unknown'>, path: Path): boolean {
+  return unknown.some((each) => each.every((key, index) => index >= path.length || key === path[index]));
+}
+
+/** Whether it is known which object this is. */
+export function isIdentified(predicted: Pick<PredictedObject, 'unknown'>): boolean {
+  const fields = [['apiVersion'], ['kind'], ['metadata', 'namespace'], ['metadata', 'name']];
+  return !fields.some((path) => isUnknownAt(predicted, path));
+}
+
+/** Each result that some run could get. Not `complete` if a run might get yet another. */
+function possibleResults<T>(render: Render<T>): { results: T[]; complete: boolean } {
+  const ways = everyWay(render, { marked: true, cautious: true });
+  const results: T[] = [];
+  let complete = true;
+  for (let step = ways.next(); ; step = ways.next()) {
+    if (step.done) return { results, complete: complete && step.value && results.length > 0 };
+    const { result, error } = step.value;
+    if (result !== undefined) results.push(result);
+    // Branches that exclude each other can give a key twice, but no run takes both.
+    else if (!(error instanceof MalformedError)) complete = false;
+  }
+}
+
+/** The objects that a template can yield in any branch. Read their texts with `patternOf`. */
+export function possibleObjects(
+  { templates }: Package,
+  template: string,
+  scope: Scope,
+): { objects: KubeObject[]; complete: boolean } {
+  const { results, complete } = possibleResults((probe) => templates.renderManifests(template, scope, probe));
+  return { objects: results.flat().map(({ object }) => object), complete };
+}
+
+/** What a text of a task's spec can be. Read each with `patternOf`. */
+export function possibleTexts({ templates }: Package, text: string, scope: Scope): string[] {
+  if (!text.includes('{{')) return [text];
+  const { results, complete } = possibleResults((probe) => {
+    const expansion = templates.expandText(text, scope, probe);
+    return expansion.fill(expansion.text, false) as string;
+  });
+  return complete ? results : [...results, MARK];
+}
+
+/** For a text from `possibleObjects` or `possibleTexts`. */
+export function patternOf(text: string): TextPattern {
+  return text.split(MARK);
+}
+
+export function isKnownText(text: string): boolean {
+  return !text.includes(MARK);
+}
+
+export function matches([first = '', ...rest]: TextPattern, text: string): boolean {
+  const last = rest.pop();
+  if (last === undefined) return text === first;
+  if (!text.startsWith(first)) return false;
+  let position = first.length;
+  for (const part of rest) {
+    const found = text.indexOf(part, position);
+    if (found < 0) return false;
+    position = found + part.length;
+  }
+  return text.slice(position).endsWith(last);
+}

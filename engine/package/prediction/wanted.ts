@@ -1,0 +1,165 @@
+// Which objects a package still wants: those that any of its plans can yield with the given values.
+import type { Scope } from '../../template/scope.ts';
+import { canonicalJson } from '../../values/json.ts';
+import type { InventoryGroup } from '../../values/kplan-objects.ts';
+import { groupKind, groupOf, type ObjectRef, refOf } from '../../values/kube-object.ts';
+import { API_VERSION } from '../../values/labels.ts';
+import type { OperatorTask, Package } from '../package.ts';
+import { isKnownText, matches, patternOf, possibleObjects, possibleTexts } from './rendering.ts';
+import { anyRunOf, predictTasks, withUnknown } from './tasks.ts';
+
+/** An object, with what the inventory knows of it, if anything. */
+export type Recorded = ObjectRef & Partial<Pick<InventoryGroup, 'template' | 'namedBy'>>;
+
+/** What one template, or one Operator task, can yield. */
+interface Yields {
+  /** By `namesOf`. */
+  named: Set<string>;
+  /** Objects with a kind, a namespace or a name that only a run can know. */
+  unnamed: ObjectRef[];
+  /** False if it could not be rendered in every branch, so that it might yield anything. */
+  complete: boolean;
+}
+
+interface Source {
+  /** Each gives the objects for one forEach item. */
+  uses: Map<string, () => { refs: ObjectRef[]; complete: boolean }>;
+  yields?: Yields;
+}
+
+/** What stands for the template of a child Instance in the inventory. */
+export function childTemplate(task: string): string {
+  return `task:${task}`;
+}
+
+/** A manifest does not say whether its kind has namespaces, so it stands for both of these. */
+function namesOf(ref: ObjectRef): [cluster: string, namespaced: string] {
+  const name = `${groupKind(ref)}/${ref.name}`;
+  return [name, `${name}/${ref.namespace ?? ''}`];
+}
+
+function keyIn(ref: ObjectRef): string {
+  return namesOf(ref)[ref.namespace === undefined ? 0 : 1];
+}
+
+function isNamed({ apiVersion, kind, namespace = '', name }: ObjectRef): boolean {
+  return [apiVersion, kind, namespace, name].every(isKnownText);
+}
+
+function couldBe(unnamed: ObjectRef, ref: ObjectRef): boolean {
+  const fits = (marked: string, text: string): boolean => matches(patternOf(marked), text);
+  // With no slash of its own, an unknown apiVersion may bring its group along.
+  const anyGroup = !isKnownText(unnamed.apiVersion) && !unnamed.apiVersion.includes('/');
+  return (
+    (anyGroup || fits(groupOf(unnamed.apiVersion), groupOf(ref.apiVersion))) &&
+    fits(unnamed.kind, ref.kind) &&
+    (ref.namespace === undefined || fits(unnamed.namespace ?? '', ref.namespace)) &&
+    fits(unnamed.name, ref.name)
+  );
+}
+
+/** Templates are rendered only when a question needs them, and only once. */
+export class Wanted {
+  private sources?: Map<string, Source>;
+
+  /** Of `scope`, only what is the same in all runs is used. */
+  constructor(
+    private readonly pkg: Package,
+    private readonly scope: Scope,
+  ) {}
+
+  /** True when in doubt. */
+  has(object: Recorded): boolean {
+    return this.names(object) || this.templates().some((template) => this.mayYield(template, object));
+  }
+
+  /** Whether the values alone say that a plan can yield exactly this object. */
+  names(object: Recorded): boolean {
+    const isNamedBy = (template: string): boolean => this.yieldsOf(template).named.has(keyIn(object));
+    return (object.template !== undefined && isNamedBy(object.template)) || this.templates().some(isNamedBy);
+  }
+
+  /** Whether any plan can apply the template. */
+  applies(template: string): boolean {
+    return this.allSources().has(template);
+  }
+
+  private mayYield(template: string, object: Recorded): boolean {
+    const { unnamed, complete } = this.yieldsOf(template);
+    // A template that could yield anything must not keep what is known to have come from elsewhere.
+    const mayBeItsOwn = object.template === template || object.namedBy !== 'values';
+    if (!complete && mayBeItsOwn) return true;
+    return unnamed.some((each) => couldBe(each, object) && (mayBeItsOwn || this.isDistinctive(each.name)));
+  }
+
+  /** Whether the known part of a name says more than that the object is this Instance's. */
+  private isDistinctive(name: string): boolean {
+    return patternOf(name).some((part) => /[a-z0-9]/i.test(part.replace(this.scope.instance.name, '')));
+  }
+
+  private templates(): string[] {
+    return [...this.allSources().keys()];
+  }
+
+  private yieldsOf(template: string): Yields {
+    const source = this.allSources().get(template);
+    if (source?.yields) return source.yields;
+    const results = [...(source?.uses.values() ?? [])].map((use) => use());
+    const refs = results.flatMap((each) => each.refs);
+    const yields = {
+      named: new Set(refs.filter(isNamed).flatMap(namesOf)),
+      unnamed: refs.filter((ref) => !isNamed(ref)),
+      complete: results.every(({ complete }) => complete),
+    };
+    if (source) source.yields = yields;
+    return yields;
+  }
+
+  private allSources(): Map<string, Source> {
+    if (this.sources) return this.sources;
+    const sources = new Map<string, Source>();
+    const usesOf = (template: string): Source['uses'] => {
+      const source = sources.get(template) ?? { uses: new Map() };
+      sources.set(template, source);
+      return source.uses;
+    };
+    for (const [name, plan] of Object.entries(this.pkg.operator.plans)) {
+      const base = withUnknown(anyRunOf(this.scope, name, plan), 'run');
+      for (const { task, scope, switchedOff } of predictTasks(this.pkg, plan, base, { cautious: true })) {
+        const item = canonicalJson([scope.item ?? null, scope.unknown?.includes('item') ?? false]);
+        if (task.kind === 'Operator')
+          usesOf(childTemplate(task.name)).set(item, () => this.child(task, scope));
+        if (task.kind !== 'Apply' || switchedOff) continue;
+        for (const template of task.spec.resources) {
+          usesOf(template).set(readsItem(this.pkg, template) ? item : '', () =>
+            this.objects(template, scope),
+          );
+        }
+      }
+    }
+    return (this.sources = sources);
+  }
+
+  private objects(template: string, scope: Scope): { refs: ObjectRef[]; complete: boolean } {
+    const { objects, complete } = possibleObjects(this.pkg, template, scope);
+    const refs = objects.map(refOf).map((ref) => {
+      const given = typeof ref.namespace === 'string' && ref.namespace;
+      return { ...ref, namespace: given || scope.instance.namespace };
+    });
+    return { refs, complete };
+  }
+
+  private child({ name, spec }: OperatorTask, scope: Scope): { refs: ObjectRef[]; complete: boolean } {
+    const { namespace } = scope.instance;
+    const names =
+      spec.instanceName === undefined
+        ? [`${scope.instance.name}-${name}`]
+        : possibleTexts(this.pkg, spec.instanceName, scope);
+    const refs = names.map((each) => ({ apiVersion: API_VERSION, kind: 'Instance', namespace, name: each }));
+    return { refs, complete: true };
+  }
+}
+
+export function readsItem({ templates }: Package, template: string): boolean {
+  return templates.survey(template).references.some(({ root }) => root === 'item');
+}
