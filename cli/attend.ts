@@ -77,7 +77,7 @@ export async function attend<T extends Outcome>(
   } finally {
     progress.close();
   }
-  const last = outcome.runs.at(-1);
+  const last = outcome.runs.at(-1) ?? outcome.earlierRun;
   if (output && last) await printData(last, output);
   const remarks = [...remarksOn(outcome), ...nextStep(outcome, attendance, cluster.namespace, signal)];
   process.exitCode = EXIT_CODES[outcome.state];
@@ -91,7 +91,7 @@ export async function attend<T extends Outcome>(
 
 /** For work that is not over, the command that follows it or goes on with it. */
 function nextStep(
-  { state, message, runs }: Outcome,
+  { state, message, runs, earlierRun }: Outcome,
   attendance: Attendance<Outcome>,
   namespace: string,
   signal: AbortSignal,
@@ -107,6 +107,8 @@ function nextStep(
     suggestion(last ? forRun(words, last) : beforeAnyRun, instance, namespace);
   if (state === 'unfinished')
     return [`${stoppedWaiting(signal)} The work is not finished. To go on: ${command(continuation)}`];
+  if (state === 'failed' && earlierRun)
+    return [`To run it again: ${suggestion('plan resume', instance, namespace)}`];
   if (state !== 'started') return [];
   const what = last ? `Run ${last.metadata.name} ${deed}` : 'The request is recorded';
   return [

@@ -13,7 +13,10 @@ async function answer(request: IncomingMessage, objects: Map<string, object>): P
   if (!body)
     return /\/namespaces\/[^/]+\/[^/]+$/.test(path) ? { metadata: {}, items: [] } : objects.get(path);
   const sent = JSON.parse(body) as KubeObject;
-  const stored = { ...sent, metadata: { ...sent.metadata, uid: 'uid', generation: 1, resourceVersion: '2' } };
+  // A patch names only what changes.
+  const known = objects.get(path) as KubeObject | undefined;
+  const metadata = { ...known?.metadata, ...sent.metadata, uid: 'uid', generation: 1, resourceVersion: '2' };
+  const stored = { ...known, ...sent, metadata };
   objects.set(request.method === 'POST' ? `${path}/${sent.metadata.name}` : path, stored);
   return stored;
 }

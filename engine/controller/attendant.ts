@@ -1,6 +1,8 @@
 import type { Executor, InstanceListener, InstanceName } from '../instance/executor.ts';
 import { instanceRef } from '../instance/executor.ts';
+import { tidyRuns } from '../instance/history.ts';
 import { nextWork } from '../instance/next-work.ts';
+import { needsSaving } from '../instance/restore/saved-state.ts';
 import { endUnexecuted, hasStarted, notePending, queueOf } from '../instance/runs.ts';
 import { isTerminating } from '../instance/terminating-namespace.ts';
 import { workOn } from '../instance/work-on.ts';
@@ -8,7 +10,7 @@ import { backOff, onAbort } from '../kube/abort.ts';
 import { isConflict, isNotFound } from '../kube/errors.ts';
 import { sameJson } from '../values/json.ts';
 import { type Claim, type Instance, isFinished, type PlanRun } from '../values/kplan-objects.ts';
-import { isOlder } from '../values/kube-object.ts';
+import { isOlder, type KubeObject } from '../values/kube-object.ts';
 import { FINALIZER, Label } from '../values/labels.ts';
 import { Activity } from './activity.ts';
 import { BetweenRuns } from './between-runs.ts';
@@ -39,7 +41,23 @@ const LONGEST_SLEEP = 3_600_000;
 function needsTurn(instance: Instance, runs: PlanRun[]): boolean {
   const { metadata, status } = instance;
   const leaving = metadata.deletionTimestamp && metadata.finalizers?.includes(FINALIZER);
-  return Boolean(status?.claim || leaving || nextWork(instance, runs) || queueOf(instance, runs).length > 0);
+  const hasWork = nextWork(instance, runs) || queueOf(instance, runs).length > 0 || needsSaving(instance);
+  return Boolean(status?.claim || leaving || hasWork);
+}
+
+// How long a watch may lag behind our own write. After a restore of etcd, it never catches up.
+const WATCH_LAG = 5000;
+const writtenAt = new WeakMap<KubeObject, number>();
+
+function ownWrite<T extends KubeObject>(object: T): T {
+  writtenAt.set(object, performance.now());
+  return object;
+}
+
+/** A watch reports in order, so only our own recent write can be ahead of it. Versions alone can go back. */
+function lagsBehind(seen: KubeObject, known: KubeObject | undefined): boolean {
+  const written = known && writtenAt.get(known);
+  return written !== undefined && performance.now() - written < WATCH_LAG && isOlder(seen, known);
 }
 
 /** Sees to one Instance's name: whenever it is woken, it does what the current state calls for. */
@@ -66,7 +84,7 @@ export class Attendant implements Job, Watcher {
   sawInstance(instance: Instance, deleted: boolean): void {
     const before = this.instance;
     // A deletion that only a new list revealed comes with the last state that the watch had.
-    if (before && !deleted && isOlder(instance, before)) return;
+    if (!deleted && lagsBehind(instance, before)) return;
     this.instance = deleted ? undefined : instance;
     const replaced = before !== undefined && before.metadata.uid !== instance.metadata.uid;
     if (deleted || replaced) this.close();
@@ -78,7 +96,7 @@ export class Attendant implements Job, Watcher {
 
   sawRun(run: PlanRun, deleted: boolean): void {
     const known = this.runs.find(({ metadata }) => metadata.name === run.metadata.name);
-    if (known && !deleted && isOlder(run, known)) return;
+    if (!deleted && lagsBehind(run, known)) return;
     this.runs = [...this.runs.filter((each) => each !== known), ...(deleted ? [] : [run])];
     this.listener?.run(run, deleted);
     this.changed(hasStarted(run) || deleted ? Priority.inspection : Priority.trigger);
@@ -87,7 +105,7 @@ export class Attendant implements Job, Watcher {
   /** A run that the watch has yet to show, or has already seen deleted, is left to the watch. */
   finished(run: PlanRun): void {
     this.runs = this.runs.map((each) =>
-      each.metadata.uid === run.metadata.uid && isOlder(each, run) ? run : each,
+      each.metadata.uid === run.metadata.uid && isOlder(each, run) ? ownWrite(run) : each,
     );
   }
 
@@ -132,6 +150,7 @@ export class Attendant implements Job, Watcher {
     if (instance?.metadata.deletionTimestamp) return this.wakeIn(UNOBSERVABLE_RECHECK);
     if (!instance) return;
     if (instance.status?.claim || nextWork(instance, [])) return this.changed(Priority.change);
+    await tidyRuns(executor.cluster, instance, this.runs);
     await this.rest(instance, executor);
   }
 
@@ -148,7 +167,8 @@ export class Attendant implements Job, Watcher {
       atRest.checkedSources = sources;
       return this.changed();
     }
-    if (written && this.instance) this.sawInstance(written, false);
+    if (written && this.instance && !isOlder(written, this.instance))
+      this.sawInstance(ownWrite(written), false);
     this.failures = 0;
     this.office.reporter.trouble(this.which, undefined);
     const delay = next === undefined ? Infinity : next - executor.cluster.now();
@@ -163,11 +183,11 @@ export class Attendant implements Job, Watcher {
     const stopListening = onAbort([office.signal], (reason) => control.abort(reason));
     try {
       office.signal.throwIfAborted();
-      const working = workOn(executor, instance, { signal: control.signal, recheck });
+      const working = workOn(executor, instance, { signal: control.signal, recheck, watchesHealth: true });
       office.track(working);
       const turn = await working;
       if (turn.instance && this.instance && isOlder(this.instance, turn.instance))
-        this.instance = turn.instance;
+        this.instance = ownWrite(turn.instance);
       if (turn.state === 'busy') this.await(turn.claim);
       if (turn.state === 'blocked') throw turn.error;
       return turn.state === 'idle' && turn.instance !== undefined;

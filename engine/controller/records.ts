@@ -4,7 +4,7 @@ import type { Cluster } from '../kube/cluster.ts';
 import type { Informer } from '../kube/informer.ts';
 import { NotYetError } from '../objects/retry.ts';
 import { type Instance, isFinished, type PlanRun } from '../values/kplan-objects.ts';
-import { API_VERSION, Label } from '../values/labels.ts';
+import { Annotation, API_VERSION, Label } from '../values/labels.ts';
 import { type VersionStub, versionStub } from './packages.ts';
 
 /** The Instances that one leader serves: those of a shard, or of none, in one namespace or in all. */
@@ -29,6 +29,7 @@ export function slimRun(run: PlanRun): PlanRun {
   const { state, startedAt, finishedAt, queuedAs, jobs } = run.status;
   const { name, namespace, uid, resourceVersion, generation, creationTimestamp, labels, ownerReferences } =
     run.metadata;
+  const mark = run.metadata.annotations?.[Annotation.begun];
   return {
     apiVersion: API_VERSION,
     kind: 'PlanRun',
@@ -40,6 +41,7 @@ export function slimRun(run: PlanRun): PlanRun {
       generation,
       creationTimestamp,
       labels,
+      annotations: mark === undefined ? undefined : { [Annotation.begun]: mark },
       ownerReferences,
     },
     spec: run.spec,

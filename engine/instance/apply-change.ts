@@ -3,7 +3,7 @@ import { isConflict } from '../kube/errors.ts';
 import { ownerOf } from '../objects/owner.ts';
 import { InputError } from '../values/errors.ts';
 import { sameJson } from '../values/json.ts';
-import { hasNewSpec, type Instance, type InstanceSpec } from '../values/kplan-objects.ts';
+import { hasNewSpec, type Instance, type InstanceSpec, type PlanRun } from '../values/kplan-objects.ts';
 import { Annotation } from '../values/labels.ts';
 import { alreadyInstalled, type Change } from './change.ts';
 import { instanceRef } from './executor.ts';
@@ -12,7 +12,7 @@ import { rolloutGoal } from './goals.ts';
 import { Operation } from './operation.ts';
 import type { Outcome, RunOptions } from './outcome.ts';
 import { storeOperatorVersion, toOperatorVersion } from './operator-versions.ts';
-import { listRuns } from './runs.ts';
+import { listRuns, runRef } from './runs.ts';
 
 /** Writes the new spec, and sees the plans that it calls for to their end. */
 export function applyChange(cluster: Cluster, change: Change, options: RunOptions = {}): Promise<Outcome> {
@@ -48,7 +48,13 @@ export function applyChange(cluster: Cluster, change: Change, options: RunOption
     const { generation = 0 } = written.metadata;
     const isNew = generation !== before?.metadata.generation;
     const outdated = !isNew && callsForUnseenPlans(change);
-    return operation.pursue(written, rolloutGoal({ generation, isNew }), { recheck: !isNew, outdated });
+    const failedEarlier = before?.status?.failedRun;
+    const goal = rolloutGoal({ generation, isNew, failedEarlier });
+    const outcome = await operation.pursue(written, goal, { recheck: !isNew, outdated });
+    if (!failedEarlier || outcome.failedRun !== failedEarlier) return outcome;
+    const earlierRun = await cluster.get<PlanRun>(runRef(namespace, failedEarlier));
+    const message = `nothing was run, because the spec has not changed since ${outcome.message}`;
+    return { ...outcome, message, earlierRun };
   });
 }
 

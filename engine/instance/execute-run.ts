@@ -1,28 +1,27 @@
 // Takes one run from wherever it stands to its end.
-import { entriesOf, isJob } from '../objects/inventory.ts';
-import { ownedSelector } from '../objects/owner.ts';
-import { awaitGone, deleteObjects } from '../objects/remove.ts';
 import { canHeal } from '../objects/retry.ts';
 import { planOf } from '../package/offline-scope.ts';
+import type { Package } from '../package/package.ts';
 import { resumed } from '../plan/events.ts';
 import { initialStatus } from '../plan/initial-status.ts';
 import { RunDriver } from '../run/driver.ts';
 import { redactorOf } from '../run/redact.ts';
 import type { RunHost } from '../run/run-host.ts';
 import { StaleError } from '../run/stored-status.ts';
-import { labelValue } from '../values/derived-name.ts';
 import { InputError, messageOf } from '../values/errors.ts';
 import { isFinished, type PlanRun, type PlanRunStatus } from '../values/kplan-objects.ts';
-import { Label } from '../values/labels.ts';
 import { secretValuesOf } from './base-scope.ts';
 import type { ChildRunner } from './children.ts';
 import { rolloutReadiness } from './conditions.ts';
+import { continueAsCancelled, notePendingFinally, removeJobsOf, replacedBy } from './deleted-run.ts';
 import { instanceServices } from './instance-services.ts';
 import { isForced } from './mark-for-uninstall.ts';
 import { reasonToQueue } from './next-work.ts';
 import { MissingVersionError } from './operator-versions.ts';
+import { saveState } from './restore/restore-status.ts';
+import { isRestoredRun, statusOfRestoredRun } from './restore/restored-runs.ts';
 import { freezeInputs, scopeOf } from './run-inputs.ts';
-import { createRun, endUnexecuted, hasStarted, labelRun, notePending, queueOf } from './runs.ts';
+import { createRun, endedStatus, hasStarted, labelRun, notePending, queueOf, writeIdle } from './runs.ts';
 import type { Session } from './session.ts';
 import { wantsOtherVersion, watchInstance } from './supersede.ts';
 
@@ -36,19 +35,12 @@ export async function beginOwedRun(session: Session, name: string, wasActive: bo
   return session.patiently(() => createRun(session.records, session.instance, wanted));
 }
 
-/** The Jobs of a run whose record was deleted must not go on beside the next run's. */
-export async function removeJobsOf(session: Session, run: string): Promise<void> {
-  const { cluster } = await session.account();
-  const labelSelector = `${ownedSelector(session.instance.metadata)},${Label.run}=${labelValue(run)}`;
-  for (const { apiVersion, kind, namespace } of entriesOf(session.status.inventory).filter(isJob)) {
-    const jobs = await cluster.list({ apiVersion, kind, namespace, labelSelector });
-    await awaitGone(cluster, await deleteObjects(cluster, jobs), (reason) => session.note(reason));
-  }
-}
-
 /** Returns the finished run. Throws NotYetError, with nothing begun, if something that it needs is missing. */
 export async function executeRun(session: Session, found: PlanRun, runChild: ChildRunner): Promise<PlanRun> {
   if (isFinished(found.status?.state)) return found;
+  if (isRestoredRun(found) && !hasStarted(found)) {
+    return storeEnding(session, found, statusOfRestoredRun(found, session.records.now()));
+  }
   const run = await session.patiently(() => labelRun(session.records, found));
   const refusal = reasonNotToRun(session, run);
   if (refusal) return endEarly(session, run, 'CANCELLED', refusal);
@@ -68,7 +60,9 @@ export async function executeRun(session: Session, found: PlanRun, runChild: Chi
     delete session.status.failedRun;
     session.describe(rolloutReadiness(session.status));
   }
+  notePendingFinally(session, { ...run, status });
   await session.save();
+  await saveState(session, lifecycle ? run.metadata.name : undefined);
 
   const driver = new RunDriver(run, status, planOf(host.package, run.spec.plan), host);
   const unwatchRuns = watchRuns(session, run, driver);
@@ -81,10 +75,12 @@ export async function executeRun(session: Session, found: PlanRun, runChild: Chi
   }
 }
 
-function reasonNotToRun({ instance, status }: Session, run: PlanRun): string | undefined {
+function reasonNotToRun(session: Session, run: PlanRun): string | undefined {
+  const { instance, status } = session;
   if (hasStarted(run)) {
     return run.status?.inputs?.instanceUid === instance.metadata.uid ? undefined : 'its Instance was deleted';
   }
+  if (replacedBy(session, run)) return undefined;
   if (run.spec.cancel) return 'cancelled before it began';
   return instance.metadata.deletionTimestamp && !status.deleting
     ? 'its Instance is being deleted'
@@ -110,10 +106,22 @@ async function endEarly(
       session.note(`the Jobs of run ${run.metadata.name} were not stopped: ${messageOf(error)}`);
     });
   }
-  const ended = await session.patiently(() => endUnexecuted(session.records, run, state, message));
+  return storeEnding(session, run, endedStatus(run, state, message, session.records.now()));
+}
+
+async function storeEnding(session: Session, run: PlanRun, status: PlanRunStatus): Promise<PlanRun> {
+  const ended = await session.patiently(() => writeIdle(session.records, run, status));
   if (!ended) throw new StaleError(`PlanRun ${run.metadata.name} changed meanwhile`);
   session.executor.onRun(ended);
   return ended;
+}
+
+function firstStatus(session: Session, run: PlanRun, pkg: Package): PlanRunStatus {
+  const now = session.records.now();
+  const status = initialStatus(planOf(pkg, run.spec.plan), pkg.operator.tasks, now);
+  const replaced = replacedBy(session, run);
+  if (replaced) continueAsCancelled(status, replaced, now);
+  return { ...status, queuedAs: run.status?.queuedAs ?? run.metadata.resourceVersion };
 }
 
 async function prepare(
@@ -130,8 +138,9 @@ async function prepare(
   const account = await session.account();
   const inputs = stored?.inputs ?? (await freezeInputs(session, run, target, pkg));
   const scope = await scopeOf(run, inputs, pkg, account);
-  const queuedAs = run.status?.queuedAs ?? run.metadata.resourceVersion;
-  const status = stored ?? { ...initialStatus(plan, pkg.operator.tasks, records.now()), inputs, queuedAs };
+  // Finally steps may find what a deleted run made by that run's name.
+  scope.run.id = replacedBy(session, run)?.run ?? scope.run.id;
+  const status = stored ?? { ...firstStatus(session, run, pkg), inputs };
   if (stored) resumed(plan, status, records.now());
   const secrets = secretValuesOf(scope);
   const host: RunHost = {
@@ -149,8 +158,12 @@ async function prepare(
     redact: redactorOf(
       secrets.some((value) => value !== null) ? [...secrets, ...(await account.frozen.all())] : [],
     ),
-    instance: instanceServices(session, account, pkg, runChild),
-    onChange: (changed) => executor.onRun(changed),
+    instance: instanceServices(session, account, { pkg, scope }, runChild),
+    onChange(changed) {
+      // A write that fails ends the session, and with it the run.
+      if (notePendingFinally(session, changed)) session.save().catch(() => {});
+      executor.onRun(changed);
+    },
   };
   return { status, host };
 }

@@ -1,6 +1,7 @@
 // What a command waits for, and which runs it may execute on the way. Pure.
 import { type Instance, isFinished, type PlanRun } from '../values/kplan-objects.ts';
 import { conditionOf } from './conditions.ts';
+import { deletedRunMessage } from './deleted-run.ts';
 import { isForced } from './mark-for-uninstall.ts';
 import type { Ending } from './outcome.ts';
 import { owedRunName } from './runs.ts';
@@ -27,7 +28,7 @@ function suspension({ spec, status, metadata }: Instance): Ending | undefined {
 /** A failure that is being tried again is not the outcome. */
 function failureOf({ status }: Instance, retried: string | undefined): Ending | undefined {
   if (!status?.failedRun || status.failedRun === retried) return undefined;
-  return { state: 'failed', message: conditionOf(status, 'Ready')?.message };
+  return { state: 'failed', message: conditionOf(status, 'Ready')?.message, failedRun: status.failedRun };
 }
 
 export interface RolloutGoal {
@@ -35,9 +36,11 @@ export interface RolloutGoal {
   /** The command wrote that generation, so even runs that have already finished are its own. */
   isNew: boolean;
   retried?: string;
+  /** A run that had failed before the command began. It is not shown as one of the command's runs. */
+  failedEarlier?: string;
 }
 
-export function rolloutGoal({ generation, isNew, retried }: RolloutGoal): Goal {
+export function rolloutGoal({ generation, isNew, retried, failedEarlier }: RolloutGoal): Goal {
   const isOurs = ({ status }: PlanRun): boolean => (status?.inputs?.generation ?? 0) >= generation;
   const superseded = (runs: PlanRun[]): boolean =>
     runs.some(
@@ -53,7 +56,7 @@ export function rolloutGoal({ generation, isNew, retried }: RolloutGoal): Goal {
       if (
         instance &&
         isCurrent &&
-        name !== retried &&
+        ![retried, failedEarlier].includes(name) &&
         [owedRunName(instance), instance.status?.failedRun].includes(name)
       )
         return true;
@@ -81,6 +84,21 @@ export function runGoal(name: string): Goal {
       const state = run?.status?.state;
       if (isFinished(state)) return { state: state === 'COMPLETE' ? 'complete' : 'failed' };
       return instance ? suspension(instance) : DELETED;
+    },
+  };
+}
+
+/** The end of an active run whose record was deleted. `replacement` is the run for its finally steps. */
+export function deletedRunGoal(name: string, replacement: string | undefined): Goal {
+  return {
+    queue: false,
+    mayRun: (run) => run.name === replacement,
+    concerns: ({ metadata }) => metadata.name === replacement,
+    reached(instance) {
+      if (!instance) return DELETED;
+      const { activeRun } = instance.status ?? {};
+      const isOver = !activeRun || ![name, replacement].includes(activeRun);
+      return isOver ? { state: 'failed', message: deletedRunMessage(name) } : undefined;
     },
   };
 }

@@ -1,7 +1,9 @@
+import type { Cluster } from '../kube/cluster.ts';
 import { isConflict } from '../kube/errors.ts';
-import { isFinished, type PlanRun } from '../values/kplan-objects.ts';
+import { type Instance, isFinished, type PlanRun } from '../values/kplan-objects.ts';
 import { refOf } from '../values/kube-object.ts';
 import { Label } from '../values/labels.ts';
+import { markEnded } from './restore/restored-runs.ts';
 import { belongsTo, newestFirst } from './runs.ts';
 import type { Session } from './session.ts';
 
@@ -44,5 +46,17 @@ export async function trimHistory(session: Session): Promise<void> {
     }
     session.deletedRuns.add(run.metadata.name);
     await session.records.delete(refOf(run), { uid: run.metadata.uid }).catch(ignoreConflict);
+  }
+}
+
+/** Marks the finished runs that lack it, and removes kplan's own runs that a restore brought back empty. */
+export async function tidyRuns(cluster: Cluster, instance: Instance, runs: PlanRun[]): Promise<void> {
+  for (const run of runs) {
+    const isEmptyCopy = instance.status?.firstUid && !run.status && !belongsTo(instance, run);
+    if (isEmptyCopy && run.metadata.labels?.[Label.cause]) {
+      await cluster.delete(refOf(run), { uid: run.metadata.uid }).catch(ignoreConflict);
+    } else {
+      await markEnded(cluster, run);
+    }
   }
 }

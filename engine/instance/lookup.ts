@@ -10,12 +10,14 @@ import { conditionOf } from './conditions.ts';
 import { instanceRef } from './executor.ts';
 import { assertInstanceName } from './instance-name.ts';
 import { readPackage } from './operator-versions.ts';
+import { withSavedState } from './restore/saved-state.ts';
 import { belongsTo, hasStarted, listRuns, newestFirst, queueOf } from './runs.ts';
 
 export async function findInstance(cluster: Cluster, name: string): Promise<Instance | undefined> {
   // One that kubectl made may have dots.
   if (!name || !/^[a-z0-9][-.a-z0-9]{0,62}$/.test(name)) assertInstanceName(name);
-  return cluster.get<Instance>(instanceRef({ namespace: cluster.namespace, name }));
+  const instance = await cluster.get<Instance>(instanceRef({ namespace: cluster.namespace, name }));
+  return instance && withSavedState(instance);
 }
 
 export async function requireInstance(cluster: Cluster, name: string): Promise<Instance> {

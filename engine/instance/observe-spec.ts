@@ -3,7 +3,7 @@ import type { Package } from '../package/package.ts';
 import { isSecretParameter } from '../package/parameters.ts';
 import { hasNewSpec, type Instance, type Rollout } from '../values/kplan-objects.ts';
 import { keepCleanupCopy } from './cleanup-copy.ts';
-import { rolloutReadiness } from './conditions.ts';
+import { conditionOf, rolloutReadiness } from './conditions.ts';
 import { keepFinalizer } from './finalizer.ts';
 import { storeGenerated } from './generated-values.ts';
 import { beginRevision, withOwed } from './owed-plans.ts';
@@ -24,7 +24,7 @@ export async function resolveInSession(
 }
 
 /** Makes the spec the target, and adds the plans that the change calls for to those owed. No run may be active. */
-export async function observeSpec(session: Session): Promise<void> {
+export async function observeSpec(session: Session, { watchesHealth = false } = {}): Promise<void> {
   const { instance, status } = session;
   const { generation } = instance.metadata;
   const before = JSON.stringify([status.observedGeneration, status.specError, status.revision]);
@@ -37,7 +37,12 @@ export async function observeSpec(session: Session): Promise<void> {
   }
   status.observedGeneration = generation;
   const changed = before !== JSON.stringify([generation, status.specError, status.revision]);
-  if (changed) session.describe(rolloutReadiness(status));
+  if (!changed) return;
+  const readiness = rolloutReadiness(status);
+  const { reason, message = '' } = conditionOf(status, 'Ready') ?? {};
+  // A spec that calls for no plan makes no object healthy.
+  const staysUnhealthy = watchesHealth && readiness.state === 'ready' && reason === 'Unhealthy';
+  session.describe(staysUnhealthy ? { state: 'progressing', reason, message } : readiness);
 }
 
 async function adoptSpec(session: Session, instance: Instance): Promise<void> {
@@ -66,7 +71,9 @@ async function adoptSpec(session: Session, instance: Instance): Promise<void> {
 
   status.target = target;
   status.sources = sources;
-  const retriesFailure = status.failedRun !== undefined && isNewSpec;
+  // The first spec that a restored Instance reads is no request to try again.
+  const retriesFailure =
+    status.failedRun !== undefined && isNewSpec && status.observedGeneration !== undefined;
   if (plans.length > 0 || retriesFailure) beginRevision(status, withOwed(pkg, status, plans));
   else if (!status.owed?.length) status.previous = target;
 }

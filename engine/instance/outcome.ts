@@ -7,6 +7,8 @@ export interface Ending {
   state: 'complete' | 'failed' | 'started' | 'unfinished';
   /** What no run says. */
   message?: string;
+  /** The run of an owed plan that keeps the rollout from going on. */
+  failedRun?: string;
 }
 
 export interface RunOptions {
@@ -26,6 +28,8 @@ export interface RunOptions {
 export interface Outcome extends Ending {
   /** The runs that it concerned, oldest first. The last one decided it. */
   runs: PlanRun[];
+  /** If nothing was run: the earlier run that the message is about. */
+  earlierRun?: PlanRun;
 }
 
 export interface UninstallOutcome extends Outcome {

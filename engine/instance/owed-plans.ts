@@ -63,6 +63,4 @@ export function beginRevision(status: InstanceStatus, owed: string[]): void {
   status.owed = owed;
   status.revision = (status.revision ?? 0) + 1;
   delete status.failedRun;
-  // A plan that runs again may skip a step this time, and a skipped step prunes nothing.
-  status.rendered = status.rendered?.filter(({ plan }) => !owed.includes(plan));
 }

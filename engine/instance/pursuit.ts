@@ -159,9 +159,9 @@ export class Pursuit {
   /** The server's own word on the goal. */
   private async look(cluster: Cluster): Promise<Ending | undefined> {
     const { sightings } = this.means;
-    sightings.sawInstance(await cluster.get<Instance>(instanceRef(this.first.metadata)));
+    const instance = await cluster.get<Instance>(instanceRef(this.first.metadata));
     const runs = await listRuns(cluster, this.first.metadata);
-    for (const run of runs) sightings.saw(run);
+    sightings.read(instance, runs);
     return sightings.ending() ?? sightings.endingIfDeleted(runs);
   }
 }

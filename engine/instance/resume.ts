@@ -4,12 +4,14 @@ import { InputError } from '../values/errors.ts';
 import { hasNewSpec, type Instance, isFinished, type PlanRun } from '../values/kplan-objects.ts';
 import { refOf } from '../values/kube-object.ts';
 import { Label } from '../values/labels.ts';
-import { removalGoal, rolloutGoal } from './goals.ts';
+import { replacementName, wasDeleted } from './deleted-run.ts';
+import { deletedRunGoal, removalGoal, rolloutGoal } from './goals.ts';
 import { chooseRun, historyOf, requireInstance } from './lookup.ts';
 import { Operation } from './operation.ts';
 import type { Outcome, RunOptions } from './outcome.ts';
+import { isRestoredRun } from './restore/restored-runs.ts';
 import type { RunRequest } from './run-control.ts';
-import { createRun, type NewRun, queueOf, runName } from './runs.ts';
+import { createRun, hasStarted, type NewRun, queueOf, runName } from './runs.ts';
 import { followRun } from './trigger.ts';
 
 /** A new run of the same plan. Two people who resume the same failure at once get the same one. */
@@ -33,13 +35,20 @@ export async function resumeRun(
   const instance = await requireInstance(cluster, request.instance);
   const history = await historyOf(cluster, instance);
   const outcome = await goOn(cluster, instance, { history, name: request.run }, options);
-  if (outcome.runs.length > 0 || instance.metadata.deletionTimestamp) return outcome;
+  if (outcome.state !== 'complete' || outcome.runs.length > 0 || instance.metadata.deletionTimestamp)
+    return outcome;
   // The new spec called for no plan, as when it only lifts a suspension. So it is a run that was meant.
-  if (outcome.state === 'complete' && hasNewSpec(instance)) return resumeRun(cluster, request, options);
-  return { ...outcome, runs: history.slice(0, 1) };
+  if (hasNewSpec(instance) && !outcome.earlierRun) return resumeRun(cluster, request, options);
+  return nothingToResume(outcome.earlierRun ?? history.find(hasStarted));
 }
 
-function goOn(
+function nothingToResume(earlierRun: PlanRun | undefined): Outcome {
+  const { state, finishedAt } = earlierRun?.status ?? {};
+  const latest = earlierRun ? ` Run ${earlierRun.metadata.name} had ended as ${state} at ${finishedAt}.` : '';
+  return { state: 'complete', runs: [], earlierRun, message: `There is nothing to resume.${latest}` };
+}
+
+async function goOn(
   cluster: Cluster,
   instance: Instance,
   { history, name }: { history: PlanRun[]; name: string | undefined },
@@ -50,15 +59,33 @@ function goOn(
   const run = chosen && (!deletionTimestamp || isPartOfDeletion(chosen, instance)) ? chosen : undefined;
   if (name !== undefined && !run)
     throw new InputError(`Instance ${instance.metadata.name} is being deleted, so run ${name} cannot go on`);
+  const deleted = name === undefined && !deletionTimestamp ? deletedActiveRun(instance, history) : undefined;
+  if (run && !deleted && !deletionTimestamp && isAccountedSuccess(run, instance)) {
+    await sweepLeases(cluster);
+    return nothingToResume(run);
+  }
   return new Operation(cluster, cluster.namespace, options).within(async (operation) => {
     const annotations = await operation.begin(instance);
     await sweepLeases(cluster);
+    if (deleted) return operation.pursue(instance, deletedRunGoal(deleted, replacementName(instance)));
     const again = run && isFinished(run.status?.state) && run.status?.state !== 'COMPLETE';
     const next = again ? await runAfresh(cluster, instance, run, { history, annotations }) : run;
     if (deletionTimestamp) return operation.pursue(instance, removalGoal(uid, instance.status?.failedRun));
     if (next) return followRun(operation, instance, next);
-    return operation.pursue(instance, rolloutGoal({ generation, isNew: false }));
+    const failedEarlier = instance.status?.failedRun;
+    return operation.pursue(instance, rolloutGoal({ generation, isNew: false, failedEarlier }));
   });
+}
+
+function deletedActiveRun(instance: Instance, history: PlanRun[]): string | undefined {
+  const { activeRun } = instance.status ?? {};
+  const found = history.find(({ metadata }) => metadata.name === activeRun);
+  return wasDeleted(instance, found) ? activeRun : undefined;
+}
+
+/** A COMPLETE run that is still the active one has yet to be accounted for, and other plans may follow it. */
+function isAccountedSuccess({ metadata, status }: PlanRun, instance: Instance): boolean {
+  return status?.state === 'COMPLETE' && metadata.name !== instance.status?.activeRun;
 }
 
 function isPartOfDeletion({ metadata, spec }: PlanRun, { status }: Instance): boolean {
@@ -67,8 +94,13 @@ function isPartOfDeletion({ metadata, spec }: PlanRun, { status }: Instance): bo
 
 /** Undefined where it is the rollout as a whole that has to go on. */
 function runToResume(instance: Instance, history: PlanRun[], name: string | undefined): PlanRun | undefined {
-  const chosen = chooseRun(instance, history, name);
-  if (name !== undefined) return chosen;
+  if (name !== undefined) return chooseRun(instance, history, name);
+  // A backup holds only some of the runs, so the latest of those may have been followed by a success.
+  const chosen = chooseRun(
+    instance,
+    history.filter((run) => !isRestoredRun(run)),
+    undefined,
+  );
   const { activeRun, owed = [], failedRun } = instance.status ?? {};
   if (chosen && chosen.metadata.name === activeRun)
     return hasNewSpec(instance) && chosen.spec.plan === owed[0] ? undefined : chosen;

@@ -7,10 +7,17 @@ import { endRun } from '../plan/conclude.ts';
 import { compareText } from '../values/compare.ts';
 import { derivedName, labelValue } from '../values/derived-name.ts';
 import type { JsonObject } from '../values/json.ts';
-import { type Instance, isFinished, type PlanRun, type PlanRunStatus } from '../values/kplan-objects.ts';
+import {
+  type Instance,
+  isFinished,
+  type PlanRun,
+  type PlanRunStatus,
+  type State,
+} from '../values/kplan-objects.ts';
 import { type ObjectRef, refOf } from '../values/kube-object.ts';
-import { API_VERSION, Label } from '../values/labels.ts';
+import { Annotation, API_VERSION, Label } from '../values/labels.ts';
 import type { InstanceName } from './executor.ts';
+import { missingMark } from './restore/restored-runs.ts';
 
 /** Why kplan created a run. Only runs with this label are ever trimmed. */
 export type Cause = 'lifecycle' | 'trigger' | 'resume' | 'schedule';
@@ -49,7 +56,7 @@ export async function createRun(cluster: Cluster, instance: Instance, wanted: Ne
   const metadata = {
     name,
     namespace,
-    annotations,
+    annotations: { ...annotations, [Annotation.instanceUid]: uid },
     labels: {
       ...runLabels(instanceName, plan),
       [Label.cause]: cause,
@@ -94,7 +101,9 @@ export function belongsTo(instance: Instance, run: PlanRun): boolean {
     ({ kind, name }) => kind === 'Instance' && name === spec.instance,
   );
   if (spec.instance !== instance.metadata.name) return false;
-  if (owner) return owner.uid === instance.metadata.uid;
+  // A backup tool may point a restored run's owner reference at the restored Instance.
+  const madeFor = hasStarted(run) ? undefined : metadata.annotations?.[Annotation.instanceUid];
+  if (owner) return [owner.uid, madeFor ?? owner.uid].every((uid) => uid === instance.metadata.uid);
   // Only for a deletion does kplan create runs with no owner. Such a cleanup must never begin on a live Instance.
   const awaitsDeletion = metadata.labels?.[Label.cause] !== undefined && !hasStarted(run);
   return !awaitsDeletion || instance.metadata.deletionTimestamp !== undefined;
@@ -131,7 +140,7 @@ export function hasStarted(run: PlanRun): boolean {
 }
 
 /** Writes the status of a run that no executor drives. Undefined if the run changed meanwhile. */
-async function writeIdle(
+export async function writeIdle(
   cluster: Cluster,
   run: PlanRun,
   status: PlanRunStatus,
@@ -152,9 +161,13 @@ export function endUnexecuted(
   state: 'FAILED' | 'CANCELLED',
   message: string,
 ): Promise<PlanRun | undefined> {
+  return writeIdle(cluster, run, endedStatus(run, state, message, cluster.now()));
+}
+
+export function endedStatus(run: PlanRun, state: State, message: string, now: number): PlanRunStatus {
   const status: PlanRunStatus = structuredClone(run.status ?? { state });
-  endRun(status, state, cluster.now(), message);
-  return writeIdle(cluster, run, status);
+  endRun(status, state, now, message);
+  return status;
 }
 
 /** Lets a run that has not begun say why, or ends it if it was cancelled. It writes only what has changed. */
@@ -164,9 +177,11 @@ export async function notePending(cluster: Cluster, run: PlanRun, message: strin
   else if (run.status?.message !== message) await writeIdle(cluster, run, { state: 'PENDING', message });
 }
 
-/** Gives a run that someone else created the labels by which people look for it. */
+/** Gives a run that someone else created the labels by which people look for it, and marks it as begun. */
 export async function labelRun(cluster: Cluster, run: PlanRun): Promise<PlanRun> {
   const labels = runLabels(run.spec.instance, run.spec.plan);
   const complete = Object.entries(labels).every(([key, value]) => run.metadata.labels?.[key] === value);
-  return complete ? run : cluster.patch<PlanRun>(refOf(run), { metadata: { labels } });
+  const annotations = missingMark(run);
+  if (complete && !annotations) return run;
+  return cluster.patch<PlanRun>(refOf(run), { metadata: { labels, annotations } });
 }

@@ -10,6 +10,7 @@ import { markRolledOut } from './generated-values.ts';
 import { trimHistory } from './history.ts';
 import { MissingVersionError } from './operator-versions.ts';
 import { prune } from './prune.ts';
+import { markEnded } from './restore/restored-runs.ts';
 import { owedRunName } from './runs.ts';
 import type { Session } from './session.ts';
 import { supersedes, wantsOtherVersion } from './supersede.ts';
@@ -22,6 +23,7 @@ function isLifecycleRun(session: Session, run: PlanRun): boolean {
 export async function settle(session: Session, run: PlanRun, runChild: ChildRunner): Promise<void> {
   const { status } = session;
   session.runs.set(run.metadata.name, run);
+  await session.patiently(() => markEnded(session.records, run));
   if (session.store.gone) return;
   // It ended before it began. A schedule with a wrong plan makes such runs for ever.
   if (status.activeRun !== run.metadata.name) return housekeeping(session, () => trimHistory(session));
@@ -32,6 +34,7 @@ export async function settle(session: Session, run: PlanRun, runChild: ChildRunn
   await tidy(session, run);
   if (!lifecycle) await recordCheck(session, run);
   delete status.activeRun;
+  delete status.pendingFinally;
   if (!lifecycle) return;
   if (isLast) advancePrevious(session);
   if (complete) status.owed = status.owed?.slice(1);

@@ -4,6 +4,7 @@ import { conditionOf } from './conditions.ts';
 import type { Goal } from './goals.ts';
 import type { Ending } from './outcome.ts';
 import { reasonToQueue } from './next-work.ts';
+import { removalsSince } from './pruning/removal-log.ts';
 import { belongsTo, hasStarted, newestFirst } from './runs.ts';
 
 export interface Audience {
@@ -18,6 +19,7 @@ export class Sightings {
   private goal?: Goal;
   private readonly runs = new Map<string, PlanRun>();
   private readonly concerned = new Set<string>();
+  private readonly noted = new Set<string>();
   private lastNote?: string;
 
   constructor(private readonly audience: Audience) {}
@@ -32,11 +34,13 @@ export class Sightings {
   note(text: string): void {
     if (text !== this.lastNote) this.audience.onNote?.(text);
     this.lastNote = text;
+    this.noted.add(text);
   }
 
   sawInstance(instance: Instance | undefined): void {
     if (instance && isOlder(instance, this.instance)) return;
     this.instance = instance?.metadata.uid === this.first?.metadata.uid ? instance : undefined;
+    this.noteRemovals();
     const { reason = '', message = '' } = conditionOf(this.instance?.status, 'Ready') ?? {};
     if (reason === 'Waiting' || (reason === 'Deleting' && message.includes(':'))) this.note(message);
     this.noteQueue();
@@ -55,6 +59,16 @@ export class Sightings {
     if (known?.metadata.resourceVersion === resourceVersion && this.concerned.has(name)) return;
     if (this.concerned.has(name) || this.goal?.concerns(run, this.instance)) this.keep(run);
     this.noteQueue();
+  }
+
+  /** What the server has just answered counts even with lower versions, as after a restore of etcd. */
+  read(instance: Instance | undefined, runs: PlanRun[]): void {
+    this.instance = undefined;
+    this.sawInstance(instance);
+    for (const run of runs) {
+      if (isOlder(run, this.runs.get(run.metadata.name))) this.runs.delete(run.metadata.name);
+      this.saw(run);
+    }
   }
 
   /** Oldest first. */
@@ -95,6 +109,12 @@ export class Sightings {
     this.runs.set(run.metadata.name, run);
     this.concerned.add(run.metadata.name);
     this.audience.onRun?.(run);
+  }
+
+  /** Whoever executes the run, the command names what was deleted. */
+  private noteRemovals(): void {
+    const removals = removalsSince(this.first?.status, this.instance?.status);
+    for (const line of removals) if (!this.noted.has(line)) this.note(line);
   }
 
   private noteQueue(): void {

@@ -7,12 +7,16 @@ import { type Claim, hasNewSpec, type Instance, isFinished, type PlanRun } from 
 import type { ChildRunner } from './children.ts';
 import { heldByAnother, reservationOf } from './claim.ts';
 import { conditionOf, rolloutReadiness } from './conditions.ts';
-import { beginOwedRun, executeRun, removeJobsOf } from './execute-run.ts';
+import { endDeletedRun, wasDeleted } from './deleted-run.ts';
+import { beginOwedRun, executeRun } from './execute-run.ts';
 import { type Executor, instanceRef } from './executor.ts';
 import { currentRuns } from './history.ts';
 import { nextWork, reasonToQueue, type Work } from './next-work.ts';
 import { observeSpec } from './observe-spec.ts';
 import { beginDeletion, removeInstance } from './removal.ts';
+import { restoreStatus, saveState } from './restore/restore-status.ts';
+import { isRestoredRun } from './restore/restored-runs.ts';
+import { needsSaving } from './restore/saved-state.ts';
 import { notePending, queueOf, runRef } from './runs.ts';
 import { Session } from './session.ts';
 import { settle } from './settle.ts';
@@ -29,6 +33,8 @@ export interface TurnOptions {
   recheck?: boolean;
   /** Create the run of the first owed plan, but execute nothing. */
   prepareOnly?: boolean;
+  /** The caller keeps Ready in step with the objects' health between runs, as a controller does. */
+  watchesHealth?: boolean;
   /** How child Instances are worked on. Default: by someone else. */
   runChild?: ChildRunner;
 }
@@ -47,7 +53,9 @@ export type Turn =
 export async function workOn(executor: Executor, known: Instance, options: TurnOptions): Promise<Turn> {
   const cluster = executor.cluster.with({ signal: options.signal });
   const reread = (): Promise<Instance | undefined> => cluster.get<Instance>(instanceRef(known.metadata));
-  const mustBeCurrent = options.recheck || known.status?.claim || known.status?.activeRun;
+  const { claim, activeRun, firstUid, observedGeneration } = known.status ?? {};
+  // A command sees a restored Instance's saved state as its status, before any executor has stored that.
+  const mustBeCurrent = options.recheck || claim || activeRun || (firstUid && !observedGeneration);
   for (let instance = mustBeCurrent ? await reread() : known; instance; instance = await reread()) {
     const { deletionTimestamp, namespace } = instance.metadata;
     if (deletionTimestamp && (await isTerminating(cluster, namespace))) return abandon(executor, instance);
@@ -73,6 +81,7 @@ async function claimAndWork(executor: Executor, instance: Instance, options: Tur
   try {
     const turn = await takeTurn(session, options);
     if (!turn.instance) return GONE;
+    if (needsSaving(session.instance)) await abortable(saveState(session), signals);
     await abortable(session.release(), signals);
     return session.store.gone ? GONE : { ...turn, instance: session.instance };
   } finally {
@@ -94,6 +103,7 @@ async function abandon(executor: Executor, instance: Instance): Promise<Turn> {
 async function takeTurn(session: Session, options: TurnOptions): Promise<Turn> {
   let { recheck = false } = options;
   try {
+    await session.patiently(() => restoreStatus(session, options));
     while (!session.store.gone) {
       session.signal.throwIfAborted();
       const work = recheck && mayObserve(session.instance) ? OBSERVE : await findWork(session, options);
@@ -142,8 +152,8 @@ const bySomeoneElse: ChildRunner = async () => {};
 async function perform(session: Session, work: Work, options: TurnOptions): Promise<Turn | undefined> {
   const { runChild = bySomeoneElse } = options;
   if (work.kind === 'run') return performRun(session, work, options, runChild);
-  if (work.kind === 'observe') await session.patiently(() => observeSpec(session));
-  if (work.kind === 'beginDeletion') beginDeletion(session);
+  if (work.kind === 'observe') await session.patiently(() => observeSpec(session, options));
+  if (work.kind === 'beginDeletion') await beginDeletion(session);
   if (work.kind !== 'remove') return undefined;
   if (options.prepareOnly) return { state: 'idle', instance: session.instance };
   await removeInstance(session, runChild);
@@ -160,7 +170,10 @@ async function performRun(
   const { instance, records } = session;
   const ref = runRef(instance.metadata.namespace, name);
   const found = owed && !begun ? undefined : await session.patiently(() => records.get<PlanRun>(ref));
-  if (!found && !owed) return forget(session, name);
+  const isDeleted = begun && wasDeleted(instance, found);
+  if (!found && (isDeleted || !owed)) session.deletedRuns.add(name);
+  if (isDeleted) await endDeletedRun(session, name);
+  if (isDeleted || (!found && !owed)) return undefined;
   const obstacle = await obstacleTo(session, work, found, options);
   if (obstacle) return obstacle;
   const run = found ?? (await beginOwedRun(session, name, begun));
@@ -176,7 +189,7 @@ async function performRun(
   return undefined;
 }
 
-/** Any executor may account for a run that has finished. */
+/** Any executor may account for a run that has finished, or that had begun before a backup. */
 async function obstacleTo(
   session: Session,
   { name, begun, owed }: Extract<Work, { kind: 'run' }>,
@@ -184,19 +197,9 @@ async function obstacleTo(
   options: TurnOptions,
 ): Promise<Turn | undefined> {
   const { instance, executor } = session;
-  if (isFinished(run?.status?.state)) return undefined;
+  if (run && (isFinished(run.status?.state) || isRestoredRun(run))) return undefined;
   const lifecycle = owed || run?.spec.plan === instance.status?.owed?.[0];
   if (options.mayRun?.({ name, lifecycle }) === false) return { state: 'declined', instance, run: name };
   const claim = run && reservationOf(run, !begun);
   return claim && (await heldByAnother(executor, claim)) ? { state: 'busy', instance, claim } : undefined;
-}
-
-/** The run was deleted. */
-async function forget(session: Session, name: string): Promise<undefined> {
-  session.deletedRuns.add(name);
-  if (session.status.activeRun !== name) return undefined;
-  await session.save();
-  await removeJobsOf(session, name);
-  delete session.status.activeRun;
-  return undefined;
 }
