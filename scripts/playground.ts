@@ -5,6 +5,7 @@ import { readdir, symlink } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import { type ClusterOptions, startCluster, type TestCluster } from '../test/cluster/cluster.ts';
 import { ensureImage, type Image } from '../test/cluster/image.ts';
+import { controllerImage } from '../test/cluster/images/controller.ts';
 import { bundle, root } from './bundle.ts';
 
 export interface Playground {
@@ -16,7 +17,7 @@ export interface Playground {
 }
 
 /** The images that a file in test/cluster/images/ exports. */
-async function imagesOf(name: string): Promise<Image[]> {
+export async function imagesOf(name: string): Promise<Image[]> {
   const folder = join(root, 'test/cluster/images');
   const known = (await readdir(folder))
     .filter((file) => file.endsWith('.ts'))
@@ -24,11 +25,14 @@ async function imagesOf(name: string): Promise<Image[]> {
   if (!known.includes(name))
     throw new Error(`there is no test image ${name}; choose from ${known.join(', ')}`);
   const exported = (await import(join(folder, `${name}.ts`))) as Record<string, Image | undefined>;
-  return Object.values(exported).filter((value): value is Image => value?.layers !== undefined);
+  const images = Object.values(exported).filter((value): value is Image => value?.layers !== undefined);
+  if (images.length === 0) throw new Error(`test/cluster/images/${name}.ts exports no image to load`);
+  return images;
 }
 
+/** With the image `controller`, which is made from the same build as kplan, the controller is installed too. */
 export async function startPlayground(imageFiles: string[], options?: ClusterOptions): Promise<Playground> {
-  const images = (await Promise.all(imageFiles.map(imagesOf))).flat();
+  const images = (await Promise.all(imageFiles.filter((name) => name !== 'controller').map(imagesOf))).flat();
   const cluster = await startCluster(options);
   const bin = join(cluster.folder, 'bin');
   const kplan: Playground['kplan'] = async (args, output = process.stdout) => {
@@ -41,9 +45,16 @@ export async function startPlayground(imageFiles: string[], options?: ClusterOpt
   };
   try {
     await bundle(bin);
+    const init = ['init'];
+    if (imageFiles.includes('controller')) {
+      if (cluster.node !== 'real') throw new Error('the controller cannot run on a simulated node');
+      const controller = controllerImage(join(bin, 'kplan.cjs'));
+      images.push(controller);
+      init.push('--image', controller.name);
+    }
     await symlink('kplan.cjs', join(bin, 'kplan'));
     for (const image of images) await ensureImage(image, cluster.kubeconfig);
-    if ((await kplan(['init'], process.stderr)) !== 0) throw new Error('kplan init failed');
+    if ((await kplan(init, process.stderr)) !== 0) throw new Error('kplan init failed');
   } catch (error) {
     await cluster.stop();
     throw error;

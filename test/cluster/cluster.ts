@@ -18,6 +18,7 @@ import { requirePrograms } from './debian.ts';
 import { ensureImage } from './image.ts';
 import { busybox, pause } from './images/busybox.ts';
 import { ensureContainerRuntime, ensureEtcd, ensureKubernetes } from './programs.ts';
+import { flagsOfRelease } from './release.ts';
 import type { NodeKind, Settings } from './settings.ts';
 
 export interface ClusterOptions {
@@ -88,6 +89,9 @@ export function clusterIn(folder: string) {
     auditLog: join(folder, 'audit.log'),
     /** Kills the API server, starts it again after `downFor` milliseconds, and resolves once it is ready. */
     restartApiServer: ({ downFor = 0 } = {}) => ask(`/restart-api-server?downFor=${downFor}`),
+    saveEtcd: () => ask('/save-etcd'),
+    /** Puts etcd back to what `saveEtcd` kept, so that resource versions go back. */
+    restoreEtcd: () => ask('/restore-etcd'),
     /** Resolves once every process has ended and the folder is gone. */
     stop: async () => {
       await ask('/stop');
@@ -144,7 +148,8 @@ async function gatherPrograms(wanted?: NodeKind) {
 }
 
 export async function startCluster(options: ClusterOptions = {}) {
-  const { audit = false, detached = false, apiServerFlags = [] } = options;
+  const { audit = false, detached = false } = options;
+  const apiServerFlags = [...flagsOfRelease(), ...(options.apiServerFlags ?? [])];
   const { node, bin, path, cniPlugins } = await gatherPrograms(options.node);
   const folder = await mkdtemp(join(tmpdir(), 'kplan-cluster-'));
   const cluster = clusterIn(folder);

@@ -6,8 +6,9 @@ import { findProgram, run, say } from './command.ts';
 import { condaClient, installConda } from './conda.ts';
 import { requirePrograms, unpackDebian } from './debian.ts';
 import { download } from './download.ts';
+import { kubernetesRelease } from './release.ts';
 
-const versions = { kubernetes: '1.34.3', etcd: '3.6.5', helm: '4.2.0' };
+const versions = { etcd: '3.6.5', helm: '4.2.0' };
 export const architecture = process.arch === 'x64' ? 'amd64' : process.arch;
 
 function fetchPrograms(name: string, packages: string[], fromReleases: (bin: string) => Promise<unknown>) {
@@ -29,7 +30,7 @@ async function downloadArchive(url: string, checksums: string, bin: string) {
 
 /** The folder with kubectl, the control plane and the node's programs. */
 export function ensureKubernetes() {
-  const version = versions.kubernetes;
+  const version = kubernetesRelease();
   const packages = ['server', 'node', 'client'].map((part) => `kubernetes-${part}=${version}`);
   const programs = 'kubectl kube-apiserver kube-controller-manager kube-scheduler kubelet kube-proxy';
   return fetchPrograms(`kubernetes-${version}`, packages, (bin) =>

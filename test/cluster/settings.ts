@@ -19,5 +19,8 @@ export const nodeAddress = '10.244.0.1';
 export const podRange = '10.244.0.0/22';
 export const serviceRange = '10.96.0.0/16';
 export const clusterDomain = 'cluster.local';
-/** The cluster's own programs act as this user, so that the audit log tells them from the tests. */
-export const componentUser = 'test:component';
+/**
+ * The cluster's own programs act as this user, so that the audit log tells them from the tests.
+ * kplan's admission policy knows the garbage collector by this name, as in a real cluster.
+ */
+export const componentUser = 'system:kube-controller-manager';

@@ -46,10 +46,11 @@ export class Components {
     return entry.flags;
   }
 
-  async restart(program: string, downFor: number) {
-    const flags = await this.kill(program);
-    await sleep(downFor);
-    this.start(program, flags);
+  /** Stops the programs, runs `action`, and starts them again. */
+  async whileDown(programs: string[], action: () => Promise<unknown>) {
+    const stopped = await Promise.all(programs.map(async (name) => [name, await this.kill(name)] as const));
+    await action();
+    for (const [name, flags] of stopped) this.start(name, flags);
   }
 
   async stop() {

@@ -61,10 +61,8 @@ export async function startControlPlane(settings: Settings, components: Componen
       'service-account-issuer': 'https://kubernetes.default.svc',
       'authorization-mode': 'RBAC',
       'kubelet-preferred-address-types': 'InternalIP',
-      // As on OpenShift. A mutating policy lets a test assign UIDs as OpenShift does, too.
+      // As on OpenShift.
       'enable-admission-plugins': 'OwnerReferencesPermissionEnforcement',
-      'feature-gates': 'MutatingAdmissionPolicy=true',
-      'runtime-config': 'admissionregistration.k8s.io/v1beta1=true',
       'disable-admission-plugins': 'TaintNodesByCondition',
     }),
     ...(settings.audit ? auditFlags() : []),

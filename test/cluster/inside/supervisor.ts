@@ -1,8 +1,10 @@
 // The process that is the cluster: it runs in the cluster's folder, starts every program and ends them all.
 import { readFileSync } from 'node:fs';
+import { cp, rm } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { connect, type Server } from 'node:net';
 import { pipeline } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Api } from '../api.ts';
 import type { Settings } from '../settings.ts';
 import { Components, favourThisSession } from './components.ts';
@@ -56,10 +58,24 @@ function stop() {
     .then(() => process.exit());
 }
 
+function copyEtcd(from: string, to: string) {
+  return components.whileDown(['etcd', 'kube-apiserver'], async () => {
+    await rm(to, { recursive: true, force: true });
+    await cp(from, to, { recursive: true });
+  });
+}
+
 async function obey({ pathname, searchParams }: URL) {
   if (pathname === '/stop') return void setTimeout(stop, 50);
-  if (pathname !== '/restart-api-server') throw new Error(`no such request: ${pathname}`);
-  await components.restart('kube-apiserver', Number(searchParams.get('downFor')));
+  if (pathname === '/restart-api-server') {
+    await components.whileDown(['kube-apiserver'], () => sleep(Number(searchParams.get('downFor'))));
+  } else if (pathname === '/save-etcd') {
+    await copyEtcd('etcd', 'etcd-saved');
+  } else if (pathname === '/restore-etcd') {
+    await copyEtcd('etcd-saved', 'etcd');
+  } else {
+    throw new Error(`no such request: ${pathname}`);
+  }
   await whenApiServerIsReady(components, api);
 }
 
