@@ -8,8 +8,11 @@ export interface Timing {
   next: number;
 }
 
-/** When a schedule is due, given the last time that was dealt with. All in milliseconds. */
-export function timingOf(schedule: Schedule, last: number, now: number): Timing {
+/**
+ * When a schedule is due, given the last time that was dealt with. All in milliseconds.
+ * `instance` is its namespace and name, from which each `H` in the cron gets its value.
+ */
+export function timingOf(schedule: Schedule, instance: string, last: number, now: number): Timing {
   const { plan, cron, timeZone = 'UTC' } = schedule;
   try {
     new Intl.DateTimeFormat('en', { timeZone });
@@ -17,9 +20,8 @@ export function timingOf(schedule: Schedule, last: number, now: number): Timing 
     throw new InputError(`the schedule of ${plan}: "${timeZone}" is not a time zone such as Europe/Paris`);
   }
   const text = cron.trim().replace('@midnight', '@daily');
-  // The seed keeps `H`, a hashed field, from being drawn anew each time.
   const from = (time: number): CronExpression =>
-    CronExpressionParser.parse(text, { currentDate: time, tz: timeZone, hashSeed: plan });
+    CronExpressionParser.parse(text, { currentDate: time, tz: timeZone, hashSeed: `${instance}/${plan}` });
   try {
     const first = from(last).next().getTime();
     if (first > now) return { next: first };

@@ -1,5 +1,7 @@
 import { setCondition } from '../instance/conditions.ts';
 import { type NewRun, runName } from '../instance/runs.ts';
+import { scheduleProblems } from '../instance/schedule-check.ts';
+import type { Package } from '../package/package.ts';
 import { timestamp } from '../plan/pass.ts';
 import { shortHash } from '../values/derived-name.ts';
 import { InputError } from '../values/errors.ts';
@@ -13,20 +15,24 @@ export interface Agenda {
   next?: number;
 }
 
-/** Notes in `status` the times that are dealt with. It is asked only between runs, so runs never pile up. */
-export function agendaOf(instance: Instance, status: InstanceStatus, now: number): Agenda {
-  const { schedules = [], suspend } = instance.spec;
+/**
+ * Notes in `status` the times that are dealt with. It is asked only between runs, so runs never pile up.
+ * `pkg` is the package that the spec names, if it can be read.
+ */
+export function agendaOf(instance: Instance, status: InstanceStatus, now: number, pkg?: Package): Agenda {
+  const { metadata, spec } = instance;
+  const isActive = !spec.suspend && status.previous !== undefined;
   const agenda: Agenda = { due: [] };
-  if (suspend || !status.previous) return agenda;
   const times: Record<string, string> = {};
-  const faults: string[] = [];
-  for (const schedule of schedules) {
+  // Such a schedule still gets its runs. They fail, which those who watch for failed backups must see.
+  const faults = pkg ? scheduleProblems(instance, pkg) : [];
+  for (const schedule of spec.schedules ?? []) {
     const { plan, args } = schedule;
     // An edited schedule starts afresh.
     const key = `${plan}/${shortHash([canonicalJson(schedule)])}`;
     const last = Date.parse(status.schedules?.[key] ?? '') || now;
     try {
-      const { due, next } = timingOf(schedule, last, now);
+      const { due, next } = timingOf(schedule, `${metadata.namespace}/${metadata.name}`, last, now);
       times[key] = timestamp(due ?? last);
       agenda.next = Math.min(next, agenda.next ?? next);
       if (due)
@@ -36,8 +42,13 @@ export function agendaOf(instance: Instance, status: InstanceStatus, now: number
       faults.push(error.message);
     }
   }
+  reportFaults(status, faults, now);
+  if (!isActive) return { due: [] };
   status.schedules = Object.keys(times).length > 0 ? times : undefined;
+  return agenda;
+}
+
+function reportFaults(status: InstanceStatus, faults: string[], now: number): void {
   const fault = { status: 'False', reason: 'InvalidSchedule', message: faults.join('; ') } as const;
   setCondition(status, 'Scheduled', faults.length > 0 ? fault : undefined, now);
-  return agenda;
 }

@@ -3,9 +3,9 @@ import type { PlanRunStatus } from '../values/kplan-objects.ts';
 import { Limits } from '../values/limits.ts';
 
 // Leaves room for the last messages and conditions.
-const BUDGET = Limits.runStatusBytes - 16 * 1024;
+export const BUDGET = Limits.runStatusBytes - 16 * 1024;
 
-function sizeOf(value: unknown): number {
+export function sizeOf(value: unknown): number {
   return value === undefined ? 0 : Buffer.byteLength(JSON.stringify(value));
 }
 

@@ -36,14 +36,25 @@ test.for([
   ],
   ['its second coming', '30 2 * * *', 'Europe/Paris', '10-25T00:30', '10-25T01:31', undefined, '10-26T01:30'],
 ])('%s', ([, cron, timeZone, last, now, due, next]) => {
-  expect(timingOf({ plan: 'backup', cron: cron!, timeZone }, at(last)!, at(now)!)).toEqual({
+  expect(timingOf({ plan: 'backup', cron: cron!, timeZone }, 'shop/db', at(last)!, at(now)!)).toEqual({
     due: at(due),
     next: at(next),
   });
 });
 
 test.for(['61 * * * *', '0 0 31 2 *', '@sometimes'])('%s is explained', (cron) => {
-  expect(() => timingOf({ plan: 'backup', cron }, 1, 2)).toThrow(
+  expect(() => timingOf({ plan: 'backup', cron }, 'shop/db', 1, 2)).toThrow(
     `the schedule of backup: "${cron}" is not a usable`,
   );
+});
+
+test('H gives each Instance a time of its own, and the same one every day', () => {
+  const day = 86_400_000;
+  const next = (instance: string, now: number) =>
+    timingOf({ plan: 'backup', cron: 'H H * * *' }, instance, now, now).next;
+  const instances = Array.from({ length: 30 }, (_, n) => `team-${n % 3}/db-${n}`);
+  const times = instances.map((instance) => next(instance, day - 1));
+  expect(new Set(times).size).toBeGreaterThan(27);
+  expect(new Set(times.map((time) => new Date(time).getUTCHours())).size).toBeGreaterThan(11);
+  expect(instances.map((instance) => next(instance, 2 * day - 1) - day)).toEqual(times);
 });
