@@ -4,6 +4,7 @@ import { findCommand } from './find-command.ts';
 import { clusterOptions, examples } from './options.ts';
 import { print, printError } from './output/print.ts';
 import { suggestFor } from './output/suggestion.ts';
+import { refuseRepeatedFlags } from './repeated-flags.ts';
 import { tuneForShortLife } from './short-lived.ts';
 
 function newCommand(name: string, description: string): Command {
@@ -77,6 +78,7 @@ export async function runProgram(argv: readonly string[]): Promise<void> {
   const command = await loadCommand(words.join(' '));
   if (command) {
     if (words[0] !== 'controller') tuneForShortLife();
+    refuseRepeatedFlags(command);
     await command.parseAsync(withBareOptions(command, rest), { from: 'user' });
     return;
   }

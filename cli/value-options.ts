@@ -20,7 +20,8 @@ export function givenValues(options: ValueOptions): GivenValues {
   return async (declarations) => {
     const given = await readGivenValues(declarations, givenParameters(options));
     const names = declarations.map(({ name }) => name);
-    for (const text of options.valueFrom ?? []) {
+    const referred = new Set<string>();
+    for (const text of new Set(options.valueFrom)) {
       const [, name, secret, key] = /^([^=]+)=([a-z0-9][-a-z0-9.]*):([-\w.]+)$/.exec(text) ?? [];
       // The text is not echoed: it may be the secret itself.
       if (!name || !secret || !key) {
@@ -29,6 +30,9 @@ export function givenValues(options: ValueOptions): GivenValues {
         );
       }
       if (!names.includes(name)) throw new InputError(unknownParameter(name, names));
+      if (referred.has(name))
+        throw new InputError(`--value-from ${name} is given twice, with different Secrets or keys`);
+      referred.add(name);
       given[name] = secretReference(secret, key);
     }
     return given;

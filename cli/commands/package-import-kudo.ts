@@ -14,13 +14,15 @@ interface Options extends OutputOptions {
 }
 
 function childFolders(assignments: string[]): Map<string, string> {
-  return new Map(
-    assignments.map((assignment) => {
-      const [, name, folder] = /^(.+?)=(.+)$/s.exec(assignment) ?? [];
-      if (!name || !folder) throw new InputError(`--child takes PACKAGE=DIR, not ${assignment}`);
-      return [name, folder];
-    }),
-  );
+  const folders = new Map<string, string>();
+  for (const assignment of assignments) {
+    const [, name, folder] = /^(.+?)=(.+)$/s.exec(assignment) ?? [];
+    if (!name || !folder) throw new InputError(`--child takes PACKAGE=DIR, not ${assignment}`);
+    if ((folders.get(name) ?? folder) !== folder)
+      throw new InputError(`--child ${name} is given twice, with different folders`);
+    folders.set(name, folder);
+  }
+  return folders;
 }
 
 /** Each conversion once, and under it the lines of each file where it was made. */
