@@ -61,7 +61,8 @@ async function render(reference: string, options: RenderOptions): Promise<void> 
     );
   }
   const documents = distinct.map(
-    ({ template, object }) => `---\n# templates/${template.replaceAll(/\s/g, ' ')}\n${toYaml(object)}`,
+    ({ template, object }) =>
+      `---\n# ${pkg.templates.pathOf(template).replaceAll(/\s/g, ' ')}\n${toYaml(object)}`,
   );
   if (documents.length > 0) print(documents.join(''));
 }

@@ -7,7 +7,8 @@ import type { Json } from '../values/json.ts';
 import { amountOf, BOUNDS, isValueType } from './constraints.ts';
 import type { Findings } from './findings.ts';
 import type { Parameter, ValueSchema } from './package.ts';
-import { checkValue, coerce, schemaOf } from './parameter-value.ts';
+import { checkValue, coerce, describeDoubt, readWritten, schemaOf, takesText } from './parameter-value.ts';
+import { readByType, type Doubt } from './spelling.ts';
 
 export interface DeclarationList {
   declarations: Parameter[];
@@ -37,7 +38,21 @@ export function checkDeclarations(
     if (!isUsable(schemaOf(declaration), [], refuse)) continue;
     const spelling: Spelling = (inner) => file.spelling([...path, index, ...inner]);
     spellParts(schemaOf(declaration), [], spelling);
-    settleValues(declaration, spelling, refuse);
+    const at = [...path, index];
+    const doubt = (found: Doubt, inner: Path): void =>
+      findings.error(
+        'spelling',
+        file.place([...at, ...inner, ...found.path]),
+        describeDoubt(declaration, found),
+      );
+    for (const [inner, schema] of valueSites(schemaOf(declaration), []))
+      for (const found of readByType(schema, file, [...at, ...inner]).doubts) doubt(found, inner);
+    settleChoices(declaration, spelling, refuse);
+    settleDefault(declaration, refuse, () => {
+      const { value, doubts } = readWritten(declaration, file, [...at, 'default']);
+      for (const found of doubts) doubt(found, ['default']);
+      return value;
+    });
   }
 }
 
@@ -76,7 +91,22 @@ function spellParts(schema: ValueSchema, path: Path, spelling: Spelling): void {
   }
 }
 
-function settleValues(declaration: Parameter, spelling: Spelling, refuse: Refuse): void {
+/** The choices and the inner defaults, each with the type that it is read by. */
+function valueSites(schema: ValueSchema, path: Path): [Path, ValueSchema][] {
+  const { enum: choices = [], const: only, ...rest } = schema;
+  const type: ValueSchema = path.length === 0 && takesText(schema) ? { type: 'string' } : rest;
+  const sites = [
+    ...choices.map((_, index) => ['enum', index]),
+    ...(only === undefined ? [] : [['const']]),
+    ...(schema.default === undefined || path.length === 0 ? [] : [['default']]),
+  ];
+  return [
+    ...sites.map((site): [Path, ValueSchema] => [[...path, ...site], type]),
+    ...partsOf(schema).flatMap(([inner, part]) => valueSites(part, [...path, ...inner])),
+  ];
+}
+
+function settleChoices(declaration: Parameter, spelling: Spelling, refuse: Refuse): void {
   attempt(['enum'], refuse, () => {
     if (declaration.enum)
       declaration.enum = declaration.enum.map((choice, index) =>
@@ -85,10 +115,15 @@ function settleValues(declaration: Parameter, spelling: Spelling, refuse: Refuse
     if (declaration.const !== undefined)
       declaration.const = coerce(declaration, declaration.const, spelling(['const']));
   });
+}
+
+function settleDefault(declaration: Parameter, refuse: Refuse, read: () => Json): void {
   const written = declaration.default;
-  if (written === undefined || written === null) return;
-  const settle = (): unknown =>
-    (declaration.default = checkValue(declaration, coerce(declaration, written, spelling(['default']))));
+  if (written === undefined) return;
+  const settle = (): void => {
+    const value = read();
+    if (value !== null) declaration.default = checkValue(declaration, value);
+  };
   const untyped = declaration.type === undefined && typeof written === 'object';
   attempt(
     ['default'],

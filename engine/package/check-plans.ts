@@ -100,13 +100,13 @@ function checkTask(task: Task, templates: ReadonlySet<string>, refuse: Refuse): 
 
 function templateHint(name: string, templates: ReadonlySet<string>): string {
   if (name.includes('{{')) return ': resources are not templated; use when, or #if inside the file';
-  if (/(^|\/)_[^/]*$/.test(name)) return ': a file whose name begins with _ is a partial';
-  const meant = [name.replace(/^(\.\/)?(templates\/)?/, ''), `${name}.yaml`].find((other) =>
-    templates.has(other),
-  );
+  const isManifest = name.startsWith('manifests/');
+  if (!isManifest && /(^|\/)_[^/]*$/.test(name)) return ': a file whose name begins with _ is a partial';
+  const bare = name.replace(/^(\.\/)?(templates\/|manifests\/)?/, '');
+  const meant = [bare, `manifests/${bare}`, `${name}.yaml`].find((other) => templates.has(other));
   return meant
     ? ` (did you mean ${meant}?)`
-    : didYouMean(name, templates) || `: there is no templates/${name}`;
+    : didYouMean(name, templates) || `: there is no ${isManifest ? '' : 'templates/'}${name}`;
 }
 
 function checkWait({ spec }: WaitTask, refuse: Refuse): void {

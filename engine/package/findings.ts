@@ -71,9 +71,11 @@ export class Findings {
     );
   }
 
-  /** One InputError that lists the errors. */
-  toError(): InputError | undefined {
-    const lines = this.all.filter(({ severity }) => severity === 'error').map(formatFinding);
+  /** One InputError that lists the errors, but for those of the check `except`. */
+  toError(except?: string): InputError | undefined {
+    const lines = this.all
+      .filter(({ severity, check }) => severity === 'error' && check !== except)
+      .map(formatFinding);
     const rest = lines.splice(MOST_IN_A_MESSAGE);
     if (rest.length > 0) lines.push(`and ${rest.length} more: kplan package verify lists them all`);
     return lines.length > 0 ? new InputError(lines.join('\n')) : undefined;

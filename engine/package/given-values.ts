@@ -1,4 +1,4 @@
-import { own, valueAt, type Path } from '../template/data.ts';
+import { formatPath, valueAt, type Path } from '../template/data.ts';
 import { excerpt, type Place, SourceError } from '../template/source.ts';
 import { didYouMean } from '../template/suggest.ts';
 import { CURLY_QUOTE, QUOTES_HINT } from '../template/syntax-hints.ts';
@@ -6,7 +6,16 @@ import { readYamlDocuments, type YamlDocument } from '../template/yaml-read.ts';
 import { InputError } from '../values/errors.ts';
 import { isJsonObject, type Json, type JsonObject } from '../values/json.ts';
 import type { Parameter } from './package.ts';
-import { checkValue, coerce, convertText, ParameterError, takesText } from './parameter-value.ts';
+import {
+  checkValue,
+  convertText,
+  describeDoubt,
+  ParameterError,
+  readSpelt,
+  readWritten,
+  refuseDoubts,
+} from './parameter-value.ts';
+import { readByType } from './spelling.ts';
 import { readTextFile } from './text-file.ts';
 
 export interface GivenValues {
@@ -35,7 +44,7 @@ export function isValueFrom(value: Json | undefined): boolean {
   return isJsonObject(value) && Object.hasOwn(value, 'valueFrom') && Object.keys(value).length === 1;
 }
 
-/** What `-P` and `-p` give, by declared type. A later one wins, and `-p` over any file. */
+/** What `-P` and `-p` give, by declared type. A later file wins, and `-p` over any file. */
 export async function readGivenValues(
   declarations: readonly Parameter[],
   { assignments, files }: GivenValues,
@@ -47,27 +56,52 @@ export async function readGivenValues(
       for (const name of namesIn(document)) given.set(name, () => fromFile(byName, document, name));
     }
   }
+  const flagged = new Map<string, string>();
   for (const assignment of assignments) {
     const [name, text] = splitAssignment(assignment, byName);
+    if (byName.has(name) && (flagged.get(name) ?? text) !== text) {
+      const hint = byName.get(name)?.type === 'array' ? `, as in -p '${name}=[a, b]'` : '';
+      throw new InputError(`-p ${name} is given twice, with different values: give it once${hint}`);
+    }
+    flagged.set(name, text);
     given.set(name, () => fromFlag(byName, name, text));
   }
   return collectValues(given);
 }
 
-/** The map of values at a path, in which `1.0` or `no` keeps its spelling for a parameter that takes text. */
+/**
+ * The map of values at a path, in which `1.0` or `no` keeps its spelling for a parameter that takes text.
+ * A doubtful spelling is thrown, unless `report` takes it.
+ */
 export function valuesAsSpelt(
   declarations: readonly Parameter[],
   document: YamlDocument,
   path: Path,
+  report: (error: SourceError) => void = (error) => {
+    throw error;
+  },
 ): JsonObject {
   const written = valueAt(document.value, path);
   const values = isJsonObject(written) ? { ...written } : {};
-  for (const declaration of declarations.filter(takesText)) {
-    const { name } = declaration;
-    const value = own(values, name);
-    if (value !== undefined) values[name] = coerce(declaration, value, document.spelling([...path, name]));
+  for (const declaration of declarations.filter(({ name }) => Object.hasOwn(values, name))) {
+    const at = [...path, declaration.name];
+    const { value, doubts } = readSpelt(declaration, document, at);
+    values[declaration.name] = value;
+    for (const doubt of doubts)
+      report(new SourceError(document.place([...at, ...doubt.path]), describeDoubt(declaration, doubt)));
   }
   return values;
+}
+
+/** Values with no declared types, such as a task's outputs. */
+export function refuseChangedSpelling(document: YamlDocument, at: Path): void {
+  const [doubt] = readByType({}, document, at).doubts;
+  if (!doubt) return;
+  const path = [...at, ...doubt.path];
+  throw new SourceError(
+    document.place(path),
+    `${formatPath(path.slice(-2))} ${doubt.detailed ?? doubt.problem}`,
+  );
 }
 
 /** Reports all that is wrong at once. */
@@ -121,11 +155,11 @@ function fromFile(byName: Declarations, document: YamlDocument, name: string): J
     throw new SourceError(document.keyPlace([name]), unknownParameter(name, [...byName.keys()]) + hint);
   }
   const value = valueAt(document.value, [name]) ?? null;
-  if (value === null) return null;
   if (isValueFrom(value)) return checkValueFrom(document, name, value);
   if (typeof value === 'string' && /^[“„‘].*[”“’]$/.test(value)) refuseCurlyQuotes(document.place([name]));
   try {
-    return checkValue(declaration, coerce(declaration, value, document.spelling([name])));
+    const meant = refuseDoubts(declaration, readWritten(declaration, document, [name]));
+    return meant === null ? null : checkValue(declaration, meant);
   } catch (error) {
     throw error instanceof ParameterError
       ? new SourceError(document.place([name, ...error.path]), error.message)

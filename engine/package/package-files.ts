@@ -8,18 +8,18 @@ import type { PackageFiles } from './package.ts';
 import { decodeText } from './text-file.ts';
 
 const EMBEDDED = /^(embedded\/[\da-f]{12}\/)+/;
-const MEMBER = /^((operator|params)\.ya?ml$|templates\/|files\/)/;
+const MEMBER = /^((operator|params)\.ya?ml$|templates\/|manifests\/|files\/)/;
 const LITTER =
   /(^|\/)(\.DS_Store|Thumbs\.db|desktop\.ini|\.gitkeep|Icon\r|\._[^/]*|\.#[^/]*|#[^/]*#|[^/]*(~|\.sw[op]|:Zone\.Identifier))$|(^|\/)\.git\//;
-const NOT_A_TEMPLATE = /^templates\/(.*\/)?(\.|README[^/]*$|[^/]*\.(bak|old|orig|rej)$)/i;
+const NOT_A_RESOURCE = /^(templates|manifests)\/(.*\/)?(\.|README[^/]*$|[^/]*\.(bak|old|orig|rej)$)/i;
 
 export const OPERATOR_FILES = ['operator.yaml', 'operator.yml'];
-export const PACKAGE_FOLDERS = ['templates', 'files', 'embedded'];
+export const PACKAGE_FOLDERS = ['templates', 'manifests', 'files', 'embedded'];
 
 /** Whether a path, with forward slashes, is part of what gets installed. */
 export function isPackageFile(path: string): boolean {
   const inner = path.replace(EMBEDDED, '');
-  return MEMBER.test(inner) && !LITTER.test(inner) && !NOT_A_TEMPLATE.test(inner);
+  return MEMBER.test(inner) && !LITTER.test(inner) && !NOT_A_RESOURCE.test(inner);
 }
 
 /** Whether it travels in the package's archive without being installed. */

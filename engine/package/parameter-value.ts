@@ -1,17 +1,18 @@
 import { formatPath, type Path } from '../template/data.ts';
 import { SourceError } from '../template/source.ts';
-import { readYamlDocuments } from '../template/yaml-read.ts';
+import { readYamlDocuments, type YamlDocument } from '../template/yaml-read.ts';
 import { InputError } from '../values/errors.ts';
-import type { Json } from '../values/json.ts';
+import { sameJson, type Json } from '../values/json.ts';
 import { findViolation, withDefaults } from './constraints.ts';
 import type { Parameter, ValueSchema } from './package.ts';
+import { hasLeadingZero, leadingZero, readByType, type Doubt, type Reading } from './spelling.ts';
 
 export class ParameterError extends InputError {
   /** Within the value. */
   path: Path = [];
 }
 
-export function takesText({ type = 'string' }: Parameter): boolean {
+export function takesText({ type = 'string' }: Pick<ValueSchema, 'type'>): boolean {
   return type === 'string' || type === 'quantity' || type === 'duration';
 }
 
@@ -32,23 +33,51 @@ export function schemaOf({ required, ...declaration }: Parameter): ValueSchema {
  * `spelling` is how a YAML scalar was written, which keeps `1.10` and `no` intact for a string.
  */
 export function coerce(declaration: Parameter, value: Json, spelling?: string): Json {
-  if (!takesText(declaration)) return typeof value === 'string' ? fromText(declaration, value) : value;
+  if (!takesText(declaration)) return typeof value === 'string' ? readText(declaration, value).value : value;
   if (typeof value === 'object' || typeof value === 'string') return value;
   const exact = typeof value === 'boolean' || Number.isSafeInteger(value) || declaration.type === 'quantity';
   return spelling ?? (exact ? String(value) : value);
 }
 
-function fromText(declaration: Parameter, text: string): Json {
+/** A parameter's value as it is written in a YAML file. A string is left as it is, since it may be a template. */
+export function readSpelt(declaration: Parameter, document: YamlDocument, path: Path): Reading {
+  return readByType(takesText(declaration) ? { type: 'string' } : schemaOf(declaration), document, path);
+}
+
+/** As `readSpelt`, and a string is converted as `-p` does. */
+export function readWritten(declaration: Parameter, document: YamlDocument, path: Path): Reading {
+  const spelt = readSpelt(declaration, document, path);
+  return typeof spelt.value === 'string' && spelt.doubts.length === 0
+    ? readText(declaration, spelt.value)
+    : { ...spelt, value: coerce(declaration, spelt.value) };
+}
+
+function readText(declaration: Parameter, text: string): Reading {
+  if (declaration.type === 'array' || declaration.type === 'map') return fromYaml(declaration, text);
+  return { value: takesText(declaration) ? text : scalarFrom(declaration, text), doubts: [] };
+}
+
+export function describeDoubt(declaration: Parameter, { path, problem, detailed }: Doubt): string {
+  const { name } = declaration;
+  return isSecretParameter(declaration)
+    ? `parameter ${name}${path.length > 0 ? ' has a part that' : ''} ${problem}`
+    : `parameter ${formatPath([name, ...path])} ${detailed ?? problem}`;
+}
+
+export function refuseDoubts(declaration: Parameter, { value, doubts: [doubt] }: Reading): Json {
+  if (!doubt) return value;
+  const error = new ParameterError(describeDoubt(declaration, doubt));
+  error.path = doubt.path;
+  throw error;
+}
+
+function scalarFrom(declaration: Parameter, text: string): Json {
   const { type, name } = declaration;
   const word = text.trim();
-  if (type === 'array' || type === 'map') return fromYaml(declaration, text);
   if (type === 'boolean')
     return /^(true|yes|on)$/i.test(word) || (/^(false|no|off)$/i.test(word) ? false : text);
-  if (/^[-+]?0\d+$/.test(word)) {
-    throw new ParameterError(
-      `parameter ${name} has a leading zero, which could mean octal: write it in decimal, without the zero`,
-    );
-  }
+  if (hasLeadingZero(word))
+    throw new ParameterError(describeDoubt(declaration, { path: [], ...leadingZero(word) }));
   const form = type === 'integer' ? /^[-+]?\d+$/ : /^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i;
   if (!form.test(word)) return text;
   const number = Number(word) + 0;
@@ -56,10 +85,12 @@ function fromText(declaration: Parameter, text: string): Json {
   throw new ParameterError(`parameter ${name} is too large to be held exactly (the limit is 2^53)`);
 }
 
-function fromYaml(declaration: Parameter, text: string): Json {
+function fromYaml(declaration: Parameter, text: string): Reading {
   try {
     const [document, second] = readYamlDocuments(text, declaration.name);
-    return document && !second ? document.value : text;
+    return document && !second
+      ? readByType(schemaOf(declaration), document, [])
+      : { value: text, doubts: [] };
   } catch (error) {
     if (!(error instanceof SourceError)) throw error;
     const detail = isSecretParameter(declaration) ? '' : `: ${error.problem}`;
@@ -86,7 +117,13 @@ export function checkValue(declaration: Parameter, given: Json): Json {
   throw error;
 }
 
-/** Converts and checks text as `-p` does. */
-export function convertText(declaration: Parameter, text: string): Json {
-  return checkValue(declaration, coerce(declaration, text));
+/**
+ * Converts and checks text as `-p` does. A doubtful spelling passes if it gives the value `inEffect`,
+ * because an Instance that runs with that value must go on running.
+ */
+export function convertText(declaration: Parameter, text: string, inEffect?: Json): Json {
+  const reading = readText(declaration, text);
+  const isInEffect =
+    inEffect !== undefined && sameJson(withDefaults(schemaOf(declaration), reading.value), inEffect);
+  return checkValue(declaration, isInEffect ? reading.value : refuseDoubts(declaration, reading));
 }

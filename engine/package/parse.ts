@@ -21,7 +21,8 @@ export interface ParsedPackage {
 export function parsePackage(files: PackageFiles): Package {
   const findings = new Findings();
   const parsed = inspectPackage(files, findings);
-  const error = findings.toError();
+  // A package that is installed must go on running with the values that it has.
+  const error = findings.toError('spelling');
   if (error || !parsed) throw error ?? new InputError('the package is not valid');
   return parsed.pkg;
 }
@@ -49,7 +50,7 @@ export function inspectPackage(
     checkDeclarations(list, Object.keys(operator.plans), findings);
   checkPlans(definition, templates.names, findings);
   const children = inspectChildren(files, definition, findings, depth);
-  spellChildParameters(definition, children);
+  spellChildParameters(definition, children, findings);
   const pkg: Package = {
     files,
     digest: digestOf(files),
@@ -59,7 +60,7 @@ export function inspectPackage(
     templates,
     children: new Map([...children].map(([reference, child]) => [reference, child.pkg])),
     usesPlatform: Object.entries(files).some(
-      ([path, text]) => !/^(files|embedded)\//.test(path) && /\bplatform\b/.test(text),
+      ([path, text]) => !/^(files|manifests|embedded)\//.test(path) && /\bplatform\b/.test(text),
     ),
   };
   return { pkg, definition, children };
@@ -114,10 +115,16 @@ function inspectChildren(
 function spellChildParameters(
   { operator, operatorFile }: Definition,
   children: ParsedPackage['children'],
+  findings: Findings,
 ): void {
   for (const [index, task] of operator.tasks.entries()) {
     if (task.kind !== 'Operator' || !isJsonObject(task.spec.parameters)) continue;
     const declarations = children.get(task.spec.package)?.pkg.parameters ?? [];
-    task.spec.parameters = valuesAsSpelt(declarations, operatorFile, ['tasks', index, 'spec', 'parameters']);
+    task.spec.parameters = valuesAsSpelt(
+      declarations,
+      operatorFile,
+      ['tasks', index, 'spec', 'parameters'],
+      (error) => findings.report('error', 'spelling', error),
+    );
   }
 }

@@ -2,7 +2,7 @@ import { SourceError } from '../template/source.ts';
 import { didYouMean } from '../template/suggest.ts';
 import { readYamlDocuments } from '../template/yaml-read.ts';
 import { isJsonObject, type JsonObject } from '../values/json.ts';
-import { readGivenValues, type GivenValues } from './given-values.ts';
+import { readGivenValues, refuseChangedSpelling, type GivenValues } from './given-values.ts';
 import { planOf } from './offline-scope.ts';
 import type { Package } from './package.ts';
 import { readTextFile } from './text-file.ts';
@@ -38,6 +38,7 @@ async function readOutputs(pkg: Package, file: string): Promise<Record<string, J
       if (!tasks.has(task))
         throw new SourceError(document.keyPlace([task]), `unknown task ${task}${didYouMean(task, tasks)}`);
       if (!isJsonObject(outputs)) throw new SourceError(document.place([task]), form);
+      refuseChangedSpelling(document, [task]);
       return [task, outputs] as const;
     });
   });

@@ -3,6 +3,7 @@ import { isJsonObject, type Json, type JsonObject } from '../values/json.ts';
 import type { KubeObject } from '../values/kube-object.ts';
 import { formatPath, typeName, valueAt, type Path } from './data.ts';
 import { hasToken, type Expansion } from './expansion.ts';
+import { mergeRepeatedEntries } from './repeated-entries.ts';
 import { MalformedError, SourceError, type Place } from './source.ts';
 import { YamlConverter } from './yaml-convert.ts';
 import { entryAt, offsetOf, type Locate, type ParsedYaml } from './yaml-parse.ts';
@@ -30,14 +31,15 @@ interface Part {
   place: Manifest['place'];
 }
 
-/** Puts the values into a parsed template, and splits it into objects. */
-export function toManifests(expansion: Expansion, parsed: ParsedYaml, locate: Locate): Manifest[] {
+/** Splits a parsed file into objects. A template comes with the expansion that holds its values. */
+export function toManifests(parsed: ParsedYaml, locate: Locate, expansion?: Expansion): Manifest[] {
   let secrets: SecretUse[] = [];
   const filled = new Set<string>();
   const converter = new YamlConverter(parsed, {
     locate,
+    allowEqualDuplicates: !expansion,
     fill(text, plain, path) {
-      if (!hasToken(text)) return undefined;
+      if (!expansion || !hasToken(text)) return undefined;
       if (plain && path) filled.add(path.join('/'));
       return expansion.fill(text, plain, (place) => {
         if (!path) throw new SecretLeakError(place, 'a secret cannot be part of a key');
@@ -67,10 +69,13 @@ function split(value: Json, part: Part): Manifest[] {
   if (kind === 'List' || (typeof kind === 'string' && kind.endsWith('List') && Array.isArray(items))) {
     if (items !== null && !Array.isArray(items))
       throw new SourceError(place(['items']), 'items must be a list');
-    return (items ?? []).flatMap((item, index) => split(item, partOfItem(part, index)));
+    return (items ?? []).flatMap((item, index) => split(withTypeOf(value, item), partOfItem(part, index)));
   }
-  for (const path of [['apiVersion'], ['kind'], ['metadata', 'name']]) requireText(value, path, part);
+  for (const path of [['apiVersion'], ['kind']]) requireText(value, path, part);
+  useGenerateName(value, part);
+  requireText(value, ['metadata', 'name'], part);
   const object = value as Manifest['object'];
+  mergeRepeatedEntries(object);
   return [
     {
       object,
@@ -78,6 +83,26 @@ function split(value: Json, part: Part): Manifest[] {
       leaks: secrets.filter(({ path }) => !isSecretData(object, path)).map((use) => leak(object, use)),
     },
   ];
+}
+
+/** The API server leaves the type off the items of a list such as ConfigMapList. */
+function withTypeOf({ apiVersion = null, kind }: JsonObject, item: Json): Json {
+  if (kind === 'List' || typeof kind !== 'string' || !isJsonObject(item)) return item;
+  return { apiVersion, kind: kind.replace(/List$/, ''), ...item };
+}
+
+/** Each execution of a Job gets a suffix anyway. Any other object must be found again by its name. */
+function useGenerateName({ apiVersion, kind, metadata }: JsonObject, { place }: Part): void {
+  if (!isJsonObject(metadata) || metadata.name || typeof metadata.generateName !== 'string') return;
+  const name = metadata.generateName.replace(/[-.]+$/, '');
+  if (apiVersion !== 'batch/v1' || kind !== 'Job') {
+    throw new MalformedError(
+      place(['metadata', 'generateName']),
+      'only a Job can have generateName, because later runs must find any other object again: write name in its place',
+    );
+  }
+  metadata.name = name;
+  delete metadata.generateName;
 }
 
 function partOfItem({ secrets, isFilled, place }: Part, index: number): Part {

@@ -3,7 +3,8 @@ import { messageOf } from '../values/errors.ts';
 import { Limits } from '../values/limits.ts';
 import { lineStarts, MalformedError, type Place, type Source } from './source.ts';
 
-export const LITERAL_HINT = 'if these braces are meant for another program, write \\{{ for a literal {{';
+export const LITERAL_HINT =
+  'if these braces are meant for another program, write \\{{ for a literal {{, or move the file to manifests/';
 export const GO_HINT = 'templates are Handlebars, not Go: write {{params.NAME}} and {{#if x}}...{{/if}}';
 export const CURLY_QUOTE = /[“”„‘’]/;
 export const QUOTES_HINT = 'typographic quotes do not quote: use " or \'';

@@ -25,6 +25,7 @@ interface Compiled {
 
 const PARTIAL = /^((?:.*\/)?)_([^/]+?)(?:\.(?:ya?ml|tpl))?$/;
 const PARSES_KEPT = 4;
+const MANIFESTS = 'manifests/';
 
 function under(folder: string, files: Readonly<Record<string, string>>): Map<string, string> {
   const entries = Object.entries(files).filter(([path]) => path.startsWith(folder));
@@ -42,9 +43,9 @@ function partialsAmong(paths: string[]): Map<string, string> {
   return partials;
 }
 
-/** A package's templates. Each is parsed and checked on first use. */
+/** A package's templates and plain manifests. Each is parsed and checked on first use. */
 export class Templates {
-  /** Paths under templates/, without the partials. */
+  /** What a task can list: paths under templates/ without the partials, and `manifests/NAME`. */
   readonly names: readonly string[];
   /** Paths under templates/, by the partial's name. */
   readonly partials: ReadonlyMap<string, string>;
@@ -52,8 +53,11 @@ export class Templates {
   readonly files: ReadonlyMap<string, string>;
   readonly declared: Declared;
   readonly #texts: ReadonlyMap<string, string>;
+  /** Text by path in the package. */
+  readonly #manifests: ReadonlyMap<string, string>;
   readonly #library: Library & Surroundings;
   readonly #template = memoize(Infinity, (name) => this.#compile(this.#source(name)));
+  readonly #manifest = memoize(Infinity, (name) => readPlainManifest(name, this.#manifests.get(name) ?? ''));
   readonly #inline = memoize(2000, (text) => this.#compile({ text }));
 
   constructor(packageFiles: Readonly<Record<string, string>>, declared: Declared) {
@@ -61,7 +65,11 @@ export class Templates {
     this.#texts = under('templates/', packageFiles);
     this.files = under('files/', packageFiles);
     const paths = [...this.#texts.keys()];
-    this.names = paths.filter((path) => !PARTIAL.test(path));
+    // A package may have a folder templates/manifests/, whose files are listed in the same way.
+    this.#manifests = new Map(
+      Object.entries(packageFiles).filter(([path]) => path.startsWith(MANIFESTS) && !this.#texts.has(path)),
+    );
+    this.names = [...paths.filter((path) => !PARTIAL.test(path)), ...this.#manifests.keys()];
     this.partials = partialsAmong(paths);
     this.#library = {
       declared,
@@ -75,6 +83,11 @@ export class Templates {
     };
   }
 
+  /** The path in the package of a file that a task lists. */
+  pathOf(name: string): string {
+    return this.#manifests.has(name) ? name : `templates/${name}`;
+  }
+
   /** A secret anywhere but in a Secret's data or stringData is an error. */
   renderObjects(name: string, scope: Scope): KubeObject[] {
     return this.renderManifests(name, scope).map(({ object, leaks: [leak] }) => {
@@ -85,6 +98,7 @@ export class Templates {
 
   /** For verification: the objects with their places, and leaks as data. */
   renderManifests(name: string, scope: Scope, probe?: Probe): Manifest[] {
+    if (this.#manifests.has(name)) return this.#manifest(name)();
     const template = this.#template(name);
     const expansion = this.#expand(template, scope, probe);
     const { text } = expansion;
@@ -93,7 +107,7 @@ export class Templates {
     const parsed = template.parses.get(text) ?? parseYaml(text, locate);
     if (template.parses.size >= PARSES_KEPT && !template.parses.has(text)) template.parses.clear();
     template.parses.set(text, parsed);
-    return toManifests(expansion, parsed, locate);
+    return toManifests(parsed, locate, expansion);
   }
 
   /** Renders each string and key in a task's spec. A string that is exactly one expression keeps its type. */
@@ -126,7 +140,7 @@ export class Templates {
 
   /** What a template reads and what is wrong with it, in every branch. */
   survey(name: string): Survey {
-    return this.#template(name).survey;
+    return this.#manifests.has(name) ? emptySurvey() : this.#template(name).survey;
   }
 
   surveyText(text: string): Survey {
@@ -176,6 +190,14 @@ export class Templates {
     if (text === undefined) throw new InputError(noSuchFile(name, this.files.keys()));
     return isScript(name, text) ? text.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n') : text;
   }
+}
+
+/** Parses once. Each call of the result gives new objects, since callers change them. */
+function readPlainManifest(name: string, text: string): () => Manifest[] {
+  const source = { name, text: plainText(text) };
+  const locate = (offset: number): Place => ({ source, offset });
+  const parsed = parseYaml(source.text, locate);
+  return () => toManifests(parsed, locate);
 }
 
 export const SECRET_IN_SPEC =

@@ -1,5 +1,5 @@
 import { isAlias, isMap, isNode, isScalar, isSeq, type Node, type Scalar, type YAMLMap } from 'yaml';
-import { isJsonObject, type Json, type JsonObject } from '../values/json.ts';
+import { isJsonObject, sameJson, type Json, type JsonObject } from '../values/json.ts';
 import { Limits } from '../values/limits.ts';
 import { setOwn, sizeOf, typeName, type Path } from './data.ts';
 import { isPlaceholder } from './scope.ts';
@@ -11,12 +11,14 @@ export interface ConvertOptions {
   locate: Locate;
   /** For kplan's own files: keys, and numbers that cannot be held exactly, stay as they are spelt. */
   keepSpelling?: boolean;
+  /** For published manifests: a key may be repeated with the same value. */
+  allowEqualDuplicates?: boolean;
   /** Puts template values into a scalar; undefined if it holds none. A key has no path. */
   fill?: (text: string, plain: boolean, path: Path | undefined) => Json | undefined;
 }
 
 const BYTES_PER_NODE = 24;
-const CORE_TAG = 'tag:yaml.org,2002:';
+export const CORE_TAG = 'tag:yaml.org,2002:';
 const TAG_TYPES: Record<string, string> = { int: 'number', float: 'number', bool: 'boolean', null: 'object' };
 
 /** Turns parsed YAML into JSON. */
@@ -80,8 +82,10 @@ export class YamlConverter {
         continue;
       }
       const key = this.#key(pair.key, node);
-      if (Object.hasOwn(object, key)) throw this.#duplicate(pair.key, key);
-      setOwn(object, key, this.#child(key, pair.value));
+      const value = this.#child(key, pair.value);
+      if (Object.hasOwn(object, key) && !(this.#options.allowEqualDuplicates && sameJson(object[key], value)))
+        throw this.#duplicate(pair.key, key);
+      setOwn(object, key, value);
     }
     for (const [key, value] of merged.flatMap((source) => Object.entries(source))) {
       if (!Object.hasOwn(object, key)) setOwn(object, key, value);
@@ -90,8 +94,10 @@ export class YamlConverter {
   }
 
   #duplicate(node: unknown, key: string): SourceError {
-    if (isScalar(node) && node.source === key) return this.#malformed(node, `duplicate key ${excerpt(key)}`);
-    return new SourceError(this.#options.locate(offsetOf(node)), `duplicate key ${excerpt(key)}`);
+    const hint = this.#options.allowEqualDuplicates ? ': remove the earlier one, which kubectl ignores' : '';
+    const problem = `duplicate key ${excerpt(key)}${hint}`;
+    if (isScalar(node) && node.source === key) return this.#malformed(node, problem);
+    return new SourceError(this.#options.locate(offsetOf(node)), problem);
   }
 
   #mergeSources(node: unknown): JsonObject[] {

@@ -44,7 +44,7 @@ export function parseYaml(text: string, locate: Locate): ParsedYaml {
   const parsed = { roots: [] as Node[], aliases: new Map<Node, Node>() };
   try {
     // The library's own check for duplicate keys is quadratic, and would come before values go in.
-    for (const document of parseAllDocuments(text, {
+    for (const document of parseAllDocuments(withPlainSeparators(text), {
       schema: 'failsafe',
       uniqueKeys: false,
       prettyErrors: false,
@@ -63,6 +63,11 @@ export function parseYaml(text: string, locate: Locate): ParsedYaml {
   return parsed;
 }
 
+/** kubectl also ends a document at `---# comment`. Offsets stay as they are. */
+function withPlainSeparators(text: string): string {
+  return text.replaceAll(/^---#.*/gm, (line) => '---'.padEnd(line.length));
+}
+
 function refuseInvisibles(text: string, locate: Locate): void {
   // oxlint-disable-next-line no-control-regex -- finding them is the point
   const control = /[\0-\x08\v\f\x0E-\x1F]/.exec(text);
@@ -79,6 +84,8 @@ function explain(error: YAMLError, text: string): string {
   const line = text.slice(text.lastIndexOf('\n', start) + 1, start + 200).split('\n', 1)[0] ?? '';
   if (error.code === 'TAB_AS_INDENT') return 'invalid YAML: indent with spaces, not tabs';
   if (error.code === 'RESOURCE_EXHAUSTION') return `nested more than ${Limits.yamlDepth} levels deep`;
+  if (text[start] === '{' && text.slice(0, start).trimEnd().endsWith('}') && text.trimStart().startsWith('{'))
+    return 'invalid YAML: put a line with --- between two JSON objects';
   const slip = SLIPS.find(([pattern]) => pattern.test(line));
   if (slip) return slip[1];
   const [message = ''] = error.message.split(': ', 1);

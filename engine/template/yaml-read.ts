@@ -2,8 +2,28 @@ import { isAlias, isScalar, type Node } from 'yaml';
 import type { Json } from '../values/json.ts';
 import type { Path } from './data.ts';
 import { plainText, type Place, type Source } from './source.ts';
-import { YamlConverter } from './yaml-convert.ts';
+import { CORE_TAG, YamlConverter } from './yaml-convert.ts';
 import { entryAt, offsetOf, parseYaml, type ParsedYaml } from './yaml-parse.ts';
+
+/** How a scalar was written, with the parts that are not in its value. */
+export interface WrittenScalar {
+  /** Before it got a type. */
+  text: string;
+  /** As it stands in the file, with its quotes. */
+  raw: string;
+  /** Whether YAML chose its type: it has no quotes and no tag. */
+  isPlain: boolean;
+  /** A key in braces with no colon after it, as in `{a=b}`. */
+  isBareKey: boolean;
+  /** A comment such as `#ff0000` follows it, with no space after the `#`. */
+  isCutAtHash: boolean;
+  /** It has an anchor that no alias uses. */
+  hasIdleAnchor: boolean;
+  /** Without the `!!`. */
+  tag?: string;
+}
+
+const CUT_AT_HASH = /[ \t]*#\S/y;
 
 /** A document of one of kplan's own files, which remembers where and how each value was written. */
 export class YamlDocument {
@@ -11,6 +31,7 @@ export class YamlDocument {
   readonly source: Source;
   readonly #parsed: ParsedYaml;
   readonly #root: Node;
+  #aliased?: ReadonlySet<Node>;
 
   constructor(value: Json, source: Source, parsed: ParsedYaml, root: Node) {
     this.value = value;
@@ -37,9 +58,26 @@ export class YamlDocument {
 
   /** The text of a scalar before it got a type: `1.10`, `no`, `0644`. */
   spelling(path: Path): string | undefined {
-    const { value, exact } = entryAt(this.#parsed, this.#root, path);
+    return this.written(path)?.text;
+  }
+
+  /** Undefined for a list, a map, and a path that the document does not have. */
+  written(path: Path): WrittenScalar | undefined {
+    const { key, value, exact } = entryAt(this.#parsed, this.#root, path);
     const node = isAlias(value) ? this.#parsed.aliases.get(value) : value;
-    return exact && isScalar(node) ? node.source : undefined;
+    if (!exact || !isScalar(node)) return undefined;
+    const [start = 0, end = 0] = node.range ?? [];
+    this.#aliased ??= new Set(this.#parsed.aliases.values());
+    CUT_AT_HASH.lastIndex = end;
+    return {
+      text: String(node.source),
+      raw: this.source.text.slice(start, end),
+      isPlain: node.type === 'PLAIN' && !node.tag,
+      isBareKey: value === key,
+      isCutAtHash: node.type === 'PLAIN' && CUT_AT_HASH.test(this.source.text),
+      hasIdleAnchor: Boolean(node.anchor) && !this.#aliased.has(node),
+      tag: node.tag?.replace(CORE_TAG, ''),
+    };
   }
 }
 

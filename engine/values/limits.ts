@@ -9,6 +9,8 @@ export const Limits = {
   /** Of the values that are not secret, as JSON. A run's status holds the parameters twice, and its arguments. */
   parameterBytes: 100 * 1024,
   argumentBytes: 16 * 1024,
+  /** Of the secret values. A Secret holds 1 MiB, and kplan's keep several versions of a value. */
+  secretBytes: 200 * 1024,
   timeoutDays: 3650,
   outputBytes: 16 * 1024,
   outputDepth: 64,

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import validate from '../../../schemas/generated/test-validator.cjs';
 import type { ObjectAssertion, PackageTest, TestFile, TestStep } from '../../../schemas/generated/test.ts';
 import { Findings } from '../../package/findings.ts';
-import { valuesAsSpelt } from '../../package/given-values.ts';
+import { refuseChangedSpelling, valuesAsSpelt } from '../../package/given-values.ts';
 import type { Parameter } from '../../package/package.ts';
 import { checkSchema } from '../../package/schema-check.ts';
 import { readTextFile, unreadable } from '../../package/text-file.ts';
@@ -90,6 +90,9 @@ function casesIn(document: YamlDocument, file: string, findings: Findings): Test
       complain(['name'], `there is already a test named ${test.name}`);
     for (const [at, step] of test.steps.entries())
       checkStep(step, (path, message) => complain(['steps', at, ...path], message));
+    for (const [at, { render }] of test.steps.entries())
+      if (render?.outputs)
+        refuseChangedSpelling(document, ['tests', index, 'steps', at, 'render', 'outputs']);
     const locate = (path: Path): string =>
       `${file}:${positionOf(document.place(['tests', index, ...path])).line}`;
     const values: ValuesAt = (path, declarations) =>

@@ -54,8 +54,8 @@ function outputKeys(task: Task, pkg: Package): string[] | undefined {
 }
 
 /** Also true where a kind, or a whole object, comes from an expression or a partial. */
-function mayYieldJob(template: string, { files }: Package): boolean {
-  const text = files[`templates/${template}`];
+function mayYieldJob(template: string, { files, templates }: Package): boolean {
+  const text = files[templates.pathOf(template)];
   return text === undefined || /Job|^(- |<<: *)?\{\{(?![#/!]|else)|\bkind\W{1,4}(\{\{|List)/m.test(text);
 }
 

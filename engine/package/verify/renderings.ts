@@ -36,6 +36,11 @@ export function checkTemplate(verification: Verification, name: string, tasks: T
   for (const problem of survey.problems)
     findings.report(tasks.length > 0 ? 'error' : 'warning', 'template', problem);
   if (tasks.length === 0) return [];
+  const hidden = pkg.templates.pathOf(name) !== name && name.startsWith('manifests/') && pkg.files[name];
+  if (hidden) {
+    const problem = `${name} could mean this file or templates/${name}: rename one`;
+    findings.error('template', { source: { name, text: hidden }, offset: 0 }, problem);
+  }
   for (const reference of survey.references) checkRead(verification, reference, uses);
   const scope = verification.sampleScope(uses[0]?.plan);
   const outcomes = explore(

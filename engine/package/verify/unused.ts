@@ -54,8 +54,13 @@ function checkFiles(verification: Verification, surveys: Survey[]): void {
     offset: 0,
   });
   for (const [name, tasks] of tasksByTemplate(verification)) {
+    const path = pkg.templates.pathOf(name);
     if (tasks.length === 0)
-      findings.warn('unused', top(`templates/${name}`), `unused template ${name}: no task lists it`);
+      findings.warn(
+        'unused',
+        top(path),
+        `unused ${path === name ? 'manifest' : 'template'} ${name}: no task lists it`,
+      );
   }
   const included = new Set(surveys.flatMap(({ partials }) => [...partials]));
   for (const [name, path] of pkg.templates.partials) {

@@ -63,7 +63,7 @@ async function verifyParsed(parsed: ParsedPackage, findings: Findings, warnings:
 
 function checkQuotes({ findings, pkg }: Verification): void {
   for (const [name, text] of Object.entries(pkg.files)) {
-    if (/^(files|embedded)\//.test(name)) continue;
+    if (/^(files|manifests|embedded)\//.test(name)) continue;
     for (const place of curlyQuotedValues({ name, text })) findings.warn('yaml', place, QUOTES_HINT);
   }
 }

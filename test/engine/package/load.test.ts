@@ -144,7 +144,7 @@ test("a plain value keeps its spelling for a child's parameter that takes text",
     'operator.yaml': parent['operator.yaml']
       .replace(': tag', ': 3.0')
       .replace(': land', ': NO')
-      .replace(': mode', ': 0644'),
+      .replace(': mode', ': 0o644'),
     ...within('child', packageFiles({ parameters })),
   });
   const { operator } = parsePackage((await loadPackage(folder)).files);

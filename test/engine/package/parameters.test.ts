@@ -51,11 +51,7 @@ test.each([
   [{ pattern: '^(a+)+$' }, `${'a'.repeat(100)}!`, 'must match the pattern'],
   [{ type: 'array', uniqueItems: true }, '[1, 1]', 'the same item twice'],
   [{ type: 'array', items: { required: ['name'] } }, '[{name: a}, {}]', 'X[1] must have the key name'],
-  [
-    { type: 'map', additionalProperties: { type: 'string' } },
-    '{a: 1}',
-    'X.a must be a string, not 1: put it in quotes',
-  ],
+  [{ type: 'map', additionalProperties: { type: 'string' } }, '{a: [1]}', 'X.a must be a string, not a list'],
   [{ type: 'map', properties: { size: {} }, additionalProperties: false }, '{szie: 1}', 'did you mean size?'],
   [{ type: 'map', propertyNames: { maxLength: 1 } }, '{ab: 1}', 'X.ab is a key that must have at most'],
   [{ type: 'integer', anyOf: [{ const: 0 }, { minimum: 3 }] }, '1', 'must be 0, or must be at least 3'],
@@ -127,10 +123,10 @@ test.for([
   });
 });
 
-test('-p wins over a file and a later -p over an earlier, and valueFrom passes through', async (context) => {
+test('-p wins over a file, and valueFrom passes through', async (context) => {
   const PASSWORD = { valueFrom: { secretKeyRef: { name: 'db', key: 'password' } } };
   expect(
-    await given(context, `N: 5\nPASSWORD: ${JSON.stringify(PASSWORD)}`, ['N=6', 'N=7', 'HOST=a=b']),
+    await given(context, `N: 5\nPASSWORD: ${JSON.stringify(PASSWORD)}`, ['N=7', 'N=7', 'HOST=a=b']),
   ).toEqual({ N: 7, HOST: 'a=b', PASSWORD });
 });
 
@@ -145,6 +141,7 @@ test.for([
   ['PASSWORD: {valueFrom: {secretKeyRef: {name: db}}}', [], /with a name and a key/],
   [Buffer.from('N: 1\nHOST: café', 'latin1'), [], /values.yaml:2: this is not UTF-8 text/],
   ['', ['hunter2'], /^-p takes KEY=VALUE, but one has no key and "="$/],
+  ['', ['N=6', 'N=7'], /^-p N is given twice, with different values: give it once$/],
   ['', ['__proto__=1'], /unknown parameter __proto__/],
 ] as const)('bad values %# are refused', async ([text, assignments, message], context) => {
   await expect(given(context, text, [...assignments])).rejects.toThrow(message);
