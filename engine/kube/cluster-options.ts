@@ -1,4 +1,5 @@
 import type { KubeObject } from '../values/kube-object.ts';
+import type { Fence } from './fence.ts';
 import type { RequestObserver } from './requester.ts';
 import type { WatchSeconds } from './watched-objects.ts';
 
@@ -6,6 +7,10 @@ export interface ClusterOptions {
   signal?: AbortSignal;
   /** Runs before every attempt of every write and exec. If it throws, nothing is sent. */
   beforeWrite?: () => void | Promise<void>;
+  /** Writes are sent only while it is held, and the server gives them up before it lapses. */
+  fence?: Fence;
+  /** Hears of an object that a fenced write made after its deadline, because the network held the request back. */
+  onLateCreate?: (object: KubeObject) => Promise<void>;
   /** Hears the server's warnings, such as of a deprecated API. */
   onWarning?: (warning: string) => void;
   /** Hears of each request for an object or a list as it begins. */

@@ -71,15 +71,32 @@ export class Cluster implements View {
   }
 
   /** A view of the same client. Its options come on top of this one's. */
-  with({ signal, beforeWrite, onWarning, onCall }: ClusterOptions): Cluster {
+  with({ signal, beforeWrite, fence, onLateCreate, onWarning, onCall }: ClusterOptions): Cluster {
     const { caller } = this;
     return new Cluster(this.shared, {
       user: caller.user,
       signals: signal ? [...caller.signals, signal] : caller.signals,
       beforeWrite: beforeWrite ? [...caller.beforeWrite, beforeWrite] : caller.beforeWrite,
+      fence: fence ?? caller.fence,
+      onLateCreate: onLateCreate ?? caller.onLateCreate,
       onWarning: onWarning ?? caller.onWarning,
       onCall: onCall ?? caller.onCall,
     });
+  }
+
+  /** The same identity, without this view's signals, hooks and fence. */
+  detached(): Cluster {
+    const { shared, caller } = this;
+    return new Cluster(shared, { user: caller.user, signals: [shared.transport.closed], beforeWrite: [] });
+  }
+
+  /**
+   * Resolves when no fenced write that a view with this signal has sent so far can take effect any more:
+   * each was answered, or the server has given it up. It takes no request, and as a rule no time.
+   */
+  async writesEnded(signal: AbortSignal): Promise<void> {
+    const ended = this.caller.fence?.writes.ended(({ signals }) => signals.includes(signal));
+    if (ended) await abortable(ended, this.signals);
   }
 
   /** The server's clock, to within a second. */

@@ -42,19 +42,19 @@ export class ApiError extends Error {
   }
 }
 
+const NEVER_SENT = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'ECREDENTIALS'];
+
 /** No answer came. A write may still have been made, unless `sent` is false. */
 export class UnreachableError extends Error {
   override name = 'UnreachableError';
   /** Node's code for the cause, such as ECONNRESET. */
   readonly code: string | undefined;
+  readonly sent: boolean;
 
-  constructor(message: string, code?: string) {
+  constructor(message: string, code?: string, sent = !NEVER_SENT.includes(code ?? '')) {
     super(message);
     this.code = code;
-  }
-
-  get sent(): boolean {
-    return !['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'ECREDENTIALS'].includes(this.code ?? '');
+    this.sent = sent;
   }
 }
 

@@ -4,7 +4,7 @@ import { delimiter, join, sep } from 'node:path';
 import { InputError } from '../values/errors.ts';
 import type { Connection, ExecPlugin, Impersonation, User } from './connection.ts';
 import { mergeKubeconfigs, type Kubeconfig, type Section } from './kubeconfig-file.ts';
-import { proxyFor } from '../values/proxy.ts';
+import { proxyFor } from '../values/net/proxy.ts';
 
 export type { Connection };
 

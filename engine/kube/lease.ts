@@ -3,9 +3,11 @@ import { hostname } from 'node:os';
 import { messageOf } from '../values/errors.ts';
 import { refOf, type KubeObject, type ObjectRef } from '../values/kube-object.ts';
 import { Label } from '../values/labels.ts';
-import { pause } from './abort.ts';
+import { abortable, pause } from './abort.ts';
 import type { Cluster } from './cluster.ts';
 import { isConflict, isForbidden, isNotFound, LeaseLostError } from './errors.ts';
+import type { Fence } from './fence.ts';
+import { MARGIN, SentWrites } from './sent-writes.ts';
 
 export { LeaseLostError };
 
@@ -27,17 +29,27 @@ export const LEASE = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease' } as 
 const RENEW_EVERY = 2000;
 const RETRY_EVERY = 300;
 const RENEW_TIMEOUT = 4000;
-// The gap between these two covers the error in reading the server's clock, and writes still on their way.
-const HOLDER_GIVES_UP = 10_000;
-const OTHERS_TAKE_OVER_SECONDS = 13;
+// How long after a renewal the holder gives up, and the server with it. Others wait for MARGIN more.
+const USUAL_TERM = 10_000;
+// A holder whose last renewal is older than this writes nothing before the next.
+const FRESH = 5000;
+// Admission webhooks may take 30 s.
+const SLOW_WRITES = { timeout: 32_000, term: 32_000 + FRESH, keptFor: 600_000 };
+// An answer may show that an object was made too late, and taking that back needs a few requests.
+const WAIT_ON_RELEASE = 10_000;
 
 /** Proof that an executor is alive. Once lost it stays lost: acquire another. */
-export class ExecutorLease {
+export class ExecutorLease implements Fence {
   readonly name: string;
   readonly namespace: string;
   private readonly losing = new AbortController();
   /** Aborts with a LeaseLostError, also on release. */
   readonly lost = this.losing.signal;
+  readonly writes = new SentWrites();
+  /** For how long after the last renewal it is held. */
+  private term = USUAL_TERM;
+  private slowWritesUntil = 0;
+  private readonly awaitingRenewal = new Set<() => void>();
   private watchdog?: NodeJS.Timeout;
   private trouble = 'this process was paused or starved';
 
@@ -48,7 +60,7 @@ export class ExecutorLease {
   ) {
     this.name = lease.metadata.name;
     this.namespace = lease.metadata.namespace ?? '';
-    this.extend(renewed);
+    this.extend(renewed, USUAL_TERM);
     void this.keepRenewing();
   }
 
@@ -66,7 +78,7 @@ export class ExecutorLease {
       metadata: { name, namespace, labels: { [Label.managedBy]: 'kplan', ...labels }, annotations },
       spec: {
         holderIdentity: options.holder ?? `${hostname()}/${process.pid}`,
-        leaseDurationSeconds: OTHERS_TAKE_OVER_SECONDS,
+        leaseDurationSeconds: durationOf(USUAL_TERM),
         acquireTime: now,
         renewTime: now,
       },
@@ -79,32 +91,65 @@ export class ExecutorLease {
 
   /** Asks the clocks, not a timer: after a pause, the next write may come before any timer fires. */
   assertHeld(): void {
-    if (since(this.renewed) >= HOLDER_GIVES_UP) this.lose(`it was not renewed in time: ${this.trouble}`);
+    if (since(this.renewed) >= this.term) this.lose(`it was not renewed in time: ${this.trouble}`);
     this.lost.throwIfAborted();
   }
 
-  /** Never fails: a Lease that cannot be deleted lapses. */
+  timeToWrite(): number {
+    this.assertHeld();
+    const age = since(this.renewed);
+    if (age > FRESH) return 0;
+    if (!this.writesAreSlow()) return USUAL_TERM - age;
+    return this.term - age >= SLOW_WRITES.timeout ? SLOW_WRITES.timeout : 0;
+  }
+
+  async whenWritable(): Promise<void> {
+    while (this.timeToWrite() <= 0) {
+      await abortable(new Promise<void>((resolve) => this.awaitingRenewal.add(resolve)), [this.lost]);
+    }
+  }
+
+  allowSlowWrites(): void {
+    this.slowWritesUntil = performance.now() + SLOW_WRITES.keptFor;
+  }
+
+  /** Never fails. A Lease that cannot be deleted lapses, and so does one whose writes may still take effect. */
   async release(): Promise<void> {
     this.lose('it was released');
+    if (this.writes.size > 0) {
+      const patience = new AbortController();
+      await Promise.race([this.writes.answered(), pause(WAIT_ON_RELEASE, [patience.signal])]);
+      patience.abort();
+      if (this.writes.size > 0) return;
+    }
     await this.cluster
       .with({ signal: AbortSignal.timeout(RENEW_TIMEOUT) })
       .delete(refOf(this.lease), { uid: this.lease.metadata.uid })
       .catch(() => {});
   }
 
+  private writesAreSlow(): boolean {
+    return performance.now() < this.slowWritesUntil;
+  }
+
+  private nextTerm(): number {
+    return Math.max(this.writesAreSlow() ? SLOW_WRITES.term : USUAL_TERM, this.writes.timeLeft());
+  }
+
   private lose(why: string): void {
     clearTimeout(this.watchdog);
     const error = new LeaseLostError(`lost Lease ${this.name} in namespace ${this.namespace}: ${why}`);
-    const age = since(this.renewed);
-    error.inOutage = age >= HOLDER_GIVES_UP - RETRY_EVERY && age < OTHERS_TAKE_OVER_SECONDS * 1000;
+    const overdue = since(this.renewed) - this.term;
+    error.inOutage = overdue >= -RETRY_EVERY && overdue < MARGIN;
     this.losing.abort(error);
   }
 
-  private extend(sent: Moment): void {
+  private extend(sent: Moment, term: number): void {
     this.renewed = sent;
+    this.term = term;
     clearTimeout(this.watchdog);
     const expire = (): void => this.lose(`it was not renewed in time: ${this.trouble}`);
-    this.watchdog = setTimeout(expire, HOLDER_GIVES_UP - since(sent)).unref();
+    this.watchdog = setTimeout(expire, Math.max(term - since(sent), 0)).unref();
   }
 
   private async keepRenewing(): Promise<void> {
@@ -122,13 +167,19 @@ export class ExecutorLease {
     const cluster = this.cluster.with({ signal: this.lost, beforeWrite: () => this.assertHeld() });
     const { uid, resourceVersion } = this.lease.metadata;
     const sent = moment();
+    const term = this.nextTerm();
+    // A shorter term may get through though its answer does not.
+    this.extend(this.renewed, Math.min(this.term, since(this.renewed) + term));
     try {
       // A patch, as an update would create a deleted Lease anew. The version keeps a late one from undoing a later.
-      const patch = { metadata: { resourceVersion }, spec: { renewTime: microTime(cluster.now()) } };
+      const spec = { renewTime: microTime(cluster.now()), leaseDurationSeconds: durationOf(term) };
+      const patch = { metadata: { resourceVersion }, spec };
       const sending = { timeout: RENEW_TIMEOUT, retry: 'never', urgent: true } as const;
       this.lease = await cluster.patch<Lease>(refOf(this.lease), patch, sending);
       this.assertHeld();
-      this.extend(sent);
+      this.extend(sent, term);
+      for (const resume of this.awaitingRenewal) resume();
+      this.awaitingRenewal.clear();
       return true;
     } catch (error) {
       if (this.lost.aborted) return false;
@@ -142,6 +193,10 @@ export class ExecutorLease {
       return false;
     }
   }
+}
+
+function durationOf(term: number): number {
+  return Math.ceil((term + MARGIN) / 1000);
 }
 
 /** When others may take over, in milliseconds on the server's clock. */

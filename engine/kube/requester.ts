@@ -1,7 +1,9 @@
 import type { IncomingMessage } from 'node:http';
 import { isJsonObject } from '../values/json.ts';
+import type { KubeObject } from '../values/kube-object.ts';
 import { backOff, pause, throwIfAborted, type Signals } from './abort.ts';
 import { ApiError, isTransient, UnreachableError, type Action, type Status } from './errors.ts';
+import { type Answer, type Fence, type Gate, sendFenced } from './fence.ts';
 import { Slots } from './slots.ts';
 import type { Attempt, Transport } from './transport.ts';
 
@@ -30,6 +32,8 @@ export interface Caller {
   user?: string;
   signals: Signals;
   beforeWrite: readonly (() => void | Promise<void>)[];
+  fence?: Fence;
+  onLateCreate?: (object: KubeObject) => Promise<void>;
   onWarning?: (warning: string) => void;
   onCall?: (answer: Promise<unknown>) => void;
 }
@@ -67,7 +71,15 @@ export class Requester {
 
   text(request: ApiRequest, caller: Caller): Promise<string> {
     const attempt = attemptOf(request);
-    const once = async (): Promise<string> => this.read(await this.open(request, attempt, caller), caller);
+    const send = async (gate?: Gate): Promise<Answer> => {
+      const response = await this.open(request, { ...attempt, gate }, caller);
+      return { status: response.statusCode ?? 0, text: await this.read(response, caller) };
+    };
+    const { fence } = caller;
+    const once = async (): Promise<string> =>
+      fence && attempt.method !== 'GET' && !request.query?.dryRun
+        ? sendFenced(request, { ...caller, fence }, { send, serverTime: () => this.transport.now() })
+        : (await send()).text;
     if (request.urgent) return this.retrying(request, caller, once);
     // A slow tenant holds up only itself, and a beforeWrite hook that writes never waits for its own slot.
     const lane = `${caller.user ?? ''}/${attempt.method === 'GET' ? 'read' : caller.beforeWrite.length}`;
@@ -114,6 +126,7 @@ export class Requester {
     for (let renewed = false; ; renewed = true) {
       const access = await this.transport.access(caller.user, caller.signals);
       if (attempt.method !== 'GET') for (const hook of caller.beforeWrite) await hook();
+      await attempt.gate?.beforeConnecting();
       let response: IncomingMessage | undefined;
       try {
         response = await this.transport.send(access, attempt, caller.signals);

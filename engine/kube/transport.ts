@@ -1,4 +1,4 @@
-import http, { type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
+import http, { type ClientRequest, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
 import https from 'node:https';
 import { urlToHttpOptions } from 'node:url';
 import { abortable, onAbort, throwIfAborted, type Signals } from './abort.ts';
@@ -6,6 +6,7 @@ import { openRoute, type Route } from './agent.ts';
 import type { Connection, Impersonation } from './connection.ts';
 import { Credentials, type Credential } from './credentials.ts';
 import { UnreachableError } from './errors.ts';
+import type { Gate } from './fence.ts';
 
 /** All that is needed to send a request as someone. */
 export interface Access {
@@ -23,6 +24,8 @@ export interface Attempt {
   /** Milliseconds for the whole answer; with `stream`, for its headers. */
   timeout: number;
   stream?: boolean;
+  /** Decides at the last moment whether it is sent. Once it has been, only `close` cuts it off. */
+  gate?: Gate;
 }
 
 const CONNECT_TIMEOUT = 10_000;
@@ -34,7 +37,7 @@ export class Transport {
   readonly closed = this.closing.signal;
   private readonly url: URL;
   private readonly address: http.RequestOptions;
-  private routing?: { cert?: string; route: Promise<Route> };
+  private routing?: { cert?: string; route: Route };
   private clockOffset = 0;
 
   constructor(readonly connection: Connection) {
@@ -50,7 +53,7 @@ export class Transport {
 
   close(): void {
     this.closing.abort(new UnreachableError('the connection to the cluster was closed', 'ECLOSED'));
-    this.routing?.route.then(({ agent }) => agent.destroy()).catch(() => {});
+    this.routing?.route.agent.destroy();
   }
 
   async access(user: string | undefined, signals: Signals): Promise<Access> {
@@ -65,7 +68,7 @@ export class Transport {
     if (credential.authorization && this.url.protocol === 'https:') {
       headers.authorization = credential.authorization;
     }
-    return { credential, headers, route: await this.routing.route };
+    return { credential, headers, route: this.routing.route };
   }
 
   /** Resolves once the headers are in. An abort or the deadline also breaks the body. */
@@ -81,42 +84,59 @@ export class Transport {
         headers: { ...access.headers, ...attempt.headers },
       });
       let response: IncomingMessage | undefined;
+      let sent = false;
       const fail = (error: unknown): void => {
         reject(error);
+        tidy();
         // Once it is complete, the socket may already serve another request.
         if (!response?.complete) (response ?? request).destroy(error as Error);
       };
-      const expire = (after: number): NodeJS.Timeout =>
-        setTimeout(
-          () => fail(this.unreachable({ code: 'ETIMEDOUT', message: `no answer in ${after / 1000}s` })),
-          after,
-        );
-      const deadline = expire(attempt.timeout);
-      const connecting = request.reusedSocket ? undefined : expire(CONNECT_TIMEOUT);
-      const stopListening = onAbort(signals, fail);
-      request.on('finish', () => clearTimeout(connecting));
-      request.on('error', (error) => reject(this.unreachable(error)));
-      request.on('close', () => {
-        clearTimeout(deadline);
-        clearTimeout(connecting);
+      const cancelDeadline = this.expire(attempt.timeout, (cause) => fail(this.unreachable(cause, sent)));
+      const connected = this.expire(CONNECT_TIMEOUT, (cause) => fail(this.unreachable(cause, false)));
+      let stopListening = onAbort(signals, fail);
+      const tidy = (): void => {
+        cancelDeadline();
+        connected();
         stopListening();
+      };
+      const commit = (): void => {
+        sent = true;
+        if (!attempt.gate) return;
+        stopListening();
+        stopListening = onAbort([this.closed], fail);
+      };
+      request.on('socket', () => {
+        connected();
+        transmit(request, attempt, { commit, fail });
       });
+      request.on('error', (error) => fail(this.unreachable(error, sent)));
+      request.on('close', tidy);
       request.on('response', (message) => {
         response = message.on('error', () => {});
-        if (attempt.stream && message.statusCode === 200) clearTimeout(deadline);
+        if (attempt.stream && message.statusCode === 200) cancelDeadline();
         this.readClock(message.headers.date, sentAt);
         resolve(message);
       });
-      request.end(attempt.body);
     });
   }
 
-  unreachable(error: unknown): UnreachableError {
+  unreachable(error: unknown, sent?: boolean): UnreachableError {
     if (error instanceof UnreachableError) return error;
     const { code, message } = error as NodeJS.ErrnoException;
     const cause = message === 'aborted' ? 'the connection broke' : message?.trim() || code;
     const via = this.connection.proxy ? ` through ${new URL(this.connection.proxy).host}` : '';
-    return new UnreachableError(`cannot reach the cluster at ${this.url.origin}${via}: ${cause}`, code);
+    return new UnreachableError(`cannot reach the cluster at ${this.url.origin}${via}: ${cause}`, code, sent);
+  }
+
+  /** Returns what cancels it. A process that was paused first reads what has come in the meantime. */
+  private expire(after: number, fail: (cause: object) => void): () => void {
+    let immediate: NodeJS.Immediate | undefined;
+    const cause = { code: 'ETIMEDOUT', message: `no answer in ${after / 1000}s` };
+    const timer = setTimeout(() => (immediate = setImmediate(fail, cause)), after);
+    return () => {
+      clearTimeout(timer);
+      clearImmediate(immediate);
+    };
   }
 
   /** A Date header has whole seconds, so it only bounds the offset. Move no further than it forces us to. */
@@ -125,6 +145,31 @@ export class Transport {
     if (Number.isNaN(time)) return;
     this.clockOffset = Math.min(Math.max(this.clockOffset, time - Date.now()), time + 1000 - sentAt);
   }
+}
+
+/** Writes the request to its socket, which is ready. The server acts on no write before it has the body. */
+function transmit(
+  request: ClientRequest,
+  { gate, body }: Attempt,
+  { commit, fail }: { commit: () => void; fail: (error: unknown) => void },
+): void {
+  const step = (action: () => void): void => {
+    try {
+      if (!request.destroyed) action();
+    } catch (error) {
+      fail(error);
+    }
+  };
+  const finish = (): void => {
+    gate?.beforeBody();
+    commit();
+    request.end(body);
+  };
+  step(() => {
+    if (gate) request.path += `${request.path.includes('?') ? '&' : '?'}timeout=${gate.beforeHeaders()}ms`;
+    if (gate && body) request.write('', (error) => error ?? step(finish));
+    else finish();
+  });
 }
 
 function impersonationHeaders(who: Impersonation | undefined): OutgoingHttpHeaders {

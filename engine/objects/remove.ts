@@ -1,9 +1,9 @@
-import { podTemplateOf } from '../health/pod-template.ts';
 import type { Cluster } from '../kube/cluster.ts';
-import { isConflict, UnservedKindError } from '../kube/errors.ts';
+import { UnservedKindError } from '../kube/errors.ts';
 import { groupKind, type KubeObject, nameOf, type ObjectRef, refOf } from '../values/kube-object.ts';
 import { mapBounded } from '../values/map-bounded.ts';
 import { explainDeletion } from './assess.ts';
+import { deleteObject } from './delete-object.ts';
 import { summarise } from './observe.ts';
 
 export const PARALLEL_REQUESTS = 16;
@@ -22,19 +22,18 @@ export function isInstance(object: Pick<ObjectRef, 'apiVersion' | 'kind'>): bool
   return groupKind(object) === 'Instance.kplan.dev';
 }
 
-/** Deletes exactly these objects, by UID. Returns those that are still on their way out. */
-export async function deleteObjects(cluster: Cluster, objects: KubeObject[]): Promise<KubeObject[]> {
-  const remaining = await mapBounded(objects, PARALLEL_REQUESTS, async (object) => {
-    if (object.metadata.deletionTimestamp) return object;
-    // In the foreground, a workload is there until its pods are gone.
-    const propagation = podTemplateOf(object) ? 'Foreground' : 'Background';
-    try {
-      return await ifServed(cluster.delete(refOf(object), { uid: object.metadata.uid, propagation }));
-    } catch (error) {
-      if (isConflict(error)) return undefined;
-      throw error;
-    }
-  });
+/**
+ * Deletes exactly these objects, as they were read. Returns those that are still on their way out.
+ * `forGood` saves a request for each, and is for objects that no later run can apply again, as in an uninstall.
+ */
+export async function deleteObjects(
+  cluster: Cluster,
+  objects: KubeObject[],
+  { forGood = false } = {},
+): Promise<KubeObject[]> {
+  const remaining = await mapBounded(objects, PARALLEL_REQUESTS, (object) =>
+    ifServed(deleteObject(cluster, object, { forGood })),
+  );
   return objects.filter((_object, index) => remaining[index] !== undefined);
 }
 

@@ -3,10 +3,10 @@ import http, { type IncomingHttpHeaders, type IncomingMessage } from 'node:http'
 import https from 'node:https';
 import { valueAt } from '../../template/data.ts';
 import { InputError, messageOf } from '../../values/errors.ts';
-import { agentFor } from '../../values/http-agent.ts';
+import { agentFor } from '../../values/net/http-agent.ts';
 import type { Json } from '../../values/json.ts';
 import { Limits } from '../../values/limits.ts';
-import { proxyFor } from '../../values/proxy.ts';
+import { proxyFor } from '../../values/net/proxy.ts';
 
 export interface Request {
   url: URL;
@@ -85,7 +85,7 @@ function reasonOf(error: unknown): string | undefined {
 
 async function sendOnce({ url, method, authorization, body, ...request }: Request): Promise<Response> {
   const secure = url.protocol === 'https:';
-  const agent = await agentFor(proxyFor({ server: url.href }, process.env), secure);
+  const agent = agentFor(proxyFor({ server: url.href }, process.env), secure);
   const headers = { 'user-agent': 'kplan', ...request.headers, ...(authorization && { authorization }) };
   const options = { method, headers, agent, timeout: LONGEST_SILENCE, signal: AbortSignal.timeout(DEADLINE) };
   try {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test, type TestContext } from 'vitest';
 import { loadConnection } from '../../../engine/kube/kubeconfig.ts';
-import { proxyFor } from '../../../engine/values/proxy.ts';
+import { proxyFor } from '../../../engine/values/net/proxy.ts';
 import { InputError } from '../../../engine/values/errors.ts';
 import { writePackage } from '../../support/package-folder.ts';
 

@@ -1,5 +1,5 @@
 import { BlockList, isIP } from 'node:net';
-import { InputError } from './errors.ts';
+import { InputError } from '../errors.ts';
 
 /** The kubeconfig's proxy-url, else what HTTPS_PROXY, HTTP_PROXY and NO_PROXY say, read as kubectl reads them. */
 export function proxyFor(

@@ -1,0 +1,90 @@
+// Deletes one object in such a way that the request does nothing if it arrives after the object was applied again.
+import { podTemplateOf } from '../health/pod-template.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import { ApiError, isConflict, isNotFound, isTransient } from '../kube/errors.ts';
+import { isJsonObject, type JsonObject, sameJson } from '../values/json.ts';
+import { type KubeObject, refOf } from '../values/kube-object.ts';
+import { Label } from '../values/labels.ts';
+import { isJob } from './inventory.ts';
+import { isKept } from './owner.ts';
+
+export interface DeleteOptions {
+  /** No later run can apply the object again. */
+  forGood?: boolean;
+  /** Asked last. If it says no, the object stays. */
+  confirm?: () => Promise<boolean>;
+}
+
+// An object that changes faster than it can be read and deleted goes by its UID alone.
+const MOST_CONFLICTS = 8;
+const MARK = 'f:kplan.dev/deleting';
+
+/** Returns the object if it is still terminating. Conflicts if it has since got another owner, or is to be kept. */
+export async function deleteObject(
+  cluster: Cluster,
+  object: KubeObject,
+  { forGood, confirm }: DeleteOptions,
+): Promise<KubeObject | undefined> {
+  const ref = refOf(object);
+  const { uid } = object.metadata;
+  // In the foreground, a workload is there until its pods are gone.
+  const propagation = podTemplateOf(object) ? 'Foreground' : 'Background';
+  for (let live = object, conflicts = 0; !live.metadata.deletionTimestamp; conflicts += 1) {
+    const restless = conflicts >= MOST_CONFLICTS;
+    try {
+      if (!forGood && !restless) live = await marked(cluster, live);
+      if (confirm && !(await confirm())) return undefined;
+      const resourceVersion = restless ? undefined : live.metadata.resourceVersion;
+      return await cluster.delete(ref, { uid, resourceVersion, propagation });
+    } catch (error) {
+      if (isNotFound(error)) return undefined;
+      if (!isConflict(error)) throw error;
+      const current = await cluster.get(ref);
+      if (!current || current.metadata.uid !== uid) return undefined;
+      if (restless || !sameJson(standingOf(current), standingOf(object))) throw error;
+      live = current;
+    }
+  }
+  return object;
+}
+
+/** What callers go by when they decide to delete. */
+function standingOf(object: KubeObject): object {
+  const { labels = {} } = object.metadata;
+  return { name: labels[Label.instance], namespace: labels[Label.instanceNamespace], kept: isKept(object) };
+}
+
+/**
+ * An apply that changes nothing leaves the resourceVersion as it is, and would not stop a late delete. So our
+ * entry in managedFields first claims a label that does not exist. The next apply takes that claim away, which
+ * is a change. Unlike a real label or annotation, the claim is of no interest to any controller.
+ */
+async function marked(cluster: Cluster, object: KubeObject): Promise<KubeObject> {
+  const { resourceVersion, managedFields: before = [] } = object.metadata;
+  const managedFields = before.map((entry) => (isOurApply(entry) ? withMark(entry) : entry));
+  // No run applies a Job that exists. Without an entry of ours, any apply is a change.
+  if (isJob(object) || sameJson(managedFields, before)) return object;
+  try {
+    return await cluster.patch(refOf(object), { metadata: { resourceVersion, managedFields } });
+  } catch (error) {
+    // What may not be changed can still be deleted, and no later run could apply it either.
+    const refused = error instanceof ApiError && !isConflict(error) && !isNotFound(error);
+    if (refused && (!isTransient(error) || error.serverMessage.includes('webhook'))) return object;
+    throw error;
+  }
+}
+
+function isOurApply(entry: unknown): entry is JsonObject {
+  if (!isJsonObject(entry) || entry.operation !== 'Apply' || entry.subresource) return false;
+  return typeof entry.manager === 'string' && entry.manager.startsWith('kplan/');
+}
+
+function withMark(entry: JsonObject): JsonObject {
+  const copy = structuredClone(entry);
+  let fields = copy;
+  for (const key of ['fieldsV1', 'f:metadata', 'f:labels', MARK]) {
+    const inner = fields[key];
+    fields = fields[key] = isJsonObject(inner) ? inner : {};
+  }
+  return copy;
+}
