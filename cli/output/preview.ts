@@ -55,7 +55,7 @@ function tally({ objects }: Preview): string {
 }
 
 export function previewLines(preview: Preview, namespace: string): Line[] {
-  const { instance, plans, objects, actions } = preview;
+  const { instance, plans, objects, actions, staying } = preview;
   if (plans.length === 0 && objects.length === 0) return [[`No changes to ${instance}: no plan would run.`]];
   const heading =
     plans.length > 0
@@ -65,6 +65,7 @@ export function previewLines(preview: Preview, namespace: string): Line[] {
     [styled('bold', heading)],
     ...specLines(preview),
     ...objects.flatMap((change) => objectLines(change, namespace)),
+    ...(staying.length > 0 ? [[], ...staying.map((text) => [text])] : []),
     ...actionLines(
       'The plans would also:',
       actions.filter(({ certain }) => certain),

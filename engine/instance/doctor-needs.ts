@@ -1,18 +1,25 @@
 // The kinds and verbs that running a package takes. Pure.
 import { podTemplateOf } from '../health/pod-template.ts';
 import { addConfigHash } from '../objects/config-hash.ts';
+import { definedKind } from '../objects/dependencies/dependencies.ts';
 import { isJob } from '../objects/inventory.ts';
 import type { Owner } from '../objects/owner.ts';
-import { offlineScope, plannedTasks, readsUnknown } from '../package/offline-scope.ts';
+import { offlineScope, planOf } from '../package/offline-scope.ts';
 import type { Package, Parameter, Task } from '../package/package.ts';
-import { isRequired, isSecretParameter } from '../package/parameters.ts';
-import { evaluateCondition } from '../template/cel.ts';
+import { isRequired, isSecretParameter, secretNamesOf } from '../package/parameters.ts';
+import {
+  isKnownText,
+  possibleObjects,
+  possibleTexts,
+  predictObjects,
+} from '../package/prediction/rendering.ts';
+import { anyRunOf, type PredictedTask, predictTasks } from '../package/prediction/tasks.ts';
+import { resourcesOf } from '../package/task-fields.ts';
 import type { Scope } from '../template/scope.ts';
 import { InputError } from '../values/errors.ts';
 import type { JsonObject } from '../values/json.ts';
-import type { KubeObject } from '../values/kube-object.ts';
+import { groupOf, type KubeObject } from '../values/kube-object.ts';
 import { API_VERSION } from '../values/labels.ts';
-import { hasUnknown } from './preview-intents.ts';
 import { secretReference, sourceOf } from './value-from.ts';
 
 export interface Need {
@@ -22,6 +29,8 @@ export interface Need {
   /** Default: the Instance's, unless the kind is cluster-scoped. */
   namespace?: string;
   verbs: string[];
+  /** It only removes objects, so the cluster need not serve the kind. */
+  ifServed?: boolean;
   /** Such as `task app`. */
   why: string;
 }
@@ -30,6 +39,8 @@ export interface Needs {
   needs: Need[];
   /** Kinds whose CRDs the package itself brings, as `groupKind` writes them. */
   defines: string[];
+  /** The roles and bindings that any plan can apply. */
+  grants: { object: KubeObject; why: string }[];
   /** Why a plan could not be examined. */
   gaps: string[];
 }
@@ -38,6 +49,7 @@ type Bare = Omit<Need, 'why'>;
 
 const READ = ['get', 'list', 'watch'];
 const APPLY = [...READ, 'create', 'patch', 'delete'];
+const REMOVE = [...READ, 'delete'];
 const core = (kind: string, verbs: string[], subresource?: string): Bare => ({
   apiVersion: 'v1',
   kind,
@@ -60,7 +72,7 @@ export function commandNeeds(executes: boolean): Need[] {
   const commands = [
     ours('Instance', [...APPLY, 'update']),
     ours('PlanRun', [...READ, 'create', 'patch']),
-    ours('OperatorVersion', ['get', 'create']),
+    ours('OperatorVersion', ['get', 'list', 'create', 'delete']),
   ];
   const execution = [
     ours('Instance', ['update'], 'status'),
@@ -87,37 +99,43 @@ async function objectNeeds(object: KubeObject, verbs: string[]): Promise<Bare[]>
   return needs.map((need) => ({ ...need, namespace: metadata.namespace }));
 }
 
-async function taskNeeds(task: Task, pkg: Package, scope: Scope): Promise<Bare[]> {
-  const text = (value: string): string => pkg.templates.renderText(value, scope);
-  const ofObjects = async (templates: string[], verbs: string[]): Promise<Bare[]> => {
-    const objects = templates.flatMap((template) => pkg.templates.renderObjects(template, scope));
-    return (await Promise.all(objects.map((object) => objectNeeds(object, verbs)))).flat();
-  };
+/** Those of its objects, in any branch, whose kind and namespace are known before the run. */
+function objectsOf({ task, scope }: PredictedTask, pkg: Package): KubeObject[] {
+  return resourcesOf(task)
+    .flatMap((template) => possibleObjects(pkg, template, scope).objects)
+    .filter(({ apiVersion, kind, metadata }) => isKnownText(`${apiVersion}${kind}${metadata.namespace}`));
+}
+
+/** Why a task cannot be examined in full with these values. */
+function gapIn({ task, scope, certain, switchedOff }: PredictedTask, pkg: Package): string | undefined {
+  // A switched-off feature, or one that waits for an output, may lack the values that its template needs.
+  if (switchedOff || !certain) return undefined;
+  return resourcesOf(task)
+    .map((template) => predictObjects(pkg, template, scope))
+    .find(({ error, doubtful }) => error && !doubtful)?.error?.message;
+}
+
+async function taskNeeds(predicted: PredictedTask, objects: KubeObject[], pkg: Package): Promise<Bare[]> {
+  const { task, scope, switchedOff } = predicted;
+  const known = (text: string): string[] => possibleTexts(pkg, text, scope).filter(isKnownText);
+  const inNamespace = (namespace: string | undefined, needs: Bare[]): Bare[] =>
+    namespace
+      ? known(namespace).flatMap((each) => needs.map((need) => ({ ...need, namespace: each })))
+      : needs;
   switch (task.kind) {
-    case 'Apply': {
-      const { when, resources } = task.spec;
-      return !when || readsUnknown(when, scope) || evaluateCondition(when, scope)
-        ? ofObjects(resources, APPLY)
-        : [];
+    case 'Apply':
+    case 'Delete': {
+      const verbs = task.kind === 'Apply' && !switchedOff ? APPLY : REMOVE;
+      return (await Promise.all(objects.map((object) => objectNeeds(object, verbs)))).flat();
     }
-    case 'Delete':
-      return ofObjects(task.spec.resources, [...READ, 'delete']);
     case 'Wait': {
-      const { apiVersion, kind, namespace } = task.spec;
-      return [
-        {
-          apiVersion: text(apiVersion),
-          kind: text(kind),
-          namespace: namespace && text(namespace),
-          verbs: READ,
-        },
-      ];
+      const reads = known(task.spec.apiVersion).flatMap((apiVersion) =>
+        known(task.spec.kind).map((kind) => ({ apiVersion, kind, verbs: READ })),
+      );
+      return inNamespace(task.spec.namespace, reads);
     }
     case 'Exec':
-      return [PODS, EXEC].map((need) => ({
-        ...need,
-        namespace: task.spec.namespace && text(task.spec.namespace),
-      }));
+      return inNamespace(task.spec.namespace, [PODS, EXEC]);
     default:
       return fixedNeeds(task);
   }
@@ -157,61 +175,68 @@ function valueNeeds({ parameters, operator }: Package, given: JsonObject): Need[
   const all = [...parameters, ...Object.values(operator.plans).flatMap((plan) => plan.parameters ?? [])];
   const stored = all.some(isSecretParameter) ? [core('Secret', ['get', 'create', 'update', 'delete'])] : [];
   const sources = Object.values(given).flatMap((value) => sourceOf(value) ?? []);
+  const because = (why: string, needs: Bare[]): Need[] => needs.map((need) => ({ ...need, why }));
   return [
-    ...[...stored, ...sources.map(({ kind }) => core(kind, ['get']))].map((need) => ({
-      ...need,
-      why: 'parameter values',
-    })),
-    ...[core('Secret', ['list']), core('PersistentVolumeClaim', ['list'])].map((need) => ({
-      ...need,
-      why: 'uninstalling',
-    })),
+    ...because('parameter values', [...stored, ...sources.map(({ kind }) => core(kind, ['get']))]),
+    ...because('uninstalling', [core('Secret', ['list']), core('PersistentVolumeClaim', ['list'])]),
+    ...because('keeping a copy of the package', [core('Secret', ['get', 'create', 'patch', 'delete'])]),
   ];
 }
 
-function definedKind({ kind, spec }: KubeObject): string[] {
-  const { group, names } = (spec ?? {}) as { group?: string; names?: { kind?: string } };
-  return kind === 'CustomResourceDefinition' ? [`${names?.kind}.${group}`] : [];
+type NeedsOptions = { params?: JsonObject } & Pick<Scope, 'instance'> & Partial<Pick<Scope, 'platform'>>;
+
+/** The tasks of any run of the plan: a first or a later one, with any arguments, and also one that fails. */
+function tasksOfAnyRun(pkg: Package, name: string, options: NeedsOptions): PredictedTask[] {
+  const plan = planOf(pkg, name);
+  const scope = offlineScope(pkg, { ...options, params: withStandIns(pkg.parameters, options.params) });
+  const secrets = { ...scope.secrets, args: secretNamesOf(plan.parameters) };
+  return [...predictTasks(pkg, plan, anyRunOf({ ...scope, secrets }, name, plan))];
 }
 
 /** For all plans, with these values; child packages with their defaults. */
-export async function packageNeeds(
-  pkg: Package,
-  options: { params?: JsonObject } & Pick<Scope, 'instance'> & Partial<Pick<Scope, 'platform'>>,
-): Promise<Needs> {
-  const found: Needs = { needs: valueNeeds(pkg, options.params ?? {}), defines: [], gaps: [] };
+export async function packageNeeds(pkg: Package, options: NeedsOptions): Promise<Needs> {
+  const found: Needs = { needs: valueNeeds(pkg, options.params ?? {}), defines: [], grants: [], gaps: [] };
   const children = new Set<Package | undefined>();
-  const examine = async (plan: string): Promise<void> => {
-    const params = withStandIns(pkg.parameters, options.params);
-    const base = offlineScope(pkg, {
-      ...options,
-      plan,
-      params,
-      args: withStandIns(pkg.operator.plans[plan]?.parameters),
-    });
-    for (const { task, scope } of plannedTasks(pkg, base)) {
-      const needs = await taskNeeds(task, pkg, scope);
-      found.needs.push(...needs.map((need) => ({ ...need, why: `task ${task.name}` })));
-      if (task.kind === 'Operator') children.add(pkg.children.get(task.spec.package));
-      if (task.kind !== 'Apply' || !needs.some(({ kind }) => kind === 'CustomResourceDefinition')) continue;
-      const objects = task.spec.resources.flatMap((template) => pkg.templates.renderObjects(template, scope));
-      found.defines.push(...objects.flatMap(definedKind));
-    }
+  const examine = async (predicted: PredictedTask): Promise<void> => {
+    const { task, switchedOff } = predicted;
+    const why = `task ${task.name}`;
+    const objects = objectsOf(predicted, pkg);
+    const needs = await taskNeeds(predicted, objects, pkg);
+    const onlyRemoves = switchedOff || task.kind === 'Delete';
+    found.needs.push(...needs.map((need) => ({ ...need, why, ...(onlyRemoves && { ifServed: true }) })));
+    if (task.kind === 'Operator') children.add(pkg.children.get(task.spec.package));
+    if (onlyRemoves) return;
+    found.defines.push(...objects.filter(({ kind }) => kind === 'CustomResourceDefinition').map(definedKind));
+    const grants = objects.filter(({ apiVersion }) => groupOf(apiVersion) === 'rbac.authorization.k8s.io');
+    found.grants.push(...grants.filter(isKnownGrant).map((object) => ({ object, why })));
   };
   for (const plan of Object.keys(pkg.operator.plans)) {
-    await examine(plan).catch((error: unknown) => {
+    const noteGap = (reason: string | undefined): unknown =>
+      reason && found.gaps.push(`plan ${plan} of ${pkg.operator.name} was not examined in full: ${reason}`);
+    try {
+      const tasks = tasksOfAnyRun(pkg, plan, options);
+      for (const predicted of tasks) await examine(predicted);
+      noteGap(tasks.map((predicted) => gapIn(predicted, pkg)).find(Boolean));
+    } catch (error) {
       if (!(error instanceof InputError)) throw error;
-      found.gaps.push(`plan ${plan} of ${pkg.operator.name} was not examined: ${error.message}`);
-    });
+      noteGap(error.message);
+    }
   }
   for (const child of [...children].filter((each) => each !== undefined)) {
-    const { needs, defines, gaps } = await packageNeeds(child, { ...options, params: {} });
-    found.needs.push(...needs.map((need) => ({ ...need, why: `${need.why} of ${child.operator.name}` })));
+    const { needs, defines, grants, gaps } = await packageNeeds(child, { ...options, params: {} });
+    const ofChild = <T extends { why: string }>(each: T): T => ({
+      ...each,
+      why: `${each.why} of ${child.operator.name}`,
+    });
+    found.needs.push(...needs.map(ofChild));
     found.defines.push(...defines);
+    found.grants.push(...grants.map(ofChild));
     found.gaps.push(...gaps);
   }
-  return {
-    ...found,
-    needs: found.needs.filter(({ why: _why, ...need }) => !hasUnknown(JSON.stringify(need))),
-  };
+  return found;
+}
+
+/** Whether what it grants is known before the run. Whom it is granted to does not matter. */
+function isKnownGrant({ rules, roleRef }: KubeObject & { rules?: unknown; roleRef?: unknown }): boolean {
+  return isKnownText(JSON.stringify([rules, roleRef]));
 }

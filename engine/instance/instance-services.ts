@@ -1,74 +1,129 @@
+// What an Instance offers to the tasks of one of its runs.
 import { fingerprintOf, fingerprintsInUse, pathsLeftToOthers } from '../objects/fingerprint.ts';
 import {
   entriesLike,
   entriesOf,
+  type Entry,
+  entryFor,
   escapesCollection,
   type Inventory,
+  type Naming,
   without,
-  withRendered,
   withYielded,
+  type Yielded,
 } from '../objects/inventory.ts';
+import { isInstance } from '../objects/remove.ts';
 import type { Package } from '../package/package.ts';
-import type { InstanceServices } from '../tasks/run-services.ts';
+import { runRoots } from '../package/prediction/rendering.ts';
+import { Wanted } from '../package/prediction/wanted.ts';
+import type { ChildSpec, InstanceServices } from '../tasks/run-services.ts';
+import type { TaskContext } from '../tasks/task.ts';
 import type { Scope } from '../template/scope.ts';
-import { compareText } from '../values/compare.ts';
 import { sameJson } from '../values/json.ts';
-import type { Source } from '../values/kplan-objects.ts';
-import { keyOf, refOf } from '../values/kube-object.ts';
+import type { Instance } from '../values/kplan-objects.ts';
+import { keyOf, type ObjectRef, refOf } from '../values/kube-object.ts';
 import { cancelChild, type ChildRunner, finishChildDeletion, rollOutChild } from './children.ts';
+import { instanceRef } from './executor.ts';
 import { keepFinalizer } from './finalizer.ts';
+import { assertInstanceName } from './instance-name.ts';
+import { forgetOldRemovals, logRemovals, removalsSince, reportRemovals } from './pruning/removal-log.ts';
+import { withoutUsers, withSources } from './pruning/sources.ts';
+import { unwantedEntries } from './pruning/unwanted.ts';
+import { wantedBefore } from './pruning/wanted-by.ts';
 import type { Account, Session } from './session.ts';
 
-function inventoryOf(session: Session): Inventory {
+function namingOf({ template, object }: Yielded, pkg: Package, wanted: Wanted): Naming {
+  // A child Instance has no template. Most templates read only values, and those need no prediction.
+  const reads =
+    isInstance(object) && !pkg.templates.names.includes(template) ? undefined : runRoots(pkg, template);
+  if (reads?.length === 0 || wanted.names({ ...refOf(object), template })) return 'values';
+  return !reads || reads.includes('item') ? 'item' : 'run';
+}
+
+function inventoryOf(session: Session, pkg: Package, wanted: Wanted): Inventory {
   const { status } = session;
   return {
     entries: () => entriesOf(status.inventory),
     entriesLike: (yielded) => entriesLike(status.inventory, yielded),
-    async add(yielded, { templates, prunable }) {
+    async add(yielded, { prunable }) {
       if (yielded.some(({ object }) => escapesCollection(object))) await keepFinalizer(session, true);
-      status.inventory = withYielded(status, yielded, prunable);
-      if (prunable) status.rendered = withRendered(status, templates);
+      status.inventory = withYielded(status, yielded, prunable, (each) => namingOf(each, pkg, wanted));
       await session.save();
     },
     remove(refs) {
       status.inventory = without(status.inventory, refs);
+      status.sources = withoutUsers(status.sources, refs, session.instance.metadata.namespace);
     },
   };
 }
 
-/** A digest stands until every workload that uses the source has been applied with a newer one. */
-export function withSources(
-  sources: Source[] = [],
-  workload: string,
-  used: Omit<Source, 'users'>[],
-): Source[] | undefined {
-  const same = (a: Omit<Source, 'users'>, b: Omit<Source, 'users'>): boolean =>
-    a.kind === b.kind && a.name === b.name;
-  const others = sources
-    .map((source) => ({ ...source, users: source.users.filter((user) => user !== workload) }))
-    .filter(({ users }) => users.length > 0);
-  const merged = [
-    ...others.filter((source) => !used.some((each) => same(each, source))),
-    ...used.map((each) => {
-      const shared = others.find((source) => same(each, source));
-      return { ...(shared ?? each), users: [...(shared?.users ?? []), workload].sort() };
-    }),
-  ];
-  merged.sort((a, b) => compareText(a.kind, b.kind) || compareText(a.name, b.name));
-  return merged.length > 0 ? merged : undefined;
+function removalServices(
+  session: Session,
+  wanted: Wanted,
+): Pick<
+  InstanceServices,
+  'isWanted' | 'isSurelyWanted' | 'isUnwanted' | 'isTemplateWanted' | 'noteRemovals'
+> {
+  const { status } = session;
+  const recorded = (ref: ObjectRef): Entry | undefined => entryFor(status.inventory, ref);
+  let due: Promise<Set<string>> | undefined;
+  return {
+    isWanted: (ref) => wanted.has(recorded(ref) ?? ref),
+    isSurelyWanted: (ref) => wanted.names(ref),
+    async isUnwanted(ref) {
+      const entry = recorded(ref);
+      if (!entry || entry.revision === status.revision || wanted.names(entry)) return false;
+      due ??= unwantedEntries(
+        status,
+        async () => wanted,
+        () => wantedBefore(session),
+      ).then(
+        (found) => new Set(found.due.map(keyOf)),
+        (error: unknown) => {
+          due = undefined;
+          throw error;
+        },
+      );
+      return (await due).has(keyOf(ref));
+    },
+    isTemplateWanted: (template) => wanted.applies(template),
+    async noteRemovals(lines) {
+      if (lines.length === 0) return;
+      reportRemovals(session, lines);
+      await session.save();
+    },
+  };
+}
+
+/** A command watches only its own Instance, so what a child has deleted is passed on to that. */
+async function withChildRemovals(
+  session: Session,
+  { name }: ChildSpec,
+  { cluster, owner }: TaskContext,
+  rollOut: () => Promise<void>,
+): Promise<void> {
+  const read = (): Promise<Instance | undefined> =>
+    cluster.get<Instance>(instanceRef({ namespace: owner.namespace, name }));
+  assertInstanceName(name);
+  const before = await read();
+  await rollOut();
+  const lines = before ? removalsSince(before.status, (await read())?.status) : [];
+  logRemovals(session.status, lines, cluster.now());
 }
 
 export function instanceServices(
   session: Session,
   account: Account,
-  run: Package | { pkg: Package; scope: Scope },
+  { pkg, scope }: { pkg: Package; scope: Scope },
   runChild: ChildRunner,
 ): InstanceServices {
-  const pkg = 'pkg' in run ? run.pkg : run;
   const { status, executor } = session;
   status.fingerprints = fingerprintsInUse(status);
+  forgetOldRemovals(status, session.records.now());
+  const wanted = new Wanted(pkg, scope);
   return {
-    inventory: inventoryOf(session),
+    inventory: inventoryOf(session, pkg, wanted),
+    ...removalServices(session, wanted),
     watchSelector: executor.watchSelector(session.instance.metadata),
     secretSalt: () => account.frozen.salt(session.owner(pkg)),
     async noteSources(workload, used) {
@@ -79,10 +134,13 @@ export function instanceServices(
     },
     noteApplied(object, { preserve, prunable }) {
       const key = keyOf(refOf(object));
-      if (!prunable && !status.fingerprints?.[key]) return;
+      if (!prunable && !escapesCollection(object) && !status.fingerprints?.[key]) return;
       (status.fingerprints ??= {})[key] = fingerprintOf(object, pathsLeftToOthers(object, preserve, pkg));
     },
-    rollOutChild: (child, context) => rollOutChild(child, context, session.instance, runChild),
+    rollOutChild: (child, context) =>
+      withChildRemovals(session, child, context, () =>
+        rollOutChild(child, context, session.instance, runChild),
+      ),
     cancelChild: (name, context) => cancelChild(name, context, runChild),
     finishChildDeletion: (child, signal) => finishChildDeletion(child, signal, runChild),
   };

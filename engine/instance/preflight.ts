@@ -1,48 +1,34 @@
 // Renders what a plan is sure to apply, so that values which break a template are refused before anything is written.
 import { isJob } from '../objects/inventory.ts';
-import { planOf, plannedTasks, readsUnknown } from '../package/offline-scope.ts';
-import type { ApplyTask, Package, Phase, Step } from '../package/package.ts';
+import { planOf } from '../package/offline-scope.ts';
+import type { Package } from '../package/package.ts';
+import { predictObjects } from '../package/prediction/rendering.ts';
+import { type PredictedTask, predictTasks, withUnknown } from '../package/prediction/tasks.ts';
 import { redactorOf } from '../run/redact.ts';
-import { evaluateCondition } from '../template/cel.ts';
 import type { Scope } from '../template/scope.ts';
 import { InputError, RunLimitError } from '../values/errors.ts';
 import { keyOf, type KubeObject, refOf } from '../values/kube-object.ts';
 import { Limits } from '../values/limits.ts';
 import { secretValuesOf } from './base-scope.ts';
 
-function isCertain({ when, forEach }: Pick<Phase | Step, 'when' | 'forEach'>, scope: Scope): boolean {
-  return [when, forEach].every((expression) => expression === undefined || !readsUnknown(expression, scope));
-}
-
-/** The package with one plan, less the phases and steps that hang on outputs. */
-function certainPart(pkg: Package, scope: Scope): Package {
-  const phases = planOf(pkg, scope.run.plan)
-    .phases.filter((phase) => isCertain(phase, scope))
-    .map((phase) => ({ ...phase, steps: phase.steps.filter((step) => isCertain(step, scope)) }));
-  return { ...pkg, operator: { ...pkg.operator, plans: { [scope.run.plan]: { phases } } } };
-}
-
-function mayReadOutputs({ files }: Package, template: string): boolean {
-  const text = files[`templates/${template}`] ?? 'outputs';
-  const partials = text.includes('{{>')
-    ? Object.keys(files).filter((path) => path.startsWith('templates/_'))
-    : [];
-  return [text, ...partials.map((path) => files[path] ?? '')].some((each) => each.includes('outputs'));
-}
-
-function objectsOf(pkg: Package, { spec }: ApplyTask, scope: Scope): KubeObject[] {
-  if (!isCertain(spec, scope) || (spec.when !== undefined && !evaluateCondition(spec.when, scope))) return [];
-  const templates = spec.resources.filter((template) => !mayReadOutputs(pkg, template));
-  return templates.flatMap((template) => pkg.templates.renderObjects(template, scope));
+/** Throws the error of a template that no run could render. */
+function certainObjects(pkg: Package, { task, scope, certain, switchedOff }: PredictedTask): KubeObject[] {
+  if (task.kind !== 'Apply' || !certain || switchedOff) return [];
+  return task.spec.resources.flatMap((template) => {
+    const { objects, guessed, error, doubtful } = predictObjects(pkg, template, scope);
+    if (error && !doubtful) throw error;
+    return guessed ? [] : objects.map(({ object }) => object);
+  });
 }
 
 function check(pkg: Package, scope: Scope): void {
   const objects = new Set<string>();
   let jobs = 0;
-  for (const { task, scope: at } of plannedTasks(certainPart(pkg, scope), scope)) {
+  const { phases } = planOf(pkg, scope.run.plan);
+  for (const predicted of predictTasks(pkg, { phases }, withUnknown(scope, 'run.id'))) {
     // It may be there to keep bad values from what follows, with a better message.
-    if (task.kind === 'Assert') break;
-    for (const object of task.kind === 'Apply' ? objectsOf(pkg, task, at) : []) {
+    if (predicted.task.kind === 'Assert') break;
+    for (const object of certainObjects(pkg, predicted)) {
       if (isJob(object)) jobs += 1;
       else objects.add(keyOf(refOf(object)));
     }

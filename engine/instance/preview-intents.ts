@@ -1,18 +1,22 @@
 // What plans would do, worked out from the package alone. Pure.
 import { entriesOf, isJob, type Yielded } from '../objects/inventory.ts';
-import { plannedTasks, planOf, readsUnknown } from '../package/offline-scope.ts';
-import { type PlacedStep, stepsOfPlan } from '../package/outline.ts';
-import type { ApplyTask, Package, Task } from '../package/package.ts';
-import { evaluateCondition } from '../template/cel.ts';
+import { planOf } from '../package/offline-scope.ts';
+import type { ApplyTask, DeleteTask, Package } from '../package/package.ts';
+import { isIdentified, type PredictedObject, predictObjects } from '../package/prediction/rendering.ts';
+import { anyRunOf, type PredictedTask, predictTasks, withUnknown } from '../package/prediction/tasks.ts';
 import { placeholder, type Scope } from '../template/scope.ts';
 import { InputError } from '../values/errors.ts';
 import type { InstanceStatus } from '../values/kplan-objects.ts';
-import { groupKind, nameOf } from '../values/kube-object.ts';
-import { updatePlan } from './owed-plans.ts';
+import { keyOf, nameOf, refOf } from '../values/kube-object.ts';
 
-export interface Intent extends Yielded {
-  /** `switchOff` is an Apply whose condition is false: it spares kept objects. */
+export interface Intent extends Yielded, Pick<PredictedObject, 'unknown'> {
+  /** `switchOff` is an Apply whose condition is false: it removes only what is not wanted. */
   verb: 'apply' | 'delete' | 'switchOff';
+  task: string;
+  /** False if it depends on what earlier tasks find. */
+  certain: boolean;
+  /** A run may take another branch of the template. */
+  guessed: boolean;
   preserve?: string[];
   /** An earlier task makes way for it, so the server's refusal today means nothing. */
   remade?: boolean;
@@ -30,37 +34,11 @@ export interface Intents {
   objects: Intent[];
   /** What no diff can show, such as Jobs and restarts. */
   actions: Action[];
-  /** The templates whose objects may be pruned if they are no longer yielded. */
-  rendered: Set<string>;
   /** Templates that are switched off, and cannot be rendered any more. */
   dropped: Set<string>;
 }
 
-export function hasUnknown(text: string): boolean {
-  return /<unknown [^<>]+>/.test(text);
-}
-
-function scopeFor(base: Scope, plan: string, pkg: Package): Scope {
-  const declarations = pkg.operator.plans[plan]?.parameters ?? [];
-  const args = Object.fromEntries(declarations.map(({ name, default: value = null }) => [name, value]));
-  return { ...base, args, run: { id: placeholder('run.id'), plan }, placeholders: true };
-}
-
-function yieldsOf(pkg: Package, template: string, scope: Scope): Yielded[] {
-  return pkg.templates.renderObjects(template, scope).map((object) => ({ template, object }));
-}
-
-/** Undefined if the template needs what this scope does not have. */
-function yieldsIfPossible(pkg: Package, template: string, scope: Scope): Yielded[] | undefined {
-  try {
-    return yieldsOf(pkg, template, scope);
-  } catch (error) {
-    if (error instanceof InputError) return undefined;
-    throw error;
-  }
-}
-
-function actionOf(task: Task, pkg: Package, scope: Scope): string | undefined {
+function describe({ task, scope }: PredictedTask, pkg: Package): string | undefined {
   const text = (value: string | number): string => pkg.templates.renderText(String(value), scope);
   switch (task.kind) {
     case 'Scale':
@@ -80,75 +58,92 @@ function actionOf(task: Task, pkg: Package, scope: Scope): string | undefined {
   }
 }
 
+function actionsOf(predicted: PredictedTask, pkg: Package): string[] {
+  try {
+    return [describe(predicted, pkg) ?? []].flat();
+  } catch (error) {
+    if (predicted.certain || !(error instanceof InputError)) throw error;
+    return [`fail: ${error.message}`];
+  }
+}
+
 /** Returns its actions: the Jobs, and the objects whose names only a run can know. */
-function addApply(intents: Intents, task: ApplyTask, pkg: Package, scope: Scope): string[] {
-  const { when, resources, preserve } = task.spec;
-  const holds = when === undefined || readsUnknown(when, scope) || evaluateCondition(when, scope);
-  const verb = holds ? 'apply' : 'switchOff';
-  return resources.flatMap((template) => {
-    const yielded = holds ? yieldsOf(pkg, template, scope) : yieldsIfPossible(pkg, template, scope);
-    if (!yielded) intents.dropped.add(template);
-    const others = (yielded ?? []).filter((each) => holds && !isNamed(each));
-    intents.objects.push(
-      ...(yielded ?? []).filter(isNamed).map((each): Intent => ({ ...each, verb, preserve })),
-    );
-    if (scope.item === undefined && others.every(({ object }) => isJob(object)))
-      intents.rendered.add(template);
-    return others.map(({ object }) => `${isJob(object) ? 'run' : 'apply'} ${nameOf(object)}`);
+function addObjects(
+  intents: Intents,
+  task: ApplyTask | DeleteTask,
+  predicted: PredictedTask,
+  pkg: Package,
+): string[] {
+  const { scope, certain, switchedOff } = predicted;
+  const verb = task.kind === 'Delete' ? 'delete' : switchedOff ? 'switchOff' : 'apply';
+  const preserve = task.kind === 'Apply' ? task.spec.preserve : undefined;
+  return task.spec.resources.flatMap((template) => {
+    const { objects, guessed, error, doubtful } = predictObjects(pkg, template, scope);
+    if (error && switchedOff) intents.dropped.add(template);
+    else if (error && certain && !doubtful) throw error;
+    else if (error) return `${verb} the objects of ${template}, which only the run can render`;
+    const isShown = (each: PredictedObject): boolean => !isJob(each.object) && isIdentified(each);
+    for (const { object, unknown } of objects.filter(isShown))
+      intents.objects.push({ template, object, unknown, verb, task: task.name, certain, guessed, preserve });
+    return objects
+      .filter((each) => !switchedOff && !isShown(each))
+      .map(({ object }) => `${verb === 'apply' && isJob(object) ? 'run' : verb} ${nameOf(object)}`);
   });
 }
 
-function isNamed({ object }: Yielded): boolean {
-  return !isJob(object) && !hasUnknown(object.metadata.name);
-}
-
-/** The tasks that only steps with an unknown `when` or `forEach` list. */
-function uncertainTasks(pkg: Package, scope: Scope): Set<string> {
-  const steps = stepsOfPlan(scope.run.plan, planOf(pkg, scope.run.plan));
-  const isUncertain = ({ phase, step }: PlacedStep): boolean =>
-    [phase?.when, phase?.forEach, step.when, step.forEach].some((each) => each && readsUnknown(each, scope));
-  const tasks = new Set(steps.filter(isUncertain).flatMap(({ step }) => step.tasks));
-  for (const name of steps.filter((each) => !isUncertain(each)).flatMap(({ step }) => step.tasks))
-    tasks.delete(name);
-  return tasks;
-}
-
+/** For runs that succeed. */
 export function intentsOfPlans(pkg: Package, base: Scope, plans: string[]): Intents {
-  const intents: Intents = { objects: [], actions: [], rendered: new Set(), dropped: new Set() };
+  const intents: Intents = { objects: [], actions: [], dropped: new Set() };
+  const tasks = plans.flatMap((name) => {
+    const plan = planOf(pkg, name);
+    const args = Object.fromEntries((plan.parameters ?? []).map((each) => [each.name, each.default ?? null]));
+    const scope = withUnknown({ ...base, args, run: { id: placeholder('run.id'), plan: name } }, 'run.id');
+    return [...predictTasks(pkg, plan, scope)];
+  });
   let expands = false;
-  for (const planScope of plans.map((plan) => scopeFor(base, plan, pkg))) {
-    const uncertain = uncertainTasks(pkg, planScope);
-    for (const { task, scope } of plannedTasks(pkg, planScope)) {
-      const first = intents.objects.length;
-      const certain = !uncertain.has(task.name);
-      const actions =
-        task.kind === 'Apply'
-          ? addApply(intents, task, pkg, scope)
-          : [actionOf(task, pkg, scope) ?? []].flat();
-      intents.actions.push(...actions.map((description) => ({ task: task.name, description, certain })));
-      const doomed =
-        task.kind === 'Delete' ? task.spec.resources.flatMap((each) => yieldsOf(pkg, each, scope)) : [];
-      intents.objects.push(...doomed.filter(isNamed).map((each): Intent => ({ ...each, verb: 'delete' })));
-      expands ||= task.kind === 'ExpandVolumes';
-      for (const intent of intents.objects.slice(first))
-        intent.remade = expands && intent.object.kind === 'StatefulSet';
-    }
+  for (const predicted of tasks) {
+    const { task, certain } = predicted;
+    const first = intents.objects.length;
+    const actions =
+      task.kind === 'Apply' || task.kind === 'Delete'
+        ? addObjects(intents, task, predicted, pkg)
+        : actionsOf(predicted, pkg);
+    intents.actions.push(...actions.map((description) => ({ task: task.name, description, certain })));
+    expands ||= task.kind === 'ExpandVolumes';
+    for (const intent of intents.objects.slice(first))
+      intent.remade = expands && intent.object.kind === 'StatefulSet';
   }
   return intents;
+}
+
+/** What any run of any plan could apply. */
+function possibleApplies(pkg: Package, base: Scope): Intent[] {
+  const possible: Intents = { objects: [], actions: [], dropped: new Set() };
+  for (const [name, plan] of Object.entries(pkg.operator.plans)) {
+    const scope = withUnknown(anyRunOf(base, name, plan), 'run');
+    for (const predicted of predictTasks(pkg, plan, scope, { cautious: true })) {
+      if (predicted.task.kind === 'Apply' && !predicted.switchedOff)
+        addObjects(possible, predicted.task, { ...predicted, certain: false }, pkg);
+    }
+  }
+  return possible.objects;
 }
 
 /** The objects that the rollouts have made, as the spec says that they should be now. */
 export function intentsOfInventory(pkg: Package, base: Scope, status: InstanceStatus | undefined): Intents {
   const entries = entriesOf(status?.inventory).filter(({ prunable }) => prunable);
-  const made = new Set(entries.map((entry) => `${entry.template}/${groupKind(entry)}/${entry.name}`));
-  const scope = scopeFor(base, updatePlan(pkg), pkg);
-  const applies = pkg.operator.tasks.flatMap((task) => (task.kind === 'Apply' ? task.spec : []));
-  const objects = [...new Set(entries.map(({ template }) => template))].flatMap((template) => {
-    const users = applies.filter(({ resources }) => resources.includes(template));
-    const preserve = users.flatMap((spec) => spec.preserve ?? []);
-    return ((users.length > 0 && yieldsIfPossible(pkg, template, scope)) || [])
-      .filter(({ object }) => made.has(`${template}/${groupKind(object)}/${object.metadata.name}`))
-      .map((each): Intent => ({ ...each, verb: 'apply', preserve }));
-  });
-  return { objects, actions: [], rendered: new Set(), dropped: new Set() };
+  const recorded = new Map(entries.map((entry) => [keyOf(entry), entry]));
+  const chosen = new Map<string, Intent>();
+  for (const intent of possibleApplies(pkg, base)) {
+    const ref = refOf(intent.object);
+    const entry =
+      recorded.get(keyOf({ ...ref, namespace: ref.namespace || base.instance.namespace })) ??
+      recorded.get(keyOf({ ...ref, namespace: undefined }));
+    const earlier = entry && chosen.get(keyOf(entry));
+    // Several templates may yield one object. The one that last did counts, unless it has been renamed.
+    if (!entry || (earlier && intent.template !== entry.template)) continue;
+    const preserve = [...new Set([...(earlier?.preserve ?? []), ...(intent.preserve ?? [])])];
+    chosen.set(keyOf(entry), { ...intent, preserve });
+  }
+  return { objects: [...chosen.values()], actions: [], dropped: new Set() };
 }

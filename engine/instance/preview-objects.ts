@@ -3,18 +3,20 @@ import { randomUUID } from 'node:crypto';
 import type { Cluster } from '../kube/cluster.ts';
 import { ApiError, isNotFound, UnservedKindError } from '../kube/errors.ts';
 import { addConfigHash, type HashInputs } from '../objects/config-hash.ts';
-import { isKept, type Owner, owns } from '../objects/owner.ts';
+import type { Owner } from '../objects/owner.ts';
 import { ifServed, PARALLEL_REQUESTS } from '../objects/remove.ts';
 import { NotYetError } from '../objects/retry.ts';
+import { readInServedVersion } from '../objects/served-version.ts';
 import { placed, stamp } from '../objects/stamp.ts';
 import { inWriteOrder } from '../objects/write-order.ts';
 import { writeObject } from '../objects/write.ts';
+import { type Path, setOwn, valueAt } from '../template/data.ts';
 import { InputError, messageOf } from '../values/errors.ts';
-import { isJsonObject, sameJson } from '../values/json.ts';
+import { type Json, type JsonObject, sameJson } from '../values/json.ts';
 import { keyOf, type KubeObject, type ObjectRef, refOf } from '../values/kube-object.ts';
 import { mapBounded } from '../values/map-bounded.ts';
 import type { FrozenValues } from './frozen-values.ts';
-import { hasUnknown, type Intent } from './preview-intents.ts';
+import type { Intent } from './preview-intents.ts';
 import { essenceOf } from './preview-masks.ts';
 
 export interface ObjectChange<Content = KubeObject> extends ObjectRef {
@@ -33,36 +35,49 @@ export interface Previewer {
   frozen: FrozenValues;
 }
 
-/** The last intent for each object, with its namespace. */
-export async function finalIntents(intents: Intent[], { cluster, owner }: Previewer): Promise<Intent[]> {
-  const last = new Map<string, Intent>();
+/** Each object gets a namespace exactly if its kind needs one. */
+export async function placeIntents(intents: Intent[], { cluster, owner }: Previewer): Promise<Intent[]> {
+  const all: Intent[] = [];
   for (const intent of intents) {
-    const object = (await ifServed(placed(intent.object, cluster, owner.namespace))) ?? intent.object;
+    const place = (object: KubeObject): Promise<KubeObject> => placed(object, cluster, owner.namespace);
+    const placing =
+      intent.verb === 'apply'
+        ? ifServed(place(intent.object))
+        : readInServedVersion(cluster, intent.object, place);
+    all.push({ ...intent, object: (await placing) ?? intent.object });
+  }
+  return all;
+}
+
+/** The last intent for each object that is applied in the end. */
+export function finalApplies(intents: Intent[]): Intent[] {
+  const last = new Map<string, Intent>();
+  // A switched-off Apply removes nothing that another task applies, and a doubtful Delete may not happen.
+  for (const intent of intents.filter(
+    ({ verb, certain }) => verb === 'apply' || (verb === 'delete' && certain),
+  )) {
+    const { object } = intent;
     const earlier = last.get(keyOf(refOf(object)));
     const remade = intent.remade || (earlier && (earlier.remade || earlier.verb !== 'apply'));
     last.set(keyOf(refOf(object)), { ...intent, object, remade });
   }
-  return [...last.values()];
+  return [...last.values()].filter(({ verb }) => verb === 'apply');
 }
 
-/** A value that only a run can know is taken to stay as it is. */
-function assumingLive(desired: unknown, live: unknown, isUnknown: (text: string) => boolean): unknown {
-  if (typeof desired === 'string') return isUnknown(desired) ? (live ?? desired) : desired;
-  if (Array.isArray(desired)) {
-    return desired.map((each, index) =>
-      assumingLive(each, Array.isArray(live) ? live[index] : undefined, isUnknown),
-    );
-  }
-  if (!isJsonObject(desired)) return desired;
-  const inner = (key: string): unknown => (isJsonObject(live) ? live[key] : undefined);
-  return Object.fromEntries(
-    Object.entries(desired).map(([key, each]) => [key, assumingLive(each, inner(key), isUnknown)]),
-  );
-}
-
-function unknownIn({ kind }: KubeObject): (text: string) => boolean {
-  return (text) =>
-    hasUnknown(text) || (kind === 'Secret' && hasUnknown(Buffer.from(text, 'base64').toString()));
+/** A value that only a run can know is taken to stay as it is. Returns whether each had a live value. */
+function assumeLive(object: KubeObject, live: KubeObject | undefined, unknown: Path[]): boolean {
+  const assumed = unknown.map((written) => {
+    const path =
+      object.kind === 'Secret' && written[0] === 'stringData' ? ['data', ...written.slice(1)] : written;
+    const parent = valueAt(object as unknown as Json, path.slice(0, -1));
+    const value = valueAt(live as Json | undefined, path);
+    const key = path.at(-1);
+    if (value === undefined || key === undefined || typeof parent !== 'object' || parent === null)
+      return false;
+    setOwn(parent as JsonObject, String(key), structuredClone(value));
+    return true;
+  });
+  return assumed.every(Boolean);
 }
 
 function troubleOf(error: unknown, excused: boolean): Pick<ObjectChange, 'refused' | 'unchecked'> {
@@ -80,16 +95,17 @@ async function dryRun(
   hashInputs: HashInputs,
 ): Promise<ObjectChange> {
   let live: KubeObject | undefined;
-  let object = stamp(intent.object, owner);
+  const object = stamp(structuredClone(intent.object), owner);
+  let hasStandIns = false;
   try {
     live = await cluster.get(refOf(object));
-    object = assumingLive(object, live, unknownIn(object)) as KubeObject;
+    hasStandIns = !assumeLive(object, live, intent.unknown);
     await addConfigHash(object, hashInputs);
     const options = { owner, probablyExists: live !== undefined, preserve: intent.preserve, dryRun: true };
     const after = essenceOf(await writeObject(cluster, object, options));
     return { ...refOf(object), action: live ? 'change' : 'create', before: live && essenceOf(live), after };
   } catch (error) {
-    const trouble = troubleOf(error, intent.remade === true || hasUnknown(JSON.stringify(object)));
+    const trouble = troubleOf(error, intent.remade === true || intent.guessed || hasStandIns);
     // Set against the live object, all that the server has defaulted would seem to go.
     return {
       ...refOf(object),
@@ -118,16 +134,4 @@ export async function previewApplies(intents: Intent[], previewer: Previewer): P
     for (const change of changes) results.set(keyOf(change), change);
   }
   return [...results.values()].filter(({ before, after }) => !before || !sameJson(before, after));
-}
-
-export async function previewRemovals(
-  targets: { ref: ObjectRef; action: 'delete' | 'prune'; sparesKept: boolean }[],
-  { cluster, owner }: Previewer,
-): Promise<ObjectChange[]> {
-  const changes = await mapBounded(targets, PARALLEL_REQUESTS, async ({ ref, action, sparesKept }) => {
-    const live = await ifServed(cluster.get(ref));
-    const goes = live && owns(owner, live) && !(sparesKept && isKept(live));
-    return goes ? [{ ...refOf(live), action, before: essenceOf(live) }] : [];
-  });
-  return changes.flat();
 }

@@ -1,31 +1,17 @@
 // What a change would do, with no secret in it. It writes nothing.
 import type { Cluster } from '../kube/cluster.ts';
-import { entriesOf, staleEntries, withRendered, withYielded } from '../objects/inventory.ts';
 import { ownerOf } from '../objects/owner.ts';
 import { type Redact, redactorOf } from '../run/redact.ts';
 import type { Scope } from '../template/scope.ts';
 import { canonicalJson, type Json, type JsonObject, sameJson } from '../values/json.ts';
 import type { InstanceStatus } from '../values/kplan-objects.ts';
-import { keyOf, type ObjectRef, refOf } from '../values/kube-object.ts';
 import { secretValuesOf } from './base-scope.ts';
 import type { Change } from './change.ts';
 import { FrozenValues } from './frozen-values.ts';
-import {
-  type Action,
-  type Intent,
-  type Intents,
-  intentsOfInventory,
-  intentsOfPlans,
-} from './preview-intents.ts';
+import { type Action, intentsOfInventory, intentsOfPlans } from './preview-intents.ts';
 import { masked } from './preview-masks.ts';
-import {
-  finalIntents,
-  type ObjectChange,
-  previewApplies,
-  type Previewer,
-  previewRemovals,
-} from './preview-objects.ts';
-import { listedTemplates } from './prune.ts';
+import { finalApplies, type ObjectChange, previewApplies, placeIntents } from './preview-objects.ts';
+import { previewRemovals } from './preview-removals.ts';
 import type { ResolvedSpec } from './resolve-spec.ts';
 
 export interface Preview {
@@ -38,6 +24,8 @@ export interface Preview {
   objects: ObjectChange<JsonObject>[];
   /** What the plans would do besides, such as Jobs and restarts. */
   actions: Action[];
+  /** Why objects that are no longer wanted would stay. */
+  staying: string[];
 }
 
 function parameterChanges(
@@ -54,38 +42,6 @@ function parameterChanges(
         ? { name, secret: true }
         : { name, before: current[name], after: scope.params[name] },
     );
-}
-
-function prunedBy({ instance, package: pkg }: Change, applies: Intent[], { rendered }: Intents): ObjectRef[] {
-  const next = { ...instance.status, revision: (instance.status?.revision ?? 0) + 1 };
-  next.rendered = withRendered(next, [...rendered]);
-  return staleEntries({ ...next, inventory: withYielded(next, applies, false) }, listedTemplates(pkg));
-}
-
-async function objectChanges(
-  change: Change,
-  intents: Intents,
-  previewer: Previewer,
-): Promise<ObjectChange[]> {
-  const final = await finalIntents(intents.objects, previewer);
-  const applies = final.filter(({ verb }) => verb === 'apply');
-  const dropped = entriesOf(change.instance.status?.inventory).filter(
-    ({ prunable, template }) => prunable && intents.dropped.has(template),
-  );
-  const removals = [
-    ...(change.plans.length > 0 ? prunedBy(change, applies, intents) : []).map(
-      (ref) => ({ ref, action: 'prune', sparesKept: true }) as const,
-    ),
-    ...dropped.map((ref) => ({ ref, action: 'delete', sparesKept: true }) as const),
-    ...final
-      .filter(({ verb }) => verb !== 'apply')
-      .map(
-        ({ object, verb }) =>
-          ({ ref: refOf(object), action: 'delete', sparesKept: verb === 'switchOff' }) as const,
-      ),
-  ];
-  const distinct = [...new Map(removals.map((each) => [keyOf(each.ref), each])).values()];
-  return [...(await previewApplies(applies, previewer)), ...(await previewRemovals(distinct, previewer))];
 }
 
 function fitToShow(
@@ -122,6 +78,11 @@ export async function previewChange(
       options.drift && plans.length === 0
         ? intentsOfInventory(pkg, scope, status)
         : intentsOfPlans(pkg, scope, plans);
+    const placed = await placeIntents(intents.objects, previewer);
+    const applies = finalApplies(placed);
+    const removals = await previewRemovals(change, { ...intents, objects: placed }, applies, previewer);
+    const objects = [...(await previewApplies(applies, previewer)), ...removals.objects];
+    const actions = [...intents.actions, ...removals.actions];
     const running = status?.target?.operatorVersion;
     return {
       instance: metadata.name,
@@ -129,10 +90,12 @@ export async function previewChange(
       operatorVersion:
         running === spec.operatorVersion ? undefined : { before: running, after: spec.operatorVersion },
       parameters: parameterChanges(current, scope, status),
-      objects: (await objectChanges(change, intents, previewer)).map((each) => fitToShow(each, redact)),
-      actions: [...new Map(intents.actions.map((each) => [canonicalJson(each), each])).values()].map(
-        (each) => ({ ...each, description: redact(each.description) }),
-      ),
+      objects: objects.map((each) => fitToShow(each, redact)),
+      actions: [...new Map(actions.map((each) => [canonicalJson(each), each])).values()].map((each) => ({
+        ...each,
+        description: redact(each.description),
+      })),
+      staying: removals.staying,
     };
   } catch (error) {
     if (error instanceof Error) error.message = redact(error.message);

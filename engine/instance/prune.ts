@@ -1,55 +1,119 @@
-import { type Entry, staleEntries, without } from '../objects/inventory.ts';
-import { isKept, owns } from '../objects/owner.ts';
-import { deleteObjects, ifServed, isInstance, PARALLEL_REQUESTS } from '../objects/remove.ts';
+// Removes the objects that the rolled-out spec no longer wants.
+import { type Fate, fatesOf, fullNameOf, whyItStays } from '../objects/dependencies/fates.ts';
+import { entriesOf, type Entry, withEntries, without } from '../objects/inventory.ts';
+import type { Owner } from '../objects/owner.ts';
+import { deleteObjects, isInstance, PARALLEL_REQUESTS } from '../objects/remove.ts';
+import { hasFieldsToWithdraw, withdrawFields } from '../objects/withdraw.ts';
 import type { Package } from '../package/package.ts';
 import { messageOf } from '../values/errors.ts';
-import { nameOf } from '../values/kube-object.ts';
+import type { InstanceStatus } from '../values/kplan-objects.ts';
+import { keyOf } from '../values/kube-object.ts';
 import { mapBounded } from '../values/map-bounded.ts';
-import { type ChildRunner, childTemplate, finishChildDeletion } from './children.ts';
-import { withSources } from './instance-services.ts';
+import { type ChildRunner, finishChildDeletion } from './children.ts';
+import { reportRemovals } from './pruning/removal-log.ts';
+import { withOnlyUsers, withoutUsers } from './pruning/sources.ts';
+import { type Unwanted, unwantedEntries } from './pruning/unwanted.ts';
+import { wantedBefore, wantedBy } from './pruning/wanted-by.ts';
 import type { Session } from './session.ts';
 
-/** All that can put an object into the inventory. */
-export function listedTemplates({ operator }: Package): Set<string> {
-  const sources = operator.tasks.flatMap((task) => {
-    if (task.kind === 'Operator') return [childTemplate(task.name)];
-    return task.kind === 'Apply' ? task.spec.resources : [];
-  });
-  return new Set(sources);
-}
-
-/** Removes what the rolled-out spec has dropped. What cannot be removed now stays on record for the next time. */
+/** What cannot be removed now stays on record for the next time. */
 export async function prune(session: Session, pkg: Package, runChild: ChildRunner): Promise<void> {
   const { status } = session;
-  const stale = staleEntries(status, listedTemplates(pkg));
-  if (stale.length === 0) {
-    delete status.rendered;
-    return;
+  const { namespace } = session.instance.metadata;
+  delete status.rendered;
+  status.sources = withOnlyUsers(status.sources, entriesOf(status.inventory), namespace);
+  stopWatchingReplaced(status);
+  try {
+    const unwanted = await session.patiently(() =>
+      unwantedEntries(
+        status,
+        () => wantedBy(session, pkg),
+        () => wantedBefore(session),
+      ),
+    );
+    await removeUnwanted(session, session.owner(pkg), unwanted, runChild);
+  } catch (error) {
+    session.signal.throwIfAborted();
+    if (session.store.gone) throw error;
+    reportRemovals(session, [`what is no longer wanted was not pruned: ${messageOf(error)}`]);
   }
-  // After a crash, the claim may not be stored yet.
-  await session.save();
-  const outcomes = await mapBounded(stale, PARALLEL_REQUESTS, async (entry) => {
-    try {
-      return await pruneOne(session, entry, runChild);
-    } catch (error) {
-      session.signal.throwIfAborted();
-      session.note(`${nameOf(entry)} is no longer needed, but was not pruned: ${messageOf(error)}`);
-      return false;
-    }
-  });
-  const forgotten = stale.filter((_entry, index) => outcomes[index]);
-  status.inventory = without(status.inventory, forgotten);
-  for (const { kind, name } of forgotten) status.sources = withSources(status.sources, `${kind}/${name}`, []);
 }
 
-/** Whether the inventory can forget the entry. */
-async function pruneOne(session: Session, entry: Entry, runChild: ChildRunner): Promise<boolean> {
+/** No plan will apply these again, so neither drift nor a changed source could be put right. */
+function stopWatching({ status, instance }: Session, unwanted: Unwanted): void {
+  const { namespace } = instance.metadata;
+  const all = [...unwanted.due, ...unwanted.leftBehind];
+  const unwatched = all.map((entry) => ({ ...entry, prunable: undefined }));
+  status.inventory = withEntries(status.inventory, [...unwanted.learnt, ...unwatched]);
+  status.sources = withoutUsers(status.sources, all, namespace);
+}
+
+/** An object whose name only a run knew is not pruned. But once its template has named another, it may be deleted. */
+function stopWatchingReplaced({ inventory = [], revision }: InstanceStatus): void {
+  const rendered = new Set(
+    inventory.filter((group) => group.revision === revision).map(({ template }) => template),
+  );
+  for (const group of inventory) {
+    if (group.namedBy === 'lifecycleRun' && group.revision !== revision && rendered.has(group.template))
+      delete group.prunable;
+  }
+}
+
+async function removeUnwanted(
+  session: Session,
+  owner: Owner,
+  unwanted: Unwanted,
+  runChild: ChildRunner,
+): Promise<void> {
+  const { status } = session;
+  if (unwanted.due.length + unwanted.leftBehind.length + unwanted.learnt.length === 0) return;
+  stopWatching(session, unwanted);
+  // After a crash, the claim may not be stored yet.
+  await session.save();
   const { cluster } = await session.account();
-  const live = await ifServed(cluster.get(entry));
-  if (!live || !owns(session.instance.metadata, live)) return true;
-  if (isKept(live)) return false;
-  const leaving = await deleteObjects(cluster, [live]);
-  session.note(`pruned ${nameOf(live)}`);
-  if (leaving.some(isInstance)) await finishChildDeletion(entry, session.signal, runChild);
-  return true;
+  const isOutdated = ({ revision }: Entry): boolean => revision !== status.revision;
+  const surroundings = { cluster, owner, entries: entriesOf(status.inventory), isOutdated };
+  const fates = await fatesOf(unwanted.due, surroundings);
+  const wasWatched = new Set(unwanted.due.filter(({ prunable }) => prunable).map(keyOf));
+  const forgotten = await mapBounded(fates, PARALLEL_REQUESTS, async (fate) => {
+    const reason = whyItStays(fate, owner.namespace);
+    // That a claim is kept is said once, not after every rollout.
+    if (reason && (fate.is !== 'kept' || wasWatched.has(keyOf(fate.ref)))) reportRemovals(session, [reason]);
+    return !reason && (await carryOut(fate, session, owner, runChild)) ? [fate.ref] : [];
+  });
+  const left = await fatesOf(unwanted.leftBehind, { ...surroundings, entries: [] });
+  reportRemovals(session, leftBehindLines(left, owner.namespace));
+  const gone = left.filter(({ is }) => is === 'absent' || is === 'foreign' || is === 'controlled');
+  status.inventory = without(status.inventory, [...forgotten.flat(), ...gone.map(({ ref }) => ref)]);
+}
+
+export function leftBehindLines(fates: Fate[], home: string): string[] {
+  return fates
+    .filter(({ is }) => is === 'deleted' || is === 'needed')
+    .map(
+      ({ ref }) =>
+        `${fullNameOf(ref, home)} is no longer wanted. It is not pruned, because kplan 0.1.0 had left it in place: delete it if you do not need it`,
+    );
+}
+
+/** Returns whether the inventory can forget the object. */
+async function carryOut(fate: Fate, session: Session, owner: Owner, runChild: ChildRunner): Promise<boolean> {
+  const name = fullNameOf(fate.ref, owner.namespace);
+  const { cluster } = await session.account();
+  try {
+    if (fate.is === 'unreadable') throw fate.error;
+    if (fate.is === 'controlled' && hasFieldsToWithdraw(fate.live, owner)) {
+      await withdrawFields(cluster, fate.live, owner);
+      reportRemovals(session, [`took back what was applied to ${name}`]);
+    }
+    if (fate.is !== 'deleted') return true;
+    const leaving = await deleteObjects(cluster, [fate.live]);
+    reportRemovals(session, [`pruned ${name}`]);
+    if (leaving.some(isInstance)) await finishChildDeletion(fate.ref, session.signal, runChild);
+    return true;
+  } catch (error) {
+    session.signal.throwIfAborted();
+    reportRemovals(session, [`${name} is no longer needed, but was not pruned: ${messageOf(error)}`]);
+    return false;
+  }
 }

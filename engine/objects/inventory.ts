@@ -1,4 +1,4 @@
-import { sameJson } from '../values/json.ts';
+import { canonicalJson, sameJson } from '../values/json.ts';
 import type { InstanceStatus, InventoryGroup } from '../values/kplan-objects.ts';
 import { groupKind, keyOf, type KubeObject, type ObjectRef, refOf } from '../values/kube-object.ts';
 import { isKept } from './owner.ts';
@@ -12,8 +12,8 @@ export interface Yielded {
 export interface Inventory {
   entries(): Entry[];
   entriesLike(yielded: Yielded[]): Entry[];
-  /** Resolves once it is stored. `templates` are all that were rendered, also those that yielded nothing. */
-  add(yielded: Yielded[], options: { templates: string[]; prunable: boolean }): Promise<void>;
+  /** Resolves once it is stored. `prunable` says that a lifecycle run applies them. */
+  add(yielded: Yielded[], options: { templates?: string[]; prunable: boolean }): Promise<void>;
   /** Forgets objects that are gone. It is stored with the next write. */
   remove(refs: ObjectRef[]): void;
 }
@@ -39,11 +39,18 @@ export function entriesLike(groups: InventoryGroup[] | undefined, yielded: Yield
   );
 }
 
+export function entryFor(groups: InventoryGroup[] = [], ref: ObjectRef): Entry | undefined {
+  const { name } = ref;
+  const holder = groups.find(
+    (group) => group.names.includes(name) && keyOf({ ...group, name }) === keyOf(ref),
+  );
+  return holder && entriesOf([{ ...holder, names: [name] }])[0];
+}
+
 function merged(groups: InventoryGroup[]): InventoryGroup[] {
   const byTraits = new Map<string, InventoryGroup>();
   for (const each of groups) {
-    const { apiVersion, kind, namespace, template, revision, prunable, needsFinalizer } = each;
-    const key = JSON.stringify([apiVersion, kind, namespace, template, revision, prunable, needsFinalizer]);
+    const key = canonicalJson({ ...each, names: undefined });
     const group = byTraits.get(key) ?? { ...each, names: [] };
     byTraits.set(key, group);
     group.names.push(...each.names);
@@ -56,34 +63,43 @@ export function escapesCollection(object: KubeObject): boolean {
   return !object.metadata.ownerReferences?.some(({ kind }) => kind === 'Instance') && !isKept(object);
 }
 
-export function withYielded(status: InstanceStatus, yielded: Yielded[], prunable: boolean): InventoryGroup[] {
+/** What decided an object's name: the values alone, the run, or a forEach item that only the run knew. */
+export type Naming = 'values' | 'run' | 'item';
+
+export function withYielded(
+  status: InstanceStatus,
+  yielded: Yielded[],
+  lifecycle: boolean,
+  namingOf: (yielded: Yielded) => Naming = () => 'values',
+): InventoryGroup[] {
   const before = new Map(entriesLike(status.inventory, yielded).map((entry) => [keyOf(entry), entry]));
   const changed = new Map<string, Entry>();
-  for (const { template, object } of yielded) {
-    const job = isJob(object);
-    const ref = { ...refOf(object), ...(job ? { name: '' } : {}) };
+  for (const each of yielded) {
+    const { template, object } = each;
+    const ref = { ...refOf(object), ...(isJob(object) ? { name: '' } : {}) };
     const known = before.get(keyOf(ref));
-    const entry = {
-      ...ref,
-      template: job ? '' : template,
-      revision: job ? 0 : (status.revision ?? 0),
-      prunable: (!job && (prunable || known?.prunable)) || undefined,
-      needsFinalizer: escapesCollection(object) || undefined,
-    };
+    const traits = isJob(object)
+      ? { template: '', revision: 0 }
+      : { template, revision: status.revision ?? 0, ...originOf(namingOf(each), lifecycle, known) };
+    const entry = { ...ref, ...traits, needsFinalizer: escapesCollection(object) || undefined };
     if (!known || !sameJson(entry, known)) changed.set(keyOf(ref), entry);
   }
-  const added = [...changed.values()].map(({ name, ...traits }) => ({
-    ...traits,
-    names: name ? [name] : [],
-  }));
-  return merged([...without(status.inventory, [...changed.values()]), ...added]);
+  return withEntries(status.inventory, [...changed.values()]);
 }
 
-/** Notes templates as rendered by the first owed plan, in this revision. */
-export function withRendered(status: InstanceStatus, templates: string[]): InstanceStatus['rendered'] {
-  const { rendered = [], revision = 0, owed: [plan = ''] = [] } = status;
-  const others = rendered.filter(({ template }) => !templates.includes(template));
-  return [...others, ...[...new Set(templates)].map((template) => ({ template, plan, revision }))];
+function originOf(naming: Naming, lifecycle: boolean, known?: Entry): Pick<Entry, 'namedBy' | 'prunable'> {
+  const run = lifecycle || known?.prunable ? 'lifecycleRun' : 'triggeredRun';
+  return {
+    namedBy: naming === 'values' ? naming : run,
+    // No later run need get to the same item again, so none could repair its object.
+    prunable: (lifecycle && naming !== 'item') || known?.prunable || undefined,
+  };
+}
+
+/** Adds the entries, or replaces those of the same objects. */
+export function withEntries(groups: InventoryGroup[] | undefined, entries: Entry[]): InventoryGroup[] {
+  const added = entries.map(({ name, ...traits }) => ({ ...traits, names: name ? [name] : [] }));
+  return merged([...without(groups, entries), ...added]);
 }
 
 export function without(groups: InventoryGroup[] | undefined, refs: ObjectRef[]): InventoryGroup[] {
@@ -94,16 +110,4 @@ export function without(groups: InventoryGroup[] | undefined, refs: ObjectRef[])
     const left = group.names.filter(stays);
     return (isJob(group) ? stays('') : left.length > 0) ? [{ ...group, names: left }] : [];
   });
-}
-
-/**
- * What may be pruned once nothing is owed: objects whose template no task lists any more, and those that
- * a template no longer yielded when a lifecycle run last rendered it.
- */
-export function staleEntries(status: InstanceStatus, listedTemplates: ReadonlySet<string>): Entry[] {
-  const rendered = new Map(status.rendered?.map(({ template, revision }) => [template, revision]));
-  return entriesOf(status.inventory).filter(
-    ({ prunable, template, revision }) =>
-      prunable && (!listedTemplates.has(template) || revision < (rendered.get(template) ?? 0)),
-  );
 }

@@ -1,21 +1,28 @@
+// `verify --server`: asks the API server about each object that a plan can apply.
 import type { Cluster } from '../kube/cluster.ts';
 import { ApiError, isTransient, UnservedKindError } from '../kube/errors.ts';
 import type { Findings } from '../package/findings.ts';
-import { bareScope, offlineScope, renderPlan, type OfflineOptions } from '../package/offline-scope.ts';
-import type { Package } from '../package/package.ts';
-import { sampleValues } from '../package/verify/context.ts';
-import type { Path } from '../template/data.ts';
-import type { Manifest } from '../template/manifests.ts';
+import { offlineScope, type OfflineOptions } from '../package/offline-scope.ts';
+import type { Package, Plan } from '../package/package.ts';
+import { secretNamesOf } from '../package/parameters.ts';
+import { isUnknownAt, type PredictedObject, predictObjects } from '../package/prediction/rendering.ts';
+import { anyRunOf, predictTasks } from '../package/prediction/tasks.ts';
+import { type Path, setOwn } from '../template/data.ts';
+import type { Scope } from '../template/scope.ts';
 import { SourceError } from '../template/source.ts';
 import { InputError } from '../values/errors.ts';
-import { canonicalJson } from '../values/json.ts';
-import { nameOf, type KubeObject } from '../values/kube-object.ts';
+import { canonicalJson, isJsonObject, type Json, type JsonObject } from '../values/json.ts';
+import { groupKind, nameOf, type KubeObject } from '../values/kube-object.ts';
 import { mapBounded } from '../values/map-bounded.ts';
 import { isJob } from './inventory.ts';
 import { jobName } from './job-name.ts';
 import { placed } from './stamp.ts';
 
+/** `guessed`: it comes from a branch that a run may never take with these values. */
+type Candidate = PredictedObject & { guessed: boolean };
+
 const AT_ONCE = 8;
+const STAND_IN_NAME = 'kplan-verify';
 
 /** Sends the objects of every plan to the API server as a dry run. */
 export async function verifyOnServer(
@@ -25,77 +32,119 @@ export async function verifyOnServer(
   findings: Findings,
 ): Promise<void> {
   const platform = { kubernetesVersion: await cluster.version() };
-  const manifests = new Map<string, Manifest>();
-  for (const plan of Object.keys(pkg.operator.plans)) {
-    for (const manifest of manifestsOf(pkg, { ...options, plan, platform }, findings)) {
-      manifests.set(canonicalJson(manifest.object), manifest);
-    }
-  }
-  const all = [...manifests.values()];
-  const namespaces = new Set(
-    all.filter(({ object }) => object.kind === 'Namespace').map(({ object }) => object.metadata.name),
-  );
-  await mapBounded(all, AT_ONCE, async (manifest) => {
+  const base = offlineScope(pkg, { ...options, plan: 'deploy', platform });
+  const candidates = Object.entries(pkg.operator.plans).flatMap(([name, plan]) => {
     try {
-      await dryRun(manifest.object, cluster);
+      return candidatesOf(pkg, plan, scopeFor(base, name, plan), findings);
     } catch (error) {
-      report(
-        error,
-        manifest,
-        namespaces.has(manifest.object.metadata.namespace ?? cluster.namespace),
-        findings,
-      );
+      // Only deploy is sure to be meant for these values.
+      if (name === 'deploy' || !(error instanceof InputError)) throw error;
+      warnNotSent(`plan ${name}`, error, findings);
+      return [];
     }
+  });
+  const all = [...new Map(candidates.map((each) => [canonicalJson(each.object), each])).values()];
+  const made = new Set(all.map(({ object }) => object.metadata.name));
+  await mapBounded(all, AT_ONCE, (candidate) =>
+    dryRun(candidate, cluster).catch((error: unknown) => report(error, candidate, made, findings)),
+  );
+}
+
+/** As an install sees `deploy`, and any other plan after it. Failure handlers are included. */
+function scopeFor(base: Scope, name: string, plan: Plan): Scope {
+  const scope = anyRunOf(base, name, plan);
+  const secrets = { ...base.secrets, args: secretNamesOf(plan.parameters) };
+  if (name !== 'deploy') return { ...scope, secrets, previous: base.params, outputs: base.outputs };
+  return { ...scope, secrets, outputs: base.outputs };
+}
+
+function warnNotSent(what: string, error: InputError, findings: Findings): void {
+  const place = error instanceof SourceError ? error.place : { source: { text: '' }, offset: 0 };
+  const problem = error instanceof SourceError ? error.problem : error.message;
+  findings.warn('server', place, `${what} was not sent to the server: ${problem}`);
+}
+
+function candidatesOf(pkg: Package, plan: Plan, planScope: Scope, findings: Findings): Candidate[] {
+  return [...predictTasks(pkg, plan, planScope)].flatMap(({ task, scope, certain, switchedOff }) => {
+    if (task.kind !== 'Apply' || switchedOff) return [];
+    return task.spec.resources.flatMap((template) => {
+      const { objects, guessed, error, doubtful } = predictObjects(pkg, template, scope);
+      if (error && certain && !doubtful) throw error;
+      if (error) warnNotSent(template, error, findings);
+      return objects.map((each) => ({ ...each, guessed }));
+    });
   });
 }
 
-function manifestsOf(
-  pkg: Package,
-  options: OfflineOptions & { plan: string },
-  findings: Findings,
-): Manifest[] {
-  const { params } = offlineScope(pkg, { ...options, plan: 'deploy' });
-  const args = sampleValues(pkg.operator.plans[options.plan]?.parameters ?? []);
-  const { plan } = options;
-  try {
-    const inPlan = bareScope(pkg, { ...options, params, args });
-    return renderPlan(pkg, inPlan).flatMap((each) =>
-      pkg.templates.renderManifests(each.template, each.scope),
+/** A null still has its key checked. In a list it would be an error of its own. */
+function withoutUnknown(value: Json, path: Path, unknown: Set<string>): Json {
+  if (unknown.has(JSON.stringify(path))) return null;
+  if (Array.isArray(value)) {
+    return value.flatMap((item, index) =>
+      unknown.has(JSON.stringify([...path, index])) ? [] : [withoutUnknown(item, [...path, index], unknown)],
     );
-  } catch (error) {
-    // Only deploy is sure to be meant for these values.
-    if (plan === 'deploy' || !(error instanceof InputError)) throw error;
-    const place = error instanceof SourceError ? error.place : { source: { text: '' }, offset: 0 };
-    findings.warn(
-      'server',
-      place,
-      `plan ${plan} was not sent to the server: ${error instanceof SourceError ? error.problem : error.message}`,
-    );
-    return [];
   }
+  if (!isJsonObject(value)) return value;
+  const copy: JsonObject = {};
+  for (const [key, item] of Object.entries(value))
+    setOwn(copy, key, withoutUnknown(item, [...path, key], unknown));
+  return copy;
 }
 
-async function dryRun(object: KubeObject, cluster: Cluster): Promise<void> {
-  const copy = await placed(object, cluster, cluster.namespace);
+async function dryRun(candidate: Candidate, cluster: Cluster): Promise<void> {
+  if (isUnknownAt(candidate, ['apiVersion']) || isUnknownAt(candidate, ['kind'])) return;
+  const unknown = new Set(candidate.unknown.map((path) => JSON.stringify(path)));
+  const known = withoutUnknown(candidate.object, [], unknown) as unknown as KubeObject;
+  known.metadata = { ...known.metadata, name: known.metadata?.name ?? STAND_IN_NAME };
+  const copy = await placed(known, cluster, cluster.namespace);
   // As in a run, a Job gets a name of its own.
   if (isJob(copy)) copy.metadata.name = jobName(copy, 'verify');
   await cluster.apply(copy, { fieldManager: 'kplan-verify', force: true, dryRun: true });
 }
 
-function report(
-  error: unknown,
-  { object, place }: Manifest,
-  makesItsNamespace: boolean,
-  findings: Findings,
-): void {
+/** The server answers a Secret's data that is not base64 as if the fault were its own. */
+function isRefusal(error: unknown): error is ApiError {
+  if (!(error instanceof ApiError) || error.status === 401) return false;
+  return !isTransient(error) || error.serverMessage.includes('illegal base64');
+}
+
+/** Whether an install might get the object through all the same. `made` has the names of the package's objects. */
+function isDoubtful(error: ApiError, candidate: Candidate, made: ReadonlySet<string>): boolean {
+  const { object, unknown, guessed } = candidate;
+  const text = error.serverMessage;
+  if (text.includes('field not declared in schema')) return false;
+  // Its Namespace, its ServiceAccount or its Role would have been made first.
+  const missing = /"([^"]+)" not found|no PriorityClass with name (\S+)/.exec(text);
+  if (missing && made.has(missing[1] ?? missing[2] ?? '')) return true;
+  // With no spec, it adds labels or annotations to a pod that some controller makes.
+  if (groupKind(object) === 'Pod' && object.spec === undefined) return true;
+  if (guessed) return true;
+  if (unknown.length === 0 || text.includes('illegal base64')) return false;
+  // A reference to a name that is unknown is not found either.
+  return error.causes.every(
+    ({ reason, field }) => reason === 'FieldValueNotFound' || isAboutUnknown(field, candidate),
+  );
+}
+
+/** Whether the field that the server names is, holds or lies in one that was left out. */
+function isAboutUnknown(field: string | undefined, { unknown }: Candidate): boolean {
+  const flat = (path: Path): string =>
+    `${pathOf(path.join('.')).join('.')}.`.replace(/^stringData\./, 'data.');
+  const at = flat([field ?? '']);
+  return unknown.map(flat).some((each) => at === '.' || each.startsWith(at) || at.startsWith(each));
+}
+
+function report(error: unknown, candidate: Candidate, made: ReadonlySet<string>, findings: Findings): void {
+  const { object, place } = candidate;
   if (error instanceof UnservedKindError)
     return findings.warn('server', place(['kind']), `not checked: ${error.message}`);
-  if (!(error instanceof ApiError) || error.status === 401 || isTransient(error)) throw error;
+  if (!isRefusal(error)) throw error;
+  const causes = error.causes.filter(({ field }) => !isAboutUnknown(field, candidate));
+  // It only misses the values that were left out.
+  if (error.causes.length > 0 && causes.length === 0) return undefined;
   const text = error.serverMessage;
-  const doubtful =
-    (error.status === 404 && makesItsNamespace) || /<unknown |<secret |illegal base64/.test(text);
-  const field = error.causes[0]?.field ?? /: \.([\w.]+)/.exec(text)?.[1] ?? '';
-  findings.report(doubtful ? 'warning' : 'error', 'server', {
+  const field = causes[0]?.field ?? /: \.([\w.]+)/.exec(text)?.[1] ?? '';
+  return findings.report(isDoubtful(error, candidate, made) ? 'warning' : 'error', 'server', {
     place: place(pathOf(field)),
     problem: `the server refuses ${nameOf(object)}: ${text}`,
   });

@@ -1,15 +1,13 @@
-// Rendering a plan with no run: for render, verify, doctor and diff.
+// The values to predict a plan with when there is no Instance: for render, verify, doctor and package tests.
 import { compileCel } from '../template/cel-program.ts';
-import { evaluateCondition, evaluateList } from '../template/cel.ts';
 import { own, valueAt } from '../template/data.ts';
 import { isPlaceholder, placeholder, secretPlaceholder, type Scope } from '../template/scope.ts';
 import { didYouMeanOneOf } from '../template/suggest.ts';
 import { defaultInstanceName } from '../values/derived-name.ts';
-import { InputError, RunLimitError } from '../values/errors.ts';
+import { InputError } from '../values/errors.ts';
 import type { Json, JsonObject } from '../values/json.ts';
 import type { KubeObject } from '../values/kube-object.ts';
-import { Limits } from '../values/limits.ts';
-import type { ApplyTask, Package, Parameter, Phase, Plan, Step, Task } from './package.ts';
+import type { ApplyTask, Package, Parameter, Plan } from './package.ts';
 import {
   checkRules,
   isRequired,
@@ -18,6 +16,9 @@ import {
   resolveParameters,
   secretNamesOf,
 } from './parameters.ts';
+import { dependsOnRun } from './prediction/conditions.ts';
+import { predictObjects } from './prediction/rendering.ts';
+import { predictTasks, withUnknown } from './prediction/tasks.ts';
 
 export interface OfflineOptions extends Partial<Pick<Scope, 'previous' | 'outputs'>> {
   /** Default: deploy. */
@@ -37,6 +38,12 @@ export interface RenderedTemplate {
   /** What it was rendered with, `item` included. */
   scope: Scope;
   objects: KubeObject[];
+}
+
+interface OfflineValues {
+  values: JsonObject;
+  /** The names whose values are placeholders. */
+  unknown: string[];
 }
 
 const ASSUMED_PLATFORM = { kubernetesVersion: 'v1.34.0', clusterDomain: 'cluster.local', assignsUids: false };
@@ -77,17 +84,29 @@ export function offlineScope(pkg: Package, options: OfflineOptions = {}): Scope 
   const { parameters: planParameters = [] } = planOf(pkg, options.plan ?? 'deploy');
   const params = resolveOffline(pkg.parameters, options.params ?? {});
   const args = resolveOffline(planParameters, options.args ?? {});
-  const scope = bareScope(pkg, { ...options, params, args });
-  checkRules({ ...pkg, rules: pkg.rules.filter(({ that }) => !readsUnknown(that, scope)) }, scope);
+  const scope = scopeAround(pkg, options, params, args);
+  checkRules({ ...pkg, rules: pkg.rules.filter(({ that }) => !dependsOnRun(that, scope)) }, scope);
   if (options.revealSecrets) return scope;
-  return bareScope(pkg, {
-    ...options,
-    params: masked(pkg.parameters, params),
-    args: masked(planParameters, args),
-  });
+  return scopeAround(pkg, options, masked(pkg.parameters, params), masked(planParameters, args));
 }
 
-function resolveOffline(declarations: Parameter[], given: JsonObject): JsonObject {
+function scopeAround(
+  pkg: Package,
+  options: OfflineOptions,
+  params: OfflineValues,
+  args: OfflineValues,
+): Scope {
+  const scope = bareScope(pkg, { ...options, params: params.values, args: args.values });
+  const roots = scope.previous === scope.params ? ['params', 'previous'] : ['params'];
+  return withUnknown(
+    scope,
+    'run.id',
+    ...roots.flatMap((root) => params.unknown.map((name) => `${root}.${name}`)),
+    ...args.unknown.map((name) => `args.${name}`),
+  );
+}
+
+function resolveOffline(declarations: Parameter[], given: JsonObject): OfflineValues {
   const unknown = new Map<string, Json>();
   for (const declaration of declarations) {
     const { name, generate } = declaration;
@@ -101,16 +120,17 @@ function resolveOffline(declarations: Parameter[], given: JsonObject): JsonObjec
     declarations.filter(({ name }) => !unknown.has(name)),
     Object.fromEntries(Object.entries(given).filter(([name]) => !unknown.has(name))),
   );
-  return { ...known, ...Object.fromEntries(unknown) };
+  return { values: { ...known, ...Object.fromEntries(unknown) }, unknown: [...unknown.keys()] };
 }
 
 /** An unset secret stays so, since templates branch on that. */
-function masked(declarations: Parameter[], values: JsonObject): JsonObject {
+function masked(declarations: Parameter[], { values, unknown }: OfflineValues): OfflineValues {
   const names = secretNamesOf(declarations).filter((name) => values[name] !== null && values[name] !== '');
-  return { ...values, ...Object.fromEntries(names.map((name) => [name, secretPlaceholder(name)])) };
+  const placeholders = Object.fromEntries(names.map((name) => [name, secretPlaceholder(name)]));
+  return { values: { ...values, ...placeholders }, unknown: [...unknown, ...names] };
 }
 
-/** Whether a CEL expression depends on something that only a run can know. */
+/** For a scope of made-up values, as `verify` has them: whether a CEL expression reads one of its placeholders. */
 export function readsUnknown(expression: string, scope: Scope): boolean {
   return compileCel(expression).reads.some(({ name, path }) => {
     const root = own(scope as unknown as JsonObject, name);
@@ -121,46 +141,15 @@ export function readsUnknown(expression: string, scope: Scope): boolean {
   });
 }
 
-/** An unknown condition counts as true, and an unknown list as one unknown item. */
-function passes({ when, forEach }: Pick<Phase | Step, 'when' | 'forEach'>, scope: Scope): Scope[] {
-  let scopes = [scope];
-  if (forEach !== undefined) {
-    const items = readsUnknown(forEach, scope) ? [placeholder('item')] : evaluateList(forEach, scope);
-    if (items.length > Limits.forEachItems)
-      throw new RunLimitError(`forEach gives ${items.length} items; the limit is ${Limits.forEachItems}`);
-    scopes = items.map((item) => ({ ...scope, item }));
-  }
-  return scopes.filter(
-    (each) => when === undefined || readsUnknown(when, each) || evaluateCondition(when, each),
-  );
-}
-
-/** The tasks that `scope.run.plan` would run, in order. An Apply's own `when` has not been asked. */
-export function plannedTasks(pkg: Package, scope: Scope): { task: Task; scope: Scope }[] {
-  const plan = planOf(pkg, scope.run.plan);
-  const tasks = new Map(pkg.operator.tasks.map((task) => [task.name, task]));
-  const ofStep = (step: Step, outer: Scope): { task: Task; scope: Scope }[] =>
-    passes(step, outer).flatMap((inner) =>
-      step.tasks.flatMap((name) => tasks.get(name) ?? []).map((task) => ({ task, scope: inner })),
-    );
-  const ending = { ...scope, run: { ...scope.run, failed: false } };
-  return [
-    ...plan.phases.flatMap((phase) =>
-      passes(phase, scope).flatMap((inner) => phase.steps.flatMap((step) => ofStep(step, inner))),
-    ),
-    ...(plan.finally ?? []).flatMap((step) => ofStep(step, ending)),
-  ];
-}
-
-/** What the Apply tasks of `scope.run.plan` would apply, in order. */
+/** What the Apply tasks of `scope.run.plan` would apply in a run that succeeds, in order. */
 export function renderPlan(pkg: Package, planScope: Scope): RenderedTemplate[] {
-  return plannedTasks(pkg, planScope).flatMap(({ task, scope }) => {
-    if (task.kind !== 'Apply' || passes(task.spec, scope).length === 0) return [];
-    return task.spec.resources.map((template) => ({
-      task,
-      template,
-      scope,
-      objects: pkg.templates.renderObjects(template, scope),
-    }));
+  const tasks = [...predictTasks(pkg, planOf(pkg, planScope.run.plan), planScope)];
+  return tasks.flatMap(({ task, scope, switchedOff }) => {
+    if (task.kind !== 'Apply' || switchedOff) return [];
+    return task.spec.resources.map((template) => {
+      const { objects, error } = predictObjects(pkg, template, scope);
+      if (error) throw error;
+      return { task, template, scope, objects: objects.map(({ object }) => object) };
+    });
   });
 }

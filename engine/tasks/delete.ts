@@ -1,7 +1,11 @@
+// The Delete task, and what an Apply does when it is switched off.
+import { type Fate, fatesOf, fullNameOf } from '../objects/dependencies/fates.ts';
 import { isJob, type Yielded } from '../objects/inventory.ts';
-import { isKept, owns } from '../objects/owner.ts';
-import { awaitGone, deleteObjects, ifServed, isInstance, PARALLEL_REQUESTS } from '../objects/remove.ts';
+import { owns } from '../objects/owner.ts';
+import { awaitGone, deleteObjects, isInstance, PARALLEL_REQUESTS } from '../objects/remove.ts';
+import { getInServedVersion, readInServedVersion } from '../objects/served-version.ts';
 import { placed } from '../objects/stamp.ts';
+import { hasFieldsToWithdraw, withdrawFields } from '../objects/withdraw.ts';
 import type { DeleteTask } from '../package/package.ts';
 import { labelValue } from '../values/derived-name.ts';
 import { InputError } from '../values/errors.ts';
@@ -14,7 +18,11 @@ import type { TaskContext, TaskKind, TaskResult } from './task.ts';
 export const deleteTask: TaskKind<DeleteTask> = {
   async run(task, context) {
     const rendered = renderResources(task.spec.resources, context);
-    return remove(await targetsOf(rendered, context), context, () => false);
+    const targets = await targetsOf(rendered, context);
+    return carryOut(
+      await mapBounded(targets, PARALLEL_REQUESTS, (ref) => fateUnderDelete(ref, context)),
+      context,
+    );
   },
 };
 
@@ -24,22 +32,33 @@ export function renderResources(resources: string[], context: TaskContext): Yiel
   );
 }
 
-/** What an Apply does when its `when` is false. */
+/** What an Apply does when its `when` is false: it removes those of its objects that no plan wants. */
 export async function removeSwitchedOff(resources: string[], context: TaskContext): Promise<TaskResult> {
+  const { cluster, owner, run } = context;
+  const { instance } = run;
+  const targets = (
+    await Promise.all(resources.map((template) => switchedOffTargets(template, context)))
+  ).flat();
+  // Each run's Jobs have names of their own, so only their template says whether they are wanted.
+  const unwanted = targets.filter((ref) => isJob(ref) || !instance.isWanted(ref));
+  const fates = await fatesOf(unwanted, { cluster, owner, entries: instance.inventory.entries() });
+  const { message } = await carryOut(fates, context);
+  const wanted = targets.length - unwanted.length;
+  return { message: `its condition is false: ${message}${wanted > 0 ? `, ${wanted} still wanted` : ''}` };
+}
+
+async function switchedOffTargets(template: string, context: TaskContext): Promise<ObjectRef[]> {
   const { inventory } = context.run.instance;
-  const targets: ObjectRef[] = [];
-  for (const template of resources) {
-    try {
-      targets.push(...(await targetsOf(renderResources([template], context), context)));
-    } catch (error) {
-      // A switched-off feature may lack the values that its template needs.
-      if (!(error instanceof InputError)) throw error;
-      targets.push(...inventory.entries().filter((entry) => entry.prunable && entry.template === template));
-    }
+  try {
+    const rendered = renderResources([template], context).filter(
+      ({ object }) => !isJob(object) || !context.run.instance.isTemplateWanted(template),
+    );
+    return await targetsOf(rendered, context);
+  } catch (error) {
+    // A switched-off feature may lack the values that its template needs.
+    if (!(error instanceof InputError)) throw error;
+    return inventory.entries().filter((entry) => entry.prunable && entry.template === template);
   }
-  await inventory.add([], { templates: resources, prunable: context.run.prunable });
-  const { message } = await remove(targets, context, isKept);
-  return { message: `its condition is false: ${message}` };
 }
 
 async function targetsOf(rendered: Yielded[], context: TaskContext): Promise<ObjectRef[]> {
@@ -52,30 +71,61 @@ async function targetsOf(rendered: Yielded[], context: TaskContext): Promise<Obj
   );
   const others = rendered
     .filter(({ object }) => !isJob(object))
-    .map(async ({ object }) => (await ifServed(placed(object, cluster, owner.namespace))) ?? []);
+    .map(
+      async ({ object }) =>
+        (await readInServedVersion(cluster, object, (served) => placed(served, cluster, owner.namespace))) ??
+        [],
+    );
   return (await Promise.all([...jobs, ...others])).flat().map(refOf);
 }
 
-async function remove(
-  targets: ObjectRef[],
-  context: TaskContext,
-  spares: (object: KubeObject) => boolean,
-): Promise<TaskResult> {
+/** A Delete task means it: kept objects go too. Only what is not the Instance's is spared. */
+async function fateUnderDelete(ref: ObjectRef, { cluster, owner }: TaskContext): Promise<Fate> {
+  const live = await getInServedVersion(cluster, ref);
+  if (!live) return { ref, is: 'absent' };
+  return { ref, live, is: owns(owner, live) ? 'deleted' : 'foreign' };
+}
+
+async function carryOut(fates: Fate[], context: TaskContext): Promise<TaskResult> {
   const { cluster, owner, run } = context;
-  const live = await mapBounded(targets, PARALLEL_REQUESTS, (ref) => ifServed(cluster.get(ref)));
-  const existing = live.filter((object) => object !== undefined);
-  for (const object of existing.filter((each) => !owns(owner, each))) {
-    context.warn(`${nameOf(object)} is not this Instance's, so it was not deleted`);
+  for (const fate of fates) {
+    if (fate.is === 'unreadable') throw fate.error;
+    if (fate.is === 'foreign')
+      context.warn(`${nameOf(fate.ref)} is not this Instance's, so it was not deleted`);
+    if (fate.is === 'controlled' && hasFieldsToWithdraw(fate.live, owner))
+      await withdrawFields(cluster, fate.live, owner);
   }
-  const own = existing.filter((object) => owns(owner, object));
-  const doomed = own.filter((object) => !spares(object));
-  const gone = [...targets.filter((_ref, index) => !live[index]), ...doomed.map(refOf)];
-  const leaving = await deleteObjects(cluster, doomed);
+  const doomed = fates.flatMap((fate) => (fate.is === 'deleted' ? fate.live : []));
+  const gone = fates
+    .filter(({ is }) => is === 'absent' || is === 'deleted' || is === 'controlled')
+    .map(({ ref }) => ref);
+  const leaving = await deleteAndName(doomed, context);
   for (const ref of gone) run.applied.remove(ref);
   for (const child of leaving.filter(isInstance))
     await run.instance.finishChildDeletion(refOf(child), context.signal);
   await awaitGone(cluster, leaving, (reason) => context.report(reason));
   run.instance.inventory.remove(gone);
-  const kept = own.length - doomed.length;
+  const kept = fates.filter(({ is }) => is === 'kept' || is === 'needed').length;
   return { message: `${doomed.length} deleted${kept > 0 ? `, ${kept} kept` : ''}` };
+}
+
+/** Returns those that are still on their way out. If one is refused, the others are named all the same. */
+async function deleteAndName(
+  doomed: KubeObject[],
+  { cluster, owner, run }: TaskContext,
+): Promise<KubeObject[]> {
+  const lines: string[] = [];
+  const results = await mapBounded(doomed, PARALLEL_REQUESTS, async (object) => {
+    try {
+      const leaving = await deleteObjects(cluster, [object]);
+      lines.push(`deleted ${fullNameOf(refOf(object), owner.namespace)}`);
+      return { leaving };
+    } catch (error) {
+      return { leaving: [], error };
+    }
+  });
+  await run.instance.noteRemovals(lines);
+  const failed = results.find((result) => 'error' in result);
+  if (failed) throw failed.error;
+  return results.flatMap(({ leaving }) => leaving);
 }

@@ -15,7 +15,7 @@ export interface RunServices {
   /** The step's timeout in milliseconds. */
   timeout: number;
   applied: AppliedObjects;
-  /** Whether what is applied here may be pruned later: in a lifecycle run, outside any forEach. */
+  /** Whether this is a lifecycle run, whose objects count for Ready and are watched for drift. */
   prunable: boolean;
   instance: InstanceServices;
   /** Resolves once the run's progress is stored. Each write waits for that by itself; this only gets it under way. */
@@ -38,6 +38,16 @@ export interface RunServices {
 
 export interface InstanceServices {
   inventory: Inventory;
+  /** Whether any plan of the package can yield the object with this run's values. True when in doubt. */
+  isWanted(ref: ObjectRef): boolean;
+  /** Whether the values alone say so, with no doubt. */
+  isSurelyWanted(ref: ObjectRef): boolean;
+  /** Whether the inventory holds the object, and pruning is to drop it. */
+  isUnwanted(ref: ObjectRef): Promise<boolean>;
+  /** Whether any plan of the package can apply the template with this run's values. */
+  isTemplateWanted(template: string): boolean;
+  /** Tells the user what was deleted, with one line for each object. Resolves once that is stored. */
+  noteRemovals(lines: string[]): Promise<void>;
   /** A label selector that covers the Instance's objects. A wider one lets Instances share their watches. */
   watchSelector: string;
   /** For hashes of Secret data. Only those who may read Secrets can learn it. */

@@ -1,6 +1,7 @@
 // Keeps what was deleted in the Instance's status, so that a command can name it when a controller does the work.
 import type { InstanceStatus } from '../../values/kplan-objects.ts';
 import { Limits } from '../../values/limits.ts';
+import type { Session } from '../session.ts';
 
 // By then every command that was waiting has read the lines.
 const KEPT_FOR = 5 * 60_000;
@@ -13,6 +14,12 @@ export function logRemovals(status: InstanceStatus, added: string[], now: number
     at: new Date(now).toISOString(),
     lines: [...lines, ...added].slice(-Limits.objectsPerRun),
   };
+}
+
+/** Says it at once, too. The status is stored with the next write. */
+export function reportRemovals(session: Session, lines: string[]): void {
+  for (const line of lines) session.note(line);
+  logRemovals(session.status, lines, session.records.now());
 }
 
 export function forgetOldRemovals({ removals }: InstanceStatus, now: number): void {

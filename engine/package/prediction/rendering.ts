@@ -51,6 +51,7 @@ interface PassOptions {
 // Random, so that no text of a user's or an author's can be taken for it.
 const MARK = placeholder(randomUUID());
 const MOST_PASSES = 32;
+const SAME_IN_EVERY_RUN = new Set(['params', 'instance', 'operator', 'platform']);
 
 function renderOnce<T>(render: Render<T>, given: Choices, { marked, cautious }: PassOptions): Pass<T> {
   const choices = new Map(given);
@@ -113,7 +114,7 @@ export function predictObjects({ templates }: Package, template: string, scope: 
   const first = ways.next().value as Pass<Manifest[]>;
   const guessed = first.choices.size > 0;
   // A guess at an output may lead into a `fail`. A secret's placeholder is no such guess: the secret is set.
-  const retries = guessed && first.error && templates.survey(template).references.some(isOfRun);
+  const retries = guessed && first.error && runRoots({ templates }, template).length > 0;
   const chosen = (retries && [...ways].find(({ result }) => result)) || first;
   const error = chosen.error ?? chosen.result?.flatMap(({ leaks }) => leaks)[0];
   if (error) return { objects: [], guessed, error, doubtful: guessed || chosen.standIns };
@@ -127,8 +128,12 @@ export function predictObjects({ templates }: Package, template: string, scope: 
   return { objects, guessed };
 }
 
-function isOfRun({ root }: { root: string }): boolean {
-  return root !== 'params' && root !== 'instance' && root !== 'operator' && root !== 'platform';
+/** The names that a template reads, in any branch or partial, whose values can differ from run to run. */
+export function runRoots({ templates }: Pick<Package, 'templates'>, template: string): string[] {
+  return templates
+    .survey(template)
+    .references.map(({ root }) => root)
+    .filter((root) => !SAME_IN_EVERY_RUN.has(root));
 }
 
 /** Whether `path` is, holds or lies in a field that only a run can know. */

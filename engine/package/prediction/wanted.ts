@@ -5,7 +5,7 @@ import type { InventoryGroup } from '../../values/kplan-objects.ts';
 import { groupKind, groupOf, type ObjectRef, refOf } from '../../values/kube-object.ts';
 import { API_VERSION } from '../../values/labels.ts';
 import type { OperatorTask, Package } from '../package.ts';
-import { isKnownText, matches, patternOf, possibleObjects, possibleTexts } from './rendering.ts';
+import { isKnownText, matches, patternOf, possibleObjects, possibleTexts, runRoots } from './rendering.ts';
 import { anyRunOf, predictTasks, withUnknown } from './tasks.ts';
 
 /** An object, with what the inventory knows of it, if anything. */
@@ -84,6 +84,13 @@ export class Wanted {
     return this.allSources().has(template);
   }
 
+  /** Whether any task names the template, even one that no plan gets to. */
+  lists(template: string): boolean {
+    return this.pkg.operator.tasks.some((task) =>
+      task.kind === 'Apply' ? task.spec.resources.includes(template) : childTemplate(task.name) === template,
+    );
+  }
+
   private mayYield(template: string, object: Recorded): boolean {
     const { unnamed, complete } = this.yieldsOf(template);
     // A template that could yield anything must not keep what is known to have come from elsewhere.
@@ -131,7 +138,7 @@ export class Wanted {
           usesOf(childTemplate(task.name)).set(item, () => this.child(task, scope));
         if (task.kind !== 'Apply' || switchedOff) continue;
         for (const template of task.spec.resources) {
-          usesOf(template).set(readsItem(this.pkg, template) ? item : '', () =>
+          usesOf(template).set(runRoots(this.pkg, template).includes('item') ? item : '', () =>
             this.objects(template, scope),
           );
         }
@@ -158,8 +165,4 @@ export class Wanted {
     const refs = names.map((each) => ({ apiVersion: API_VERSION, kind: 'Instance', namespace, name: each }));
     return { refs, complete: true };
   }
-}
-
-export function readsItem({ templates }: Package, template: string): boolean {
-  return templates.survey(template).references.some(({ root }) => root === 'item');
 }

@@ -1,0 +1,148 @@
+// Decides, from the live objects, which unwanted ones may go. Pruning, `when: false` and `diff` all ask here.
+import type { Cluster } from '../../kube/cluster.ts';
+import {
+  groupKind,
+  keyOf,
+  type KubeObject,
+  nameOf,
+  type ObjectRef,
+  refOf,
+} from '../../values/kube-object.ts';
+import { mapBounded } from '../../values/map-bounded.ts';
+import { type Entry, isJob } from '../inventory.ts';
+import { isKept, ownedSelector, type Owner, owns } from '../owner.ts';
+import { PARALLEL_REQUESTS } from '../remove.ts';
+import { getInServedVersion, readInServedVersion } from '../served-version.ts';
+import { neededByKept } from './dependencies.ts';
+import { podsOf, referencesOf } from './references.ts';
+
+/** What is to become of one object that is not wanted. */
+export type Fate = { ref: ObjectRef } & (
+  | { is: 'absent' }
+  | { is: 'unreadable'; error: unknown }
+  /** `controlled`: another controller owns it. `foreign`: it is not the Instance's for some other reason. */
+  | { is: 'controlled' | 'foreign' | 'kept' | 'deleted'; live: KubeObject }
+  | { is: 'needed'; live: KubeObject; by: KubeObject }
+);
+
+export interface Surroundings {
+  cluster: Cluster;
+  owner: Pick<Owner, 'name' | 'namespace'>;
+  /** The whole inventory. */
+  entries: Entry[];
+  /** Whether a workload will go on as it is, because the rollout does not apply it. */
+  isOutdated?(entry: Entry): boolean;
+  /** For previews: objects as they are about to be applied, by `keyOf`. */
+  upcoming?: ReadonlyMap<string, KubeObject>;
+}
+
+// They name no other object, and there can be thousands.
+const NEED_NOTHING = new Set(['ConfigMap', 'Secret']);
+const NEEDED_TO_START = new Set(['ConfigMap', 'Secret', 'ServiceAccount']);
+
+async function fateOf(ref: ObjectRef, { cluster, owner }: Surroundings): Promise<Fate> {
+  let live: KubeObject | undefined;
+  try {
+    live = await getInServedVersion(cluster, ref);
+  } catch (error) {
+    return { ref, is: 'unreadable', error };
+  }
+  if (!live) return { ref, is: 'absent' };
+  if (!owns(owner, live)) return { ref, live, is: isControlled(live) ? 'controlled' : 'foreign' };
+  if (isKept(live)) return { ref, live, is: 'kept' };
+  return { ref, live, is: isControlled(live) ? 'controlled' : 'deleted' };
+}
+
+function isControlled({ metadata }: KubeObject): boolean {
+  return metadata.ownerReferences?.some(({ controller }) => controller) ?? false;
+}
+
+/** The Instance's objects apart from those in question. A kind that could not be read just now is passed over. */
+async function bystanders(
+  fates: Fate[],
+  { cluster, owner, entries, upcoming }: Surroundings,
+): Promise<KubeObject[]> {
+  const asked = new Set(fates.map(({ ref }) => keyOf(ref)));
+  const unreadable = new Set(fates.filter(({ is }) => is === 'unreadable').map(({ ref }) => groupKind(ref)));
+  const others = entries.filter(
+    (entry) =>
+      !asked.has(keyOf(entry)) &&
+      !isJob(entry) &&
+      !NEED_NOTHING.has(groupKind(entry)) &&
+      !unreadable.has(groupKind(entry)),
+  );
+  // The claims that a StatefulSet makes are on no record, but they need their StorageClass and their volumes.
+  const claims = fates.some(({ is, ref }) => is === 'deleted' && ref.namespace === undefined)
+    ? entries
+        .filter(({ kind }) => kind === 'StatefulSet')
+        .map(({ namespace }) => ({ apiVersion: 'v1', kind: 'PersistentVolumeClaim', namespace, name: '' }))
+    : [];
+  const kinds = new Map([...others, ...claims].map((each) => [keyOf({ ...each, name: '' }), each]));
+  const lists = await mapBounded([...kinds.values()], PARALLEL_REQUESTS, ({ apiVersion, kind, namespace }) =>
+    readInServedVersion(
+      cluster,
+      { apiVersion, kind, namespace, labelSelector: ownedSelector(owner) },
+      (query) => cluster.list(query),
+    ),
+  );
+  const recorded = new Set(others.map(keyOf));
+  return lists
+    .flatMap((list) => list ?? [])
+    .filter((live) => owns(owner, live) && !asked.has(keyOf(refOf(live))))
+    .flatMap((live) => {
+      const key = keyOf(refOf(live));
+      if (recorded.has(key)) return { ...(upcoming?.get(key) ?? live), metadata: live.metadata };
+      // If such a claim has an owner, the author wants it to go with that.
+      return live.kind === 'PersistentVolumeClaim'
+        ? { ...live, metadata: { ...live.metadata, ownerReferences: [] } }
+        : [];
+    });
+}
+
+/** For each object without which a workload's next pod could not start, that workload. By `keyOf`. */
+function neededToStart(workloads: KubeObject[]): Map<string, KubeObject> {
+  const needs = workloads.flatMap((workload) => {
+    const required = JSON.stringify(workload, (_key, value: { optional?: boolean } | null) =>
+      value?.optional === true ? null : value,
+    );
+    return referencesOf(JSON.parse(required) as KubeObject)
+      .filter(({ kind }) => NEEDED_TO_START.has(kind))
+      .map((reference) => [keyOf({ apiVersion: 'v1', ...reference }), workload] as const);
+  });
+  return new Map(needs);
+}
+
+/** In the order of `refs`. It only reads. */
+export async function fatesOf(refs: ObjectRef[], surroundings: Surroundings): Promise<Fate[]> {
+  const fates = await mapBounded(refs, PARALLEL_REQUESTS, (ref) => fateOf(ref, surroundings));
+  if (!fates.some(({ is }) => is === 'deleted')) return fates;
+  const staying = await bystanders(fates, surroundings);
+  const all = [
+    ...staying,
+    ...fates.flatMap((fate) => (fate.is === 'kept' || fate.is === 'deleted' ? fate.live : [])),
+  ];
+  const byKept = neededByKept(all.filter(isKept), all);
+  const outdated = new Set(
+    surroundings.entries.filter((entry) => surroundings.isOutdated?.(entry)).map(keyOf),
+  );
+  const byPods = neededToStart(staying.filter((each) => podsOf(each) && outdated.has(keyOf(refOf(each)))));
+  return fates.map((fate) => {
+    if (fate.is !== 'deleted') return fate;
+    const by = byKept.get(fate.live) ?? byPods.get(keyOf(fate.ref));
+    return by ? { ...fate, is: 'needed', by } : fate;
+  });
+}
+
+/** How the output names an object that is removed: with its namespace, unless that is the Instance's. */
+export function fullNameOf(ref: ObjectRef, home: string): string {
+  return `${nameOf(ref)}${ref.namespace && ref.namespace !== home ? ` in namespace ${ref.namespace}` : ''}`;
+}
+
+/** Why an object of the Instance's stays; undefined for any other fate. */
+export function whyItStays(fate: Fate, home: string): string | undefined {
+  const name = fullNameOf(fate.ref, home);
+  if (fate.is === 'kept') return `${name} is no longer wanted, but is kept`;
+  return fate.is === 'needed'
+    ? `${name} is no longer wanted, but stays because ${nameOf(fate.by)} needs it`
+    : undefined;
+}
