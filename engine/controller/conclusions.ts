@@ -1,8 +1,8 @@
 // What the findings about a rolled-out Instance mean for its status. Pure.
 import { conditionOf, rolloutReadiness, setCondition, setReadiness } from '../instance/conditions.ts';
-import { childTemplate } from '../instance/children.ts';
 import { summarise } from '../objects/observe.ts';
 import type { Package } from '../package/package.ts';
+import { childTemplate } from '../package/prediction/wanted.ts';
 import { messageOf } from '../values/errors.ts';
 import type { InstanceStatus } from '../values/kplan-objects.ts';
 import type { Finding } from './inspect.ts';
