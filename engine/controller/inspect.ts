@@ -6,10 +6,12 @@ import { availabilityLag } from '../health/stateful-set.ts';
 import { FrozenValues } from '../instance/frozen-values.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { assess } from '../objects/assess.ts';
-import { hasDrifted, hasLostFields } from '../objects/fingerprint.ts';
+import { isAutoscaled } from '../objects/autoscalers.ts';
+import { hasLostFields, hasLostOnlyReplicas, hasSameContent, needsSalt } from '../objects/fingerprint.ts';
 import { entriesOf, type Entry } from '../objects/inventory.ts';
 import { reasonAbout } from '../objects/observe.ts';
 import { ifServed, PARALLEL_REQUESTS } from '../objects/remove.ts';
+import { getInServedVersion } from '../objects/served-version.ts';
 import { redactorOf } from '../run/redact.ts';
 import type { Instance } from '../values/kplan-objects.ts';
 import { groupKind, keyOf, type KubeObject, nameOf } from '../values/kube-object.ts';
@@ -36,7 +38,8 @@ export interface Means {
 const WORKLOADS = new Set(['StatefulSet.apps', 'Deployment.apps', 'DaemonSet.apps', 'Instance.kplan.dev']);
 
 /** Only what is amiss. What other plans made, such as a backup, is no part of the Instance's health. */
-export async function inspect({ status = {}, spec }: Instance, means: Means): Promise<Finding[]> {
+export async function inspect(instance: Instance, means: Means): Promise<Finding[]> {
+  const { status = {}, spec } = instance;
   const entries = entriesOf(status.inventory).filter(
     (entry) => entry.prunable || WORKLOADS.has(groupKind(entry)),
   );
@@ -44,7 +47,7 @@ export async function inspect({ status = {}, spec }: Instance, means: Means): Pr
     const watchesDrift = spec.drift !== 'ignore' && entry.prunable === true;
     const fingerprint = watchesDrift ? status.fingerprints?.[keyOf(entry)] : undefined;
     try {
-      const finding = await inspectOne(entry, fingerprint, means);
+      const finding = await inspectOne(entry, fingerprint, instance, means);
       return watchesDrift ? finding : { ...finding, drift: undefined };
     } catch (error) {
       return { entry, error };
@@ -69,20 +72,37 @@ export async function withoutSecrets(
   }));
 }
 
-async function inspectOne(entry: Entry, fingerprint: string | undefined, means: Means): Promise<Finding> {
+async function inspectOne(
+  entry: Entry,
+  fingerprint: string | undefined,
+  instance: Instance,
+  means: Means,
+): Promise<Finding> {
   const { tenant, lookout, options } = means;
   const seen = await ifServed(lookout.read(tenant, entry, { labelSelector: OWNED }));
   if (seen && seemsHealthy(seen, options) && !(fingerprint && hasLostFields(seen, fingerprint)))
     return { entry };
   // A copy may lag, so only the server is believed that something is wrong.
-  const live = await ifServed(tenant.cluster.get(entry));
+  const live = await getInServedVersion(tenant.cluster, entry);
   if (!live) return entry.prunable ? missing(entry, tenant.cluster) : { entry };
-  const drifted = fingerprint !== undefined && hasDrifted(live, fingerprint);
+  const drifted = fingerprint !== undefined && (await isDrift(live, fingerprint, tenant.cluster, instance));
   return {
     entry,
     drift: drifted ? `${nameOf(entry)} was changed` : undefined,
     unhealthy: await troubleOf(live, means),
   };
+}
+
+async function isDrift(
+  live: KubeObject,
+  fingerprint: string,
+  cluster: Cluster,
+  { metadata }: Instance,
+): Promise<boolean> {
+  if (!hasLostFields(live, fingerprint)) return false;
+  const salt = needsSalt(fingerprint) ? await new FrozenValues(cluster, metadata).salt() : '';
+  if (hasSameContent(live, fingerprint, salt)) return false;
+  return !hasLostOnlyReplicas(live, fingerprint) || !(await isAutoscaled(live, cluster));
 }
 
 async function missing(entry: Entry, cluster: Cluster): Promise<Finding> {

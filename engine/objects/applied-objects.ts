@@ -1,7 +1,12 @@
+// The record of what a run has applied, which its final check goes through.
 import { InputError } from '../values/errors.ts';
+import { sameJson } from '../values/json.ts';
 import type { AppliedGroup, PlanRunStatus } from '../values/kplan-objects.ts';
 import { groupKind, type KubeObject, type ObjectRef, refOf } from '../values/kube-object.ts';
 import { Limits } from '../values/limits.ts';
+import { replicasOf } from './autoscalers.ts';
+import { fingerprintOf, hasDrifted } from './fingerprint.ts';
+import { type Expected, expectedReplicas, removedFields, SOME } from './still-live/expected.ts';
 
 /** The run's last write of an object. Only this UID, at this generation or later, is judged. */
 export interface Written {
@@ -14,9 +19,48 @@ export function writtenOf(object: KubeObject): Written {
   return { ref: refOf(object), uid: object.metadata.uid ?? '', generation: object.metadata.generation ?? 0 };
 }
 
-function stampOf(object: KubeObject): string {
+/** An object that the run wrote, and what must still be true of it at the end. */
+export interface Applied extends Written, Expected {
+  timeout: number;
+}
+
+/** How an object was applied. */
+export interface Application {
+  /** The object as it was before. */
+  before?: KubeObject;
+  preserve?: string[];
+  /** For a Secret: see `fingerprintOf`. */
+  salt?: string;
+}
+
+const SCALED_ONLY = '-';
+
+function ignoredWith(preserve: string[] = []): string[] {
+  return [...preserve, 'spec.replicas'];
+}
+
+function stampOf(object: KubeObject, { fingerprint, scaledOnly, replicas, removed }: Expected): string {
   const { uid, generation } = writtenOf(object);
-  return `${uid}/${generation}`;
+  const [fields, content] = scaledOnly ? [SCALED_ONLY] : (fingerprint?.split('\n') ?? []);
+  return [uid, generation, fields, content, replicas, removed.join(',')].join('/').replace(/\/+$/, '');
+}
+
+function appliedOf(
+  { apiVersion, kind, namespace, timeout, preserve, objects }: AppliedGroup,
+  name: string,
+): Applied {
+  const [uid = '', generation, fields, content, replicas, removed] = (objects[name] ?? '').split('/');
+  const scaledOnly = fields === SCALED_ONLY;
+  return {
+    ref: { apiVersion, kind, namespace, name },
+    uid,
+    generation: Number(generation),
+    timeout,
+    scaledOnly,
+    fingerprint: fields && !scaledOnly ? [fields, content, ...ignoredWith(preserve)].join('\n') : undefined,
+    replicas: replicas === SOME ? SOME : replicas ? Number(replicas) : undefined,
+    removed: removed ? removed.split(',') : [],
+  };
 }
 
 /** What a run has applied and not deleted again. It lives in the run's status. */
@@ -32,23 +76,37 @@ export class AppliedObjects {
     }
   }
 
-  add(object: KubeObject, timeout: number): void {
-    const ref = refOf(object);
-    this.remove(ref);
-    let group = this.groupsOf(ref).find(
-      (each) => each.timeout === timeout && each.apiVersion === ref.apiVersion,
-    );
-    if (!group) {
-      group = { apiVersion: ref.apiVersion, kind: ref.kind, namespace: ref.namespace, timeout, objects: {} };
-      this.status.applied = [...this.groups(), group];
-    }
-    group.objects[ref.name] = stampOf(object);
+  add(object: KubeObject, timeout: number, { before, preserve, salt }: Application = {}): void {
+    const known = this.get(refOf(object));
+    const earlier = known?.uid === object.metadata.uid ? known : undefined;
+    this.put(object, timeout, preserve, {
+      fingerprint: fingerprintOf(object, ignoredWith(preserve), salt),
+      replicas: expectedReplicas(object, preserve, earlier?.replicas),
+      removed: removedFields(before, object, earlier?.removed),
+    });
   }
 
-  /** Notes a later write of an object, if the run applied it. */
-  rewritten(object: KubeObject): void {
+  /** Notes the size that the run gave a workload, whether or not it applied it. */
+  scaled(object: KubeObject, timeout: number): void {
+    const ref = refOf(object);
+    const group = this.groupHolding(ref);
+    const known = group ? appliedOf(group, ref.name) : { scaledOnly: true, removed: [] };
+    // Scaling what has replaced the applied object must not hide the replacement.
+    if ('uid' in known && known.uid !== object.metadata.uid) return;
+    this.put(object, group?.timeout ?? timeout, group?.preserve, { ...known, replicas: replicasOf(object) });
+  }
+
+  /**
+   * Notes a later write of an object, if the run applied it. Give the object as it was `before` if the write
+   * changed applied fields. What someone else had changed by then still shows.
+   */
+  rewritten(object: KubeObject, before?: KubeObject): void {
     const group = this.groupHolding(refOf(object));
-    if (group) group.objects[object.metadata.name] = stampOf(object);
+    if (!group) return;
+    const known = appliedOf(group, object.metadata.name);
+    if (before && known.fingerprint && !hasDrifted(before, known.fingerprint))
+      known.fingerprint = fingerprintOf(object, ignoredWith(group.preserve));
+    group.objects[object.metadata.name] = stampOf(object, known);
   }
 
   remove(ref: ObjectRef): void {
@@ -59,17 +117,42 @@ export class AppliedObjects {
       this.status.applied = this.groups().filter((each) => each !== group);
   }
 
+  /** False for a workload that the run has only scaled. */
   has(ref: ObjectRef): boolean {
-    return this.groupHolding(ref) !== undefined;
+    return this.get(ref)?.scaledOnly === false;
   }
 
-  all(): (Written & { timeout: number })[] {
-    return this.groups().flatMap(({ apiVersion, kind, namespace, timeout, objects }) =>
-      Object.entries(objects).map(([name, stamp]) => {
-        const [uid = '', generation] = stamp.split('/');
-        return { ref: { apiVersion, kind, namespace, name }, uid, generation: Number(generation), timeout };
-      }),
+  all(): Applied[] {
+    return this.groups().flatMap((group) => Object.keys(group.objects).map((name) => appliedOf(group, name)));
+  }
+
+  private get(ref: ObjectRef): Applied | undefined {
+    const group = this.groupHolding(ref);
+    return group && appliedOf(group, ref.name);
+  }
+
+  private put(object: KubeObject, timeout: number, preserve: string[] | undefined, expected: Expected): void {
+    const ref = refOf(object);
+    const { apiVersion, kind, namespace } = ref;
+    this.remove(ref);
+    let group = this.groupsOf(ref).find(
+      (each) =>
+        each.timeout === timeout &&
+        each.apiVersion === apiVersion &&
+        sameJson(each.preserve ?? [], preserve ?? []),
     );
+    if (!group) {
+      group = {
+        apiVersion,
+        kind,
+        namespace,
+        timeout,
+        ...(preserve?.length ? { preserve } : {}),
+        objects: {},
+      };
+      this.status.applied = [...this.groups(), group];
+    }
+    group.objects[ref.name] = stampOf(object, expected);
   }
 
   private groups(): AppliedGroup[] {

@@ -1,9 +1,9 @@
 // Pods restart exactly when their configuration changes, because its hash is part of their template.
 import { createHmac } from 'node:crypto';
 import { podTemplateOf } from '../health/pod-template.ts';
-import { canonicalJson } from '../values/json.ts';
+import { canonicalJson, sameJson } from '../values/json.ts';
 import type { Source } from '../values/kplan-objects.ts';
-import type { KubeObject, ObjectRef } from '../values/kube-object.ts';
+import { groupKind, type KubeObject, type ObjectRef } from '../values/kube-object.ts';
 import { Annotation } from '../values/labels.ts';
 import { isJob } from './inventory.ts';
 import { type Owner, owns } from './owner.ts';
@@ -13,6 +13,7 @@ interface Selection {
   secretName?: string;
   key?: string;
   items?: { key: string }[];
+  optional?: boolean;
 }
 
 interface Volume {
@@ -31,11 +32,13 @@ interface PodTemplate {
   spec?: { volumes?: Volume[]; containers?: Container[]; initContainers?: Container[] };
 }
 
-interface Use {
+/** A pod's use of a ConfigMap or Secret. */
+export interface Use {
   kind: Source['kind'];
   name: string;
   /** Absent if all keys are used. */
   keys?: string[];
+  optional: boolean;
 }
 
 export interface HashInputs {
@@ -55,7 +58,7 @@ function uses(configMap: Selection | undefined, secret: Selection | undefined): 
     const name = selection?.name ?? selection?.secretName;
     if (!selection || typeof name !== 'string' || name === '') return [];
     const keys = selection.key ? [selection.key] : listed(selection.items).map(({ key }) => key);
-    return [{ kind, name, keys: keys.length > 0 ? keys : undefined }];
+    return [{ kind, name, keys: keys.length > 0 ? keys : undefined, optional: selection.optional === true }];
   });
 }
 
@@ -96,20 +99,44 @@ export async function sourceDigest(
   return digest(await saltFor(kind, inputs), dataOf(object));
 }
 
+/** A bare Pod is not restarted by its hash, which only records what it began with. */
+function templateOf(object: KubeObject): PodTemplate | undefined {
+  return (groupKind(object) === 'Pod' ? object : podTemplateOf(object)) as PodTemplate | undefined;
+}
+
+export function isConfig(object: Pick<ObjectRef, 'apiVersion' | 'kind'>): boolean {
+  return ['ConfigMap', 'Secret'].includes(groupKind(object));
+}
+
+/** The ConfigMaps and Secrets whose change must restart the object's pods. */
+export function hashedUses(object: KubeObject): Use[] {
+  const template = templateOf(object);
+  if (!template || isJob(object)) return [];
+  const ignored = [template.metadata, object.metadata].flatMap((metadata) =>
+    `${metadata?.annotations?.[Annotation.hashIgnore] ?? ''}`.split(/[\s,]+/),
+  );
+  return usesOf(template).filter(
+    ({ kind, name }) => !ignored.includes(name) && !ignored.includes(`${kind}/${name}`),
+  );
+}
+
+/** Of a pod or a pod template. */
+export function configHashOf(pod: Pick<PodTemplate, 'metadata'> | undefined): string | undefined {
+  return pod?.metadata?.annotations?.[Annotation.configHash];
+}
+
+export function hasSameData(a: KubeObject, b: KubeObject): boolean {
+  return sameJson(dataOf(a), dataOf(b));
+}
+
 /** Annotates the object's pod template in place. Returns the sources that the Instance does not own. */
 export async function addConfigHash(
   object: KubeObject,
   inputs: HashInputs,
 ): Promise<Omit<Source, 'users'>[]> {
-  const template = podTemplateOf(object) as PodTemplate | undefined;
-  if (!template || isJob(object)) return [];
-  const ignored = [template.metadata, object.metadata].flatMap((metadata) =>
-    `${metadata?.annotations?.[Annotation.hashIgnore] ?? ''}`.split(/[\s,]+/),
-  );
-  const used = usesOf(template).filter(
-    ({ kind, name }) => !ignored.includes(name) && !ignored.includes(`${kind}/${name}`),
-  );
-  if (used.length === 0) return [];
+  const template = templateOf(object);
+  const used = hashedUses(object);
+  if (!template || used.length === 0) return [];
   const { namespace } = object.metadata;
   const digests = new Set<string>();
   const outside = new Map<string, Omit<Source, 'users'>>();
@@ -125,5 +152,5 @@ export async function addConfigHash(
     ...template.metadata,
     annotations: { ...template.metadata?.annotations, [Annotation.configHash]: hash },
   };
-  return [...outside.values()];
+  return template === object ? [] : [...outside.values()];
 }

@@ -1,4 +1,5 @@
 import { isJsonObject, type Json, sameJson } from '../values/json.ts';
+import { childOf } from './managed-fields.ts';
 
 type Container = Record<string, unknown>;
 
@@ -9,17 +10,12 @@ export function segmentsOf(path: string): string[] {
   return [...path.matchAll(SEGMENT)].map((match) => match.slice(1).find((part) => part !== undefined) ?? '');
 }
 
-function child(parent: unknown, key: string): unknown {
-  const holds = typeof parent === 'object' && parent !== null && Object.hasOwn(parent, key);
-  return holds ? (parent as Container)[key] : undefined;
-}
-
 /** Gives `desired` the live value at `path`, in place, where the template has that path's parent. */
 export function preserveField(desired: object, live: object, path: string): void {
   const segments = segmentsOf(path);
-  const value = segments.reduce<unknown>(child, live);
+  const value = segments.reduce<unknown>(childOf, live);
   const key = segments.pop();
-  const parent = segments.reduce<unknown>(child, desired);
+  const parent = segments.reduce<unknown>(childOf, desired);
   if (key === undefined || key === '__proto__' || typeof parent !== 'object' || parent === null) return;
   if (value !== undefined) (parent as Container)[key] = structuredClone(value);
   else if (!Array.isArray(parent)) delete (parent as Container)[key];

@@ -8,32 +8,36 @@ import type { InstanceStatus } from '../values/kplan-objects.ts';
 import { groupKind, keyOf, type KubeObject } from '../values/kube-object.ts';
 import { segmentsOf } from './field-paths.ts';
 import { entriesOf } from './inventory.ts';
+import {
+  applierOf,
+  type FieldPath,
+  pathsIn,
+  type Place,
+  placeOf,
+  REPLICAS,
+  startsWith,
+} from './managed-fields.ts';
 
 const FIELDS = Symbol('the fields that kplan applied');
 type Remembering = KubeObject & { [FIELDS]?: string };
 
-function pathsIn(fields: Json | undefined, prefix: string): string[] {
-  const entries = isJsonObject(fields) ? Object.entries(fields) : [];
-  return entries.length === 0
-    ? [prefix]
-    : entries.flatMap(([key, inner]) => pathsIn(inner, `${prefix}${key}\t`));
+const SALTED = 's';
+
+function lineOf(path: FieldPath): string {
+  return `${path.join('\t')}\t`;
 }
 
 // Objects made from one template have the same fields.
 const pathLines = memoize(100, (fields) =>
-  pathsIn(JSON.parse(fields) as Json, '')
+  pathsIn(JSON.parse(fields) as Json)
+    .map(lineOf)
     .sort()
     .join('\n'),
 );
 
 /** One path a line. */
 function appliedFields(object: Remembering): string {
-  const entry = object.metadata.managedFields
-    ?.filter(isJsonObject)
-    .find(
-      ({ manager, operation }) =>
-        operation === 'Apply' && typeof manager === 'string' && manager.startsWith('kplan/'),
-    );
+  const entry = applierOf(object);
   return entry ? pathLines(JSON.stringify(entry.fieldsV1 ?? null)) : (object[FIELDS] ?? '');
 }
 
@@ -43,25 +47,30 @@ export function rememberAppliedFields(object: KubeObject): void {
   if (fields) (object as Remembering)[FIELDS] = fields;
 }
 
-/** Managed fields name a list's items by key, not by position, so a path into a list stands for all of it. */
-function segmentsUpToList(path: string): string[] {
-  const segments = segmentsOf(path);
-  const item = segments.findIndex((segment) => /^\d+$/.test(segment));
-  return item < 0 ? segments : segments.slice(0, item);
+function upToList(place: Place): Place {
+  const item = place.findIndex((segment) => /^\d+$/.test(segment));
+  return item < 0 ? place : place.slice(0, item);
+}
+
+/** Whether a managed field lies in an ignored place, or is a list that is managed whole and has one in it. */
+function isIgnored(object: KubeObject, line: string, ignored: Place): boolean {
+  const field = upToList(ignored);
+  if (!line.startsWith(lineOf(field.map((name) => `f:${name}`)))) return false;
+  if (field === ignored) return true;
+  const place = placeOf(object, line.split('\t').slice(0, -1));
+  return !place || startsWith(place, ignored) || (!line.endsWith('\t.\t') && startsWith(ignored, place));
 }
 
 const digestOfAll = memoize(100, (lines) => shortHash(lines.split('\n')));
 
-function fieldsDigest(object: KubeObject, ignored: string[]): string {
-  if (ignored.length === 0) return digestOfAll(appliedFields(object));
-  const prefixes = ignored.map((path) => `f:${segmentsUpToList(path).join('\tf:')}\t`);
-  const paths = appliedFields(object).split('\n');
-  return shortHash(paths.filter((path) => !prefixes.some((prefix) => path.startsWith(prefix))));
+function fieldsDigest(object: KubeObject, ignored: Place[], lines = appliedFields(object)): string {
+  const kept = lines.split('\n').filter((line) => !ignored.some((place) => isIgnored(object, line, place)));
+  return digestOfAll(kept.join('\n'));
 }
 
-/** Empty for a Secret: even a hash of its data must not leave it. */
-function contentDigest(object: KubeObject, ignored: string[]): string {
-  if (groupKind(object) === 'Secret') return '';
+function contentDigest(object: KubeObject, ignored: Place[], salt: string | undefined): string {
+  const isSecret = groupKind(object) === 'Secret';
+  if (isSecret && salt === undefined) return '';
   const { metadata, status, apiVersion, ...body } = object;
   // Controllers count revisions and keep notes under their own domains.
   const annotations = Object.entries(metadata.annotations ?? {}).filter(
@@ -71,18 +80,24 @@ function contentDigest(object: KubeObject, ignored: string[]): string {
     ...body,
     metadata: { labels: metadata.labels, annotations: Object.fromEntries(annotations) },
   };
-  const kept = ignored.reduce<unknown>((value, path) => omit(value, segmentsUpToList(path)), content);
-  return shortHash([canonicalJson(kept)]);
+  const text = canonicalJson(ignored.reduce<unknown>(omit, content));
+  return isSecret && salt ? `${SALTED}${shortHash([salt, text])}` : shortHash([text]);
 }
 
-function omit(value: unknown, [key = '', ...deeper]: string[]): unknown {
-  if (!isJsonObject(value)) return value;
-  return { ...value, [key]: deeper.length > 0 ? omit(value[key], deeper) : undefined };
+function omit(value: unknown, [key = '', ...deeper]: Place): unknown {
+  const rest = (inner: unknown): unknown => (deeper.length > 0 ? omit(inner, deeper) : undefined);
+  if (Array.isArray(value))
+    return value.map((item: unknown, index) => (`${index}` === key ? rest(item) : item));
+  return isJsonObject(value) ? { ...value, [key]: rest(value[key]) } : value;
 }
 
-/** Of an object as the server returned it from an apply. Others may change the `ignored` paths. */
-export function fingerprintOf(object: KubeObject, ignored: string[]): string {
-  return [fieldsDigest(object, ignored), contentDigest(object, ignored), ...ignored].join('\n');
+/**
+ * Of an object as the server returned it from an apply. Others may change the `ignored` paths.
+ * A Secret's data counts only with a `salt`, which may be empty if nothing in the data is secret.
+ */
+export function fingerprintOf(object: KubeObject, ignored: string[], salt?: string): string {
+  const places = ignored.map(segmentsOf);
+  return [fieldsDigest(object, places), contentDigest(object, places, salt), ...ignored].join('\n');
 }
 
 export function pathsLeftToOthers(
@@ -94,26 +109,48 @@ export function pathsLeftToOthers(
   return [...new Set([...preserve, ...(scaled ? ['spec.replicas'] : [])])];
 }
 
+/** Stored fingerprints may have ignored the whole of a list for a path into it. */
+function readingsOf(ignored: string[]): Place[][] {
+  const places = ignored.map(segmentsOf);
+  return [places, places.map(upToList)];
+}
+
 /** Needs no more of the object than `rememberAppliedFields` kept. */
-export function hasLostFields(object: KubeObject, fingerprint: string): boolean {
+export function hasLostFields(object: KubeObject, fingerprint: string, lines?: string): boolean {
   const [fields, , ...ignored] = fingerprint.split('\n');
-  return fieldsDigest(object, ignored) !== fields;
+  return readingsOf(ignored).every((places) => fieldsDigest(object, places, lines) !== fields);
+}
+
+/** The size is the one applied field that someone else has changed. */
+export function hasLostOnlyReplicas(object: KubeObject, fingerprint: string): boolean {
+  const lines = [...appliedFields(object).split('\n'), lineOf(REPLICAS)].sort();
+  return !hasLostFields(object, fingerprint, lines.join('\n'));
+}
+
+/** Whether `hasSameContent` and `hasDrifted` must be given the Instance's salt. */
+export function needsSalt(fingerprint: string): boolean {
+  return fingerprint.split('\n')[1]?.startsWith(SALTED) === true;
+}
+
+/** Nothing was changed, and nothing added either. It needs no managed fields. */
+export function hasSameContent(object: KubeObject, fingerprint: string, salt = ''): boolean {
+  const [, content, ...ignored] = fingerprint.split('\n');
+  return readingsOf(ignored).some((places) => contentDigest(object, places, salt) === content);
 }
 
 /** Needs the whole object, as a change that was undone again is no drift. */
-export function hasDrifted(object: KubeObject, fingerprint: string): boolean {
-  const [, content, ...ignored] = fingerprint.split('\n');
-  return hasLostFields(object, fingerprint) && (!content || contentDigest(object, ignored) !== content);
+export function hasDrifted(object: KubeObject, fingerprint: string, salt?: string): boolean {
+  return hasLostFields(object, fingerprint) && !hasSameContent(object, fingerprint, salt);
 }
 
-/** Only what lifecycle runs keep in the inventory is watched for drift. */
+/** Drift is watched for in what lifecycle runs keep, and uninstall takes a fingerprint as proof that an object was made. */
 export function fingerprintsInUse({
   inventory,
   fingerprints = {},
 }: InstanceStatus): Record<string, string> | undefined {
   const watched = new Set(
     entriesOf(inventory)
-      .filter(({ prunable }) => prunable)
+      .filter(({ prunable, needsFinalizer }) => prunable ?? needsFinalizer)
       .map(keyOf),
   );
   const kept = Object.entries(fingerprints).filter(([key]) => watched.has(key));

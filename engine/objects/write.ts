@@ -1,14 +1,24 @@
+// The one way in which runs and `diff` apply an object. The steps round server-side apply's traps are in applying/.
 import type { Cluster } from '../kube/cluster.ts';
-import { ApiError, isConflict } from '../kube/errors.ts';
+import { isConflict } from '../kube/errors.ts';
 import { InputError } from '../values/errors.ts';
 import { isJsonObject } from '../values/json.ts';
-import { groupKind, type KubeObject, nameOf, refOf } from '../values/kube-object.ts';
+import { type KubeObject, nameOf, refOf } from '../values/kube-object.ts';
 import { Label } from '../values/labels.ts';
+import { managersInNewVersion } from './applying/api-version.ts';
+import { applyGivenFields, isControlledByOther, isPartOfPod } from './applying/controlled.ts';
+import { dropPlaceholders, leaveFilledIn, withRequiredPlaceholders } from './applying/filled-in.ts';
+import { fitToFixedFields, namingFixedFields } from './applying/fixed-fields.ts';
+import { freeNodePorts, withoutNodePorts } from './applying/held-ports.ts';
+import { patchLikeApply } from './applying/predict-apply.ts';
+import { keepsLiveSize } from './applying/size.ts';
+import type { Surroundings } from './applying/surroundings.ts';
+import { describeLeftovers, takeOver } from './applying/take-over.ts';
 import { explainDeletion } from './assess.ts';
-import { changedPaths, preserveField } from './field-paths.ts';
+import { preserveField } from './field-paths.ts';
+import type { Manager } from './managed-fields.ts';
 import { otherOwnerOf, type Owner, owns } from './owner.ts';
 import { NotYetError } from './retry.ts';
-import { claimTemplatesOf } from './stamp.ts';
 
 export interface WriteOptions {
   owner: Owner;
@@ -16,20 +26,32 @@ export interface WriteOptions {
   probablyExists: boolean;
   preserve?: string[];
   dryRun?: boolean;
+  surroundings?: Surroundings;
+  /** Hears of what the write has changed besides the fields given. */
+  warn?: (message: string) => void;
+  /** Hears of an object that is no longer wanted, and that had to go before the pruning. */
+  onRemoved?: (object: KubeObject) => Promise<void>;
+}
+
+/** An object before and after a write. */
+export interface Change {
+  before?: KubeObject;
+  after: KubeObject;
 }
 
 // An apply with this resourceVersion creates an absent object and conflicts with any that exists.
 const ONLY_IF_ABSENT = '1';
 const MOST_CONFLICTS = 30;
-const FIXED_IN_STATEFUL_SET = ['serviceName', 'selector', 'podManagementPolicy', 'volumeClaimTemplates'];
 
+/** The UID keeps a late apply from making a deleted object again. */
 function send(
   cluster: Cluster,
   object: KubeObject,
-  version: string | undefined,
+  live: KubeObject | undefined,
   options: WriteOptions,
 ): Promise<KubeObject> {
-  const body = { ...object, metadata: { ...object.metadata, resourceVersion: version } };
+  const { uid, resourceVersion = ONLY_IF_ABSENT } = live?.metadata ?? {};
+  const body = { ...object, metadata: { ...object.metadata, uid, resourceVersion } };
   return cluster.apply(body, {
     fieldManager: options.owner.fieldManager,
     force: true,
@@ -43,22 +65,108 @@ export async function writeObject(
   object: KubeObject,
   options: WriteOptions,
 ): Promise<KubeObject> {
-  for (let conflicts = 0; ; conflicts += 1) {
-    const live = options.probablyExists || conflicts > 0 ? await cluster.get(refOf(object)) : undefined;
-    if (live) await assertWritable(live, options.owner, cluster);
-    const desired = live ? fittedTo(live, object, options.preserve) : object;
+  return (await writeChange(cluster, object, options)).after;
+}
+
+/** As `writeObject`, for a caller that also needs what was there before. */
+export async function writeChange(
+  cluster: Cluster,
+  object: KubeObject,
+  options: WriteOptions,
+): Promise<Change> {
+  const given = structuredClone(object);
+  dropPlaceholders(given);
+  let mayCreate = !isPartOfPod(given);
+  for (let attempt = 0; ; attempt += 1) {
+    const looks = options.probablyExists || attempt > 0 || !mayCreate;
+    const live = looks ? await cluster.get(refOf(given)) : undefined;
+    if (live && isControlledByOther(live)) mayCreate = false;
+    if (!live && !mayCreate)
+      throw new NotYetError(`${nameOf(given)} does not exist yet, and it is for its controller to make it`);
     try {
-      return await send(cluster, desired, live?.metadata.resourceVersion ?? ONLY_IF_ABSENT, options);
+      return { before: live, after: await writeOver(cluster, given, live, options) };
     } catch (error) {
-      if (!isConflict(error) || conflicts >= MOST_CONFLICTS) throw namingFixedFields(error, desired, live);
+      if (!isConflict(error) || attempt >= MOST_CONFLICTS) throw error;
     }
+  }
+}
+
+async function writeOver(
+  cluster: Cluster,
+  given: KubeObject,
+  live: KubeObject | undefined,
+  options: WriteOptions,
+): Promise<KubeObject> {
+  try {
+    return await (live ? update(cluster, given, live, options) : send(cluster, given, live, options));
+  } catch (error) {
+    const ports = await freeNodePorts(cluster, given, error, options);
+    if (ports.length === 0) throw error;
+    const again = (object: KubeObject): Promise<KubeObject> => writeOver(cluster, object, live, options);
+    return options.dryRun ? withoutNodePorts(given, ports, again) : again(given);
+  }
+}
+
+async function update(
+  cluster: Cluster,
+  given: KubeObject,
+  live: KubeObject,
+  options: WriteOptions,
+): Promise<KubeObject> {
+  const { owner, preserve, dryRun, warn } = options;
+  await assertWritable(live, owner, cluster);
+  const desired = structuredClone(given);
+  leaveFilledIn(desired, live);
+  for (const path of withRequiredPlaceholders(given, preserve) ?? []) preserveField(desired, live, path);
+  if (isControlledByOther(live)) return applyGivenFields(cluster, desired, live, options);
+  fitToFixedFields(desired, live, owner);
+  const keepsSize = await keepsLiveSize(cluster, desired, live, options);
+  if (keepsSize && isJsonObject(desired.spec)) delete desired.spec.replicas;
+  const taking = takeOver(desired, live, owner, keepsSize);
+  const after = await sendWithManagers(
+    cluster,
+    desired,
+    { live, managers: taking?.managedFields },
+    options,
+  ).catch((error: unknown) => {
+    throw namingFixedFields(error, desired, live);
+  });
+  const removed = taking && describeLeftovers(taking, live, after);
+  if (removed) warn?.(removed);
+  // The server works out the managers of an object that has none only at its first apply.
+  const isHalfAdopted = !live.metadata.managedFields && after.metadata.managedFields && !owns(owner, live);
+  return isHalfAdopted && !dryRun ? update(cluster, given, after, options) : after;
+}
+
+/** Gives the live object these `managers` first, which changes nothing else in it. */
+async function sendWithManagers(
+  cluster: Cluster,
+  desired: KubeObject,
+  { live, managers }: { live: KubeObject; managers?: Manager[] },
+  options: WriteOptions,
+): Promise<KubeObject> {
+  const { fieldManager } = options.owner;
+  if (managers && options.dryRun)
+    return cluster.patch(refOf(live), patchLikeApply(desired, live, managers, fieldManager), {
+      fieldManager,
+      dryRun: true,
+    });
+  const { uid, resourceVersion } = live.metadata;
+  const change = { metadata: { uid, resourceVersion, managedFields: managers } };
+  const current = managers ? await cluster.patch(refOf(live), change, { fieldManager }) : live;
+  try {
+    return await send(cluster, desired, current, options);
+  } catch (error) {
+    const moved = managersInNewVersion(current, error);
+    if (!moved) throw error;
+    return sendWithManagers(cluster, desired, { live: current, managers: moved }, options);
   }
 }
 
 /** Creates a stamped object, or returns the Instance's own that is already there. */
 export async function createOnce(cluster: Cluster, object: KubeObject, owner: Owner): Promise<KubeObject> {
   try {
-    return await send(cluster, object, ONLY_IF_ABSENT, { owner, probablyExists: false });
+    return await send(cluster, object, undefined, { owner, probablyExists: false });
   } catch (error) {
     const live = isConflict(error) ? await cluster.get(refOf(object)) : undefined;
     if (!live) throw error;
@@ -74,6 +182,7 @@ async function assertWritable(live: KubeObject, owner: Owner, cluster: Cluster):
     );
   }
   if (owns(owner, live)) return;
+  if (isControlledByOther(live) && !live.metadata.labels?.[Label.instance]) return;
   const other = otherOwnerOf(live);
   if (other) throw new InputError(`${nameOf(live)} belongs to ${other}, so it is left alone`);
   if (!owner.adopts) {
@@ -81,36 +190,4 @@ async function assertWritable(live: KubeObject, owner: Owner, cluster: Cluster):
       `${nameOf(live)} already exists and has no owner; pass --adopt (spec.adopt) to take it over`,
     );
   }
-}
-
-function fittedTo(live: KubeObject, object: KubeObject, preserve: string[] = []): KubeObject {
-  const desired = structuredClone(object);
-  for (const path of preserve) preserveField(desired, live, path);
-  // Claim templates are immutable, so those of an adopted StatefulSet can never get our labels.
-  if (claimTemplatesOf(live).some(({ metadata }) => !metadata?.labels?.[Label.instance])) {
-    for (const { metadata } of claimTemplatesOf(desired)) {
-      for (const label of [Label.instance, Label.operator, Label.instanceNamespace])
-        delete metadata?.labels?.[label];
-    }
-  }
-  return desired;
-}
-
-/** For a StatefulSet the server lists the fields that may change, and not the one that did. */
-function namingFixedFields(error: unknown, desired: KubeObject, live: KubeObject | undefined): unknown {
-  const refused = error instanceof ApiError && error.serverMessage.includes('updates to statefulset spec');
-  const [spec, liveSpec] = [desired.spec, live?.spec];
-  if (
-    !refused ||
-    groupKind(desired) !== 'StatefulSet.apps' ||
-    !isJsonObject(spec) ||
-    !isJsonObject(liveSpec)
-  ) {
-    return error;
-  }
-  const paths = FIXED_IN_STATEFUL_SET.flatMap((field) =>
-    spec[field] === undefined ? [] : changedPaths(spec[field], liveSpec[field], `spec.${field}`),
-  );
-  if (paths.length === 0) return error;
-  return new InputError(`${nameOf(desired)}: ${paths.join(', ')} is immutable: ${error.serverMessage}`);
 }

@@ -1,18 +1,22 @@
 import type { Verdict } from '../health/verdict.ts';
+import { isControlledByOther } from '../objects/applying/controlled.ts';
+import { withRequiredPlaceholders } from '../objects/applying/filled-in.ts';
+import { surroundingsOf } from '../objects/applying/surroundings.ts';
 import { addConfigHash } from '../objects/config-hash.ts';
 import { isJob, type Yielded } from '../objects/inventory.ts';
 import { summarise } from '../objects/observe.ts';
 import { PARALLEL_REQUESTS } from '../objects/remove.ts';
 import { placed, stamp } from '../objects/stamp.ts';
 import { inWriteOrder, isFoundation } from '../objects/write-order.ts';
-import { writeObject } from '../objects/write.ts';
+import { type Change, writeChange } from '../objects/write.ts';
 import type { ApplyTask } from '../package/package.ts';
 import { evaluateCondition } from '../template/cel.ts';
 import { counted } from '../values/counted.ts';
 import { InputError } from '../values/errors.ts';
-import type { JsonObject } from '../values/json.ts';
-import { keyOf, type KubeObject, nameOf, type ObjectRef, refOf } from '../values/kube-object.ts';
+import { type JsonObject, sameJson } from '../values/json.ts';
+import { groupKind, keyOf, type KubeObject, nameOf, type ObjectRef, refOf } from '../values/kube-object.ts';
 import { mapBounded } from '../values/map-bounded.ts';
+import { nameHostPortHolders, restartConfigUsers } from './after-apply.ts';
 import { awaitHealthy } from './await-health.ts';
 import { objectsToJudge } from './budget-timing.ts';
 import { removeSwitchedOff, renderResources } from './delete.ts';
@@ -29,9 +33,18 @@ export const apply: TaskKind<ApplyTask> = {
     const foundations = rendered.filter(({ object }) => isFoundation(object));
     const rest = rendered.filter(({ object }) => !isFoundation(object));
     const first = foundations.length > 0 ? await writeAll(foundations, task, context) : [];
-    if (rest.length > 0) await awaitHealthy(first, context, (reason) => context.report(reason));
-    const written = [...first, ...(await writeAll(rest, task, context))];
-    return waits ? awaitAll(written, context) : { message: `${counted(written.length, 'object')} applied` };
+    if (rest.length > 0)
+      await awaitHealthy(
+        first.map(({ after }) => after),
+        context,
+        (reason) => context.report(reason),
+      );
+    const changes = [...first, ...(await writeAll(rest, task, context))];
+    const written = changes.map(({ after }) => after);
+    await nameHostPortHolders(changes, context);
+    const restarted = await restartConfigUsers(changes, context);
+    if (!waits) return { message: `${counted(written.length, 'object')} applied` };
+    return awaitAll([...written, ...restarted], context);
   },
   stop: (_task, context) => stopJobs(context),
 };
@@ -64,7 +77,7 @@ async function prepare(rendered: Yielded[], context: TaskContext): Promise<Yield
 }
 
 /** Returns the objects as the server has them, and the Jobs as they were sent. */
-async function writeAll(rendered: Yielded[], task: ApplyTask, context: TaskContext): Promise<KubeObject[]> {
+async function writeAll(rendered: Yielded[], task: ApplyTask, context: TaskContext): Promise<Change[]> {
   const { cluster, owner, run } = context;
   const { inventory } = run.instance;
   const prepared = await prepare(rendered, context);
@@ -75,33 +88,53 @@ async function writeAll(rendered: Yielded[], task: ApplyTask, context: TaskConte
     run.progressStored(),
   ]);
 
-  const written = new Map<string, KubeObject>();
+  const written = new Map<string, Change>();
   const hashInputs = {
     owner,
-    read: async (ref: ObjectRef) => written.get(keyOf(ref)) ?? cluster.get(ref),
+    read: async (ref: ObjectRef) => written.get(keyOf(ref))?.after ?? cluster.get(ref),
     secretSalt: () => run.instance.secretSalt(),
   };
-  const write = async (object: KubeObject): Promise<KubeObject> => {
-    if (isJob(object)) return startJob(object, context).then(() => object);
+  const options = {
+    owner,
+    preserve: task.spec.preserve,
+    surroundings: surroundingsOf(context.package, context.scope, () => true /*WANTED*/),
+    warn: (message: string) => context.warn(message),
+  };
+  const write = async (object: KubeObject): Promise<Change> => {
+    if (isJob(object)) return startJob(object, context).then(() => ({ after: object }));
     const sources = await addConfigHash(object, hashInputs);
     const probablyExists = known.has(keyOf(refOf(object)));
-    const result = await writeObject(cluster, object, {
-      owner,
-      probablyExists,
-      preserve: task.spec.preserve,
-    });
-    run.applied.add(result, run.timeout);
-    run.instance.noteApplied(result, { preserve: task.spec.preserve, prunable: run.prunable });
-    await run.instance.noteSources(`${object.kind}/${object.metadata.name}`, sources);
-    return result;
+    const change = await writeChange(cluster, object, { ...options, probablyExists });
+    const { before, after } = change;
+    const preserve = withRequiredPlaceholders(object, task.spec.preserve);
+    const salt = await saltFor(object, after, context);
+    run.applied.add(after, run.timeout, { before, preserve, salt });
+    run.instance.noteApplied(after, { preserve, prunable: run.prunable /*SALT*/ });
+    await run.instance.noteSources(
+      `${object.kind}/${object.metadata.name}`,
+      isControlledByOther(after) ? [] : sources,
+    );
+    return change;
   };
   for (const tier of inWriteOrder(prepared)) {
     const results = await mapBounded(tier, PARALLEL_REQUESTS, ({ object }) =>
       context.retrying(() => write(object)),
     );
-    for (const result of results) written.set(keyOf(refOf(result)), result);
+    for (const result of results) written.set(keyOf(refOf(result.after)), result);
   }
   return [...written.values()];
+}
+
+/** A Secret that holds only what the package and its plain values show needs no salt, which would cost a request. */
+async function saltFor(
+  sent: KubeObject,
+  stored: KubeObject,
+  { scope, run }: TaskContext,
+): Promise<string | undefined> {
+  if (groupKind(sent) !== 'Secret') return undefined;
+  const isPlain =
+    scope.secrets.params.length + scope.secrets.args.length === 0 && sameJson(sent.data, stored.data);
+  return isPlain ? '' : run.instance.secretSalt();
 }
 
 async function awaitAll(written: KubeObject[], context: TaskContext): Promise<TaskResult> {

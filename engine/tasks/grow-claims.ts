@@ -110,8 +110,10 @@ async function request(claims: VolumeClaim[], { size }: Growth, context: TaskCon
         throw explainRefusal(claim, size, error);
       });
   }
-  for (const claim of claims)
-    await cluster.patch(refOf(claim), change(claim), { fieldManager: owner.fieldManager });
+  for (const claim of claims) {
+    const changed = await cluster.patch(refOf(claim), change(claim), { fieldManager: owner.fieldManager });
+    context.run.applied.rewritten(changed, claim);
+  }
 }
 
 function explainRefusal(claim: VolumeClaim, size: string, error: unknown): unknown {

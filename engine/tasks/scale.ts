@@ -23,7 +23,7 @@ export const scale: TaskKind<ScaleTask> = {
       if (replicas > 0) throw missingSet(name);
       return { message: `there is no StatefulSet ${name}` };
     }
-    context.run.applied.rewritten(written);
+    context.run.applied.scaled(written, context.run.timeout);
     const { interference } = await context.cluster.until(
       async (view) => {
         const set = await view.get<StatefulSet>(refOf(written));

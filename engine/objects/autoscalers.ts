@@ -1,0 +1,41 @@
+// Finds out whether an autoscaler decides a workload's size.
+import type { View } from '../kube/view.ts';
+import type { KubeObject } from '../values/kube-object.ts';
+import { ifReadable } from './gather-evidence.ts';
+import { childOf, holds, managersOf, REPLICAS } from './managed-fields.ts';
+
+/** The names under which the HorizontalPodAutoscaler's controller and its like write. */
+const AUTOSCALERS = /^kube-controller-manager$|^keda|autoscaler/i;
+
+export function replicasOf({ spec }: KubeObject): number | undefined {
+  const replicas = childOf(spec, 'replicas');
+  return typeof replicas === 'number' ? replicas : undefined;
+}
+
+/** Whether `scaler` is a HorizontalPodAutoscaler or a KEDA ScaledObject for the workload. */
+export function scales(scaler: KubeObject, workload: KubeObject): boolean {
+  const target = childOf(scaler.spec, 'scaleTargetRef');
+  const { namespace = workload.metadata.namespace } = scaler.metadata;
+  return (
+    childOf(target, 'name') === workload.metadata.name &&
+    (childOf(target, 'kind') ?? 'Deployment') === workload.kind &&
+    namespace === workload.metadata.namespace
+  );
+}
+
+/** KEDA makes one of these too. Undefined if the account may not list them. */
+export async function autoscalersOf(workload: KubeObject, view: View): Promise<KubeObject[] | undefined> {
+  const { namespace } = workload.metadata;
+  const query = { apiVersion: 'autoscaling/v2', kind: 'HorizontalPodAutoscaler', namespace };
+  return (await ifReadable(view.list(query)))?.filter((each) => scales(each, workload));
+}
+
+export function wasSizedByAutoscaler(workload: KubeObject): boolean {
+  return managersOf(workload).some((each) => AUTOSCALERS.test(each.manager ?? '') && holds(each, REPLICAS));
+}
+
+/** Whether the live size is an autoscaler's business. One that finds a size of zero leaves it so. */
+export async function isAutoscaled(live: KubeObject, view: View): Promise<boolean> {
+  if (wasSizedByAutoscaler(live)) return true;
+  return replicasOf(live) !== 0 && ((await autoscalersOf(live, view)) ?? []).length > 0;
+}

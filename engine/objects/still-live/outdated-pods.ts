@@ -1,0 +1,93 @@
+// Finds pods that run an old template and that Kubernetes will not replace. Their workload counts as healthy.
+import type { Pod, StatefulSet } from '../../health/built-in-kinds.ts';
+import type { DaemonSet } from '../../health/daemon-set.ts';
+import { isObserved } from '../../health/generation.ts';
+import { podTemplateOf } from '../../health/pod-template.ts';
+import {
+  isOutdated,
+  membersOf,
+  partitionOf,
+  positionOf,
+  updatesOnDelete,
+} from '../../health/stateful-set-pods.ts';
+import { failed, type Verdict, waiting } from '../../health/verdict.ts';
+import type { View } from '../../kube/view.ts';
+import { counted } from '../../values/counted.ts';
+import type { Json } from '../../values/json.ts';
+import { groupKind, type KubeObject } from '../../values/kube-object.ts';
+import { configHashOf } from '../config-hash.ts';
+import { changedPaths } from '../field-paths.ts';
+import { podsOf } from '../gather-evidence.ts';
+import { applierOf, childOf } from '../managed-fields.ts';
+
+/** Undefined if all pods are up to date, or their controller is replacing those that are not. */
+export async function judgeOutdatedPods(workload: KubeObject, view: View): Promise<Verdict | undefined> {
+  if (!isObserved(workload)) return undefined;
+  const kind = groupKind(workload);
+  if (kind === 'StatefulSet.apps') return inStatefulSet(workload as StatefulSet, view);
+  if (kind === 'DaemonSet.apps') return inDaemonSet(workload as DaemonSet, view);
+  return ['ReplicaSet.apps', 'ReplicationController'].includes(kind)
+    ? inReplicaSet(workload, view)
+    : undefined;
+}
+
+function isStaying(pod: Pod): boolean {
+  return !pod.metadata.deletionTimestamp;
+}
+
+function stillRun(pods: Pod[], workload: KubeObject, why: string): Verdict | undefined {
+  const [first, ...more] = pods.filter(isStaying);
+  if (!first) return undefined;
+  const who = `Pod ${first.metadata.name} ${more.length > 0 ? `and ${more.length} more still run` : 'still runs'}`;
+  const what = configHashOf(first) === configHashOf(podTemplateOf(workload)) ? 'template' : 'configuration';
+  return failed(`${who} an old ${what}, ${why}`);
+}
+
+async function inStatefulSet(set: StatefulSet, view: View): Promise<Verdict | undefined> {
+  const partition = updatesOnDelete(set) ? Infinity : partitionOf(set);
+  if (partition === 0) return undefined;
+  const { present } = membersOf(set, await podsOf(set, view));
+  const outdated = present.filter((pod) => isOutdated(pod, set) && positionOf(pod, set) < partition);
+  const why = updatesOnDelete(set)
+    ? 'and under OnDelete Kubernetes replaces no pod. Add a Roll task after the last Apply, or delete the pods and resume'
+    : `because partition ${partition} holds it back. End the plan with an Apply that sets the partition to 0`;
+  return stillRun(outdated, set, why);
+}
+
+async function inDaemonSet(set: DaemonSet, view: View): Promise<Verdict | undefined> {
+  const { desiredNumberScheduled = 0, updatedNumberScheduled = 0 } = set.status ?? {};
+  const outdated = desiredNumberScheduled - updatedNumberScheduled;
+  if (set.spec?.updateStrategy?.type !== 'OnDelete' || outdated <= 0) return undefined;
+  // The counts lag behind the pods, and a node whose pod is being made again counts as not updated.
+  const generation = set.metadata.annotations?.['deprecated.daemonset.template.generation'];
+  const pods = (await podsOf(set, view)).filter(
+    ({ metadata }) => metadata.labels?.['pod-template-generation'] !== generation,
+  );
+  const why =
+    'and under OnDelete Kubernetes replaces no pod. Set updateStrategy.type to RollingUpdate, or delete the pods and resume';
+  return stillRun(pods, set, why) ?? waiting(`${counted(outdated, 'pod')} not updated yet`);
+}
+
+/** Its pods carry no revision. Admission may alter them, so only those from before the last change are compared. */
+async function inReplicaSet(set: KubeObject, view: View): Promise<Verdict | undefined> {
+  if (set.metadata.generation === 1) return undefined;
+  const template = podTemplateOf(set);
+  const changedAt = applierOf(set)?.time;
+  const differs = (pod: Pod): boolean =>
+    configHashOf(pod) !== configHashOf(template) ||
+    (template?.spec?.containers ?? []).some((container) => {
+      const running = pod.spec?.containers?.find(({ name }) => name === container.name);
+      return ['image', 'command', 'args', 'env', 'envFrom', 'resources'].some((field) => {
+        const wanted = childOf(container, field) as Json | undefined;
+        return wanted !== undefined && changedPaths(wanted, childOf(running, field), '').length > 0;
+      });
+    });
+  const pods = (await podsOf(set, view)).filter(
+    (pod) => (!changedAt || (pod.metadata.creationTimestamp ?? '') <= changedAt) && differs(pod),
+  );
+  return stillRun(
+    pods,
+    set,
+    `and a ${set.kind} replaces no pod. Use a Deployment, or delete the pods and resume`,
+  );
+}
