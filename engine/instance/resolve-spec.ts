@@ -63,7 +63,12 @@ export async function resolveSpec(request: SpecToResolve): Promise<ResolvedSpec>
   checkRulesDiscreetly(pkg, scope);
 
   const lost = Object.keys(target?.secrets ?? {}).filter((name) => current?.[name] === undefined);
-  const from = target && { operatorVersion: target.operatorVersion, params: current ?? {}, given: target.given, lost };
+  const from = target && {
+    operatorVersion: target.operatorVersion,
+    params: current ?? {},
+    given: target.given,
+    lost,
+  };
   const given = { ...spec.parameters, ...request.secrets };
   const plans = plansCalledFor(pkg, from, { operatorVersion: spec.operatorVersion, params, given });
   const sources =

@@ -1,4 +1,3 @@
-import { Readable } from 'node:stream';
 import { WebSocketHandler as Channels } from '@kubernetes/client-node/dist/web-socket-handler.js';
 import WebSocket from 'ws';
 import { onAbort, throwIfAborted } from './abort.ts';
@@ -9,6 +8,13 @@ export interface ExecOptions {
   container?: string;
   command: string[];
   stdin?: string;
+  /**
+   * No input is sent until `allow` has resolved. With a `prompt`, the program starts its work only when it has printed
+   * that and has read an empty line; what it printed until then is dropped.
+   */
+  start?: { prompt?: string; allow(): Promise<void> };
+  /** Told `true` once the work may have begun, and `false` if it then proves to have been refused. */
+  onBegun?: (mayHaveBegun: boolean) => void;
 }
 
 export interface ExecResult {
@@ -24,6 +30,9 @@ const STDIN_CHUNK = 16 * 1024;
 const HANDSHAKE_TIMEOUT = 35_000;
 const PING_INTERVAL = 5000;
 const SILENCE = 60_000;
+// The server accepts the connection before it asks the node, so these refusals come as the command's result.
+const NOT_STARTED =
+  /unable to upgrade connection|error dialing backend|failed to (?:create|start) exec|failed to (?:find container|load task)|container is in \w+ state|container is not created or running/;
 
 /** Runs a command in a pod. Only the server's own report of its end gives an exit code. */
 export async function execInPod(
@@ -33,6 +42,7 @@ export async function execInPod(
   options: ExecOptions,
 ): Promise<ExecResult> {
   const { transport } = requester;
+  const { start, onBegun = (): void => {} } = options;
   const access = await transport.access(caller.user, caller.signals);
   for (const hook of caller.beforeWrite) await hook();
   throwIfAborted(caller.signals);
@@ -42,6 +52,7 @@ export async function execInPod(
     ...access.route,
     headers: access.headers as Record<string, string>,
     perMessageDeflate: false,
+    finishRequest: (request) => request.end(() => start?.prompt ?? onBegun(true)),
   });
   const output = new Output();
   const silent = (): void => void socket.emit('error', { code: 'ETIMEDOUT', message: 'it fell silent' });
@@ -51,14 +62,22 @@ export async function execInPod(
   try {
     await new Promise<void>((resolve, reject) => {
       stopListening = onAbort(caller.signals, reject);
+      let prompt = start?.prompt;
+      const sendInput = async (): Promise<void> => {
+        await start?.allow();
+        if (socket.readyState !== WebSocket.OPEN) return;
+        if (start?.prompt) onBegun(true);
+        send(socket, `${start?.prompt ? '\n' : ''}${options.stdin ?? ''}`);
+      };
       socket.on('unexpected-response', (_request, response) => {
+        onBegun(false);
         if (response.statusCode === 401) transport.credentials.refused(access.credential);
         requester.refusal(response, action, caller).then(reject, reject);
       });
       socket.on('open', () => {
         clearTimeout(watchdog);
         watchdog = setTimeout(silent, SILENCE);
-        if (options.stdin) Channels.handleStandardInput(socket, Readable.from(chunksOf(options.stdin)));
+        if (options.stdin && !prompt) sendInput().catch(reject);
       });
       socket.on('pong', () => watchdog.refresh());
       socket.on('message', (data: Buffer) => {
@@ -66,6 +85,9 @@ export async function execInPod(
         // A ping to a server that has finished resets the connection, which discards the output still on its way.
         pinging.refresh();
         output.take(data);
+        if (!prompt || !output.dropThrough(prompt)) return;
+        prompt = undefined;
+        sendInput().catch(reject);
       });
       socket.on('error', (error) => (output.status() ? resolve() : reject(transport.unreachable(error))));
       socket.on('close', () => resolve());
@@ -83,19 +105,25 @@ export async function execInPod(
       message: 'the connection broke before the command ended',
     });
   }
+  if (NOT_STARTED.test(status.message ?? '') && status.reason !== 'NonZeroExitCode') onBegun(false);
   return { exitCode: exitCodeOf(status, action), ...output.texts() };
 }
 
-function queryOf({ container, command, stdin }: ExecOptions): string {
-  const query = new URLSearchParams({ stdout: 'true', stderr: 'true', stdin: String(Boolean(stdin)) });
+function queryOf({ container, command, stdin, start }: ExecOptions): string {
+  const hasInput = Boolean(stdin) || start?.prompt !== undefined;
+  const query = new URLSearchParams({ stdout: 'true', stderr: 'true', stdin: String(hasInput) });
   if (container) query.set('container', container);
   for (const word of command) query.append('command', word);
   return query.toString();
 }
 
-function* chunksOf(text: string): Generator<Buffer> {
+/** Sends all of the input, and then its end where the protocol can. */
+function send(socket: WebSocket, text: string): void {
   const bytes = Buffer.from(text);
-  for (let at = 0; at < bytes.length; at += STDIN_CHUNK) yield bytes.subarray(at, at + STDIN_CHUNK);
+  for (let at = 0; at < bytes.length; at += STDIN_CHUNK)
+    socket.send(Buffer.concat([Buffer.of(Channels.StdinStream), bytes.subarray(at, at + STDIN_CHUNK)]));
+  if (Channels.supportsClose(socket.protocol))
+    socket.send(Buffer.of(Channels.CloseStream, Channels.StdinStream));
 }
 
 type ExecStatus = Status & { status?: string };
@@ -128,7 +156,7 @@ class Tail {
 }
 
 class Output {
-  private readonly stdout = new Tail();
+  private stdout = new Tail();
   private readonly stderr = new Tail();
   private readonly report = new Tail();
 
@@ -137,6 +165,13 @@ class Output {
     if (channel === Channels.StdoutStream) this.stdout.add(message.subarray(1));
     if (channel === Channels.StderrStream) this.stderr.add(message.subarray(1));
     if (channel === Channels.StatusStream) this.report.add(message.subarray(1));
+  }
+
+  /** If standard output holds the prompt, forgets all of it so far. */
+  dropThrough(prompt: string): boolean {
+    if (!this.stdout.bytes().includes(prompt)) return false;
+    this.stdout = new Tail();
+    return true;
   }
 
   /** Undefined until the whole report has come. */

@@ -5,7 +5,7 @@ import type { Task } from '../package/package.ts';
 import { taskCompleted, taskFailed, taskStopped } from '../plan/events.ts';
 import type { ActiveTask } from '../plan/pass.ts';
 import { kindOf } from '../tasks/kinds.ts';
-import { type TaskContext, TaskFailure, type TaskResult } from '../tasks/task.ts';
+import { type StopResult, type TaskContext, TaskFailure, type TaskResult } from '../tasks/task.ts';
 import { MissingKeyError } from '../template/cel.ts';
 import { InputError, messageOf } from '../values/errors.ts';
 import { Limits } from '../values/limits.ts';
@@ -15,7 +15,7 @@ import { type RunEnvironment, taskContext, warn } from './task-context.ts';
 /** One execution of a task: its work, then, unless that succeeded, its winding down. */
 export class TaskExecution {
   private readonly working = new AbortController();
-  private readonly pending: Promise<unknown>[] = [];
+  private readonly pending = new Set<Promise<unknown>>();
 
   constructor(
     private readonly task: Task,
@@ -91,7 +91,8 @@ export class TaskExecution {
       !environment.forced.aborted && (isTransient(error) || isConflict(error));
     try {
       const report = (message: string): void => context.report(message);
-      await retrying(async () => kind.stop?.(task, context), { signals: [environment.signal], when, report });
+      const stop = async (): Promise<StopResult | void> => kind.stop?.(task, context);
+      this.noteStop((await retrying(stop, { signals: [environment.signal], when, report })) ?? {});
     } catch (error) {
       environment.signal.throwIfAborted();
       warn(`task ${task.name} could not be wound down: ${messageOf(error)}`, environment);
@@ -100,6 +101,20 @@ export class TaskExecution {
     } finally {
       ended.abort();
     }
+  }
+
+  private noteStop({ note, permanent }: StopResult): void {
+    const { active, environment } = this;
+    const { stopping } = active.status;
+    const { stop } = environment.record.status;
+    if (note && stopping && !active.step.permanent) {
+      const addition = `. ${safeMessage(note, environment.host.redact)}`;
+      // The run's own message was taken from the task's when that began to stop, or tells only of a cancel.
+      if (stop?.message.endsWith(stopping.message)) stop.message += addition;
+      else if (stop) warn(note, environment);
+      stopping.message += addition;
+    }
+    if (permanent) active.step.permanent = true;
   }
 }
 

@@ -14,6 +14,7 @@ import { Limits } from '../values/limits.ts';
 import { redactJson, safeMessage } from './redact.ts';
 import { type RunHost, scopeAt } from './run-host.ts';
 import type { RunRecord } from './run-record.ts';
+import { unfinishedCommands } from './unfinished-commands.ts';
 
 const MOST_WARNINGS = 20;
 
@@ -55,7 +56,7 @@ interface Execution {
   /** Once it has aborted, whatever the task still does leaves the status alone. */
   signal: AbortSignal;
   /** Writes that must have ended before the task is wound down. */
-  pending: Promise<unknown>[];
+  pending: Set<Promise<unknown>>;
 }
 
 export function taskContext(execution: Execution, environment: RunEnvironment): TaskContext {
@@ -76,6 +77,8 @@ export function taskContext(execution: Execution, environment: RunEnvironment): 
       active.status.progress = structuredClone(progress);
       await record.save();
     },
+    setProgress: (progress) => void (active.status.progress = structuredClone(progress)),
+    unfinishedCommands: unfinishedCommands(active.status.name, host),
     report: show,
     warn: (message) => warn(message, environment),
     redact: host.redact,
@@ -94,7 +97,7 @@ function runServices({ active, signal, pending }: Execution, environment: RunEnv
     executionId,
     timeout: active.timeout,
     applied: new AppliedObjects(status),
-    prunable: status.inputs?.lifecycle === true && active.frame.loops.length === 0,
+    prunable: status.inputs?.lifecycle === true,
     instance: host.instance,
     forced: environment.forced,
     progressStored: () => record.durable(),
@@ -113,8 +116,8 @@ function runServices({ active, signal, pending }: Execution, environment: RunEnv
     upcomingTasks: () => upcomingTasks(active, environment),
     uninterrupted: (action) => {
       const promise = action(environment.cluster.with({ beforeWrite: () => signal.throwIfAborted() }));
-      pending.push(promise);
-      return promise;
+      pending.add(promise);
+      return promise.finally(() => pending.delete(promise));
     },
     approved: () => {
       active.status.approval = executionId;

@@ -2,16 +2,21 @@ import type { ExecTask } from '../../schemas/generated/operator.ts';
 import type { Pod } from '../health/built-in-kinds.ts';
 import { podTrouble } from '../health/pod-trouble.ts';
 import { withCauses } from '../objects/gather-evidence.ts';
+import { compileCel } from '../template/cel-program.ts';
 import { evaluateCondition } from '../template/cel.ts';
 import type { ObjectRef } from '../values/kube-object.ts';
+import { leaveCommand } from './commands/earlier.ts';
+import { setMark } from './commands/marks.ts';
+import { CommandRunner } from './commands/runner.ts';
 import { parseOutputs } from './outputs.ts';
-import { isRunning, Repeater, runInPod, tailOf, type CommandResult, type PodCommand } from './pod-command.ts';
+import { isRunning, Repeater, tailOf, type CommandResult, type PodCommand } from './pod-command.ts';
 import { SpecFields } from './spec-fields.ts';
 import { TaskFailure, type TaskContext, type TaskKind } from './task.ts';
 
 export const exec: TaskKind<ExecTask> = {
   async run(task, context) {
     const { spec } = task;
+    const runner = new CommandRunner(context, isRepeatable(task));
     const fields = new SpecFields(task, context);
     const name = fields.name('pod', spec.pod);
     const namespace = fields.optionalName('namespace', spec.namespace) ?? context.owner.namespace;
@@ -20,22 +25,46 @@ export const exec: TaskKind<ExecTask> = {
       command: fields.command('command', spec.command),
       stdin: stdinOf(task, context),
     };
+    if (command.stdin) await assertServerTakesInput(context);
     const interval = spec.interval === undefined ? undefined : fields.duration('interval', spec.interval);
     const repeater = new Repeater(context, interval);
     for (;;) {
       const pod = await runningPod({ apiVersion: 'v1', kind: 'Pod', namespace, name }, command, context);
       const result = await repeater.turn(
         `Pod ${name}: running ${command.command[0]}`,
-        runInPod(pod, command, context),
+        runner.run(pod, command),
       );
       const exit = `Pod ${name}: the command exited with ${result.exitCode}`;
-      if (isDone(task, { ...result, exit }, context)) {
-        return spec.outputs ? { outputs: parseOutputs(result.stdout, `Pod ${name}`) } : {};
+      try {
+        if (isDone(task, { ...result, exit }, context))
+          return spec.outputs ? { outputs: parseOutputs(result.stdout, `Pod ${name}`) } : {};
+      } catch (error) {
+        // The result is known and it is a failure, which the step's retries may repeat.
+        setMark(context, undefined);
+        throw error;
       }
       await repeater.again(`${exit}, repeating it until ${spec.until?.trim()}`, result);
     }
   },
+  stop: (task, context) => leaveCommand(context, isRepeatable(task)),
 };
+
+function isRepeatable({ spec }: ExecTask): boolean {
+  return spec.until !== undefined || spec.idempotent === true;
+}
+
+/** An older server cannot tell a command that its input has ended, and refuses in a way that looks temporary. */
+async function assertServerTakesInput({ cluster }: TaskContext): Promise<void> {
+  const version = await cluster.version();
+  if (!/^v?1\.[12]?\d(?!\d)/.test(version)) return;
+  const message = `an Exec with stdin needs Kubernetes 1.30 or newer, but the cluster runs ${version}`;
+  throw new TaskFailure(message, { permanent: true });
+}
+
+function readsOutput({ spec }: ExecTask): boolean {
+  const reads = [spec.until, spec.failWhen].flatMap((each) => (each ? compileCel(each).reads : []));
+  return spec.outputs === true || reads.some(({ name }) => name === 'stdout');
+}
 
 function stdinOf({ spec }: ExecTask, context: TaskContext): string | undefined {
   if (spec.stdin === undefined) return undefined;
@@ -60,15 +89,15 @@ function runningPod(ref: ObjectRef, { container }: PodCommand, context: TaskCont
   );
 }
 
-function isDone({ spec }: ExecTask, result: CommandResult & { exit: string }, context: TaskContext): boolean {
+function isDone(task: ExecTask, result: CommandResult & { exit: string }, context: TaskContext): boolean {
+  const { spec } = task;
   const { exitCode, stdout, truncated, exit } = result;
   const failure = (message: string): TaskFailure => {
     const log = tailOf(result, context);
     // Scripts say why in their last line, and `kubectl get` shows only the message.
     return new TaskFailure(log.length > 0 ? `${message}: ${log.at(-1)}` : message, { log });
   };
-  const readsOutput = spec.outputs === true || /\bstdout\b/.test(`${spec.until} ${spec.failWhen}`);
-  if (truncated && readsOutput) throw failure(`${exit}, but its output is too long and was cut off`);
+  if (truncated && readsOutput(task)) throw failure(`${exit}, but its output is too long and was cut off`);
   const holds = (expression: string): boolean =>
     evaluateCondition(expression, context.scope, { exitCode, stdout });
   if (spec.failWhen !== undefined && holds(spec.failWhen))

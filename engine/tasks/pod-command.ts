@@ -2,10 +2,7 @@ import type { Pod } from '../health/built-in-kinds.ts';
 import { containersOf } from '../health/pod-trouble.ts';
 import { because } from '../health/verdict.ts';
 import { pause } from '../kube/abort.ts';
-import { ApiError } from '../kube/errors.ts';
-import { NotYetError } from '../objects/retry.ts';
 import { LONGEST_TIMER } from '../values/duration.ts';
-import { messageOf } from '../values/errors.ts';
 import { TaskFailure, type TaskContext } from './task.ts';
 
 export interface PodCommand {
@@ -25,10 +22,9 @@ export const DEFAULT_INTERVAL_MS = 2000;
 const SLOW_MS = 2000;
 const TAIL_LINES = 10;
 const LINE_LENGTH = 300;
-const NO_SUCH_PROGRAM = /exec: .*(?:executable file not found|no such file or directory|permission denied)/;
 
 /** The named container, or the one that kubectl would choose. */
-function containerOf(pod: Pod, wanted: string | undefined): string {
+export function containerOf(pod: Pod, wanted: string | undefined): string {
   const { containers = [], initContainers = [] } = pod.spec ?? {};
   const names = [...containers, ...initContainers].map(({ name }) => name);
   const preferred = pod.metadata.annotations?.['kubectl.kubernetes.io/default-container'];
@@ -44,24 +40,6 @@ export function isRunning(pod: Pod, container: string | undefined): boolean {
     !pod.metadata.deletionTimestamp &&
     containersOf(pod).some((each) => each.name === name && each.state?.running)
   );
-}
-
-export async function runInPod(
-  pod: Pod,
-  command: PodCommand,
-  { cluster }: TaskContext,
-): Promise<CommandResult> {
-  const { namespace = '', name } = pod.metadata;
-  try {
-    return await cluster.exec(namespace, name, {
-      ...command,
-      container: containerOf(pod, command.container),
-    });
-  } catch (error) {
-    if (NO_SUCH_PROGRAM.test(messageOf(error))) throw new TaskFailure(messageOf(error));
-    // A 400 here is a pod that was replaced a moment ago and is not running yet, which heals.
-    throw error instanceof ApiError && error.status === 400 ? new NotYetError(error.message) : error;
-  }
 }
 
 /** The last lines that a command printed, errors last. */

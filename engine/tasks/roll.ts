@@ -3,6 +3,7 @@ import { updatesOnDelete } from '../health/stateful-set-pods.ts';
 import { isConflict } from '../kube/errors.ts';
 import { podsOf } from '../objects/gather-evidence.ts';
 import { counted } from '../values/counted.ts';
+import { leaveCommand } from './commands/earlier.ts';
 import { findOwnSet, missingSet } from './own-stateful-set.ts';
 import { duePods } from './roll-move.ts';
 import { Roller, type RollSpec } from './roller.ts';
@@ -26,6 +27,7 @@ export const roll: TaskKind<RollTask> = {
       }
     }
   },
+  stop: (_task, context) => leaveCommand(context, true),
 };
 
 function specOf(task: RollTask, context: TaskContext): RollSpec {

@@ -10,8 +10,9 @@ import { ApiError, isConflict } from '../kube/errors.ts';
 import type { View } from '../kube/view.ts';
 import { podsOf, withCauses } from '../objects/gather-evidence.ts';
 import { refOf } from '../values/kube-object.ts';
+import { CommandRunner } from './commands/runner.ts';
 import { findOwnSet, missingSet } from './own-stateful-set.ts';
-import { DEFAULT_INTERVAL_MS, Repeater, runInPod } from './pod-command.ts';
+import { DEFAULT_INTERVAL_MS, Repeater } from './pod-command.ts';
 import { marksOf, marksPatch, type Mark } from './roll-marks.ts';
 import { duePods, liveMarks, nextMove, type Move, type RollState } from './roll-move.ts';
 import type { TaskContext } from './task.ts';
@@ -32,6 +33,7 @@ const EVICTION_PAUSE_MS = 500;
 /** Carries out the moves that roll-move.ts decides on. It keeps no state that a crash could lose. */
 export class Roller {
   private readonly repeater: Repeater;
+  private readonly commands: CommandRunner;
 
   constructor(
     private readonly spec: RollSpec,
@@ -39,6 +41,7 @@ export class Roller {
     private readonly context: TaskContext,
   ) {
     this.repeater = new Repeater(context);
+    this.commands = new CommandRunner(context, true);
   }
 
   /** Makes one move. When none is left, it returns the number of pods. */
@@ -108,7 +111,7 @@ export class Roller {
     const { last, container } = this.spec;
     let [chosen] = candidates;
     for (const pod of last && candidates.length > 1 ? candidates : []) {
-      const result = await runInPod(pod, { container, command: last ?? [] }, this.context);
+      const result = await this.commands.run(pod, { container, command: last ?? [] });
       if (result.exitCode === 0) continue;
       if (result.exitCode !== 1) {
         const summary = `Pod ${pod.metadata.name}: last exited with ${result.exitCode}, not 0 (yes) or 1 (no)`;
@@ -123,7 +126,7 @@ export class Roller {
   private async passes(hook: 'before' | 'after', pod: Pod): Promise<boolean> {
     const command = this.spec[hook];
     if (!command) return true;
-    const running = runInPod(pod, { container: this.spec.container, command }, this.context);
+    const running = this.commands.run(pod, { container: this.spec.container, command });
     const result = await this.repeater.turn(`Pod ${pod.metadata.name}: running its ${hook} command`, running);
     if (result.exitCode === 0) return true;
     await this.repeater.again(`Pod ${pod.metadata.name}: ${hook} exited with ${result.exitCode}`, result);

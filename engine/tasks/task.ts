@@ -3,6 +3,7 @@ import type { Owner } from '../objects/owner.ts';
 import type { Package } from '../package/package.ts';
 import type { Scope } from '../template/scope.ts';
 import type { JsonObject } from '../values/json.ts';
+import type { UnfinishedCommands } from './commands/marks.ts';
 import type { RunServices } from './run-services.ts';
 
 /**
@@ -16,7 +17,14 @@ import type { RunServices } from './run-services.ts';
 export interface TaskKind<Task> {
   run(task: Task, context: TaskContext): Promise<TaskResult>;
   /** Winds down what must not be left behind after a failure, timeout or cancel. Safe to repeat. */
-  stop?(task: Task, context: TaskContext): Promise<void>;
+  stop?(task: Task, context: TaskContext): Promise<StopResult | void>;
+}
+
+export interface StopResult {
+  /** What the user must know of what is left. It is added to the task's last message. */
+  note?: string;
+  /** The step must not be tried again. */
+  permanent?: boolean;
 }
 
 export interface TaskResult {
@@ -37,6 +45,9 @@ export interface TaskContext {
   progress(): JsonObject | undefined;
   /** Resolves once `progress` is stored in the run's status. It is not redacted: keep secrets out. */
   checkpoint(progress: JsonObject): Promise<void>;
+  /** Like `checkpoint`, but it is stored only with the next write. It works until the task has wound down. */
+  setProgress(progress: JsonObject): void;
+  unfinishedCommands: UnfinishedCommands;
   /** Says which object the task waits for, and why. Repeating the same text costs nothing. */
   report(message: string): void;
   warn(message: string): void;

@@ -39,7 +39,7 @@ const everyKind: AppSpec = {
   },
   tasks: {
     scale: ['Scale', { statefulSet: 'db', replicas: 1 }],
-    first: ['Exec', { pod: 'db-0', command: log('first') }],
+    first: ['Exec', { pod: 'db-0', command: log('first'), idempotent: true }],
     roll: ['Roll', { statefulSet: 'db', all: true, after: log('rolled') }],
     grow: ['ExpandVolumes', { statefulSet: 'db', claim: 'data', size: '2Gi' }],
     look: ['Wait', { apiVersion: 'v1', kind: 'ConfigMap', name: 'scratch' }],
@@ -148,7 +148,7 @@ describe.concurrent('an executor that dies', () => {
       expect([made('/jobs/').length, made('/eviction').length]).toEqual([1, 1]);
       expect(await app.names('ConfigMap')).toEqual(['last', 'of-child']);
       expect((await app.ns.get('PersistentVolumeClaim', 'data-db-0')).status.capacity.storage).toBe('2Gi');
-      // An Exec that was cut off may be repeated, but never once a later task has acted.
+      // An idempotent Exec that was cut off may be repeated, but never once a later task has acted.
       expect((await app.ns.kubectl(['exec', 'db-0', '--', 'cat', '/data/log'])).stdout).toMatch(
         /^(first\n)+(rolled\n)+$/,
       );

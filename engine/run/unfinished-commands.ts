@@ -1,0 +1,39 @@
+// Keeps the marks of unfinished commands as annotations of the Instance. There they outlast the run and a restore,
+// and a person can remove one that kplan cannot check.
+import { type CommandMark, isCommandMark, type UnfinishedCommands } from '../tasks/commands/marks.ts';
+import { derivedName, shortHash } from '../values/derived-name.ts';
+import type { Json } from '../values/json.ts';
+import { API_VERSION } from '../values/labels.ts';
+import type { RunHost } from './run-host.ts';
+
+const PREFIX = 'unfinished.kplan.dev/';
+
+function parsed(text: string): Json | undefined {
+  try {
+    return JSON.parse(text) as Json;
+  } catch {
+    return undefined;
+  }
+}
+
+export function unfinishedCommands(task: string, { records, owner }: RunHost): UnfinishedCommands {
+  const { namespace, name } = owner;
+  const ref = { apiVersion: API_VERSION, kind: 'Instance', namespace, name };
+  const annotationOf = (mark: CommandMark): string =>
+    PREFIX + derivedName(task, [mark.namespace, mark.pod, mark.container]);
+  const write = async (annotation: string, value: string | null): Promise<void> => {
+    await records.patch(ref, { metadata: { annotations: { [annotation]: value } } });
+  };
+  return {
+    id: `kplan-${shortHash([namespace, name, task], 12)}`,
+    async list() {
+      const annotations = Object.entries((await records.get(ref))?.metadata.annotations ?? {});
+      return annotations.flatMap(([annotation, text]) => {
+        const mark = annotation.startsWith(PREFIX) ? parsed(text) : undefined;
+        return isCommandMark(mark) && annotationOf(mark) === annotation ? [{ annotation, mark }] : [];
+      });
+    },
+    add: (mark) => write(annotationOf(mark), JSON.stringify(mark)),
+    remove: (annotation) => write(annotation, null),
+  };
+}

@@ -1,0 +1,51 @@
+// What is stored about a command that may be running, so that nothing starts it again too early.
+import { isJsonObject, type Json } from '../../values/json.ts';
+import type { TaskContext } from '../task.ts';
+import { type Shell, SHELLS } from './shell.ts';
+
+/** It is stored in the task's progress before the command begins. */
+export type CommandMark = {
+  namespace: string;
+  pod: string;
+  container: string;
+  /** The pod's UID and the container's restart count. A command does not outlive either. */
+  life: string;
+  /** The shell that supervises the command, if the container has one. */
+  shell?: Shell;
+  /** Present once the command has ended. */
+  exitCode?: number;
+};
+
+/** The commands of one task that kplan stopped following. They are kept on the Instance, for all later runs. */
+export interface UnfinishedCommands {
+  /** The same for this task in every run of this Instance. */
+  id: string;
+  list(): Promise<{ annotation: string; mark: CommandMark }[]>;
+  add(mark: CommandMark): Promise<void>;
+  remove(annotation: string): Promise<void>;
+}
+
+export function isCommandMark(value: Json | undefined): value is CommandMark {
+  return (
+    isJsonObject(value) &&
+    [value.namespace, value.pod, value.container, value.life].every((each) => typeof each === 'string') &&
+    (value.shell === undefined || SHELLS.some((shell) => shell === value.shell))
+  );
+}
+
+export function currentMark(context: TaskContext): CommandMark | undefined {
+  const mark = context.progress()?.command;
+  return isCommandMark(mark) ? mark : undefined;
+}
+
+/** Only sets it. `storeMark` also waits until it is stored. */
+export function setMark(context: TaskContext, mark: CommandMark | undefined): void {
+  const { command: _earlier, ...others } = context.progress() ?? {};
+  context.setProgress(mark ? { ...others, command: mark } : others);
+}
+
+export async function storeMark(context: TaskContext, mark: CommandMark | undefined): Promise<void> {
+  context.signal.throwIfAborted();
+  setMark(context, mark);
+  await context.checkpoint(context.progress() ?? {});
+}

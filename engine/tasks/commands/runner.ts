@@ -1,0 +1,187 @@
+// Runs the commands of one task, so that none overlaps an earlier one and none is repeated unless it may be.
+import type { Pod } from '../../health/built-in-kinds.ts';
+import { containersOf } from '../../health/pod-trouble.ts';
+import { onAbort, pause } from '../../kube/abort.ts';
+import type { Cluster } from '../../kube/cluster.ts';
+import { ApiError } from '../../kube/errors.ts';
+import type { ExecOptions } from '../../kube/exec.ts';
+import { NotYetError } from '../../objects/retry.ts';
+import { messageOf } from '../../values/errors.ts';
+import { type CommandResult, containerOf, type PodCommand } from '../pod-command.ts';
+import { type TaskContext, TaskFailure } from '../task.ts';
+import { assertEarlierEnded, lifeOf, stillRunning, unknownOutcome } from './earlier.ts';
+import { type CommandMark, currentMark, setMark, storeMark } from './marks.ts';
+import { answerIn, promptOf, type Shell, SHELLS, supervised, withoutEnding } from './shell.ts';
+
+/** A task that is told to stop waits this long for a command that has begun. */
+const GRACE_MS = 5000;
+/** How long input is held back where no shell protects it: see `runDirectly`. */
+const INPUT_DELAY_MS = 1000;
+const NO_SUCH_PROGRAM =
+  /exec: .*(?:executable file not found|no such file or directory|permission denied)|cannot find the file specified/;
+const DENIED_BY_POLICY = /denied (?:the )?request/;
+const SHELL_WAS_KILLED = [137, 143];
+
+/** For each run, by container: the shells that have not proved useless there. */
+const shellsByRun = new WeakMap<object, Map<string, readonly Shell[]>>();
+
+export class CommandRunner {
+  private isFirst = true;
+
+  /** Throws if a command that is not `repeatable` had begun before this executor took over. */
+  constructor(
+    private readonly context: TaskContext,
+    private readonly repeatable: boolean,
+  ) {
+    const mark = currentMark(context);
+    if (mark && !repeatable) throw this.lost(mark, 'kplan was interrupted while the command ran');
+  }
+
+  async run(pod: Pod, command: PodCommand): Promise<CommandResult> {
+    if (this.isFirst) await assertEarlierEnded(this.context);
+    this.isFirst = false;
+    const { namespace = '', name } = pod.metadata;
+    const container = containerOf(pod, command.container);
+    const mark = { namespace, pod: name, container, life: lifeOf(pod, container) ?? '' };
+    try {
+      return (await this.runInAnyShell(mark, command)) ?? (await this.runDirectly(pod, mark, command));
+    } catch (error) {
+      this.isFirst = true;
+      if (NO_SUCH_PROGRAM.test(messageOf(error)) && error instanceof ApiError)
+        throw new TaskFailure(error.message);
+      // A 400 here is a pod that was replaced a moment ago and is not running yet, which heals.
+      throw error instanceof ApiError && error.status === 400 ? new NotYetError(error.message) : error;
+    }
+  }
+
+  /** Undefined if the container has no usable shell. The command has not begun then. */
+  private async runInAnyShell(mark: CommandMark, command: PodCommand): Promise<CommandResult | undefined> {
+    const { owner } = this.context;
+    const known = shellsByRun.get(owner) ?? new Map<string, readonly Shell[]>();
+    shellsByRun.set(owner, known);
+    const key = `${mark.life}/${mark.container}`;
+    const shells = known.get(key) ?? SHELLS;
+    for (const [index, shell] of shells.entries()) {
+      const result = await this.runInShell({ ...mark, shell }, command);
+      if (result) return result;
+      known.set(key, shells.slice(index + 1));
+    }
+    return undefined;
+  }
+
+  private async runInShell(
+    mark: CommandMark & { shell: Shell },
+    { command, stdin }: PodCommand,
+  ): Promise<CommandResult | undefined> {
+    const { id } = this.context.unfinishedCommands;
+    const options = {
+      command: supervised(mark.shell, id, command, Boolean(stdin)),
+      stdin,
+      start: { prompt: promptOf(id), allow: () => storeMark(this.context, mark) },
+    };
+    const finish = (result: CommandResult): CommandResult => {
+      const stdout = withoutEnding(result.stdout, id);
+      // The API server reports success also when its own connection to the node breaks.
+      if (stdout === undefined && result.exitCode === 0)
+        throw new NotYetError('the connection to the node broke before the command ended');
+      return { ...result, stdout: stdout ?? result.stdout };
+    };
+    const attempt = await this.attempt(mark, options, finish).catch((error: unknown) => {
+      const isUnusable = [NO_SUCH_PROGRAM, DENIED_BY_POLICY].some((each) => each.test(messageOf(error)));
+      if (!(error instanceof ApiError && isUnusable)) throw error;
+    });
+    if (!attempt || attempt.begun) return attempt?.result;
+    const { stdout, exitCode } = attempt.result;
+    const answer = answerIn(stdout, id);
+    if (answer?.kind === 'busy') throw stillRunning(mark, answer.pid);
+    if (answer?.kind === 'missing') {
+      throw new TaskFailure(
+        `Pod ${mark.pod}: executable file not found in container ${mark.container}: ${command[0]}`,
+      );
+    }
+    if (exitCode === 0 || SHELL_WAS_KILLED.includes(exitCode))
+      throw new NotYetError(`Pod ${mark.pod}: the command was interrupted before it began`);
+    return undefined;
+  }
+
+  /**
+   * With no shell, nothing keeps containerd from ending the input of a command that closes its output. So the input
+   * is held back for a moment: such a command ends meanwhile, and its loss is then certain instead of silent.
+   */
+  private async runDirectly(
+    pod: Pod,
+    mark: CommandMark,
+    { command, stdin }: PodCommand,
+  ): Promise<CommandResult> {
+    const { context } = this;
+    const statuses: { name: string; containerID?: string }[] = containersOf(pod);
+    const mayLoseInput =
+      Boolean(stdin) && statuses.some((each) => each.containerID?.startsWith('containerd:'));
+    let inputSent = !mayLoseInput;
+    const holdInput = async (): Promise<void> => {
+      await pause(INPUT_DELAY_MS, [context.run.forced]);
+      inputSent = true;
+    };
+    const start = mayLoseInput ? { allow: holdInput } : undefined;
+    await storeMark(context, mark).catch((error: unknown) => {
+      setMark(context, undefined);
+      throw error;
+    });
+    const { result } = await this.attempt(mark, { command, stdin, start }, (ended) => ended);
+    if (!inputSent && result.exitCode === 0 && result.stdout === '') {
+      throw new TaskFailure(
+        `Pod ${mark.pod}: the command ended without its input. containerd ends the input of a command that closes ` +
+          `its output, and container ${mark.container} has no shell with which kplan could prevent that`,
+        { permanent: true },
+      );
+    }
+    // If the executor died before the next command, nobody could find out that this one had ended.
+    if (this.repeatable) await storeMark(context, undefined);
+    return result;
+  }
+
+  /** One connection. Afterwards the mark tells whether the command has ended, may be running, or never began. */
+  private attempt(
+    mark: CommandMark,
+    options: ExecOptions,
+    finish: (result: CommandResult) => CommandResult,
+  ): Promise<{ result: CommandResult; begun: boolean }> {
+    const { context } = this;
+    let begun = false;
+    const exec = async (cluster: Cluster): Promise<{ result: CommandResult; begun: boolean }> => {
+      const onBegun = (mayHaveBegun: boolean): void => void (begun = mayHaveBegun);
+      try {
+        const { namespace, pod, container } = mark;
+        const answer = await cluster.exec(namespace, pod, { ...options, container, onBegun });
+        if (!begun) return { result: answer, begun };
+        const result = finish(answer);
+        setMark(context, { ...mark, exitCode: result.exitCode });
+        return { result, begun };
+      } catch (error) {
+        throw begun && !this.repeatable ? this.lost(mark, `of an error (${messageOf(error)})`) : error;
+      } finally {
+        if (!begun) setMark(context, undefined);
+      }
+    };
+    return context.run.uninterrupted(async (cluster) => {
+      const givingUp = new AbortController();
+      const giveUp = (): void => givingUp.abort(new Error('the task was stopped'));
+      let timer: NodeJS.Timeout | undefined;
+      const stopListening = onAbort([context.signal, context.run.forced], () => {
+        if (!context.signal.aborted) return;
+        if (begun && !context.run.forced.aborted) timer ??= setTimeout(giveUp, GRACE_MS);
+        else giveUp();
+      });
+      try {
+        return await exec(cluster.with({ signal: givingUp.signal }));
+      } finally {
+        clearTimeout(timer);
+        stopListening();
+      }
+    });
+  }
+
+  private lost(mark: CommandMark, cause: string): TaskFailure {
+    return new TaskFailure(unknownOutcome(mark, cause), { permanent: true });
+  }
+}
