@@ -18,6 +18,7 @@ import { withOwed } from './owed-plans.ts';
 import { DEFAULT_CLUSTER_DOMAIN, platformFor } from './platform.ts';
 import { preflight } from './preflight.ts';
 import { type ResolvedSpec, resolveSpec } from './resolve-spec.ts';
+import { assertSchedulesFit, scheduleProblems } from './schedule-check.ts';
 
 /** Values, or a function that reads them once their declarations are known. */
 export type GivenValues = JsonObject | ((declarations: Parameter[]) => Promise<JsonObject>);
@@ -149,7 +150,7 @@ async function check(
   ).catch((error: unknown) => (isForbidden(error) ? undefined : Promise.reject(error)));
   const plans = withOwed(pkg, instance.status ?? {}, resolved?.plans ?? []);
   if (resolved) for (const plan of plans) preflight(pkg, resolved.scope, plan);
-  return { ...draft, resolved, plans };
+  return { ...draft, resolved, plans, notes: [...draft.notes, ...scheduleProblems(instance, pkg)] };
 }
 
 export async function prepareInstall(
@@ -191,6 +192,7 @@ export async function prepareUpdate(
 ): Promise<Change> {
   const before = await requireChangeable(cluster, name);
   const pkg = request.package ?? (await requirePackage(cluster, before.spec.operatorVersion));
+  if (request.package) assertSchedulesFit(before, pkg);
   const operatorVersion = request.package ? operatorVersionName(pkg) : before.spec.operatorVersion;
   const draft = await draftOf({ ...before, spec: { ...before.spec, operatorVersion } }, before, pkg, request);
   return check(cluster, { ...draft, isPackageGiven: request.package !== undefined }, request.clusterDomain);

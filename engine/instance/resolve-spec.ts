@@ -16,7 +16,7 @@ import type { FrozenValues } from './frozen-values.ts';
 import { generatedValues } from './generated-values.ts';
 import { plansCalledFor, updatePlan } from './owed-plans.ts';
 import type { Platform } from './platform.ts';
-import { dereference } from './value-from.ts';
+import { dereferenceChange } from './value-from.ts';
 
 export interface SpecToResolve {
   instance: Instance;
@@ -49,7 +49,7 @@ export async function resolveSpec(request: SpecToResolve): Promise<ResolvedSpec>
   if (pkg.operator.kubernetesVersion) await checkKubernetesVersion(pkg, await cluster.version());
   const current = target && (await frozen.open(target));
   const { params, generated } = await valuesInEffect(request, current);
-  assertStorable(pkg.parameters, params, Limits.parameterBytes);
+  assertStorable(pkg.parameters, params, Limits.parameterBytes, current);
   const previous = await frozen.openEarlier(status.previous, params);
   const previousSecrets = status.previous?.secrets;
   const scope = baseScope({
@@ -102,7 +102,11 @@ async function valuesInEffect(
   const { metadata, spec } = instance;
   const stored = Object.entries(spec.parameters ?? {}).filter(([name]) => !Object.hasOwn(secrets, name));
   const given = {
-    ...(await dereference(Object.fromEntries(stored), parameters, cluster, metadata.namespace)),
+    ...(await dereferenceChange(Object.fromEntries(stored), parameters, {
+      view: cluster,
+      namespace: metadata.namespace,
+      inEffect: current,
+    })),
     ...secrets,
   };
   for (const name of Object.keys(spec.regenerate ?? {})) {
@@ -117,7 +121,7 @@ async function valuesInEffect(
   const declarations = parameters.map((each) =>
     pinnedValues[each.name] === null ? { ...each, default: undefined, required: false } : each,
   );
-  const params = resolveParameters(declarations, { ...pinnedValues, ...given, ...generated });
+  const params = resolveParameters(declarations, { ...pinnedValues, ...given, ...generated }, current);
   for (const parameter of pinned) {
     const { name } = parameter;
     if (sameJson(params[name], pinnedValues[name])) continue;

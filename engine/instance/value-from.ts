@@ -3,6 +3,7 @@ import type { View } from '../kube/view.ts';
 import { NotYetError } from '../objects/retry.ts';
 import type { Parameter } from '../package/package.ts';
 import { convertText, isSecretParameter, isValueFrom } from '../package/parameters.ts';
+import { own } from '../template/data.ts';
 import { InputError } from '../values/errors.ts';
 import { isJsonObject, type Json, type JsonObject } from '../values/json.ts';
 import type { Source } from '../values/kplan-objects.ts';
@@ -60,11 +61,20 @@ function textOf(stored: string, { kind, name, key }: ValueSource, parameter: str
 }
 
 /** Replaces each valueFrom with the value that it names. */
-export async function dereference(
+export function dereference(
   given: JsonObject,
   declarations: Parameter[],
   view: View,
   namespace: string,
+): Promise<JsonObject> {
+  return dereferenceChange(given, declarations, { view, namespace });
+}
+
+/** The same for an Instance's spec. A value that is `inEffect` stays valid in the spelling that it has. */
+export async function dereferenceChange(
+  given: JsonObject,
+  declarations: Parameter[],
+  { view, namespace, inEffect = {} }: { view: View; namespace: string; inEffect?: JsonObject },
 ): Promise<JsonObject> {
   const read = async ([name, value]: [string, Json]): Promise<[string, Json]> => {
     const declaration = declarations.find((each) => each.name === name);
@@ -73,7 +83,8 @@ export async function dereference(
     const object = await view.get({ apiVersion: 'v1', kind: source.kind, namespace, name: source.name });
     const data = object?.data ?? {};
     const stored = Object.hasOwn(data, source.key) ? data[source.key] : undefined;
-    if (stored !== undefined) return [name, convertText(declaration, textOf(stored, source, name))];
+    if (stored !== undefined)
+      return [name, convertText(declaration, textOf(stored, source, name), own(inEffect, name))];
     const trouble = object ? `has no key ${source.key}` : 'does not exist';
     throw new NotYetError(`parameter ${name}: ${source.kind} ${source.name} ${trouble}`);
   };
