@@ -1,7 +1,7 @@
 import { WebSocketHandler as Channels } from '@kubernetes/client-node/dist/web-socket-handler.js';
 import WebSocket from 'ws';
-import { onAbort, throwIfAborted } from './abort.ts';
-import { ApiError, type Action, type Status } from './errors.ts';
+import { abortable, onAbort, throwIfAborted } from './abort.ts';
+import { ApiError, LeaseLostError, type Action, type Status } from './errors.ts';
 import type { Caller, Requester } from './requester.ts';
 
 export interface ExecOptions {
@@ -45,14 +45,28 @@ export async function execInPod(
   const { start, onBegun = (): void => {} } = options;
   const access = await transport.access(caller.user, caller.signals);
   for (const hook of caller.beforeWrite) await hook();
+  if (caller.fence) await abortable(caller.fence.whenWritable(), caller.signals);
   throwIfAborted(caller.signals);
   // Only v5 (Kubernetes 1.30) can tell a command that its input has ended.
   const protocols = options.stdin ? ['v5.channel.k8s.io'] : ['v5.channel.k8s.io', 'v4.channel.k8s.io'];
+  let sent = false;
   const socket = new WebSocket(`${transport.connection.server}${path}?${queryOf(options)}`, protocols, {
     ...access.route,
     headers: access.headers as Record<string, string>,
     perMessageDeflate: false,
-    finishRequest: (request) => request.end(() => start?.prompt ?? onBegun(true)),
+    // The agent hands over the socket once it is connected, so the request leaves right after these checks.
+    finishRequest: (request) =>
+      void request.once('socket', () => {
+        try {
+          throwIfAborted(caller.signals);
+          caller.fence?.assertHeld();
+        } catch (error) {
+          return void request.destroy(error as Error);
+        }
+        sent = true;
+        if (!start?.prompt) onBegun(true);
+        request.end();
+      }),
   });
   const output = new Output();
   const silent = (): void => void socket.emit('error', { code: 'ETIMEDOUT', message: 'it fell silent' });
@@ -66,6 +80,7 @@ export async function execInPod(
       const sendInput = async (): Promise<void> => {
         await start?.allow();
         if (socket.readyState !== WebSocket.OPEN) return;
+        caller.fence?.assertHeld();
         if (start?.prompt) onBegun(true);
         send(socket, `${start?.prompt ? '\n' : ''}${options.stdin ?? ''}`);
       };
@@ -89,7 +104,10 @@ export async function execInPod(
         prompt = undefined;
         sendInput().catch(reject);
       });
-      socket.on('error', (error) => (output.status() ? resolve() : reject(transport.unreachable(error))));
+      socket.on('error', (error) => {
+        if (output.status()) resolve();
+        else reject(error instanceof LeaseLostError ? error : transport.unreachable(error, sent));
+      });
       socket.on('close', () => resolve());
     });
   } finally {

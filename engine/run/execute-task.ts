@@ -38,7 +38,10 @@ export class TaskExecution {
     }
     environment.wake();
     await Promise.allSettled(this.pending);
+    // What comes next must not be overtaken by a write that is still on its way.
+    await environment.cluster.writesEnded(environment.signal);
     await this.windDown();
+    await environment.cluster.writesEnded(environment.signal);
     taskStopped(active, environment.cluster.now());
   }
 
