@@ -3,8 +3,8 @@ import { isConflict } from '../kube/errors.ts';
 import { type Instance, isFinished, type PlanRun } from '../values/kplan-objects.ts';
 import { refOf } from '../values/kube-object.ts';
 import { Label } from '../values/labels.ts';
-import { markEnded } from './restore/restored-runs.ts';
-import { belongsTo, newestFirst } from './runs.ts';
+import { isRestoredRun, markEnded, statusOfRestoredRun } from './restore/restored-runs.ts';
+import { belongsTo, hasStarted, newestFirst, writeIdle } from './runs.ts';
 import type { Session } from './session.ts';
 
 const RUNS_KEPT = 10;
@@ -49,12 +49,17 @@ export async function trimHistory(session: Session): Promise<void> {
   }
 }
 
-/** Marks the finished runs that lack it, and removes kplan's own runs that a restore brought back empty. */
+/**
+ * Marks the finished runs that lack it, and deals with the runs that a restore brought back with no status:
+ * kplan's own are removed, and the others are ended.
+ */
 export async function tidyRuns(cluster: Cluster, instance: Instance, runs: PlanRun[]): Promise<void> {
   for (const run of runs) {
     const isEmptyCopy = instance.status?.firstUid && !run.status && !belongsTo(instance, run);
     if (isEmptyCopy && run.metadata.labels?.[Label.cause]) {
       await cluster.delete(refOf(run), { uid: run.metadata.uid }).catch(ignoreConflict);
+    } else if (isRestoredRun(run) && !hasStarted(run)) {
+      await writeIdle(cluster, run, statusOfRestoredRun(run, cluster.now()));
     } else {
       await markEnded(cluster, run);
     }

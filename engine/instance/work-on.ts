@@ -10,7 +10,7 @@ import { conditionOf, rolloutReadiness } from './conditions.ts';
 import { endDeletedRun, wasDeleted } from './deleted-run.ts';
 import { beginOwedRun, executeRun } from './execute-run.ts';
 import { type Executor, instanceRef } from './executor.ts';
-import { currentRuns } from './history.ts';
+import { currentRuns, tidyRuns } from './history.ts';
 import { nextWork, reasonToQueue, type Work } from './next-work.ts';
 import { observeSpec } from './observe-spec.ts';
 import { beginDeletion, removeInstance } from './removal.ts';
@@ -126,6 +126,7 @@ const OBSERVE: Work = { kind: 'observe' };
 
 async function findWork(session: Session, options: TurnOptions): Promise<Work | undefined> {
   const own = nextWork(session.instance, []);
+  if (!own && session.status.firstUid && !options.watchesHealth) await tidyRestoredRuns(session);
   if (own || options.queue === false) return own;
   const runs = await session.patiently(() => currentRuns(session));
   const queued = nextWork(session.instance, runs);
@@ -135,6 +136,11 @@ async function findWork(session: Session, options: TurnOptions): Promise<Work | 
     await notePending(session.records, run, reasonToQueue(session.instance, queue[index - 1]));
   }
   return undefined;
+}
+
+/** A controller does this between turns. With none, restored runs would look as if they were queued. */
+async function tidyRestoredRuns({ executor, records, instance }: Session): Promise<void> {
+  await tidyRuns(records, instance, await executor.runsOf(instance.metadata));
 }
 
 function idle(session: Session): Turn {
