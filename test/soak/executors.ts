@@ -62,10 +62,9 @@ export function openExecutors(bin: string, network: Network, dice: Dice, count: 
     });
   }
 
-  async function pause(child: RunningProcess, scope: string) {
+  async function pause(child: RunningProcess) {
     child.kill('SIGSTOP');
     await wait(LONG_PAUSE);
-    network.wakes(scope);
     child.kill('SIGCONT');
   }
 
@@ -83,7 +82,7 @@ export function openExecutors(bin: string, network: Network, dice: Dice, count: 
       count(`controller ${blow}`);
       current = controller(namespace);
       // One that wakes up gets time to do harm.
-      if (blow === 'paused') await pause(victim, scope).then(() => wait(5000));
+      if (blow === 'paused') await pause(victim).then(() => wait(5000));
       victim.kill(blow === 'killed' ? 'SIGKILL' : 'SIGTERM');
     }
   }
@@ -100,7 +99,7 @@ export function openExecutors(bin: string, network: Network, dice: Dice, count: 
       count(`CLI ${blow}`);
       // Either way the next CLI starts at once, and must wait for this one's Lease to lapse.
       if (blow === 'killed') child.kill('SIGKILL');
-      else void pause(child, `/${instance}-`);
+      else void pause(child);
       return undefined;
     }
     return {

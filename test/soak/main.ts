@@ -45,10 +45,13 @@ function report({ stories, faults, footprint, crashes }: Awaited<ReturnType<type
   const states = stories.flatMap(runsOf).flatMap(({ state }) => state ?? []);
   const writes = stories.flatMap((story) => story.writes).filter(({ by }) => by === 'kplan');
   const jobs = writes.filter(({ resource, verb }) => resource === 'jobs' && verb === 'create');
+  const commands = writes.filter(({ resource }) => resource === 'commands');
+  const edits = stories.flatMap((story) => story.writes).filter(({ by, edited }) => by === 'user' && edited);
+  const restores = stories.flatMap((story) => story.restores ?? []);
   const checkpoints = stories.flatMap((story) => story.checkpoints);
   console.log(`${states.length} runs of ${stories.length} Instances (${listed(tally(states))})`);
   console.log(
-    `${writes.length} writes (${writes.filter(({ late }) => late).length} late), ${jobs.length} Jobs, ${checkpoints.length} checkpoints`,
+    `${writes.length} writes, ${jobs.length} Jobs, ${commands.length} commands, ${edits.length} edits, ${restores.length} restores, ${checkpoints.length} checkpoints`,
   );
   console.log(`Faults: ${listed(faults)}`);
   for (const { unit, quarters } of footprint)
@@ -70,7 +73,7 @@ process.env.KPLAN_TEST_RUN_FOLDER = folder;
 if (plant) Object.assign(sharedOptions, { plugins: [await plantPlugin(plant)] });
 const bin = join(folder, 'dist/kplan.cjs');
 await bundle(join(folder, 'dist'));
-const cluster = await startCluster({ node: 'simulated', audit: true });
+const cluster = await startCluster({ alsoSimulated: true, audit: true });
 let problems: string[];
 try {
   await timed(process.execPath, [bin, 'init'], { KUBECONFIG: cluster.kubeconfig });

@@ -4,7 +4,6 @@ import { Api, RefusedError } from '../cluster/api.ts';
 import type { TestCluster } from '../cluster/cluster.ts';
 import { eventually } from '../support/eventually.ts';
 import { type Fault, type SeenRequest, startFaultProxy } from '../support/fault-proxy.ts';
-import type { LateRequest } from './checker/evidence.ts';
 import type { Dice } from './dice.ts';
 
 const faults = {
@@ -29,38 +28,21 @@ export async function openNetwork(cluster: TestCluster, dice: Dice, count: (faul
   const proxy = await startFaultProxy({ kubeconfig: cluster.kubeconfig, forgetful: true });
   const api = new Api(cluster.kubeconfig);
   const state = { faulty: true, restarting: false, userCalls: 0 };
-  const inFlight = new Set<{ seen: SeenRequest; from: number; mayBeLate: boolean; suspect: boolean }>();
-  const lateRequests: LateRequest[] = [];
-  const woken = new Map<string, number | undefined>();
-
-  /** What a process sends in its first moment after a pause, it had decided on before. */
-  function isJustAwake({ path }: SeenRequest) {
-    const scope = [...woken.keys()].find((each) => path.includes(each));
-    if (!scope) return false;
-    woken.set(scope, woken.get(scope) ?? Date.now());
-    return Date.now() - woken.get(scope)! < 2000;
-  }
+  const inFlight = new Set<SeenRequest>();
 
   function sweep() {
-    for (const write of inFlight) {
-      const { seen, from, mayBeLate, suspect } = write;
-      if (seen.status === undefined && Date.now() - from < 60_000) continue;
-      inFlight.delete(write);
-      if (suspect || (mayBeLate && seen.cutOff))
-        lateRequests.push({ path: seen.path, from, to: Date.now() + 1 });
-    }
+    for (const seen of inFlight)
+      if (seen.status !== undefined || performance.now() - seen.at > 60_000) inFlight.delete(seen);
   }
   const sweeper = setInterval(sweep, 50);
 
   proxy.intercept(async (seen) => {
     const name = state.faulty ? dice.weighted(oddsFor(seen)) : 'none';
     if (name !== 'none') count(name);
-    const suspect = seen.method !== 'GET' && isJustAwake(seen);
     if (name === 'delay') await sleep(dice.between(20, 1500));
     if (state.restarting) return 'drop';
     const fault: Fault | undefined = faults[name];
-    if (seen.method !== 'GET' && (!fault || fault === 'lose-reply'))
-      inFlight.add({ seen, from: Date.now(), mayBeLate: !fault, suspect });
+    if (seen.method !== 'GET' && (!fault || fault === 'lose-reply')) inFlight.add(seen);
     return fault;
   });
 
@@ -90,10 +72,7 @@ export async function openNetwork(cluster: TestCluster, dice: Dice, count: (faul
   return {
     proxy,
     asUser,
-    lateRequests,
     calm: () => void (state.faulty = false),
-    /** Call it as a paused process goes on. `scope` is a part of the paths that it writes to. */
-    wakes: (scope: string) => void woken.set(scope, undefined),
     /** Writes drain first: a killed server would not log them, and the checker would be blind. */
     async restartApiServer() {
       state.restarting = true;

@@ -1,19 +1,34 @@
 // Writes generated plans as a package. Each object says which run, task and item it comes from.
+import { objectNameOf } from './checker/slots.ts';
+import { BOX, loggedCommand } from './commands.ts';
+import { gadgetType } from './custom-resources.ts';
 import { type Block, type Plan, type Plans, planFor, type Step, stepsOf, type Task } from './plans.ts';
 
 const json = JSON.stringify;
 const exitCodes = { job: '0', 'failing-job': '1', 'hanging-job': 'never' };
+const phases = { gadget: 'Running', 'broken-gadget': 'Failed', 'silent-gadget': '' };
+const conditions = { 'if-even': 'params.A % 2 == 0', 'if-odd': 'params.A % 2 == 1' };
+const neverDone = ['hanging-job', 'sick', 'silent-gadget', 'slow-exec'];
 const configMap = (name: string) => ({
   apiVersion: 'v1',
   kind: 'ConfigMap',
   metadata: { name: `{{instance.name}}-${name}` },
 });
 
-function manifestOf({ name, kind }: Task, loops: boolean, version: number) {
-  const annotations = { 'soak/run': '{{run.id}}', 'soak/task': name, 'soak/item': loops ? '{{item}}' : '' };
-  const plain = configMap(kind.endsWith('-foreign') ? 'foreign' : `${name}${loops ? '-{{item}}' : ''}`);
+/** Version 2 renames every template, which must delete nothing. */
+const templateOf = (name: string, version: number) => `${name}-v${version}.yaml`;
+
+function manifestOf(task: Task, item: string, version: number) {
+  const { name, kind } = task;
+  const annotations = { 'soak/run': '{{run.id}}', 'soak/task': name, 'soak/item': item };
+  const plain = configMap(kind.endsWith('-foreign') ? 'foreign' : objectNameOf(task, item));
   const metadata = { ...plain.metadata, annotations };
-  const pod = { containers: [{ name: 'main', image: 'busybox:1.35' }], automountServiceAccountToken: false };
+  const pod = {
+    containers: [{ name: 'main', image: 'busybox:1.35' }],
+    automountServiceAccountToken: false,
+    nodeSelector: { 'test.kplan.dev/simulated': 'true' },
+  };
+  if (kind in phases) return { ...gadgetType, metadata, spec: { run: '{{run.id}}', reach: phases[kind] } };
   if (kind in exitCodes) {
     const template = {
       metadata: { annotations: { ...annotations, 'test.kplan.dev/exit-code': exitCodes[kind] } },
@@ -23,19 +38,19 @@ function manifestOf({ name, kind }: Task, loops: boolean, version: number) {
   }
   if (kind === 'deployment' || kind === 'sick') {
     const labels = { app: metadata.name };
-    const spec = { ...pod, nodeSelector: kind === 'sick' ? { soak: 'nowhere' } : undefined };
+    const spec = { ...pod, nodeSelector: kind === 'sick' ? { soak: 'nowhere' } : pod.nodeSelector };
     const template = { metadata: { labels, annotations }, spec };
     return {
       apiVersion: 'apps/v1',
       kind: 'Deployment',
       metadata,
-      spec: { selector: { matchLabels: labels }, template },
+      spec: { replicas: 1, selector: { matchLabels: labels }, template },
     };
   }
   return { ...plain, metadata, data: { A: 'v{{params.A}}', B: 'v{{params.B}}', version: `v${version}` } };
 }
 
-function taskOf({ name, kind }: Task, before: Task | undefined, version: number) {
+function taskOf({ name, kind }: Task, before: Task | undefined, item: string, version: number) {
   const declared = (as: string, spec: object) => ({ name, kind: as, spec });
   if (kind === 'wait')
     return declared('Wait', { apiVersion: 'v1', kind: 'ConfigMap', name: '{{instance.name}}-gate' });
@@ -44,11 +59,23 @@ function taskOf({ name, kind }: Task, before: Task | undefined, version: number)
       that: `params.A ${kind === 'assert' ? '>=' : '<'} 0`,
       message: 'as planned',
     });
-  if (kind === 'unmark') return declared('Delete', { resources: [`${before!.name}.yaml`] });
-  if (kind === 'delete-foreign') return declared('Delete', { resources: [`${name}.yaml`] });
+  if (kind.endsWith('exec')) {
+    const command = loggedCommand(kind === 'slow-exec' ? 6 : 0.3, [
+      '{{instance.name}}',
+      '{{run.id}}',
+      name,
+      item,
+    ]);
+    return declared('Exec', { pod: BOX, command, idempotent: kind === 'idempotent-exec' });
+  }
+  if (kind === 'switched-off')
+    return declared('Apply', { resources: [templateOf('deploy-state', version)], when: 'params.A < 0' });
+  if (kind === 'unmark') return declared('Delete', { resources: [templateOf(before!.name, version)] });
+  if (kind === 'delete-foreign') return declared('Delete', { resources: [templateOf(name, version)] });
   const dropped = name === 'deploy-state' && version === 1 ? ['dropped.yaml'] : [];
   return declared('Apply', {
-    resources: [`${name}.yaml`, ...dropped],
+    resources: [templateOf(name, version), ...dropped],
+    when: conditions[kind],
     wait: kind === 'sick' ? false : undefined,
   });
 }
@@ -66,7 +93,7 @@ const stepOf = (step: Step) => ({
   ...blockOf(step),
   tasks: step.tasks.map(({ name }) => name),
   retries: step.retries,
-  timeout: step.tasks.some(({ kind }) => kind === 'hanging-job' || kind === 'sick') ? '4s' : '90s',
+  timeout: step.tasks.some(({ kind }) => neverDone.includes(kind)) ? '4s' : '90s',
 });
 
 const planOf = (plan: Plan) => ({
@@ -91,9 +118,10 @@ export function packageFiles(plans: Plans, version: number) {
     .flatMap(stepsOf)
     .flatMap((step) =>
       step.tasks.map((task, index) => {
-        const declared = taskOf(task, step.tasks[index - 1], version);
-        const path = `${task.name}.yaml`;
-        const manifest = manifestOf(task, Boolean(step.items) || looped.includes(step), version);
+        const item = step.items || looped.includes(step) ? '{{item}}' : '';
+        const declared = taskOf(task, step.tasks[index - 1], item, version);
+        const path = templateOf(task.name, version);
+        const manifest = manifestOf(task, item, version);
         if (json(declared).includes(path)) files[`templates/${path}`] = json(manifest, null, 1);
         return declared;
       }),

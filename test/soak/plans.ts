@@ -6,6 +6,19 @@ export type TaskKind =
   | 'mark'
   /** Deletes the ConfigMap of the task before it. */
   | 'unmark'
+  /** Two tasks with opposite conditions on the parameter A, which yield the same ConfigMap. */
+  | 'if-even'
+  | 'if-odd'
+  /** An Apply whose condition is false, of a ConfigMap that deploy applies. */
+  | 'switched-off'
+  /** Custom resources: one becomes healthy, one fails, and one never gets a status. */
+  | 'gadget'
+  | 'broken-gadget'
+  | 'silent-gadget'
+  | 'exec'
+  | 'idempotent-exec'
+  /** A command that outlasts its step's timeout. */
+  | 'slow-exec'
   | 'deployment'
   /** A Deployment that is never healthy and is not waited for, so only the final check can tell. */
   | 'sick'
@@ -23,6 +36,8 @@ export interface Task {
   /** Unique in its package. */
   name: string;
   kind: TaskKind;
+  /** The name of its object, if that is not its own. */
+  shares?: string;
 }
 
 export interface Block {
@@ -55,8 +70,36 @@ export type Plans = Record<string, Plan>;
 /** The plan that a change to each part of the spec calls for. */
 export const planFor = { A: 'update', B: 'tune', version: 'upgrade' } as const;
 
-const sound = { mark: 10, unmark: 2, deployment: 1, job: 5, wait: 1, assert: 1, 'delete-foreign': 1 };
-const doomed = { 'failing-job': 3, 'hanging-job': 3, sick: 1, 'false-assert': 1, 'apply-foreign': 2 };
+const sound = {
+  mark: 10,
+  unmark: 2,
+  'if-even': 2,
+  'switched-off': 1,
+  gadget: 2,
+  exec: 2,
+  'idempotent-exec': 1,
+  deployment: 1,
+  job: 5,
+  wait: 1,
+  assert: 1,
+  'delete-foreign': 1,
+};
+const doomed = {
+  'failing-job': 3,
+  'hanging-job': 3,
+  'broken-gadget': 1,
+  'silent-gadget': 1,
+  'slow-exec': 2,
+  sick: 1,
+  'false-assert': 1,
+  'apply-foreign': 2,
+};
+
+/** The kinds that come with another one. */
+const pairs: Partial<Record<TaskKind, TaskKind[]>> = {
+  unmark: ['mark', 'unmark'],
+  'if-even': ['if-even', 'if-odd'],
+};
 
 export const stepsOf = (plan: Plan) => [
   ...plan.phases.flatMap(({ steps }) => steps),
@@ -74,9 +117,13 @@ function block(dice: Dice, name: string, mayLoop: boolean): Block {
 
 function step(dice: Dice, name: string, mayLoop: boolean): Step {
   const kinds = dice.some(1, dice.chance(0.3) ? 2 : 1, () => dice.weighted(sound));
-  const tasks = kinds
-    .flatMap((kind): TaskKind[] => (kind === 'unmark' ? ['mark', kind] : [kind]))
-    .map((kind, index) => ({ name: `${name}t${index}`, kind }));
+  const tasks = kinds.flatMap((first, position) =>
+    (pairs[first] ?? [first]).map((kind, index) => ({
+      name: `${name}t${position}${index}`,
+      kind,
+      shares: first === 'if-even' ? `${name}t${position}` : undefined,
+    })),
+  );
   return { ...block(dice, name, mayLoop), tasks, retries: dice.chance(0.25) ? 1 : undefined };
 }
 
@@ -107,8 +154,12 @@ function plan(dice: Dice, name: string, doom: number): Plan {
   return made;
 }
 
-export function generatePlans(dice: Dice): Plans {
+/** `withCommands` is false where no container can run. */
+export function generatePlans(dice: Dice, withCommands: boolean): Plans {
   const doom = { deploy: 0.05, upgrade: 0.1, update: 0.1, tune: 0.1, backup: 0.3, check: 0.7 };
   const all = Object.entries({ ...doom, ...(dice.chance(0.4) && { cleanup: 0 }) });
-  return Object.fromEntries(all.map(([name, share]) => [name, plan(dice, name, share)]));
+  const plans = Object.fromEntries(all.map(([name, share]) => [name, plan(dice, name, share)]));
+  const tasks = Object.values(plans).flatMap((each) => stepsOf(each).flatMap(({ tasks: own }) => own));
+  if (!withCommands) for (const task of tasks) if (task.kind.endsWith('exec')) task.kind = 'assert';
+  return plans;
 }

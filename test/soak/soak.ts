@@ -2,6 +2,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { TestCluster } from '../cluster/cluster.ts';
 import { readAuditLog, type Story, storyNameOf } from './checker/evidence.ts';
+import { commandsOf, startBox } from './commands.ts';
+import { gadgetsPath, serveGadgets } from './custom-resources.ts';
 import { diceFor } from './dice.ts';
 import { type Lane, openExecutors } from './executors.ts';
 import { watchFootprint, withHeapProbe } from './footprint.ts';
@@ -20,7 +22,7 @@ export interface SoakOptions {
 
 async function prepareNamespace({ asUser }: Network, namespace: string) {
   const account = { kind: 'ServiceAccount', name: 'kplan', namespace };
-  const roleRef = { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'admin' };
+  const roleRef = { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'edit' };
   const metadata = { name: account.name };
   await asUser((api) => api.post('/api/v1/namespaces', { metadata: { name: namespace } }));
   await asUser((api) => api.post(`/api/v1/namespaces/${namespace}/serviceaccounts`, { metadata }));
@@ -54,7 +56,7 @@ async function noteRemains({ asUser }: Network, stories: Story[], patience: numb
     for (const story of stories) story.leftRuns = story.stuck ? [] : namesIn(open, story);
   } while (stories.some(({ leftRuns }) => leftRuns.length > 0) && Date.now() < deadline);
   const lists = await Promise.all(
-    ['/api/v1/configmaps', '/apis/batch/v1/jobs', '/apis/apps/v1/deployments'].map(list),
+    ['/api/v1/configmaps', '/apis/batch/v1/jobs', '/apis/apps/v1/deployments', gadgetsPath].map(list),
   );
   const orphans = lists
     .flat()
@@ -72,6 +74,7 @@ export async function soak(cluster: TestCluster, bin: string, options: SoakOptio
   const users: User[] = [];
   const ended = () => users.reduce((sum, user) => sum + user.runs.size, 0);
   const instances = sharedList(network, '/apis/kplan.dev/v1/instances');
+  const withCommands = cluster.node === 'real';
   let over = false;
   const goesOn = () => {
     const struck = faults['API restart'] && faults['controller killed'] && faults['controller paused'];
@@ -86,7 +89,13 @@ export async function soak(cluster: TestCluster, bin: string, options: SoakOptio
   async function serve(lane: Lane) {
     while (goesOn()) {
       const name = `s${users.length}`;
-      const user = new User(name, diceFor(seed, name), { lane, asUser: network.asUser, instances, patience });
+      const user = new User(name, diceFor(seed, name), {
+        lane,
+        asUser: network.asUser,
+        instances,
+        patience,
+        withCommands,
+      });
       users.push(user);
       await user.live();
     }
@@ -110,7 +119,11 @@ export async function soak(cluster: TestCluster, bin: string, options: SoakOptio
 
   try {
     const controlled = ['steady', 'struck-a', 'struck-b'];
-    for (const namespace of [...controlled, 'cli']) await prepareNamespace(network, namespace);
+    const namespaces = [...controlled, 'cli'];
+    const boxed = withCommands ? namespaces : [];
+    await serveGadgets(cluster.kubeconfig, network, diceFor(seed, 'gadgets'));
+    for (const namespace of namespaces) await prepareNamespace(network, namespace);
+    await Promise.all(boxed.map((namespace) => startBox(network, namespace)));
     const footprintOf = watchFootprint(executors.controller('steady', withHeapProbe));
     void executors.harass('struck-a', 0, width, goesOn);
     void executors.harass('struck-b', 1, width, goesOn);
@@ -123,11 +136,16 @@ export async function soak(cluster: TestCluster, bin: string, options: SoakOptio
     await noteRemains(network, stories, patience);
     await executors.close();
     const output = executors.output();
-    const writes = await readAuditLog(cluster.auditLog, network.lateRequests);
-    for (const story of stories) {
-      story.writes = writes.get(story.name) ?? [];
-      story.pruningPutOff = output.includes(`${story.name}-dropped is no longer needed, but was not pruned`);
-    }
+    const commands = await Promise.all(boxed.map((namespace) => commandsOf(network, namespace)));
+    const writes = [...(await readAuditLog(cluster.auditLog)), ...commands.flat()].sort(
+      (a, b) => a.at - b.at,
+    );
+    const byName = new Map(stories.map((story) => [story.name, story]));
+    for (const write of writes) byName.get(storyNameOf(write.name) ?? '')?.writes.push(write);
+    const putOff = [...output.matchAll(/(\S+) is no longer needed, but was not pruned/g)].map(
+      ([, name]) => name!,
+    );
+    for (const story of stories) story.pruningPutOff = putOff;
     return { stories, faults, footprint, output, crashes: executors.crashes };
   } finally {
     over = true;

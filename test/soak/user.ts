@@ -1,6 +1,7 @@
 // A user who installs a generated package, meddles with it, and uninstalls it.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Api } from '../cluster/api.ts';
+import { backUpAndRestore } from './backup.ts';
 import type { Story } from './checker/evidence.ts';
 import type { Dice } from './dice.ts';
 import type { Lane } from './executors.ts';
@@ -38,11 +39,12 @@ export class User {
       asUser: Network['asUser'];
       instances(): ReturnType<Api['get']>;
       patience: number;
+      withCommands: boolean;
     },
   ) {
     this.story = {
       name,
-      plans: generatePlans(dice),
+      plans: generatePlans(dice, setting.withCommands),
       writes: [],
       checkpoints: [],
       leftObjects: [],
@@ -54,7 +56,18 @@ export class User {
 
   async live() {
     const { dice } = this;
-    const odds = { A: 4, B: 3, version: 2, backup: 4, check: 3, cancel: 2, takeOver: 0.5, burst: 0.15 };
+    const odds = {
+      A: 4,
+      B: 3,
+      version: 2,
+      backup: 4,
+      check: 3,
+      cancel: 2,
+      edit: 2,
+      restore: 1.5,
+      takeOver: 0.5,
+      burst: 0.15,
+    };
     const acts = dice.some(4, 9, () => ({
       act: dice.weighted(odds),
       after: dice.chance(0.5) && dice.between(1, 2000),
@@ -64,7 +77,7 @@ export class User {
       await this.install();
       const gate = sleep(gateAfter).then(() => this.putForeign('gate'));
       for (const { act, after } of acts) {
-        await (after && act !== 'takeOver' ? this.meanwhile(after) : this.checkpoint());
+        await (after && !['takeOver', 'restore'].includes(act) ? this.meanwhile(after) : this.checkpoint());
         await this.act(act);
       }
       await (endsMidRun ? this.meanwhile(1000) : this.checkpoint());
@@ -116,6 +129,8 @@ export class User {
     const patch = (path: string, body: object) => this.setting.asUser((api) => api.patch(path, body));
     const instance = `${this.kplan}/instances/${this.name}`;
     if (act === 'backup' || act === 'check') return this.trigger(act);
+    if (act === 'edit') return this.edit();
+    if (act === 'restore') return this.restore();
     if (act === 'burst') return Promise.all(Array.from({ length: 5 }, () => this.trigger('backup')));
     if (act === 'takeOver') {
       const metadata = { labels: null, ownerReferences: null, annotations: { 'soak/foreign': 'true' } };
@@ -131,6 +146,43 @@ export class User {
     }
     this.wanted[act] = act === 'version' ? 2 : this.wanted[act] + 1;
     return patch(instance, { spec: this.spec() });
+  }
+
+  /** Starts a run, and changes or scales away one of its objects as soon as there is one. */
+  private async edit() {
+    const { lane, asUser } = this.setting;
+    const run = `${this.name}-backup-${this.triggered}`;
+    await this.trigger('backup');
+    const changes = [
+      [`/apis/apps/v1/namespaces/${lane.namespace}/deployments`, { spec: { replicas: 0 } }],
+      [this.configMaps, { data: { A: 'edited' } }],
+    ] as const;
+    for (let round = 0; round < 10; round += 1) {
+      await this.meanwhile(200);
+      for (const [path, change] of changes) {
+        const { items } = await this.get(`${path}?labelSelector=kplan.dev/instance=${this.name}`);
+        const applied = items.find(({ metadata }) => metadata.annotations?.['soak/run'] === run);
+        if (applied) return asUser((api) => api.patch(`${path}/${applied.metadata.name}`, change));
+      }
+    }
+    return undefined;
+  }
+
+  private async restore() {
+    const { lane, asUser } = this.setting;
+    // A failure names a generation of the spec, and a restored Instance counts those from 1 again.
+    if (this.story.checkpoints.at(-1)?.failedRun) return;
+    const window = { from: Date.now(), to: Infinity };
+    (this.story.restores ??= []).push(window);
+    const whenGone = () =>
+      this.until(async ({ instance }) => {
+        if (instance?.metadata.finalizers?.includes('kplan.dev/uninstall'))
+          lane.attend?.(this.name, ['plan', 'resume']);
+        return !instance;
+      });
+    await backUpAndRestore(asUser, { root: this.kplan, name: this.name }, whenGone);
+    await this.checkpoint(['update']);
+    window.to = Date.now();
   }
 
   private readonly forced = new Set<string>();
@@ -181,15 +233,14 @@ export class User {
     }
   }
 
-  private checkpoint() {
+  private checkpoint(command = ['plan', 'resume']) {
     return this.until(async ({ instance, quiet }) => {
       if (!quiet) {
-        this.setting.lane.attend?.(this.name, ['plan', 'resume']);
+        this.setting.lane.attend?.(this.name, command);
         return false;
       }
-      const hasDropped = Boolean(await this.get(`${this.configMaps}/${this.name}-dropped`));
       const { metadata, status } = instance;
-      const seen = { generation: metadata.generation, failedRun: status.failedRun, hasDropped };
+      const seen = { generation: metadata.generation, failedRun: status.failedRun };
       this.story.checkpoints.push({ at: Date.now() + 1, wanted: { ...this.wanted }, ...seen });
       return true;
     });
@@ -197,6 +248,7 @@ export class User {
 
   private async uninstall() {
     const { lane, asUser } = this.setting;
+    this.story.uninstalledAt = Date.now();
     if (!lane.attend) await asUser((api) => api.delete(`${this.kplan}/instances/${this.name}`));
     await this.until(async ({ instance }) => {
       if (!instance) return true;

@@ -34,8 +34,17 @@ const job = (name: string, more = {}) => apply('job', { resource: 'jobs', name, 
 const ends = (name: string, outcome: string) =>
   apply('job', { resource: 'pods', name: `${name}-x`, by: 'kubernetes', outcome });
 const foreign = { resource: 'configmaps', name: 'theirs', by: 'user', foreign: true };
+const removal = (task: string) => ({ resource: 'configmaps', name: `s1-${task}`, verb: 'delete' });
+const edit = apply('mark', { by: 'user', edited: true, answeredAt: 5.5 });
+const command = (pid: number) => [
+  apply('job', { resource: 'commands', name: `s1-${pid}`, verb: 'create' }),
+  apply('job', { resource: 'commands', name: `s1-${pid}`, by: 'kubernetes', outcome: 'succeeded' }),
+];
+const commands = {
+  plans: { deploy: { phases: [{ name: 'main', steps: [step('job', 'exec', { retries: 1 })] }] } },
+};
 const checkpoint = (more = {}) => ({
-  checkpoints: [{ at: 99, wanted: { A: 0, B: 0, version: 1 }, generation: 1, hasDropped: true, ...more }],
+  checkpoints: [{ at: 99, wanted: { A: 0, B: 0, version: 1 }, generation: 1, ...more }],
 });
 
 const begun = [record('IN_PROGRESS'), job('j1')];
@@ -62,7 +71,14 @@ test.for<[string, object[], object?]>([
   ['a run in order', [foreign, ...sound], checkpoint()],
   ['a failure that shows, with finally after it', failed, checkpoint({ failedRun: 'run' })],
   ['a retry with a Job of its own', retried(ends('j1', 'failed'), record('IN_PROGRESS', 2))],
-  ['a request that was on its way', [...sound, job('j1', { late: true })], { leftObjects: ['j1'] }],
+  ['the pruning of an object that no plan yields', [...sound, removal('odd')], checkpoint()],
+  ['the removal of everything after an uninstall', [...sound, removal('mark')], { uninstalledAt: 6.5 }],
+  ['an edit that the run undid', [...succeeded, apply('mark'), edit, ...rest]],
+  [
+    'a command for each attempt',
+    [begun[0]!, ...command(1), record('IN_PROGRESS', 2), ...command(2)],
+    commands,
+  ],
 ])('the checker passes %s', ([, events, more]) => {
   expect(defectsOf(events, more)).toEqual([]);
 });
@@ -76,11 +92,31 @@ test.for<[string, string, object[], object?]>([
     [record('IN_PROGRESS'), { ...ends('j0', 'succeeded'), run: 'old' }, ...rest],
   ],
   ['false COMPLETE', 'a failure rewritten', [...failed, record('COMPLETE')]],
+  ['false COMPLETE', 'an edit before the last write', [...succeeded, apply('mark'), edit, ...rest.slice(1)]],
+  ['a wanted object was deleted', 'by kplan', [...sound, removal('mark')]],
+  [
+    'a wanted object was deleted',
+    'by garbage collection',
+    [...sound, { ...removal('mark'), by: 'kubernetes' }],
+  ],
+  [
+    'lost change',
+    'an object that no plan yields',
+    [apply('odd', { name: 's1-odd', verb: 'create' }), ...sound],
+    checkpoint(),
+  ],
+  ['ran twice', 'a command in one attempt', [begun[0]!, ...command(1), ...command(2)], commands],
+  [
+    'ran twice',
+    'a command beside itself',
+    [record('IN_PROGRESS', 2), command(1)[0]!, ...command(2)],
+    commands,
+  ],
+  ['ran twice', 'a run after a restore', sound, { restores: [{ from: 3.5, to: 9 }] }],
   ['second Job', 'two in one attempt', retried(ends('j1', 'failed'))],
   ['second Job', 'attempts that overlap', retried(record('IN_PROGRESS', 2))],
   ['second Job', 'one made again', [...succeeded, record('IN_PROGRESS', 2), job('j1')]],
   ['broken order', 'a step that did not wait', [...begun, apply('mark'), ends('j1', 'succeeded')]],
-  ['broken order', 'a late request that did not wait', [...begun, apply('mark', { late: true })]],
   ['broken order', 'a finished task repeated', [...succeeded, apply('mark'), apply('last'), apply('mark')]],
   ['broken order', 'finally beside a Job', [...begun, apply('last')]],
   ['broken order', 'a step whose condition is false', [...succeeded, apply('odd'), ...rest]],

@@ -1,31 +1,39 @@
 // The guarantees, each as a function that yields what breaks it.
 import { planFor } from '../plans.ts';
 import type { Checkpoint, Defect, Finding, Story, Write } from './evidence.ts';
+import { unpruned, wantedDeletions } from './removals.ts';
+import { overlappingCommands, repeatedCommands, repeatsAfterRestore } from './repeats.ts';
 import { type Run, runsOf } from './runs.ts';
 import { type Slot, titleOf } from './slots.ts';
 
 const isNewJob = ({ resource, verb }: Write) => resource === 'jobs' && verb === 'create';
-const timely = (writes: Write[]) => writes.filter(({ late }) => !late);
 
-function* falseCompletes(run: Run) {
+/** The final check follows the run's last write, so it must have seen an edit that was made before that. */
+function* overlookedEdits(run: Run, { writes }: Story) {
+  const lastWrite = run.applies.at(-1)?.at ?? 0;
+  const edits = writes.filter(({ by, edited, run: of }) => by === 'user' && edited && of === run.name);
+  for (const edit of edits.filter(({ answeredAt = Infinity }) => answeredAt < lastWrite)) {
+    const isUndone = ({ name, by, at }: Write) =>
+      name === edit.name && by === 'kplan' && at > edit.at && at < run.endedAt;
+    if (!writes.some(isUndone)) yield `${edit.name} had been edited`;
+  }
+}
+
+function* falseCompletes(run: Run, story: Story) {
   const states = run.records.filter(({ at }) => at >= run.endedAt).map(({ planRun }) => planRun?.state);
   if (states.includes('COMPLETE') && new Set(states).size > 1) yield `it ended as ${states.join(', then ')}`;
   if (run.state !== 'COMPLETE') return;
   if (!run.inputs) yield 'it never began';
+  yield* overlookedEdits(run, story);
   for (const slot of run.slots)
     if (slot.task.kind === 'sick' || run.doneAt(slot) > run.endedAt)
       yield `${titleOf(slot)} had not succeeded`;
 }
 
 function* secondJobs(run: Run) {
-  const steps = run.records.flatMap(({ planRun }) => [
-    ...(planRun?.phases ?? []).flatMap((phase) => phase.steps),
-    ...(planRun?.finally ?? []),
-  ]);
   for (const slot of run.slots) {
-    const jobs = timely(run.appliesOf(slot)).filter(isNewJob);
-    const recorded = steps.filter(({ name }) => name === slot.step.name).map(({ attempt }) => attempt ?? 1);
-    const attempts = Math.min(Math.max(1, ...recorded), 1 + (slot.step.retries ?? 0));
+    const jobs = run.appliesOf(slot).filter(isNewJob);
+    const attempts = run.attemptsOf(slot);
     const names = jobs.map(({ name }) => name);
     const overlaps = jobs.some((job, index) => index > 0 && run.jobEndedAt(jobs[index - 1]!) > job.at);
     if (jobs.length > attempts || new Set(names).size < names.length || overlaps)
@@ -36,7 +44,7 @@ function* secondJobs(run: Run) {
 function* overtakings(run: Run, slot: Slot, began: number) {
   for (const earlier of slot.after) {
     const sameStep = earlier.step === slot.step && earlier.item === slot.item;
-    const writes = timely(run.appliesOf(earlier));
+    const writes = run.appliesOf(earlier);
     // A finally step follows failures too, and a retry goes back to the step's first task.
     if ((sameStep || !slot.inFinally) && run.doneAt(earlier) > began)
       yield `${titleOf(slot)} began before ${titleOf(earlier)} was done`;
@@ -53,12 +61,12 @@ function* brokenOrders(run: Run, runs: Run[]) {
   }
   const planned = new Set(run.slots.flatMap(run.appliesOf));
   for (const write of run.applies) if (!planned.has(write)) yield `${write.name} was not to be written`;
-  const writes = timely(run.applies);
+  const writes = run.applies;
   for (const write of writes)
     if (write.at > run.endedAt) yield `${write.name} was written after the run's end`;
   const began = writes[0]?.at ?? -Infinity;
   for (const other of runs) {
-    const otherBegan = timely(other.applies)[0]?.at ?? Infinity;
+    const otherBegan = other.applies[0]?.at ?? Infinity;
     if (otherBegan < began && began < other.endedAt) yield `it began before ${other.name} had ended`;
   }
 }
@@ -85,19 +93,6 @@ function* lostChanges(runs: Run[], { at, wanted, generation, failedRun }: Checkp
   }
 }
 
-function* unpruned(story: Story, { at, wanted, failedRun, hasDropped }: Checkpoint) {
-  if (failedRun || wanted.version === 1 || story.pruningPutOff) return;
-  const dropped = story.writes.findLast((write) => write.name === `${story.name}-dropped` && write.at < at);
-  if (hasDropped && !dropped?.foreign && !dropped?.late) yield `${story.name}-dropped was not pruned`;
-}
-
-function* leftBehind({ leftObjects, writes }: Story) {
-  for (const name of leftObjects) {
-    const made = writes.findLast((write) => write.name === name && write.verb === 'create');
-    if (!made?.late) yield `${name} outlived the uninstall`;
-  }
-}
-
 function* foreignTouches({ writes }: Story) {
   const foreign = new Set<string>();
   for (const { name, by, verb, foreign: marked } of writes) {
@@ -107,7 +102,7 @@ function* foreignTouches({ writes }: Story) {
 }
 
 function* hangingJobs(run: Run) {
-  for (const job of timely(run.applies).filter(isNewJob))
+  for (const job of run.applies.filter(isNewJob))
     if (
       run.jobEndedAt(job) > run.endedAt &&
       !run.records.at(-1)?.planRun?.message?.includes('Instance was deleted')
@@ -122,19 +117,26 @@ export function check(story: Story): Finding[] {
   const { name, stuck } = story;
   return [
     ...runs.flatMap((run) => [
-      ...found('false COMPLETE', run.name, falseCompletes(run)),
+      ...found('false COMPLETE', run.name, falseCompletes(run, story)),
       ...found('second Job', run.name, secondJobs(run)),
+      ...found('ran twice', run.name, repeatedCommands(run)),
       ...found('broken order', run.name, brokenOrders(run, runs)),
       ...found('run left hanging', run.name, hangingJobs(run)),
     ]),
     ...story.checkpoints.flatMap((checkpoint) =>
-      found('lost change', name, [...lostChanges(runs, checkpoint), ...unpruned(story, checkpoint)]),
+      found('lost change', name, [...lostChanges(runs, checkpoint), ...unpruned(story, runs, checkpoint)]),
     ),
+    ...found('a wanted object was deleted', name, wantedDeletions(story, runs)),
+    ...found('ran twice', name, [...overlappingCommands(story), ...repeatsAfterRestore(story)]),
     ...found('foreign object touched', name, foreignTouches(story)),
     ...(stuck
       ? found('run left hanging', name, [stuck])
       : [
-          ...found('lost change', name, leftBehind(story)),
+          ...found(
+            'lost change',
+            name,
+            story.leftObjects.map((each) => `${each} outlived the uninstall`),
+          ),
           ...found(
             'run left hanging',
             name,

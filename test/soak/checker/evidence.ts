@@ -11,25 +11,28 @@ export interface RunStatus {
   finally?: { name: string; attempt?: number }[];
 }
 
-/** A write that the API server accepted. */
+/** A write that the API server accepted, or the start or the end of a command. */
 export interface Write {
   /** When it arrived, in milliseconds. What a write caused always arrives later. */
   at: number;
+  /** When the server had answered it. */
+  answeredAt?: number;
   by: 'kplan' | 'user' | 'kubernetes';
   verb: 'create' | 'update' | 'delete';
   resource: string;
   name: string;
+  uid?: string;
   /** From the object's annotations. */
   run?: string;
   task?: string;
   item?: string;
   foreign?: boolean;
+  /** The user has changed what kplan applied. */
+  edited?: boolean;
   data?: Record<string, string>;
-  /** What the status of a pod, Job or ReplicaSet says. */
+  /** What the status of a pod, Job, ReplicaSet or Gadget says. */
   outcome?: 'succeeded' | 'failed';
   planRun?: RunStatus & { plan: string };
-  /** It was on its way when its sender gave it up, died or was paused. docs/runs.md says that it may arrive. */
-  late?: boolean;
 }
 
 /** The objects at a moment when the Instance had nothing left to do. */
@@ -39,7 +42,6 @@ export interface Checkpoint {
   wanted: { A: number; B: number; version: number };
   generation: number;
   failedRun?: string;
-  hasDropped: boolean;
 }
 
 /** The life of one Instance. */
@@ -50,8 +52,11 @@ export interface Story {
   checkpoints: Checkpoint[];
   /** The state in which it stood still, if it did. */
   stuck?: string;
-  /** An executor said that it could not prune. */
-  pruningPutOff?: boolean;
+  /** The objects that an executor said it could not prune. */
+  pruningPutOff?: string[];
+  /** From each backup until the restored Instance was at rest. The user asks for nothing meanwhile. */
+  restores?: { from: number; to: number }[];
+  uninstalledAt?: number;
   /** At the very end: its objects that have no owner to be collected with, and its runs in progress. */
   leftObjects: string[];
   leftRuns: string[];
@@ -62,6 +67,8 @@ export type Defect =
   | 'second Job'
   | 'broken order'
   | 'lost change'
+  | 'a wanted object was deleted'
+  | 'ran twice'
   | 'foreign object touched'
   | 'run left hanging';
 
@@ -70,19 +77,18 @@ export interface Finding {
   detail: string;
 }
 
-/** A request to `path` that reached the server between these times is late. */
-export interface LateRequest {
-  path: string;
-  from: number;
-  to: number;
-}
-
-const judged = ['configmaps', 'jobs', 'pods', 'deployments', 'replicasets', 'planruns'];
+const judged = ['configmaps', 'jobs', 'pods', 'deployments', 'replicasets', 'gadgets', 'planruns'];
 
 export const storyNameOf = (name: string) => /^s\d+/.exec(name)?.[0];
 
+function gadgetOutcome(generation: number, status): Write['outcome'] {
+  if (status?.observedGeneration !== generation) return undefined;
+  return status.phase === 'Running' ? 'succeeded' : 'failed';
+}
+
 /** Both a pod and its owner count, because a killed server may not have logged one of the two. */
-function outcomeOf(resource: string, { spec, status }): Write['outcome'] {
+function outcomeOf(resource: string, { metadata, spec, status }): Write['outcome'] {
+  if (resource === 'gadgets') return gadgetOutcome(metadata.generation, status);
   if (resource === 'replicasets') return status?.readyReplicas > 0 ? 'succeeded' : undefined;
   const held = (status?.conditions ?? []).filter((each) => each.status === 'True').map(({ type }) => type);
   const says = (...words: string[]) => words.some((word) => held.includes(word) || status?.phase === word);
@@ -102,10 +108,12 @@ function planRunOf({ spec, status = {} as RunStatus }): Write['planRun'] {
 function contentOf(resource: string, object) {
   const notes = { ...object.spec?.template?.metadata?.annotations, ...object.metadata.annotations };
   return {
+    uid: object.metadata.uid,
     run: notes['soak/run'],
     task: notes['soak/task'],
     item: notes['soak/item'],
     foreign: 'soak/foreign' in notes,
+    edited: object.data?.A === 'edited' || (resource === 'deployments' && object.spec.replicas === 0),
     data: object.data,
     outcome: outcomeOf(resource, object),
     planRun: resource === 'planruns' ? planRunOf(object) : undefined,
@@ -117,6 +125,9 @@ function authorOf({ userAgent, user }): Write['by'] {
   return user.username === 'admin' ? 'user' : 'kubernetes';
 }
 
+// Date.parse drops the microseconds.
+const millisecondsOf = (time: string) => Date.parse(time) + Number(time.slice(23, 26)) / 1000;
+
 function writeOf(event): Write | undefined {
   const { objectRef, responseStatus, responseObject, requestReceivedTimestamp: time } = event;
   if (!judged.includes(objectRef?.resource) || !(responseStatus?.code < 300)) return undefined;
@@ -124,8 +135,8 @@ function writeOf(event): Write | undefined {
   const object = responseObject?.kind === 'Status' ? undefined : responseObject;
   const change = responseStatus.code === 201 ? 'create' : 'update';
   return {
-    // Date.parse drops the microseconds.
-    at: Date.parse(time) + Number(time.slice(23, 26)) / 1000,
+    at: millisecondsOf(time),
+    answeredAt: millisecondsOf(event.stageTimestamp),
     by: authorOf(event),
     verb: event.verb === 'delete' ? 'delete' : change,
     resource: objectRef.resource,
@@ -134,24 +145,33 @@ function writeOf(event): Write | undefined {
   };
 }
 
-/** The writes in an audit log, by story and in order. */
-export async function readAuditLog(file: string, lateRequests: LateRequest[]) {
-  const stories = new Map<string | undefined, Write[]>();
+/** The starts and ends of commands in a pod's log. */
+export function commandsIn(log: string): Write[] {
+  return (log.match(/.+/g) ?? []).map((line) => {
+    const [event, seconds, pid, instance, run, task, item = ''] = line.split(' ');
+    if (!Number(seconds) || !task) throw new Error(`a command wrote a line that cannot be read: ${line}`);
+    const common = {
+      at: Number(seconds) * 1000,
+      resource: 'commands',
+      name: `${instance}-${pid}`,
+      run,
+      task,
+      item,
+    };
+    return event === 'start'
+      ? { ...common, by: 'kplan', verb: 'create' }
+      : { ...common, by: 'kubernetes', verb: 'update', outcome: 'succeeded' };
+  });
+}
+
+export async function readAuditLog(file: string) {
+  const writes: Write[] = [];
   for await (const line of createInterface({ input: createReadStream(file) })) {
     // A server that is killed may leave half a line, and the next one goes on after it.
     const entry = line.slice(line.lastIndexOf('{"kind":"Event","apiVersion":"audit.k8s.io'));
     if (!entry.includes('"level":"RequestResponse"') || !entry.endsWith('}')) continue;
-    const event = JSON.parse(entry);
-    const write = writeOf(event);
-    if (!write) continue;
-    const [path] = event.requestURI.split('?');
-    write.late = lateRequests.some(
-      (late) => late.path === path && late.from <= write.at && write.at <= late.to,
-    );
-    const story = storyNameOf(write.name);
-    if (!stories.has(story)) stories.set(story, []);
-    stories.get(story)!.push(write);
+    const write = writeOf(JSON.parse(entry));
+    if (write) writes.push(write);
   }
-  for (const writes of stories.values()) writes.sort((a, b) => a.at - b.at);
-  return stories;
+  return writes;
 }

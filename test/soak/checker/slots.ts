@@ -20,9 +20,11 @@ function inOrder(parts: Part[], parallel = false): Part {
 export function slotsOf(plan: Plan, A: number): Slot[] {
   const repeated = ({ items, parity }: Block, outer: string, body: (item: string) => Part) =>
     inOrder(parity === undefined || A % 2 === parity ? (items ?? [outer]).map(body) : []);
+  const idle = ['switched-off', A % 2 === 0 ? 'if-odd' : 'if-even'];
+  const acts = ({ kind }: Task) => !idle.includes(kind);
   const stepPart = (step: Step, outer: string, inFinally: boolean) =>
     repeated(step, outer, (item) =>
-      inOrder(step.tasks.map((task) => (after) => [{ task, item, step, after, inFinally }])),
+      inOrder(step.tasks.filter(acts).map((task) => (after) => [{ task, item, step, after, inFinally }])),
     );
   const phasePart = (phase: Phase) =>
     repeated(phase, '', (item) =>
@@ -36,3 +38,6 @@ export function slotsOf(plan: Plan, A: number): Slot[] {
 }
 
 export const titleOf = ({ task, item }: Slot) => `${task.kind} ${task.name}${item && `[${item}]`}`;
+
+/** The name of a task's object, after the Instance's name. */
+export const objectNameOf = ({ name, shares = name }: Task, item: string) => `${shares}${item && `-${item}`}`;
