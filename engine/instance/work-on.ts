@@ -81,12 +81,15 @@ async function claimAndWork(executor: Executor, instance: Instance, options: Tur
   try {
     const turn = await takeTurn(session, options);
     if (!turn.instance) return GONE;
+    await session.records.writesEnded(session.signal);
     if (needsSaving(session.instance)) await abortable(saveState(session), signals);
     await abortable(session.release(), signals);
     return session.store.gone ? GONE : { ...turn, instance: session.instance };
   } finally {
     stopListening();
     session.end(new Error('the turn is over'));
+    // Our own next turn would not wait for the claim. If the Lease is lost, its lapse keeps others waiting.
+    await session.records.writesEnded(session.signal).catch(() => {});
   }
 }
 
@@ -105,6 +108,7 @@ async function takeTurn(session: Session, options: TurnOptions): Promise<Turn> {
   try {
     await session.patiently(() => restoreStatus(session, options));
     while (!session.store.gone) {
+      await session.records.writesEnded(session.signal);
       session.signal.throwIfAborted();
       const work = recheck && mayObserve(session.instance) ? OBSERVE : await findWork(session, options);
       const ended = work ? await perform(session, work, options) : idle(session);
