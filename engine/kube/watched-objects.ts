@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { KubeObject } from '../values/kube-object.ts';
+import { rememberWriteTimes } from '../values/write-times.ts';
 import { backOff, pause } from './abort.ts';
 import { ApiError, isTransient, type Status, UnreachableError } from './errors.ts';
 
@@ -190,6 +191,7 @@ export class WatchedObjects {
 
   private trim(object: KubeObject): KubeObject {
     this.feed.beforeCaching?.(object);
+    rememberWriteTimes(object);
     // Not `delete`, which would turn every stored object's metadata into a large hash table.
     const { managedFields, ...metadata } = object.metadata;
     object.metadata = metadata;
