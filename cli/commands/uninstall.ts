@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
-import { purgeable, uninstall } from '../../engine/instance/uninstall.ts';
+import { planUninstall, type UninstallRequest } from '../../engine/instance/removal/uninstall-plan.ts';
+import { uninstall } from '../../engine/instance/uninstall.ts';
 import type { Cluster } from '../../engine/kube/cluster.ts';
 import { InputError } from '../../engine/values/errors.ts';
-import { nameOf, type ObjectRef } from '../../engine/values/kube-object.ts';
+import { nameOf, type ObjectRef, refOf } from '../../engine/values/kube-object.ts';
 import { addAttendOptions, attend, type AttendOptions, remarkStream } from '../attend.ts';
 import { connect } from '../connect.ts';
 import { examples, instanceOption, type InstanceOptions } from '../options.ts';
@@ -11,6 +12,7 @@ import { suggestion } from '../output/suggestion.ts';
 
 interface UninstallOptions extends InstanceOptions, AttendOptions {
   purge?: boolean;
+  operator?: string;
   force?: boolean;
   yes?: boolean;
 }
@@ -22,8 +24,9 @@ export function define(command: Command): void {
       '--purge',
       'also delete claims, generated secrets, CRDs, Namespaces and objects marked to be kept',
     )
+    .option('--operator <name>', 'purge only what this operator made, if several have used the name')
     .option('-y, --yes', 'do not ask before purging')
-    .option('--force', 'go on after a failed cleanup, and leave behind what will not go');
+    .option('--force', 'go on after a failed cleanup, and leave behind what will not go or what others use');
   addAttendOptions(command)
     .addHelpText(
       'after',
@@ -32,14 +35,15 @@ export function define(command: Command): void {
     .action(run);
 }
 
-function listing(heading: string, refs: ObjectRef[], home: string): Line[] {
-  const where = ({ namespace = home }: ObjectRef): string =>
-    namespace === home ? '' : ` in namespace ${namespace}`;
-  return refs.length === 0 ? [] : [[heading], ...refs.map((ref) => [`  ${nameOf(ref)}${where(ref)}`])];
+function listing(heading: string, refs: (ObjectRef & { neededBy?: string })[], home: string): Line[] {
+  const lines = refs.map(({ namespace = home, neededBy, ...ref }) => [
+    `  ${nameOf(ref)}${namespace === home ? '' : ` in namespace ${namespace}`}${neededBy ? `, which ${neededBy} needs` : ''}`,
+  ]);
+  return refs.length === 0 ? [] : [[heading], ...lines];
 }
 
-async function confirmPurge(cluster: Cluster, instance: string): Promise<void> {
-  const doomed = await purgeable(cluster, instance);
+async function confirmPurge(cluster: Cluster, request: UninstallRequest): Promise<void> {
+  const doomed = (await planUninstall(cluster, request)).purged.map(refOf);
   if (doomed.length === 0) return;
   printLines(
     listing('--purge deletes these for good, with the data in them:', doomed, cluster.namespace),
@@ -55,24 +59,31 @@ async function confirmPurge(cluster: Cluster, instance: string): Promise<void> {
 }
 
 async function run(options: UninstallOptions): Promise<void> {
-  const { instance, purge, force } = options;
+  const { instance, purge, operator, force } = options;
+  const request = { instance, purge, operator, force };
   const cluster = await connect(options);
   const { namespace } = cluster;
-  if (purge && !options.yes && process.stdin.isTTY) await confirmPurge(cluster, instance);
-  const continuation = `uninstall${purge ? ' --purge' : ''}${force ? ' --force' : ''}`;
+  if (purge && !options.yes && process.stdin.isTTY) await confirmPurge(cluster, request);
+  const continuation = `uninstall${purge ? ' --purge' : ''}${operator ? ` --operator ${operator}` : ''}${force ? ' --force' : ''}`;
   const outcome = await attend(cluster, options, {
     instance,
     continuation,
-    act: (runOptions) => uninstall(cluster, { instance, purge, force }, runOptions),
+    act: (runOptions) => uninstall(cluster, request, runOptions),
   });
   if (outcome.state === 'failed' && !force) {
     const advice = `Run this command again to retry, or pass over the cleanup with: ${suggestion(`${continuation} --force`, instance, namespace)}`;
     printLines([[advice]], process.stderr);
   }
-  if (outcome.state !== 'complete') return;
-  const kept = `Kept, for a reinstall to use (${suggestion('uninstall --purge', instance, namespace)} deletes the claims, Secrets and ConfigMaps):`;
+  // A command that was interrupted before it began has no lists.
+  const { deleted = [] } = outcome as Partial<typeof outcome>;
+  if (outcome.state !== 'complete')
+    return printLines(listing('Deleting:', deleted, namespace), remarkStream(options));
+  const kept = purge
+    ? 'Not purged:'
+    : `Kept, for a reinstall to use (${suggestion('uninstall --purge', instance, namespace)} deletes them):`;
   const lines = [
     [`Instance ${instance} is uninstalled.`],
+    ...listing('Deleted:', deleted, namespace),
     ...listing(kept, outcome.kept, namespace),
     ...listing('Left behind:', outcome.left, namespace),
   ];

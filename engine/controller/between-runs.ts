@@ -4,6 +4,7 @@ import type { Executor } from '../instance/executor.ts';
 import { beginRevision } from '../instance/owed-plans.ts';
 import { belongsTo, createRun, newestFirst } from '../instance/runs.ts';
 import { sourceOf } from '../instance/value-from.ts';
+import { packageFor } from '../instance/versions/package-copies.ts';
 import { backOff } from '../kube/abort.ts';
 import { isTransient } from '../kube/errors.ts';
 import { canHeal } from '../objects/retry.ts';
@@ -14,6 +15,7 @@ import { describeDrift, describeHealth, repairPlan } from './conclusions.ts';
 import { rulesAtRest } from './health-rules.ts';
 import { type Finding, inspect, withoutSecrets } from './inspect.ts';
 import { userOf } from './records.ts';
+import { Safeguards } from './safeguards.ts';
 import { agendaOf } from './schedules.ts';
 import { Lookout, type TenantWatches, type Watcher } from './tenant-watches.ts';
 
@@ -36,6 +38,7 @@ export class BetweenRuns {
   /** The versions of the sources, as of the last time that the spec was read. */
   checkedSources = '';
   private readonly lookout: Lookout;
+  private readonly safeguards: Safeguards;
   private following?: AbortController;
   private repairs?: { count: number; notBefore: number };
 
@@ -44,6 +47,7 @@ export class BetweenRuns {
     private readonly watcher: Watcher,
   ) {
     this.lookout = new Lookout(watches, watcher);
+    this.safeguards = new Safeguards(this.lookout);
   }
 
   close(): void {
@@ -55,8 +59,9 @@ export class BetweenRuns {
     return this.lookout.afresh(async () => {
       const { versions: sources, watched } = await this.readSources(instance, executor);
       if (sources !== undefined && sources !== this.checkedSources) return { sources };
+      const guarded = await this.safeguards.renew(instance, executor);
       const rest = await this.tend(instance, executor, { surveys: true });
-      return { ...rest, incomplete: rest.incomplete || !watched };
+      return { ...rest, incomplete: rest.incomplete || !watched || !guarded };
     });
   }
 
@@ -134,7 +139,7 @@ export class BetweenRuns {
     let findings: Partial<Finding>[];
     try {
       const cluster = (await executor.actAs(instance)).with({ signal: following.signal });
-      const pkg = await executor.packageOf(instance.metadata.namespace, instance.spec.operatorVersion);
+      const pkg = await packageFor(executor, instance, instance.spec.operatorVersion);
       findings = await inspect(instance, {
         tenant: { cluster, user: userOf(instance) },
         lookout: this.lookout,
@@ -169,7 +174,7 @@ export class BetweenRuns {
       count: attempt,
       notBefore: now + backOff(attempt, REPAIR_PAUSE.first, REPAIR_PAUSE.most),
     };
-    const pkg = await executor.packageOf(metadata.namespace, spec.operatorVersion);
+    const pkg = await packageFor(executor, instance, spec.operatorVersion);
     const templates = drifted.map(({ entry }) => entry.template);
     beginRevision(status, [repairPlan(pkg, templates)]);
     setReadiness(status, rolloutReadiness(status), now);

@@ -1,7 +1,8 @@
 // What `kplan init` installs, beside the CRDs.
 import { CONTROLLER_NAMESPACE, LEASE_READER } from '../instance/controller-presence.ts';
+import { INSTANCE_DEFINITION } from '../instance/removal/orphaning.ts';
 import { DEFAULT_ACCOUNT, RBAC } from '../instance/service-account.ts';
-import type { KubeObject } from '../values/kube-object.ts';
+import { groupOf, type KubeObject } from '../values/kube-object.ts';
 import { Label } from '../values/labels.ts';
 import { granted, kplanRule, leaseRule, READ, role, type Rule, userRoles } from './roles.ts';
 
@@ -51,6 +52,13 @@ function controllerRules(accounts: string[]): Rule[] {
     kplanRule(['planruns'], [...READ, 'create', 'patch', 'delete']),
     kplanRule(['instances/status', 'planruns/status'], ['update']),
     leaseRule(READ),
+    // To tell a deletion that Kubernetes began because the CRD was deleted.
+    {
+      apiGroups: [groupOf(INSTANCE_DEFINITION.apiVersion)],
+      resources: ['customresourcedefinitions'],
+      verbs: ['get'],
+      resourceNames: [INSTANCE_DEFINITION.name],
+    },
     core(['events'], ['create']),
     core(['namespaces', 'serviceaccounts'], ['get']),
     core(['serviceaccounts'], ['list', 'watch'], [DEFAULT_ACCOUNT]),

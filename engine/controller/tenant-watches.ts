@@ -5,7 +5,7 @@ import type { Informer } from '../kube/informer.ts';
 import { queryKey } from '../kube/until.ts';
 import type { ListQuery } from '../kube/view.ts';
 import { groupKind, type KubeObject, type ObjectRef } from '../values/kube-object.ts';
-import { Label } from '../values/labels.ts';
+import { Annotation, Label } from '../values/labels.ts';
 
 /** Everything that any Instance owns. Runs wait on the same watches. */
 export const OWNED = Label.instance;
@@ -29,7 +29,8 @@ function withoutData(object: KubeObject): KubeObject {
   const { data, binaryData, metadata, ...rest } = object as KubeObject & { binaryData?: unknown };
   // kubectl keeps a copy of the data in an annotation.
   const { annotations, ...kept } = metadata;
-  return { ...rest, metadata: kept };
+  const keep = annotations?.[Annotation.keep];
+  return { ...rest, metadata: keep ? { ...kept, annotations: { [Annotation.keep]: keep } } : kept };
 }
 
 export class TenantWatches {

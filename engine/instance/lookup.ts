@@ -9,9 +9,9 @@ import { API_VERSION } from '../values/labels.ts';
 import { conditionOf } from './conditions.ts';
 import { instanceRef } from './executor.ts';
 import { assertInstanceName } from './instance-name.ts';
-import { readPackage } from './operator-versions.ts';
 import { withSavedState } from './restore/saved-state.ts';
 import { belongsTo, hasStarted, listRuns, newestFirst, queueOf } from './runs.ts';
+import { readPackageOrCopy } from './versions/package-copies.ts';
 
 export async function findInstance(cluster: Cluster, name: string): Promise<Instance | undefined> {
   // One that kubectl made may have dots.
@@ -42,7 +42,7 @@ export async function required<T>(read: Promise<T>): Promise<T> {
 }
 
 export function requirePackage(cluster: Cluster, operatorVersion: string): Promise<Package> {
-  return required(readPackage(cluster, cluster.namespace, operatorVersion));
+  return required(readPackageOrCopy(cluster, cluster.namespace, operatorVersion));
 }
 
 /** Newest first. */

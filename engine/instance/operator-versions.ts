@@ -13,7 +13,7 @@ import { API_VERSION, Label } from '../values/labels.ts';
 const LARGEST_PLAIN = 200 * 1024;
 // etcd refuses more than 1.5 MB.
 const LARGEST_ARCHIVE = 1400 * 1024;
-const LARGEST_UNPACKED = 32 * 1024 * 1024;
+export const LARGEST_UNPACKED = 32 * 1024 * 1024;
 
 export class MissingVersionError extends NotYetError {}
 
@@ -52,12 +52,14 @@ export function toOperatorVersion(pkg: Package, namespace: string): OperatorVers
   };
 }
 
-/** Its name is derived from its content, so one that exists is the same. */
-export async function storeOperatorVersion(cluster: Cluster, version: OperatorVersion): Promise<void> {
+/** Its name is derived from its content, so one that exists is the same. Returns whether it existed. */
+export async function storeOperatorVersion(cluster: Cluster, version: OperatorVersion): Promise<boolean> {
   try {
     await cluster.create(version);
+    return false;
   } catch (error) {
     if (!isConflict(error)) throw error;
+    return true;
   }
 }
 
@@ -66,9 +68,11 @@ export function pack(files: PackageFiles): string {
 }
 
 export function unpack(archive: string): PackageFiles {
-  const files: unknown = JSON.parse(
-    gunzipSync(Buffer.from(archive, 'base64'), { maxOutputLength: LARGEST_UNPACKED }).toString(),
-  );
+  const text = gunzipSync(Buffer.from(archive, 'base64'), { maxOutputLength: LARGEST_UNPACKED }).toString();
+  return asFiles(JSON.parse(text));
+}
+
+export function asFiles(files: unknown): PackageFiles {
   if (isJsonObject(files) && Object.values(files).every((text) => typeof text === 'string'))
     return files as PackageFiles;
   throw new Error('its archive is not a map of texts');

@@ -33,8 +33,10 @@ export interface Outcome extends Ending {
 }
 
 export interface UninstallOutcome extends Outcome {
-  /** Left on purpose. */
-  kept: ObjectRef[];
+  /** If the uninstall has only started or is unfinished: what it is going to delete. */
+  deleted: ObjectRef[];
+  /** Left on purpose. `neededBy` names the kept object for whose sake it was. */
+  kept: (ObjectRef & { neededBy?: string })[];
   /** Should have gone, but did not. */
   left: ObjectRef[];
 }

@@ -10,7 +10,7 @@ import type { InstanceName } from './executor.ts';
 
 /**
  * given: by flag or file. generated: made once, and kept with the claims. values: frozen for runs and `previous`.
- * package: a copy of the package, for its cleanup plan.
+ * package: where kplan 0.1.0 stored a copy of the package. It is only read and deleted.
  */
 export const SECRET_ROLES = ['given', 'generated', 'values', 'package'] as const;
 export type SecretRole = (typeof SECRET_ROLES)[number];

@@ -1,11 +1,10 @@
 // The end of an Instance: cleanup is owed, then its objects go, then its finalizer.
-import type { Cluster } from '../kube/cluster.ts';
-import { awaitGone, deleteObjects, isInstance } from '../objects/remove.ts';
+import { isForbidden } from '../kube/errors.ts';
+import { deleteObjects } from '../objects/remove.ts';
 import { canHeal, retrying } from '../objects/retry.ts';
-import { inRemovalOrder } from '../objects/write-order.ts';
 import { messageOf } from '../values/errors.ts';
 import { type Instance, isFinished, type PlanRun } from '../values/kplan-objects.ts';
-import { type KubeObject, nameOf, refOf } from '../values/kube-object.ts';
+import { refOf } from '../values/kube-object.ts';
 import { Label } from '../values/labels.ts';
 import { type ChildRunner, finishChildDeletion } from './children.ts';
 import { rolloutReadiness } from './conditions.ts';
@@ -13,17 +12,30 @@ import { keepFinalizer } from './finalizer.ts';
 import { currentRuns } from './history.ts';
 import { isForced, isPurged, markForUninstall } from './mark-for-uninstall.ts';
 import { beginRevision } from './owed-plans.ts';
-import { outlives, ownedObjects } from './owned-objects.ts';
+import { ownedObjects } from './owned-objects.ts';
+import { deleteInStages } from './removal/delete-in-stages.ts';
+import { type Family, readFamily } from './removal/family.ts';
+import { reasonToOrphan } from './removal/orphaning.ts';
+import { planPurge } from './removal/purge.ts';
+import { outlivesUninstall, type Staying, stayingIn } from './removal/removal-plan.ts';
+import { disown } from './removal/spare-kept.ts';
+import { operatorOfInstance } from './removal/uninstall-plan.ts';
+import { reasonToPassOver } from './removal/unseen-objects.ts';
 import { endUnexecuted } from './runs.ts';
 import type { Session } from './session.ts';
 
-export function beginDeletion(session: Session): void {
+export async function beginDeletion(session: Session): Promise<void> {
   const { status } = session;
-  beginRevision(status, status.target?.cleanup ? ['cleanup'] : []);
+  const cleansUp = status.target?.cleanup && !(await whyOrphaned(session));
+  beginRevision(status, cleansUp ? ['cleanup'] : []);
   status.deleting = true;
   status.observedGeneration = session.instance.metadata.generation;
   delete status.specError;
   session.describe(rolloutReadiness(status));
+}
+
+function whyOrphaned(session: Session): Promise<string | undefined> {
+  return session.patiently(() => reasonToOrphan(session.records, session.instance));
 }
 
 export async function removeInstance(session: Session, runChild: ChildRunner): Promise<void> {
@@ -41,7 +53,11 @@ export async function removeInstance(session: Session, runChild: ChildRunner): P
   const unlisten = session.listen({ instance: obey });
   try {
     obey();
-    const remove = (): Promise<void> => removeObjects(session, runChild, { report, forced: forcing.signal });
+    const remove = async (): Promise<void> => {
+      const reason = await whyOrphaned(session);
+      if (reason) await orphanObjects(session, reason);
+      else await removeObjects(session, runChild, { report, forced: forcing.signal });
+    };
     await retrying(remove, {
       signals: [session.signal],
       report,
@@ -57,6 +73,32 @@ export async function removeInstance(session: Session, runChild: ChildRunner): P
   await keepFinalizer(session, false, { removed: true });
 }
 
+/** A run that was still active may have given some objects their owner reference back. */
+async function orphanObjects(session: Session, reason: string): Promise<void> {
+  const { instance } = session;
+  session.note(`the objects of Instance ${instance.metadata.name} are left as they are, because ${reason}`);
+  // With a cleanup plan no object has one, and the account may have gone with whatever deleted the Instance.
+  if (instance.status?.target?.cleanup) return;
+  const { cluster } = await session.account();
+  const passOver = (error: unknown): void => {
+    if (!isForbidden(error)) throw error;
+  };
+  await disown(cluster, instance, await ownedObjects(cluster, instance, passOver, { copies: true }));
+}
+
+/** The command has checked a purge already, but a cleanup takes time, and others may have begun to use something. */
+async function chooseStaying(session: Session, family: Family): Promise<Staying> {
+  const { instance } = session;
+  if (!isPurged(instance)) return stayingIn(family, outlivesUninstall);
+  const { cluster } = await session.account();
+  const { staying, inUse } = await planPurge(cluster, family, {
+    instance,
+    operator: operatorOfInstance(instance),
+  });
+  for (const use of inUse) session.note(`not purged: ${use}`);
+  return staying;
+}
+
 async function removeObjects(
   session: Session,
   runChild: ChildRunner,
@@ -68,29 +110,33 @@ async function removeObjects(
     if (!forced.aborted || session.signal.aborted) throw error;
     if (error !== forced.reason) session.note(`left behind: ${messageOf(error)}`);
   };
-  const objects = await ownedObjects(cluster, instance, passIfForced);
-  const kept = isPurged(instance) ? [] : objects.filter((object) => outlives(instance, object));
-  await releaseKept(cluster, instance, kept);
-  for (const tier of inRemovalOrder(objects.filter((object) => !kept.includes(object)))) {
+  const family = await readFamily(cluster, instance, (error, kind, member) => {
+    const reason = isForbidden(error) ? reasonToPassOver(member, kind, isPurged(instance)) : undefined;
+    if (reason === undefined) passIfForced(error);
+    else if (reason && member === instance) session.note(`${reason}: ${messageOf(error)}`);
+  });
+  const staying = await chooseStaying(session, family).catch((error: unknown) => {
+    passIfForced(error);
+    return stayingIn(family, outlivesUninstall);
+  });
+  await disown(
+    cluster,
+    instance,
+    family.objects.filter((object) => staying.has(object)),
+  );
+  const removeChildren = async (children: Instance[]): Promise<void> => {
     const wishes = { purge: isPurged(instance), force: isForced(instance) };
-    for (const child of tier.filter(isInstance)) await markForUninstall(cluster, child as Instance, wishes);
-    const leaving = (await deleteObjects(cluster, tier).catch(passIfForced)) ?? [];
-    for (const child of leaving.filter(isInstance))
+    for (const child of children) await markForUninstall(cluster, child, wishes);
+    for (const child of (await deleteObjects(cluster, children).catch(passIfForced)) ?? [])
       await finishChildDeletion(refOf(child), session.signal, runChild);
-    // The Instance's own namespace waits for the Instance.
-    const awaited = leaving.filter((each) => nameOf(each) !== `Namespace ${instance.metadata.namespace}`);
-    await awaitGone(cluster.with({ signal: forced }), awaited, report).catch(passIfForced);
-  }
-}
-
-/** An object that was marked to be kept after it was applied still names the Instance as its owner. */
-async function releaseKept(cluster: Cluster, instance: Instance, kept: KubeObject[]): Promise<void> {
-  for (const object of kept) {
-    const { ownerReferences: all = [], resourceVersion } = object.metadata;
-    const ownerReferences = all.filter(({ uid }) => uid !== instance.metadata.uid);
-    if (ownerReferences.length < all.length)
-      await cluster.patch(refOf(object), { metadata: { ownerReferences, resourceVersion } });
-  }
+  };
+  await deleteInStages(cluster, family, staying, {
+    home: instance.metadata.namespace,
+    removeChildren,
+    report,
+    stopWaiting: forced,
+    onError: passIfForced,
+  });
 }
 
 /** Runs that others created stay, as whoever created them would only create them again. */

@@ -7,11 +7,11 @@ import { StaleError, StoredStatus } from '../run/stored-status.ts';
 import { sameJson } from '../values/json.ts';
 import type { Instance, InstanceStatus, PlanRun } from '../values/kplan-objects.ts';
 import { claimOf } from './claim.ts';
-import { readCleanupCopy } from './cleanup-copy.ts';
 import { type Readiness, setReadiness } from './conditions.ts';
 import type { Executor, InstanceListener } from './executor.ts';
 import { FrozenValues } from './frozen-values.ts';
-import { MissingVersionError } from './operator-versions.ts';
+import { tidyAfterTurn } from './tidy-after-turn.ts';
+import { packageFor } from './versions/package-copies.ts';
 
 /** The Instance's identity, and the secret values that only it may read. */
 export interface Account {
@@ -31,6 +31,8 @@ export class Session {
   private readonly ending = new AbortController();
   readonly signal = this.ending.signal;
   private readonly listeners = new Set<Partial<InstanceListener>>();
+  private readonly packages = new Set<Package>();
+  private readonly atStart: Instance;
   private accounts?: { name: string | undefined; account: Account };
   private claimed = false;
   private unwatch?: () => void;
@@ -41,6 +43,7 @@ export class Session {
   ) {
     const { cluster, lease } = executor;
     this.records = cluster.with({ signal: lease.lost, beforeWrite: () => lease.assertHeld() });
+    this.atStart = instance;
     this.status = structuredClone(instance.status ?? {});
     this.store = new StoredStatus(this.records, instance, this.status, {
       stillOurs: (latest) => this.claimed && sameJson(latest.status?.claim, claimOf(executor)),
@@ -60,21 +63,9 @@ export class Session {
   }
 
   async packageOf(operatorVersion: string): Promise<Package> {
-    const { metadata } = this.instance;
-    try {
-      return await this.executor.packageOf(metadata.namespace, operatorVersion);
-    } catch (error) {
-      if (!(
-        error instanceof MissingVersionError &&
-        metadata.deletionTimestamp &&
-        this.status.target?.cleanup
-      ))
-        throw error;
-      return (
-        (await readCleanupCopy((await this.account()).cluster, metadata, operatorVersion)) ??
-        Promise.reject(error)
-      );
-    }
+    const pkg = await packageFor(this.executor, this.instance, operatorVersion);
+    this.packages.add(pkg);
+    return pkg;
   }
 
   async account(): Promise<Account> {
@@ -102,8 +93,9 @@ export class Session {
     }
   }
 
-  /** Stores the status, without the claim. */
-  release(): Promise<void> {
+  /** Does the chores that end a turn, and stores the status without the claim. */
+  async release(): Promise<void> {
+    await tidyAfterTurn(this, this.atStart, [...this.packages]);
     delete this.status.claim;
     return this.store.save();
   }

@@ -1,15 +1,18 @@
 // In a namespace that is being deleted nothing can be created, not even a Lease. So: no cleanup, no claim, no waiting.
 import type { Cluster } from '../kube/cluster.ts';
 import { ApiError, isConflict, isNotFound } from '../kube/errors.ts';
+import { neededByKept } from '../objects/dependencies/dependencies.ts';
 import { entriesOf } from '../objects/inventory.ts';
 import { isKept, owns } from '../objects/owner.ts';
-import { deleteObjects, ifServed } from '../objects/remove.ts';
+import { deleteObjects } from '../objects/remove.ts';
 import { canHeal, retrying } from '../objects/retry.ts';
+import { getInServedVersion } from '../objects/served-version.ts';
 import { messageOf } from '../values/errors.ts';
 import type { Instance } from '../values/kplan-objects.ts';
-import { nameOf, refOf } from '../values/kube-object.ts';
+import { type KubeObject, nameOf, type ObjectRef, refOf } from '../values/kube-object.ts';
 import { FINALIZER } from '../values/labels.ts';
 import { readNamespace } from './platform.ts';
+import { reasonToOrphan } from './removal/orphaning.ts';
 
 export function saysNamespaceIsTerminating(error: unknown): boolean {
   return error instanceof ApiError && error.causes.some(({ reason }) => reason === 'NamespaceTerminating');
@@ -32,16 +35,26 @@ export async function letGo(
   const outside = entriesOf(status?.inventory).filter(
     ({ namespace, name }) => namespace !== metadata.namespace && name,
   );
-  for (const entry of outside) {
+  const attempt = async <T>(
+    what: ObjectRef,
+    action: (cluster: Cluster) => Promise<T>,
+  ): Promise<T | undefined> => {
     try {
-      const cluster = await actAs();
-      const live = await ifServed(cluster.get(entry));
-      if (live && owns(metadata, live) && !isKept(live)) await deleteObjects(cluster, [live]);
+      return await action(await actAs());
     } catch (error) {
       if (!canHeal(error)) throw error;
-      note(`left behind: ${nameOf(entry)}: ${messageOf(error)}`);
+      note(`left behind: ${nameOf(what)}: ${messageOf(error)}`);
+      return undefined;
     }
+  };
+  const own: KubeObject[] = [];
+  for (const entry of (await reasonToOrphan(records, instance).catch(() => undefined)) ? [] : outside) {
+    const live = await attempt(entry, (cluster) => getInServedVersion(cluster, entry));
+    if (live && owns(metadata, live)) own.push(live);
   }
+  const needed = neededByKept(own.filter(isKept), own);
+  for (const live of own.filter((object) => !isKept(object) && !needed.has(object)))
+    await attempt(refOf(live), (cluster) => deleteObjects(cluster, [live]));
   const release = async (): Promise<void> => {
     const latest = await records.get<Instance>(refOf(instance));
     if (!latest || latest.metadata.uid !== metadata.uid) return;

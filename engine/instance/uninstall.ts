@@ -1,96 +1,30 @@
+// The uninstall command: it checks what may go, asks for the deletion, and reports what became of each object.
 import type { Cluster } from '../kube/cluster.ts';
 import { isNotFound } from '../kube/errors.ts';
-import { entriesOf } from '../objects/inventory.ts';
-import { ownedSelector, owns } from '../objects/owner.ts';
-import { awaitGone, deleteObjects, isInstance } from '../objects/remove.ts';
-import { canHeal } from '../objects/retry.ts';
 import type { Instance } from '../values/kplan-objects.ts';
-import { type KubeObject, nameOf, type ObjectRef, refOf } from '../values/kube-object.ts';
-import { API_VERSION, Label } from '../values/labels.ts';
+import { refOf } from '../values/kube-object.ts';
+import { Label } from '../values/labels.ts';
+import { messageOf } from '../values/errors.ts';
 import { removalGoal } from './goals.ts';
-import { findInstance, historyOf, requireInstance } from './lookup.ts';
+import { historyOf } from './lookup.ts';
 import { markForUninstall } from './mark-for-uninstall.ts';
 import { Operation } from './operation.ts';
-import type { Ending, Outcome, RunOptions, UninstallOutcome } from './outcome.ts';
-import { operatorVersionRef } from './operator-versions.ts';
-import { outlives, ownedObjects } from './owned-objects.ts';
+import type { Outcome, RunOptions, UninstallOutcome } from './outcome.ts';
+import { derivedObjects } from './removal/custom-objects.ts';
+import { deleteInStages } from './removal/delete-in-stages.ts';
+import { allObjectsOf } from './removal/family.ts';
+import {
+  passOver,
+  planUninstall,
+  type UninstallPlan,
+  type UninstallRequest,
+} from './removal/uninstall-plan.ts';
+import { membersOf, reportOn } from './removal/uninstall-report.ts';
 import { runAfresh, standInFor, sweepLeases } from './resume.ts';
 import { runRef } from './runs.ts';
 import { isTerminating, letGo } from './terminating-namespace.ts';
-
-export interface UninstallRequest {
-  instance: string;
-  /** Also delete claims, generated values, CRDs, Namespaces and objects marked to be kept. */
-  purge?: boolean;
-  /** Go on after a failed cleanup, and do not wait for what will not go. */
-  force?: boolean;
-}
-
-/** The Instance, then its children and theirs. */
-async function familyOf(cluster: Cluster, instance: Instance): Promise<Instance[]> {
-  const children = await Promise.all(
-    entriesOf(instance.status?.inventory)
-      .filter(isInstance)
-      .map((entry) => cluster.get<Instance>(entry)),
-  );
-  const own = children.filter(
-    (child): child is Instance => child !== undefined && owns(instance.metadata, child),
-  );
-  return [instance, ...(await Promise.all(own.map((child) => familyOf(cluster, child)))).flat()];
-}
-
-async function survivorsOf(
-  cluster: Cluster,
-  family: Instance[],
-): Promise<Pick<UninstallOutcome, 'kept' | 'left'> & { keepers: string[] }> {
-  const keepers = new Set<string>();
-  const survivors = { kept: [] as ObjectRef[], left: [] as ObjectRef[] };
-  const passOver = (error: unknown): void => {
-    if (!canHeal(error)) throw error;
-  };
-  for (const member of family) {
-    for (const object of await ownedObjects(cluster, member, passOver)) {
-      const onPurpose = !object.metadata.deletionTimestamp && outlives(member, object);
-      survivors[onPurpose ? 'kept' : 'left'].push(refOf(object));
-      if (onPurpose) keepers.add(member.metadata.name);
-    }
-  }
-  return { ...survivors, keepers: [...keepers] };
-}
-
-/** What an uninstall of this name has kept in the namespace, as far as it can be found without an inventory. */
-async function keptEarlier(cluster: Cluster, name: string): Promise<KubeObject[]> {
-  const owner = { name, namespace: cluster.namespace };
-  const kinds = ['PersistentVolumeClaim', 'Secret', 'ConfigMap'];
-  const query = {
-    apiVersion: 'v1',
-    namespace: owner.namespace,
-    labelSelector: `${ownedSelector(owner)},${Label.operator}`,
-  };
-  return (await Promise.all(kinds.map((kind) => cluster.list({ ...query, kind }))))
-    .flat()
-    .filter((object) => owns(owner, object));
-}
-
-async function purgeKept(cluster: Cluster, objects: KubeObject[], options: RunOptions): Promise<Ending> {
-  const { signal, wait } = options;
-  const leaving = await deleteObjects(cluster, objects);
-  if (wait === false && leaving.length > 0) return { state: 'started' };
-  try {
-    await awaitGone(cluster.with({ signal }), leaving, (text) => options.onNote?.(text));
-  } catch (error) {
-    if (signal?.aborted) return { state: 'unfinished' };
-    throw error;
-  }
-  return { state: 'complete', message: `purged ${objects.map(nameOf).join(', ')}` };
-}
-
-/** What --purge would delete that an uninstall otherwise keeps. */
-export async function purgeable(cluster: Cluster, name: string): Promise<ObjectRef[]> {
-  const instance = await findInstance(cluster, name);
-  if (!instance) return (await keptEarlier(cluster, name)).map(refOf);
-  return (await survivorsOf(cluster, await familyOf(cluster, instance))).kept;
-}
+import { removeUnusedVersions } from './versions/unused-versions.ts';
+import { versionsInUse } from './versions/versions-in-use.ts';
 
 export async function uninstall(
   cluster: Cluster,
@@ -98,35 +32,80 @@ export async function uninstall(
   options: RunOptions = {},
 ): Promise<UninstallOutcome> {
   const note = (text: string): void => options.onNote?.(text);
-  const found = await findInstance(cluster, request.instance);
-  const earlier = !found && request.purge ? await keptEarlier(cluster, request.instance) : [];
-  if (earlier.length > 0)
-    return { ...(await purgeKept(cluster, earlier, options)), runs: [], kept: [], left: [] };
-  const instance = found ?? (await requireInstance(cluster, request.instance));
-  const family = await familyOf(cluster, instance);
-  const outcome = await remove(cluster, family, request, options);
-  if (outcome.state !== 'complete') return { ...outcome, kept: [], left: [] };
-  if (request.purge) await removeUnusedVersions(cluster, family);
-  const { keepers, ...survivors } = await survivorsOf(cluster, family);
-  const children = keepers.filter((name) => name !== request.instance);
+  const plan = await planUninstall(cluster, request);
+  const { instance, family, staying } = plan;
+  const members = membersOf(plan).filter((member) => !staying.has(member));
+  const derived = await derivedObjects(cluster, family, staying);
+  const outcome = await (instance
+    ? remove(cluster, members, request, options)
+    : purgeLeftovers(cluster, plan, request, options));
+  if (outcome.state !== 'complete') {
+    const leaving = [...allObjectsOf(family).filter((object) => !staying.has(object)), ...derived];
+    return { ...outcome, deleted: outcome.state === 'failed' ? [] : leaving.map(refOf), kept: [], left: [] };
+  }
+  const { purge } = request;
+  const [{ keptObjects, ...report }, versions] = await Promise.all([
+    reportOn(cluster, plan, derived),
+    removeUnusedVersions(cluster, cluster.namespace, {
+      released: members.flatMap(versionsInUse),
+      purge,
+    }).catch((error: unknown) => {
+      passOver(error);
+      note(`old packages were not removed: ${messageOf(error)}`);
+      return [];
+    }),
+  ]);
+  const keepers = new Set(keptObjects.map(({ metadata }) => metadata.labels?.[Label.instance]));
+  const children = members
+    .map(({ metadata }) => metadata.name)
+    .filter((name) => name !== request.instance && keepers.has(name));
   // Nothing that a child has kept names its parent.
   if (children.length > 0)
     note(`what a child Instance has kept is purged under its own name: ${children.join(', ')}`);
-  return { ...outcome, ...survivors };
+  return { ...outcome, ...report, deleted: [...report.deleted, ...versions] };
 }
 
-async function remove(
+/** With no Instance there is no executor, so the command deletes them itself. */
+async function purgeLeftovers(
   cluster: Cluster,
-  family: Instance[],
-  request: UninstallRequest,
+  { family, staying }: UninstallPlan,
+  { force }: UninstallRequest,
   options: RunOptions,
 ): Promise<Outcome> {
-  const [instance] = family;
+  const { signal, wait } = options;
+  const stopWaiting = force || wait === false ? AbortSignal.abort() : undefined;
+  try {
+    await deleteInStages(cluster.with({ signal }), family, staying, {
+      home: cluster.namespace,
+      async removeChildren(children) {
+        for (const child of children) await remove(cluster, [child], { purge: true, force }, options);
+      },
+      report: (text) => options.onNote?.(text),
+      stopWaiting,
+      onError(error) {
+        if (!stopWaiting || error !== stopWaiting.reason) throw error;
+      },
+    });
+  } catch (error) {
+    if (signal?.aborted) return { state: 'unfinished', runs: [] };
+    throw error;
+  }
+  return { state: wait === false ? 'started' : 'complete', runs: [] };
+}
+
+/** `members` are the Instance, and then the children that go with it. */
+async function remove(
+  cluster: Cluster,
+  members: Instance[],
+  request: Pick<UninstallRequest, 'purge' | 'force'>,
+  options: RunOptions,
+): Promise<Outcome> {
+  const [instance] = members;
   const done: Outcome = { state: 'complete', runs: [] };
   if (!instance) return done;
   const { namespace, uid } = instance.metadata;
   if (await isTerminating(cluster, namespace)) {
-    for (const member of family)
+    for (const member of members)
       await letGo(
         cluster,
         member,
@@ -138,9 +117,11 @@ async function remove(
   return new Operation(cluster, namespace, options).within(async (operation) => {
     const annotations = await operation.begin(instance);
     const marked = await markForUninstall(cluster, instance, { ...request, annotations });
-    const leaving = marked && ((await cluster.delete(refOf(marked), { uid })) as Instance | undefined);
+    const leaving = marked?.metadata.deletionTimestamp
+      ? marked
+      : marked && ((await cluster.delete(refOf(marked), { uid })) as Instance | undefined);
     if (!leaving) return done;
-    for (const member of family) await unstickCleanup(cluster, member, request.force === true, annotations);
+    for (const member of members) await unstickCleanup(cluster, member, request.force === true, annotations);
     const retried = instance.status?.deleting && !request.force ? instance.status.failedRun : undefined;
     await sweepLeases(cluster);
     return operation.pursue(leaving, removalGoal(uid, retried));
@@ -163,19 +144,4 @@ async function unstickCleanup(
   if (force || !failedRun) return;
   const history = await historyOf(cluster, instance);
   await runAfresh(cluster, instance, standInFor(failedRun, instance), { history, annotations });
-}
-
-function versionsOf({ spec, status }: Instance): string[] {
-  return [spec, status?.target, status?.previous, status?.replaced].flatMap(
-    (each) => each?.operatorVersion ?? [],
-  );
-}
-
-async function removeUnusedVersions(cluster: Cluster, family: Instance[]): Promise<void> {
-  const { namespace } = cluster;
-  const others = await cluster.list<Instance>({ apiVersion: API_VERSION, kind: 'Instance', namespace });
-  const used = new Set(others.flatMap(versionsOf));
-  for (const name of new Set(family.flatMap(versionsOf))) {
-    if (!used.has(name)) await cluster.delete(operatorVersionRef(namespace, name));
-  }
 }

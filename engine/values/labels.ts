@@ -15,6 +15,8 @@ export const Label = {
   executorOf: 'kplan.dev/executor-of',
   shard: 'kplan.dev/shard',
   test: 'kplan.dev/test',
+  copyOf: 'kplan.dev/copy-of',
+  savedObjects: 'kplan.dev/saved-objects',
 } as const;
 
 export const Annotation = {

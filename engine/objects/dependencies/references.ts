@@ -2,6 +2,7 @@
 import { podTemplateOf } from '../../health/pod-template.ts';
 import { isJsonObject } from '../../values/json.ts';
 import { groupKind, type KubeObject } from '../../values/kube-object.ts';
+import { Annotation } from '../../values/labels.ts';
 
 /** `kind` has no API group, because many references give none. */
 export interface Reference {
@@ -48,12 +49,15 @@ export function referencesUnder(field: string, value: unknown, home: string | un
 
 /** Its namespace and its owners count too, since it would be deleted with them. */
 export function referencesOf(object: KubeObject): Reference[] {
-  const { namespace, ownerReferences = [] } = object.metadata;
+  const { namespace, annotations, ownerReferences = [] } = object.metadata;
+  // A claim has an owner only where the package asked that it go with its StatefulSet or pod.
+  const followsItsOwner =
+    object.kind === 'PersistentVolumeClaim' && annotations?.[Annotation.keep] !== 'true';
   // A CRD stays after every uninstall. Its conversion webhook is needed only by objects of its kind.
   const body = object.kind === 'CustomResourceDefinition' ? [] : Object.entries(object);
   return [
     ...(namespace ? [{ kind: 'Namespace', name: namespace }] : []),
-    ...ownerReferences
+    ...(followsItsOwner ? [] : ownerReferences)
       .filter(({ kind }) => kind !== 'Instance' && kind !== 'Namespace')
       .map(({ kind, name }) => ({ kind, name, namespace })),
     ...body.flatMap(([field, value]) => referencesUnder(field, value, namespace)),

@@ -1,0 +1,52 @@
+// Lists the objects of the kinds that an Instance's CRDs define.
+import type { Cluster } from '../../kube/cluster.ts';
+import { ifServed } from '../../objects/remove.ts';
+import { canHeal } from '../../objects/retry.ts';
+import { groupKind, type KubeObject } from '../../values/kube-object.ts';
+import { allObjectsOf, descendantsOf, type Family } from './family.ts';
+import type { Staying } from './removal-plan.ts';
+
+interface DefinitionSpec {
+  group: string;
+  names: { kind: string };
+  versions: { name: string; served: boolean; storage: boolean }[];
+}
+
+export function isDefinition(object: KubeObject): boolean {
+  return groupKind(object) === 'CustomResourceDefinition.apiextensions.k8s.io';
+}
+
+/** In all namespaces. The stored version can be read without a conversion webhook. */
+export async function objectsOfKind(cluster: Cluster, definition: KubeObject): Promise<KubeObject[]> {
+  const { group, names, versions } = definition.spec as DefinitionSpec;
+  const served = versions.filter((version) => version.served);
+  const version = served.find(({ storage }) => storage) ?? served[0];
+  const query = { apiVersion: `${group}/${version?.name}`, kind: names.kind };
+  return (version && (await ifServed(cluster.list(query)))) ?? [];
+}
+
+/** The custom objects that operators made from objects that go. Garbage collection would take them too late. */
+export async function derivedObjects(
+  cluster: Cluster,
+  family: Family,
+  staying: Staying,
+): Promise<KubeObject[]> {
+  const lists = allObjectsOf(family)
+    .filter(isDefinition)
+    .map((definition) =>
+      objectsOfKind(cluster, definition).catch((error: unknown) =>
+        canHeal(error) ? [] : Promise.reject(error),
+      ),
+    );
+  const custom = (await Promise.all(lists)).flat();
+  const leaving = family.objects.filter((object) => !staying.has(object));
+  const derived = descendantsOf(leaving, custom);
+  const going = new Set([...leaving, ...derived].map(({ metadata }) => metadata.uid));
+  const own = new Set(allObjectsOf(family).map(({ metadata }) => metadata.uid));
+  // One that has another owner too stays, and so does what it owns.
+  const shared = derived.filter(
+    ({ metadata }) => own.has(metadata.uid) || metadata.ownerReferences?.some(({ uid }) => !going.has(uid)),
+  );
+  const spared = new Set([...shared, ...descendantsOf(shared, derived)]);
+  return derived.filter((object) => !spared.has(object));
+}

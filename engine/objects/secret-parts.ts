@@ -1,0 +1,31 @@
+// Stores compressed JSON in as many Secrets as it takes, since one holds only 1 MiB.
+import { gunzipSync, gzipSync } from 'node:zlib';
+import { compareText } from '../values/compare.ts';
+import type { KubeObject, ObjectMeta } from '../values/kube-object.ts';
+
+const PART_SIZE = 1000 * 1024;
+
+/** Their names are `metadata.name` and a number. */
+export function toSecretParts(content: unknown, metadata: ObjectMeta): KubeObject[] {
+  const packed = gzipSync(JSON.stringify(content));
+  return Array.from({ length: Math.ceil(packed.length / PART_SIZE) }, (_, index) => ({
+    apiVersion: 'v1',
+    kind: 'Secret',
+    metadata: { ...metadata, name: `${metadata.name}-${index}` },
+    data: { part: packed.subarray(index * PART_SIZE, (index + 1) * PART_SIZE).toString('base64') },
+  }));
+}
+
+/** Undefined if a part is missing or damaged, or the content has more than `limit` bytes. */
+export function fromSecretParts(secrets: KubeObject[], limit: number): unknown {
+  const parts = secrets
+    .toSorted(
+      ({ metadata: a }, { metadata: b }) => a.name.length - b.name.length || compareText(a.name, b.name),
+    )
+    .map(({ data }) => Buffer.from(data?.part ?? '', 'base64'));
+  try {
+    return JSON.parse(gunzipSync(Buffer.concat(parts), { maxOutputLength: limit }).toString());
+  } catch {
+    return undefined;
+  }
+}
