@@ -21,6 +21,10 @@ export const commands: Record<string, CommandEntry> = {
     summary: 'Install the CRDs and roles, and with --image the controller',
     load: () => import('./commands/init.ts'),
   },
+  uninit: {
+    summary: 'Remove kplan from the cluster; the applications go on running',
+    load: () => import('./commands/uninit.ts'),
+  },
   install: {
     summary: 'Install a package as a new Instance, and run its deploy plan',
     load: () => import('./commands/install.ts'),

@@ -1,7 +1,14 @@
 import { type Command, Option } from 'commander';
 import { customResourceDefinitions } from '../../engine/controller/crds.ts';
 import { controllerManifests, foundations } from '../../engine/controller/manifests.ts';
-import { knowsSelectableFields, putInPlace, whenHealthy } from '../../engine/controller/set-up.ts';
+import {
+  type Features,
+  featuresOf,
+  putInPlace,
+  whenHealthy,
+} from '../../engine/controller/setup/put-in-place.ts';
+import { policies } from '../../engine/controller/setup/policy.ts';
+import { upgradeStored } from '../../engine/controller/setup/upgrade-stored.ts';
 import { CONTROLLER_NAMESPACE } from '../../engine/instance/controller-presence.ts';
 import type { Cluster } from '../../engine/kube/cluster.ts';
 import { toYaml } from '../../engine/template/yaml-write.ts';
@@ -63,7 +70,7 @@ export function define(command: Command): void {
     .action(init);
 }
 
-function objectsFor(options: Options, selectableFields: boolean): KubeObject[] {
+function objectsFor(options: Options, { selectableFields, admissionPolicies }: Features): KubeObject[] {
   const {
     image,
     watchNamespace: namespaces = [],
@@ -71,9 +78,10 @@ function objectsFor(options: Options, selectableFields: boolean): KubeObject[] {
     allowServiceAccount: accounts = [],
     clusterDomain,
   } = options;
+  const definitions = customResourceDefinitions({ selectableFields });
   const shared = options.controllerOnly
     ? []
-    : [...customResourceDefinitions({ selectableFields }), ...foundations()];
+    : [...definitions, ...foundations(), ...(admissionPolicies ? policies(definitions) : [])];
   if (image === undefined) return shared;
   const home = options.namespace ?? namespaces[0] ?? CONTROLLER_NAMESPACE;
   return [...shared, ...controllerManifests({ image, home, namespaces, shard, accounts, clusterDomain })];
@@ -97,15 +105,23 @@ async function show(objects: KubeObject[], format: OutputOptions['output']): Pro
 
 async function init(options: Options): Promise<void> {
   check(options);
-  if (options.dryRun) return show(objectsFor(options, true), options.output);
+  if (options.dryRun)
+    return show(objectsFor(options, { selectableFields: true, admissionPolicies: true }), options.output);
   const say = options.output ? printError : print;
-  const cluster = (await connect(options)).with({
-    onWarning: (warning) => printError(`warning: ${warning}`),
-  });
-  const objects = objectsFor(options, await knowsSelectableFields(cluster));
+  const warn = (warning: string): void => printError(`warning: ${warning}`);
+  const cluster = (await connect(options)).with({ onWarning: warn });
+  const features = await featuresOf(cluster);
+  const objects = objectsFor(options, features);
   for (const object of objects) say(`${nameOf(object)} ${await putInPlace(cluster, object)}`);
+  if (!features.admissionPolicies)
+    warn(
+      "before Kubernetes 1.30 nothing refuses the deletion of kplan's CRDs; remove kplan only with kplan uninit",
+    );
+  for (const object of objects.filter(({ kind }) => kind === 'CustomResourceDefinition'))
+    await awaitReady(cluster, object, options, () => {});
+  for (const namespace of (options.controllerOnly && options.watchNamespace) || [undefined])
+    await upgradeStored(cluster, { say, warn }, namespace);
   for (const object of objects) {
-    if (object.kind === 'CustomResourceDefinition') await awaitReady(cluster, object, options, () => {});
     if (object.kind !== 'Deployment' || options.wait === false) continue;
     await awaitReady(cluster, object, options, say);
     say(`the controller is ready in namespace ${object.metadata.namespace}`);

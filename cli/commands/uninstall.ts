@@ -2,9 +2,9 @@ import type { Command } from 'commander';
 import { planUninstall, type UninstallRequest } from '../../engine/instance/removal/uninstall-plan.ts';
 import { uninstall } from '../../engine/instance/uninstall.ts';
 import type { Cluster } from '../../engine/kube/cluster.ts';
-import { InputError } from '../../engine/values/errors.ts';
 import { nameOf, type ObjectRef, refOf } from '../../engine/values/kube-object.ts';
 import { addAttendOptions, attend, type AttendOptions, remarkStream } from '../attend.ts';
+import { confirm } from '../confirm.ts';
 import { connect } from '../connect.ts';
 import { examples, instanceOption, type InstanceOptions } from '../options.ts';
 import { type Line, printLines } from '../output/line.ts';
@@ -49,13 +49,7 @@ async function confirmPurge(cluster: Cluster, request: UninstallRequest): Promis
     listing('--purge deletes these for good, with the data in them:', doomed, cluster.namespace),
     process.stderr,
   );
-  const { createInterface } = await import('node:readline');
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const answer = await new Promise<string>((resolve) => {
-    terminal.on('close', () => resolve('')).question('Delete them? [y/N] ', resolve);
-  });
-  terminal.close();
-  if (!/^y(es)?$/i.test(answer.trim())) throw new InputError('not confirmed, so nothing was deleted');
+  await confirm('Delete them?');
 }
 
 async function run(options: UninstallOptions): Promise<void> {

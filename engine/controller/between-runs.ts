@@ -76,7 +76,11 @@ export class BetweenRuns {
     { surveys }: { surveys: boolean },
   ): Promise<Rest> {
     const status = structuredClone(instance.status ?? {});
-    const { due, next } = agendaOf(instance, status, executor.cluster.now());
+    // Schedules must go on while the package cannot be read; the survey reports that.
+    const pkg = instance.spec.schedules?.length
+      ? await packageFor(executor, instance, instance.spec.operatorVersion).catch(() => undefined)
+      : undefined;
+    const { due, next } = agendaOf(instance, status, executor.cluster.now(), pkg);
     const rest = surveys && isRolledOut(status) ? await this.survey(instance, status, executor) : {};
     for (const run of due) await createRun(executor.cluster, instance, run);
     const unchanged = sameJson(status, instance.status ?? {});

@@ -4,6 +4,7 @@ import { ApiError, isForbidden, UnservedKindError } from '../kube/errors.ts';
 import { PARALLEL_REQUESTS } from '../objects/remove.ts';
 import { groupKind, groupOf } from '../values/kube-object.ts';
 import { mapBounded } from '../values/map-bounded.ts';
+import { escalationDemands, type Grant } from './accounts/escalation.ts';
 import type { Finding } from './doctor-finding.ts';
 import type { Need } from './doctor-needs.ts';
 import { accountUser } from './service-account.ts';
@@ -19,11 +20,19 @@ interface Access {
   group: string;
   resource: string;
   subresource?: string;
+  name?: string;
   namespace?: string;
+  /** Instead of a resource, a path such as /metrics. */
+  url?: string;
 }
 
 /** For each verb, what needs it. */
-type Demand = Access & { verbs: Map<string, string> };
+export type Demand = Access & { verbs: Map<string, string> };
+
+interface Question {
+  demand: Demand;
+  verb: string;
+}
 
 const AUTHORIZATION = 'authorization.k8s.io/v1';
 
@@ -80,12 +89,16 @@ async function review(cluster: Cluster, kind: string, spec: object): Promise<boo
 async function isAllowed(
   cluster: Cluster,
   { account }: Identity,
-  resourceAttributes: object,
+  { demand, verb }: Question,
 ): Promise<boolean> {
-  if (!account) return review(cluster, 'SelfSubjectAccessReview', { resourceAttributes });
+  const { verbs: _all, url: path, ...access } = demand;
+  const attributes = path
+    ? { nonResourceAttributes: { path, verb } }
+    : { resourceAttributes: { ...access, verb } };
+  if (!account) return review(cluster, 'SelfSubjectAccessReview', attributes);
   const user = accountUser(cluster.namespace, account);
   try {
-    return await review(cluster.as(user), 'SelfSubjectAccessReview', { resourceAttributes });
+    return await review(cluster.as(user), 'SelfSubjectAccessReview', attributes);
   } catch (error) {
     if (!isForbidden(error)) throw error;
     const groups = [
@@ -93,47 +106,70 @@ async function isAllowed(
       `system:serviceaccounts:${cluster.namespace}`,
       'system:authenticated',
     ];
-    return review(cluster, 'SubjectAccessReview', { resourceAttributes, user, groups });
+    return review(cluster, 'SubjectAccessReview', { ...attributes, user, groups });
   }
 }
 
-function shellWord(text: string): string {
+export function shellWord(text: string): string {
   return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
 
 function refusal(demand: Demand, verbs: string[], identity: Identity, home: string): Finding {
-  const { group, resource, subresource, namespace } = demand;
-  const target = `${resource}${group && `.${group}`}${subresource ? `/${subresource}` : ''}`;
+  const { group, resource, subresource, name: only, namespace, url } = demand;
+  const target = url ?? `${resource}${group && `.${group}`}${subresource ? `/${subresource}` : ''}`;
   const { account, user = 'YOUR-NAME' } = identity;
   const who = account ? `ServiceAccount ${account}` : 'you';
   const why = [...new Set(verbs.map((verb) => demand.verbs.get(verb)))].join(' and ');
   const where = namespace ? `in namespace ${namespace}` : 'in the cluster';
   const role = namespace ? 'role' : 'clusterrole';
   const holder = (account ? `${home}-${account}` : user).toLowerCase().replaceAll(/[^a-z0-9]+/g, '-');
-  const name = `${holder}-${verbs.join('-')}-${target.replace('/', '-')}`;
+  const name = [holder, ...verbs, target, only ?? []]
+    .flat()
+    .join('-')
+    .replaceAll('*', 'all')
+    .replaceAll(/[/%]/g, '-');
+  const what = url
+    ? [`--non-resource-url=${url}`]
+    : [`--resource=${target}`, ...(only ? [`--resource-name=${only}`] : [])];
   const subject = account ? `--serviceaccount=${home}:${account}` : `--user=${user}`;
   const commands = [
-    [role, name, `--verb=${verbs.join(',')}`, `--resource=${target}`],
+    [role, name, `--verb=${verbs.join(',')}`, ...what],
     [`${role}binding`, name, `--${role}=${name}`, subject],
   ].map((words) =>
     ['kubectl', ...(namespace ? ['-n', namespace] : []), 'create', ...words].map(shellWord).join(' '),
   );
-  const message = `${who} may not ${verbs.join(', ')} ${target} ${where} (for ${why})`;
+  const message = `${who} may not ${verbs.join(', ')} ${target}${only ? ` ${only}` : ''} ${where} (for ${why})`;
   return { check: 'permission', severity: 'error', message, mend: commands };
 }
 
+/** One for each verb. Demands for the same access become one, so that each is asked and reported once. */
+function questionsOf(demands: Demand[]): Question[] {
+  const merged = new Map<string, Demand>();
+  for (const demand of demands) {
+    const { group, resource, subresource, name, namespace, url } = demand;
+    const key = JSON.stringify([group, resource, subresource, name, namespace, url]);
+    const earlier = [...(merged.get(key)?.verbs ?? [])];
+    merged.set(key, { ...demand, verbs: new Map([...earlier, ...demand.verbs, ...earlier]) });
+  }
+  return [...merged.values()].flatMap((demand) => [...demand.verbs.keys()].map((verb) => ({ demand, verb })));
+}
+
+/** `grants` are the roles and bindings that the identity is to apply. */
 export async function checkAccess(
   cluster: Cluster,
   identity: Identity,
   demands: Demand[],
+  grants: Grant[] = [],
 ): Promise<Finding[]> {
-  const questions = demands.flatMap((demand) => [...demand.verbs.keys()].map((verb) => ({ demand, verb })));
   const who = identity.account ? `ServiceAccount ${identity.account}` : 'you';
+  const ask = (all: Question[]): Promise<boolean[]> =>
+    mapBounded(all, PARALLEL_REQUESTS, (question) => isAllowed(cluster, identity, question));
+  const holds = async (some: Demand[]): Promise<boolean> => (await ask(questionsOf(some))).every(Boolean);
+  let questions: Question[];
   let answers: boolean[];
   try {
-    answers = await mapBounded(questions, PARALLEL_REQUESTS, ({ demand: { verbs: _all, ...access }, verb }) =>
-      isAllowed(cluster, identity, { ...access, verb }),
-    );
+    questions = questionsOf([...demands, ...(await escalationDemands(cluster, grants, holds))]);
+    answers = await ask(questions);
   } catch (error) {
     if (!isForbidden(error)) throw error;
     const message = `you may not ask what ${who} may do, so that was not checked`;

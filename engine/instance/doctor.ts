@@ -1,6 +1,6 @@
 // Checks that a cluster is fit for kplan, and for one package or Instance. It writes nothing.
 import type { Cluster } from '../kube/cluster.ts';
-import { ApiError, isForbidden, isNotFound, UnreachableError, UnservedKindError } from '../kube/errors.ts';
+import { ApiError, isNotFound, UnreachableError, UnservedKindError } from '../kube/errors.ts';
 import { changedPaths } from '../objects/field-paths.ts';
 import { checkKubernetesVersion } from '../package/kubernetes-version.ts';
 import type { Package } from '../package/package.ts';
@@ -9,13 +9,14 @@ import type { Json } from '../values/json.ts';
 import type { Instance } from '../values/kplan-objects.ts';
 import { type KubeObject, refOf } from '../values/kube-object.ts';
 import { API_VERSION } from '../values/labels.ts';
+import { accessFindings, unlessForbidden } from './accounts/access-findings.ts';
 import { conditionOf } from './conditions.ts';
 import { controllerFor, controllersOf } from './controller-presence.ts';
 import { checkAccess, type Identity, locateNeeds } from './doctor-access.ts';
 import type { Finding } from './doctor-finding.ts';
 import { commandNeeds, type Need, packageNeeds } from './doctor-needs.ts';
 import { DEFAULT_CLUSTER_DOMAIN, platformFor, readNamespace } from './platform.ts';
-import { accountCommands, accountNameOf } from './service-account.ts';
+import { accountCommands, accountNameOf, DEFAULT_ACCOUNT, isAccountMissing } from './service-account.ts';
 
 /** An Instance, stored or only drafted, and its package. */
 export interface Patient {
@@ -61,10 +62,6 @@ async function checkConnection(cluster: Cluster): Promise<{ finding: Finding; us
     const mend = [`${advice}, or choose another with --context or --kubeconfig.`];
     return { finding: { check: 'connection', severity: 'error', message: messageOf(error), mend } };
   }
-}
-
-function unlessForbidden<T>(read: Promise<T>): Promise<T | null> {
-  return read.catch((error: unknown) => (isForbidden(error) ? null : Promise.reject(error)));
 }
 
 async function checkDefinitions(cluster: Cluster, definitions: KubeObject[]): Promise<Finding> {
@@ -137,10 +134,7 @@ function instanceFindings({ metadata, status }: Instance): Finding[] {
 async function missingAccount(cluster: Cluster, { metadata, spec }: Instance): Promise<Finding | undefined> {
   const { namespace } = cluster;
   const name = accountNameOf({ spec });
-  const found = await unlessForbidden(
-    cluster.get({ apiVersion: 'v1', kind: 'ServiceAccount', namespace, name }),
-  );
-  if (found !== undefined) return undefined;
+  if (!(await isAccountMissing(cluster, namespace, name))) return undefined;
   const later = metadata.uid
     ? ''
     : '; kplan install makes it if you may, and then its permissions can be checked';
@@ -201,6 +195,7 @@ export async function examine(cluster: Cluster, examination: Examination): Promi
     crds,
     ...(await checkNamespace(cluster)),
     controllerFinding(controller, cluster.namespace, patient),
+    ...(await accessFindings(cluster, patient ? accountNameOf(patient.instance) : DEFAULT_ACCOUNT, user)),
   ];
   const executes = !controller || examination.local === true;
   const own = commandNeeds(executes);

@@ -1,13 +1,21 @@
-import type { Cluster } from '../kube/cluster.ts';
-import { assess } from '../objects/assess.ts';
-import { reasonAbout } from '../objects/observe.ts';
-import { refOf, type KubeObject } from '../values/kube-object.ts';
+// Applies kplan's own objects, and waits for them.
+import type { Cluster } from '../../kube/cluster.ts';
+import { assess } from '../../objects/assess.ts';
+import { reasonAbout } from '../../objects/observe.ts';
+import { refOf, type KubeObject } from '../../values/kube-object.ts';
 
 export type Outcome = 'created' | 'configured' | 'unchanged';
 
-export async function knowsSelectableFields(cluster: Cluster): Promise<boolean> {
+/** What the server understands of the things that `init` would like to use. */
+export interface Features {
+  admissionPolicies: boolean;
+  selectableFields: boolean;
+}
+
+export async function featuresOf(cluster: Cluster): Promise<Features> {
   const [, major, minor] = /(\d+)\.(\d+)/.exec(await cluster.version()) ?? [];
-  return Number(major) > 1 || Number(minor) >= 31;
+  const isAtLeast = (wanted: number): boolean => Number(major) > 1 || Number(minor) >= wanted;
+  return { admissionPolicies: isAtLeast(30), selectableFields: isAtLeast(31) };
 }
 
 /** Applies one of kplan's own objects. */

@@ -1,0 +1,70 @@
+// What `kplan init` does about things that an earlier release, or `kplan uninit`, left in the cluster.
+import { adminBindings, reduceToEdit } from '../../instance/accounts/admin-bindings.ts';
+import { accountNameOf, RBAC } from '../../instance/service-account.ts';
+import { addMissingCopies } from '../../instance/versions/package-copies.ts';
+import type { Cluster } from '../../kube/cluster.ts';
+import { isForbidden } from '../../kube/errors.ts';
+import { PARALLEL_REQUESTS } from '../../objects/remove.ts';
+import { InputError, messageOf } from '../../values/errors.ts';
+import type { Instance } from '../../values/kplan-objects.ts';
+import { groupOf, nameOf } from '../../values/kube-object.ts';
+import { API_VERSION } from '../../values/labels.ts';
+import { mapBounded } from '../../values/map-bounded.ts';
+import { restoreSaved } from './saved-objects.ts';
+
+export interface Voice {
+  say: (line: string) => void;
+  warn: (line: string) => void;
+}
+
+async function reduceAccounts(
+  cluster: Cluster,
+  instances: Instance[],
+  { say, warn }: Voice,
+  within?: string,
+): Promise<void> {
+  for (const found of await adminBindings(cluster, within)) {
+    const { binding, namespace, account, madeByKplan } = found;
+    const users = instances.filter(
+      (each) => each.metadata.namespace === namespace && accountNameOf(each) === account,
+    );
+    if (!madeByKplan) {
+      if (users.length > 0)
+        warn(
+          `${nameOf(binding)} lets everyone with edit in namespace ${namespace} become ${binding.roleRef.name}; run kplan doctor -n ${namespace}`,
+        );
+      continue;
+    }
+    await reduceToEdit(cluster, found);
+    say(`${nameOf(binding)} in namespace ${namespace} replaced by ${account}-edit`);
+    for (const { metadata, status } of users) {
+      if (status?.inventory?.some(({ apiVersion }) => groupOf(apiVersion) === RBAC))
+        warn(
+          `Instance ${metadata.name} needs more than edit; run kplan doctor -n ${namespace} --instance ${metadata.name}`,
+        );
+    }
+  }
+}
+
+/** Without `namespace`, in the whole cluster. What the user may not do is reported, and the rest is done. */
+export async function upgradeStored(cluster: Cluster, voice: Voice, namespace?: string): Promise<void> {
+  const attempt = <T>(failure: string, action: Promise<T>): Promise<T | void> =>
+    action.catch((error: unknown) => {
+      if (!isForbidden(error) && !(error instanceof InputError)) throw error;
+      voice.warn(`${failure}: ${messageOf(error)}`);
+    });
+  if (namespace === undefined)
+    await attempt('what kplan uninit saved was not restored', restoreSaved(cluster, voice.say, voice.warn));
+  const listing = cluster.list<Instance>({ apiVersion: API_VERSION, kind: 'Instance', namespace });
+  const instances = (await attempt('Instances were not checked', listing)) ?? [];
+  await attempt(
+    'accounts with the admin role were not reduced to edit',
+    reduceAccounts(cluster, instances, voice, namespace),
+  );
+  await mapBounded(
+    instances.filter(({ metadata }) => !metadata.deletionTimestamp),
+    PARALLEL_REQUESTS,
+    (instance) =>
+      attempt(`${nameOf(instance)} has no copy of its package`, addMissingCopies(cluster, instance)),
+  );
+}
