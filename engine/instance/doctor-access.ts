@@ -68,6 +68,7 @@ export async function locateNeeds(
       demands.set(JSON.stringify(access), demand);
       for (const verb of need.verbs.filter((each) => !demand.verbs.has(each))) demand.verbs.set(verb, why);
     } catch (error) {
+      if (need.ifServed && error instanceof UnservedKindError) continue;
       failures.set(`${apiVersion}/${kind}`, apiFinding(error, need, defines));
     }
   }

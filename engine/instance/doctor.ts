@@ -160,7 +160,7 @@ async function checkPatient(
     instance: { name: instance.metadata.name, namespace },
     platform,
   };
-  const { needs, defines, gaps } = await packageNeeds(pkg, options);
+  const { needs, defines, gaps, grants } = await packageNeeds(pkg, options);
   const { demands, findings: api } = await locateNeeds(cluster, [...needs, ...also], defines);
   await checkKubernetesVersion(pkg, await cluster.version()).catch((error: unknown) => {
     if (!(error instanceof InputError)) throw error;
@@ -178,7 +178,7 @@ async function checkPatient(
     ...instanceFindings(instance),
     ...api,
     ...gaps.map((message): Finding => ({ check: 'api', severity: 'warning', message })),
-    ...(missing ? [missing] : await checkAccess(cluster, identity, demands)),
+    ...(missing ? [missing] : await checkAccess(cluster, identity, demands, grants)),
   ];
 }
 
