@@ -24,7 +24,7 @@ export function applyChange(cluster: Cluster, change: Change, options: RunOption
   return new Operation(cluster, namespace, options).within(async (operation) => {
     for (const note of change.notes) operation.note(note);
     operation.packages.set(operatorVersion, pkg);
-    const [reservation] = await Promise.all([
+    const [reservation, existed] = await Promise.all([
       operation.begin(instance),
       mayBeMissing && storeOperatorVersion(cluster, version),
     ]);
@@ -44,6 +44,8 @@ export function applyChange(cluster: Cluster, change: Change, options: RunOption
           metadata: { ...instance.metadata, annotations: reservation },
           spec,
         });
+    // Until now nothing used it, so it may have been cleaned up meanwhile.
+    if (existed) await storeOperatorVersion(cluster, version);
     if (!before) await adoptGiven(cluster, ownerOf(written, pkg.operator), secrets);
     const { generation = 0 } = written.metadata;
     const isNew = generation !== before?.metadata.generation;

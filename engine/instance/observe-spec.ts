@@ -2,7 +2,6 @@ import { InputError } from '../values/errors.ts';
 import type { Package } from '../package/package.ts';
 import { isSecretParameter } from '../package/parameters.ts';
 import { hasNewSpec, type Instance, type Rollout } from '../values/kplan-objects.ts';
-import { keepCleanupCopy } from './cleanup-copy.ts';
 import { conditionOf, rolloutReadiness } from './conditions.ts';
 import { keepFinalizer } from './finalizer.ts';
 import { storeGenerated } from './generated-values.ts';
@@ -10,6 +9,7 @@ import { beginRevision, withOwed } from './owed-plans.ts';
 import { platformFor } from './platform.ts';
 import { type ResolvedSpec, resolveSpec } from './resolve-spec.ts';
 import type { Session } from './session.ts';
+import { keepCopy } from './versions/keep-copy.ts';
 
 export async function resolveInSession(
   session: Session,
@@ -64,10 +64,7 @@ async function adoptSpec(session: Session, instance: Instance): Promise<void> {
     regenerate: spec.regenerate,
   };
   if (target.cleanup) await keepFinalizer(session, true);
-  if (target.cleanup && spec.operatorVersion !== status.target?.operatorVersion) {
-    await session.save();
-    await keepCleanupCopy(cluster, owner, spec.operatorVersion, pkg);
-  }
+  await keepCopy(session, spec.operatorVersion, pkg);
 
   status.target = target;
   status.sources = sources;
