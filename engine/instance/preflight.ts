@@ -5,6 +5,7 @@ import type { Package } from '../package/package.ts';
 import { predictObjects } from '../package/prediction/rendering.ts';
 import { type PredictedTask, predictTasks, withUnknown } from '../package/prediction/tasks.ts';
 import { redactorOf } from '../run/redact.ts';
+import { assertStatusFits } from '../run/status-estimate.ts';
 import type { Scope } from '../template/scope.ts';
 import { InputError, RunLimitError } from '../values/errors.ts';
 import { keyOf, type KubeObject, refOf } from '../values/kube-object.ts';
@@ -22,22 +23,23 @@ function certainObjects(pkg: Package, { task, scope, certain, switchedOff }: Pre
 }
 
 function check(pkg: Package, scope: Scope): void {
-  const objects = new Set<string>();
-  let jobs = 0;
-  const { phases } = planOf(pkg, scope.run.plan);
-  for (const predicted of predictTasks(pkg, { phases }, withUnknown(scope, 'run.id'))) {
+  const objects = new Map<string, string>();
+  const jobs: { name: string; task: string }[] = [];
+  const plan = planOf(pkg, scope.run.plan);
+  for (const predicted of predictTasks(pkg, { phases: plan.phases }, withUnknown(scope, 'run.id'))) {
     // It may be there to keep bad values from what follows, with a better message.
     if (predicted.task.kind === 'Assert') break;
     for (const object of certainObjects(pkg, predicted)) {
-      if (isJob(object)) jobs += 1;
-      else objects.add(keyOf(refOf(object)));
+      if (isJob(object)) jobs.push({ name: object.metadata.name, task: predicted.task.name });
+      else objects.set(keyOf(refOf(object)), object.metadata.name);
     }
-    if (jobs > Limits.jobsPerRun)
+    if (jobs.length > Limits.jobsPerRun)
       throw new RunLimitError(`it would start more than ${Limits.jobsPerRun} Jobs, which is the limit`);
     if (objects.size > Limits.objectsPerRun) {
       throw new RunLimitError(`it would apply more than ${Limits.objectsPerRun} objects, which is the limit`);
     }
   }
+  assertStatusFits(plan, pkg.operator.tasks, scope, { objects: [...objects.values()], jobs });
 }
 
 function refuse(fault: typeof InputError, pkg: Package, scope: Scope, plan: string): void {

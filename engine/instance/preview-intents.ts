@@ -3,7 +3,7 @@ import { entriesOf, isJob, type Yielded } from '../objects/inventory.ts';
 import { planOf } from '../package/offline-scope.ts';
 import type { ApplyTask, DeleteTask, Package } from '../package/package.ts';
 import { isIdentified, type PredictedObject, predictObjects } from '../package/prediction/rendering.ts';
-import { anyRunOf, type PredictedTask, predictTasks, withUnknown } from '../package/prediction/tasks.ts';
+import { possibleTasks, type PredictedTask, predictTasks, withUnknown } from '../package/prediction/tasks.ts';
 import { placeholder, type Scope } from '../template/scope.ts';
 import { InputError } from '../values/errors.ts';
 import type { InstanceStatus } from '../values/kplan-objects.ts';
@@ -36,6 +36,8 @@ export interface Intents {
   actions: Action[];
   /** Templates that are switched off, and cannot be rendered any more. */
   dropped: Set<string>;
+  /** The Operator tasks. */
+  children: PredictedTask[];
 }
 
 function describe({ task, scope }: PredictedTask, pkg: Package): string | undefined {
@@ -52,7 +54,7 @@ function describe({ task, scope }: PredictedTask, pkg: Package): string | undefi
     case 'Approve':
       return 'wait for approval';
     case 'Operator':
-      return `roll out a child Instance of ${task.spec.package}, whose objects are not shown`;
+      return `roll out a child Instance of ${task.spec.package}, of whose objects only deletions are shown`;
     default:
       return undefined;
   }
@@ -93,7 +95,7 @@ function addObjects(
 
 /** For runs that succeed. */
 export function intentsOfPlans(pkg: Package, base: Scope, plans: string[]): Intents {
-  const intents: Intents = { objects: [], actions: [], dropped: new Set() };
+  const intents: Intents = { objects: [], actions: [], dropped: new Set(), children: [] };
   const tasks = plans.flatMap((name) => {
     const plan = planOf(pkg, name);
     const args = Object.fromEntries((plan.parameters ?? []).map((each) => [each.name, each.default ?? null]));
@@ -109,6 +111,7 @@ export function intentsOfPlans(pkg: Package, base: Scope, plans: string[]): Inte
         ? addObjects(intents, task, predicted, pkg)
         : actionsOf(predicted, pkg);
     intents.actions.push(...actions.map((description) => ({ task: task.name, description, certain })));
+    if (task.kind === 'Operator') intents.children.push(predicted);
     expands ||= task.kind === 'ExpandVolumes';
     for (const intent of intents.objects.slice(first))
       intent.remade = expands && intent.object.kind === 'StatefulSet';
@@ -118,14 +121,9 @@ export function intentsOfPlans(pkg: Package, base: Scope, plans: string[]): Inte
 
 /** What any run of any plan could apply. */
 function possibleApplies(pkg: Package, base: Scope): Intent[] {
-  const possible: Intents = { objects: [], actions: [], dropped: new Set() };
-  for (const [name, plan] of Object.entries(pkg.operator.plans)) {
-    const scope = withUnknown(anyRunOf(base, name, plan), 'run');
-    for (const predicted of predictTasks(pkg, plan, scope, { cautious: true })) {
-      if (predicted.task.kind === 'Apply' && !predicted.switchedOff)
-        addObjects(possible, predicted.task, { ...predicted, certain: false }, pkg);
-    }
-  }
+  const possible: Intents = { objects: [], actions: [], dropped: new Set(), children: [] };
+  for (const predicted of possibleTasks(pkg, base))
+    if (predicted.task.kind === 'Apply') addObjects(possible, predicted.task, predicted, pkg);
   return possible.objects;
 }
 
@@ -145,5 +143,5 @@ export function intentsOfInventory(pkg: Package, base: Scope, status: InstanceSt
     const preserve = [...new Set([...(earlier?.preserve ?? []), ...(intent.preserve ?? [])])];
     chosen.set(keyOf(entry), { ...intent, preserve });
   }
-  return { objects: [...chosen.values()], actions: [], dropped: new Set() };
+  return { objects: [...chosen.values()], actions: [], dropped: new Set(), children: [] };
 }

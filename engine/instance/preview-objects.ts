@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Cluster } from '../kube/cluster.ts';
 import { ApiError, isNotFound, UnservedKindError } from '../kube/errors.ts';
+import type { Surroundings } from '../objects/applying/surroundings.ts';
 import { addConfigHash, type HashInputs } from '../objects/config-hash.ts';
 import type { Owner } from '../objects/owner.ts';
 import { ifServed, PARALLEL_REQUESTS } from '../objects/remove.ts';
@@ -10,6 +11,7 @@ import { readInServedVersion } from '../objects/served-version.ts';
 import { placed, stamp } from '../objects/stamp.ts';
 import { inWriteOrder } from '../objects/write-order.ts';
 import { writeObject } from '../objects/write.ts';
+import type { Wanted } from '../package/prediction/wanted.ts';
 import { type Path, setOwn, valueAt } from '../template/data.ts';
 import { InputError, messageOf } from '../values/errors.ts';
 import { type Json, type JsonObject, sameJson } from '../values/json.ts';
@@ -33,6 +35,9 @@ export interface Previewer {
   cluster: Cluster;
   owner: Owner;
   frozen: FrozenValues;
+  /** What the package wants with the new values. */
+  wanted: Wanted;
+  surroundings?: Surroundings;
 }
 
 /** Each object gets a namespace exactly if its kind needs one. */
@@ -91,7 +96,7 @@ function troubleOf(error: unknown, excused: boolean): Pick<ObjectChange, 'refuse
 
 async function dryRun(
   intent: Intent,
-  { cluster, owner }: Previewer,
+  { cluster, owner, surroundings }: Previewer,
   hashInputs: HashInputs,
 ): Promise<ObjectChange> {
   let live: KubeObject | undefined;
@@ -101,7 +106,13 @@ async function dryRun(
     live = await cluster.get(refOf(object));
     hasStandIns = !assumeLive(object, live, intent.unknown);
     await addConfigHash(object, hashInputs);
-    const options = { owner, probablyExists: live !== undefined, preserve: intent.preserve, dryRun: true };
+    const options = {
+      owner,
+      probablyExists: live !== undefined,
+      preserve: intent.preserve,
+      dryRun: true,
+      surroundings,
+    };
     const after = essenceOf(await writeObject(cluster, object, options));
     return { ...refOf(object), action: live ? 'change' : 'create', before: live && essenceOf(live), after };
   } catch (error) {

@@ -5,7 +5,7 @@ import { owns } from '../objects/owner.ts';
 import { PARALLEL_REQUESTS } from '../objects/remove.ts';
 import { getInServedVersion } from '../objects/served-version.ts';
 import { hasFieldsToWithdraw } from '../objects/withdraw.ts';
-import { Wanted } from '../package/prediction/wanted.ts';
+import type { Wanted } from '../package/prediction/wanted.ts';
 import { messageOf } from '../values/errors.ts';
 import { keyOf, type KubeObject, type ObjectRef, refOf } from '../values/kube-object.ts';
 import { mapBounded } from '../values/map-bounded.ts';
@@ -15,7 +15,7 @@ import { DEFAULT_CLUSTER_DOMAIN, platformFor } from './platform.ts';
 import type { Action, Intent, Intents } from './preview-intents.ts';
 import { essenceOf } from './preview-masks.ts';
 import type { ObjectChange, Previewer } from './preview-objects.ts';
-import { leftBehindLines } from './prune.ts';
+import { controlledLine, doubtedLines, leftBehindLines } from './pruning/reasons.ts';
 import { unwantedEntries } from './pruning/unwanted.ts';
 import { ifStillThere, wantedByRollout } from './pruning/wanted-by.ts';
 import type { ResolvedSpec } from './resolve-spec.ts';
@@ -27,7 +27,7 @@ export interface Removals {
   staying: string[];
 }
 
-type ResolvedChange = Change & { resolved: ResolvedSpec };
+export type ResolvedChange = Change & { resolved: ResolvedSpec };
 
 function removalOf(action: ObjectChange['action'], live: KubeObject): ObjectChange {
   return { ...refOf(live), action, before: essenceOf(live) };
@@ -84,6 +84,7 @@ function linesAbout(fate: Fate, { owner }: Previewer): string[] {
     return [`${name} is no longer wanted, but cannot be read: ${messageOf(fate.error)}`];
   if (fate.is === 'controlled' && hasFieldsToWithdraw(fate.live, owner))
     return [`${name} belongs to another controller, so only what was applied to it is taken back`];
+  if (fate.is === 'controlled' && owns(owner, fate.live)) return [controlledLine(name)];
   return [whyItStays(fate, owner.namespace) ?? []].flat();
 }
 
@@ -101,7 +102,7 @@ export async function previewRemovals(
   const taken = new Set(deleted.objects.map(keyOf));
   const isLeft = (ref: ObjectRef): boolean => !taken.has(keyOf(ref));
   const entries = entriesOf(inventory).filter(isLeft);
-  const wanted = new Wanted(change.package, change.resolved.scope);
+  const { wanted } = previewer;
 
   const switchedOff = distinct([
     ...intents.objects.filter(({ verb }) => verb === 'switchOff').map(({ object }) => refOf(object)),
@@ -129,6 +130,7 @@ export async function previewRemovals(
     staying: [
       ...news.flatMap((fate) => linesAbout(fate, previewer)),
       ...leftBehindLines(left, previewer.owner.namespace),
+      ...doubtedLines(unwanted, previewer.owner.namespace),
     ],
   };
 }

@@ -1,6 +1,9 @@
 // What a change would do, with no secret in it. It writes nothing.
 import type { Cluster } from '../kube/cluster.ts';
+import { surroundingsOf } from '../objects/applying/surroundings.ts';
+import { entryFor } from '../objects/inventory.ts';
 import { ownerOf } from '../objects/owner.ts';
+import { Wanted } from '../package/prediction/wanted.ts';
 import { type Redact, redactorOf } from '../run/redact.ts';
 import type { Scope } from '../template/scope.ts';
 import { canonicalJson, type Json, type JsonObject, sameJson } from '../values/json.ts';
@@ -9,6 +12,7 @@ import { secretValuesOf } from './base-scope.ts';
 import type { Change } from './change.ts';
 import { FrozenValues } from './frozen-values.ts';
 import { type Action, intentsOfInventory, intentsOfPlans } from './preview-intents.ts';
+import { previewChildren } from './preview-children.ts';
 import { masked } from './preview-masks.ts';
 import { finalApplies, type ObjectChange, previewApplies, placeIntents } from './preview-objects.ts';
 import { previewRemovals } from './preview-removals.ts';
@@ -61,7 +65,7 @@ function fitToShow(
 export async function previewChange(
   cluster: Cluster,
   change: Change & { resolved: ResolvedSpec },
-  options: { drift?: boolean } = {},
+  options: { drift?: boolean; onlyRemovals?: boolean } = {},
 ): Promise<Preview> {
   const { instance, before, package: pkg, plans, resolved } = change;
   const { metadata, spec, status } = instance;
@@ -72,7 +76,12 @@ export async function previewChange(
   const redact = redactorOf([...secretValuesOf(scope), ...(hasSecrets ? await frozen.all() : [])]);
   const owner = ownerOf(instance, pkg.operator);
   // An Instance that does not exist yet has no UID to refer to.
-  const previewer = { cluster, frozen, owner: before ? owner : { ...owner, setsReferences: false } };
+  const previewer = {
+    cluster,
+    frozen,
+    owner: before ? owner : { ...owner, setsReferences: false },
+    wanted: new Wanted(pkg, scope),
+  };
   try {
     const intents =
       options.drift && plans.length === 0
@@ -81,8 +90,19 @@ export async function previewChange(
     const placed = await placeIntents(intents.objects, previewer);
     const applies = finalApplies(placed);
     const removals = await previewRemovals(change, { ...intents, objects: placed }, applies, previewer);
-    const objects = [...(await previewApplies(applies, previewer)), ...removals.objects];
-    const actions = [...intents.actions, ...removals.actions];
+    const surroundings = surroundingsOf(pkg, scope, (ref) =>
+      previewer.wanted.has(entryFor(status?.inventory, ref) ?? ref),
+    );
+    const changes = options.onlyRemovals ? [] : await previewApplies(applies, { ...previewer, surroundings });
+    const ofChildren = await previewChildren(cluster, change, intents.children, (child) =>
+      previewChange(cluster, child, { onlyRemovals: true }),
+    );
+    const objects = [...changes, ...removals.objects].map((each) => fitToShow(each, redact));
+    const actions = [
+      ...(options.onlyRemovals ? [] : intents.actions),
+      ...removals.actions,
+      ...ofChildren.actions,
+    ];
     const running = status?.target?.operatorVersion;
     return {
       instance: metadata.name,
@@ -90,12 +110,12 @@ export async function previewChange(
       operatorVersion:
         running === spec.operatorVersion ? undefined : { before: running, after: spec.operatorVersion },
       parameters: parameterChanges(current, scope, status),
-      objects: objects.map((each) => fitToShow(each, redact)),
+      objects: [...objects, ...ofChildren.objects],
       actions: [...new Map(actions.map((each) => [canonicalJson(each), each])).values()].map((each) => ({
         ...each,
         description: redact(each.description),
       })),
-      staying: removals.staying,
+      staying: [...removals.staying, ...ofChildren.staying],
     };
   } catch (error) {
     if (error instanceof Error) error.message = redact(error.message);

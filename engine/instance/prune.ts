@@ -1,7 +1,7 @@
 // Removes the objects that the rolled-out spec no longer wants.
 import { type Fate, fatesOf, fullNameOf, whyItStays } from '../objects/dependencies/fates.ts';
 import { entriesOf, type Entry, withEntries, without } from '../objects/inventory.ts';
-import type { Owner } from '../objects/owner.ts';
+import { type Owner, owns } from '../objects/owner.ts';
 import { deleteObjects, isInstance, PARALLEL_REQUESTS } from '../objects/remove.ts';
 import { hasFieldsToWithdraw, withdrawFields } from '../objects/withdraw.ts';
 import type { Package } from '../package/package.ts';
@@ -11,6 +11,7 @@ import { keyOf } from '../values/kube-object.ts';
 import { mapBounded } from '../values/map-bounded.ts';
 import { type ChildRunner, finishChildDeletion } from './children.ts';
 import { reportRemovals } from './pruning/removal-log.ts';
+import { controlledLine, doubtedLines, leftBehindLines } from './pruning/reasons.ts';
 import { withOnlyUsers, withoutUsers } from './pruning/sources.ts';
 import { type Unwanted, unwantedEntries } from './pruning/unwanted.ts';
 import { wantedBefore, wantedBy } from './pruning/wanted-by.ts';
@@ -42,7 +43,7 @@ export async function prune(session: Session, pkg: Package, runChild: ChildRunne
 /** No plan will apply these again, so neither drift nor a changed source could be put right. */
 function stopWatching({ status, instance }: Session, unwanted: Unwanted): void {
   const { namespace } = instance.metadata;
-  const all = [...unwanted.due, ...unwanted.leftBehind];
+  const all = [...unwanted.due, ...unwanted.leftBehind, ...unwanted.doubted];
   const unwatched = all.map((entry) => ({ ...entry, prunable: undefined }));
   status.inventory = withEntries(status.inventory, [...unwanted.learnt, ...unwatched]);
   status.sources = withoutUsers(status.sources, all, namespace);
@@ -66,7 +67,7 @@ async function removeUnwanted(
   runChild: ChildRunner,
 ): Promise<void> {
   const { status } = session;
-  if (unwanted.due.length + unwanted.leftBehind.length + unwanted.learnt.length === 0) return;
+  if (Object.values(unwanted).flat().length === 0) return;
   stopWatching(session, unwanted);
   // After a crash, the claim may not be stored yet.
   await session.save();
@@ -82,18 +83,12 @@ async function removeUnwanted(
     return !reason && (await carryOut(fate, session, owner, runChild)) ? [fate.ref] : [];
   });
   const left = await fatesOf(unwanted.leftBehind, { ...surroundings, entries: [] });
-  reportRemovals(session, leftBehindLines(left, owner.namespace));
+  reportRemovals(session, [
+    ...leftBehindLines(left, owner.namespace),
+    ...doubtedLines(unwanted, owner.namespace),
+  ]);
   const gone = left.filter(({ is }) => is === 'absent' || is === 'foreign' || is === 'controlled');
   status.inventory = without(status.inventory, [...forgotten.flat(), ...gone.map(({ ref }) => ref)]);
-}
-
-export function leftBehindLines(fates: Fate[], home: string): string[] {
-  return fates
-    .filter(({ is }) => is === 'deleted' || is === 'needed')
-    .map(
-      ({ ref }) =>
-        `${fullNameOf(ref, home)} is no longer wanted. It is not pruned, because kplan 0.1.0 had left it in place: delete it if you do not need it`,
-    );
 }
 
 /** Returns whether the inventory can forget the object. */
@@ -105,7 +100,8 @@ async function carryOut(fate: Fate, session: Session, owner: Owner, runChild: Ch
     if (fate.is === 'controlled' && hasFieldsToWithdraw(fate.live, owner)) {
       await withdrawFields(cluster, fate.live, owner);
       reportRemovals(session, [`took back what was applied to ${name}`]);
-    }
+    } else if (fate.is === 'controlled' && owns(owner, fate.live))
+      reportRemovals(session, [controlledLine(name)]);
     if (fate.is !== 'deleted') return true;
     const leaving = await deleteObjects(cluster, [fate.live]);
     reportRemovals(session, [`pruned ${name}`]);

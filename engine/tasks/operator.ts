@@ -4,6 +4,8 @@ import { InputError } from '../values/errors.ts';
 import { isJsonObject, type Json, type JsonObject } from '../values/json.ts';
 import type { TaskContext, TaskKind } from './task.ts';
 
+type Values = Pick<TaskContext, 'package' | 'scope'>;
+
 export const operator: TaskKind<OperatorTask> = {
   async run(task, context) {
     const child = context.package.children.get(task.spec.package);
@@ -18,13 +20,13 @@ export const operator: TaskKind<OperatorTask> = {
   },
 };
 
-function childName({ name, spec }: OperatorTask, { package: { templates }, scope }: TaskContext): string {
+export function childName({ name, spec }: OperatorTask, { package: { templates }, scope }: Values): string {
   if (spec.instanceName === undefined) return `${scope.instance.name}-${name}`;
   return templates.renderText(spec.instanceName, scope);
 }
 
 /** A null value leaves the child's default in force. */
-function childParameters({ spec }: OperatorTask, child: Package, context: TaskContext): JsonObject {
+export function childParameters({ spec }: OperatorTask, child: Package, context: Values): JsonObject {
   const { templates } = context.package;
   const written: Json = spec.parameters ?? {};
   if (!isJsonObject(written)) {

@@ -8,6 +8,8 @@ export interface Unwanted {
   due: Entry[];
   /** kplan 0.1.0 had left these in place, and people may have come to rely on them. They are only reported. */
   leftBehind: Entry[];
+  /** The values no longer yield these, but some run might. They stay, and that is said once. */
+  doubted: Entry[];
   /** Entries from 0.1.0 that are not unwanted, with what has been learnt of their names. */
   learnt: Entry[];
 }
@@ -27,7 +29,7 @@ export async function unwantedEntries(
   now: () => Promise<Wanted>,
   before: () => Promise<Wanted | undefined>,
 ): Promise<Unwanted> {
-  const found: Unwanted = { due: [], leftBehind: [], learnt: [] };
+  const found: Unwanted = { due: [], leftBehind: [], doubted: [], learnt: [] };
   // What this revision has yielded is wanted. What a triggered run has named, such as a backup, is the user's.
   const earlier = entriesOf(status.inventory).filter(
     (entry) => !isJob(entry) && entry.revision !== status.revision && entry.namedBy !== 'triggeredRun',
@@ -40,6 +42,7 @@ export async function unwantedEntries(
     const entry = { ...recorded, namedBy: recorded.namedBy ?? inferNaming(recorded, wanted, last) };
     if (entry.namedBy !== 'triggeredRun' && !wanted.has(entry))
       (entry.namedBy ? found.due : found.leftBehind).push(entry);
+    else if (entry.namedBy === 'values' && entry.prunable) found.doubted.push(entry);
     else if (entry.namedBy !== recorded.namedBy) found.learnt.push(entry);
   }
   return found;

@@ -117,3 +117,12 @@ export function* predictTasks(
   const ending = { scope: { ...scope, run: { ...scope.run, failed: false } }, certain: true };
   for (const step of plan.finally ?? []) yield* ofStep(step, ending);
 }
+
+/** Every task that some run of some plan could get to with the parameter values of `scope`. */
+export function* possibleTasks(pkg: Pick<Package, 'operator'>, scope: Scope): Generator<PredictedTask> {
+  for (const [name, plan] of Object.entries(pkg.operator.plans)) {
+    const anyRun = withUnknown(anyRunOf(scope, name, plan), 'run');
+    for (const predicted of predictTasks(pkg, plan, anyRun, { cautious: true }))
+      if (!predicted.switchedOff) yield { ...predicted, certain: false };
+  }
+}

@@ -6,7 +6,7 @@ import { groupKind, groupOf, type ObjectRef, refOf } from '../../values/kube-obj
 import { API_VERSION } from '../../values/labels.ts';
 import type { OperatorTask, Package } from '../package.ts';
 import { isKnownText, matches, patternOf, possibleObjects, possibleTexts, runRoots } from './rendering.ts';
-import { anyRunOf, predictTasks, withUnknown } from './tasks.ts';
+import { possibleTasks } from './tasks.ts';
 
 /** An object, with what the inventory knows of it, if anything. */
 export type Recorded = ObjectRef & Partial<Pick<InventoryGroup, 'template' | 'namedBy'>>;
@@ -130,18 +130,12 @@ export class Wanted {
       sources.set(template, source);
       return source.uses;
     };
-    for (const [name, plan] of Object.entries(this.pkg.operator.plans)) {
-      const base = withUnknown(anyRunOf(this.scope, name, plan), 'run');
-      for (const { task, scope, switchedOff } of predictTasks(this.pkg, plan, base, { cautious: true })) {
-        const item = canonicalJson([scope.item ?? null, scope.unknown?.includes('item') ?? false]);
-        if (task.kind === 'Operator')
-          usesOf(childTemplate(task.name)).set(item, () => this.child(task, scope));
-        if (task.kind !== 'Apply' || switchedOff) continue;
-        for (const template of task.spec.resources) {
-          usesOf(template).set(runRoots(this.pkg, template).includes('item') ? item : '', () =>
-            this.objects(template, scope),
-          );
-        }
+    for (const { task, scope } of possibleTasks(this.pkg, this.scope)) {
+      const item = canonicalJson([scope.item ?? null, scope.unknown?.includes('item') ?? false]);
+      if (task.kind === 'Operator') usesOf(childTemplate(task.name)).set(item, () => this.child(task, scope));
+      for (const template of task.kind === 'Apply' ? task.spec.resources : []) {
+        const use = runRoots(this.pkg, template).includes('item') ? item : '';
+        usesOf(template).set(use, () => this.objects(template, scope));
       }
     }
     return (this.sources = sources);
