@@ -37,18 +37,19 @@ export function openExecutors(bin: string, network: Network, dice: Dice, count: 
     return child;
   }
 
-  /** Resolves a moment after a Job or ConfigMap in `scope` is next written, where a blow hurts most. */
+  /** Resolves a moment after a Job or ConfigMap in `scope` is next written or a command begins, where a blow hurts most. */
   async function midWrite(scope: string, giveUp: Promise<unknown>) {
-    const kind = dice.chance(0.7) ? '/jobs/' : '/configmaps/';
+    const kind = dice.weighted({ '/jobs/': 5, '/configmaps/': 2, '/exec': 3 });
     let remove = () => {};
     const written = new Promise<void>((resolve) => {
-      remove = network.proxy.intercept(({ method, path }) => {
-        if (method === 'PATCH' && path.includes(scope) && path.includes(kind)) resolve();
+      remove = network.proxy.intercept(({ method, path, query }) => {
+        const subject = [path, ...query.getAll('command')].join('/');
+        if ((method === 'PATCH' || kind === '/exec') && subject.includes(scope) && path.includes(kind)) resolve();
       });
     });
     await Promise.race([written, giveUp]);
     remove();
-    await sleep(dice.between(0, 40));
+    await sleep(dice.between(0, kind === '/exec' ? 600 : 40));
   }
 
   /** Blows are paced by work done and not by time, so that a slow machine still gets somewhere between them. */

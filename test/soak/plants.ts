@@ -27,8 +27,23 @@ export const plants = {
   },
   'foreign-object': {
     file: 'engine/tasks/delete.ts',
-    line: 'existing.filter((object) => owns(owner, object))',
-    bug: 'existing',
+    line: "owns(owner, live) ? 'deleted' : 'foreign'",
+    bug: "'deleted'",
+  },
+  'wanted-object': {
+    file: 'engine/tasks/delete.ts',
+    line: '!instance.isWanted(ref)',
+    bug: 'true',
+  },
+  'repeated-command': {
+    file: 'engine/tasks/commands/runner.ts',
+    line: 'if (mark && !repeatable) throw',
+    bug: 'if (false) throw',
+  },
+  'repeated-run': {
+    file: 'engine/instance/restore/restored-runs.ts',
+    line: 'return mark !== undefined && mark.uid !== run.metadata.uid;',
+    bug: 'return false;',
   },
   'hanging-run': {
     file: 'engine/plan/advance.ts',

@@ -132,6 +132,8 @@ function writeOf(event): Write | undefined {
   const { objectRef, responseStatus, responseObject, requestReceivedTimestamp: time } = event;
   if (!judged.includes(objectRef?.resource) || !(responseStatus?.code < 300)) return undefined;
   if (event.requestURI.includes('dryRun')) return undefined;
+  // Before a delete, kplan moves the object's version with a patch that changes none of its content.
+  if (event.verb === 'patch' && authorOf(event) === 'kplan' && !event.requestObject?.kind) return undefined;
   const object = responseObject?.kind === 'Status' ? undefined : responseObject;
   const change = responseStatus.code === 201 ? 'create' : 'update';
   return {
