@@ -24,6 +24,8 @@ import type { NodeKind, Settings } from './settings.ts';
 export interface ClusterOptions {
   /** By default `real` where this machine allows it, else `simulated`. */
   node?: NodeKind;
+  /** Beside a real node, a simulated one, for pods that select the label `test.kplan.dev/simulated`. */
+  alsoSimulated?: boolean;
   /** Keep a log of requests in `auditLog`: one JSON event a line, with the bodies of writes. */
   audit?: boolean;
   /** Keep running when this process ends, until `clusterIn(folder).stop()`. */

@@ -5,6 +5,7 @@ export type NodeKind = 'real' | 'simulated' | 'none';
 export interface Settings {
   folder: string;
   node: NodeKind;
+  alsoSimulated?: boolean;
   /** Where the API server listens, as seen by the cluster's own programs. */
   port: number;
   audit: boolean;

@@ -44,7 +44,8 @@ export function openExecutors(bin: string, network: Network, dice: Dice, count: 
     const written = new Promise<void>((resolve) => {
       remove = network.proxy.intercept(({ method, path, query }) => {
         const subject = [path, ...query.getAll('command')].join('/');
-        if ((method === 'PATCH' || kind === '/exec') && subject.includes(scope) && path.includes(kind)) resolve();
+        if ((method === 'PATCH' || kind === '/exec') && subject.includes(scope) && path.includes(kind))
+          resolve();
       });
     });
     await Promise.race([written, giveUp]);

@@ -38,20 +38,20 @@ function statusOf({ spec }: Pod, exitCode?: number) {
   };
 }
 
-export async function simulateNode(api: Api) {
+export async function simulateNode(api: Api, node = nodeName) {
   const labels = {
-    'kubernetes.io/hostname': nodeName,
+    'kubernetes.io/hostname': node,
     'kubernetes.io/os': 'linux',
     'test.kplan.dev/simulated': 'true',
   };
   const capacity = { cpu: '64', memory: '256Gi', pods: '100000' };
   await api.post('/api/v1/nodes', {
-    metadata: { name: nodeName, labels },
+    metadata: { name: node, labels },
     status: { capacity, allocatable: capacity, conditions: [{ type: 'Ready', status: 'True' }] },
   });
   follow<Pod>(api, '/api/v1/pods', async (pod) => {
     const { namespace, name, uid, resourceVersion, deletionTimestamp, annotations } = pod.metadata;
-    if (pod.spec.nodeName !== nodeName) return;
+    if (pod.spec.nodeName !== node) return;
     const path = `/api/v1/namespaces/${namespace}/pods/${name}`;
     const report = (exitCode?: number) =>
       api.patch(`${path}/status`, { metadata: { resourceVersion }, status: statusOf(pod, exitCode) });

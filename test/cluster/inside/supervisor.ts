@@ -43,6 +43,7 @@ async function start(door?: Server) {
     await startKubelet(settings, components, api);
   }
   if (settings.node === 'simulated') await simulateNode(api);
+  if (door && settings.alsoSimulated) await simulateNode(api, 'simulated');
   await components.waitFor('the controller manager', () =>
     api.get('/api/v1/namespaces/default/serviceaccounts/default'),
   );
@@ -60,6 +61,8 @@ function stop() {
 
 function copyEtcd(from: string, to: string) {
   return components.whileDown(['etcd', 'kube-apiserver'], async () => {
+    // A killed etcd leaves its sockets behind.
+    await Promise.all(['etcd:1', 'etcd:2'].map((socket) => rm(socket, { force: true })));
     await rm(to, { recursive: true, force: true });
     await cp(from, to, { recursive: true });
   });
