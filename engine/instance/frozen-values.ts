@@ -4,6 +4,7 @@ import type { Cluster } from '../kube/cluster.ts';
 import type { Owner } from '../objects/owner.ts';
 import type { Parameter } from '../package/package.ts';
 import { secretNamesOf } from '../package/parameters.ts';
+import { shortHash } from '../values/derived-name.ts';
 import { canonicalJson, type Json, type JsonObject } from '../values/json.ts';
 import type { InstanceStatus, Values } from '../values/kplan-objects.ts';
 import type { InstanceName } from './executor.ts';
@@ -12,6 +13,11 @@ import { editSecret, readSecret } from './own-secrets.ts';
 type Frozen = Pick<Values, 'parameters' | 'secrets'>;
 
 const SALT = 'salt';
+const MASKED = 'masked.';
+
+function maskedKey(run: string): string {
+  return MASKED + shortHash([run]);
+}
 
 export class FrozenValues {
   private data?: Promise<Record<string, string>>;
@@ -64,7 +70,18 @@ export class FrozenValues {
   /** Every secret value on record, current or not, for redaction. */
   async all(): Promise<Json[]> {
     const entries = Object.entries(await this.read());
-    return entries.filter(([key]) => key !== SALT).map(([, text]) => JSON.parse(text) as Json);
+    return entries
+      .filter(([key]) => key !== SALT && !key.startsWith(MASKED))
+      .map(([, text]) => JSON.parse(text) as Json);
+  }
+
+  /** The true values of what the run's status shows masked. They are dropped when the run has ended. */
+  async maskedValues(run: string): Promise<JsonObject> {
+    return JSON.parse((await this.read())[maskedKey(run)] ?? '{}') as JsonObject;
+  }
+
+  async keepMaskedValues(run: string, values: JsonObject, owner: Owner): Promise<void> {
+    await this.edit(owner, (data) => void (data[maskedKey(run)] = JSON.stringify(values)));
   }
 
   /** Drops the values that the status no longer names. No run may be active. */

@@ -5,7 +5,8 @@ import { type Frame, itemOf, visibleOutputs } from '../plan/frame.ts';
 import type { InstanceServices } from '../tasks/run-services.ts';
 import type { Scope } from '../template/scope.ts';
 import type { PlanRun, PlanRunStatus } from '../values/kplan-objects.ts';
-import type { Redact } from './redact.ts';
+import type { Redact } from '../values/redact.ts';
+import type { RunSecrets } from './run-secrets.ts';
 
 /** What a run needs from the executor that holds its Instance's claim. */
 export interface RunHost {
@@ -24,6 +25,7 @@ export interface RunHost {
   /** As frozen when the run began. */
   scope: Scope;
   redact: Redact;
+  secrets?: RunSecrets;
   instance: InstanceServices;
   /** Called after each change. The status is edited in place afterwards. */
   onChange(run: PlanRun): void;
@@ -37,4 +39,10 @@ export function scopeAt(base: Scope, status: PlanRunStatus, frame: Frame): Scope
     outputs: visibleOutputs(status, frame),
     ...(item === undefined ? {} : { item }),
   };
+}
+
+/** As `scopeAt`, with outputs and items as they really are, not masked as the status has them. */
+export function trueScopeAt(host: RunHost, status: PlanRunStatus, frame: Frame): Scope {
+  const scope = scopeAt(host.scope, status, frame);
+  return host.secrets?.revealScope(scope) ?? scope;
 }

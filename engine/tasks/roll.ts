@@ -5,6 +5,7 @@ import { podsOf } from '../objects/gather-evidence.ts';
 import { counted } from '../values/counted.ts';
 import { leaveCommand } from './commands/earlier.ts';
 import { findOwnSet, missingSet } from './own-stateful-set.ts';
+import { refreshBeforeRoll } from './refresh-config.ts';
 import { duePods } from './roll-move.ts';
 import { Roller, type RollSpec } from './roller.ts';
 import { SpecFields } from './spec-fields.ts';
@@ -13,7 +14,9 @@ import type { TaskContext, TaskKind } from './task.ts';
 export const roll: TaskKind<RollTask> = {
   async run(task, context) {
     const spec = specOf(task, context);
-    const roller = new Roller(spec, await begin(spec, context), context);
+    const originals = await begin(spec, context);
+    await refreshBeforeRoll(spec.name, context);
+    const roller = new Roller(spec, originals, context);
     for (;;) {
       try {
         const pods = await roller.advance();

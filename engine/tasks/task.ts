@@ -69,3 +69,8 @@ export class TaskFailure extends Error {
     super(message);
   }
 }
+
+/** A message is masked before it is shown, so it may quote an output or an item that holds a secret. */
+export function scopeForMessage(scope: Scope): Scope {
+  return { ...scope, secrets: { params: scope.secrets.params, args: scope.secrets.args } };
+}

@@ -1,0 +1,37 @@
+// Decides which values of a Secret are masked. Secrets also hold ports, hosts and user names, and masking those
+// would garble ordinary output.
+import { isUtf8 } from 'node:buffer';
+import type { KubeObject } from './kube-object.ts';
+
+const CREDENTIAL_KEY = /pass|pwd|secret|token|credential|(?:^|[^a-z])(?:pw|pin|otp|key)(?![a-z])/i;
+const ORDINARY_KEY =
+  /(?:^|[^a-z]|^pg|^db)(?:user(?:_?name)?|login|port|host(?:_?name)?|database|db(?:_?name)?|namespace|region|bucket|type|provider|protocol|mechanism|(?:ssl)?mode|crt)$/i;
+const ORDINARY_VALUE = /^(?:true|false|yes|no|on|off|\d{1,5})?$/i;
+const PASSWORD_IN_URL = /:\/\/[^\s:/@]*:([^\s@/]+)@/g;
+const PASSWORD_IN_FILE =
+  /(?:password|passwd|secret|token|key|auth)["']?[ \t]*[=:][ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"',;&]+))|^(?:requirepass|masterauth)[ \t]+"?([^\s"]+)/gim;
+
+/** A switch or a small number, which any program prints. */
+export function isOrdinaryValue(text: string): boolean {
+  return ORDINARY_VALUE.test(text.trim());
+}
+
+/** A program that is given a URL or a file of settings may print the password in it alone. */
+function passwordsWithin(text: string): string[] {
+  return [...text.matchAll(PASSWORD_IN_URL), ...text.matchAll(PASSWORD_IN_FILE)]
+    .map((match) => match.slice(1).join(''))
+    .filter((password) => !isOrdinaryValue(password));
+}
+
+/** Of the given keys, or of all. */
+export function secretValuesIn(secret: KubeObject, keys?: string[]): string[] {
+  return Object.entries(secret.data ?? {}).flatMap(([key, encoded]) => {
+    if (keys?.length && !keys.includes(key)) return [];
+    const bytes = Buffer.from(encoded, 'base64');
+    if (!isUtf8(bytes)) return [encoded];
+    const text = bytes.toString();
+    const words = key.replaceAll(/([a-z])([A-Z])/g, '$1_$2');
+    const isOrdinary = !CREDENTIAL_KEY.test(words) && (ORDINARY_KEY.test(words) || isOrdinaryValue(text));
+    return [...(isOrdinary ? [] : [text]), ...passwordsWithin(text)];
+  });
+}
