@@ -150,14 +150,23 @@ async function gatherPrograms(wanted?: NodeKind) {
 }
 
 export async function startCluster(options: ClusterOptions = {}) {
-  const { audit = false, detached = false } = options;
+  const { audit = false, detached = false, alsoSimulated } = options;
   const apiServerFlags = [...flagsOfRelease(), ...(options.apiServerFlags ?? [])];
   const { node, bin, path, cniPlugins } = await gatherPrograms(options.node);
   const folder = await mkdtemp(join(tmpdir(), 'kplan-cluster-'));
   const cluster = clusterIn(folder);
   const { server, port } = await listenOnFreePort();
   const door = node === 'real' ? server : undefined;
-  const settings = { folder, node, port: door ? 6443 : port, audit, detached, apiServerFlags, cniPlugins };
+  const settings = {
+    folder,
+    node,
+    port: door ? 6443 : port,
+    audit,
+    detached,
+    apiServerFlags,
+    alsoSimulated,
+    cniPlugins,
+  };
   try {
     await mkdir(join(folder, 'log'));
     await writeFile(join(folder, 'settings.json'), JSON.stringify(settings));

@@ -1,6 +1,6 @@
 // A PlanRun that comes back from a backup has no status, so it looks like a new request. Its annotation tells them apart.
 import type { Cluster } from '../../kube/cluster.ts';
-import { isNotFound } from '../../kube/errors.ts';
+import { ApiError, isTransient } from '../../kube/errors.ts';
 import { endRun } from '../../plan/conclude.ts';
 import { isFinished, type PlanRun, type PlanRunStatus } from '../../values/kplan-objects.ts';
 import { refOf } from '../../values/kube-object.ts';
@@ -43,7 +43,8 @@ export async function markEnded(cluster: Cluster, run: PlanRun): Promise<void> {
   await cluster
     .patch(refOf(run), { metadata: { uid: run.metadata.uid, annotations } })
     .catch((error: unknown) => {
-      if (!isNotFound(error)) throw error;
+      // A controller tries again later. A refusal must not hold up the Instance's other work.
+      if (!(error instanceof ApiError) || isTransient(error)) throw error;
     });
 }
 
