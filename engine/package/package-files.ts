@@ -1,11 +1,11 @@
 // Which files make a package, and in what form, wherever they come from.
 import { createHash } from 'node:crypto';
 import { plainText } from '../template/source.ts';
+import { decodeText } from '../values/decode-text.ts';
 import { InputError } from '../values/errors.ts';
 import { canonicalJson } from '../values/json.ts';
 import { Limits } from '../values/limits.ts';
 import type { PackageFiles } from './package.ts';
-import { decodeText } from './text-file.ts';
 
 const EMBEDDED = /^(embedded\/[\da-f]{12}\/)+/;
 const MEMBER = /^((operator|params)\.ya?ml$|templates\/|manifests\/|files\/)/;
@@ -27,7 +27,7 @@ export function isDocument(path: string): boolean {
   return /^(README|LICEN[CS]E|NOTICE)(\.md|\.txt)?$/i.test(path);
 }
 
-/** The text that is stored: the same however an editor saved it, except under files/. */
+/** The text that is stored: the same however an editor saved it, except for the line ends under files/. */
 export function decodePackageFile(path: string, bytes: Uint8Array): string {
   const text = decodeText(bytes, path);
   return path.replace(EMBEDDED, '').startsWith('files/') ? text : plainText(text);

@@ -203,7 +203,7 @@ function readPlainManifest(name: string, text: string): () => Manifest[] {
 export const SECRET_IN_SPEC =
   "a secret may go only into a Secret, Exec's stdin or a child's secret parameter";
 
-/** A script cannot run with Windows line ends or a byte order mark, so it alone is not verbatim. */
+/** A script cannot run with Windows line ends, or with the byte order mark that a stored package may still have. */
 export function isScript(name: string, text: string): boolean {
   return /\.(ba|z|k)?sh$/.test(name) || /^\uFEFF?#!/.test(text);
 }

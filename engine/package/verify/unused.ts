@@ -72,11 +72,11 @@ function checkFiles(verification: Verification, surveys: Survey[]): void {
   for (const [name, text] of pkg.templates.files) {
     if (!anyMayBeRead && !read.has(name))
       findings.warn('unused', top(`files/${name}`), `unused file ${name}: nothing reads it`);
-    if (!isScript(name, text) && /^\uFEFF|\r\n/.test(text)) {
+    if (!isScript(name, text) && text.includes('\r\n')) {
       findings.warn(
         'line-ends',
         top(`files/${name}`),
-        'this file has Windows line ends or a byte order mark, and is used as it is',
+        'this file has Windows line ends, and is used as it is',
       );
     }
   }
