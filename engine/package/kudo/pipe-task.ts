@@ -131,6 +131,36 @@ function sharedMount(pod: Json | undefined): { name: string; mountPath: string }
   throw new Unconvertible("a Pipe task's pod needs an init container that mounts an emptyDir");
 }
 
+/** It must read the files that the init container wrote, so it runs as the same user where the pod names one. */
+function securityContext(pod: Json | undefined): string[] {
+  const ofContainer = (field: string): Json | undefined =>
+    valueAt(pod, ['spec', 'initContainers', 0, 'securityContext', field]);
+  const inherited = (field: string): Json | undefined =>
+    ofContainer(field) ?? valueAt(pod, ['spec', 'securityContext', field]);
+  const identity = ['runAsUser', 'runAsGroup', 'runAsNonRoot'].flatMap((field) => {
+    const value = ofContainer(field);
+    return typeof value === 'string' ? [`${field}: ${value}`] : [];
+  });
+  const unlessAssigned = (line: string): string[] => [
+    '{{#unless platform.assignsUids}}',
+    line,
+    '{{/unless}}',
+  ];
+  const common = [
+    ...identity,
+    'allowPrivilegeEscalation: false',
+    'seccompProfile: {type: RuntimeDefault}',
+    'capabilities:',
+    '  drop: [ALL]',
+  ];
+  if (inherited('runAsUser') !== undefined) return common;
+  // The image's own user is root.
+  if ((inherited('runAsNonRoot') ?? 'false') !== 'false')
+    return [...common, ...unlessAssigned('runAsUser: 65534')];
+  // Such a pod is not restricted in any case, and its files may be private to any user.
+  return [...common, ...unlessAssigned('  add: [DAC_OVERRIDE]')];
+}
+
 function storingContainer(pod: Json | undefined, artifacts: Artifact[]): string[] {
   const { name, mountPath } = sharedMount(pod);
   return [
@@ -149,7 +179,7 @@ function storingContainer(pod: Json | undefined, artifacts: Artifact[]): string[
       ),
     ),
     '    securityContext:',
-    '      allowPrivilegeEscalation: false',
+    ...securityContext(pod).map((line) => `      ${line}`),
     '    volumeMounts:',
     `      - name: ${name}`,
     `        mountPath: ${mountPath}`,

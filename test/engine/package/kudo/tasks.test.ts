@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { restrictedDemands } from '../../../../engine/package/verify/restricted.ts';
 import { offlineScope, renderPlan } from '../../../../engine/package/offline-scope.ts';
 import { applyTask, convert, HEAD, kudoOperator } from './convert.ts';
 
@@ -113,6 +114,29 @@ spec:
     },
   ]);
 });
+
+test.each([
+  ['in the pod', 'runAsNonRoot: true, runAsUser: 1000', '', undefined],
+  ['in its container', '', 'runAsNonRoot: true, runAsUser: 1000', 1000],
+  ['by its image', 'runAsNonRoot: true', '', 65534],
+])(
+  'a restricted Pipe pod with its user named %s gives a restricted Job',
+  (_name, ofPod, ofContainer, user) => {
+    const pod = `spec:
+  securityContext: {${ofPod}}
+  volumes: [{name: out, emptyDir: {}}]
+  initContainers:
+    - volumeMounts: [{name: out, mountPath: /out}]
+      securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault}, ${ofContainer}}
+`;
+    const { render } = convert({ operator: kudoOperator([pipe]), templates: { 'pod.yaml': pod } });
+    const specOn = (assignsUids: boolean) =>
+      render('keys.yaml', { platform: { assignsUids } }).at(-1).spec.template.spec;
+    expect([false, true].flatMap((each) => restrictedDemands(specOn(each)))).toEqual([]);
+    expect(specOn(false).containers[0].securityContext.runAsUser).toBe(user);
+    expect(specOn(true).containers[0].securityContext.runAsUser).not.toBe(65534);
+  },
+);
 
 test('a Pipe task whose pod shares no volume is reported', () => {
   const { problems, parsed } = convert({
