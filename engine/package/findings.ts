@@ -59,6 +59,15 @@ export class Findings {
     });
   }
 
+  hasError(place: Place): boolean {
+    const { line, column } = positionOf(place);
+    const file = this.#folder + (place.source.name ?? 'operator.yaml');
+    return [...this.#found.values()].some(
+      (each) =>
+        each.severity === 'error' && each.file === file && each.line === line && each.column === column,
+    );
+  }
+
   #add(finding: Finding): void {
     const key = formatFinding(finding);
     if (this.#found.get(key)?.severity !== 'error') this.#found.set(key, finding);

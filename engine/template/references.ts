@@ -10,6 +10,18 @@ export interface Reference {
   place: Place;
   /** Under `default` or `has()`. */
   optional: boolean;
+  /** Under a condition that can tell one plan, or one moment of a run, from another. */
+  guarded?: boolean;
+  /** A template takes it as true or false. */
+  tested?: boolean;
+}
+
+/** In a path, any item of a list or any entry of a map. */
+export const ANY_ENTRY = '*';
+
+/** Whether a name has the same value in every plan, and at every moment of a run. */
+export function isConstant(name: string): boolean {
+  return ['params', 'instance', 'operator', 'platform'].includes(name);
 }
 
 /** What a package declares. */

@@ -1,7 +1,14 @@
 // Looks at every branch of a template, and of the partials that it includes, without running it.
 import { Limits } from '../values/limits.ts';
 import { helpers } from './helpers/table.ts';
-import { undeclared, UndeclaredError, type Declared, type Reference } from './references.ts';
+import {
+  ANY_ENTRY,
+  isConstant,
+  undeclared,
+  UndeclaredError,
+  type Declared,
+  type Reference,
+} from './references.ts';
 import { isScopeName, SCOPE_NAMES } from './scope.ts';
 import { SourceError, type Place } from './source.ts';
 import { closest, didYouMean } from './suggest.ts';
@@ -18,6 +25,8 @@ import type {
 export interface Survey {
   problems: SourceError[];
   references: Reference[];
+  /** Reads through a name that `#with` or `#each` gave to a part of the scope. */
+  indirect: Reference[];
   partials: Set<string>;
   files: Set<string>;
   /** Whether it also reads a file whose name is computed. */
@@ -38,7 +47,16 @@ interface Bound {
   /** Whether a bare name may be a field of `this`. */
   bare: boolean;
   partials: readonly string[];
+  guarded: boolean;
+  /** What the block names, and `this`, stand for, where that is a part of the scope. */
+  aliases: ReadonlyMap<string, Target | undefined>;
 }
+
+type Target = Pick<Reference, 'root' | 'path'>;
+type Usage = Pick<Reference, 'optional' | 'tested'>;
+
+const PLAIN: Usage = { optional: false };
+const LAZY_HELPERS = new Set(['and', 'or', 'ternary', 'default']);
 
 const LOOP_NAMES = ['index', 'key', 'first', 'last'];
 const GO_WORDS = new Set(['-', 'end', 'if', 'include', 'template', 'define', 'printf']);
@@ -53,12 +71,27 @@ const HABITS: Record<string, string> = {
 const MOST_INCLUSIONS = 10_000;
 
 export function emptySurvey(): Survey {
-  return { problems: [], references: [], partials: new Set(), files: new Set(), computesFileName: false };
+  return {
+    problems: [],
+    references: [],
+    indirect: [],
+    partials: new Set(),
+    files: new Set(),
+    computesFileName: false,
+  };
 }
 
 export function survey(nodes: TemplateNode[], surroundings: Surroundings): Survey {
   const surveyor = new Surveyor(surroundings);
-  surveyor.nodes(nodes, { names: [], contexts: 0, loops: 0, bare: false, partials: [] });
+  surveyor.nodes(nodes, {
+    names: [],
+    contexts: 0,
+    loops: 0,
+    bare: false,
+    partials: [],
+    guarded: false,
+    aliases: new Map(),
+  });
   return surveyor.result;
 }
 
@@ -79,16 +112,26 @@ class Surveyor {
     }
   }
 
-  #block(block: BlockNode, bound: Bound): void {
-    this.#expression(block.subject, bound);
+  #block(block: BlockNode, outer: Bound): void {
+    const { kind, subject, names } = block;
+    const isCondition = kind === 'if' || kind === 'unless';
+    this.#expression(subject, outer, { optional: false, tested: isCondition });
+    const bound = { ...outer, guarded: outer.guarded || varies(subject) };
+    const target = subject.kind === 'path' ? targetOf(subject, bound) : undefined;
+    const value = target && kind === 'each' ? { ...target, path: [...target.path, ANY_ENTRY] } : target;
     const inner = {
       ...bound,
-      names: [...bound.names, ...block.names],
+      names: [...bound.names, ...names],
       contexts: bound.contexts + 1,
-      loops: bound.loops + Number(block.kind === 'each'),
-      bare: block.names.length === 0,
+      loops: bound.loops + Number(kind === 'each'),
+      bare: names.length === 0,
+      aliases: new Map([
+        ...bound.aliases,
+        ['this', value],
+        ...names.map((name, index) => [name, index === 0 ? value : undefined] as const),
+      ]),
     };
-    this.nodes(block.body, block.kind === 'each' || block.kind === 'with' ? inner : bound);
+    this.nodes(block.body, isCondition ? bound : inner);
     this.nodes(block.otherwise, bound);
   }
 
@@ -107,8 +150,14 @@ class Surveyor {
       ...bound,
       names: [...new Set([...bound.names, ...names.map(([key]) => key)])],
       ...(context && { contexts: bound.contexts + 1, bare: true }),
+      aliases: new Map([
+        ...bound.aliases,
+        ...[...names, ...(context ? [['this', context] as const] : [])].map(
+          ([key, value]) => [key, value.kind === 'path' ? targetOf(value, bound) : undefined] as const,
+        ),
+      ]),
     };
-    const visit = JSON.stringify([name, inner.names, inner.contexts, inner.loops, inner.bare]);
+    const visit = JSON.stringify([name, inner.names, inner.contexts, inner.loops, inner.bare, inner.guarded]);
     if (bound.partials.includes(name) || this.#included.has(visit)) return;
     if (bound.partials.length >= Limits.expressionDepth)
       return this.#report(place, `partials are nested more than ${Limits.expressionDepth} levels deep`);
@@ -123,8 +172,8 @@ class Surveyor {
     }
   }
 
-  #expression(expression: Expression, bound: Bound, optional = false): void {
-    if (expression.kind === 'path') this.#path(expression, bound, optional);
+  #expression(expression: Expression, bound: Bound, usage = PLAIN): void {
+    if (expression.kind === 'path') this.#path(expression, bound, usage);
     if (expression.kind !== 'call') return;
     const problem = callProblem(expression);
     const known = helpers.has(expression.helper);
@@ -132,8 +181,10 @@ class Surveyor {
       this.result.problems.push(new (known ? SourceError : UndeclaredError)(expression.place, problem));
     if (!known) return;
     if (expression.helper === 'file') this.#file(expression.args[0]);
+    let inner = bound;
     for (const [index, arg] of expression.args.entries()) {
-      this.#expression(arg, bound, optional || (index === 0 && expression.helper === 'default'));
+      this.#expression(arg, inner, usageOf(expression.helper, index, usage));
+      if (LAZY_HELPERS.has(expression.helper) && varies(arg)) inner = { ...bound, guarded: true };
     }
   }
 
@@ -147,12 +198,16 @@ class Surveyor {
     if (!fileNames.has(argument.value)) this.#report(argument.place, noSuchFile(argument.value, fileNames));
   }
 
-  #path(path: PathExpression, bound: Bound, optional: boolean): void {
+  #path(path: PathExpression, bound: Bound, usage: Usage): void {
     const [first = '', ...rest] = path.parts;
     if (path.from === 'loop') return this.#loopName(path, bound);
-    if (path.from === 'this' && path.up < bound.contexts) return;
-    if (path.from === 'name' && bound.names.includes(first)) return;
-    if (isScopeName(first)) return this.#reference({ root: first, path: rest, place: path.place, optional });
+    const read = { ...usage, place: path.place, guarded: bound.guarded };
+    const isLocal =
+      path.from === 'this' ? path.up < bound.contexts : path.from === 'name' && bound.names.includes(first);
+    if (!isLocal && isScopeName(first)) return this.#reference({ ...read, root: first, path: rest });
+    const target = targetOf(path, bound);
+    if (target) this.result.indirect.push({ ...read, ...target });
+    if (isLocal) return;
     if (path.from === 'name' && bound.bare && !first.startsWith('$') && !looksLikeScope(path)) return;
     this.#report(path.place, this.#unknownName(path, bound));
   }
@@ -182,6 +237,34 @@ class Surveyor {
   #report(place: Place, problem: string): void {
     this.result.problems.push(new SourceError(place, problem));
   }
+}
+
+/** The part of the scope that a path reads, if that can be told. */
+function targetOf(
+  { from, up, parts }: PathExpression,
+  { names, aliases, bare, contexts }: Bound,
+): Target | undefined {
+  const [first = '', ...rest] = parts;
+  const within = (name: string, path: string[]): Target | undefined => {
+    const base = aliases.get(name);
+    return base && { root: base.root, path: [...base.path, ...path] };
+  };
+  if (from === 'loop') return undefined;
+  if (from === 'this' && up < contexts) return up === 0 ? within('this', parts) : undefined;
+  if (from === 'name' && names.includes(first)) return within(first, rest);
+  if (isScopeName(first)) return { root: first, path: rest };
+  return from === 'name' && bare ? within('this', parts) : undefined;
+}
+
+/** Whether it may give different values in different plans, or at different moments of a run. */
+function varies(expression: Expression): boolean {
+  if (expression.kind === 'call') return expression.args.some(varies);
+  return expression.kind === 'path' && !isConstant(expression.parts[0] ?? '');
+}
+
+function usageOf(helper: string, index: number, { optional, tested }: Usage): Usage {
+  if (helper === 'default') return { optional: optional || index === 0, tested };
+  return { optional, tested: helper === 'ternary' ? index === 0 : ['and', 'or', 'not'].includes(helper) };
 }
 
 /** `parms.X` in a loop is a slip, not a field of the item. */

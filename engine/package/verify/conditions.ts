@@ -11,6 +11,7 @@ import { readsUnknown } from '../offline-scope.ts';
 import type { Verification } from './context.ts';
 import { checkRead } from './reads.ts';
 import { celSites, type CelSite } from './sites.ts';
+import { canGuard } from './uses.ts';
 
 const EVALUATORS = { condition: evaluateCondition, list: evaluateList, value: evaluate };
 
@@ -25,15 +26,29 @@ export function checkConditions(verification: Verification): void {
       continue;
     }
     const scope = verification.sampleScope(site.uses[0]?.plan);
-    const sound = program.reads.map((read) => checkName(verification, site, read, scope)).every(Boolean);
+    const sound = program.reads
+      .map((read) =>
+        checkName(
+          verification,
+          site,
+          { ...read, guarded: program.reads.some((other) => other !== read && canGuard(other)) },
+          scope,
+        ),
+      )
+      .every(Boolean);
     if (sound) tryOut(verification, site, program, scope);
   }
 }
 
 /** Returns whether the name is one of the scope's, and declared. */
-function checkName(verification: Verification, site: CelSite, read: Read, scope: Scope): boolean {
+function checkName(
+  verification: Verification,
+  site: CelSite,
+  read: Read & { guarded: boolean },
+  scope: Scope,
+): boolean {
   const { findings, pkg } = verification;
-  const { name, path, optional } = read;
+  const { name, path, optional, guarded } = read;
   const place = site.file.place(site.path, read.place);
   if (site.names.includes(name)) return false;
   if (!isScopeName(name)) {
@@ -46,10 +61,14 @@ function checkName(verification: Verification, site: CelSite, read: Read, scope:
     }
     return false;
   }
-  const reference = { root: name, path, place, optional };
+  const reference = { root: name, path, place, optional, guarded };
   const problem = undeclared(reference, pkg.templates.declared);
   if (problem) findings.error('name', place, hyphenated(verification, site) ?? problem.problem);
   else checkRead(verification, reference, site.uses);
+  if (!problem && name === 'outputs' && optional && path.length === 1) {
+    const always = `has(outputs.${path[0]}) is always true, because a task that has not run has an empty map: ask for one of its keys, as in has(outputs.${path[0]}.KEY)`;
+    findings.error('output', place, always);
+  }
   if (site.gives !== 'condition' && readsSecret(read, scope)) {
     findings.warn(
       'secret',

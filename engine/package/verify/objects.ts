@@ -1,12 +1,14 @@
 // Checks of the objects that the templates yield.
 import { formatPath, typeName, valueAt, type Path } from '../../template/data.ts';
+import { repeatedEntries } from '../../template/repeated-entries.ts';
 import { InputError } from '../../values/errors.ts';
 import { isJsonObject } from '../../values/json.ts';
-import { groupKind, groupOf } from '../../values/kube-object.ts';
+import { groupKind, groupOf, keyOf, nameOf, refOf } from '../../values/kube-object.ts';
 import type { Verification } from './context.ts';
 import { checkRemovedApi } from './removed-apis.ts';
 import type { Rendering } from './renderings.ts';
 import { containersOf, listAt, podSpecPath, restrictedDemands } from './restricted.ts';
+import { orderOf, usesOf } from './uses.ts';
 
 // Groups under k8s.io that are installed as CRDs.
 const ADD_ON_GROUPS = /^(gateway\.networking|(group)?snapshot\.storage|autoscaling)\.k8s\.io$/;
@@ -16,13 +18,79 @@ export function checkObjects(verification: Verification, renderings: Rendering[]
   for (const rendering of applied) {
     checkRemovedApi(verification, rendering);
     if (groupKind(rendering.object) === 'Job.batch') checkJob(verification, rendering);
+    for (const { path, problem } of repeatedEntries(rendering.object))
+      verification.findings.report(isCertain(verification, rendering) ? 'error' : 'warning', 'repeated', {
+        place: rendering.place(path),
+        problem,
+      });
     if (!verification.warnings) continue;
     checkTextFields(verification, rendering);
     suggestHealthRule(verification, rendering);
   }
+  checkRepeatedObjects(verification, applied);
   if (!verification.warnings) return;
+  checkRolls(verification, applied);
   checkRestricted(verification, applied);
   checkScaling(verification, applied);
+}
+
+/** Whether its file yields it whatever the values are. */
+function isCertain({ pkg }: Verification, { template }: Rendering): boolean {
+  return pkg.templates
+    .survey(template)
+    .references.every(({ root }) => root === 'instance' || root === 'operator');
+}
+
+/** kubectl lets the later one win, but a task refuses to apply an object twice. */
+function checkRepeatedObjects(verification: Verification, renderings: Rendering[]): void {
+  const seen = new Map<string, Rendering>();
+  for (const rendering of renderings.filter((each) => each.natural && isCertain(verification, each))) {
+    for (const task of rendering.tasks.filter(({ kind }) => kind === 'Apply')) {
+      const key = `${task.name} ${keyOf(refOf(rendering.object))}`;
+      const earlier = seen.get(key);
+      seen.set(key, rendering);
+      if (!earlier) continue;
+      verification.findings.error(
+        'repeated',
+        rendering.place(['metadata', 'name']),
+        `task ${task.name} already has ${nameOf(rendering.object)}, in ${earlier.template}: remove or rename one`,
+      );
+    }
+  }
+}
+
+/** Under OnDelete a change reaches the pods only when something deletes them. */
+function checkRolls(verification: Verification, renderings: Rendering[]): void {
+  const { findings, pkg } = verification;
+  const { plans, tasks: allTasks } = pkg.operator;
+  const update = plans.update ? 'update' : 'deploy';
+  const changing = new Set([update, 'upgrade', ...pkg.parameters.map(({ trigger }) => trigger)]);
+  const strategy = ['spec', 'updateStrategy', 'type'];
+  for (const { object, place, tasks } of renderings) {
+    if (groupKind(object) !== 'StatefulSet.apps' || valueAt(object, strategy) !== 'OnDelete') continue;
+    const rolls = allTasks
+      .filter(
+        (task) => task.kind === 'Roll' && mayName(verification, task.spec.statefulSet, object.metadata.name),
+      )
+      .flatMap((task) => usesOf(verification, task));
+    const applies = tasks
+      .filter(({ kind }) => kind === 'Apply')
+      .flatMap((task) => usesOf(verification, task));
+    for (const [name, plan] of Object.entries(plans).filter(([each]) => changing.has(each))) {
+      const here = applies.filter((use) => use.plan === name);
+      const isRolled = rolls.some(
+        (roll) => roll.plan === name && here.some((use) => orderOf(plan, use, roll) === 'earlier'),
+      );
+      if (here.length === 0 || isRolled) continue;
+      const problem = `plan ${name} applies this StatefulSet with no Roll after it, so under OnDelete its pods would not get a change: add a Roll task`;
+      findings.warn('roll', place(strategy), problem);
+    }
+  }
+}
+
+function mayName(verification: Verification, text: string, name: string): boolean {
+  const rendered = sampleText(verification, text);
+  return rendered === undefined || rendered === name || rendered.includes('<unknown ');
 }
 
 function checkJob(

@@ -3,13 +3,8 @@ import type { Reference } from '../../template/references.ts';
 import { didYouMeanOneOf } from '../../template/suggest.ts';
 import type { Package, Task } from '../package.ts';
 import type { Verification } from './context.ts';
-
-/** One of the places in a plan where an expression is evaluated. */
-export interface Use {
-  plan: string;
-  inLoop: boolean;
-  inFinally: boolean;
-}
+import { checkParameterRead } from './parameter-reads.ts';
+import { orderOf, usesOf, type Use } from './uses.ts';
 
 export function checkRead(verification: Verification, reference: Reference, uses: readonly Use[]): void {
   const { findings, pkg } = verification;
@@ -20,25 +15,44 @@ export function checkRead(verification: Verification, reference: Reference, uses
     optional,
   } = reference;
   verification.references.push(reference);
+  checkParameterRead(verification, reference, uses);
   if (root === 'outputs' && name !== undefined) checkOutput(verification, reference, uses);
   if (optional || uses.length === 0) return;
-  // One use that has the value is enough: a template may tell its uses apart by run.plan.
-  if (root === 'item' && !uses.some(({ inLoop }) => inLoop))
+  const lacks = (has: (use: Use) => boolean): boolean =>
+    !uses.some(has) || uses.some((use) => !has(use) && isReached(reference, use));
+  if (root === 'item' && lacks(({ inLoop }) => inLoop))
     findings.error('name', place, 'item has a value only under forEach');
-  if (root === 'run' && name === 'failed' && !uses.some(({ inFinally }) => inFinally)) {
+  if (root === 'run' && name === 'failed' && lacks(({ inFinally }) => inFinally))
     findings.error('name', place, 'run.failed has a value only in finally');
-  }
   if (root !== 'args' || name === undefined) return;
   const declaring = Object.keys(pkg.operator.plans).filter((plan) =>
     pkg.operator.plans[plan]?.parameters?.some((each) => each.name === name),
   );
-  if (declaring.length > 0 && !uses.some(({ plan }) => declaring.includes(plan))) {
-    findings.warn(
-      'name',
-      place,
-      `${name} is a parameter of plan ${declaring.join(', ')}, but this is used in ${uses[0]?.plan}`,
-    );
-  }
+  if (declaring.length === 0) return;
+  reportMissing(verification, reference, uses, (use) =>
+    declaring.includes(use.plan)
+      ? undefined
+      : `${name} is a parameter of plan ${declaring.join(', ')}, but this is used in ${use.plan}: declare it there too`,
+  );
+}
+
+/** A template may tell its uses apart, for example by run.plan. */
+function isReached(reference: Reference, use: Use): boolean {
+  return !reference.optional && !reference.guarded && !use.guarded;
+}
+
+/** An error if a run would fail on the read, and a warning if the read is guarded but never has a value. */
+function reportMissing(
+  { findings }: Verification,
+  reference: Reference,
+  uses: readonly Use[],
+  whyMissing: (use: Use) => string | undefined,
+): void {
+  const check = reference.root === 'outputs' ? 'output' : 'name';
+  const reasons = uses.map(whyMissing);
+  const certain = uses.map((use, index) => isReached(reference, use) && reasons[index]).find(Boolean);
+  if (certain) findings.error(check, reference.place, certain);
+  else if (reasons[0] && reasons.every(Boolean)) findings.warn(check, reference.place, reasons[0]);
 }
 
 const NO_OUTPUTS: Partial<Record<Task['kind'], string>> = {
@@ -59,16 +73,13 @@ function mayYieldJob(template: string, { files, templates }: Package): boolean {
   return text === undefined || /Job|^(- |<<: *)?\{\{(?![#/!]|else)|\bkind\W{1,4}(\{\{|List)/m.test(text);
 }
 
-function checkOutput(
-  { findings, pkg, stepsByTask }: Verification,
-  reference: Reference,
-  uses: readonly Use[],
-): void {
+function checkOutput(verification: Verification, reference: Reference, uses: readonly Use[]): void {
   const {
     path: [name = '', key],
     place,
     optional,
   } = reference;
+  const { findings, pkg } = verification;
   const task = pkg.operator.tasks.find((each) => each.name === name);
   if (!task) return;
   const keys = outputKeys(task, pkg);
@@ -78,13 +89,20 @@ function checkOutput(
       place,
       problem: `task ${name} has no output ${key}${hint}`,
     });
+    return;
   }
-  const plans = (stepsByTask.get(name) ?? []).map(({ planName }) => planName);
-  if (!optional && uses.length > 0 && !uses.some(({ plan }) => plans.includes(plan))) {
-    findings.warn(
-      'output',
-      place,
-      `task ${name} does not run in plan ${uses[0]?.plan}, so it has no outputs there`,
-    );
-  }
+  const runs = usesOf(verification, task);
+  // The whole map of a task that has not run is empty, which fails nothing.
+  const read = key === undefined ? { ...reference, optional: true } : reference;
+  reportMissing(verification, read, uses, (use) => {
+    const plan = pkg.operator.plans[use.plan];
+    const orders = runs.flatMap((run) => (plan && run.plan === use.plan ? [orderOf(plan, run, use)] : []));
+    if (orders.includes('earlier') || (orders.includes('repeated') && !isReached(read, use)))
+      return undefined;
+    if (orders.length === 0)
+      return `task ${name} does not run in plan ${use.plan}, so it has no outputs there: add it to an earlier step`;
+    return orders.includes('parallel')
+      ? `task ${name} runs in parallel with this in plan ${use.plan}, so its outputs may not be there yet: move it to an earlier phase, or use strategy: serial`
+      : `task ${name} has not run yet when plan ${use.plan} reads this output: run it earlier`;
+  });
 }

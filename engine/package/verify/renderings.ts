@@ -10,12 +10,14 @@ import type { Task } from '../package.ts';
 import { resourcesOf } from '../task-fields.ts';
 import type { Verification } from './context.ts';
 import { explore, type Outcome } from './explore.ts';
+import { checkParameterRead } from './parameter-reads.ts';
 import { checkRead } from './reads.ts';
-import { usesOf } from './sites.ts';
 import { mayReadSecret } from './spec-texts.ts';
+import { isGuard, usesOf } from './uses.ts';
 
 /** An object that a template can yield. */
 export interface Rendering extends Manifest {
+  template: string;
   /** The tasks that list its template. */
   tasks: Task[];
   /** Whether the default values yield it, and no branch had to be forced. */
@@ -32,7 +34,10 @@ export function tasksByTemplate({ pkg }: Verification): Map<string, Task[]> {
 export function checkTemplate(verification: Verification, name: string, tasks: Task[]): Rendering[] {
   const { findings, pkg, warnings } = verification;
   const survey = pkg.templates.survey(name);
-  const uses = tasks.flatMap((task) => usesOf(verification, task));
+  const uses = tasks.flatMap((task) => {
+    const guarded = task.kind === 'Apply' && isGuard(task.spec.when);
+    return usesOf(verification, task).map((use) => ({ ...use, guarded: use.guarded || guarded }));
+  });
   for (const problem of survey.problems)
     findings.report(tasks.length > 0 ? 'error' : 'warning', 'template', problem);
   if (tasks.length === 0) return [];
@@ -42,6 +47,7 @@ export function checkTemplate(verification: Verification, name: string, tasks: T
     findings.error('template', { source: { name, text: hidden }, offset: 0 }, problem);
   }
   for (const reference of survey.references) checkRead(verification, reference, uses);
+  for (const reference of survey.indirect) checkParameterRead(verification, reference, uses);
   const scope = verification.sampleScope(uses[0]?.plan);
   const outcomes = explore(
     (probe) => pkg.templates.renderManifests(name, scope, probe),
@@ -50,7 +56,12 @@ export function checkTemplate(verification: Verification, name: string, tasks: T
   return outcomes.flatMap((outcome) => {
     reportLeaks(findings, outcome);
     if (survey.problems.length === 0) reportErrors(findings, outcome, survey, scope);
-    return (outcome.result ?? []).map((manifest) => ({ ...manifest, tasks, natural: outcome.natural }));
+    return (outcome.result ?? []).map((manifest) => ({
+      ...manifest,
+      template: name,
+      tasks,
+      natural: outcome.natural,
+    }));
   });
 }
 

@@ -1,11 +1,11 @@
 // Lists every CEL expression and every template string in operator.yaml and params.yaml.
 import type { Path } from '../../template/data.ts';
 import type { YamlDocument } from '../../template/yaml-read.ts';
-import { allSteps, isInLoop, type PlacedStep } from '../outline.ts';
+import { allSteps } from '../outline.ts';
 import type { Phase, Step, Task } from '../package.ts';
 import { CEL_NAMES, celTexts, templateTexts } from '../task-fields.ts';
 import type { Verification } from './context.ts';
-import type { Use } from './reads.ts';
+import { isGuard, useOf, usesOf, type Use } from './uses.ts';
 
 export interface Site {
   file: YamlDocument;
@@ -24,19 +24,20 @@ export interface TextSite extends Site {
   takesSecrets: boolean;
 }
 
-function useOf(placed: PlacedStep): Use {
-  return { plan: placed.planName, inLoop: isInLoop(placed), inFinally: !placed.phase };
-}
-
-export function usesOf({ stepsByTask }: Verification, task: Task): Use[] {
-  return (stepsByTask.get(task.name) ?? []).map(useOf);
-}
-
 export function celSites(verification: Verification): CelSite[] {
   const { operator, rules, operatorFile: file, paramsFile } = verification.definition;
   const condition = { file, gives: 'condition' as const, names: [], uses: [] };
   const control = ({ when, forEach }: Phase | Step, path: Path, use: Use): CelSite[] => [
-    ...(when === undefined ? [] : [{ ...condition, path: [...path, 'when'], text: when, uses: [use] }]),
+    ...(when === undefined
+      ? []
+      : [
+          {
+            ...condition,
+            path: [...path, 'when'],
+            text: when,
+            uses: [{ ...use, guarded: use.guarded || isGuard(forEach) }],
+          },
+        ]),
     ...(forEach === undefined
       ? []
       : [
@@ -80,6 +81,8 @@ export function celSites(verification: Verification): CelSite[] {
           plan,
           inLoop: phase.forEach !== undefined,
           inFinally: false,
+          position: [index, -1, -1],
+          guarded: false,
         }),
       ),
     ),
@@ -101,7 +104,7 @@ export function textSites(verification: Verification): TextSite[] {
       file,
       path: ['plans', plan, 'message'],
       text: message,
-      uses: [{ plan, inLoop: false, inFinally: false }],
+      uses: [{ plan, inLoop: false, inFinally: false, position: [Infinity, 0, 0] as const, guarded: false }],
       takesSecrets: false,
     })),
     ...operator.tasks.flatMap((task, index) =>

@@ -4,6 +4,7 @@ import type { Survey } from '../../template/survey.ts';
 import { SECRET_IN_SPEC } from '../../template/templates.ts';
 import type { Verification } from './context.ts';
 import { explore } from './explore.ts';
+import { checkParameterRead } from './parameter-reads.ts';
 import { checkRead } from './reads.ts';
 import { textSites } from './sites.ts';
 
@@ -25,6 +26,8 @@ export function checkSpecTexts(verification: Verification): Survey[] {
     for (const error of survey.problems) findings.error('template', inFile(error), error.problem);
     for (const reference of survey.references)
       checkRead(verification, { ...reference, place: inFile(reference) }, uses);
+    for (const reference of survey.indirect)
+      checkParameterRead(verification, { ...reference, place: inFile(reference) }, uses);
     const scope = verification.sampleScope(uses[0]?.plan);
     if (takesSecrets || survey.problems.length > 0 || !mayReadSecret(survey, scope)) return survey;
     for (const { result } of explore((probe) => pkg.templates.expandText(text, scope, probe), true)) {

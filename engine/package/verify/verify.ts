@@ -13,6 +13,7 @@ import { startVerification, type Verification } from './context.ts';
 import { checkObjects } from './objects.ts';
 import { checkTemplate, tasksByTemplate } from './renderings.ts';
 import { checkSpecTexts } from './spec-texts.ts';
+import { checkSpellings } from './spellings.ts';
 import { checkUnused } from './unused.ts';
 
 /**
@@ -48,6 +49,7 @@ async function verifyParsed(parsed: ParsedPackage, findings: Findings, warnings:
     templates.flatMap(([name, tasks]) => checkTemplate(verification, name, tasks)),
   );
   checkChildParameters(verification);
+  checkSpellings(verification);
   surveys.push(
     ...templates.filter(([, tasks]) => tasks.length > 0).map(([name]) => parsed.pkg.templates.survey(name)),
   );

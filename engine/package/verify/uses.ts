@@ -1,0 +1,76 @@
+// Where in a plan an expression is evaluated, and which tasks have run by then.
+import { compileCel, type Read } from '../../template/cel-program.ts';
+import { isConstant } from '../../template/references.ts';
+import { SourceError } from '../../template/source.ts';
+import { isInLoop, type PlacedStep } from '../outline.ts';
+import type { Phase, Plan, Step, Task } from '../package.ts';
+import type { Verification } from './context.ts';
+
+/** One of the places in a plan where an expression is evaluated. */
+export interface Use {
+  plan: string;
+  inLoop: boolean;
+  inFinally: boolean;
+  /** The indexes of the phase, the step and the task, with -1 for "before the first". `finally` follows the phases. */
+  position: readonly [number, number, number];
+  /** Under a condition that can tell one plan, or one moment of a run, from another. */
+  guarded: boolean;
+}
+
+/** How a task stands to a use. `repeated`: it runs later, but a loop or a retry can come back to the use. */
+export type Order = 'earlier' | 'repeated' | 'parallel' | 'later';
+
+function readsOf(expression: string | undefined): Read[] {
+  try {
+    return expression === undefined ? [] : compileCel(expression).reads;
+  } catch (error) {
+    // It is reported where the expression is checked.
+    if (error instanceof SourceError) return [];
+    throw error;
+  }
+}
+
+/** Whether the read can decide if some other value is there. A plain read of an output or an argument cannot. */
+export function canGuard({ name, path, optional }: Read): boolean {
+  if (name === 'outputs') return optional || path.length < 2;
+  return name === 'args' ? optional || path.length === 0 : !isConstant(name);
+}
+
+export function isGuard(...expressions: (string | undefined)[]): boolean {
+  return expressions.flatMap(readsOf).some((read) => !isConstant(read.name));
+}
+
+/** With no `task`, the use of the step's own `when` and `forEach`. */
+export function useOf(placed: PlacedStep, task = -1): Use {
+  const { planName, plan, phase, step, path } = placed;
+  const own = task < 0 ? [] : [step.when, step.forEach];
+  return {
+    plan: planName,
+    inLoop: isInLoop(placed),
+    inFinally: !phase,
+    position: [phase ? Number(path[3]) : plan.phases.length, Number(path.at(-1)), task],
+    guarded: isGuard(phase?.when, phase?.forEach, ...own),
+  };
+}
+
+/** One for each time that a step lists the task. */
+export function usesOf({ stepsByTask }: Verification, { name }: Pick<Task, 'name'>): Use[] {
+  return [...new Set(stepsByTask.get(name))].flatMap((placed) =>
+    placed.step.tasks.flatMap((each, index) => (each === name ? [useOf(placed, index)] : [])),
+  );
+}
+
+export function orderOf(plan: Plan, task: Use, use: Use): Order {
+  // The first level at which they differ: the phase, the step or the task.
+  const level = task.position.findIndex((index, at) => index !== use.position[at]);
+  const phase = plan.phases[use.position[0]];
+  const step = (phase?.steps ?? plan.finally)?.[use.position[1]];
+  const strategy = [phase && !task.inFinally && plan.strategy, step && phase?.strategy][level];
+  if (strategy === 'parallel') return 'parallel';
+  if (Number(task.position[level]) < Number(use.position[level])) return 'earlier';
+  return level !== 0 && repeats(phase, level === 1 ? undefined : step) ? 'repeated' : 'later';
+}
+
+function repeats(phase: Phase | undefined, step: Step | undefined): boolean {
+  return phase?.forEach !== undefined || step?.forEach !== undefined || Boolean(step?.retries);
+}
