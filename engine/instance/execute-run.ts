@@ -5,12 +5,10 @@ import type { Package } from '../package/package.ts';
 import { resumed } from '../plan/events.ts';
 import { initialStatus } from '../plan/initial-status.ts';
 import { RunDriver } from '../run/driver.ts';
-import { redactorOf } from '../run/redact.ts';
 import type { RunHost } from '../run/run-host.ts';
 import { StaleError } from '../run/stored-status.ts';
 import { InputError, messageOf } from '../values/errors.ts';
 import { isFinished, type PlanRun, type PlanRunStatus } from '../values/kplan-objects.ts';
-import { secretValuesOf } from './base-scope.ts';
 import type { ChildRunner } from './children.ts';
 import { rolloutReadiness } from './conditions.ts';
 import { continueAsCancelled, notePendingFinally, removeJobsOf, replacedBy } from './deleted-run.ts';
@@ -22,6 +20,7 @@ import { saveState } from './restore/restore-status.ts';
 import { isRestoredRun, statusOfRestoredRun } from './restore/restored-runs.ts';
 import { freezeInputs, scopeOf } from './run-inputs.ts';
 import { createRun, endedStatus, hasStarted, labelRun, notePending, queueOf, writeIdle } from './runs.ts';
+import { secretsOfRun } from './secrets-of-run.ts';
 import type { Session } from './session.ts';
 import { wantsOtherVersion, watchInstance } from './supersede.ts';
 
@@ -142,7 +141,7 @@ async function prepare(
   scope.run.id = replacedBy(session, run)?.run ?? scope.run.id;
   const status = stored ?? { ...firstStatus(session, run, pkg), inputs };
   if (stored) resumed(plan, status, records.now());
-  const secrets = secretValuesOf(scope);
+  const secrets = await secretsOfRun(run, account.frozen, { pkg, scope, owner: session.owner(pkg) });
   const host: RunHost = {
     records,
     cluster: account.cluster,
@@ -155,9 +154,8 @@ async function prepare(
       adopts: session.instance.spec.adopt === true && inputs.lifecycle === true,
     },
     scope,
-    redact: redactorOf(
-      secrets.some((value) => value !== null) ? [...secrets, ...(await account.frozen.all())] : [],
-    ),
+    secrets,
+    redact: secrets.redact,
     instance: instanceServices(session, account, { pkg, scope }, runChild),
     onChange(changed) {
       // A write that fails ends the session, and with it the run.

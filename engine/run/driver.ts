@@ -6,6 +6,7 @@ import { checkEnded, stopRequested } from '../plan/events.ts';
 import { TOP_FRAME } from '../plan/frame.ts';
 import type { ActiveTask } from '../plan/pass.ts';
 import { LONGEST_TIMER } from '../values/duration.ts';
+import { scopeForMessage } from '../tasks/task.ts';
 import {
   type FinalCheckStatus,
   isFinished,
@@ -18,7 +19,7 @@ import { evaluatorOf } from './evaluator.ts';
 import { failureText, TaskExecution } from './execute-task.ts';
 import { runFinalCheck } from './final-check.ts';
 import { safeMessage } from './redact.ts';
-import { type RunHost, scopeAt } from './run-host.ts';
+import { type RunHost, trueScopeAt } from './run-host.ts';
 import { RunRecord } from './run-record.ts';
 import { dropBulk, shrinkToFit } from './status-size.ts';
 import type { RunEnvironment } from './task-context.ts';
@@ -171,7 +172,10 @@ export class RunDriver {
     if (plan.message === undefined) return;
     const now = host.cluster.now();
     try {
-      const text = host.package.templates.renderText(plan.message, scopeAt(host.scope, status, TOP_FRAME));
+      const text = host.package.templates.renderText(
+        plan.message,
+        scopeForMessage(trueScopeAt(host, status, TOP_FRAME)),
+      );
       endRun(status, 'COMPLETE', now, host.redact(text).trimEnd().slice(0, 4096));
     } catch (error) {
       endRun(status, 'FAILED', now, safeMessage(`the plan's message: ${failureText(error)}`, host.redact));
