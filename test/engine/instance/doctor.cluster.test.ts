@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { leaderLease } from '../../../engine/instance/controller-presence.ts';
 import { type AppSpec, testApp } from '../../support/app.ts';
+import { kplan } from '../../support/cli.ts';
 import { eventually } from '../../support/eventually.ts';
 import { faultProxy } from '../../support/fault-proxy.ts';
 import { clusterRole, configMap, grant, secret, workload } from '../../support/manifests.ts';
@@ -30,6 +31,58 @@ async function mend({ ns }, findings) {
   expect(code, output).toBe(0);
 }
 
+function pretendController(ns) {
+  const renewTime = new Date().toISOString().replace('Z', '000Z');
+  return ns.apply({
+    apiVersion: 'coordination.k8s.io/v1',
+    kind: 'Lease',
+    metadata: leaderLease(ns.name, undefined),
+    spec: { renewTime, leaseDurationSeconds: 600 },
+  });
+}
+
+test.concurrent(
+  'the account that install makes has edit, and doctor prints what else granting roles takes',
+  async (context) => {
+    const [role, binding] = grant('reader', [
+      { apiGroups: [''], resources: ['pods'], verbs: ['get'] },
+      { apiGroups: [''], resources: ['resourcequotas'], resourceNames: ['one'], verbs: ['update'] },
+    ]);
+    const roleRef = {
+      apiGroup: 'rbac.authorization.k8s.io',
+      kind: 'ClusterRole',
+      name: 'system:auth-delegator',
+    };
+    const app = await testApp(context, {
+      apply: { roles: [role!, binding!, { ...binding, metadata: { name: 'delegate' }, roleRef }] },
+      plans: { deploy: ['roles'] },
+    });
+    await pretendController(app.ns);
+    const install = app.start('install');
+    await install.waitFor(/created ServiceAccount kplan/);
+    await eventually(async () => expect(await app.instance()).toBeDefined());
+    install.kill('SIGKILL');
+    expect((await app.ns.list('RoleBinding')).map((each) => each.roleRef.name)).toEqual(['edit']);
+
+    const found = problems(await app.exits(1, 'doctor -o json'));
+    expect(found.map(({ message }) => /may not .*?(\S+( \S+)?) in namespace/.exec(message)?.[1])).toEqual([
+      'delete roles.rbac.authorization.k8s.io',
+      'delete rolebindings.rbac.authorization.k8s.io',
+      'resourcequotas one',
+      'clusterroles.rbac.authorization.k8s.io system:auth-delegator',
+    ]);
+    await mend(app, found);
+    await eventually(() => app.ok('doctor'));
+    const rights = await app.ns.kubectl(
+      ['apply', `--as=system:serviceaccount:${app.ns.name}:kplan`, '-f', '-'],
+      {
+        input: (await kplan(['package', 'render', app.folder, '-n', app.ns.name])).stdout,
+      },
+    );
+    expect(rights.code, rights.output).toBe(0);
+  },
+);
+
 test.concurrent(
   'the commands that doctor prints give an account with no rights all that an install takes',
   async (context) => {
@@ -56,13 +109,11 @@ test.concurrent(
       plans: { deploy: ['config'] },
     });
     await app.ok('install');
-    const renewTime = new Date().toISOString().replace('Z', '000Z');
-    await app.ns.apply({
-      apiVersion: 'coordination.k8s.io/v1',
-      kind: 'Lease',
-      metadata: leaderLease(app.ns.name, undefined),
-      spec: { renewTime, leaseDurationSeconds: 600 },
-    });
+    await pretendController(app.ns);
+    // Only an install makes the account. Without it, the command executes the run.
+    expect((await app.ok('plan trigger --name deploy')).output).toContain(
+      'ServiceAccount kplan does not exist',
+    );
     expect((await app.exits(1, 'doctor')).stdout).toMatch(
       /✗ account +ServiceAccount kplan.* does not exist\n +mend: kubectl/,
     );
@@ -71,6 +122,8 @@ test.concurrent(
     await app.ns.apply(
       grant('kplan', [
         { apiGroups: [''], resources: ['configmaps', 'secrets', 'persistentvolumeclaims'], verbs },
+        { apiGroups: [''], resources: ['secrets'], verbs: ['patch'] },
+        { apiGroups: ['kplan.dev'], resources: ['operatorversions', 'instances'], verbs },
       ]),
     );
     await eventually(async () =>

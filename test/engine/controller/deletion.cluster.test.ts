@@ -1,0 +1,80 @@
+import { expect, test } from 'vitest';
+import { eventually } from '../../support/eventually.ts';
+import { clusterRole, configMap, secret } from '../../support/manifests.ts';
+import { idle, keep } from '../instance/removal/objects.ts';
+import { COMPLETE, instance, planRun, served } from './tenant.ts';
+
+const names = async (ns, kind: string) =>
+  (await ns.list(kind, 'kplan.dev/instance')).map(({ metadata }) => metadata.name);
+
+test.concurrent(
+  'a keep that is added by hand holds, with what the object needs, until it is taken off',
+  async (context) => {
+    const web = idle('web', {}, { envFrom: [{ secretRef: { name: 'login' } }] });
+    const app = await served(context, {
+      apply: { app: [web, secret('login', { A: 'b' }), configMap('config')] },
+      plans: { deploy: ['app'] },
+    });
+    const { ns } = app;
+    const whenOwners = (kind: string, name: string, count: number) =>
+      eventually(async () => expect((await ns.get(kind, name)).metadata.ownerReferences).toHaveLength(count));
+    await ns.apply(instance());
+    await app.whenReady();
+    await ns.patch('Deployment', 'web', { metadata: keep });
+    await ns.patch('ConfigMap', 'config', { metadata: keep });
+    await whenOwners('ConfigMap', 'config', 2);
+    await ns.patch('ConfigMap', 'config', { metadata: { annotations: null } });
+    await whenOwners('ConfigMap', 'config', 1);
+
+    // The run needs the Instance's copy of the package, and must not undo the protection.
+    await ns.remove('OperatorVersion', 'app-1');
+    await ns.apply(planRun('again', 'deploy'));
+    await app.whenRun('again', COMPLETE);
+    await app.whenReady();
+    expect((await app.condition('Drifted'))?.status).not.toBe('True');
+
+    await ns.remove('Instance', 'app');
+    await whenOwners('Secret', 'login', 1);
+    await eventually(async () =>
+      expect(await Promise.all(['Deployment', 'Secret', 'ConfigMap'].map((kind) => names(ns, kind)))).toEqual(
+        [['web'], ['login'], []],
+      ),
+    );
+  },
+);
+
+test.concurrent(
+  'a deletion passes an object that was refused, and waits for one that was made',
+  async (context) => {
+    const app = await served(context, {
+      apply: { role: clusterRole('{{instance.namespace}}-{{instance.name}}') },
+      plans: { deploy: ['role'] },
+    });
+    const { ns } = app;
+    await ns.apply(instance({}, { name: 'refused' }));
+    await app.whenRun('deploy', /cannot \w+ resource \\"clusterroles/);
+    await ns.remove('Instance', 'refused');
+    await eventually(async () => expect(await ns.get('Instance', 'refused')).toBeUndefined());
+    await app.controller.process.waitFor(/no record that ClusterRole \S+-refused was ever made/);
+
+    const apiGroup = 'rbac.authorization.k8s.io';
+    const binding = {
+      apiVersion: `${apiGroup}/v1`,
+      kind: 'ClusterRoleBinding',
+      metadata: { name: ns.name },
+      roleRef: { apiGroup, kind: 'ClusterRole', name: 'cluster-admin' },
+      subjects: [{ kind: 'ServiceAccount', name: 'kplan', namespace: ns.name }],
+    };
+    context.onTestFinished(() => ns.remove('ClusterRoleBinding', ns.name));
+    await ns.apply([binding, instance()]);
+    await app.whenReady();
+    await ns.remove('ClusterRoleBinding', ns.name);
+    const asAccount = `--as=system:serviceaccount:${ns.name}:kplan`;
+    await eventually(async () => expect((await ns.kubectl(['get', 'clusterroles', asAccount])).code).toBe(1));
+    await ns.remove('Instance', 'app');
+    await app.controller.process.waitFor(/"instance":"app".*cannot list clusterroles/);
+    await ns.apply(binding);
+    await eventually(async () => expect(await ns.get('Instance', 'app')).toBeUndefined());
+    expect(await ns.get('ClusterRole', `${ns.name}-app`)).toBeUndefined();
+  },
+);
