@@ -44,7 +44,7 @@ export class Term implements Office {
     ({ queue: this.queue, reporter: this.reporter } = premises);
     this.shard = territory.shard;
     // Not the term's signal: a run that is left gets one last write.
-    this.cluster = premises.cluster.with({ signal: lease.lost, beforeWrite: () => lease.assertHeld() });
+    this.cluster = premises.cluster.with({ signal: lease.lost, fence: lease });
     this.records = new Records(premises.cluster, territory);
     this.packages = new Packages(this.records.versions);
   }

@@ -127,7 +127,7 @@ async function removeObjects(
   const removeChildren = async (children: Instance[]): Promise<void> => {
     const wishes = { purge: isPurged(instance), force: isForced(instance) };
     for (const child of children) await markForUninstall(cluster, child, wishes);
-    for (const child of (await deleteObjects(cluster, children).catch(passIfForced)) ?? [])
+    for (const child of (await deleteObjects(cluster, children, { forGood: true }).catch(passIfForced)) ?? [])
       await finishChildDeletion(refOf(child), session.signal, runChild);
   };
   await deleteInStages(cluster, family, staying, {
@@ -143,7 +143,7 @@ async function removeObjects(
 async function removeRuns(session: Session): Promise<void> {
   const { records } = session;
   const remove = async (run: PlanRun): Promise<unknown> => {
-    if (run.metadata.labels?.[Label.cause]) return deleteObjects(records, [run]);
+    if (run.metadata.labels?.[Label.cause]) return deleteObjects(records, [run], { forGood: true });
     return (
       isFinished(run.status?.state) || endUnexecuted(records, run, 'CANCELLED', 'its Instance was deleted')
     );

@@ -12,6 +12,7 @@ import type { Executor, InstanceListener } from './executor.ts';
 import { FrozenValues } from './frozen-values.ts';
 import { tidyAfterTurn } from './tidy-after-turn.ts';
 import { packageFor } from './versions/package-copies.ts';
+import { takeBack } from './late-create.ts';
 
 /** The Instance's identity, and the secret values that only it may read. */
 export interface Account {
@@ -44,6 +45,7 @@ export class Session {
     const { cluster, lease } = executor;
     this.records = cluster.with({ signal: lease.lost, beforeWrite: () => lease.assertHeld() });
     this.atStart = instance;
+    this.records = cluster.with({ signal: lease.lost, fence: lease });
     this.status = structuredClone(instance.status ?? {});
     this.store = new StoredStatus(this.records, instance, this.status, {
       stillOurs: (latest) => this.claimed && sameJson(latest.status?.claim, claimOf(executor)),
@@ -72,9 +74,10 @@ export class Session {
     const { instance, executor, signal } = this;
     const name = instance.spec.serviceAccountName;
     if (this.accounts && this.accounts.name === name) return this.accounts.account;
-    const cluster = (await executor.actAs(instance)).with({
+    const cluster: Cluster = (await executor.actAs(instance)).with({
       signal,
-      beforeWrite: () => executor.lease.assertHeld(),
+      fence: executor.lease,
+      onLateCreate: (object) => takeBack(object, this, cluster),
     });
     this.accounts = { name, account: { cluster, frozen: new FrozenValues(cluster, instance.metadata) } };
     return this.accounts.account;

@@ -54,7 +54,7 @@ export async function letGo(
   }
   const needed = neededByKept(own.filter(isKept), own);
   for (const live of own.filter((object) => !isKept(object) && !needed.has(object)))
-    await attempt(refOf(live), (cluster) => deleteObjects(cluster, [live]));
+    await attempt(refOf(live), (cluster) => deleteObjects(cluster, [live], { forGood: true }));
   const release = async (): Promise<void> => {
     const latest = await records.get<Instance>(refOf(instance));
     if (!latest || latest.metadata.uid !== metadata.uid) return;

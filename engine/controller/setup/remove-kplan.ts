@@ -49,7 +49,9 @@ export function assertIdle(instances: Instance[]): void {
 }
 
 async function remove(cluster: Cluster, objects: KubeObject[], say: Say): Promise<void> {
-  await awaitGone(cluster, await deleteObjects(cluster, objects), (reason) => say(`waiting for ${reason}`));
+  await awaitGone(cluster, await deleteObjects(cluster, objects, { forGood: true }), (reason) =>
+    say(`waiting for ${reason}`),
+  );
   for (const object of objects) say(`${placed(object)} deleted`);
 }
 

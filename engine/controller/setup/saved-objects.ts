@@ -99,6 +99,6 @@ export async function restoreSaved(
         continue;
       }
     }
-    await deleteObjects(cluster, parts);
+    await deleteObjects(cluster, parts, { forGood: true });
   }
 }

@@ -31,7 +31,7 @@ export async function deleteInStages(
   };
   for (const stage of removalStages(family, staying, await derivedObjects(cluster, family, staying))) {
     await options.removeChildren(stage.filter(isInstance) as Instance[]);
-    const leaving = await deleteObjects(cluster, stage).catch(onError);
+    const leaving = await deleteObjects(cluster, stage, { forGood: true }).catch(onError);
     const awaited = leaving.filter((each) => nameOf(each) !== `Namespace ${home}`);
     await awaitGone(cluster.with({ signal: stopWaiting }), awaited, (text) => options.report(text)).catch(
       onError,
