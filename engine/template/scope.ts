@@ -14,7 +14,13 @@ export interface Scope {
   item?: Json;
   platform: { kubernetesVersion: string; clusterDomain: string; assignsUids: boolean };
   /** The names whose values are secret; `params` also covers `previous`. Authors cannot read this. */
-  secrets: { params: readonly string[]; args: readonly string[] };
+  secrets: {
+    params: readonly string[];
+    args: readonly string[];
+    /** By task, the outputs that hold a secret value. */
+    outputs?: Readonly<Record<string, readonly string[]>>;
+    item?: boolean;
+  };
   /** For previews: an output that is not there reads as a placeholder, and placeholders pass through helpers. */
   placeholders?: boolean;
   /** For predictions: the names whose values only stand in for a run's, such as `args` or `run.id`. */
@@ -44,9 +50,10 @@ export function isPlaceholder(value: Json | undefined): value is string {
   return typeof value === 'string' && /^<(?:unknown|secret) [^<>]+>$/.test(value);
 }
 
-/** The names under `params`, `previous` or `args` that hold secrets. */
+/** The names under `params`, `previous`, `args` or `outputs` that hold secrets. */
 export function secretNames(scope: Pick<Scope, 'secrets'>, root: string): readonly string[] {
   if (root === 'params' || root === 'previous') return scope.secrets.params;
+  if (root === 'outputs') return Object.keys(scope.secrets.outputs ?? {});
   return root === 'args' ? scope.secrets.args : [];
 }
 

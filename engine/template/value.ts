@@ -1,5 +1,5 @@
 import type { Json } from '../values/json.ts';
-import { childOf } from './data.ts';
+import { childOf, own } from './data.ts';
 import { secretNames, type Scope, type ScopeName } from './scope.ts';
 
 /** A value in a template, which remembers whether it was made from a secret. */
@@ -11,6 +11,8 @@ export interface Value {
   unknown?: boolean;
   /** Set on `outputs` itself, where every task has an entry. */
   holdsTasks?: boolean;
+  /** Set on `outputs` itself. */
+  secretOutputs?: Scope['secrets']['outputs'];
   /** Set on a task's outputs. */
   task?: string;
 }
@@ -26,7 +28,8 @@ export function isSecret({ secret }: Value): boolean {
 export function fieldOf(parent: Value, key: string): Value | undefined {
   const { json, secret } = parent;
   const child = key === 'length' && Array.isArray(json) ? json.length : childOf(json, key);
-  if (parent.holdsTasks) return { json: child ?? {}, secret: false, task: key };
+  if (parent.holdsTasks)
+    return { json: child ?? {}, secret: own(parent.secretOutputs ?? {}, key) ?? false, task: key };
   if (child === undefined) return undefined;
   return { json: child, secret: typeof secret === 'boolean' ? secret : secret.includes(key) };
 }
@@ -35,5 +38,9 @@ export function fieldOf(parent: Value, key: string): Value | undefined {
 export function scopeValue(scope: Scope, name: ScopeName): Value | undefined {
   const json = scope[name];
   if (json === undefined) return undefined;
-  return { json, secret: json !== null && secretNames(scope, name), holdsTasks: name === 'outputs' };
+  if (name === 'item') return { json, secret: scope.secrets.item === true };
+  const secret = json !== null && secretNames(scope, name);
+  return name === 'outputs'
+    ? { json, secret, holdsTasks: true, secretOutputs: scope.secrets.outputs }
+    : { json, secret };
 }
