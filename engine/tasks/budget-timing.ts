@@ -1,12 +1,16 @@
+// Decides when a PodDisruptionBudget is judged, since it cannot be healthy before its pods exist.
 import { type LabelSelector, selects } from '../health/label-selector.ts';
 import { podTemplateOf } from '../health/pod-template.ts';
 import { isJob } from '../objects/inventory.ts';
 import { currentOf } from '../objects/observe.ts';
 import { stamp } from '../objects/stamp.ts';
-import type { Task } from '../package/package.ts';
-import { InputError } from '../values/errors.ts';
+import { planOf } from '../package/offline-scope.ts';
+import { isUnknownAt, predictObjects } from '../package/prediction/rendering.ts';
+import { predictTasks } from '../package/prediction/tasks.ts';
 import { groupKind, type KubeObject, refOf } from '../values/kube-object.ts';
 import type { TaskContext } from './task.ts';
+
+const POD_LABELS = ['spec', 'template', 'metadata', 'labels'];
 
 export function isBudget(object: Pick<KubeObject, 'apiVersion' | 'kind'>): boolean {
   return groupKind(object) === 'PodDisruptionBudget.policy';
@@ -18,20 +22,22 @@ function covers(budget: KubeObject, workload: KubeObject): boolean {
   return pod !== undefined && !isJob(workload) && selects(selector, pod.metadata?.labels);
 }
 
-/** Undefined if the task cannot be rendered yet, so that it might apply anything. */
-function renderAhead(task: Task, context: TaskContext): KubeObject[] | undefined {
-  if (task.kind !== 'Apply') return [];
-  try {
-    const { owner, scope } = context;
-    return task.spec.resources
-      .flatMap((name) => context.package.templates.renderObjects(name, scope))
-      .map((object) =>
+/** The objects of each template that is still to be applied. Undefined for one that might yield any pod. */
+function predictAhead({ package: pkg, scope, owner, run }: TaskContext): (KubeObject[] | undefined)[] {
+  const upcoming = new Set(run.upcomingTasks());
+  // Outputs can change before a later step begins, so they rule nothing out.
+  const { item: _item, ...outer } = { ...scope, outputs: {} };
+  const tasks = [...predictTasks(pkg, planOf(pkg, scope.run.plan), outer, { cautious: true })];
+  return tasks.flatMap(({ task, scope: at, switchedOff }) => {
+    if (task.kind !== 'Apply' || switchedOff || !upcoming.has(task)) return [];
+    return task.spec.resources.map((template) => {
+      const { objects, guessed, error } = predictObjects(pkg, template, at);
+      if (error || guessed || objects.some((each) => isUnknownAt(each, POD_LABELS))) return undefined;
+      return objects.map(({ object }) =>
         stamp({ ...object, metadata: { namespace: owner.namespace, ...object.metadata } }, owner),
       );
-  } catch (error) {
-    if (error instanceof InputError) return undefined;
-    throw error;
-  }
+    });
+  });
 }
 
 /**
@@ -51,7 +57,7 @@ export async function objectsToJudge(applied: KubeObject[], context: TaskContext
   );
   const objects = [...applied, ...due];
   if (!objects.some(isBudget)) return objects;
-  const ahead = run.upcomingTasks().map((task) => renderAhead(task, context));
+  const ahead = predictAhead(context);
   const awaitsWorkload = (budget: KubeObject): boolean =>
     ahead.some((upcoming) =>
       upcoming
