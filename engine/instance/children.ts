@@ -3,6 +3,7 @@ import type { View } from '../kube/view.ts';
 import { ownerOf, owns } from '../objects/owner.ts';
 import { stamp } from '../objects/stamp.ts';
 import { writeObject } from '../objects/write.ts';
+import { childTemplate } from '../package/prediction/wanted.ts';
 import type { ChildSpec } from '../tasks/run-services.ts';
 import { type TaskContext, TaskFailure } from '../tasks/task.ts';
 import { InputError } from '../values/errors.ts';
@@ -13,16 +14,12 @@ import { conditionOf } from './conditions.ts';
 import { type InstanceName, instanceRef } from './executor.ts';
 import { adoptGiven, givenInUse, splitSecrets, storeGiven } from './given-secrets.ts';
 import { assertInstanceName } from './instance-name.ts';
+import { moveObjects } from './moved-objects.ts';
 import { storeOperatorVersion, toOperatorVersion } from './operator-versions.ts';
 import { createRun, runName, runRef } from './runs.ts';
 
 /** Does all that the child needs, if no controller will. */
 export type ChildRunner = (child: InstanceName, signal: AbortSignal) => Promise<void>;
-
-/** What stands for the template of a child Instance in the inventory. */
-export function childTemplate(task: string): string {
-  return `task:${task}`;
-}
 
 export async function rollOutChild(
   spec: ChildSpec,
@@ -38,6 +35,7 @@ export async function rollOutChild(
   // A failure from before this task is tried again; one from now on is this task's.
   if (!context.progress()) await context.checkpoint({ earlierFailure: live?.status?.failedRun ?? '' });
   const earlierFailure = context.progress()?.earlierFailure;
+  await moveObjects(spec, live, context);
   const child = await writeChild(spec, context, parent, live);
   const { failedRun, owed: [plan] = [] } = child.status ?? {};
   if (plan && failedRun && failedRun === earlierFailure && !hasNewSpec(child)) {
@@ -72,7 +70,6 @@ async function writeChild(
   };
   stamp(object, owner);
   await run.instance.inventory.add([{ template: childTemplate(spec.task), object }], {
-    templates: [childTemplate(spec.task)],
     prunable: run.prunable,
   });
   const { plain, secrets } = splitSecrets(spec.parameters, spec.package.parameters);
@@ -83,11 +80,14 @@ async function writeChild(
     givenInUse(live),
   );
   object.spec.parameters = { ...plain, ...references };
-  await storeOperatorVersion(cluster, version);
+  const existed = await storeOperatorVersion(cluster, version);
   const child = (await writeObject(cluster, object, {
     owner,
     probablyExists: live !== undefined,
   })) as Instance;
+  // Until now nothing may have used it, so it may have been cleaned up meanwhile.
+  if (existed && live?.spec.operatorVersion !== version.metadata.name)
+    await storeOperatorVersion(cluster, version);
   await adoptGiven(cluster, ownerOf(child, spec.package.operator), secrets);
   run.applied.add(child, run.timeout);
   return child;

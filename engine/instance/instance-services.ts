@@ -12,7 +12,6 @@ import {
   withYielded,
   type Yielded,
 } from '../objects/inventory.ts';
-import { isInstance } from '../objects/remove.ts';
 import type { Package } from '../package/package.ts';
 import { runRoots } from '../package/prediction/rendering.ts';
 import { Wanted } from '../package/prediction/wanted.ts';
@@ -33,9 +32,8 @@ import { wantedBefore } from './pruning/wanted-by.ts';
 import type { Account, Session } from './session.ts';
 
 function namingOf({ template, object }: Yielded, pkg: Package, wanted: Wanted): Naming {
-  // A child Instance has no template. Most templates read only values, and those need no prediction.
-  const reads =
-    isInstance(object) && !pkg.templates.names.includes(template) ? undefined : runRoots(pkg, template);
+  // A child Instance has no template, nor has what came from one. Most templates read only values, and those need no prediction.
+  const reads = pkg.templates.names.includes(template) ? runRoots(pkg, template) : undefined;
   if (reads?.length === 0 || wanted.names({ ...refOf(object), template })) return 'values';
   return !reads || reads.includes('item') ? 'item' : 'run';
 }
@@ -132,10 +130,14 @@ export function instanceServices(
       status.sources = sources;
       await session.save();
     },
-    noteApplied(object, { preserve, prunable }) {
+    noteApplied(object, { preserve, salt, prunable }) {
       const key = keyOf(refOf(object));
       if (!prunable && !escapesCollection(object) && !status.fingerprints?.[key]) return;
-      (status.fingerprints ??= {})[key] = fingerprintOf(object, pathsLeftToOthers(object, preserve, pkg));
+      (status.fingerprints ??= {})[key] = fingerprintOf(
+        object,
+        pathsLeftToOthers(object, preserve, pkg),
+        salt,
+      );
     },
     rollOutChild: (child, context) =>
       withChildRemovals(session, child, context, () =>

@@ -10,6 +10,7 @@ import { applyGivenFields, isControlledByOther, isPartOfPod } from './applying/c
 import { dropPlaceholders, leaveFilledIn, withRequiredPlaceholders } from './applying/filled-in.ts';
 import { fitToFixedFields, namingFixedFields } from './applying/fixed-fields.ts';
 import { freeNodePorts, withoutNodePorts } from './applying/held-ports.ts';
+import { isReleasedByChild } from './applying/moves.ts';
 import { patchLikeApply } from './applying/predict-apply.ts';
 import { keepsLiveSize } from './applying/size.ts';
 import type { Surroundings } from './applying/surroundings.ts';
@@ -114,7 +115,7 @@ async function update(
   options: WriteOptions,
 ): Promise<KubeObject> {
   const { owner, preserve, dryRun, warn } = options;
-  await assertWritable(live, owner, cluster);
+  await assertWritable(live, options, cluster);
   const desired = structuredClone(given);
   leaveFilledIn(desired, live);
   for (const path of withRequiredPlaceholders(given, preserve) ?? []) preserveField(desired, live, path);
@@ -175,7 +176,11 @@ export async function createOnce(cluster: Cluster, object: KubeObject, owner: Ow
   }
 }
 
-async function assertWritable(live: KubeObject, owner: Owner, cluster: Cluster): Promise<void> {
+async function assertWritable(
+  live: KubeObject,
+  { owner, surroundings }: WriteOptions,
+  cluster: Cluster,
+): Promise<void> {
   if (live.metadata.deletionTimestamp) {
     throw new NotYetError(
       `${nameOf(live)} must be gone before it is made again: ${await explainDeletion(live, cluster)}`,
@@ -183,6 +188,7 @@ async function assertWritable(live: KubeObject, owner: Owner, cluster: Cluster):
   }
   if (owns(owner, live)) return;
   if (isControlledByOther(live) && !live.metadata.labels?.[Label.instance]) return;
+  if (surroundings && (await isReleasedByChild(cluster, live, owner, surroundings))) return;
   const other = otherOwnerOf(live);
   if (other) throw new InputError(`${nameOf(live)} belongs to ${other}, so it is left alone`);
   if (!owner.adopts) {

@@ -24,7 +24,7 @@ import {
 import { TaskFailure } from '../tasks/task.ts';
 import type { FinalCheckStatus } from '../values/kplan-objects.ts';
 import { keyOf, type KubeObject, nameOf } from '../values/kube-object.ts';
-import { scopeAt } from './run-host.ts';
+import { trueScopeAt } from './run-host.ts';
 import { report, type RunEnvironment, warn } from './task-context.ts';
 
 /** An applied object as it is now; without `live` if it is gone. */
@@ -48,7 +48,7 @@ export async function runFinalCheck(
   const context = { ...host, cluster, run: { applied, instance: host.instance, timeout } };
   const options = healthOptions({
     package: host.package,
-    scope: scopeAt(host.scope, record.status, TOP_FRAME),
+    scope: trueScopeAt(host, record.status, TOP_FRAME),
   });
   const show = (message: string): void => {
     if (!signal.aborted) report(check, message, environment);
@@ -120,13 +120,13 @@ async function firstInterference(
 
 /** Whether there are pods to wait for now. It throws for a pod that nothing can restart. */
 async function restartOnOldConfig(found: Found[], context: RefreshContext): Promise<boolean> {
-  const { applied } = context.run;
+  const { applied, instance } = context.run;
   const known: Known = new Map(found.map(({ ref, live }) => [keyOf(ref), live]));
   const own = found.flatMap(({ ref, live, scaledOnly }) =>
     live && runsPods(ref) && !scaledOnly ? [live] : [],
   );
   const others = appliesConfig(applied)
-    ? await ownWorkloads(context, (entry) => !applied.has(entry) /*WANTED*/)
+    ? await ownWorkloads(context, async (entry) => !applied.has(entry) && !(await instance.isUnwanted(entry)))
     : [];
   let restarted = false;
   for (const workload of [...own, ...others]) {

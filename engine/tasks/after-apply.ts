@@ -42,7 +42,8 @@ export async function restartConfigUsers(changes: Change[], context: TaskContext
   const restarted: KubeObject[] = [];
   const workloads = await ownWorkloads(
     context,
-    (ref) => !written.has(keyOf(ref)) && !upcoming.has(keyOf(ref)) /*WANTED*/,
+    async (ref) =>
+      !written.has(keyOf(ref)) && !upcoming.has(keyOf(ref)) && !(await context.run.instance.isUnwanted(ref)),
   );
   for (const workload of workloads) {
     const sources = hashedUses(workload).map((use) => keyOf(sourceRef(workload, use)));
@@ -61,7 +62,7 @@ export async function nameHostPortHolders(changes: Change[], context: TaskContex
   if (binding.length === 0) return;
   const nodesOf = (workload: KubeObject): unknown[] =>
     ['nodeSelector', 'affinity'].map((field) => childOf(podTemplateOf(workload)?.spec, field));
-  for (const old of await ownWorkloads(context, () => false /*UNWANTED*/)) {
+  for (const old of await ownWorkloads(context, (ref) => context.run.instance.isUnwanted(ref))) {
     for (const workload of binding) {
       const port = hostPortsOf(workload).find((each) => hostPortsOf(old).includes(each));
       if (!port) continue;

@@ -83,10 +83,7 @@ async function writeAll(rendered: Yielded[], task: ApplyTask, context: TaskConte
   const prepared = await prepare(rendered, context);
   run.applied.makeRoomFor(prepared.filter(({ object }) => !isJob(object)).map(({ object }) => refOf(object)));
   const known = new Set(inventory.entriesLike(prepared).map(keyOf));
-  await Promise.all([
-    inventory.add(prepared, { templates: task.spec.resources, prunable: run.prunable }),
-    run.progressStored(),
-  ]);
+  await Promise.all([inventory.add(prepared, { prunable: run.prunable }), run.progressStored()]);
 
   const written = new Map<string, Change>();
   const hashInputs = {
@@ -97,7 +94,15 @@ async function writeAll(rendered: Yielded[], task: ApplyTask, context: TaskConte
   const options = {
     owner,
     preserve: task.spec.preserve,
-    surroundings: surroundingsOf(context.package, context.scope, () => true /*WANTED*/),
+    surroundings: surroundingsOf(
+      context.package,
+      context.scope,
+      async (ref) => !(await run.instance.isUnwanted(ref)),
+    ),
+    onRemoved: (object: KubeObject) => {
+      inventory.remove([refOf(object)]);
+      return run.instance.noteRemovals([`pruned ${nameOf(object)}`]);
+    },
     warn: (message: string) => context.warn(message),
   };
   const write = async (object: KubeObject): Promise<Change> => {
@@ -109,7 +114,7 @@ async function writeAll(rendered: Yielded[], task: ApplyTask, context: TaskConte
     const preserve = withRequiredPlaceholders(object, task.spec.preserve);
     const salt = await saltFor(object, after, context);
     run.applied.add(after, run.timeout, { before, preserve, salt });
-    run.instance.noteApplied(after, { preserve, prunable: run.prunable /*SALT*/ });
+    run.instance.noteApplied(after, { preserve, salt, prunable: run.prunable });
     await run.instance.noteSources(
       `${object.kind}/${object.metadata.name}`,
       isControlledByOther(after) ? [] : sources,

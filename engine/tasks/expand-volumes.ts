@@ -3,11 +3,11 @@ import type { StatefulSet } from '../health/built-in-kinds.ts';
 import { describeDeletion } from '../health/deletion.ts';
 import { onAbort } from '../kube/abort.ts';
 import { parseQuantity } from '../values/quantity.ts';
-import { bytesOf, growClaims, type Growth } from './grow-claims.ts';
+import { bytesOf, canLowerTo, growClaims, type Growth } from './grow-claims.ts';
 import { findOwnSet } from './own-stateful-set.ts';
 import { finishRecreation, recreate } from './recreate-stateful-set.ts';
 import { SpecFields } from './spec-fields.ts';
-import { TaskFailure, type TaskKind } from './task.ts';
+import { type TaskContext, TaskFailure, type TaskKind } from './task.ts';
 
 /** Even a forced cancel spares this long to give the pods their StatefulSet back. */
 const FORCED_STOP_MS = 10_000;
@@ -30,7 +30,7 @@ export const expandVolumes: TaskKind<ExpandVolumesTask> = {
       if (!set) return { message: `there is no StatefulSet ${name} yet` };
       if (set.metadata.deletionTimestamp)
         throw new TaskFailure(`StatefulSet ${name} is ${describeDeletion(set)}`);
-      const grown = withSize(set, growth);
+      const grown = await withSize(set, growth, context);
       await growClaims(set, growth, context);
       if (!grown) return { message: `StatefulSet ${name}: claims ${growth.claim} are at ${growth.size}` };
       await recreate(grown, context);
@@ -50,7 +50,12 @@ export const expandVolumes: TaskKind<ExpandVolumesTask> = {
 };
 
 /** A copy of the set whose claim template asks for the size; undefined if it does already. */
-function withSize(set: StatefulSet, { claim, size }: Growth): StatefulSet | undefined {
+async function withSize(
+  set: StatefulSet,
+  growth: Growth,
+  context: TaskContext,
+): Promise<StatefulSet | undefined> {
+  const { claim, size } = growth;
   const copy = structuredClone(set);
   const templates = copy.spec.volumeClaimTemplates ?? [];
   const template = templates.find(({ metadata }) => metadata.name === claim);
@@ -62,7 +67,7 @@ function withSize(set: StatefulSet, { claim, size }: Growth): StatefulSet | unde
   const { resources } = template.spec;
   const present = resources?.requests?.storage;
   if (bytesOf(present) === bytesOf(size)) return undefined;
-  if (bytesOf(present) > bytesOf(size)) {
+  if (bytesOf(present) > bytesOf(size) && !(await canLowerTo(set, growth, context))) {
     const message = `${subject}: cannot shrink claims ${claim} from ${present} to ${size}: a volume can only grow`;
     throw new TaskFailure(message, { permanent: true });
   }

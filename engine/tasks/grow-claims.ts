@@ -7,7 +7,8 @@ import { pause } from '../kube/abort.ts';
 import { ApiError, isConflict } from '../kube/errors.ts';
 import type { View } from '../kube/view.ts';
 import { withCauses } from '../objects/gather-evidence.ts';
-import { owns } from '../objects/owner.ts';
+import { childOf, holds, managersOf } from '../objects/managed-fields.ts';
+import { type Owner, owns } from '../objects/owner.ts';
 import { nameOf, refOf } from '../values/kube-object.ts';
 import { parseQuantity } from '../values/quantity.ts';
 import { assertOwned } from './own-stateful-set.ts';
@@ -26,6 +27,8 @@ interface Member {
   pod?: string;
 }
 
+const REQUEST = ['f:spec', 'f:resources', 'f:requests', 'f:storage'];
+
 /** Longer than the kubelet takes to grow a mounted file system, if the driver can do that at all. */
 const ONLINE_RESIZE_MS = 120_000;
 
@@ -33,11 +36,12 @@ export function bytesOf(size: string | undefined): number {
   return parseQuantity(size ?? '0') ?? 0;
 }
 
-/** Raises the requests of the set's claims, all or none, and waits until their volumes have grown. */
+/** Sets the requests of the set's claims, all or none, and waits until their volumes have grown. */
 export async function growClaims(set: StatefulSet, growth: Growth, context: TaskContext): Promise<void> {
   for (;;) {
     const members = await claimsOf(set, growth, context.cluster);
     const ungrown = members.filter(({ claim }) => isShort(claim, growth));
+    for (const { claim } of members) warnOfLargerRequest(claim, growth, context);
     if (ungrown.length === 0) return;
     for (const { claim, pod } of ungrown) if (pod) assertOwned(claim, context);
     try {
@@ -87,7 +91,47 @@ function isShort(claim: VolumeClaim, growth: Growth): boolean {
 }
 
 function canAsk(claim: VolumeClaim, growth: Growth, { owner }: TaskContext): boolean {
-  return asksForLess(claim, growth) && claim.status?.phase === 'Bound' && owns(owner, claim);
+  const differs = asksForLess(claim, growth) || asksInVain(claim, growth, owner);
+  return differs && claim.status?.phase === 'Bound' && owns(owner, claim);
+}
+
+function isInfeasible(claim: VolumeClaim): boolean {
+  return claim.status?.allocatedResourceStatuses?.storage?.endsWith('Infeasible') === true;
+}
+
+/** It asks for more than the size and has not got it. Someone else's request is left alone until it has failed. */
+function asksInVain(claim: VolumeClaim, { size }: Growth, { fieldManager }: Owner): boolean {
+  const asked = bytesOf(claim.spec?.resources?.requests?.storage);
+  const capacity = claim.status?.capacity?.storage;
+  if (capacity === undefined || asked <= Math.max(bytesOf(size), bytesOf(capacity))) return false;
+  const isOurs = managersOf(claim).some((each) => each.manager === fieldManager && holds(each, REQUEST));
+  return isOurs || isInfeasible(claim);
+}
+
+function warnOfLargerRequest(claim: VolumeClaim, growth: Growth, context: TaskContext): void {
+  if (isShort(claim, growth) || !asksInVain(claim, growth, context.owner)) return;
+  context.warn(
+    `${nameOf(claim)} still asks for ${claim.spec?.resources?.requests?.storage}: Kubernetes lowers a request only to a size above the ${claim.status?.capacity?.storage} that it has`,
+  );
+}
+
+/** After a request was lowered, the status tells of the old one until the resizer has seen the new. */
+function isHopeless(claim: VolumeClaim, { size }: Growth): boolean {
+  const tried = childOf(childOf(claim.status, 'allocatedResources'), 'storage');
+  return isInfeasible(claim) && bytesOf(typeof tried === 'string' ? tried : undefined) <= bytesOf(size);
+}
+
+/** Whether no claim of the set has more than the size, or waits to be made with more. */
+export async function canLowerTo(
+  set: StatefulSet,
+  growth: Growth,
+  { cluster }: TaskContext,
+): Promise<boolean> {
+  return (await claimsOf(set, growth, cluster)).every(
+    ({ claim }) =>
+      bytesOf(claim.status?.capacity?.storage ?? claim.spec?.resources?.requests?.storage) <=
+      bytesOf(growth.size),
+  );
 }
 
 async function request(claims: VolumeClaim[], { size }: Growth, context: TaskContext): Promise<void> {
@@ -117,7 +161,13 @@ async function request(claims: VolumeClaim[], { size }: Growth, context: TaskCon
 }
 
 function explainRefusal(claim: VolumeClaim, size: string, error: unknown): unknown {
-  if (!(error instanceof ApiError) || !error.serverMessage.includes('must support resize')) return error;
+  if (!(error instanceof ApiError)) return error;
+  if (error.serverMessage.includes('can not be less than previous value')) {
+    const asked = claim.spec?.resources?.requests?.storage;
+    const message = `${nameOf(claim)} asks for ${asked}, and taking that back to ${size} needs Kubernetes 1.32 or newer`;
+    return new TaskFailure(message, { permanent: true });
+  }
+  if (!error.serverMessage.includes('must support resize')) return error;
   const className = claim.spec?.storageClassName;
   const cause = className
     ? `its storage class ${className} does not allow expansion (allowVolumeExpansion)`
@@ -137,12 +187,10 @@ async function look(
   const short = (await claimsOf(set, growth, view)).filter(({ claim }) => isShort(claim, growth));
   if (short.some(({ claim }) => canAsk(claim, growth, context))) return 'ask';
   const awaited = short.filter(({ pod }) => pod);
-  const hopeless = awaited.find(({ claim }) =>
-    claim.status?.allocatedResourceStatuses?.storage?.endsWith('Infeasible'),
-  );
+  const hopeless = awaited.find(({ claim }) => isHopeless(claim, growth));
   if (hopeless) {
     return new TaskFailure(
-      because(`${nameOf(hopeless.claim)} cannot grow to ${growth.size}`, badConditions(hopeless.claim)),
+      `${because(`${nameOf(hopeless.claim)} cannot grow to ${growth.size}`, badConditions(hopeless.claim))}. Give a smaller size`,
     );
   }
   const next = awaited.find(({ claim }) => !needsRestart(claim, context));

@@ -45,14 +45,12 @@ export function runsPods(ref: ObjectRef): boolean {
 /** The Instance's workloads that the filter accepts. */
 export async function ownWorkloads(
   { cluster, owner, run }: RefreshContext,
-  accepts: (entry: Entry) => boolean,
+  accepts: (entry: Entry) => Promise<boolean>,
 ): Promise<KubeObject[]> {
-  const entries = run.instance.inventory.entries().filter((entry) => runsPods(entry) && accepts(entry));
-  const found = await readByKind(
-    entries.map((ref) => ({ ref })),
-    cluster,
-    ownedSelector(owner),
-  );
+  const accepted: { ref: ObjectRef }[] = [];
+  for (const ref of run.instance.inventory.entries().filter(runsPods))
+    if (await accepts(ref)) accepted.push({ ref });
+  const found = await readByKind(accepted, cluster, ownedSelector(owner));
   return [...found.values()].filter((object) => object !== undefined);
 }
 
@@ -66,9 +64,7 @@ export function sourceRef({ metadata }: KubeObject, { kind, name }: Use): Object
 
 function preservedIn(workload: KubeObject, { package: { operator }, run }: RefreshContext): string[] {
   const key = keyOf(refOf(workload));
-  const entry = run.instance.inventory
-    .entriesLike([{ template: '', object: workload }])
-    .find((each) => keyOf(each) === key);
+  const entry = run.instance.inventory.entries().find((each) => keyOf(each) === key);
   return operator.tasks.flatMap((task) =>
     task.kind === 'Apply' && task.spec.resources.includes(entry?.template ?? '')
       ? (task.spec.preserve ?? [])

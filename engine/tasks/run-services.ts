@@ -55,7 +55,10 @@ export interface InstanceServices {
   /** Notes the other owners' Secrets and ConfigMaps that a workload uses. */
   noteSources(workload: string, sources: Omit<Source, 'users'>[]): Promise<void>;
   /** Remembers a rollout's object as it was applied, to tell drift by. It is stored with the next write. */
-  noteApplied(object: KubeObject, how: { preserve: string[] | undefined; prunable: boolean }): void;
+  noteApplied(
+    object: KubeObject,
+    how: { preserve: string[] | undefined; salt?: string; prunable: boolean },
+  ): void;
   rollOutChild(child: ChildSpec, context: TaskContext): Promise<void>;
   cancelChild(name: string, context: TaskContext): Promise<void>;
   /** Sees a deleted child Instance through its cleanup, if no controller will. */

@@ -7,7 +7,7 @@ import { Annotation, Label } from '../../values/labels.ts';
 import { configHashOf } from '../config-hash.ts';
 import { changedPaths, preserveField } from '../field-paths.ts';
 import { applierOf, childOf, holds } from '../managed-fields.ts';
-import type { Owner } from '../owner.ts';
+import { type Owner, owns } from '../owner.ts';
 import { claimTemplatesOf } from '../stamp.ts';
 
 const FIXED_IN_STATEFUL_SET = ['serviceName', 'selector', 'podManagementPolicy', 'volumeClaimTemplates'];
@@ -31,7 +31,8 @@ export function fitToFixedFields(desired: KubeObject, live: KubeObject, owner: O
 function assertStaysHeadless(desired: KubeObject, live: KubeObject, owner: Owner): void {
   if (childOf(live.spec, 'clusterIP') !== 'None') return;
   if (childOf(desired.spec, 'clusterIP') || childOf(desired.spec, 'type') === 'ExternalName') return;
-  if (!holds(applierOf(live, owner.fieldManager), ['f:spec', 'f:clusterIP'])) return;
+  const isOurs = holds(applierOf(live, owner.fieldManager), ['f:spec', 'f:clusterIP']) || !owns(owner, live);
+  if (!isOurs && (childOf(desired.spec, 'type') ?? 'ClusterIP') === 'ClusterIP') return;
   throw new InputError(
     `${nameOf(live)}: spec.clusterIP is immutable: a headless Service cannot get an address. Rename it, or remove it first with a Delete task`,
   );

@@ -34,9 +34,9 @@ function fixedIn({ spec }: Service): string[] {
 }
 
 /** The package has dropped the Service, or has given it other ports. */
-function givesUp(holder: Service, ports: number[], { surroundings }: WriteOptions): boolean {
+async function givesUp(holder: Service, ports: number[], { surroundings }: WriteOptions): Promise<boolean> {
   if (!surroundings) return false;
-  if (!surroundings.isWanted(refOf(holder))) return !isKept(holder);
+  if (!(await surroundings.isWanted(refOf(holder)))) return !isKept(holder);
   const manifests: Service[] = (surroundings.yielded() as Service[]).filter(
     (each) => groupKind(each) === 'Service' && each.metadata.name === holder.metadata.name,
   );
@@ -105,7 +105,7 @@ export async function freeNodePorts(
     const ports = nodePortsOf(holder).filter((port) => wanted.includes(port));
     const [port] = ports;
     const [fixed] = fixedIn(holder).filter((each) => fixedIn(service).includes(each));
-    if (fixed ?? (port !== undefined && !givesUp(holder, ports, options))) {
+    if (fixed ?? (port !== undefined && !(await givesUp(holder, ports, options)))) {
       throw new InputError(
         `${nameOf(object)} needs ${fixed ?? `node port ${port}`}, which this Instance's ${nameOf(holder)} holds. If that is its old name, remove it first with a Delete task`,
       );

@@ -32,12 +32,18 @@ export async function keepsLiveSize(
   if ([desired, live].some((each) => replicasOf(each) === 0)) return false;
   const autoscalers = await autoscalersOf(live, cluster);
   if (!autoscalers) return isDropped || wasSizedByAutoscaler(live);
-  const isLeaving = (each: KubeObject): boolean =>
-    owns(owner, each) && !isKept(each) && surroundings?.isWanted(refOf(each)) === false;
-  if (!autoscalers.every(isLeaving) || surroundings?.yielded().some((each) => scales(each, live)))
-    return true;
+  for (const each of autoscalers) if (!(await isLeaving(each, options))) return true;
+  if (surroundings?.yielded().some((each) => scales(each, live))) return true;
   await removeEarly(cluster, autoscalers, options);
   return false;
+}
+
+async function isLeaving(autoscaler: KubeObject, { owner, surroundings }: WriteOptions): Promise<boolean> {
+  return (
+    owns(owner, autoscaler) &&
+    !isKept(autoscaler) &&
+    (await surroundings?.isWanted(refOf(autoscaler))) === false
+  );
 }
 
 /** Left until the pruning, an autoscaler would overwrite the size that is about to be set. */

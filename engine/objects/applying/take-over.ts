@@ -6,6 +6,7 @@ import {
   type FieldPath,
   fieldsOf,
   holds,
+  INSTANCE_LABEL,
   isKplan,
   type Manager,
   managersOf,
@@ -86,12 +87,15 @@ export function takeOver(
   const ours = applierOf(live, owner.fieldManager);
   const others = managersOf(live).filter((each) => each !== ours);
   const installers = others.filter((each) => cameBefore(each, live, owner));
+  // The object has moved here from a parent or a child.
+  const formerOwners = others
+    .filter((each) => isKplan(each) && each.manager !== owner.fieldManager && holds(each, INSTANCE_LABEL))
+    .map(({ manager }) => manager);
   const displaced = displacedFields(desired, live, (each) => isKplan(each) || installers.includes(each));
   const isGiven = (path: FieldPath): boolean => placeOf(desired, path) !== undefined;
   const takes = (manager: Manager, path: FieldPath): boolean => {
     if (displaced.some((each) => startsWith(path, each))) return true;
-    // The object has moved here from a parent or a child.
-    if (isKplan(manager) && manager.manager !== owner.fieldManager) return true;
+    if (formerOwners.includes(manager.manager)) return true;
     if (installers.includes(manager))
       return isGiven(path) || !isSpared(path, live, desired) || holds(ours, path);
     // A field that the package drops must go even if someone has also set it by hand.

@@ -1,5 +1,10 @@
 import { expect, test } from 'vitest';
-import { fingerprintOf, hasDrifted } from '../../../engine/objects/fingerprint.ts';
+import {
+  fingerprintOf,
+  hasDrifted,
+  hasLostOnlyReplicas,
+  hasSameContent,
+} from '../../../engine/objects/fingerprint.ts';
 import { secret, workload } from '../../support/manifests.ts';
 import { testNamespace } from '../../support/namespace.ts';
 import { connect } from '../kube/client.ts';
@@ -35,4 +40,22 @@ test.concurrent.for([
 test("a Secret's fingerprint owes nothing to its data", () => {
   const holding = (password: string) => fingerprintOf(secret('a', { password }), []);
   expect(holding('one')).toBe(holding('two'));
+});
+
+test("with a salt it tells a Secret's data, but only to those who have the salt", () => {
+  const holding = (password: string) => ({ ...secret('a', {}), data: { password } });
+  const fingerprint = fingerprintOf(holding('one'), [], 'salt');
+  expect(hasSameContent(holding('one'), fingerprint, 'salt')).toBe(true);
+  expect(hasSameContent(holding('two'), fingerprint, 'salt')).toBe(false);
+  expect(hasSameContent(holding('one'), fingerprint, '')).toBe(false);
+});
+
+test.concurrent('a changed size is told apart from other changes', async (context) => {
+  const ns = await testNamespace(context);
+  const cluster = await connect(context, { kubeconfig: ns.kubeconfig, namespace: ns.name });
+  const paused = { ...web, spec: { ...web.spec, paused: true } };
+  const fingerprint = fingerprintOf(await cluster.apply(paused, { fieldManager: 'kplan/a/b' }), []);
+  const after = async (spec: object) =>
+    hasLostOnlyReplicas(await ns.patch('Deployment', 'web', { spec }), fingerprint);
+  expect([await after({ replicas: 2 }), await after({ minReadySeconds: 2 })]).toEqual([true, false]);
 });

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { eventually } from '../../support/eventually.ts';
 import { faultProxy } from '../../support/fault-proxy.ts';
+import { requireKubernetes } from '../../support/kubernetes-version.ts';
 import {
   claimOf,
   crash,
@@ -153,3 +154,34 @@ test.concurrent(
     expect(await ns.log()).toEqual(['start db-0', 'start db-1', 'start db-0', 'after db-0']);
   },
 );
+
+test.concurrent('a size that was too large can be taken back', async (context) => {
+  await requireKubernetes(context, '1.32', 'lowering a failed volume request');
+  const ns = await installWithDisks(context);
+  const name = 'data-db-0';
+  const setStatus = (status: object) =>
+    ns.patch('PersistentVolumeClaim', name, { status }, { subresource: 'status' });
+  const asked = async () => (await ns.get('PersistentVolumeClaim', name)).spec.resources.requests.storage;
+  await ns.patch('PersistentVolumeClaim', name, {
+    metadata: { annotations: { 'volume.kubernetes.io/storage-provisioner': null } },
+  });
+  const tooLarge = ns.start(update('SIZE=9Ti'));
+  await tooLarge.waitFor(/growing to 9Ti/);
+  await setStatus({
+    allocatedResources: { storage: '9Ti' },
+    allocatedResourceStatuses: { storage: 'ControllerResizeInfeasible' },
+  });
+  expect(await expectExit(tooLarge.done, 1)).toContain('data-db-0 cannot grow to 9Ti');
+  expect(await expectExit(ns.kplan(update('SIZE=1Gi')), 0)).toContain('data-db-0 still asks for 9Ti');
+
+  const smaller = ns.start(update('SIZE=2Gi'));
+  await smaller.waitFor(/growing to 2Gi/);
+  expect(await asked()).toBe('2Gi');
+  await setStatus({
+    capacity: { storage: '2Gi' },
+    allocatedResources: null,
+    allocatedResourceStatuses: null,
+  });
+  await expectExit(smaller.done, 0);
+  expect(sizeOf(await ns.get('StatefulSet', 'db'))).toBe('2Gi');
+});
