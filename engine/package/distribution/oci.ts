@@ -6,7 +6,7 @@ import { InputError } from '../../values/errors.ts';
 import type { Package } from '../package.ts';
 import { jsonIn, textAt } from './http.ts';
 import { DIGEST, formatOciReference, type OciReference, parseOciReference, tagOf } from './oci-reference.ts';
-import { contentDigest, MANIFEST_TYPE, Repository } from './repository.ts';
+import { contentDigest, DeniedError, MANIFEST_TYPE, Repository } from './repository.ts';
 
 const CONFIG_TYPE = 'application/vnd.kplan.package.config.v1+json';
 const LAYER_TYPE = 'application/vnd.kplan.package.v1.tar+gzip';
@@ -28,7 +28,7 @@ async function findManifest(repository: Repository, reference: OciReference): Pr
   if (manifest || digest) return manifest;
   if (exact === undefined && validRange(version) === null)
     throw new InputError(`${version} is neither a tag nor a range of versions such as ^1.2`);
-  const tags = await repository.tags();
+  const tags = (await repository.tags()) ?? [];
   const versions = tags.map((tag) => tag.replace('_', '+'));
   const best = maxSatisfying(versions, version);
   const tag = best === null ? undefined : tagOf(best);
@@ -82,6 +82,47 @@ function artifactOf(
   return { config, manifest: Buffer.from(JSON.stringify(manifest)) };
 }
 
+/** The tag's manifest, or undefined if it surely has none. `readable`: we have just read from the repository. */
+async function lookUp(
+  tag: string,
+  repository: Repository,
+  readable = false,
+): Promise<Buffer | undefined | DeniedError> {
+  try {
+    return await repository.manifest(tag);
+  } catch (error) {
+    if (!(error instanceof DeniedError)) throw error;
+    // A virtual repository in Artifactory may deny every tag that it lacks.
+    const tags = await repository.tags().catch(() => undefined);
+    // An empty list could also be the answer to someone who may not read.
+    return tags && !tags.includes(tag) && (readable || tags.length > 0) ? undefined : error;
+  }
+}
+
+/**
+ * Docker Hub and Artifactory deny a repository that does not exist yet, as any registry denies an account that
+ * may only write. So the repository is made with what cannot replace anything, and then asked again.
+ */
+async function publishedAs(
+  tag: string,
+  repository: Repository,
+  { upload, manifest }: { upload: () => Promise<void>; manifest: Buffer },
+): Promise<Buffer | undefined> {
+  let found = await lookUp(tag, repository);
+  if (!(found instanceof DeniedError)) return found;
+  await upload();
+  found = await lookUp(tag, repository);
+  if (!(found instanceof DeniedError)) return found;
+  await repository.putManifest(contentDigest(manifest), manifest);
+  repository.forgetToken();
+  const readBack = await repository.manifest(contentDigest(manifest)).catch(() => undefined);
+  found = await lookUp(tag, repository, readBack !== undefined);
+  if (!(found instanceof DeniedError)) return found;
+  throw new InputError(
+    `${repository.name}:${tag} may be published already, so it was not pushed (--force pushes it anyway): ${found.message}`,
+  );
+}
+
 /** Without `force`, a tag that holds anything else is left alone. */
 export async function push(
   { package: pkg, archive }: { package: Package; archive: Uint8Array },
@@ -94,15 +135,17 @@ export async function push(
     throw new InputError(`${target}: push takes a tag, not a range or a digest`);
   const repository = await Repository.open(reference);
   const { config, manifest } = artifactOf(pkg, archive);
-  const existing = force ? undefined : await repository.manifest(tag);
+  let uploaded: Promise<void> | undefined;
+  const upload = (): Promise<void> =>
+    (uploaded ??= repository.putBlob(config).then(() => repository.putBlob(archive)));
+  const existing = force ? undefined : await publishedAs(tag, repository, { upload, manifest });
   // The config names the package's content, whichever gzip compressed it.
   if (existing && textAt(jsonIn(existing), 'config', 'digest') !== contentDigest(config))
     throw new InputError(
       `${repository.name}:${tag} exists with other content: raise operatorVersion, or replace it with --force`,
     );
   if (!existing) {
-    await repository.putBlob(config);
-    await repository.putBlob(archive);
+    await upload();
     await repository.putManifest(tag, manifest);
   }
   const digest = contentDigest(existing ?? manifest);

@@ -45,6 +45,9 @@ async function originOf(host: string): Promise<string> {
   }
 }
 
+/** The registry answered 401 or 403. Some say that also of what does not exist. */
+export class DeniedError extends InputError {}
+
 export class Repository {
   readonly name: string;
   private authorization?: string;
@@ -81,14 +84,17 @@ export class Repository {
     return this.verified((await this.request(`blobs/${digest}`, {}, [200])).body, digest);
   }
 
-  async tags(): Promise<string[]> {
+  /** Undefined if the registry gives no list. */
+  async tags(): Promise<string[] | undefined> {
     let tags: string[] = [];
     let next: string | undefined = 'tags/list';
     for (let page = 0; next !== undefined; page++) {
       if (page === MOST_TAG_PAGES) throw new InputError(`${this.name} has too many tags to search: name one`);
       const response: Response = await this.request(next, {}, [200, 404]);
       const listed = valueAt(jsonIn(response.body), ['tags']);
-      tags = tags.concat(Array.isArray(listed) ? listed.filter((tag) => typeof tag === 'string') : []);
+      if (page === 0 && textAt(jsonIn(response.body), 'errors', 0, 'code') === 'NAME_UNKNOWN') return [];
+      if (response.status === 404 || !(Array.isArray(listed) || listed === null)) return undefined;
+      tags = tags.concat((listed ?? []).filter((tag) => typeof tag === 'string'));
       const link = /<([^<>]+)>;\s*rel="?next/.exec(String(response.headers.link))?.[1];
       next = link && nextUrl(response.url, link).href;
     }
@@ -103,12 +109,17 @@ export class Repository {
     await this.request(url.href, { method: 'PUT', headers, body }, [201]);
   }
 
-  async putManifest(tag: string, body: Uint8Array): Promise<void> {
+  async putManifest(tagOrDigest: string, body: Uint8Array): Promise<void> {
     await this.request(
-      `manifests/${tag}`,
+      `manifests/${tagOrDigest}`,
       { method: 'PUT', headers: { 'content-type': MANIFEST_TYPE }, body },
       [201],
     );
+  }
+
+  /** A token has only the rights that there were when it was issued. */
+  forgetToken(): void {
+    this.authorization = undefined;
   }
 
   private verified(bytes: Buffer, digest: string): Buffer {
@@ -131,9 +142,10 @@ export class Repository {
     }
     if (accepted.includes(response.status)) return response;
     const said = textAt(jsonIn(response.body), 'errors', 0, 'message');
-    const advice = [401, 403].includes(response.status) ? `; ${this.advice}` : '';
+    const denied = [401, 403].includes(response.status);
+    const advice = denied ? `; ${this.advice}` : '';
     const verb = request.method ? 'push to' : 'read';
-    throw new InputError(
+    throw new (denied ? DeniedError : InputError)(
       `cannot ${verb} ${this.name}: ${statusText(response)}${said ? `: ${excerpt(said)}` : ''}${advice}`,
     );
   }

@@ -1,4 +1,5 @@
 import { appendFile, chmod, readFile, writeFile } from 'node:fs/promises';
+import { request } from 'node:http';
 import { delimiter, join } from 'node:path';
 import { expect, test, type TestContext } from 'vitest';
 import { packArchive } from '../../../../engine/package/distribution/archive.ts';
@@ -75,6 +76,48 @@ test('a published version is replaced only by force', async (context) => {
   expect((await loadPackage(name)).operator.description).toBe('A package');
   await push(await packed('1.0.0', 'Changed'), name, { force: true });
   expect((await loadPackage(name)).operator.description).toBe('Changed');
+});
+
+/** A real registry behind a front that answers the reads that `denies` picks with that status. */
+async function denying(
+  context: TestContext,
+  status: number,
+  denies: (url: string, written: string) => boolean,
+) {
+  const real = await startRegistry(context);
+  const writes: string[] = [];
+  const front = await serve(context, (incoming, response) => {
+    const { method, url = '', headers } = incoming;
+    if (method === 'GET' && denies(url, writes.join(' '))) return response.writeHead(status).end();
+    if (method === 'PUT') writes.push(url);
+    const onward = request(`http://${real.host}${url}`, { method, headers }, (reply) =>
+      reply.pipe(response.writeHead(reply.statusCode!, reply.headers)),
+    );
+    return incoming.pipe(onward);
+  });
+  return { name: `oci://${front.host}/web`, direct: `oci://${real.host}/web` };
+}
+
+test.concurrent.for([
+  ['a repository until it has a blob', 401, (_url, written) => !written],
+  ['a repository until it has a manifest', 403, (_url, written) => !written.includes('/manifests/')],
+  ['every tag that it lacks', 403, (url, written) => url.includes('/manifests/') && !written.includes(url)],
+] as const)('the first push works where the registry denies %s', async ([, status, denies], context) => {
+  const { name } = await denying(context, status, denies);
+  expect((await push(await packed('1.0.0'), name)).pushed).toBe(true);
+  await expect(push(await packed('1.0.0', 'Changed'), name)).rejects.toThrow('exists with other content');
+  expect((await loadPackage(name)).operator.description).toBe('A package');
+});
+
+test.concurrent.for([
+  ['anything', () => true, 'may be published already'],
+  ['manifests', (url) => url.includes('/manifests/'), 'may be published already'],
+  ['before it has written', (_url, written) => !written, 'exists with other content'],
+] as const)('an account that may not read %s replaces no version', async ([, denies, message], context) => {
+  const { name, direct } = await denying(context, 403, denies);
+  await push(await packed('1.0.0'), direct);
+  await expect(push(await packed('1.0.0', 'Changed'), name)).rejects.toThrow(message);
+  expect((await loadPackage(direct)).operator.description).toBe('A package');
 });
 
 test("what was altered on the registry's disk is refused", async (context) => {
