@@ -131,7 +131,13 @@ export async function startFaultProxy(options: ProxyOptions = {}) {
   }
 
   async function serve(incoming: IncomingMessage, response: ServerResponse) {
-    const { seen, fault } = await faultFor(incoming, await text(incoming), response);
+    const began = performance.now();
+    const body = await text(incoming);
+    // The server's `timeout` runs from the headers on. Passing such a request on would start it anew.
+    const timeout = /[?&]timeout=(\d+)ms/.exec(incoming.url!)?.[1];
+    if (performance.now() - began > Number(timeout))
+      return answer(response, { status: 504, reason: 'Timeout' });
+    const { seen, fault } = await faultFor(incoming, body, response);
     if (fault === 'stall') return;
     if (fault === 'drop') return void response.destroy();
     if (typeof fault === 'object') {
