@@ -2,7 +2,7 @@ import type http from 'node:http';
 import { InputError, messageOf } from '../values/errors.ts';
 import { agentFor } from '../values/net/http-agent.ts';
 import type { Connection } from './connection.ts';
-import type { Credential } from './credentials.ts';
+import type { Credential } from './sign-in/credentials.ts';
 
 /** The options that take a request to the server: a pool of sockets, which also knows the TLS settings. */
 export interface Route {

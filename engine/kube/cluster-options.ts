@@ -29,6 +29,8 @@ export interface DeleteOptions {
   resourceVersion?: string;
   /** Default: Background. With none at all, a Job would leave its pods behind. */
   propagation?: 'Background' | 'Foreground' | 'Orphan';
+  /** It does not queue behind other requests, or behind a sign-in. */
+  urgent?: boolean;
 }
 
 export interface LogOptions {

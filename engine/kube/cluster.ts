@@ -104,6 +104,16 @@ export class Cluster implements View {
     return this.shared.transport.now();
   }
 
+  /** Resolves once there is a credential, which a person may first have to sign in for. */
+  async signIn(): Promise<void> {
+    await abortable(this.shared.transport.credentials.get(), this.signals);
+  }
+
+  /** Whether the credential expires within this many milliseconds, and the next one takes a sign-in. */
+  signInIsDue(within: number): boolean {
+    return this.shared.transport.credentials.signInIsDue(within);
+  }
+
   resource(apiVersion: string, kind: string): Promise<Resource> {
     return this.shared.resources.discovery.resource(apiVersion, kind, this.signals);
   }
@@ -182,9 +192,10 @@ export class Cluster implements View {
 
   /** Returns the object if it is still terminating. A precondition that fails is a conflict. */
   async delete(ref: ObjectRef, options: DeleteOptions = {}): Promise<KubeObject | undefined> {
-    const { uid, resourceVersion, propagation = 'Background' } = options;
+    const { uid, resourceVersion, propagation = 'Background', urgent } = options;
     const answer = await this.call<KubeObject>('delete', ref, {
       method: 'DELETE',
+      urgent,
       body: { propagationPolicy: propagation, preconditions: { uid, resourceVersion } },
       retry: uid || resourceVersion ? 'safe' : undefined,
     }).catch(absent);

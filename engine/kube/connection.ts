@@ -9,6 +9,20 @@ export interface ExecPlugin {
   cluster?: object;
 }
 
+/** The kubeconfig's `auth-provider: oidc`. */
+export interface OidcLogin {
+  idToken?: string;
+  refreshToken?: string;
+  issuer?: string;
+  clientId?: string;
+  clientSecret?: string;
+  ca?: string;
+  proxyFor: (url: string) => string | undefined;
+  /** Where new tokens are stored. */
+  file: string;
+  userName: string;
+}
+
 export interface User {
   token?: string;
   tokenFile?: string;
@@ -17,7 +31,11 @@ export interface User {
   /** PEM. */
   cert?: string;
   key?: string;
+  /** Where `cert` and `key` were read from, unless the kubeconfig holds them. */
+  certFile?: string;
+  keyFile?: string;
   exec?: ExecPlugin;
+  oidc?: OidcLogin;
 }
 
 export interface Impersonation {
@@ -38,5 +56,7 @@ export interface Connection {
   serverName?: string;
   proxy?: string;
   user: User;
+  /** The same user, as the kubeconfig has it now. Undefined if that is broken, or no longer for this server. */
+  rereadUser?: () => Promise<User | undefined>;
   impersonate?: Impersonation;
 }

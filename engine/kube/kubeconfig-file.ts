@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import { decodeText } from '../values/decode-text.ts';
 import { InputError, messageOf } from '../values/errors.ts';
 import { isJsonObject, type Json, type JsonObject } from '../values/json.ts';
 
@@ -68,7 +69,7 @@ export class Section {
     if (data) return Buffer.from(data, 'base64').toString();
     const path = this.path(key);
     try {
-      return path && readFileSync(path, 'utf8');
+      return path && decodeText(readFileSync(path), path);
     } catch (error) {
       throw this.error(`cannot read ${key}: ${messageOf(error)}`);
     }
@@ -117,13 +118,13 @@ function entriesOf(root: Section, kind: string): Map<string, Section> {
   return entries;
 }
 
-function readText(file: string): string | undefined {
+/** Undefined if the file does not exist. */
+export function readText(file: string): string | undefined {
   try {
-    const bytes = readFileSync(file);
-    // Windows PowerShell's `>` writes UTF-16.
-    return bytes.toString(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf16le' : 'utf8').replace(/^\uFEFF/, '');
+    return decodeText(readFileSync(file), file);
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
+    if (error instanceof InputError) throw error;
     throw new InputError(`cannot read kubeconfig ${file}: ${messageOf(error)}`);
   }
 }

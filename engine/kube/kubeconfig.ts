@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join, sep } from 'node:path';
 import { InputError } from '../values/errors.ts';
-import type { Connection, ExecPlugin, Impersonation, User } from './connection.ts';
+import type { Connection, ExecPlugin, Impersonation, OidcLogin, User } from './connection.ts';
 import { mergeKubeconfigs, type Kubeconfig, type Section } from './kubeconfig-file.ts';
 import { proxyFor } from '../values/net/proxy.ts';
 
@@ -12,6 +12,15 @@ export interface ConnectionFlags {
   kubeconfig?: string;
   context?: string;
   namespace?: string;
+}
+
+/** Where a user was found, and for which cluster. */
+interface UserEntry {
+  files: string[];
+  cluster: Section;
+  clusterName: string;
+  userName: string;
+  env: NodeJS.ProcessEnv;
 }
 
 const POD_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
@@ -24,7 +33,7 @@ export async function loadConnection(flags: ConnectionFlags = {}, env = process.
     throw new InputError(`kubeconfig ${flags.kubeconfig} does not exist`);
   }
   const context = flags.context || config.currentContext;
-  const connection = context ? fromContext(config, context) : fromPod(env);
+  const connection = context ? fromContext(config, context, env) : fromPod(env);
   if (!connection) {
     throw new InputError(
       config.files.length > 0
@@ -65,7 +74,7 @@ function fromPod(env: NodeJS.ProcessEnv): Connection | undefined {
   };
 }
 
-function fromContext(config: Kubeconfig, name: string): Connection {
+function fromContext(config: Kubeconfig, name: string, env: NodeJS.ProcessEnv): Connection {
   const context = config.context.get(name);
   if (!context) {
     throw new InputError(`context ${JSON.stringify(name)} is not in the kubeconfig (${choices(config)})`);
@@ -79,11 +88,19 @@ function fromContext(config: Kubeconfig, name: string): Connection {
   const cluster = named('cluster');
   if (!cluster) throw context.error('it names no cluster');
   const user = named('user');
+  const entry = {
+    files: config.files,
+    cluster,
+    clusterName: context.text('cluster') ?? '',
+    userName: context.text('user') ?? '',
+    env,
+  };
   return {
     ...serverOf(cluster),
     context: name,
     namespace: context.text('namespace') ?? 'default',
-    user: user ? userOf(user, cluster) : {},
+    user: user ? userOf(user, entry) : {},
+    rereadUser: () => rereadUser(entry).catch(() => undefined),
     impersonate: user && impersonationOf(user),
   };
 }
@@ -112,28 +129,54 @@ function serverOf(cluster: Section): Omit<Connection, 'namespace' | 'user'> {
   };
 }
 
-function userOf(user: Section, cluster: Section): User {
+/** Tools write the same names for every cluster, so a credential counts only while the server is the same. */
+async function rereadUser(entry: UserEntry): Promise<User | undefined> {
+  const config = await mergeKubeconfigs(entry.files);
+  const user = config.user.get(entry.userName);
+  const sameServer = config.cluster.get(entry.clusterName)?.text('server') === entry.cluster.text('server');
+  return user && sameServer ? userOf(user, entry) : undefined;
+}
+
+function userOf(user: Section, entry: UserEntry): User {
+  const fileOf = (field: string): string | undefined =>
+    user.text(`${field}-data`) ? undefined : user.path(field);
   const cert = user.content('client-certificate');
   const key = user.content('client-key');
   if (cert && !key) throw user.error('client-certificate needs a client-key');
   return {
-    token: user.text('token') ?? providerToken(user),
+    token: user.text('token'),
     tokenFile: user.path('tokenFile'),
     username: user.text('username'),
     password: user.text('password'),
     cert,
     key: cert && key,
-    exec: user.raw('exec') === undefined ? undefined : pluginOf(user.section('exec'), cluster),
+    certFile: fileOf('client-certificate'),
+    keyFile: cert && fileOf('client-key'),
+    oidc: user.raw('auth-provider') === undefined || user.text('token') ? undefined : loginOf(user, entry),
+    exec: user.raw('exec') === undefined ? undefined : pluginOf(user.section('exec'), entry.cluster),
   };
 }
 
-/** Refreshing is left to kubectl: it can spend the refresh token, and we never write a kubeconfig. */
-function providerToken(user: Section): string | undefined {
-  if (user.raw('auth-provider') === undefined) return undefined;
-  const token = user.section('auth-provider').section('config').text('id-token');
-  if (!token)
-    throw user.error("auth-provider works only with an OIDC id-token; use your provider's exec plugin");
-  return token;
+function loginOf(user: Section, { userName, env }: UserEntry): OidcLogin {
+  const config = user.section('auth-provider').section('config');
+  const [idToken, refreshToken] = [config.text('id-token'), config.text('refresh-token')];
+  const isOidc = user.section('auth-provider').text('name') === 'oidc';
+  if (!idToken && !(isOidc && refreshToken)) {
+    throw user.error(
+      "auth-provider works only for OIDC, with an id-token or a refresh-token; use your provider's exec plugin",
+    );
+  }
+  return {
+    idToken,
+    refreshToken,
+    issuer: config.text('idp-issuer-url'),
+    clientId: config.text('client-id'),
+    clientSecret: config.text('client-secret'),
+    ca: refreshToken && config.content('idp-certificate-authority'),
+    proxyFor: (server) => proxyFor({ server }, env),
+    file: user.file,
+    userName,
+  };
 }
 
 function pluginOf(exec: Section, cluster: Section): ExecPlugin {

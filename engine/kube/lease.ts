@@ -5,7 +5,7 @@ import { refOf, type KubeObject, type ObjectRef } from '../values/kube-object.ts
 import { Label } from '../values/labels.ts';
 import { abortable, pause } from './abort.ts';
 import type { Cluster } from './cluster.ts';
-import { isConflict, isForbidden, isNotFound, LeaseLostError } from './errors.ts';
+import { isConflict, isForbidden, isNotFound, LeaseLostError, UnreachableError } from './errors.ts';
 import type { Fence } from './fence.ts';
 import { MARGIN, SentWrites } from './sent-writes.ts';
 
@@ -35,6 +35,8 @@ const USUAL_TERM = 10_000;
 const FRESH = 5000;
 // Admission webhooks may take 30 s.
 const SLOW_WRITES = { timeout: 32_000, term: 32_000 + FRESH, keptFor: 600_000 };
+// No renewal can be sent while a person signs in again, so the last ones before that ask for more time.
+const SIGN_IN_TERM = 120_000;
 // An answer may show that an object was made too late, and taking that back needs a few requests.
 const WAIT_ON_RELEASE = 10_000;
 
@@ -46,8 +48,6 @@ export class ExecutorLease implements Fence {
   /** Aborts with a LeaseLostError, also on release. */
   readonly lost = this.losing.signal;
   readonly writes = new SentWrites();
-  /** For how long after the last renewal it is held. */
-  private term = USUAL_TERM;
   private slowWritesUntil = 0;
   private readonly awaitingRenewal = new Set<() => void>();
   private watchdog?: NodeJS.Timeout;
@@ -57,10 +57,12 @@ export class ExecutorLease implements Fence {
     private readonly cluster: Cluster,
     private lease: Lease,
     private renewed: Moment,
+    /** For how long after the last renewal it is held. */
+    private term: number,
   ) {
     this.name = lease.metadata.name;
     this.namespace = lease.metadata.namespace ?? '';
-    this.extend(renewed, USUAL_TERM);
+    this.extend(renewed, term);
     void this.keepRenewing();
   }
 
@@ -71,6 +73,8 @@ export class ExecutorLease implements Fence {
       labels,
       annotations,
     } = options;
+    await cluster.signIn();
+    const term = leastTerm(cluster);
     const sent = moment();
     const now = microTime(cluster.now());
     const lease = await cluster.create<Lease>({
@@ -78,12 +82,12 @@ export class ExecutorLease implements Fence {
       metadata: { name, namespace, labels: { [Label.managedBy]: 'kplan', ...labels }, annotations },
       spec: {
         holderIdentity: options.holder ?? `${hostname()}/${process.pid}`,
-        leaseDurationSeconds: durationOf(USUAL_TERM),
+        leaseDurationSeconds: durationOf(term),
         acquireTime: now,
         renewTime: now,
       },
     });
-    const held = new ExecutorLease(cluster, lease, sent);
+    const held = new ExecutorLease(cluster, lease, sent, term);
     // If that was the first answer, the Lease was stamped before we had seen the server's clock.
     if (Math.abs(cluster.now() - Date.parse(now)) > RENEW_EVERY) await held.renew();
     return held;
@@ -124,7 +128,7 @@ export class ExecutorLease implements Fence {
     }
     await this.cluster
       .with({ signal: AbortSignal.timeout(RENEW_TIMEOUT) })
-      .delete(refOf(this.lease), { uid: this.lease.metadata.uid })
+      .delete(refOf(this.lease), { uid: this.lease.metadata.uid, urgent: true })
       .catch(() => {});
   }
 
@@ -133,7 +137,11 @@ export class ExecutorLease implements Fence {
   }
 
   private nextTerm(): number {
-    return Math.max(this.writesAreSlow() ? SLOW_WRITES.term : USUAL_TERM, this.writes.timeLeft());
+    return Math.max(
+      leastTerm(this.cluster),
+      this.writesAreSlow() ? SLOW_WRITES.term : 0,
+      this.writes.timeLeft(),
+    );
   }
 
   private lose(why: string): void {
@@ -185,6 +193,9 @@ export class ExecutorLease implements Fence {
       if (this.lost.aborted) return false;
       this.trouble = messageOf(error);
       if (isNotFound(error)) this.lose('it was deleted');
+      // Each try starts the credential plugin.
+      if (error instanceof UnreachableError && error.code === 'ECREDENTIALS')
+        await pause(RENEW_EVERY, [this.lost]);
       if (!isConflict(error)) return false;
       // Most likely an earlier renewal got through, and its reply did not.
       const current = await cluster.get<Lease>(refOf(this.lease)).catch(() => this.lease);
@@ -193,6 +204,10 @@ export class ExecutorLease implements Fence {
       return false;
     }
   }
+}
+
+function leastTerm(cluster: Cluster): number {
+  return cluster.signInIsDue(USUAL_TERM) ? SIGN_IN_TERM : USUAL_TERM;
 }
 
 function durationOf(term: number): number {

@@ -1,11 +1,12 @@
 import type { IncomingMessage } from 'node:http';
 import { isJsonObject } from '../values/json.ts';
 import type { KubeObject } from '../values/kube-object.ts';
-import { backOff, pause, throwIfAborted, type Signals } from './abort.ts';
+import { abortable, backOff, pause, throwIfAborted, type Signals } from './abort.ts';
 import { ApiError, isTransient, UnreachableError, type Action, type Status } from './errors.ts';
 import { type Answer, type Fence, type Gate, sendFenced } from './fence.ts';
+import { verdictOn } from './sign-in/credentials.ts';
 import { Slots } from './slots.ts';
-import type { Attempt, Transport } from './transport.ts';
+import type { Access, Attempt, Transport } from './transport.ts';
 
 export type Query = Record<string, string | number | boolean | undefined>;
 
@@ -23,7 +24,7 @@ export interface ApiRequest {
   timeout?: number;
   /** `safe`: sending it twice does no harm, as with any GET. `never`: not even after a 429. */
   retry?: 'safe' | 'never';
-  /** It does not queue behind other requests. */
+  /** It does not queue behind other requests, or behind a sign-in. */
   urgent?: boolean;
 }
 
@@ -121,24 +122,43 @@ export class Requester {
     return error;
   }
 
+  /** Tries once more if the credential is refused and there is another. */
   private async open(request: ApiRequest, attempt: Attempt, caller: Caller): Promise<IncomingMessage> {
-    const action = request.action ?? { verb: attempt.method, target: request.path };
-    for (let renewed = false; ; renewed = true) {
-      const access = await this.transport.access(caller.user, caller.signals);
-      if (attempt.method !== 'GET') for (const hook of caller.beforeWrite) await hook();
-      await attempt.gate?.beforeConnecting();
-      let response: IncomingMessage | undefined;
+    const { credentials } = this.transport;
+    for (let replaced = false; ; replaced = true) {
+      const access = await this.transport.access(caller.user, caller.signals, request.urgent);
       try {
-        response = await this.transport.send(access, attempt, caller.signals);
-      } finally {
-        this.observe?.(attempt.method, response?.statusCode ?? 0);
+        return await this.exchange(request, attempt, access, caller);
+      } catch (error) {
+        const verdict = verdictOn(access.credential, error);
+        if (verdict) credentials.refused(access.credential);
+        if (verdict !== 'refused' || replaced) throw error;
+        if (!(await abortable(credentials.replace(access.credential), caller.signals))) throw error;
       }
-      if (caller.onWarning) warningsOf(response).forEach((warning) => caller.onWarning?.(warning));
-      if ((response.statusCode ?? 0) < 300) return response;
-      const error = await this.refusal(response, action, caller);
-      if (error.status !== 401 || !this.transport.credentials.refused(access.credential) || renewed)
-        throw error;
     }
+  }
+
+  private async exchange(
+    request: ApiRequest,
+    attempt: Attempt,
+    access: Access,
+    caller: Caller,
+  ): Promise<IncomingMessage> {
+    if (attempt.method !== 'GET') for (const hook of caller.beforeWrite) await hook();
+    await attempt.gate?.beforeConnecting();
+    let response: IncomingMessage | undefined;
+    try {
+      response = await this.transport.send(access, attempt, caller.signals);
+    } finally {
+      this.observe?.(attempt.method, response?.statusCode ?? 0);
+    }
+    if (caller.onWarning) warningsOf(response).forEach((warning) => caller.onWarning?.(warning));
+    if ((response.statusCode ?? 0) < 300) return response;
+    throw await this.refusal(
+      response,
+      request.action ?? { verb: attempt.method, target: request.path },
+      caller,
+    );
   }
 
   private read(response: IncomingMessage, caller: Caller): Promise<string> {

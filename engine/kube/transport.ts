@@ -4,7 +4,7 @@ import { urlToHttpOptions } from 'node:url';
 import { abortable, onAbort, throwIfAborted, type Signals } from './abort.ts';
 import { openRoute, type Route } from './agent.ts';
 import type { Connection, Impersonation } from './connection.ts';
-import { Credentials, type Credential } from './credentials.ts';
+import { Credentials, type Credential } from './sign-in/credentials.ts';
 import { UnreachableError } from './errors.ts';
 import type { Gate } from './fence.ts';
 
@@ -41,7 +41,7 @@ export class Transport {
   private clockOffset = 0;
 
   constructor(readonly connection: Connection) {
-    this.credentials = new Credentials(connection.user, this.closed);
+    this.credentials = new Credentials(connection, this.closed);
     this.url = new URL(connection.server);
     const { protocol, hostname, port } = urlToHttpOptions(this.url);
     this.address = { protocol, hostname, port };
@@ -56,8 +56,8 @@ export class Transport {
     this.routing?.route.agent.destroy();
   }
 
-  async access(user: string | undefined, signals: Signals): Promise<Access> {
-    const credential = await abortable(this.credentials.get(), signals);
+  async access(user: string | undefined, signals: Signals, urgent?: boolean): Promise<Access> {
+    const credential = await abortable(this.credentials.get(urgent), signals);
     if (!this.routing || this.routing.cert !== credential.cert) {
       // Sockets made with the old certificate finish their work, and then idle out.
       this.routing = { cert: credential.cert, route: openRoute(this.connection, credential) };
@@ -153,9 +153,15 @@ function transmit(
   { gate, body }: Attempt,
   { commit, fail }: { commit: () => void; fail: (error: unknown) => void },
 ): void {
+  let over = false;
+  // A gateway may refuse a request by its headers. The body then stays here, and the connection is of no more use.
+  request.once('response', (response) => {
+    over = true;
+    if (!request.writableEnded) response.once('end', () => request.destroy());
+  });
   const step = (action: () => void): void => {
     try {
-      if (!request.destroyed) action();
+      if (!over && !request.destroyed) action();
     } catch (error) {
       fail(error);
     }

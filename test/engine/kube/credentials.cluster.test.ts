@@ -4,9 +4,12 @@ import { createServer } from 'node:http';
 import { connect as dial } from 'node:net';
 import { dirname, join } from 'node:path';
 import { expect, test, type TestContext } from 'vitest';
+import { ExecutorLease, isLive } from '../../../engine/kube/lease.ts';
 import { run } from '../../cluster/command.ts';
+import { eventually } from '../../support/eventually.ts';
 import { faultProxy } from '../../support/fault-proxy.ts';
 import { testKubeconfig } from '../../support/kubeconfig.ts';
+import { testNamespace } from '../../support/namespace.ts';
 import { writePackage } from '../../support/package-folder.ts';
 import { connect, failureOf } from './client.ts';
 
@@ -23,7 +26,7 @@ async function clientWith(context: TestContext, entries: { user: object; cluster
   const path = '/apis/authentication.k8s.io/v1/selfsubjectreviews';
   const whoAmI = async () =>
     (await cluster.request<{ status }>({ method: 'POST', path, body: {} })).status.userInfo;
-  return { folder, whoAmI };
+  return { folder, cluster, whoAmI };
 }
 
 async function server(context: TestContext) {
@@ -73,13 +76,38 @@ test.concurrent(
   },
 );
 
+test.concurrent('a sign-in that takes longer than a Lease lasts does not cost the Lease', async (context) => {
+  const [ns, { proxy, cluster: entry, token }] = await Promise.all([testNamespace(context), server(context)]);
+  const slow =
+    '#!/bin/sh\ncd "$(dirname "$0")"; [ -e first ] && mv first used && exec cat used; sleep 14; cat second';
+  const expiry = Date.now() + 3000;
+  const first = JSON.stringify({ status: { token, expirationTimestamp: new Date(expiry).toISOString() } });
+  const files = { plugin: slow, first, second: JSON.stringify({ status: { token } }) };
+  const { folder, cluster, whoAmI } = await clientWith(
+    context,
+    { cluster: entry, user: { exec: plugin } },
+    files,
+  );
+  await chmod(join(folder, 'plugin'), 0o755);
+  const lease = await ExecutorLease.acquire(cluster, { namespace: ns.name });
+  await eventually(() => expect(Date.now()).toBeGreaterThan(expiry));
+  proxy.inject({ status: 401 }, ({ path }) => path.includes('/leases/'));
+  await whoAmI();
+  expect([lease.lost.aborted, isLive(cluster, await ns.get('Lease', lease.name))]).toEqual([false, true]);
+  await eventually(async () =>
+    expect((await ns.get('Lease', lease.name)).spec.leaseDurationSeconds).toBe(13),
+  );
+});
+
 test.concurrent('a missing or broken plugin is explained, without its output', async (context) => {
   const { cluster } = await server(context);
   const user = { exec: { ...plugin, installHint: 'Get it from us.' } };
   const { folder, whoAmI } = await clientWith(context, { cluster, user }, { answer: 's3cret' });
   expect((await failureOf(whoAmI())).message).toMatch(/plugin: it is not installed. Get it from us.$/);
   await run(['sh', '-c', 'printf %s "$0" > plugin; chmod +x plugin', script], { cwd: folder });
-  expect((await failureOf(whoAmI())).message).toMatch(/plugin: it did not print an ExecCredential as JSON$/);
+  expect((await failureOf(whoAmI())).message).toMatch(
+    /plugin: it did not print an ExecCredential as JSON or YAML$/,
+  );
 });
 
 test.concurrent('as, as-groups and as-user-extra are sent', async (context) => {

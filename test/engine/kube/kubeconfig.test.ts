@@ -29,7 +29,10 @@ test('flags come before the context, and that before the defaults', async (conte
 test('files saved on Windows read the same', async (context) => {
   const text = `\uFEFF${good.replaceAll('\n', '\r\n')}`;
   for (const saved of [text, Buffer.from(text, 'utf16le')]) {
-    expect(await load(context, saved)).toEqual(await load(context, good));
+    expect(await load(context, saved)).toEqual({
+      ...(await load(context, good)),
+      rereadUser: expect.any(Function),
+    });
   }
 });
 

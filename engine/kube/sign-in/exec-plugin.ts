@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process';
-import { messageOf } from '../values/errors.ts';
-import { isJsonObject } from '../values/json.ts';
-import type { ExecPlugin } from './connection.ts';
-import { UnreachableError } from './errors.ts';
+import { messageOf } from '../../values/errors.ts';
+import { isJsonObject } from '../../values/json.ts';
+import type { ExecPlugin } from '../connection.ts';
+import { UnreachableError } from '../errors.ts';
 
 const FIELDS = ['token', 'clientCertificateData', 'clientKeyData', 'expirationTimestamp'] as const;
 type PluginStatus = Partial<Record<(typeof FIELDS)[number], string>>;
@@ -13,7 +13,7 @@ const DEADLINE = 5 * 60_000;
 /** Asks a kubeconfig's credential plugin, by the ExecCredential protocol. */
 export async function runExecPlugin(plugin: ExecPlugin, signal: AbortSignal): Promise<PluginStatus> {
   try {
-    return statusOf(await outputOf(plugin, signal));
+    return await statusOf(await outputOf(plugin, signal));
   } catch (error) {
     const missing = (error as NodeJS.ErrnoException).code === 'ENOENT';
     const cause = missing ? `it is not installed. ${plugin.installHint ?? ''}`.trim() : messageOf(error);
@@ -47,15 +47,21 @@ function outputOf(plugin: ExecPlugin, signal: AbortSignal): Promise<string> {
   }).finally(() => clearTimeout(timer));
 }
 
-function statusOf(output: string): PluginStatus {
-  let answer: unknown;
+async function parse(output: string): Promise<unknown> {
   try {
-    answer = JSON.parse(output);
+    return JSON.parse(output);
   } catch {
-    // The parser's message would quote the output, and that may be a token.
-    throw new Error('it did not print an ExecCredential as JSON');
+    const { parseDocument } = await import('yaml');
+    const document = parseDocument(output, { logLevel: 'silent' });
+    return document.errors.length === 0 ? document.toJS() : undefined;
   }
-  const given = isJsonObject(answer) && isJsonObject(answer.status) ? answer.status : {};
+}
+
+async function statusOf(output: string): Promise<PluginStatus> {
+  // A parser's message would quote the output, and that may be a token.
+  const answer = await parse(output).catch(() => undefined);
+  if (!isJsonObject(answer)) throw new Error('it did not print an ExecCredential as JSON or YAML');
+  const given = isJsonObject(answer.status) ? answer.status : {};
   const status: PluginStatus = {};
   for (const field of FIELDS) {
     const value = given[field];
