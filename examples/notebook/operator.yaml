@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../../schemas/operator.json
 apiVersion: kplan.dev/v1
 name: notebook
-operatorVersion: 1.0.0
+operatorVersion: 1.1.0
 description: Keeps notes on a disk, and serves them over HTTP.
 
 tasks:
@@ -13,14 +13,30 @@ tasks:
     kind: Exec
     spec:
       pod: '{{instance.name}}-0'
-      # The note is an argument, never part of the script. An Exec that was cut off may run again, so this one can.
+      # The note is an argument, never part of the script.
       command: [sh, -c, 'printf "%s\n" "$2" > "/notes/$1.txt"', write, '{{args.TITLE}}', '{{args.TEXT}}']
+      # Twice does the same as once, so kplan may repeat it when its result is lost.
+      idempotent: true
   - name: count
     kind: Exec
     spec:
       pod: '{{instance.name}}-0'
       command: [sh, -c, 'echo "{\"NOTES\": $(ls /notes | grep -c txt$)}"']
       outputs: true
+      idempotent: true
+  - name: fetch
+    kind: Exec
+    spec:
+      pod: '{{instance.name}}-0'
+      # Through the Service's name, as a reader would.
+      command:
+        - sh
+        - -c
+        - echo "$2" > /notes/.check && [ "$(timeout 5 wget -qO- "http://$1:8080/.check")" = "$2" ]
+        - fetch
+        - '{{instance.name}}'
+        - '{{run.id}}'
+      until: exitCode == 0
   - name: restart
     kind: Roll
     spec:
@@ -44,6 +60,13 @@ plans:
       - name: main
         steps:
           - { name: server, tasks: [server] }
+          - &check { name: check, timeout: 1m, tasks: [fetch] }
+  validation:
+    description: Writes a file, and fetches it over HTTP.
+    check: true
+    phases:
+      - name: main
+        steps: [*check]
   write:
     description: Saves a note, in place of any with the same title.
     message: 'Notes kept: {{outputs.count.NOTES}}'
@@ -61,6 +84,7 @@ plans:
       - name: main
         steps:
           - { name: restart, tasks: [restart, count] }
+          - *check
   erase:
     description: Erases all notes, once someone approves.
     phases:

@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../../schemas/operator.json
 apiVersion: kplan.dev/v1
 name: kafka
-operatorVersion: 1.0.0
+operatorVersion: 1.1.0
 appVersion: 4.3.2
 kubernetesVersion: '>=1.27'
 description: Apache Kafka in KRaft mode, with rolls that wait for replicas and shrinking that first moves partitions off
@@ -21,6 +21,24 @@ x-gated-roll: &gated-roll
   after: [bash, /etc/kplan/kafka/gate.sh, after]
   last: [bash, /etc/kplan/kafka/is-active-controller.sh]
 
+x-check-phase: &check-phase
+  name: connection
+  steps:
+    - name: write-and-read
+      timeout: 10m
+      tasks: [check]
+
+# Kubernetes finds nothing wrong with a set that was scaled down by hand, or with a Service that leads nowhere.
+health:
+  - apiVersion: apps/v1
+    kind: StatefulSet
+    healthy: "object.spec.replicas >= (object.metadata.name.endsWith('-broker') ? params.BROKERS : params.CONTROLLERS)"
+  - apiVersion: v1
+    kind: Service
+    healthy: >-
+      object.spec.ports.all(each, !(each.port in [9090, 9091, 9092]) || string(each.targetPort) == string(each.port))
+      && size(object.spec.selector) == 3 && object.spec.selector['app.kubernetes.io/instance'] == instance.name
+
 tasks:
   # What is there now. After an interrupted run, neither the old nor the new parameters say that.
   - name: brokers
@@ -34,6 +52,9 @@ tasks:
       outputs:
         exist: object != null
         count: 'object == null ? 0 : object.spec.replicas'
+        authorities: >-
+          object != null && has(object.metadata.annotations) && 'kafka.kplan.dev/authorities' in object.metadata.annotations
+          ? object.metadata.annotations['kafka.kplan.dev/authorities'] : ''
   - name: controllers
     kind: Wait
     spec:
@@ -56,6 +77,7 @@ tasks:
       optional: true
       until: 'true'
       outputs:
+        exist: size(objects) > 0
         surplus: objects.map(claim, int(claim.metadata.name.split('-').reverse()[0])).filter(id, id >= params.BROKERS)
   - name: no-forgotten-disks
     kind: Assert
@@ -64,6 +86,22 @@ tasks:
       message: >-
         There are disks of an earlier installation with more than {{params.BROKERS}} brokers, which may hold partitions.
         Set BROKERS to their number, and lower it afterwards.
+
+  # Settings and certificates
+  - name: job-files
+    kind: Apply
+    spec:
+      resources: [job-files.yaml]
+  - name: trial
+    kind: Apply
+    spec:
+      resources: [try-settings-job.yaml]
+  - name: certificates-in-use
+    kind: Exec
+    spec:
+      <<: *on-first-broker
+      pod: '{{instance.name}}-{{item}}'
+      command: [bash, /etc/kplan/kafka/certificates-in-use.sh]
 
   # Disks
   - name: grow-broker-disks
@@ -194,6 +232,11 @@ tasks:
     kind: Apply
     spec:
       resources: [validation-job.yaml]
+  - name: check
+    description: The same, for the plans that take no CLIENT_SECRET.
+    kind: Apply
+    spec:
+      resources: [check-job.yaml]
 
   # Finalising an upgrade
   - name: servers
@@ -248,11 +291,20 @@ plans:
         steps:
           - name: observe
             timeout: 2m
-            tasks: [brokers, controllers, claims, no-forgotten-disks]
+            tasks: [brokers, controllers, claims, no-forgotten-disks, job-files]
           - name: topics-fit
             when: &shrinking outputs.brokers.count > params.BROKERS
             timeout: 5m
             tasks: [topics-fit]
+          - name: try-settings
+            description: Before the servers' ConfigMap and template change, because any pod that restarts takes those.
+            when: >-
+              params.TLS_SECRET != null || previous == null || [
+              'IMAGE', 'IMAGE_PULL_POLICY', 'IMAGE_PULL_SECRETS', 'SERVER_CONFIG', 'AUTHENTICATION', 'METRICS', 'RESOURCES',
+              'HEAP_OPTIONS', 'JVM_OPTIONS', 'GC_OPTIONS', 'NODE_SELECTOR', 'TOLERATIONS', 'PRIORITY_CLASS', 'RUN_AS_USER'
+              ].exists(name, params[name] != previous[name])
+            timeout: 15m
+            tasks: [trial]
       # Before the shrink, which fills the disks that stay.
       - name: disks
         steps:
@@ -300,6 +352,17 @@ plans:
           - name: controllers-ready
             when: params.SEPARATE_CONTROLLERS
             tasks: [controllers-ready]
+          - name: kept-disks
+            when: '!outputs.brokers.exist && outputs.claims.exist'
+            timeout: 30m
+            tasks: [grow-controller-disks, grow-broker-disks]
+          - name: certificates
+            when: params.TLS_SECRET != null
+            forEach: >-
+              range(0, params.BROKERS).map(n, 'broker-' + string(n))
+              + range(0, params.SEPARATE_CONTROLLERS && params.INTERNAL_TLS ? params.CONTROLLERS : 0).map(n, 'controller-' + string(n))
+            timeout: 5m
+            tasks: [certificates-in-use]
       - name: contents
         steps:
           - name: min-in-sync
@@ -314,6 +377,7 @@ plans:
             when: size(params.TOPICS) > 0
             timeout: 1h
             tasks: [topics]
+      - *check-phase
 
   restart:
     description: Restarts every server, one at a time and the active controller last.
@@ -327,6 +391,7 @@ plans:
           - name: brokers
             timeout: 6h
             tasks: [roll-brokers]
+      - *check-phase
 
   rebalance:
     description: Spreads replicas and leaders evenly over the brokers.
@@ -344,9 +409,10 @@ plans:
     phases:
       - name: topics
         steps: [*topics]
+      - *check-phase
 
   users:
-    description: Gives each user in USERS_SECRET the password that it holds now.
+    description: Gives each user in USERS_SECRET the password that it holds now, and removes those that have left it.
     phases:
       - name: users
         steps:
@@ -391,10 +457,11 @@ plans:
       Wrote and read {{outputs.validation.RECORDS}} records through the {{outputs.validation.LISTENER}} listener.
       Connect with bootstrap.servers={{outputs.validation.BOOTSTRAP}} security.protocol={{outputs.validation.PROTOCOL}}
       {{~#if params.USERS_SECRET}} sasl.mechanism=SCRAM-SHA-512{{/if}}
+    check: true
     parameters:
       - name: CLIENT_SECRET
         required: false
-        description: With AUTHENTICATION=tls, a Secret with a client's tls.crt and tls.key. Unset, the internal listener is used.
+        description: With AUTHENTICATION=tls, a Secret with a client's tls.crt and tls.key. Unset, the records go through the internal listener.
     phases:
       - name: connection
         steps:

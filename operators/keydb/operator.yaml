@@ -1,9 +1,10 @@
 # yaml-language-server: $schema=../../schemas/operator.json
 apiVersion: kplan.dev/v1
 name: keydb
-operatorVersion: 1.0.0
+operatorVersion: 1.1.0
 appVersion: 6.3.4
-kubernetesVersion: '>=1.28'
+# Passwords reach the servers through an Exec's stdin.
+kubernetesVersion: '>=1.30'
 description: KeyDB, standalone or multimaster, or a standalone Valkey
 
 x-in-first-server: &in-first-server
@@ -14,7 +15,16 @@ x-gates: &gates
   statefulSet: '{{instance.name}}'
   container: server
   before: [sh, /etc/kplan/peers.sh, whole, '{{min outputs.observed.REPLICAS params.REPLICAS}}']
-  after: [sh, /etc/kplan/peers.sh, joined, '{{min outputs.observed.REPLICAS params.REPLICAS}}']
+  after: [sh, /etc/kplan/probe.sh, admits, '{{min outputs.observed.REPLICAS params.REPLICAS}}']
+
+# Kubernetes finds nothing wrong with a set of no servers, or with a Service that leads nowhere.
+health:
+  - { apiVersion: apps/v1, kind: StatefulSet, healthy: object.spec.replicas > 0 }
+  - apiVersion: v1
+    kind: Service
+    healthy: >-
+      object.spec.ports.all(each, !(each.port in [6379]) || string(each.targetPort) == string(each.port))
+      && size(object.spec.selector) == 3 && object.spec.selector['app.kubernetes.io/instance'] == instance.name
 
 tasks:
   # Loops take their bounds from here, because a run that died may have left any size behind.
@@ -31,6 +41,9 @@ tasks:
         REPLICAS: 'object == null ? params.REPLICAS : object.spec.replicas'
 
   # Servers
+  - name: job-files
+    kind: Apply
+    spec: { resources: [job-files.yaml] }
   - name: try-settings
     kind: Apply
     spec: { resources: [try-settings-job.yaml] }
@@ -217,9 +230,8 @@ plans:
       - name: servers
         steps:
           - *observe
-          - name: prepare
-            when: outputs.observed.EXISTS
-            tasks: [try-settings, disks]
+          - { name: try-settings, timeout: 10m, tasks: [job-files, try-settings] }
+          - { name: disks, when: outputs.observed.EXISTS, tasks: [disks] }
           - { name: apply, tasks: [network-policy, servers] }
       - name: hand-over
         forEach: range(params.REPLICAS, outputs.observed.REPLICAS)
@@ -248,6 +260,7 @@ plans:
             tasks: [clear-disk]
           - *scale
           - *link
+          - { name: kept-disks, when: '!outputs.observed.EXISTS', tasks: [disks] }
       # A password that comes by valueFrom changes through this plan.
       - *password-phase
       - *validation-phase
@@ -255,7 +268,7 @@ plans:
   rotate-password:
     description: Adds the new password everywhere, publishes it, waits, and drops the old one.
     message: The Secret {{instance.name}}-client holds the only password that clients can use
-    phases: [*password-phase]
+    phases: [*password-phase, *validation-phase]
 
   restart:
     description: Replaces the servers one at a time, each only while all links are up.
@@ -264,10 +277,12 @@ plans:
         steps:
           - *observe
           - { name: roll, timeout: 1h, tasks: [roll-all] }
+      - *validation-phase
 
   validation:
     description: Writes to each server and reads from all.
     message: *how-to-connect
+    check: true
     phases: [*validation-phase]
 
   backup:

@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../../schemas/operator.json
 apiVersion: kplan.dev/v1
 name: schema-registry
-operatorVersion: 1.0.0
+operatorVersion: 1.1.0
 appVersion: 8.1.0
 kubernetesVersion: '>=1.28'
 description: Confluent Schema Registry or Karapace, on a kplan Kafka, a Strimzi Kafka or any other
@@ -19,6 +19,13 @@ health:
     kind: KafkaUser
     healthy: object.status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')
   - { <<: *user-health, apiVersion: kafka.strimzi.io/v1beta2 }
+  # Kubernetes finds nothing wrong with a Deployment of no pods, or with a Service that leads nowhere.
+  - { apiVersion: apps/v1, kind: Deployment, healthy: object.spec.replicas > 0 }
+  - apiVersion: v1
+    kind: Service
+    healthy: >-
+      object.spec.ports.all(each, !(each.port in [8081]) || string(each.targetPort) == string(each.port))
+      && size(object.spec.selector) == 3 && object.spec.selector['app.kubernetes.io/instance'] == instance.name
 
 tasks:
   # A kplan Kafka
@@ -156,6 +163,11 @@ x-compatibility-phase: &compatibility-phase
   steps:
     - { name: set-and-read-back, timeout: 10m, tasks: [compatibility] }
 
+x-validation-phase: &validation-phase
+  name: validation
+  steps:
+    - { name: write-and-read, timeout: 10m, tasks: [validate] }
+
 x-how-to-connect: &how-to-connect >-
   The registry is at http://{{instance.name}}.{{instance.namespace}}.svc.{{platform.clusterDomain}}:8081
 
@@ -188,16 +200,15 @@ plans:
           - { name: topic, timeout: 10m, tasks: [scripts, topic] }
           - { name: pods, tasks: [network-policy, registry] }
       - *compatibility-phase
+      - *validation-phase
 
   compatibility:
     description: Stores the global compatibility level and reads it back.
     message: The compatibility level is {{outputs.compatibility.LEVEL}}
-    phases: [*compatibility-phase]
+    phases: [*compatibility-phase, *validation-phase]
 
   validation:
     description: Registers a schema, reads it back and removes it.
     message: *how-to-connect
-    phases:
-      - name: validation
-        steps:
-          - { name: write-and-read, timeout: 10m, tasks: [validate] }
+    check: true
+    phases: [*validation-phase]

@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../../schemas/operator.json
 apiVersion: kplan.dev/v1
 name: zookeeper
-operatorVersion: 1.0.0
+operatorVersion: 1.1.0
 appVersion: '3.9'
 kubernetesVersion: '>=1.27'
 description: A ZooKeeper ensemble that grows, shrinks and restarts without losing its quorum
@@ -17,6 +17,22 @@ x-on-first-server: &on-first-server
 x-backup-name: &backup-name
   name: NAME
   pattern: '^[A-Za-z0-9][A-Za-z0-9_.-]{0,99}$'
+
+x-validation-phase: &validation-phase
+  name: connection
+  steps:
+    - name: write-and-read
+      timeout: 5m
+      tasks: [validation]
+
+# Kubernetes finds nothing wrong with a set of no servers, or with a Service that leads nowhere.
+health:
+  - { apiVersion: apps/v1, kind: StatefulSet, healthy: object.spec.replicas > 0 }
+  - apiVersion: v1
+    kind: Service
+    healthy: >-
+      object.spec.ports.all(each, !(each.port in [2181, 2888, 3888]) || string(each.targetPort) == string(each.port))
+      && size(object.spec.selector) == 3 && object.spec.selector['app.kubernetes.io/instance'] == instance.name
 
 tasks:
   # What is there now. After an interrupted run, neither the old nor the new parameters say that.
@@ -71,6 +87,10 @@ tasks:
       outputs: true
 
   # Objects
+  - name: job-files
+    kind: Apply
+    spec:
+      resources: [job-files.yaml]
   - name: settings
     kind: Apply
     spec:
@@ -117,7 +137,7 @@ tasks:
       statefulSet: '{{instance.name}}'
       container: zookeeper
       before: [bash, /etc/kplan/probe.sh, all-serve]
-      after: [bash, /etc/kplan/probe.sh, serves]
+      after: [bash, /etc/kplan/probe.sh, admits]
       last: [bash, /etc/kplan/probe.sh, leads]
       all: '{{eq run.plan "restart"}}'
   - name: all-serve
@@ -152,6 +172,10 @@ tasks:
       command: [bash, /etc/kplan/members.sh, remove, '{{item}}']
 
   # Jobs
+  - name: try-settings
+    kind: Apply
+    spec:
+      resources: [try-settings-job.yaml]
   - name: validation
     kind: Apply
     spec:
@@ -204,7 +228,16 @@ plans:
         steps:
           - name: observe
             timeout: 2m
-            tasks: [servers, disks, pods]
+            tasks: [servers, disks, pods, job-files]
+          - name: try-settings
+            description: Before the servers' ConfigMap and template change, because any pod that restarts takes those.
+            when: >-
+              previous == null || [
+              'IMAGE', 'IMAGE_PULL_POLICY', 'IMAGE_PULL_SECRETS', 'SERVER_CONFIG', 'METRICS', 'RESOURCES', 'HEAP_OPTIONS',
+              'JVM_OPTIONS', 'NODE_SELECTOR', 'TOLERATIONS', 'PRIORITY_CLASS', 'RUN_AS_USER'
+              ].exists(name, params[name] != previous[name])
+            timeout: 10m
+            tasks: [try-settings]
           - name: grow-disks
             when: outputs.servers.exist
             timeout: 30m
@@ -250,6 +283,10 @@ plans:
             tasks: [roll]
           - name: quorum
             tasks: [ready, end-founding]
+          - name: grow-kept-disks
+            when: '!outputs.servers.exist && outputs.disks.count > 0'
+            timeout: 30m
+            tasks: [grow-disks]
           - name: members
             description: In a new ensemble they are the founders.
             when: outputs.servers.exist || outputs.disks.count > 0
@@ -265,6 +302,7 @@ plans:
             atomic: true
             timeout: 5m
             tasks: [add-member, all-serve]
+      - *validation-phase
 
   restart:
     description: Restarts every server, one at a time and the leader last.
@@ -274,16 +312,13 @@ plans:
           - name: roll
             timeout: 2h
             tasks: [roll, all-serve]
+      - *validation-phase
 
   validation:
     description: Writes a znode, reads it back from every server, and prints the connection URI.
     message: 'Wrote a znode and read it from all {{outputs.validation.SERVERS}} servers. Connection URI: {{outputs.validation.URI}}'
-    phases:
-      - name: connection
-        steps:
-          - name: write-and-read
-            timeout: 5m
-            tasks: [validation]
+    check: true
+    phases: [*validation-phase]
 
   backup:
     description: Saves all znodes to the backup claim, while the ensemble goes on serving.
@@ -341,3 +376,4 @@ plans:
           - name: first-server
             tasks: [disks, start-all, members]
       - *grow
+      - *validation-phase

@@ -22,5 +22,5 @@ test('validation prints the URI of a new ZooKeeper, and fails once its quorum is
   expect(output).toContain('container validation exited with 1');
   expect(output).toContain(`${instance}-2 is not serving requests`);
   expect(output).not.toContain('Connection URI');
-  expect(await ns.list('Job')).toMatchObject({ length: 2 });
+  expect(await ns.list('Job', 'kplan.dev/plan=validation')).toMatchObject({ length: 2 });
 });

@@ -26,3 +26,14 @@ export async function makeCertificate(subject: string, issuer?: Certificate, hos
     await rm(cwd, { recursive: true });
   }
 }
+
+/** `openssl req` makes none that has expired, so this signs one again. */
+export async function expired({ cert, key }: Certificate) {
+  const cwd = await mkdtemp(join(tmpdir(), 'kplan-certificate-'));
+  const script = 'printf %s "$KEY" >key; printf %s "$CERT" | openssl x509 -key key -days -1';
+  try {
+    return { cert: await run(['sh', '-c', script], { cwd, env: { CERT: cert, KEY: key } }), key };
+  } finally {
+    await rm(cwd, { recursive: true });
+  }
+}

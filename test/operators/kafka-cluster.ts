@@ -1,6 +1,7 @@
 // What the Kafka tests share: an Instance, and ways to look at it that owe nothing to the package's scripts.
 import { expect } from 'vitest';
 import type { TestNamespace } from '../support/namespace.ts';
+import { assign } from './instance-commands.ts';
 
 const lean = { requests: { cpu: '10m', memory: '128Mi' }, limits: { memory: '1Gi' } };
 
@@ -20,19 +21,19 @@ export const small = {
   },
 };
 
-const asFlags = (values: object) =>
-  Object.entries(values).flatMap(([key, value]) => [
-    '-p',
-    `${key}=${typeof value === 'string' ? value : JSON.stringify(value)}`,
-  ]);
-
 const instance = ['--instance', 'events'];
 
 /** Command lines for the Instance `events`. */
 export const command = {
-  install: (values: object) => ['install', 'kafka', ...instance, ...asFlags({ ...small, ...values })],
-  update: (values: object) => ['update', ...instance, ...asFlags(values)],
-  trigger: (plan: string, args = {}) => ['plan', 'trigger', '--name', plan, ...instance, ...asFlags(args)],
+  install: (values: object, source = 'kafka') => [
+    'install',
+    source,
+    ...instance,
+    ...assign({ ...small, ...values }),
+  ],
+  upgrade: (values: object) => ['upgrade', 'kafka', ...instance, ...assign(values)],
+  update: (values: object) => ['update', ...instance, ...assign(values)],
+  trigger: (plan: string, args = {}) => ['plan', 'trigger', '--name', plan, ...instance, ...assign(args)],
   plan: (verb: string) => ['plan', verb, ...instance],
 };
 

@@ -6,19 +6,32 @@ import { eventually } from '../support/eventually.ts';
 import { createNamespace, restricted, type TestNamespace } from '../support/namespace.ts';
 import { requireRealPods } from '../support/real-pods.ts';
 import { command, type Kafka, kafkaIn } from './kafka-cluster.ts';
-import { makeCertificate } from './certificates.ts';
+import { expired, makeCertificate } from './certificates.ts';
+import { whatServersGet } from './instance-commands.ts';
 
 const awkwardPassword = String.raw`a b"c\d,e=[f]$g'`;
 
 let ns: TestNamespace;
 let kafka: Kafka;
+let hosts: string[];
+let authority;
+let server;
 
-const secret = (name: string, stringData: object) =>
-  ns.apply({ apiVersion: 'v1', kind: 'Secret', metadata: { name }, stringData });
+/** Through `data`, since a key that leaves `stringData` stays in the Secret. */
+function secret(name: string, values: Record<string, string>) {
+  const data = Object.fromEntries(Object.entries(values).map(([key, value]) => [key, btoa(value)]));
+  return ns.apply({ apiVersion: 'v1', kind: 'Secret', metadata: { name }, data });
+}
+
+const giveServers = ({ cert, key }, trusted = authority.cert) =>
+  secret('tls', { 'tls.crt': cert, 'tls.key': key, 'ca.crt': trusted });
 
 /** Lists the topics through the client listener. */
 function connect(...settings: string[]) {
-  const common = ['ssl.truststore.type=PEM', 'ssl.truststore.location=/etc/kplan/tls/ca.crt'];
+  const common = [
+    'ssl.truststore.type=PEM',
+    'ssl.truststore.location=/var/lib/kafka/data/certificates/tls/ca.crt',
+  ];
   return kafka.attempt(
     `cat >/tmp/client; kafka-topics.sh --bootstrap-server events-bootstrap.${ns.name}.svc:9092 --command-config /tmp/client --list`,
     [...common, ...settings].join('\n'),
@@ -36,13 +49,13 @@ beforeAll(async () => {
   await ensureImage(image);
   ns = await createNamespace({ labels: restricted });
   kafka = kafkaIn(ns);
-  const hosts = ['events-bootstrap', '*.events-brokers', '*.events-controllers'].map(
+  hosts = ['events-bootstrap', '*.events-brokers', '*.events-controllers'].map(
     (host) => `${host}.${ns.name}.svc`,
   );
-  const authority = await makeCertificate('servers');
-  const server = await makeCertificate('events', authority, hosts);
-  await secret('tls', { 'tls.crt': server.cert, 'tls.key': server.key, 'ca.crt': authority.cert });
-  await secret('users', { alice: awkwardPassword, bob: 'first\n' });
+  authority = await makeCertificate('servers');
+  server = await makeCertificate('events', authority, hosts);
+  await giveServers(server);
+  await secret('users', { alice: awkwardPassword, bob: 'first\n', carol: 'leaving' });
 });
 beforeEach(requireRealPods);
 afterAll(() => ns.close());
@@ -74,9 +87,40 @@ test('an install with a wrong image is mended by an update, and serves SCRAM ove
     'events-controller-0',
   ]);
   expect(await kafka.succeed(command.trigger('validation'))).toContain(
-    'security.protocol=SASL_SSL sasl.mechanism=SCRAM-SHA-512',
+    `bootstrap.servers=events-bootstrap.${ns.name}.svc:9092 security.protocol=SASL_SSL sasl.mechanism=SCRAM-SHA-512`,
   );
   expect((await logIn('bob', 'first')).stdout).toContain('pair');
+});
+
+test('a certificate that would lock anyone out reaches no server, not even one that restarts', async () => {
+  const given = await whatServersGet(ns, 'events-broker', 'events-config');
+  const pods = await kafka.uids();
+  const other = await makeCertificate('others');
+  const foreign = await makeCertificate('events', other, hosts);
+  const nameless = await makeCertificate('events', authority, hosts.slice(0, 1));
+  const cases = [
+    [await expired(server), authority.cert, 'expired at'],
+    [{ ...server, key: foreign.key }, authority.cert, 'is not the key of its certificate'],
+    [foreign, authority.cert, 'does not sign its certificate'],
+    [foreign, other.cert, 'does not sign the certificate of the running servers'],
+    [foreign, authority.cert + other.cert, 'running servers do not trust the authority'],
+    [nameless, authority.cert, `does not name events-broker-0.events-brokers.${ns.name}.svc`],
+  ];
+  for (const [certificate, trusted, reason] of cases) {
+    await giveServers(certificate, trusted);
+    expect(await kafka.fail(command.trigger('deploy'))).toContain(reason);
+  }
+  expect(await whatServersGet(ns, 'events-broker', 'events-config')).toEqual(given);
+  expect(await kafka.uids()).toEqual(pods);
+
+  await ns.kubectl(['delete', 'pod', 'events-broker-1']);
+  await eventually(
+    async () => expect((await ns.get('Pod', 'events-broker-1')).status.containerStatuses[0].ready).toBe(true),
+    { timeout: 300_000 },
+  );
+  await giveServers(server);
+  await kafka.succeed(command.plan('resume'));
+  expect(await ns.logs('events-broker-1')).toContain('This server keeps its earlier ones');
 });
 
 test('passwords change and users go with no restart', async () => {
@@ -85,6 +129,7 @@ test('passwords change and users go with no restart', async () => {
   await kafka.succeed(command.trigger('users'));
   expect((await logIn('bob', 'first')).output).toContain('Authentication failed');
   expect((await logIn('bob', 'second')).stdout).toContain('pair');
+  expect((await logIn('carol', 'leaving')).output).toContain('Authentication failed');
 
   await kafka.succeed(command.trigger('remove-user', { USER: 'bob' }));
   expect((await logIn('bob', 'second')).output).toContain('Authentication failed');
@@ -125,9 +170,12 @@ test('a broker is not restarted while it is the only replica in sync, and a stop
 });
 
 test('with mutual TLS, only a certificate from the authority for clients gets in', async () => {
-  const authority = await makeCertificate('clients');
-  const client = await makeCertificate('orders', authority);
-  await secret('client-ca', { 'ca.crt': authority.cert });
+  const clients = await makeCertificate('clients');
+  const client = await makeCertificate('orders', clients);
+  await secret('client-ca', { 'ca.crt': clients.cert });
+  // The same roll brings a renewed certificate, and the first step to another authority.
+  const renewed = await makeCertificate('events', authority, hosts);
+  await giveServers(renewed, authority.cert + (await makeCertificate('next')).cert);
   await secret('client', { 'tls.crt': client.cert, 'tls.key': client.key });
   const back = { BROKERS: 2, REPLICATION_FACTOR: 2 };
   const update = command.update({ ...back, AUTHENTICATION: 'tls', CLIENT_CA_SECRET: 'client-ca' });
@@ -142,5 +190,7 @@ test('with mutual TLS, only a certificate from the authority for clients gets in
   expect(await kafka.succeed(command.trigger('validation', { CLIENT_SECRET: 'client' }))).toMatch(
     /through the client listener.*security.protocol=SSL/s,
   );
+  const served = await kafka.shell('keytool -printcert -rfc -sslserver 127.0.0.1:9091');
+  expect(served.replaceAll(/\s/g, '')).toContain(renewed.cert.replaceAll(/\s/g, ''));
   expect((await connect('security.protocol=SSL')).output).toMatch(/SslAuthenticationException/);
 });

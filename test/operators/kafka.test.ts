@@ -5,7 +5,8 @@ import { kafka as image, olderKafka } from '../cluster/images/kafka.ts';
 import { eventually } from '../support/eventually.ts';
 import { createNamespace, restricted, type TestNamespace } from '../support/namespace.ts';
 import { requireRealPods } from '../support/real-pods.ts';
-import { command, type Kafka, kafkaIn, producerPod } from './kafka-cluster.ts';
+import { released, whatServersGet } from './instance-commands.ts';
+import { command, type Kafka, kafkaIn, producerPod, small } from './kafka-cluster.ts';
 
 const patience = { timeout: 600_000 };
 const orders = { name: 'orders', partitions: 8, config: { 'retention.ms': 604_800_000_000 } };
@@ -37,11 +38,42 @@ async function producerGoesOn() {
   });
 }
 
-test('it installs with its topics, and validation says how to connect', async () => {
+test('the released package installs with its topics', async () => {
   const JVM_OPTIONS = '-Dfirst=1 -Dsecond=2';
   await kafka.succeed(
-    command.install({ IMAGE: olderKafka.name, DISK_SIZE: '1Gi', TOPICS: [orders, lonely], JVM_OPTIONS }),
+    command.install(
+      { IMAGE: olderKafka.name, DISK_SIZE: '1Gi', TOPICS: [orders, lonely], JVM_OPTIONS },
+      released('kafka'),
+    ),
   );
+  const topics = await kafka.admin('topics', '--describe');
+  expect(topics).toMatch(/orders\t.*PartitionCount: 8\tReplicationFactor: 3\t.*min.insync.replicas=2/);
+
+  await ns.apply(producerPod(image.name, 'orders'));
+  await eventually(async () => expect(await producerEvents('producer_send_success')).not.toEqual([]));
+});
+
+test('a setting that Kafka refuses reaches no server', async () => {
+  const given = await whatServersGet(ns, 'events-broker', 'events-config');
+  const output = await kafka.fail(command.upgrade({ SERVER_CONFIG: { 'num.io.threads': 'many' } }));
+  expect(output).toContain('Invalid value many for configuration num.io.threads');
+  expect(await whatServersGet(ns, 'events-broker', 'events-config')).toEqual(given);
+});
+
+test('one update adds a broker, grows the disks and rolls to a newer Kafka', async () => {
+  const output = await kafka.succeed(
+    command.update({
+      BROKERS: 4,
+      DISK_SIZE: '2Gi',
+      IMAGE: image.name,
+      SERVER_CONFIG: small.SERVER_CONFIG,
+      MOVE_BYTES_PER_SECOND: '10Mi',
+    }),
+  );
+  expect(output).toContain('empty until you run the rebalance plan');
+  const servers = await kafka.servers();
+  expect(servers.map(({ spec }) => spec.containers[0].image)).toEqual(Array(4).fill(image.name));
+  expect(Object.values(await kafka.disks())).toEqual(Array(4).fill('2Gi'));
   expect(await kafka.shell(String.raw`cat /proc/[0-9]*/cmdline | tr '\0' '\n'`)).toContain(
     '\n-Dfirst=1\n-Dsecond=2\n',
   );
@@ -50,29 +82,12 @@ test('it installs with its topics, and validation says how to connect', async ()
     code: 3,
     output: expect.stringContaining('controllers 0,1,2, not 1000'),
   });
-  expect(await kafka.succeed(command.trigger('validation'))).toContain(
-    `bootstrap.servers=events-bootstrap.${ns.name}.svc:9092 security.protocol=PLAINTEXT`,
-  );
-  const topics = await kafka.admin('topics', '--describe');
-  expect(topics).toMatch(/orders\t.*PartitionCount: 8\tReplicationFactor: 3\t.*min.insync.replicas=2/);
-  expect(topics).not.toContain('kplan-validation');
-
-  await ns.apply(producerPod(image.name, 'orders'));
-  await eventually(async () => expect(await producerEvents('producer_send_success')).not.toEqual([]));
-});
-
-test('one update adds a broker, grows the disks and rolls to a newer Kafka', async () => {
-  const output = await kafka.succeed(command.update({ BROKERS: 4, DISK_SIZE: '2Gi', IMAGE: image.name }));
-  expect(output).toContain('empty until you run the rebalance plan');
-  const servers = await kafka.servers();
-  expect(servers.map(({ spec }) => spec.containers[0].image)).toEqual(Array(4).fill(image.name));
-  expect(Object.values(await kafka.disks())).toEqual(Array(4).fill('2Gi'));
+  expect(await kafka.admin('topics', '--list')).not.toContain('kplan-validation');
   await producerGoesOn();
 });
 
 test('rebalance gives the new broker its share, and lifts its throttle', async () => {
   const before = await kafka.uids();
-  await kafka.succeed(command.update({ MOVE_BYTES_PER_SECOND: '10Mi' }));
   await kafka.succeed(command.trigger('rebalance'));
 
   const partitions = await kafka.partitions();
@@ -192,4 +207,15 @@ test('topics grow and follow their settings, but are never cut down or deleted',
   expect(topics).toMatch(/orders\t.*PartitionCount: 9\t.*cleanup.policy=compact,delete/);
   expect(topics).toContain('Topic: lonely');
   expect(topics).not.toMatch(/retention\.ms|Topic: new/);
+});
+
+test('a controller whose port is open is not ready without a quorum', async () => {
+  await ns.patch('sts', 'events-broker', { spec: { replicas: 1 } });
+  for (const pod of ['events-broker-1', 'events-broker-2'])
+    await ns.remove('Pod', pod, { gracePeriodSeconds: 0 });
+  await eventually(async () => {
+    const { containerStatuses } = (await ns.get('Pod', 'events-broker-0')).status;
+    expect(containerStatuses).toMatchObject([{ ready: false, restartCount: 0 }]);
+  }, patience);
+  expect((await kafka.attempt('bash /etc/kplan/kafka/ready.sh')).output).toContain('is not part of a quorum');
 });

@@ -2,7 +2,7 @@ import { beforeAll, expect, test } from 'vitest';
 import { ensureImage } from '../cluster/image.ts';
 import { redisExporter, valkey } from '../cluster/images/valkey.ts';
 import { eventually } from '../support/eventually.ts';
-import { assign } from './instance-commands.ts';
+import { assign, released, whatServersGet } from './instance-commands.ts';
 import { keydbInstance, keydbNamespace, small, startRereadingClient } from './keydb-instance.ts';
 
 const onValkey = { ...small, SERVER: 'valkey' };
@@ -89,21 +89,29 @@ test.concurrent('restore gives the keys back, and they outlive a restart', async
 });
 
 test.concurrent(
-  'one update changes settings and disk, and a bad setting stops before the server',
+  'one upgrade changes settings and disk, and a bad setting stops before the server',
   async (context) => {
     const ns = await keydbNamespace(context);
     const db = keydbInstance(ns, 'db', 'valkey');
-    expect(await db.install(onValkey)).toContain(`Connect to db.${ns.name}.svc.`);
+    await db.run('install', released('keydb'), ...assign(onValkey));
     const denied = expect.stringContaining('NOPERM');
     const replies = await db.ask(0, ['SET kept 1', 'EVAL "return 1" 0', 'ACL SETUSER default +eval']);
     expect(replies).toEqual(['OK', denied, denied]);
 
     const pods = await db.podUids();
-    const bad = await db.attempt('update', ...assign({ SERVER_CONFIG: { 'server-threads': 2 } }));
-    expect(bad).toMatchObject({ code: 1, output: expect.stringContaining('server-threads 2') });
+    const given = await whatServersGet(ns, 'db', 'db-config');
+    // With the second, a server starts and answers its probes.
+    for (const [SERVER_CONFIG, reason] of [
+      [{ 'server-threads': 2 }, 'server-threads 2'],
+      [{ 'min-replicas-to-write': 1 }, 'A client cannot write: NOREPLICAS'],
+    ] as const) {
+      const bad = await db.attempt('upgrade', 'keydb', ...assign({ SERVER_CONFIG }));
+      expect(bad).toMatchObject({ code: 1, output: expect.stringContaining(reason) });
+    }
     expect(await db.podUids()).toEqual(pods);
+    expect(await whatServersGet(ns, 'db', 'db-config')).toEqual(given);
 
-    await db.update({
+    const output = await db.update({
       SERVER_CONFIG: {
         'maxmemory-policy': 'allkeys-lru',
         'lazyfree-lazy-eviction': false,
@@ -115,6 +123,7 @@ test.concurrent(
       METRICS: true,
       NETWORK_POLICY: true,
     });
+    expect(output).toContain(`Connect to db.${ns.name}.svc.`);
     const settings = {
       'maxmemory-policy': 'allkeys-lru',
       'lazyfree-lazy-eviction': 'no',

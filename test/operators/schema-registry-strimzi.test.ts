@@ -84,8 +84,8 @@ test('a NotReady user is explained, the run goes on by itself, and a new certifi
   const clientsCa = await makeCertificate('clients-ca');
   await strimzi.secret('clients-ca', { 'ca.crt': clientsCa.cert });
   const kafkaInstalled = installKafka(ns, { AUTHENTICATION: 'tls', CLIENT_CA_SECRET: 'clients-ca' });
-  const issue = async () => {
-    const { cert, key } = await makeCertificate('app', clientsCa);
+  const issue = async (issuer = clientsCa) => {
+    const { cert, key } = await makeCertificate('app', issuer);
     await strimzi.secret('prefixed-app', { 'ca.crt': clientsCa.cert, 'user.crt': cert, 'user.key': key });
   };
   await strimzi.user('app', { authentication: { type: 'tls' }, authorization: { type: 'simple', acls: [] } });
@@ -114,12 +114,16 @@ test('a NotReady user is explained, the run goes on by itself, and a new certifi
   expect((await install.done).code, install.output()).toBe(0);
   expect(await ns.list('PlanRun', 'kplan.dev/instance=registry')).toHaveLength(1);
 
+  await issue(await makeCertificate('unknown-ca'));
+  const refused = await registry.attempt('plan', 'trigger', '--name', 'deploy');
+  expect(refused).toMatchObject({ code: 1, output: expect.stringContaining('cannot describe the topic') });
+  expect(await registry.revisions()).toBe(1);
+
   await issue();
   await registry.trigger('deploy');
   expect(await registry.revisions()).toBe(2);
   await registry.trigger('deploy');
   expect(await registry.revisions()).toBe(2);
-  await registry.trigger('validation');
   await ns.remove('sts', 'real-broker');
   await ns.remove('Pod', 'real-broker-0', { gracePeriodSeconds: 0 });
 });

@@ -21,7 +21,7 @@ const small = {
 };
 
 /** Installs the shipped package in a namespace that enforces `restricted`. */
-export async function installZookeeper(context: TestContext, parameters = {}) {
+export async function installZookeeper(context: TestContext, parameters = {}, source = 'zookeeper') {
   await requireRealPods(context);
   await ensureImage(zookeeper);
   const ns = await testNamespace(context, { labels: restricted });
@@ -33,7 +33,7 @@ export async function installZookeeper(context: TestContext, parameters = {}) {
   }
   async function install(values = {}) {
     const folder = await writePackage(context, { 'values.yaml': { ...small, ...values } });
-    return succeed(['install', 'zookeeper', '-P', `${folder}/values.yaml`]);
+    return succeed(['install', source, '-P', `${folder}/values.yaml`]);
   }
   async function shell(ordinal: number, script: string, input?: string) {
     const exec = ['exec', '-i', `${instance}-${ordinal}`, '--', 'bash', '-c', script];

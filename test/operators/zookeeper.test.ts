@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { ensureImage } from '../cluster/image.ts';
 import { newerZookeeper } from '../cluster/images/zookeeper.ts';
 import { eventually } from '../support/eventually.ts';
+import { isReady, released, whatServersGet } from './instance-commands.ts';
 import { type Ensemble, installZookeeper, instance } from './zookeeper-ensemble.ts';
 import { startWriter, watchServers } from './zookeeper-observers.ts';
 
@@ -12,15 +13,16 @@ async function leaderOf({ ask, voters }: Ensemble) {
 }
 
 test('no acknowledged write is lost in growing, shrinking, upgrading and restarting', async (context) => {
-  const zk = await installZookeeper(context, { DISK_SIZE: '1Gi' });
+  const zk = await installZookeeper(context, { DISK_SIZE: '1Gi' }, released('zookeeper'));
   const { ns, succeed, update, trigger } = zk;
   await ensureImage(newerZookeeper);
   const expectNothingLost = await startWriter(zk);
   const seen = await watchServers(context, zk);
 
-  // Size, image and disk in one update.
+  // Package, size, image and disk at once.
   let leader = await leaderOf(zk);
-  await succeed(update('REPLICAS=5', 'IMAGE=zookeeper:3.9.6', 'DISK_SIZE=2Gi'));
+  const [, ...changes] = update('REPLICAS=5', 'IMAGE=zookeeper:3.9.6', 'DISK_SIZE=2Gi');
+  await succeed(['upgrade', 'zookeeper', ...changes]);
   expect(seen.deleted.splice(0)).toEqual([...[2, 1, 0].filter((ordinal) => ordinal !== leader), leader]);
   expect(await zk.voters()).toEqual([0, 1, 2, 3, 4]);
   expect(await zk.disks()).toEqual(Array(5).fill('2Gi'));
@@ -106,7 +108,7 @@ test('a restore gives back the data of the backup, even with every disk lost', a
   await expectRestored(newer);
 });
 
-test('data outlives a lost disk, a bad image, a reinstall and a shrink to one', async (context) => {
+test('data outlives a lost disk, bad settings, a stuck roll, a reinstall and a shrink to one', async (context) => {
   const zk = await installZookeeper(context, { METRICS: true });
   const { ns, succeed, update, client } = zk;
   await client(0, ['create /kept precious']);
@@ -125,23 +127,35 @@ test('data outlives a lost disk, a bad image, a reinstall and a shrink to one', 
     expect(await zk.ask(0, 'srvr')).toContain('Mode: follower');
   });
 
-  // The roll stops at its first pod, and the next update mends that before it shrinks.
-  const stuck = ns.start(update('IMAGE=zookeeper:no-such-tag'));
-  await stuck.waitFor(/pull/i);
+  // With the second, each server would start, but none could reach another.
+  const given = await whatServersGet(ns, instance, `${instance}-config`);
+  for (const setting of ['tickTime: soon', 'sslQuorum: true']) {
+    const { code, output } = await ns.kplan(update(`SERVER_CONFIG={${setting}}`));
+    expect({ code, output }).toEqual({
+      code: 1,
+      output: expect.stringContaining('No real server was given'),
+    });
+    expect(await whatServersGet(ns, instance, `${instance}-config`)).toEqual(given);
+  }
+
+  // No trial can tell whether a node has room. The roll stops at its first pod, and the next update mends that.
+  const asking = (cpu: string) => `RESOURCES={requests: {cpu: ${cpu}}, limits: {memory: 512Mi}}`;
+  const stuck = ns.start(update('SERVER_CONFIG={}', asking('1k')));
+  await stuck.waitFor(/Insufficient cpu/, { timeout: 300_000 });
   expect(await client(0, ['get /kept'])).toContain('precious');
-  await succeed(update('IMAGE=zookeeper:3.9'));
+  await succeed(update(asking('10m')));
 
   // The kept disks say that there are three voters, whatever the new Instance is told.
   await succeed(['uninstall', '--instance', instance]);
   await eventually(async () => expect(await zk.pods()).toEqual({}));
-  await zk.install({ REPLICAS: 1 });
+  await zk.install({ REPLICAS: 1, DISK_SIZE: '11Gi' });
   expect(await zk.voters()).toEqual([0]);
-  expect(await zk.disks()).toHaveLength(1);
+  expect(await zk.disks()).toEqual(['11Gi']);
   await succeed(zk.trigger('restart'));
   expect(await client(0, ['get /kept'])).toContain('precious');
 });
 
-test('a shrink does not wait for a surplus server that cannot start', async (context) => {
+test('a shrink does not wait for a dead server, and deploy mends a Service that failed validation', async (context) => {
   const zk = await installZookeeper(context, { REPLICAS: 5 });
   const { ns } = zk;
   await zk.client(0, ['create /kept precious']);
@@ -153,8 +167,21 @@ test('a shrink does not wait for a surplus server that cannot start', async (con
   });
   await eventually(async () => expect((await ns.get('ResourceQuota', 'full')).status.used.pods).toBe('5'));
   await ns.kubectl(['delete', 'pod', `${instance}-3`]);
-  await zk.succeed(zk.update('REPLICAS=3'));
+  const shrunk = zk.succeed(zk.update('REPLICAS=3'));
+  await eventually(async () => expect(await zk.disks()).toHaveLength(3), { timeout: 300_000 });
+  // The check at the end needs a pod.
+  await ns.remove('ResourceQuota', 'full');
+  await shrunk;
   expect(await zk.voters()).toEqual([0, 1, 2]);
-  expect(await zk.disks()).toHaveLength(3);
   expect(await zk.client(2, ['get /kept'])).toContain('precious');
+
+  // Every server is well, and no client reaches one.
+  await ns.patch('Service', `${instance}-client`, {
+    spec: { ports: [{ name: 'client', port: 2181, targetPort: 2182 }] },
+  });
+  const { code, output } = await ns.kplan(zk.trigger('validation'));
+  expect({ code, output }).toEqual({ code: 1, output: expect.stringContaining('leads to no server') });
+  expect(await isReady(ns, instance)).toBe(false);
+  await zk.succeed(zk.trigger('deploy'));
+  expect(await isReady(ns, instance)).toBe(true);
 });

@@ -7,4 +7,4 @@ spec:
   selector:
     kplan.dev/instance: {{instance.name}}
   ports:
-    - {name: http, port: 8080}
+    - {name: http, protocol: TCP, port: 8080, targetPort: 8080}

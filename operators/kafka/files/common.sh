@@ -1,11 +1,12 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # Sourced by the other scripts. They exit with 0 when done, with 1 to be tried again, and with 3 to refuse.
 set -euo pipefail
 export LC_ALL=C
 
 scripts=${BASH_SOURCE[0]%/*}
-tls=/etc/kplan/tls
+kept=/var/lib/kafka/data/certificates
 internal_user=kplan-internal
+check_user=kplan-check
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
@@ -32,17 +33,31 @@ as_properties() {
   sed 's/\\/\\\\/g'
 }
 
-# Without a ca.crt, the JVM's public authorities are trusted.
+# in_use tls | client-ca: the folder with a server's own copy of that Secret, or else with the Secret itself.
+in_use() {
+  if [[ -d $kept/$1 ]]; then echo "$kept/$1"; else echo "/etc/kplan/$1"; fi
+}
+
+# digest_of FOLDER: of the certificates and the key in it.
+digest_of() {
+  local file
+  for file in tls.crt tls.key ca.crt; do
+    [[ ! -e $1/$file ]] || sha256sum <"$1/$file"
+  done | sha256sum | cut -c 1-32
+}
+
+# Without a ca.crt, the JVM's public authorities are trusted. The variable authorities names another file.
 trust_settings() {
-  if [[ -s $tls/ca.crt ]]; then
-    printf '%s\n' ssl.truststore.type=PEM "ssl.truststore.location=$tls/ca.crt"
+  local file=${authorities:-$(in_use tls)/ca.crt}
+  if [[ -s $file ]]; then
+    printf '%s\n' ssl.truststore.type=PEM "ssl.truststore.location=$file"
   fi
 }
 
 # Kafka wants the key and the certificates in one file: key_settings FOLDER FILE_TO_WRITE
 key_settings() {
   if ! grep -qs -e '-BEGIN PRIVATE KEY-' "$1/tls.key" || [[ ! -s $1/tls.crt ]]; then
-    refuse "The Secret mounted at $1 needs tls.crt, and tls.key as unencrypted PKCS#8." \
+    refuse "The Secret with the certificate needs tls.crt, and tls.key as unencrypted PKCS#8." \
       "Convert the key with 'openssl pkcs8 -topk8 -nocrypt', or in cert-manager set privateKey.encoding to PKCS8." >&2
   fi
   awk 1 "$1/tls.key" "$1/tls.crt" >"$2"
@@ -81,15 +96,23 @@ try_admin() {
   tool "$name" "${connection[@]}" "$@" >"$work/out" 2>"$work/err"
 }
 
-# Ends the script with the last tool's complaint, less its log lines and stack trace.
+# What the last tool complained of, less its log lines and stack trace.
+complaint() {
+  awk '/^[^[ \t]/ && !/deprecated/ && shown++ < 3 { printf "%s ", $0 }' "$work/out" "$work/err"
+}
+
 tool_failed() {
-  local complaint
-  complaint=$(awk '/^[^[ \t]/ && !/deprecated/ && shown++ < 3 { printf "%s ", $0 }' "$work/out" "$work/err")
-  not_yet "kafka-$1.sh failed: $complaint"
+  not_yet "kafka-$1.sh failed: $(complaint)"
 }
 
 admin() {
   try_admin "$@" || tool_failed "$1"
+}
+
+# set_password USER ITERATIONS, with the password on standard input. A file keeps it out of the process list.
+set_password() {
+  as_properties <<<"SCRAM-SHA-512=iterations=$2,password=$(cat)" >"$work/user.properties"
+  admin configs --entity-type users --entity-name "$1" --alter --add-config-file "$work/user.properties"
 }
 
 # Writes the table that partitions.awk describes to $work/partitions.

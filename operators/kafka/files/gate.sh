@@ -1,7 +1,9 @@
 #!/bin/bash
-# gate.sh before: may this server stop?   gate.sh after: has it caught up?
+# gate.sh before: may this server stop?   gate.sh after: has it caught up, and can a client log in?
 # shellcheck source-path=SCRIPTDIR source=common.sh
 source "${0%/*}/common.sh"
+# shellcheck source-path=SCRIPTDIR source=client.sh
+source "$scripts/client.sh"
 moment=$1
 
 if is_controller; then
@@ -15,4 +17,10 @@ if [[ $COMPONENT == broker ]]; then
   if [[ $moment == before ]]; then question=needed.awk; else question=behind.awk; fi
   problem=$(over_partitions "$question" -v "broker=$(node_id)")
   [[ -z $problem ]] || not_yet "$problem"
+fi
+
+if [[ $COMPONENT == broker && $moment == after ]] && ! log_in_here; then
+  problem=$(complaint)
+  [[ $AUTHENTICATION != scram-sha-512 ]] || add_check_user
+  not_yet "a client cannot log in to broker $(node_id): $problem"
 fi

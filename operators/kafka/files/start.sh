@@ -44,8 +44,8 @@ listener.name.internal.plain.sasl.jaas.config=$accounts
 listener.name.controller.plain.sasl.jaas.config=$accounts
 super.users=User:$internal_user$super_users
 END
-  if [[ -d $tls ]]; then
-    key_settings "$tls" "$config/keystore.pem"
+  if [[ -d $(in_use tls) ]]; then
+    key_settings "$(in_use tls)" "$config/keystore.pem"
     trust_settings
   fi
   case ${AUTHENTICATION:-none} in
@@ -55,9 +55,33 @@ END
       ;;
     tls)
       printf 'listener.name.client.ssl.%s\n' client.auth=required truststore.type=PEM \
-        truststore.location=/etc/kplan/client-ca/ca.crt
+        "truststore.location=$(in_use client-ca)/ca.crt"
       ;;
   esac
+}
+
+# keep_if_tried tls | client-ca DIGEST: anyone can change a Secret under a running server. So the server works from
+# a copy on its disk, and renews that only from a Secret that the deploy plan has tried.
+keep_if_tried() {
+  local copy=$kept/$1 file
+  rm -rf "$copy.new"
+  if [[ -z $2 ]]; then
+    rm -rf "$copy"
+    return
+  fi
+  mkdir -p "$copy.new"
+  for file in /etc/kplan/"$1"/{tls.crt,tls.key,ca.crt}; do
+    [[ ! -e $file ]] || cat "$file" >"$copy.new/${file##*/}"
+  done
+  if [[ $(digest_of "$copy.new") == "$2" ]]; then
+    sync "$copy.new"/*
+    rm -rf "$copy"
+    mv "$copy.new" "$copy"
+    return
+  fi
+  rm -rf "$copy.new"
+  [[ -d $copy ]] || refuse "The Secret with the certificates has changed since it was tried. Run the deploy plan."
+  echo "The Secret with the certificates has changed since it was tried. This server keeps its earlier ones."
 }
 
 jmx_options() {
@@ -83,6 +107,8 @@ export KAFKA_JMX_OPTS=' '
 mkdir -p "$config"
 usual_mask=$(umask)
 umask 077
+keep_if_tried tls "${TRIED_TLS:-}"
+keep_if_tried client-ca "${TRIED_CLIENT_CA:-}"
 {
   as_properties <"$scripts/server.properties"
   identity_settings

@@ -1,32 +1,26 @@
 #!/bin/bash
-# validation.sh TOPIC BROKERS: writes to a new topic that spans the brokers, reads it all back in a group, and deletes it.
+# validation.sh TOPIC BROKERS HAS_AUTHORIZER: writes to a new topic that spans the brokers, reads it all back
+# in a group, and deletes it.
 # shellcheck source-path=SCRIPTDIR source=common.sh
 source "${0%/*}/common.sh"
-topic=$1 brokers=$2
+# shellcheck source-path=SCRIPTDIR source=client.sh
+source "$scripts/client.sh"
+topic=$1 brokers=$2 has_authorizer=$3
 records=$((brokers * 20))
-address=${BOOTSTRAP%:*}:9092
+address=${BOOTSTRAP%:*}:9092 listener=client
+users=(/etc/kplan/users/*)
 
-client_settings() {
-  local users=(/etc/kplan/users/*) password
-  echo "security.protocol=$CLIENT_PROTOCOL"
-  trust_settings
-  case $AUTHENTICATION in
-    tls) key_settings /etc/kplan/client "$work/keystore.pem" ;;
-    scram-sha-512)
-      password=$(sed 's/[\\"]/\\&/g' "${users[0]}")
-      echo sasl.mechanism=SCRAM-SHA-512
-      as_properties <<<"sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required username=\"${users[0]##*/}\" password=\"$password\";"
-      ;;
-  esac
-}
+{
+  transport_settings
+  [[ ! -d /etc/kplan/client ]] || key_settings /etc/kplan/client "$work/keystore.pem"
+  [[ $AUTHENTICATION != scram-sha-512 ]] || scram_settings "${users[0]##*/}" <"${users[0]}"
+} >"$work/client.properties"
 
-if [[ $AUTHENTICATION == tls && ! -d /etc/kplan/client ]]; then
-  # Only the user has a certificate that the client listener accepts.
+# A client that has no certificate, or perhaps no right to the topic, can only log in.
+if [[ $has_authorizer == true || ($AUTHENTICATION == tls && ! -d /etc/kplan/client) ]]; then
+  log_in "$address" || not_yet "A client cannot log in at $address: $(complaint)"
   address=$BOOTSTRAP listener=internal
   admin_settings >"$work/client.properties"
-else
-  listener=client
-  client_settings >"$work/client.properties"
 fi
 
 admin topics --create --if-not-exists --topic "$topic" --partitions "$brokers"

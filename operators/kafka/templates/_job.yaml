@@ -16,7 +16,7 @@ spec:
       volumes:
         - {name: tmp, emptyDir: {} }
         - name: config
-          configMap: {name: "{{instance.name}}-config"}
+          configMap: {name: "{{instance.name}}-jobs"}
         {{#if params.TLS_SECRET}}
         # Without the servers' key.
         - name: tls

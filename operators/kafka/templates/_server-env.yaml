@@ -24,11 +24,6 @@
   valueFrom:
     secretKeyRef: {name: "{{instance.name}}-metrics", key: password}
 {{/if}}
-- name: HEAP_OPTIONS
-  value: "{{params.HEAP_OPTIONS}}"
-- name: JVM_OPTIONS
-  value: "{{params.JVM_OPTIONS}}"
-- name: GC_OPTIONS
-  value: "{{params.GC_OPTIONS}}"
+{{> jvm-env}}
 - name: LOG_LEVEL
   value: {{params.LOG_LEVEL}}

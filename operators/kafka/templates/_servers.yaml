@@ -5,6 +5,11 @@ metadata:
   name: "{{instance.name}}-{{component}}"
   labels:
     {{> labels component=component}}
+  {{#if params.INTERNAL_TLS}}
+  annotations:
+    # Whom the servers trust, for the next trial.
+    kafka.kplan.dev/authorities: "{{outputs.trial.AUTHORITIES}}"
+  {{/if}}
 spec:
   serviceName: "{{instance.name}}-{{component}}s"
   replicas: {{replicas}}
@@ -12,6 +17,7 @@ spec:
   podManagementPolicy: Parallel
   # Only the plans restart pods.
   updateStrategy: {type: OnDelete}
+  persistentVolumeClaimRetentionPolicy: {whenDeleted: Retain, whenScaled: Retain}
   selector:
     matchLabels:
       {{> labels component=component}}
@@ -34,6 +40,13 @@ spec:
           resources: {{resources}}
           env:
             {{> server-env component=component}}
+            # A server takes from the Secrets only what has these digests.
+            {{#if tls}}
+            - {name: TRIED_TLS, value: "{{outputs.trial.TLS}}"}
+            {{/if}}
+            {{#if (and (eq component "broker") (eq params.AUTHENTICATION "tls"))}}
+            - {name: TRIED_CLIENT_CA, value: "{{outputs.trial.CLIENT_CA}}"}
+            {{/if}}
           ports:
             {{#if (eq component "broker")}}
             - {name: client, containerPort: 9092}
@@ -43,38 +56,22 @@ spec:
             {{#if params.METRICS}}
             - {name: jmx, containerPort: 9999}
             {{/if}}
-          # A broker opens its port once it has recovered its logs and the controllers have admitted it.
           # There is no liveness probe: it would cut a long recovery short, and Kafka exits on a fatal error.
           readinessProbe:
-            tcpSocket:
-              port: {{ternary (eq component "broker") "client" "controller"}}
-            periodSeconds: 2
-            timeoutSeconds: 2
-            failureThreshold: 5
+            exec: {command: [bash, /etc/kplan/kafka/ready.sh]}
+            periodSeconds: 3
+            timeoutSeconds: 10
+            failureThreshold: 3
           volumeMounts:
             - {name: data, mountPath: /var/lib/kafka/data}
             - {name: tmp, mountPath: /tmp}
             - {name: config, mountPath: /etc/kplan/kafka}
-            {{#if tls}}
-            - {name: tls, mountPath: /etc/kplan/tls}
-            {{/if}}
-            {{#if (and (eq component "broker") (eq params.AUTHENTICATION "tls"))}}
-            - {name: client-ca, mountPath: /etc/kplan/client-ca}
-            {{/if}}
+            {{> certificate-mounts component=component tls=tls}}
       volumes:
         - {name: tmp, emptyDir: {} }
         - name: config
           configMap: {name: "{{instance.name}}-config"}
-        {{#if tls}}
-        - name: tls
-          secret: {secretName: "{{params.TLS_SECRET}}"}
-        {{/if}}
-        {{#if (and (eq component "broker") (eq params.AUTHENTICATION "tls"))}}
-        - name: client-ca
-          secret:
-            secretName: {{default params.CLIENT_CA_SECRET params.TLS_SECRET}}
-            items: [{key: ca.crt, path: ca.crt}]
-        {{/if}}
+        {{> certificate-volumes component=component tls=tls}}
   volumeClaimTemplates:
     - metadata:
         name: data

@@ -6,19 +6,10 @@ metadata:
 data:
   # start.sh adds the node's identity, listeners and security. Of two equal keys, the later counts.
   server.properties: |
-    auto.create.topics.enable=false
-    default.replication.factor={{params.REPLICATION_FACTOR}}
-    offsets.topic.replication.factor={{params.REPLICATION_FACTOR}}
-    transaction.state.log.replication.factor={{params.REPLICATION_FACTOR}}
-    share.coordinator.state.topic.replication.factor={{params.REPLICATION_FACTOR}}
-    {{#with (ternary (ge params.REPLICATION_FACTOR 3) 2 1) as |inSync|}}
-    transaction.state.log.min.isr={{inSync}}
-    share.coordinator.state.topic.min.isr={{inSync}}
-    {{/with}}
-    {{#each params.SERVER_CONFIG as |value key|}}
-    {{key}}={{value}}
-    {{/each}}
+    {{> settings}}
   behind.awk: {{file "behind.awk"}}
+  certificates-in-use.sh: {{file "certificates-in-use.sh"}}
+  client.sh: {{file "client.sh"}}
   columns.awk: {{file "columns.awk"}}
   common.sh: {{file "common.sh"}}
   features.sh: {{file "features.sh"}}
@@ -31,8 +22,7 @@ data:
   partitions.awk: {{file "partitions.awk"}}
   place.awk: {{file "place.awk"}}
   quorum.awk: {{file "quorum.awk"}}
+  ready.sh: {{file "ready.sh"}}
   start.sh: {{file "start.sh"}}
-  topics.sh: {{file "topics.sh"}}
   unregister.sh: {{file "unregister.sh"}}
   users.sh: {{file "users.sh"}}
-  validation.sh: {{file "validation.sh"}}

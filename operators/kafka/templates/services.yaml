@@ -3,11 +3,12 @@ kind: Service
 metadata:
   name: "{{instance.name}}-bootstrap"
 spec:
+  internalTrafficPolicy: Cluster
   selector:
     {{> labels component="broker"}}
   ports:
-    - {name: client, port: 9092}
-    - {name: internal, port: 9091}
+    - {name: client, protocol: TCP, port: 9092, targetPort: 9092}
+    - {name: internal, protocol: TCP, port: 9091, targetPort: 9091}
 {{#each (ternary params.SEPARATE_CONTROLLERS (list "broker" "controller") (list "broker")) as |component|}}
 ---
 apiVersion: v1
@@ -24,11 +25,11 @@ spec:
     {{> labels component=component}}
   ports:
     {{#if (eq component "broker")}}
-    - {name: client, port: 9092}
-    - {name: internal, port: 9091}
+    - {name: client, protocol: TCP, port: 9092, targetPort: 9092}
+    - {name: internal, protocol: TCP, port: 9091, targetPort: 9091}
     {{/if}}
-    - {name: controller, port: 9090}
+    - {name: controller, protocol: TCP, port: 9090, targetPort: 9090}
     {{#if params.METRICS}}
-    - {name: jmx, port: 9999}
+    - {name: jmx, protocol: TCP, port: 9999, targetPort: 9999}
     {{/if}}
 {{/each}}

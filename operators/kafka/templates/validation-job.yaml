@@ -1,2 +1,1 @@
-{{> job job="validation" secrets=(dict "users" params.USERS_SECRET "client" args.CLIENT_SECRET)}}
-          args: ["kplan-validation-{{truncate (sha256 run.id) 8}}", "{{params.BROKERS}}"]
+{{> validation-job certificate=args.CLIENT_SECRET}}

@@ -18,7 +18,12 @@ tests:
         expect: { state: FAILED, error: disks of an earlier installation }
         assert:
           - { kind: PersistentVolumeClaim, that: size(objects) == 2 }
-      - update: { parameters: { BROKERS: 2 } }
+      - update: { parameters: { BROKERS: 2, DISK_SIZE: 11Gi } }
+        assert:
+          - {
+              kind: PersistentVolumeClaim,
+              that: "objects.all(claim, claim.status.capacity.storage == '11Gi')",
+            }
       - name: the topic is still there
         update: { parameters: { TOPICS: [{ name: orders, partitions: 1 }] } }
         expect: { state: FAILED, error: Topic orders has 2 partitions }

@@ -17,6 +17,11 @@ admin() {
   REDISCLI_AUTH=$INTERNAL_PASSWORD timeout 10 "$SERVER-cli" --user kplan -h "$@" 2>&1
 }
 
+# client HOST ARGUMENT...: the same as an application, with PASSWORD.
+client() {
+  REDISCLI_AUTH=$PASSWORD timeout 10 "$SERVER-cli" -h "$@" 2>&1
+}
+
 # expect REPLY COMMAND...
 expect() {
   wanted=$1

@@ -1,5 +1,5 @@
 #!/bin/sh
-# probe.sh started | ready | alive
+# probe.sh started | ready | alive | admits COUNT
 set -eu
 # shellcheck source-path=SCRIPTDIR
 . "$(dirname "$0")/common.sh"
@@ -20,6 +20,12 @@ case $1 in
     has_first_copy
     ;;
   ready) expect PONG admin 127.0.0.1 PING ;;
+  # After a roll. It only reads, so that a full server can be rolled too.
+  admits)
+    PASSWORD=$(cat /etc/kplan-client/password)
+    expect 0 client "$POD_NAME.$PEER_DOMAIN" EXISTS kplan:absent
+    sh "$(dirname "$0")/peers.sh" joined "$2"
+    ;;
   # INFO answers while data is loading, which a restart would only begin again.
   alive) info 127.0.0.1 server >/dev/null ;;
 esac

@@ -1,16 +1,30 @@
 #!/bin/sh
-# Starts a throw-away server, so that a bad image or setting fails before a real one is replaced.
+# Starts a throw-away server and uses it as a client, so that a bad image or setting fails before a real one has it.
 set -eu
+# shellcheck source-path=SCRIPTDIR
+. "$(dirname "$0")/common.sh"
 
-cd /tmp
-printf '%s\n' "$SETTINGS" "user probe off $CLIENT_COMMANDS" 'port 0' 'unixsocket /tmp/socket' >server.conf
-"$SERVER-server" /tmp/server.conf >server.log 2>&1 &
-pid=$!
-until [ "$("$SERVER-cli" -s /tmp/socket PING 2>&1)" = PONG ]; do
-  if ! kill -0 "$pid" 2>/dev/null; then
-    cat server.log >&2
-    exit 1
-  fi
+reject() {
+  tail -n 8 /tmp/server.log >&2
+  fail "$1. No real server was given this image and these settings"
+}
+
+PASSWORD=$(cat /proc/sys/kernel/random/uuid)
+export PASSWORD INTERNAL_PASSWORD="$PASSWORD" METRICS_PASSWORD="$PASSWORD"
+SERVERS=0 sh "$(dirname "$0")/start.sh" >/tmp/server.log 2>&1 &
+server=$!
+trap 'kill -KILL "$server" 2>/dev/null || true' EXIT
+
+deadline=$(($(date +%s) + 60))
+until answers 127.0.0.1; do
+  kill -0 "$server" 2>/dev/null || reject "The server does not start"
+  [ "$(date +%s)" -lt "$deadline" ] || reject "The server does not answer on port 6379"
   sleep 0.2
 done
-"$SERVER-cli" -s /tmp/socket SHUTDOWN NOSAVE
+
+reply=$(client 127.0.0.1 SET kplan:trial written) || true
+case $MODE:$reply in
+  # The real servers have the peers that min-replicas-to-write asks for.
+  *:OK | multimaster:NOREPLICAS*) ;;
+  *) reject "A client cannot write: $reply" ;;
+esac

@@ -4,10 +4,6 @@ set -eu
 # shellcheck source-path=SCRIPTDIR
 . "$(dirname "$0")/common.sh"
 
-client() {
-  REDISCLI_AUTH=$PASSWORD timeout 10 "$SERVER-cli" -h "$@" 2>&1
-}
-
 # soon REPLY HOST COMMAND...: names, endpoints and replication all lag a little.
 soon() {
   wanted=$1

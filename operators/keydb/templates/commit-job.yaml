@@ -8,6 +8,6 @@
             - { name: data, mountPath: /data }
       volumes:
         - name: scripts
-          configMap: { name: "{{instance.name}}-config" }
+          configMap: { name: "{{instance.name}}-jobs" }
         - name: data
           persistentVolumeClaim: { claimName: "data-{{instance.name}}-0" }

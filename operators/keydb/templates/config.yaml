@@ -5,6 +5,6 @@ metadata:
 data:
   server.conf: |
     {{> settings}}
-  {{#each (list "common" "start" "probe" "peers" "password" "validate" "backup" "restore") as |script|}}
+  {{#each (list "common" "start" "probe" "peers" "password") as |script|}}
   "{{script}}.sh": {{file (concat script ".sh")}}
   {{/each}}

@@ -5,6 +5,7 @@ metadata:
   labels:
     {{> labels component="server"}}
 spec:
+  internalTrafficPolicy: Cluster
   selector:
     {{> labels component="server"}}
   {{#if (eq params.MODE "multimaster")}}
@@ -12,9 +13,9 @@ spec:
   sessionAffinity: ClientIP
   {{/if}}
   ports:
-    - { name: client, port: 6379 }
+    - { name: client, protocol: TCP, port: 6379, targetPort: 6379 }
     {{#if params.METRICS}}
-    - { name: metrics, port: 9121 }
+    - { name: metrics, protocol: TCP, port: 9121, targetPort: 9121 }
     {{/if}}
 ---
 apiVersion: v1
@@ -27,4 +28,4 @@ spec:
   selector:
     {{> labels component="server"}}
   ports:
-    - { name: client, port: 6379 }
+    - { name: client, protocol: TCP, port: 6379, targetPort: 6379 }

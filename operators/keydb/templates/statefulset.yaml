@@ -7,6 +7,7 @@ spec:
   replicas: {{params.REPLICAS}}
   podManagementPolicy: Parallel
   updateStrategy: { type: OnDelete }
+  persistentVolumeClaimRetentionPolicy: { whenDeleted: Retain, whenScaled: Retain }
   selector:
     matchLabels:
       {{> labels component="server"}}
@@ -56,12 +57,7 @@ spec:
             - { name: client, containerPort: 6379 }
           env:
             {{> env}}
-            {{> client-commands}}
-            - { name: MODE, value: "{{params.MODE}}" }
-            - { name: APPEND_ONLY, value: "{{params.APPEND_ONLY}}" }
-            - { name: MAX_MEMORY_PERCENT, value: "{{params.MAX_MEMORY_PERCENT}}" }
-            - name: MEMORY_LIMIT
-              valueFrom: { resourceFieldRef: { resource: limits.memory } }
+            {{> server-env}}
             # Variables are read afresh when a container restarts; a mounted file can be a minute old.
             - name: SERVERS
               valueFrom: { configMapKeyRef: { name: "{{instance.name}}-members", key: servers } }
@@ -97,6 +93,7 @@ spec:
           volumeMounts:
             - { name: data, mountPath: /data }
             - { name: config, mountPath: /etc/kplan }
+            - { name: client, mountPath: /etc/kplan-client }
             - { name: tmp, mountPath: /tmp }
         {{#if params.METRICS}}
         - name: metrics
@@ -114,13 +111,12 @@ spec:
         {{/if}}
       volumes:
         - name: config
-          configMap:
-            name: "{{instance.name}}-config"
-            # Only these, so that a change to a Job's script restarts no server.
-            items:
-              {{#each (list "server.conf" "common.sh" "start.sh" "probe.sh" "peers.sh" "password.sh") as |key|}}
-              - { key: "{{key}}", path: "{{key}}" }
-              {{/each}}
+          configMap: { name: "{{instance.name}}-config" }
+        # For the login after a roll. Unlike the variable, it follows a rotation.
+        - name: client
+          secret:
+            secretName: "{{instance.name}}-client"
+            items: [{ key: password, path: password }]
         - name: tmp
           emptyDir: { medium: Memory, sizeLimit: 16Mi }
   volumeClaimTemplates:

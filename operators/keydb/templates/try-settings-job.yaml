@@ -1,17 +1,21 @@
 {{> job job="try-settings"}}
+      {{#if params.PRIORITY_CLASS}}
+      priorityClassName: {{params.PRIORITY_CLASS}}
+      {{/if}}
       containers:
         - name: try-settings
-          {{> job-container}}
-          # Script and settings come inline, because the ConfigMap still holds those of the running servers.
-          command: [sh, -c, {{file "try-settings.sh"}} ]
+          {{> container image=params.IMAGE}}
+          command: [sh, /etc/kplan/try-settings.sh]
+          resources:
+            {{> trial-resources}}
           env:
             {{> env}}
-            {{> client-commands}}
-            - name: SETTINGS
-              value: |
-                {{> settings}}
+            {{> server-env}}
           volumeMounts:
-            - { name: scratch, mountPath: /data/db }
+            - { name: scripts, mountPath: /etc/kplan }
+            - { name: scratch, mountPath: /data }
             - { name: scratch, mountPath: /tmp }
       volumes:
+        - name: scripts
+          configMap: { name: "{{instance.name}}-jobs" }
         - { name: scratch, emptyDir: {} }

@@ -12,4 +12,4 @@
             - { name: scripts, mountPath: /etc/kplan }
       volumes:
         - name: scripts
-          configMap: { name: "{{instance.name}}-config" }
+          configMap: { name: "{{instance.name}}-jobs" }

@@ -6,6 +6,7 @@ spec:
   replicas: {{params.REPLICAS}}
   progressDeadlineSeconds: 900
   strategy:
+    type: RollingUpdate
     rollingUpdate: { maxSurge: 1, maxUnavailable: 0 }
   selector:
     matchLabels:
@@ -73,15 +74,11 @@ spec:
               valueFrom: { secretKeyRef: { name: "{{instance.name}}-metrics", key: password } }
             {{/if}}
             {{/if}}
+          # No old pod goes until its successor has served a client.
           startupProbe:
-            {{#if (eq params.SERVER "karapace")}}
-            # Karapace answers before it has read the topic; Confluent does not.
-            exec: { command: [bash, /etc/kplan/api.sh, caught-up] }
-            {{else}}
-            httpGet: { path: /config, port: http }
-            {{/if}}
+            exec: { command: [bash, /etc/kplan/api.sh, started, "{{params.SERVER}}"] }
             periodSeconds: 2
-            timeoutSeconds: 10
+            timeoutSeconds: 60
             failureThreshold: 300
           readinessProbe:
             httpGet: { path: /config, port: http }

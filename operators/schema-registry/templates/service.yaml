@@ -5,7 +5,8 @@ metadata:
   labels:
     {{> labels component="registry"}}
 spec:
+  internalTrafficPolicy: Cluster
   selector:
     {{> labels component="registry"}}
   ports:
-    - { name: http, port: 8081 }
+    - { name: http, protocol: TCP, port: 8081, targetPort: 8081 }

@@ -30,7 +30,7 @@ ask() {
 # status HOST FIELD: a line of srvr. Fails unless the server is part of a quorum.
 status() {
   local answer pattern=$'\n'"$2: "$'([^\n]+)'
-  answer=$(ask "$1" srvr) && [[ $answer =~ $pattern ]] && echo "${BASH_REMATCH[1]}"
+  answer=$(ask "$1" srvr) && [[ $answer != *'Mode: read-only'* && $answer =~ $pattern ]] && echo "${BASH_REMATCH[1]}"
 }
 
 # membership HOST: its server.N lines. Fails unless it is part of a quorum; the version comes last, so none is cut off.
@@ -86,6 +86,15 @@ client() {
     org.apache.zookeeper.ZooKeeperMain -waitforconnection -server "$1:2181" 2>&1
 }
 
+# write_and_read HOST: logs in, and writes a znode that ends with the session.
+write_and_read() {
+  local value answer
+  value=$(</proc/sys/kernel/random/uuid)
+  local znode=/kplan-check-${value:0:8}
+  answer=$(printf '%s\n' "$(log_in)" "create -e $znode $value" "get $znode" quit | client "$1") || true
+  grep -qx "$value" <<<"$answer" || fail "a client cannot write to $1 and read it back: $(grep -v '^\s' <<<"$answer" | tail -n 3)"
+}
+
 # Becomes a server: serve OPTION... CLASS ARGUMENT...
 serve() {
   local options
@@ -95,6 +104,19 @@ serve() {
   # A pod's address changes with each restart, so Java must not remember it for long.
   exec java -XX:+ExitOnOutOfMemoryError -Dsun.net.inetaddr.ttl=2 -Dsun.net.inetaddr.negative.ttl=1 \
     -Dlogback.configurationFile=/etc/kplan/logback.xml "-Dlog.level=${LOG_LEVEL:-WARN}" "${options[@]}" "$@"
+}
+
+super_digest() {
+  local hex
+  hex=$(printf 'super:%s' "$SUPER_PASSWORD" | sha1sum | cut -c1-40 | sed 's/../\\x&/g')
+  printf '%b' "$hex" | base64
+}
+
+# Becomes a member of an ensemble: serve_in_ensemble CONFIG
+serve_in_ensemble() {
+  serve -Dzookeeper.db.autocreate=false -Dzookeeper.electionPortBindRetry=0 \
+    "-Dzookeeper.DigestAuthenticationProvider.superDigest=super:$(super_digest)" \
+    org.apache.zookeeper.server.quorum.QuorumPeerMain "$1"
 }
 
 # A Job's outputs: report KEY=VALUE...

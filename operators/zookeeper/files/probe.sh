@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Questions about this server, for the kubelet and for rolls. None of them starts a JVM.
+# Questions about this server, for the kubelet and for rolls. Only "admits" starts a JVM.
 # shellcheck source-path=SCRIPTDIR source=common.sh
 source /etc/kplan/common.sh
 
@@ -9,6 +9,10 @@ case $1 in
     ;;
   serves)
     status 127.0.0.1 Mode >/dev/null || fail "$POD_NAME is not serving requests: it is not part of a quorum"
+    ;;
+  admits)
+    status 127.0.0.1 Mode >/dev/null || fail "$POD_NAME is not serving requests"
+    write_and_read "$(host_of "${POD_NAME##*-}")"
     ;;
   leads) # In an election, the answer is neither yes nor no.
     mode=$(status 127.0.0.1 Mode) || { echo "$POD_NAME is not serving requests" >&2 && exit 2; }

@@ -29,12 +29,6 @@ first_membership() {
   done
 }
 
-super_digest() {
-  local hex
-  hex=$(printf 'super:%s' "$SUPER_PASSWORD" | sha1sum | cut -c1-40 | sed 's/../\\x&/g')
-  printf '%b' "$hex" | base64
-}
-
 mkdir -p "$home"
 echo $((ordinal + 1)) | write "$home/myid"
 
@@ -55,6 +49,4 @@ fi
 
 printf '%s\n' "$(</etc/kplan/zoo.cfg)" "dataDir=$home" "dynamicConfigFile=$members" | write "$config"
 
-serve -Dzookeeper.db.autocreate=false -Dzookeeper.electionPortBindRetry=0 \
-  "-Dzookeeper.DigestAuthenticationProvider.superDigest=super:$(super_digest)" \
-  org.apache.zookeeper.server.quorum.QuorumPeerMain "$config"
+serve_in_ensemble "$config"

@@ -5,9 +5,12 @@ source /etc/kplan/common.sh
 
 mapfile -t ordinals < <(seq 0 $((REPLICAS - 1)))
 
-# Long enough for an election.
-deadline=$((SECONDS + 10))
-until leader=$(leader_among "${ordinals[@]}" 2>/tmp/problems); do
+service_answers() {
+  status "$service" Mode >/dev/null || { echo "the Service $INSTANCE-client leads to no server" >&2 && false; }
+}
+
+deadline=$((SECONDS + PATIENCE))
+until { leader=$(leader_among "${ordinals[@]}") && service_answers; } 2>/tmp/problems; do
   ((SECONDS < deadline)) || fail "$(</tmp/problems)"
   sleep 1
 done

@@ -14,6 +14,9 @@ spec:
     spec:
       restartPolicy: Never
       {{> pod}}
+      {{#if (and (eq job "try-settings") params.PRIORITY_CLASS)}}
+      priorityClassName: {{params.PRIORITY_CLASS}}
+      {{/if}}
       {{#if (eq job "backup")}}
       # The disk that it reads can be mounted on one node only.
       affinity:
@@ -26,7 +29,7 @@ spec:
       volumes:
         - {name: tmp, emptyDir: {} }
         - name: config
-          configMap: {name: "{{instance.name}}-config"}
+          configMap: {name: "{{instance.name}}-jobs"}
         {{#if backups}}
         - name: backups
           persistentVolumeClaim: {claimName: "{{claim}}"}
@@ -38,7 +41,12 @@ spec:
       containers:
         - name: {{job}}
           command: [bash, "/etc/kplan/{{job}}.sh"]
+          {{#if (eq job "try-settings")}}
+          resources:
+            {{> trial-resources}}
+          {{else}}
           resources: {{resources}}
+          {{/if}}
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
             - {name: config, mountPath: /etc/kplan}

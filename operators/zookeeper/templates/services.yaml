@@ -11,11 +11,11 @@ spec:
   selector:
     {{> labels component="server"}}
   ports:
-    - {name: client, port: 2181}
-    - {name: quorum, port: 2888}
-    - {name: election, port: 3888}
+    - {name: client, protocol: TCP, port: 2181, targetPort: 2181}
+    - {name: quorum, protocol: TCP, port: 2888, targetPort: 2888}
+    - {name: election, protocol: TCP, port: 3888, targetPort: 3888}
     {{#if params.METRICS}}
-    - {name: metrics, port: 7000}
+    - {name: metrics, protocol: TCP, port: 7000, targetPort: 7000}
     {{/if}}
 ---
 apiVersion: v1
@@ -25,7 +25,8 @@ metadata:
   labels:
     {{> labels component="client"}}
 spec:
+  internalTrafficPolicy: Cluster
   selector:
     {{> labels component="server"}}
   ports:
-    - {name: client, port: 2181}
+    - {name: client, protocol: TCP, port: 2181, targetPort: 2181}

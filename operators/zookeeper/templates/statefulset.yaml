@@ -15,6 +15,7 @@ spec:
   # No server is ready before a majority runs.
   podManagementPolicy: Parallel
   updateStrategy: {type: OnDelete}
+  persistentVolumeClaimRetentionPolicy: {whenDeleted: Retain, whenScaled: Retain}
   selector:
     matchLabels:
       {{> labels component="server"}}

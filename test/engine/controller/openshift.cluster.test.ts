@@ -4,6 +4,7 @@ import { controllerImage } from '../../cluster/images/controller.ts';
 import { zookeeper } from '../../cluster/images/zookeeper.ts';
 import { cliPath } from '../../support/cli.ts';
 import { eventually } from '../../support/eventually.ts';
+import { requireKubernetes } from '../../support/kubernetes-version.ts';
 import { job } from '../../support/manifests.ts';
 import { restricted, testNamespace } from '../../support/namespace.ts';
 import { writePackage } from '../../support/package-folder.ts';
@@ -74,6 +75,7 @@ const asUser = (runAsUser?: number) =>
 
 test('under restricted and a UID range, the controller and ZooKeeper run, and a refused pod is explained', async (context) => {
   await requireRealPods(context);
+  await requireKubernetes(context, '1.34', 'MutatingAdmissionPolicy');
   const image = controllerImage(await cliPath());
   const [ns] = await Promise.all([
     namespaceWithUidRange(context),

@@ -1,0 +1,1 @@
+{{> validation-job certificate=false}}

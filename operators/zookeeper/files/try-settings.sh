@@ -1,0 +1,43 @@
+#!/usr/bin/env bash
+# Starts a throw-away ensemble with the new image and settings, and uses it as a client. It has two servers,
+# because some settings stop only the servers from reaching each other.
+# shellcheck source-path=SCRIPTDIR source=common.sh
+source /etc/kplan/common.sh
+
+SUPER_PASSWORD=$(</proc/sys/kernel/random/uuid)
+servers=()
+trap 'kill -KILL "${servers[@]}" 2>/dev/null || true' EXIT
+
+# start ID, with its settings on standard input
+start() {
+  local folder=/tmp/server-$1
+  mkdir -p "$folder"
+  echo "$1" >"$folder/myid"
+  touch "$folder/initialize"
+  printf '%s\n' 'server.1=127.0.0.1:2888:3888;2181' 'server.2=127.0.0.1:2889:3889;2182' >"$folder/members"
+  printf '%s\n' "$(cat)" "dataDir=$folder" "dynamicConfigFile=$folder/members" >"$folder/zoo.cfg"
+  serve_in_ensemble "$folder/zoo.cfg" >"$folder/log" 2>&1 &
+  servers+=($!)
+}
+
+reject() {
+  grep -hv '^\s' /tmp/server-{2,1}/log | tail -n 6 >&2 || true
+  fail "$1 with this image and these settings. No real server was given them"
+}
+
+start 1 </etc/kplan/zoo.cfg
+# The second shares the first one's memory and address, so it gets a small heap, and nothing that opens a further port.
+own_options=$(grep -o -e '-Dzookeeper\.[^ ]*' -e '-Djava\.security\.[^ ]*' <<<"$SERVER_OPTIONS") || true
+SERVER_OPTIONS="-Xmx48m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 $own_options" start 2 < <(
+  grep -v -e '^metricsProvider\.' -e '^secureClientPort' /etc/kplan/zoo.cfg
+  echo admin.enableServer=false
+)
+
+deadline=$((SECONDS + 120))
+until status 127.0.0.1 Mode >/dev/null; do
+  for server in "${servers[@]}"; do kill -0 "$server" 2>/dev/null || reject "ZooKeeper does not start"; done
+  ((SECONDS < deadline)) || reject "The servers form no quorum"
+  sleep 0.5
+done
+(write_and_read 127.0.0.1) || reject "Clients are not served"
+echo "A trial ensemble served a client"
