@@ -51,9 +51,11 @@ check_running_servers_stay_trusted() {
 check_running_servers_would_trust() {
   local authorities=$work/trusted-now.crt
   those_trusted_now "${ids[@]}" >"$authorities"
-  if [[ ! -s $authorities ]] || { ! log_in_here && said "$untrusted"; }; then
-    refuse "The running servers do not trust the authority of the new certificate. $three_steps"
+  if [[ -s $authorities ]]; then
+    if log_in_here; then return; fi
+    said "$untrusted" || reject "A client cannot log in with these settings."
   fi
+  refuse "The running servers do not trust the authority of the new certificate. $three_steps"
 }
 
 ids=()
@@ -89,8 +91,8 @@ until (: </dev/tcp/127.0.0.1/9092) 2>/dev/null; do
   sleep 0.5
 done
 
-[[ $AUTHENTICATION != scram-sha-512 ]] || add_check_user
-# A new password takes a moment to reach the listener.
+# Each gets a second try: a server that has just started is slow, and a new password takes a moment to reach it.
+[[ $AUTHENTICATION != scram-sha-512 ]] || (add_check_user) || add_check_user
 log_in_here || { ! said SslAuthenticationException && log_in_here; } || reject "A client cannot log in with these settings."
 if $authorities_change; then check_running_servers_would_trust; fi
 

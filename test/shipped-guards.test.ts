@@ -2,9 +2,9 @@
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { readFile } from 'node:fs/promises';
-import { kplan } from '../support/cli.ts';
+import { kplan } from './support/cli.ts';
 
-const folderOf = (name: string) => `${import.meta.dirname}/../../operators/${name}`;
+const folderOf = (name: string) => `${import.meta.dirname}/../operators/${name}`;
 
 async function render(name: string, plan: string) {
   const result = await kplan(['package', 'render', folderOf(name), '--plan', plan, '-o', 'json']);
