@@ -1,3 +1,4 @@
+import { devNull } from 'node:os';
 import { formatPath, valueAt, type Path } from '../template/data.ts';
 import { excerpt, type Place, SourceError } from '../template/source.ts';
 import { didYouMean } from '../template/suggest.ts';
@@ -52,7 +53,13 @@ export async function readGivenValues(
   const byName = new Map(declarations.map((declaration) => [declaration.name, declaration]));
   const given = new Map<string, () => Json>();
   for (const file of files) {
-    for (const document of readYamlDocuments(await readTextFile(file), file)) {
+    const text = await readTextFile(file);
+    // A failed export or decryption leaves an empty file, which must not pass for "use the defaults".
+    if (text.trim() === '' && file !== devNull)
+      throw new InputError(
+        `${file === '-' ? 'standard input' : file} is empty: if it is meant to give no values, write {} in it`,
+      );
+    for (const document of readYamlDocuments(text, file)) {
       for (const name of namesIn(document)) given.set(name, () => fromFile(byName, document, name));
     }
   }

@@ -101,6 +101,7 @@ function changedSpelling(written: WrittenScalar, value: Scalar, schema: ValueSch
   const { text, isPlain } = written;
   if (!isPlain || typeof value === 'string' || text === '' || text === String(value)) return undefined;
   const types = typesOf(schema);
+  if (!types && text.toLowerCase() === String(value) && typeof value === 'boolean') return undefined;
   const shown = excerpt(text, 80);
   if (!types || types.includes('string')) {
     return {

@@ -9,7 +9,7 @@ import { memoize } from '../values/memo.ts';
 import { parseTemplate } from './parse-template.ts';
 import { UndeclaredError, type Declared } from './references.ts';
 import type { Scope } from './scope.ts';
-import { plainText, SourceError, type Place, type Source } from './source.ts';
+import { MalformedError, plainText, SourceError, type Place, type Source } from './source.ts';
 import { didYouMean } from './suggest.ts';
 import { emptySurvey, noSuchFile, survey, type Survey, type Surroundings } from './survey.ts';
 import type { TemplateNode } from './tree.ts';
@@ -196,6 +196,9 @@ export class Templates {
 function readPlainManifest(name: string, text: string): () => Manifest[] {
   const source = { name, text: plainText(text) };
   const locate = (offset: number): Place => ({ source, offset });
+  // A failed download leaves an empty file, and all that the file held before would be pruned.
+  if (source.text.trim() === '')
+    throw new MalformedError(locate(0), 'this manifest is empty: fetch it again, or take it out of its task');
   const parsed = parseYaml(source.text, locate);
   return () => toManifests(parsed, locate);
 }

@@ -111,6 +111,7 @@ test("a pod's repeated pull secrets and host aliases are merged", () => {
 });
 
 test.each([
+  ['\n', '1:1: this manifest is empty'],
   [configMap('a: b: c'), '4:7: invalid YAML'],
   [configMap('{a: b, a: c}'), '4:14: duplicate key a: remove the earlier one'],
   [`${pod({})}\n${pod({})}`, '2:1: invalid YAML: put a line with --- between'],

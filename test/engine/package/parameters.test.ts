@@ -137,12 +137,13 @@ test.for([
     /values.yaml:1:4: parameter N must be an integer.*\n.*values.yaml:2:1: unknown parameter HSOT \(did you mean HOST\?\)/,
   ],
   ['HOST: “a”', [], /values.yaml:1:7: typographic quotes/],
+  ['\n', [], /values.yaml is empty: .* write \{\} in it/],
   ['N=5', [], /such as "KEY: value", not KEY=VALUE/],
   ['PASSWORD: {valueFrom: {secretKeyRef: {name: db}}}', [], /with a name and a key/],
   [Buffer.from('N: 1\nHOST: café', 'latin1'), [], /values.yaml:2: this is not UTF-8 text/],
-  ['', ['hunter2'], /^-p takes KEY=VALUE, but one has no key and "="$/],
-  ['', ['N=6', 'N=7'], /^-p N is given twice, with different values: give it once$/],
-  ['', ['__proto__=1'], /unknown parameter __proto__/],
+  ['{}', ['hunter2'], /^-p takes KEY=VALUE, but one has no key and "="$/],
+  ['{}', ['N=6', 'N=7'], /^-p N is given twice, with different values: give it once$/],
+  ['{}', ['__proto__=1'], /unknown parameter __proto__/],
 ] as const)('bad values %# are refused', async ([text, assignments, message], context) => {
   await expect(given(context, text, [...assignments])).rejects.toThrow(message);
 });

@@ -53,6 +53,7 @@ describe.each([
     '[1.5, -2, true, null, "010", !!str 010, 12345678901234567890]',
     [1.5, -2, true, null, '010', '010', '12345678901234567890'],
   ],
+  [list, '[True, FALSE]', [true, false]],
   [list, '[&a x, *a]', ['x', 'x']],
   [
     { ...map, properties: { zip: { type: 'string' }, on: { type: 'boolean' } } },
@@ -110,7 +111,7 @@ describe.each([
 
 test('an item with no declared type prints as it was typed, or is refused', () => {
   const property = fc.property(
-    numberLike.filter((word) => /^[\w.+~-]+$/.test(word)),
+    numberLike.filter((word) => /^[\w.+~-]+$/.test(word) && !/^(true|false)$/i.test(word)),
     (word) => {
       try {
         expect((convertText(declare(list), `[${word}]`) as unknown[]).map(String)).toEqual([word]);

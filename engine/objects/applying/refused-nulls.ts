@@ -1,0 +1,37 @@
+// `kubectl apply` lets the server drop a null that a custom resource's schema does not allow. Server-side apply refuses it.
+import { ApiError } from '../../kube/errors.ts';
+import { formatPath, type Path } from '../../template/data.ts';
+import { isJsonObject } from '../../values/json.ts';
+import type { KubeObject } from '../../values/kube-object.ts';
+
+/** Sends the object again without the nulls that the server refuses. Other nulls may have a meaning, and stay. */
+export async function droppingRefusedNulls<T>(
+  object: KubeObject,
+  send: (object: KubeObject) => Promise<T>,
+): Promise<T> {
+  try {
+    return await send(object);
+  } catch (error) {
+    const causes = error instanceof ApiError && error.status === 422 ? error.causes : [];
+    const refused = new Set(
+      causes.filter(({ message }) => message?.endsWith(': "null"')).map(({ field }) => field),
+    );
+    if (refused.size === 0) throw error;
+    const copy = structuredClone(object);
+    if (dropNulls(copy, [], refused) === 0) throw error;
+    return droppingRefusedNulls(copy, send);
+  }
+}
+
+/** Returns how many it dropped. */
+function dropNulls(value: unknown, path: Path, fields: ReadonlySet<string | undefined>): number {
+  if (Array.isArray(value))
+    return value.reduce((sum: number, item, index) => sum + dropNulls(item, [...path, index], fields), 0);
+  if (!isJsonObject(value)) return 0;
+  let dropped = 0;
+  for (const [key, item] of Object.entries(value)) {
+    if (item !== null) dropped += dropNulls(item, [...path, key], fields);
+    else if (fields.has(formatPath([...path, key]))) dropped += Number(delete value[key]);
+  }
+  return dropped;
+}
