@@ -1,3 +1,4 @@
+import type { HealthRule } from '../../schemas/generated/operator.ts';
 import type { JudgeOptions } from '../health/judge.ts';
 import { baseScope } from '../instance/base-scope.ts';
 import type { Executor } from '../instance/executor.ts';
@@ -5,9 +6,16 @@ import { FrozenValues } from '../instance/frozen-values.ts';
 import { platformFor } from '../instance/platform.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import type { Package } from '../package/package.ts';
+import { compileCel } from '../template/cel-program.ts';
 import type { Instance } from '../values/kplan-objects.ts';
 
-const NEEDS_A_RUN = /(?<![.\w])(outputs|args|run)\s*[.[]/;
+const NAMES_OF_A_RUN = new Set(['outputs', 'args', 'run']);
+
+function needsARun({ healthy, failed }: HealthRule): boolean {
+  return [healthy, failed].some(
+    (expression) => expression && compileCel(expression).reads.some(({ name }) => NAMES_OF_A_RUN.has(name)),
+  );
+}
 
 /** The package's own health rules, as far as they can be asked with no run at hand. */
 export async function rulesAtRest(
@@ -16,8 +24,9 @@ export async function rulesAtRest(
   { executor, tenant }: { executor: Executor; tenant: Cluster },
 ): Promise<JudgeOptions> {
   const all = pkg.operator.health ?? [];
-  const healthRules = all.filter(({ healthy, failed }) => !NEEDS_A_RUN.test(`${healthy} ${failed}`));
-  if (healthRules.length === 0 || !status?.target) return {};
+  const healthRules = all.filter((rule) => !needsARun(rule));
+  const rulesOfRuns = all.filter(needsARun);
+  if (healthRules.length === 0 || !status?.target) return { rulesOfRuns };
   const params = await new FrozenValues(tenant, metadata).open(status.target);
   const platform = await platformFor(pkg, executor, metadata.namespace);
   const parts = {
@@ -28,5 +37,5 @@ export async function rulesAtRest(
     previousSecrets: undefined,
     platform,
   };
-  return { rules: { healthRules, scope: baseScope(parts) } };
+  return { rules: { healthRules, scope: baseScope(parts) }, rulesOfRuns };
 }

@@ -20,6 +20,7 @@ export interface ContainerState {
 export interface ContainerStatus {
   name: string;
   image?: string;
+  imageID?: string;
   ready?: boolean;
   restartCount?: number;
   state?: ContainerState;
@@ -27,8 +28,8 @@ export interface ContainerStatus {
 }
 
 export interface PodSpec {
-  containers?: { name: string }[];
-  initContainers?: { name: string }[];
+  containers?: { name: string; image?: string }[];
+  initContainers?: { name: string; image?: string; restartPolicy?: string }[];
   nodeName?: string;
   restartPolicy?: string;
   volumes?: { name: string; persistentVolumeClaim?: { claimName: string } }[];
@@ -62,6 +63,7 @@ export interface VolumeClaim extends KubeObject {
     phase?: string;
     capacity?: { storage?: string };
     conditions?: Condition[];
+    allocatedResources?: { storage?: string };
     allocatedResourceStatuses?: { storage?: string };
   };
 }

@@ -1,4 +1,4 @@
-import { isJsonObject } from '../values/json.ts';
+import { isJsonObject, type JsonObject } from '../values/json.ts';
 import type { KubeObject } from '../values/kube-object.ts';
 
 export interface Condition {
@@ -16,7 +16,11 @@ const GOOD_WHEN_TRUE = /Ready|Available|Healthy|Synced|Established|Accepted|Sche
 /** A custom resource's status can hold anything, so whatever is not a condition is left out. */
 export function conditionsOf({ status }: KubeObject): Condition[] {
   if (!isJsonObject(status) || !Array.isArray(status.conditions)) return [];
-  return status.conditions.filter(isJsonObject).flatMap((entry) => {
+  return readConditions(status.conditions.filter(isJsonObject));
+}
+
+export function readConditions(entries: JsonObject[]): Condition[] {
+  return entries.flatMap((entry) => {
     if (typeof entry.type !== 'string') return [];
     return {
       type: entry.type,

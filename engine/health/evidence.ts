@@ -3,7 +3,7 @@ import type { KubeEvent, Pod, StorageClass, VolumeClaim } from './built-in-kinds
 
 /** What was read around an object to judge it, or to say why it is not healthy. */
 export interface Evidence {
-  /** The pods that the workload owns, or that the budget selects. */
+  /** The pods that the workload owns, or that the budget selects. For a claim, those of its namespace. */
   pods?: Pod[];
   /** The claims of those pods that cannot be scheduled. */
   claims?: VolumeClaim[];
@@ -12,6 +12,8 @@ export interface Evidence {
   /** Those that a Deployment owns. */
   replicaSets?: KubeObject[];
   storageClass?: StorageClass;
+  /** The server's clock. Without it, no verdict waits for time to pass. */
+  now?: number;
 }
 
 /** A label can match by accident, or be left from a namesake; the owner's UID cannot. */

@@ -1,13 +1,18 @@
+// The verdict on any object: by the package's rule, else by a built-in rule, else by convention.
+import type { HealthRule } from '../../schemas/generated/operator.ts';
+import { builtInRuleFor } from '../package/health-rules/built-in-rules.ts';
 import { groupKind, type KubeObject, type ObjectRef } from '../values/kube-object.ts';
 import { judgeApiService } from './api-service.ts';
+import { judgeByBuiltInRule } from './built-in-rule.ts';
+import { judgeByConvention } from './convention/convention.ts';
 import { judgeDefinition } from './custom-resource-definition.ts';
 import { judgeDaemonSet } from './daemon-set.ts';
 import { describeDeletion } from './deletion.ts';
 import { judgeDeployment } from './deployment.ts';
 import type { Evidence } from './evidence.ts';
+import { whileSettling } from './freshness.ts';
 import { judgeJob } from './job.ts';
 import { judgeNamespace } from './namespace.ts';
-import { judgeByConvention } from './other-kinds.ts';
 import { judgeByRule, ruleFor, type PackageRules } from './package-rule.ts';
 import { judgeClaim } from './persistent-volume-claim.ts';
 import { judgeBudget } from './pod-disruption-budget.ts';
@@ -15,12 +20,13 @@ import { judgePod } from './pod.ts';
 import { judgeReplicaSet } from './replica-set.ts';
 import { judgeService } from './service.ts';
 import { judgeStatefulSet } from './stateful-set.ts';
-import { waiting, type Verdict } from './verdict.ts';
+import { EXISTS, waiting, type Verdict } from './verdict.ts';
 
 /** The key in the table vouches for the type of the object. */
 type Rule = (object: never, evidence: Evidence) => Verdict;
 
-const BUILT_IN = new Map<string, Rule>([
+/** The kinds whose verdict needs more than CEL over the object: its pods, its Events or its class. */
+const CORE_KINDS = new Map<string, Rule>([
   ['APIService.apiregistration.k8s.io', judgeApiService],
   ['CustomResourceDefinition.apiextensions.k8s.io', judgeDefinition],
   ['DaemonSet.apps', judgeDaemonSet],
@@ -37,12 +43,18 @@ const BUILT_IN = new Map<string, Rule>([
 
 export interface JudgeOptions {
   rules?: PackageRules;
-  /** The kind has a status subresource, so an object without a status has not been looked at yet. */
+  /** The package's rules that only a run can ask. Their kinds passed them then, and now must show no trouble. */
+  rulesOfRuns?: readonly HealthRule[];
+  /** False: the kind has no status subresource, so an object without a status only has to exist. */
   needsStatus?: boolean;
 }
 
+export function isCoreKind(kind: Pick<ObjectRef, 'apiVersion' | 'kind'>): boolean {
+  return CORE_KINDS.has(groupKind(kind));
+}
+
 export function hasBuiltInRule(kind: Pick<ObjectRef, 'apiVersion' | 'kind'>): boolean {
-  return BUILT_IN.has(groupKind(kind));
+  return isCoreKind(kind) || builtInRuleFor(kind) !== undefined;
 }
 
 export function judge(object: KubeObject, evidence: Evidence = {}, options: JudgeOptions = {}): Verdict {
@@ -51,14 +63,24 @@ export function judge(object: KubeObject, evidence: Evidence = {}, options: Judg
   return leaving ? waiting(describeDeletion(object)) : verdict;
 }
 
-// A package's rule adds to a built-in one and cannot replace it, or a failed Job could pass for proof.
-function judgeLiving(object: KubeObject, evidence: Evidence, { rules, needsStatus }: JudgeOptions): Verdict {
-  const builtIn = BUILT_IN.get(groupKind(object))?.(object as never, evidence);
+// A package's rule adds to that of a core kind and cannot replace it, or a failed Job could pass for proof.
+function judgeLiving(object: KubeObject, evidence: Evidence, options: JudgeOptions): Verdict {
+  const { rules } = options;
+  const core = CORE_KINDS.get(groupKind(object))?.(object as never, evidence);
   const rule = rules && ruleFor(object, rules.healthRules);
-  if (!rule) return builtIn ?? judgeByConvention(object, needsStatus ?? false);
-  if (builtIn?.state === 'failed') return builtIn;
-  const own = judgeByRule(object, rule, rules.scope);
-  return builtIn && own.state !== 'failed' && (builtIn.state === 'waiting' || own.state === 'healthy')
-    ? builtIn
-    : own;
+  if (!rule) return core ?? judgeOtherKind(object, evidence, options);
+  if (core?.state === 'failed') return core;
+  const own = judgeByRule(object, rule, rules.scope, evidence.now);
+  return core && own.state !== 'failed' && (core.state === 'waiting' || own.state === 'healthy') ? core : own;
+}
+
+function judgeOtherKind(object: KubeObject, { now }: Evidence, options: JudgeOptions): Verdict {
+  if (ruleFor(object, options.rulesOfRuns ?? [])) {
+    const verdict = judgeByConvention(object, false);
+    return verdict.unproven ? EXISTS : verdict;
+  }
+  const rule = builtInRuleFor(object);
+  if (rule) return judgeByBuiltInRule(object, rule, now);
+  const verdict = judgeByConvention(object, options.needsStatus ?? true);
+  return verdict.state === 'waiting' ? verdict : (whileSettling(object, now) ?? verdict);
 }

@@ -21,7 +21,7 @@ export function judgeOffline(objects: KubeObject[], rules?: PackageRules): Judge
   return objects.map((object) => {
     const { apiVersion, kind, metadata } = object;
     try {
-      const { state, unproven, reason } = judge(object, evidenceFor(object), { rules, needsStatus: true });
+      const { state, unproven, reason } = judge(object, evidenceFor(object), { rules });
       return { apiVersion, kind, name: metadata.name, verdict: unproven ? 'unproven' : state, reason };
     } catch (error) {
       if (error instanceof InputError) throw new InputError(`${nameOf(object)}: ${error.message}`);

@@ -1,14 +1,24 @@
+// Judges an object by a rule in CEL: a package's own, or a built-in one.
 import type { HealthRule } from '../../schemas/generated/operator.ts';
 import type { Scope } from '../template/scope.ts';
 import { groupKind, type KubeObject } from '../values/kube-object.ts';
-import { badConditions } from './conditions.ts';
-import { isStale, UNOBSERVED } from './generation.ts';
+import { troubleIn } from './convention/convention.ts';
 import { holdsYet, visiblePart } from './object-expression.ts';
-import { because, failed, healthy, waiting, type Verdict } from './verdict.ts';
+import { doubtAbout } from './status-expression.ts';
+import { because, EXISTS, failed, healthy, waiting, type Verdict } from './verdict.ts';
 
 export interface PackageRules {
   healthRules: readonly HealthRule[];
   scope: Scope;
+}
+
+export type Expressions = Pick<HealthRule, 'healthy' | 'failed'>;
+
+/** Which of a rule's expressions holds. With `doubt`, the status is too old to ask. */
+export interface Answer {
+  holds?: 'healthy' | 'failed';
+  doubt?: Verdict;
+  missing?: string;
 }
 
 /** The rule for the object's own API version, else one for another version of its kind. */
@@ -17,14 +27,35 @@ export function ruleFor(object: KubeObject, rules: readonly HealthRule[]): Healt
   return candidates.find((rule) => rule.apiVersion === object.apiVersion) ?? candidates[0];
 }
 
-export function judgeByRule(object: KubeObject, rule: HealthRule, scope: Scope): Verdict {
-  const relayed = badConditions(object);
-  if (isStale(object)) return waiting(because(UNOBSERVED.reason, relayed));
+/** Such a rule needs no CEL, which is slow to load. */
+export function acceptsExistence({ healthy, failed }: Expressions): boolean {
+  return healthy.trim() === 'true' && failed === undefined;
+}
+
+export function askRule(
+  object: KubeObject,
+  rule: Expressions,
+  scope: Scope,
+  now: number | undefined,
+): Answer {
   const names = { object: visiblePart(object) };
-  if (rule.failed !== undefined && holdsYet(rule.failed, scope, names).holds) {
-    return failed(because(`${rule.failed.trim()} is true`, relayed));
+  if (rule.failed !== undefined) {
+    const doubt = doubtAbout(object, rule.failed, now);
+    if (doubt) return { doubt };
+    if (holdsYet(rule.failed, scope, names).holds) return { holds: 'failed' };
   }
+  const doubt = doubtAbout(object, rule.healthy, now);
+  if (doubt) return { doubt };
   const { holds, missing } = holdsYet(rule.healthy, scope, names);
-  if (holds) return healthy("meets the package's health rule");
-  return waiting(because(`waiting until ${rule.healthy.trim()}`, relayed ?? missing));
+  return holds ? { holds: 'healthy' } : { missing };
+}
+
+export function judgeByRule(object: KubeObject, rule: HealthRule, scope: Scope, now?: number): Verdict {
+  if (acceptsExistence(rule)) return EXISTS;
+  const { holds, doubt, missing } = askRule(object, rule, scope, now);
+  if (holds === 'healthy') return healthy("meets the package's health rule");
+  const trouble = troubleIn(object);
+  if (doubt) return { ...doubt, reason: because(doubt.reason, trouble) };
+  if (holds === 'failed') return failed(because(`${rule.failed?.trim()} is true`, trouble));
+  return waiting(because(`waiting until ${rule.healthy.trim()}`, trouble ?? missing));
 }

@@ -1,4 +1,5 @@
 import type { VolumeClaim } from './built-in-kinds.ts';
+import { isGrowing, judgeGrowth } from './claim-growth.ts';
 import { eventsAbout, latestMessage } from './events.ts';
 import type { Evidence } from './evidence.ts';
 import { failed, healthy, waiting, type Verdict } from './verdict.ts';
@@ -6,7 +7,8 @@ import { failed, healthy, waiting, type Verdict } from './verdict.ts';
 const SELECTED_NODE = 'volume.kubernetes.io/selected-node';
 
 export function judgeClaim(claim: VolumeClaim, evidence: Evidence): Verdict {
-  if (claim.status?.phase === 'Bound') return healthy('bound');
+  if (claim.status?.phase === 'Bound')
+    return isGrowing(claim) ? judgeGrowth(claim, evidence) : healthy('bound');
   if (claim.status?.phase === 'Lost') return failed('its volume is lost');
   if (awaitsConsumer(claim, evidence)) return healthy('will be bound when a pod first uses it');
   return waiting(unboundReason(claim, evidence));

@@ -15,7 +15,8 @@ import { because, healthy, podCount, waiting, type Verdict } from './verdict.ts'
 
 export function judgeStatefulSet(set: StatefulSet, evidence: Evidence): Verdict {
   if (!isObserved(set)) return UNOBSERVED;
-  const members = membersOf(set, evidence.pods ?? []);
+  if (!evidence.pods) return judgeByCounts(set);
+  const members = membersOf(set, evidence.pods);
   const { replicas, present, surplus } = members;
   const cause = explainMembers(set, members, evidence);
   if (surplus.length > 0) return waiting(because(`scaling down to ${replicas}`, cause));
@@ -34,6 +35,18 @@ export function judgeStatefulSet(set: StatefulSet, evidence: Evidence): Verdict 
   if (outdated.length === 0) return healthy(replicas === 0 ? 'scaled to zero' : ready);
   const why = updatesOnDelete(set) ? 'until deleted (OnDelete)' : `below partition ${partition}`;
   return healthy(`${ready}, ${outdated.length} outdated ${why}`);
+}
+
+/** For a set that was read from a file, without its pods. */
+function judgeByCounts(set: StatefulSet): Verdict {
+  const replicas = set.spec.replicas ?? 1;
+  const { readyReplicas = 0, updatedReplicas = 0 } = set.status ?? {};
+  const due = updatesOnDelete(set) ? 0 : replicas - partitionOf(set);
+  if (updatedReplicas < due) return waiting(`rolling out, ${podCount(updatedReplicas, due)} updated`);
+  const ready = `${podCount(readyReplicas, replicas)} ready`;
+  if (readyReplicas !== replicas) return waiting(ready);
+  const lag = availabilityLag(set, replicas);
+  return lag ? waiting(because(ready, lag)) : healthy(ready);
 }
 
 /** Why the pods are not exactly the wanted ones, all ready; undefined if they are. */

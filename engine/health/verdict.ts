@@ -10,7 +10,11 @@ export interface Verdict {
   existsOnly?: boolean;
   /** It waits because its status has no sign either way, which more time is unlikely to change. */
   unproven?: boolean;
+  /** The verdict changes after this many milliseconds, even if no object does. */
+  recheckIn?: number;
 }
+
+export const EXISTS: Verdict = Object.freeze({ state: 'healthy', reason: 'exists', existsOnly: true });
 
 export function healthy(reason: string): Verdict {
   return { state: 'healthy', reason };

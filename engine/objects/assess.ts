@@ -1,9 +1,10 @@
 import type { Pod, StorageClass, VolumeClaim } from '../health/built-in-kinds.ts';
+import { isGrowing } from '../health/claim-growth.ts';
 import { describeDeletion } from '../health/deletion.ts';
 import { isOverdue } from '../health/deployment.ts';
 import { byName, claimNamesOf, type Evidence } from '../health/evidence.ts';
 import { isObserved } from '../health/generation.ts';
-import { judge, type JudgeOptions } from '../health/judge.ts';
+import { hasBuiltInRule, judge, type JudgeOptions } from '../health/judge.ts';
 import { countsNoPods, type Budget } from '../health/pod-disruption-budget.ts';
 import { hasEnded } from '../health/pod-trouble.ts';
 import { because, type Verdict } from '../health/verdict.ts';
@@ -18,15 +19,25 @@ export interface AssessOptions extends JudgeOptions {
 
 /** Judges an object, reading around it only as much as the verdict and its reason need. */
 export async function assess(object: KubeObject, view: View, options: AssessOptions = {}): Promise<Verdict> {
-  const evidence = await decidingEvidence(object, view);
+  const needsStatus =
+    hasBuiltInRule(object) || (await view.resource(object.apiVersion, object.kind)).hasStatus;
+  const verdict = await judgeWithEvidence(object, view, { needsStatus, ...options });
+  if (verdict.recheckIn !== undefined) view.expireIn?.(verdict.recheckIn);
+  return verdict;
+}
+
+async function judgeWithEvidence(object: KubeObject, view: View, options: AssessOptions): Promise<Verdict> {
+  const evidence = { ...(await decidingEvidence(object, view)), now: view.now() };
   const verdict = judge(object, evidence, options);
   if (verdict.state === 'healthy' || options.explain === false) return verdict;
   if (object.metadata.deletionTimestamp && verdict.state === 'waiting') {
     return { ...verdict, reason: await explainDeletion(object, view) };
   }
   const kind = groupKind(object);
-  if (kind === 'Service') return judge(object, await withCauses(object, [], view), options);
-  if (kind === 'Pod') return judge(object, await withCauses(object, [object as Pod], view), options);
+  if (kind === 'Service' || kind === 'Pod') {
+    const causes = await withCauses(object, kind === 'Pod' ? [object as Pod] : [], view);
+    return judge(object, { ...evidence, ...causes }, options);
+  }
   if (!hasPods(object) || (kind !== 'Job.batch' && !isObserved(object))) return verdict;
   const pods = evidence.pods ?? (await ifReadable(podsOf(object, view))) ?? [];
   const over = verdict.state === 'failed' && kind === 'Job.batch';
@@ -46,9 +57,17 @@ async function decidingEvidence(object: KubeObject, view: View): Promise<Evidenc
 }
 
 async function claimEvidence(claim: VolumeClaim, view: View): Promise<Evidence> {
-  if (claim.status?.phase === 'Bound') return {};
+  if (claim.status?.phase === 'Bound') {
+    if (!isGrowing(claim)) return {};
+    const [pods, events] = await Promise.all([ifReadable(podsBeside(claim, view)), eventsOf(claim, view)]);
+    return { pods, events };
+  }
   const [storageClass, events] = await Promise.all([storageClassOf(claim, view), eventsOf(claim, view)]);
   return { storageClass, events };
+}
+
+function podsBeside({ metadata }: KubeObject, view: View): Promise<Pod[]> {
+  return view.list<Pod>({ apiVersion: 'v1', kind: 'Pod', namespace: metadata.namespace });
 }
 
 /** Undefined if the claim has no class, the class does not exist, or we may not read it. */
@@ -65,11 +84,7 @@ export async function explainDeletion(object: KubeObject, view: View): Promise<s
 
 async function holdingPod(object: KubeObject, view: View): Promise<string | undefined> {
   if (groupKind(object) === 'PersistentVolumeClaim') {
-    const pods = await view.list<Pod>({
-      apiVersion: 'v1',
-      kind: 'Pod',
-      namespace: object.metadata.namespace,
-    });
+    const pods = await podsBeside(object, view);
     const users = pods.filter((pod) => !hasEnded(pod) && claimNamesOf(pod).includes(object.metadata.name));
     const [user] = users.sort(byName);
     return user && `Pod ${user.metadata.name} still uses it`;

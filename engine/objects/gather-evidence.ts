@@ -5,6 +5,7 @@ import { isUnscheduled } from '../health/pod-trouble.ts';
 import { ApiError } from '../kube/errors.ts';
 import type { ListQuery, View } from '../kube/view.ts';
 import { groupKind, type KubeObject } from '../values/kube-object.ts';
+import { withoutPodSecrets } from './pod-secrets.ts';
 
 const WITH_PODS = new Set([
   'DaemonSet.apps',
@@ -64,7 +65,7 @@ export async function withCauses(object: KubeObject, pods: Pod[], view: View): P
       ? ifReadable(view.list<VolumeClaim>({ apiVersion: 'v1', kind: 'PersistentVolumeClaim', namespace }))
       : undefined,
   ]);
-  return { pods, events, claims };
+  return withoutPodSecrets({ pods, events, claims }, view);
 }
 
 /** All Events about one object, the Normal ones too. */

@@ -3,7 +3,7 @@ import type { Verdict } from '../health/verdict.ts';
 import { writtenOf } from '../objects/applied-objects.ts';
 import { assess, type AssessOptions } from '../objects/assess.ts';
 import { currentOf, GONE, reasonAbout, summarise } from '../objects/observe.ts';
-import { groupKind, type KubeObject, nameOf, refOf } from '../values/kube-object.ts';
+import { groupKind, isOlder, type KubeObject, nameOf, refOf } from '../values/kube-object.ts';
 import { isBudget } from './budget-timing.ts';
 import { replaceStuckPods } from './stuck-pods.ts';
 import { type TaskContext, TaskFailure } from './task.ts';
@@ -30,7 +30,12 @@ export async function awaitHealthy(
     await cluster.until(async (view) => {
       const judge = async (object: KubeObject): Promise<void> => {
         const seen = await view.get(refOf(object), context.run.instance.watchSelector);
-        const live = await currentOf(writtenOf(object), seen, cluster);
+        // A claim has no generation, so only its version shows that a watch lags behind the write.
+        const live = await currentOf(
+          writtenOf(object),
+          seen && isOlder(seen, object) ? object : seen,
+          cluster,
+        );
         const verdict = live ? await assess(live, view, options) : GONE;
         verdicts.set(object, verdict);
         if (live && verdict.state === 'waiting') await replaceStuckPods(live, view, context, replaced);
@@ -48,8 +53,9 @@ export async function awaitHealthy(
 
 /** What only has to exist is not worth a watch. The final check notices if it is deleted. */
 function mayChange(object: KubeObject, verdict: Verdict | undefined, context: TaskContext): boolean {
+  if (verdict?.existsOnly) return false;
   if (ruleFor(object, context.package.operator.health ?? [])) return true;
-  return !verdict?.existsOnly && !(groupKind(object) === 'Service' && verdict?.state === 'healthy');
+  return !(groupKind(object) === 'Service' && verdict?.state === 'healthy');
 }
 
 function reasonToWait(verdicts: Map<KubeObject, Verdict>): string | undefined {

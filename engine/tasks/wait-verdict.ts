@@ -1,8 +1,8 @@
 import type { WaitTask } from '../../schemas/generated/operator.ts';
-import { badConditions } from '../health/conditions.ts';
-import { isStale, UNOBSERVED } from '../health/generation.ts';
-import { hasBuiltInRule } from '../health/judge.ts';
+import { troubleIn } from '../health/convention/convention.ts';
+import { isCoreKind } from '../health/judge.ts';
 import { holdsYet } from '../health/object-expression.ts';
+import { doubtAbout } from '../health/status-expression.ts';
 import { because, failed, healthy, waiting, type Verdict } from '../health/verdict.ts';
 import type { View } from '../kube/view.ts';
 import { assess } from '../objects/assess.ts';
@@ -25,7 +25,6 @@ export interface Sighting {
 interface Surroundings {
   view: View;
   context: TaskContext;
-  needsStatus: boolean;
 }
 
 /** Unlike a verdict on one object, its reason names what it is about. */
@@ -39,12 +38,14 @@ export async function judgeSighting(
   if (objects.length === 0 && !(bySelector && until !== undefined && countsObjects(until))) {
     return waiting(bySelector ? `there is no ${subject} yet` : `${subject} does not exist yet`);
   }
-  const stale = objects.find(isStale);
   // A status that is about an earlier spec proves neither success nor failure.
-  const ask = (expression: string): { holds: boolean; missing?: string } =>
-    stale && /\bstatus\b/.test(expression)
-      ? { holds: false, missing: UNOBSERVED.reason }
-      : holdsYet(expression, around.context.scope, names);
+  const ask = (expression: string): { holds: boolean; missing?: string } => {
+    const { view, context } = around;
+    const doubt = objects.map((object) => doubtAbout(object, expression, view.now())).find(Boolean);
+    if (!doubt) return holdsYet(expression, context.scope, names);
+    if (doubt.recheckIn !== undefined) view.expireIn?.(doubt.recheckIn);
+    return { holds: false, missing: doubt.reason };
+  };
 
   if (failWhen !== undefined && ask(failWhen).holds) {
     return failed(because(`${subject}: ${failWhen.trim()} is true`, await trouble(sighting, around)));
@@ -63,12 +64,12 @@ async function judgeHealth(
   { subject, bySelector, objects }: Sighting,
   around: Surroundings,
 ): Promise<Verdict> {
-  const { view, context, needsStatus } = around;
+  const { view, context } = around;
   const rules = { healthRules: context.package.operator.health ?? [], scope: context.scope };
   const verdicts: Verdict[] = [];
   for (const object of objects) {
     const explain = verdicts.every(({ state }) => state === 'healthy');
-    const { state, reason, warning } = await assess(object, view, { rules, needsStatus, explain });
+    const { state, reason, warning } = await assess(object, view, { rules, explain });
     const verdict = {
       state,
       reason: `${nameOf(object)}: ${reason}`,
@@ -88,8 +89,8 @@ async function trouble(
   { view }: Surroundings,
 ): Promise<string | undefined> {
   for (const object of objects) {
-    const verdict = hasBuiltInRule(object) ? await ifReadable(assess(object, view)) : undefined;
-    const cause = verdict ? verdict.state !== 'healthy' && verdict.reason : badConditions(object);
+    const verdict = isCoreKind(object) ? await ifReadable(assess(object, view)) : undefined;
+    const cause = verdict ? verdict.state !== 'healthy' && verdict.reason : troubleIn(object);
     if (cause) return bySelector ? `${object.metadata.name}: ${cause}` : cause;
   }
   return undefined;

@@ -48,14 +48,14 @@ async function watch(
   given: Target & { optional: boolean },
   context: TaskContext,
 ): Promise<TaskResult> {
-  const { namespaced, hasStatus } = await context.cluster.resource(given.apiVersion, given.kind);
+  const { namespaced } = await context.cluster.resource(given.apiVersion, given.kind);
   const target = namespaced ? given : { ...given, namespace: undefined };
   // A failure is returned and not thrown, so that it too is confirmed against the live objects.
   const { sighting, verdict } = await context.cluster.until(
     async (view) => {
       const seen = sightingOf(target, await read(target, view));
       if (target.optional && seen.objects.length === 0) return { sighting: seen };
-      const judged = await judgeSighting(seen, task.spec, { view, context, needsStatus: hasStatus });
+      const judged = await judgeSighting(seen, task.spec, { view, context });
       if (judged.state !== 'waiting') return { sighting: seen, verdict: judged };
       context.report(judged.reason);
       return undefined;

@@ -218,7 +218,7 @@ test.for([
     'waiting',
     'has not seen',
   ],
-  ["another group's Job", object('example.com/v1/Job'), {}, 'healthy', 'exists'],
+  ["another group's Job", object('example.com/v1/Job', { status: { ready: true } }), {}, 'healthy', 'ready'],
 ])('%s', ([, given, evidence, state, reason]) => {
   expect(judge(given, evidence)).toMatchObject({ state, reason: expect.stringContaining(reason) });
 });
@@ -230,9 +230,11 @@ test('a budget that selects no pods is a warning', () => {
 
 test('a kind that reports nothing only exists, unless a status is expected', () => {
   const silent = object('example.com/v1/Widget');
-  expect(judge(silent)).toEqual({ state: 'healthy', reason: 'exists', existsOnly: true });
+  const plain = { needsStatus: false };
+  expect(judge(silent, {}, plain)).toEqual({ state: 'healthy', reason: 'exists', existsOnly: true });
   expect(judge(silent, {}, { needsStatus: true }).state).toBe('waiting');
-  expect(judge({ ...silent, status: { phase: 'x' } }, {}, { needsStatus: true }).existsOnly).toBe(true);
+  expect(judge(silent).state).toBe('waiting');
+  expect(judge({ ...silent, status: { phase: 'x' } }, {}, plain).unproven).toBe(true);
 });
 
 test('no status of a custom resource makes the rules throw', () => {

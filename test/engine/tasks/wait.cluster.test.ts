@@ -1,34 +1,8 @@
 import { expect, test } from 'vitest';
 import { testNamespace } from '../../support/namespace.ts';
 import { writePackage } from '../../support/package-folder.ts';
+import { widgets } from '../../support/widgets.ts';
 import { expectExit, operatorOf, planOf, task } from './servers.ts';
-
-/** A namespace, and a kind `Widget` in a group of its own that `define` installs. */
-async function widgets(context) {
-  const ns = await testNamespace(context);
-  const group = `${ns.name}.example.com`;
-  const type = { apiVersion: `${group}/v1`, kind: 'Widget' };
-  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
-  context.onTestFinished(() => ns.remove('CustomResourceDefinition', `widgets.${group}`));
-  return {
-    ns,
-    type,
-    widget: { ...type, metadata: { name: 'w' }, spec: { size: 1 } },
-    define: () =>
-      ns.apply({
-        apiVersion: 'apiextensions.k8s.io/v1',
-        kind: 'CustomResourceDefinition',
-        metadata: { name: `widgets.${group}` },
-        spec: {
-          group,
-          scope: 'Namespaced',
-          names: { kind: 'Widget', plural: 'widgets' },
-          versions: [{ name: 'v1', served: true, storage: true, schema, subresources: { status: {} } }],
-        },
-      }),
-    report: (status: object) => ns.patch(`widgets.${group}`, 'w', { status }, { subresource: 'status' }),
-  };
-}
 
 function waitingFor(context, ...specs: object[]) {
   const tasks = specs.map((spec, index) => task(`wait-${index}`, 'Wait', spec));

@@ -1,0 +1,60 @@
+// Whether a status is about the object's present spec: by the generation that it names, or else by the clock.
+import { groupKind, type KubeObject } from '../values/kube-object.ts';
+import { writeTimesOf } from '../values/write-times.ts';
+import { type Condition, readConditions } from './conditions.ts';
+import { isStale, observedGenerationOf } from './generation.ts';
+import { conditionEntriesOf, hasStatus, statusPartsOf } from './status-parts.ts';
+import { waiting, type Verdict } from './verdict.ts';
+
+/** How long a controller gets to take back a status that names no generation. */
+export const SETTLING_MS = 5000;
+/** An autoscaler's controller looks at it every 15 seconds, however recently it changed. */
+const AUTOSCALER_SETTLING_MS = 16_000;
+/** The server cuts the time of a write to whole seconds. */
+const TIME_STEP_MS = 1000;
+/** The first of these that a list has sums up the others. */
+const SUMMARIES = ['Ready', 'Available', 'Healthy', 'Programmed'];
+
+/** Nested conditions may be copied from other objects, so they count only if the status has no generation itself. */
+function datedConditions(object: KubeObject): Condition[][] {
+  const [own = [], ...nested] = statusPartsOf(object).map((part) =>
+    readConditions(conditionEntriesOf(part)).filter(({ observedGeneration }) => observedGeneration),
+  );
+  if (own.length > 0) return [own];
+  return observedGenerationOf(object) === undefined ? nested.filter((list) => list.length > 0) : [];
+}
+
+/** The status, or its conditions, say that they are about an earlier spec. */
+export function isBehind(object: KubeObject): boolean {
+  if (isStale(object)) return true;
+  const isOld = ({ observedGeneration = 0 }: Condition): boolean =>
+    observedGeneration < (object.metadata.generation ?? 0);
+  return datedConditions(object).some((conditions) => {
+    const summary = SUMMARIES.find((name) => conditions.some(({ type }) => type === name));
+    return conditions.filter(({ type }) => !summary || type === summary).every(isOld);
+  });
+}
+
+/** Some kinds have no generation. */
+export function wasChanged(object: KubeObject): boolean {
+  const { generation, creationTimestamp = '' } = object.metadata;
+  return generation ? generation > 1 : writeTimesOf(object).spec > Date.parse(creationTimestamp);
+}
+
+/**
+ * A verdict to wait, if the spec has only just changed and nothing shows that the status has followed.
+ * It rests on the object alone, so it holds after a crash, and whoever made the change.
+ */
+export function whileSettling(object: KubeObject, now: number | undefined): Verdict | undefined {
+  if (now === undefined || !hasStatus(object) || !wasChanged(object)) return undefined;
+  const written = writeTimesOf(object);
+  const settling =
+    groupKind(object) === 'HorizontalPodAutoscaler.autoscaling' ? AUTOSCALER_SETTLING_MS : SETTLING_MS;
+  const remaining = written.spec + TIME_STEP_MS + settling - now;
+  if (remaining <= 0 || written.status > written.spec) return undefined;
+  if (observedGenerationOf(object) !== undefined || datedConditions(object).length > 0) return undefined;
+  return {
+    ...waiting('its spec has just changed, and its status may be about the old one'),
+    recheckIn: remaining,
+  };
+}

@@ -1,0 +1,57 @@
+// Decides whether an expression may be asked about an object's status yet.
+import { parseCel } from '../template/cel-program.ts';
+import { chainOf, childrenOf, type Expr } from '../template/cel-tree.ts';
+import { isScopeName } from '../template/scope.ts';
+import { groupKind, type KubeObject } from '../values/kube-object.ts';
+import { memoize } from '../values/memo.ts';
+import type { Pod } from './built-in-kinds.ts';
+import { isBehind, whileSettling } from './freshness.ts';
+import { isStale, UNOBSERVED } from './generation.ts';
+import { outdatedContainer } from './pod-images.ts';
+import { waiting, type Verdict } from './verdict.ts';
+
+interface Reads {
+  status: boolean;
+  /** It looks at `observedGeneration`, so it decides for itself which conditions count. */
+  generation: boolean;
+}
+
+/** The field that a node selects, and from what: `a.b` and `a["b"]` alike. */
+function selectionOf({ exprKind: kind }: Expr): { from?: Expr; field?: string } {
+  if (kind.case === 'selectExpr') return { from: kind.value.operand, field: kind.value.field };
+  if (kind.case !== 'callExpr' || kind.value.function !== '_[_]') return {};
+  const [from, index] = kind.value.args;
+  const constant = index?.exprKind.case === 'constExpr' ? index.exprKind.value.constantKind : undefined;
+  return constant?.case === 'stringValue' ? { from, field: constant.value } : {};
+}
+
+/** `object`, `objects[0]` or a loop's variable, but not `object.data` or `params`. */
+function mayBeAnObject(node: Expr): boolean {
+  const chain = chainOf(node);
+  return chain ? chain.path.length === 0 && !isScopeName(chain.name) : selectionOf(node).field === undefined;
+}
+
+const readsOf = memoize(500, (text): Reads => {
+  const reads = { status: false, generation: false };
+  const visit = (node: Expr): void => {
+    const { from, field } = selectionOf(node);
+    if (field === 'status' && from && mayBeAnObject(from)) reads.status = true;
+    if (field === 'observedGeneration') reads.generation = true;
+    for (const child of childrenOf(node)) visit(child);
+  };
+  visit(parseCel({ text }).expr);
+  return reads;
+});
+
+/** A verdict to wait, if the expression reads a status that may be about an earlier spec. */
+export function doubtAbout(
+  object: KubeObject,
+  expression: string,
+  now: number | undefined,
+): Verdict | undefined {
+  const { status, generation } = readsOf(expression);
+  if (!status) return undefined;
+  const outdated = groupKind(object) === 'Pod' && outdatedContainer(object as Pod);
+  if (outdated) return waiting(outdated);
+  return (generation ? isStale(object) : isBehind(object)) ? UNOBSERVED : whileSettling(object, now);
+}
