@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { type AppSpec, phaseOf, stepStates, testApp, type TestApp } from '../../support/app.ts';
 import { eventually } from '../../support/eventually.ts';
+import { faultProxy } from '../../support/fault-proxy.ts';
 import { configMap, podSpec, secret, sh, workload, yaml } from '../../support/manifests.ts';
 import { requireRealPods } from '../../support/real-pods.ts';
 
@@ -317,13 +318,17 @@ describe.concurrent('pods', () => {
       expect((await app.ns.get('Pod', 'db-0')).status.containerStatuses[0].restartCount).toBeGreaterThan(0),
     );
 
-    const { output } = await app.ok('update -p LEVEL=debug');
-    expect(output).toContain('Pod db-0 was stuck on an older revision');
-    await eventually(async () => {
-      const starts = (await app.ns.list('Event')).filter(
-        ({ reason, involvedObject }) => reason === 'Scheduled' && involvedObject.name === 'db-0',
-      );
-      expect(starts, 'installed, replaced, rolled').toHaveLength(3);
+    // Starts cannot be counted: Kubernetes picks the revision of a new pod from a cached status, and when
+    // that lags behind its own delete, it makes the pod on the old revision and rolls it once more.
+    const proxy = await faultProxy(context);
+    const { code, output } = await app.ns.kplan(app.argsOf('update -p LEVEL=debug', []), {
+      env: { KUBECONFIG: proxy.kubeconfig },
     });
+    expect(code, output).toBe(0);
+    expect(output).toContain('Pod db-0 was stuck on an older revision');
+    const deleted = proxy.requests.filter(
+      ({ method, path, status }) => method === 'DELETE' && path.includes('/pods/') && status === 200,
+    );
+    expect(deleted.map(({ path }) => path.split('/').at(-1))).toEqual(['db-0']);
   });
 });
