@@ -18,6 +18,7 @@ import { withOwed } from './owed-plans.ts';
 import { DEFAULT_CLUSTER_DOMAIN, platformFor } from './platform.ts';
 import { preflight } from './preflight.ts';
 import { type ResolvedSpec, resolveSpec } from './resolve-spec.ts';
+import { earlierSecrets } from './rollback-secrets.ts';
 import { assertSchedulesFit, scheduleProblems } from './schedule-check.ts';
 
 /** Values, or a function that reads them once their declarations are known. */
@@ -98,8 +99,13 @@ async function draftOf(
   const declared = (name: string): Parameter | undefined => pkg.parameters.find((each) => each.name === name);
   const dropped = Object.keys(base.spec.parameters ?? {}).filter((name) => !declared(name));
   const cleared = [...dropped, ...reset, ...regenerate];
-  // The generation never falls, not even in a rollback, so this counter has never been used.
-  const counters = regenerate.map((name) => [name, (base.metadata.generation ?? 0) + 1] as const);
+  // Only a higher counter makes a new value, and this one is above all that are in use.
+  const counterOf = (name: string): number =>
+    Math.max(
+      base.metadata.generation ?? 0,
+      ...[base.spec, base.status?.target].map((each) => each?.regenerate?.[name] ?? 0),
+    ) + 1;
+  const counters = regenerate.map((name) => [name, counterOf(name)] as const);
   const spec: InstanceSpec = {
     ...base.spec,
     parameters: nonEmpty({ ...omitting(base.spec.parameters, (name) => cleared.includes(name)), ...plain }),
@@ -113,7 +119,13 @@ async function draftOf(
   };
   const version = `${pkg.operator.name} ${pkg.operator.operatorVersion}`;
   const pinned = reset.filter((name) => declared(name)?.immutable);
+  const generated = reset.filter(
+    (name) => declared(name)?.generate && ![...pinned, ...regenerate].includes(name),
+  );
   const notes = [
+    ...generated.map(
+      (name) => `parameter ${name} goes back to no earlier value; --regenerate ${name} makes a new one`,
+    ),
     ...dropped.map((name) => `parameter ${name} is dropped: ${version} does not have it`),
     ...pinned.map((name) => `parameter ${name} is immutable, so it keeps its value`),
   ];
@@ -221,14 +233,17 @@ export async function prepareRollback(
       `the last rollout of Instance ${name} only took up a changed Secret or ConfigMap; to go back, restore that`,
     );
   }
-  const { operatorVersion, given: parameters, regenerate } = goal;
+  const { operatorVersion, given: parameters } = goal;
+  const pkg = await requirePackage(cluster, operatorVersion);
+  const earlier = await earlierSecrets(cluster, before, goal, pkg);
+  const { secrets, regenerate } = earlier;
   const instance = {
     ...before,
     spec: { ...before.spec, operatorVersion, parameters, regenerate, adopt: undefined },
   };
-  const pkg = await requirePackage(cluster, operatorVersion);
   const notes = [
     `going back to ${pkg.operator.name} ${pkg.operator.operatorVersion} and its parameters; data is not rolled back`,
+    ...earlier.notes,
   ];
-  return check(cluster, { package: pkg, before, instance, secrets: {}, notes }, request.clusterDomain);
+  return check(cluster, { package: pkg, before, instance, secrets, notes }, request.clusterDomain);
 }

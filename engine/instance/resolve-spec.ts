@@ -13,7 +13,7 @@ import type { Instance, Source } from '../values/kplan-objects.ts';
 import { Limits } from '../values/limits.ts';
 import { baseScope, secretValuesOf } from './base-scope.ts';
 import type { FrozenValues } from './frozen-values.ts';
-import { generatedValues } from './generated-values.ts';
+import { assertNotEmptied, generatedValues } from './generated-values.ts';
 import { plansCalledFor, updatePlan } from './owed-plans.ts';
 import type { Platform } from './platform.ts';
 import { dereferenceChange } from './value-from.ts';
@@ -113,6 +113,7 @@ async function valuesInEffect(
     if (parameters.some((each) => each.name === name && each.generate)) continue;
     throw new InputError(`${name} cannot be regenerated: it is not a generated parameter`);
   }
+  assertNotEmptied(parameters, given, current);
   const wanted = parameters.filter(({ name, generate }) => generate && (given[name] ?? null) === null);
   const generated = await generatedValues(cluster, instance, wanted, current);
   const pinned = parameters.filter(({ name, immutable }) => immutable && current?.[name] !== undefined);

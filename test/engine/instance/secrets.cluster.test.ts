@@ -54,8 +54,35 @@ describe.concurrent('secret values', () => {
     await app.ok('update --regenerate PASSWORD');
     const [second, old] = await loginOf(app);
     expect([second === first, old, (await app.runs('rotate')).length]).toEqual([false, first, 1]);
-    await app.ok('rollback');
+    expect((await app.ok('rollback')).output).toContain(
+      'PASSWORD goes back to an earlier value that was retired',
+    );
     expect(await loginOf(app)).toEqual([first, second]);
+    await app.ok('update --regenerate PASSWORD');
+    expect([first, second]).not.toContain((await loginOf(app))[0]);
+  });
+
+  test('that were retired return with no spec from Git, and none is replaced by nothing', async (context) => {
+    const app = await testApp(context, generated);
+    const after = async (spec: object) => {
+      await app.ns.patch('Instance', 'app-instance', { spec });
+      await app.ok('update');
+      return (await loginOf(app))[0];
+    };
+    await app.ok('install');
+    const [first] = await loginOf(app);
+    const second = await after({ regenerate: { PASSWORD: 20 } });
+    await app.ok('update --regenerate PASSWORD');
+    const [third] = await loginOf(app);
+    expect([await after({ regenerate: { PASSWORD: 20 } }), await after({ regenerate: null })]).toEqual([
+      third,
+      third,
+    ]);
+    const fourth = await after({ regenerate: { PASSWORD: 20 } });
+    expect(new Set([first, second, third, fourth]).size).toBe(4);
+    await app.ok('update -p PASSWORD=chosen-by-hand');
+    expect(await after({ parameters: null })).toBe('chosen-by-hand');
+    expect((await app.exits(2, 'update -p PASSWORD=')).stderr).toContain('PASSWORD is empty');
   });
 
   test('that were last rolled out are the ones that a reinstall gets', async (context) => {
