@@ -1,20 +1,21 @@
 // Gathers what someone would need to look into an Instance's trouble, with no secret in it. It writes nothing.
-import type { Pod } from '../health/built-in-kinds.ts';
+import type { KubeEvent, Pod } from '../health/built-in-kinds.ts';
 import { containersOf } from '../health/pod-trouble.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { ApiError, UnservedKindError } from '../kube/errors.ts';
 import { ownedSelector } from '../objects/owner.ts';
+import { secretsOfPods, withoutPodSecrets } from '../objects/pod-secrets.ts';
 import { PARALLEL_REQUESTS } from '../objects/remove.ts';
-import { type Redact, redactorOf } from '../run/redact.ts';
 import { toYaml } from '../template/yaml-write.ts';
 import { isJsonObject, type Json } from '../values/json.ts';
 import type { Instance, PlanRun } from '../values/kplan-objects.ts';
 import { groupKind, keyOf, type KubeObject, type ObjectRef } from '../values/kube-object.ts';
 import { mapBounded } from '../values/map-bounded.ts';
+import { type Redact, redactorOf } from '../values/redact.ts';
+import { secretValuesIn } from '../values/secret-entries.ts';
 import { FrozenValues } from './frozen-values.ts';
 import { historyOf } from './lookup.ts';
 import { operatorVersionRef } from './operator-versions.ts';
-import { contentOf } from './own-secrets.ts';
 import { ownedObjects } from './owned-objects.ts';
 import { instanceWithoutPlainSecrets, withoutPlainSecrets } from './plain-secrets.ts';
 import { masked } from './preview-masks.ts';
@@ -26,11 +27,7 @@ export interface Diagnostics {
   omissions: string[];
 }
 
-type Event = KubeObject & { involvedObject?: { uid?: string } };
-
 const LOG_LINES = 500;
-// Shorter values in a Secret are mostly ports and user names, and masking those would garble the rest.
-const SHORTEST_OTHER_SECRET = 8;
 
 function isOfJob({ metadata }: KubeObject): boolean {
   return metadata.ownerReferences?.some(({ kind }) => kind === 'Job') === true;
@@ -69,15 +66,15 @@ async function secretsOf(
   ];
   const distinct = [...new Map(refs.map((ref) => [keyOf(ref), ref])).values()];
   const used = await mapBounded(distinct, PARALLEL_REQUESTS, (ref) => cluster.get(ref));
-  const others = [...owned.filter((object) => groupKind(object) === 'Secret'), ...used]
-    .flatMap((secret) => Object.values(contentOf(secret).data))
-    .filter((value) => value.length >= SHORTEST_OTHER_SECRET);
+  const others = [...owned.filter((object) => groupKind(object) === 'Secret'), ...used].flatMap((secret) =>
+    secret ? secretValuesIn(secret) : [],
+  );
   return [...(await new FrozenValues(cluster, metadata).all()), ...others];
 }
 
-/** A Job may have had secret arguments that are forgotten by now. The run has its last lines, redacted in time. */
-function withoutJobMessages(pod: Pod): Pod {
-  for (const { state, lastState } of isOfJob(pod) ? containersOf(pod) : []) {
+/** For a pod that may have had secrets which are forgotten by now, such as a Job's arguments. */
+function withoutMessages(pod: Pod): Pod {
+  for (const { state, lastState } of containersOf(pod)) {
     delete state?.terminated?.message;
     delete lastState?.terminated?.message;
   }
@@ -85,17 +82,15 @@ function withoutJobMessages(pod: Pod): Pod {
 }
 
 function logRequests(pods: Pod[]): { pod: string; container: string; previous: boolean }[] {
-  return pods
-    .filter((pod) => !isOfJob(pod))
-    .flatMap((pod) =>
-      containersOf(pod).flatMap(({ name, state, restartCount }) =>
-        [...(state?.waiting ? [] : [false]), ...(restartCount ? [true] : [])].map((previous) => ({
-          pod: pod.metadata.name,
-          container: name,
-          previous,
-        })),
-      ),
-    );
+  return pods.flatMap((pod) =>
+    containersOf(pod).flatMap(({ name, state, restartCount }) =>
+      [...(state?.waiting ? [] : [false]), ...(restartCount ? [true] : [])].map((previous) => ({
+        pod: pod.metadata.name,
+        container: name,
+        previous,
+      })),
+    ),
+  );
 }
 
 export async function gatherDiagnostics(cluster: Cluster, instance: Instance): Promise<Diagnostics> {
@@ -107,7 +102,10 @@ export async function gatherDiagnostics(cluster: Cluster, instance: Instance): P
   };
   const owned = await ownedObjects(cluster, instance, omit);
   const runs = (await historyOf(cluster, instance).catch(omit)) ?? [];
-  const secrets = await secretsOf(cluster, instance, owned, runs).catch(omit);
+  const labelSelector = ownedSelector(instance.metadata);
+  const pods =
+    (await cluster.list<Pod>({ apiVersion: 'v1', kind: 'Pod', namespace, labelSelector }).catch(omit)) ?? [];
+  const secrets = await secretsOf(cluster, instance, [...owned, ...pods], runs).catch(omit);
   const redact: Redact = redactorOf(secrets ?? []);
   const add = (path: string, objects: KubeObject[]): void => {
     if (objects.length > 0)
@@ -127,22 +125,30 @@ export async function gatherDiagnostics(cluster: Cluster, instance: Instance): P
   const version = await cluster.get(operatorVersionRef(namespace, instance.spec.operatorVersion)).catch(omit);
   add('operator-version.yaml', version ? [version] : []);
   add('objects.yaml', owned);
-  const labelSelector = ownedSelector(instance.metadata);
-  const pods =
-    (await cluster.list<Pod>({ apiVersion: 'v1', kind: 'Pod', namespace, labelSelector }).catch(omit)) ?? [];
-  add('pods.yaml', pods.map(withoutJobMessages));
   const uids = new Set(
     [instance, ...owned, ...pods]
       .flatMap(({ metadata }) => [metadata, ...(metadata.ownerReferences ?? [])])
       .map(({ uid }) => uid),
   );
   const events =
-    (await cluster.list<Event>({ apiVersion: 'v1', kind: 'Event', namespace }).catch(omit)) ?? [];
-  add(
-    'events.yaml',
-    events.filter(({ involvedObject }) => uids.has(involvedObject?.uid)),
+    (await cluster.list<KubeEvent>({ apiVersion: 'v1', kind: 'Event', namespace }).catch(omit)) ?? [];
+  const shown = await withoutPodSecrets(
+    { pods, events: events.filter(({ involvedObject }) => uids.has(involvedObject.uid)) },
+    cluster,
   );
-  await mapBounded(logRequests(pods), PARALLEL_REQUESTS, async ({ pod, container, previous }) => {
+  const doubts = await mapBounded(pods, PARALLEL_REQUESTS, async (pod) => {
+    const { unknown } = isOfJob(pod) ? {} : await secretsOfPods([pod], cluster);
+    if (unknown)
+      omissions.push(`${name}: the log of Pod ${pod.metadata.name} was left out, because ${unknown}`);
+    return unknown;
+  });
+  add(
+    'pods.yaml',
+    shown.pods.map((pod, index) => (isOfJob(pod) || doubts[index] ? withoutMessages(pod) : pod)),
+  );
+  add('events.yaml', shown.events);
+  const readable = pods.filter((pod, index) => !isOfJob(pod) && !doubts[index]);
+  await mapBounded(logRequests(readable), PARALLEL_REQUESTS, async ({ pod, container, previous }) => {
     const text = await cluster
       .logs(namespace, pod, { container, previous, tailLines: LOG_LINES })
       .catch(omit);

@@ -1,11 +1,13 @@
 // What a run's Jobs and commands printed: from the pods while there are any, else from the record.
+import type { Pod } from '../health/built-in-kinds.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { ApiError, isForbidden } from '../kube/errors.ts';
 import type { View } from '../kube/view.ts';
-import { type Redact, redactorOf } from '../run/redact.ts';
+import { secretsOfPods } from '../objects/pod-secrets.ts';
 import { compareText } from '../values/compare.ts';
+import type { Json } from '../values/json.ts';
 import { isFinished, type JobRecord, type PlanRun, type TaskStatus } from '../values/kplan-objects.ts';
-import type { KubeObject } from '../values/kube-object.ts';
+import { redactorOf } from '../values/redact.ts';
 import { FrozenValues } from './frozen-values.ts';
 import { watchRun } from './watch-run.ts';
 
@@ -19,29 +21,21 @@ interface Container {
   namespace: string;
   pod: string;
   container: string;
-}
-
-interface Pod extends KubeObject {
-  status?: Partial<
-    Record<
-      'initContainerStatuses' | 'containerStatuses',
-      { name: string; state?: { running?: object; terminated?: object } }[]
-    >
-  >;
+  of: Pod;
 }
 
 /** Undefined unless every secret value that the run had can still be read, since one that cannot would show. */
-async function redactorOfRun(cluster: Cluster, run: PlanRun): Promise<Redact | undefined> {
+async function secretValuesOfRun(cluster: Cluster, run: PlanRun): Promise<Json[] | undefined> {
   const { values, previous, secretArgs } = run.status?.inputs ?? {};
   const keys = [values?.secrets, previous?.secrets, secretArgs].flatMap((each) => Object.values(each ?? {}));
-  if (keys.length === 0) return redactorOf([]);
+  if (keys.length === 0) return [];
   const frozen = new FrozenValues(cluster, { name: run.spec.instance, namespace: run.metadata.namespace });
   try {
     const found = await frozen.open({
       parameters: {},
       secrets: Object.fromEntries(keys.map((key) => [key, key])),
     });
-    return keys.every((key) => key in found) ? redactorOf(await frozen.all()) : undefined;
+    return keys.every((key) => key in found) ? await frozen.all() : undefined;
   } catch (error) {
     if (isForbidden(error)) return undefined;
     throw error;
@@ -57,14 +51,14 @@ async function startedContainers(view: View, run: PlanRun, job: JobRecord): Prom
   return pods
     .filter(({ metadata }) => metadata.ownerReferences?.some(({ uid }) => uid === job.uid))
     .sort((a, b) => compareText(a.metadata.creationTimestamp, b.metadata.creationTimestamp))
-    .flatMap(({ metadata, status }) =>
+    .flatMap((of) =>
       // A sidecar is an init container that ends last, so it must not be followed first.
       [
-        ...(status?.initContainerStatuses ?? []).filter(({ state }) => state?.terminated),
-        ...(status?.containerStatuses ?? []),
+        ...(of.status?.initContainerStatuses ?? []).filter(({ state }) => state?.terminated),
+        ...(of.status?.containerStatuses ?? []),
       ]
         .filter(({ state }) => state?.running ?? state?.terminated)
-        .map(({ name }) => ({ namespace, pod: metadata.name, container: name })),
+        .map(({ name }) => ({ namespace, pod: of.metadata.name, container: name, of })),
     );
 }
 
@@ -97,16 +91,16 @@ class LogReader {
   }
 
   private async *jobEvents(job: JobRecord, recordIn: (run: PlanRun) => JobRecord): AsyncGenerator<LogEvent> {
-    const redact = await redactorOfRun(this.cluster, this.run);
+    const values = await secretValuesOfRun(this.cluster, this.run);
     const untried = async (view: View): Promise<Container | undefined> =>
-      (redact ? await startedContainers(view, this.run, job) : []).find(
+      (values ? await startedContainers(view, this.run, job) : []).find(
         ({ pod, container }) => !this.tried.has(`${pod}/${container}`),
       );
     let readLive = false;
     for (;;) {
       await this.waitFor(async (run, view) => Boolean(recordIn(run).result ?? (await untried(view))));
       const next = await untried(this.cluster);
-      if (next && redact) readLive = (yield* this.liveEvents(job, next, redact)) || readLive;
+      if (next && values) readLive = (yield* this.liveEvents(job, next, values)) || readLive;
       else if (!this.follow || isFinished(this.run.status?.state) || recordIn(this.run).result) break;
     }
     const record = recordIn(this.run);
@@ -118,10 +112,13 @@ class LogReader {
   private async *liveEvents(
     job: JobRecord,
     source: Container,
-    redact: Redact,
+    values: Json[],
   ): AsyncGenerator<LogEvent, boolean> {
     const { namespace, pod, container } = source;
     this.tried.add(`${pod}/${container}`);
+    const given = await secretsOfPods([source.of], this.cluster);
+    if (given.unknown) return false;
+    const redact = redactorOf([...values, ...given.values]);
     let begun = false;
     try {
       const lines = this.follow

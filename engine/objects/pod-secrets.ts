@@ -39,11 +39,18 @@ export interface PodSecrets {
   unknown?: string;
 }
 
+function hasRestarted(pod: Pod): boolean {
+  return containersOf(pod).some(({ lastState }) => lastState?.terminated);
+}
+
 function usesOf(pod: Pod): Use[] {
   const { containers = [], initContainers = [], volumes = [] }: Spec = (pod.spec ?? {}) as Spec;
   const states = new Map(containersOf(pod).map(({ name, state }) => [name, state]));
   const ends = [...states.values()].map((state) => state?.terminated?.finishedAt);
   const endedAt = ends.every((end) => end !== undefined) ? ends.sort().at(-1) : undefined;
+  // A pod that waits for a missing Secret has printed nothing yet.
+  if (![...states.values()].some((state) => state?.running ?? state?.terminated) && !hasRestarted(pod))
+    return [];
   const mounted = volumes
     .flatMap((volume) => [volume, ...(volume.projected?.sources ?? [])])
     .flatMap(({ secret }) => (secret ? [{ ...secret, takenAt: endedAt }] : []));
@@ -55,7 +62,11 @@ function usesOf(pod: Pod): Use[] {
       ...envFrom.map((each) => each.secretRef),
     ].flatMap((selection) => (selection ? [{ ...selection, takenAt }] : []));
   });
-  return [...mounted, ...inEnvironment];
+  // The node's clock may be behind the server's, which dates the pod and the Secrets.
+  const { creationTimestamp = '' } = pod.metadata;
+  return [...mounted, ...inEnvironment].map((use) =>
+    use.takenAt && use.takenAt < creationTimestamp ? { ...use, takenAt: creationTimestamp } : use,
+  );
 }
 
 /** The server keeps no time of a Secret's last change, but it keeps one for each writer. */
@@ -75,10 +86,11 @@ function doubtAbout(secret: KubeObject | undefined | 'forbidden', use: Use): str
   return changedSince(secret, use.takenAt) ? 'has changed since the pod read it' : undefined;
 }
 
-export async function podSecrets(pod: Pod, view: View): Promise<PodSecrets> {
-  const { namespace } = pod.metadata;
+/** The pods are of one namespace. */
+export async function secretsOfPods(pods: Pod[], view: View): Promise<PodSecrets> {
+  const namespace = pods[0]?.metadata.namespace;
   const nameOf = (use: Use): string => use.name ?? use.secretName ?? '';
-  const uses = usesOf(pod).filter(nameOf);
+  const uses = pods.flatMap(usesOf).filter(nameOf);
   const read = async (name: string): Promise<[string, KubeObject | undefined | 'forbidden']> => [
     name,
     await view
@@ -117,7 +129,7 @@ export async function withoutPodSecrets<T extends { pods: Pod[]; events?: KubeEv
   const mask = async (pod: Pod): Promise<void> => {
     const events = quotes.filter(({ involvedObject }) => involvedObject.uid === pod.metadata.uid);
     if (events.length + startErrorsOf(pod).length === 0) return;
-    const { values, unknown } = await podSecrets(pod, view).catch((error: unknown): PodSecrets => {
+    const { values, unknown } = await secretsOfPods([pod], view).catch((error: unknown): PodSecrets => {
       if (!(error instanceof ApiError)) throw error;
       return { values: [], unknown: 'its Secrets could not be read' };
     });

@@ -1,18 +1,20 @@
 import type { Frame } from '../plan/frame.ts';
 import type { Evaluator } from '../plan/pass.ts';
-import { evaluateCondition, evaluateList } from '../template/cel.ts';
+import { compileCel } from '../template/cel-program.ts';
+import { evaluateCondition, evaluateList, readsSecret } from '../template/cel.ts';
 import type { Scope } from '../template/scope.ts';
 import { InputError, messageOf } from '../values/errors.ts';
 import { sameJson } from '../values/json.ts';
 import type { PlanRunStatus } from '../values/kplan-objects.ts';
 import { redactJson, safeMessage } from './redact.ts';
-import { type RunHost, scopeAt } from './run-host.ts';
+import { type RunHost, trueScopeAt } from './run-host.ts';
 
 /** Answers the state machine's `when` and `forEach`. What it returns or throws ends up in the status. */
-export function evaluatorOf({ scope, redact }: RunHost, status: PlanRunStatus): Evaluator {
+export function evaluatorOf(host: RunHost, status: PlanRunStatus): Evaluator {
+  const { redact, secrets } = host;
   const safely = <T>(evaluate: (scope: Scope) => T, frame: Frame): T => {
     try {
-      return evaluate(scopeAt(scope, status, frame));
+      return evaluate(trueScopeAt(host, status, frame));
     } catch (error) {
       throw new InputError(safeMessage(messageOf(error), redact));
     }
@@ -21,7 +23,8 @@ export function evaluatorOf({ scope, redact }: RunHost, status: PlanRunStatus): 
     condition: (expression, frame) => safely((at) => evaluateCondition(expression, at), frame),
     list: (expression, frame) => {
       const items = safely((at) => evaluateList(expression, at), frame);
-      if (sameJson(items, redactJson(items, redact))) return items;
+      const isFromSecret = compileCel(expression).reads.some((read) => readsSecret(read, host.scope));
+      if (!isFromSecret || sameJson(items, redactJson(items, redact))) return secrets.conceal(items);
       throw new InputError('the forEach list holds a secret value, and the list is recorded in the status');
     },
   };

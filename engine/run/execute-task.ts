@@ -7,9 +7,11 @@ import type { ActiveTask } from '../plan/pass.ts';
 import { kindOf } from '../tasks/kinds.ts';
 import { type StopResult, type TaskContext, TaskFailure, type TaskResult } from '../tasks/task.ts';
 import { MissingKeyError } from '../template/cel.ts';
+import { SecretLeakError } from '../template/manifests.ts';
 import { InputError, messageOf } from '../values/errors.ts';
 import { Limits } from '../values/limits.ts';
-import { redactJson, safeMessage } from './redact.ts';
+import { safeMessage } from './redact.ts';
+import { trueScopeAt } from './run-host.ts';
 import { type RunEnvironment, taskContext, warn } from './task-context.ts';
 
 /** One execution of a task: its work, then, unless that succeeded, its winding down. */
@@ -53,8 +55,15 @@ export class TaskExecution {
     const { signal } = this.working;
     try {
       const context = this.context(signal);
-      const done = context.retrying(() => kindOf(this.task).run(this.task, context));
-      return this.publishable(await abortable(done, [signal]));
+      const { secrets } = this.environment.host;
+      const done = context.retrying(async () => {
+        // The step's forEach list may have been masked just now.
+        await secrets.stored();
+        return kindOf(this.task).run(this.task, context);
+      });
+      const result = this.publishable(await abortable(done, [signal]));
+      if (result.outputs) await context.retrying(() => abortable(secrets.stored(), [signal]));
+      return result;
     } catch (error) {
       if (!signal.aborted && !this.environment.signal.aborted) this.fail(error);
       return undefined;
@@ -64,12 +73,12 @@ export class TaskExecution {
   }
 
   private publishable({ outputs, message }: TaskResult): TaskResult {
-    const { redact } = this.environment.host;
+    const { redact, secrets } = this.environment.host;
     if (outputs && Buffer.byteLength(JSON.stringify(outputs)) > Limits.outputBytes) {
       throw new TaskFailure(`the outputs are larger than ${Limits.outputBytes} bytes`);
     }
     return {
-      outputs: outputs && redactJson(outputs, redact),
+      outputs: outputs && secrets.conceal(outputs),
       message: message && safeMessage(message, redact),
     };
   }
@@ -80,8 +89,24 @@ export class TaskExecution {
     const details =
       error instanceof TaskFailure ? error.details : { permanent: !(error instanceof MissingKeyError) };
     if (details.log?.length) this.active.status.log = redact(details.log.join('\n')).split('\n');
-    taskFailed(this.active, safeMessage(failureText(error), redact), details.permanent === true);
+    taskFailed(
+      this.active,
+      safeMessage(failureText(error) + this.hintAbout(error), redact),
+      details.permanent === true,
+    );
     this.environment.record.progressed();
+  }
+
+  /** Nothing in the package says that an output is secret, so the refusal has to. */
+  private hintAbout(error: unknown): string {
+    if (!(error instanceof SecretLeakError)) return '';
+    const { host, record } = this.environment;
+    const { outputs = {}, item } = trueScopeAt(host, record.status, this.active.frame).secrets;
+    const names = Object.entries(outputs).flatMap(([task, keys]) =>
+      keys.map((key) => `outputs.${task}.${key}`),
+    );
+    if (item) names.push('item');
+    return names.length > 0 ? `. A secret value was found in ${names.join(', ')}` : '';
   }
 
   private async windDown(): Promise<void> {

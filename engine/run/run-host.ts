@@ -25,7 +25,7 @@ export interface RunHost {
   /** As frozen when the run began. */
   scope: Scope;
   redact: Redact;
-  secrets?: RunSecrets;
+  secrets: RunSecrets;
   instance: InstanceServices;
   /** Called after each change. The status is edited in place afterwards. */
   onChange(run: PlanRun): void;
@@ -43,6 +43,5 @@ export function scopeAt(base: Scope, status: PlanRunStatus, frame: Frame): Scope
 
 /** As `scopeAt`, with outputs and items as they really are, not masked as the status has them. */
 export function trueScopeAt(host: RunHost, status: PlanRunStatus, frame: Frame): Scope {
-  const scope = scopeAt(host.scope, status, frame);
-  return host.secrets?.revealScope(scope) ?? scope;
+  return host.secrets.revealScope(scopeAt(host.scope, status, frame));
 }

@@ -1,5 +1,6 @@
 import type { Cluster } from '../kube/cluster.ts';
 import { AppliedObjects } from '../objects/applied-objects.ts';
+import { secretsOfPods } from '../objects/pod-secrets.ts';
 import { retrying } from '../objects/retry.ts';
 import type { Task } from '../package/package.ts';
 import { allSteps } from '../plan/conclude.ts';
@@ -11,8 +12,8 @@ import { shortHash } from '../values/derived-name.ts';
 import { InputError } from '../values/errors.ts';
 import { isFinished, type JobRecord } from '../values/kplan-objects.ts';
 import { Limits } from '../values/limits.ts';
-import { redactJson, safeMessage } from './redact.ts';
-import { type RunHost, scopeAt } from './run-host.ts';
+import { safeMessage } from './redact.ts';
+import { type RunHost, trueScopeAt } from './run-host.ts';
 import type { RunRecord } from './run-record.ts';
 import { unfinishedCommands } from './unfinished-commands.ts';
 
@@ -65,11 +66,12 @@ export function taskContext(execution: Execution, environment: RunEnvironment): 
   const show = (message: string): void => {
     if (!signal.aborted) report(active.status, message, environment);
   };
+  const cluster = environment.cluster.with({ signal, onWarning: (text) => warn(text, environment) });
   return {
-    cluster: environment.cluster.with({ signal, onWarning: (text) => warn(text, environment) }),
+    cluster,
     signal,
     package: host.package,
-    scope: scopeAt(host.scope, record.status, active.frame),
+    scope: trueScopeAt(host, record.status, active.frame),
     owner: host.owner,
     progress: () => active.status.progress,
     checkpoint: async (progress) => {
@@ -82,6 +84,14 @@ export function taskContext(execution: Execution, environment: RunEnvironment): 
     report: show,
     warn: (message) => warn(message, environment),
     redact: host.redact,
+    secrets: {
+      async learn(pods) {
+        const found = await secretsOfPods(pods, cluster);
+        host.secrets.add(found.values);
+        return found.unknown;
+      },
+      distrust: (outputs) => host.secrets.addDoubtful(outputs),
+    },
     retrying: (action) => retrying(action, { signals: [signal], report: show }),
     run: runServices(execution, environment),
   };
@@ -101,16 +111,24 @@ function runServices({ active, signal, pending }: Execution, environment: RunEnv
     instance: host.instance,
     forced: environment.forced,
     progressStored: () => record.durable(),
-    jobs: () => (status.jobs ?? []).filter(({ execution }) => execution === executionId),
+    jobs: () =>
+      (status.jobs ?? [])
+        .filter(({ execution }) => execution === executionId)
+        .map((job) => ({
+          ...job,
+          outputs: job.outputs && host.secrets.revealOutputs(job.outputs, job.task),
+        })),
     makeRoomForJob: () => {
       if ((status.jobs?.length ?? 0) < Limits.jobsPerRun) return;
       throw new InputError(`the run has started ${Limits.jobsPerRun} Jobs, which is the limit`);
     },
     recordJob: async (facts) => {
+      const outputs = facts.outputs && host.secrets.conceal(facts.outputs);
+      if (outputs) await host.secrets.stored();
       signal.throwIfAborted();
       const place = { step: active.stepPath, task: active.status.name, attempt: active.step.attempt ?? 1 };
       const item = positionsOf(active.frame) || undefined;
-      storeJob({ ...facts, ...place, item, execution: executionId }, environment);
+      storeJob({ ...facts, ...place, outputs, item, execution: executionId }, environment);
       await record.save();
     },
     upcomingTasks: () => upcomingTasks(active, environment),
@@ -132,11 +150,7 @@ function runServices({ active, signal, pending }: Execution, environment: RunEnv
 function storeJob(job: JobRecord, environment: RunEnvironment): void {
   const { redact } = environment.host;
   const { status } = environment.record;
-  const safe = {
-    ...job,
-    reason: job.reason && safeMessage(job.reason, redact),
-    outputs: job.outputs && redactJson(job.outputs, redact),
-  };
+  const safe = { ...job, reason: job.reason && safeMessage(job.reason, redact) };
   const jobs = status.jobs ?? [];
   const index = jobs.findIndex(({ uid }) => uid === job.uid);
   status.jobs = index < 0 ? [...jobs, safe] : jobs.with(index, safe);

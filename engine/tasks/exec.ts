@@ -4,6 +4,7 @@ import { podTrouble } from '../health/pod-trouble.ts';
 import { withCauses } from '../objects/gather-evidence.ts';
 import { compileCel } from '../template/cel-program.ts';
 import { evaluateCondition } from '../template/cel.ts';
+import type { JsonObject } from '../values/json.ts';
 import type { ObjectRef } from '../values/kube-object.ts';
 import { leaveCommand } from './commands/earlier.ts';
 import { setMark } from './commands/marks.ts';
@@ -37,7 +38,7 @@ export const exec: TaskKind<ExecTask> = {
       const exit = `Pod ${name}: the command exited with ${result.exitCode}`;
       try {
         if (isDone(task, { ...result, exit }, context))
-          return spec.outputs ? { outputs: parseOutputs(result.stdout, `Pod ${name}`) } : {};
+          return spec.outputs ? { outputs: outputsOf(result, name, context) } : {};
       } catch (error) {
         // The result is known and it is a failure, which the step's retries may repeat.
         setMark(context, undefined);
@@ -59,6 +60,12 @@ async function assertServerTakesInput({ cluster }: TaskContext): Promise<void> {
   if (!/^v?1\.[12]?\d(?!\d)/.test(version)) return;
   const message = `an Exec with stdin needs Kubernetes 1.30 or newer, but the cluster runs ${version}`;
   throw new TaskFailure(message, { permanent: true });
+}
+
+function outputsOf({ stdout, unknown }: CommandResult, pod: string, { secrets }: TaskContext): JsonObject {
+  const outputs = parseOutputs(stdout, `Pod ${pod}`);
+  if (unknown) secrets.distrust(outputs);
+  return outputs;
 }
 
 function readsOutput({ spec }: ExecTask): boolean {

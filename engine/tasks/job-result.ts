@@ -8,6 +8,7 @@ import { type KubeObject, nameOf } from '../values/kube-object.ts';
 import { podsOf } from '../objects/gather-evidence.ts';
 import { canHeal } from '../objects/retry.ts';
 import { parseOutputs } from './outputs.ts';
+import { containerOf, withheldLog } from './pod-command.ts';
 import { type TaskContext, TaskFailure } from './task.ts';
 
 const LOG_LINES = 50;
@@ -27,15 +28,40 @@ function endOf({ state, lastState }: ContainerStatus): Termination | undefined {
   return state?.terminated ?? (state?.running ? undefined : lastState?.terminated);
 }
 
-/** The container that best explains the result: the last that failed, else the main one. */
-function witness(pods: Pod[], succeeded: boolean): { pod: Pod; container: ContainerStatus } | undefined {
+interface Candidate {
+  pod: Pod;
+  container: ContainerStatus;
+  isSidecar: boolean;
+}
+
+/** In the spec's order, with kubectl's default container first. A pod's status lists them by name instead. */
+function startedContainers(pod: Pod): Candidate[] {
+  const specs: { name: string; restartPolicy?: string }[] = [
+    ...(pod.spec?.containers ?? []),
+    ...(pod.spec?.initContainers ?? []).toReversed(),
+  ];
+  const main = containerOf(pod, undefined);
+  return specs
+    .toSorted((a, b) => Number(b.name === main) - Number(a.name === main))
+    .flatMap(({ name, restartPolicy }) => {
+      const container = containersOf(pod).find((each) => each.name === name);
+      const hasStarted = container && (endOf(container) ?? container.state?.running);
+      return hasStarted ? [{ pod, container, isSidecar: restartPolicy === 'Always' }] : [];
+    });
+}
+
+/** The container that best explains the result: the first to fail, else one that still runs, else the main one. */
+export function relevantContainer(pods: Pod[], succeeded: boolean): Candidate | undefined {
   const relevant = succeeded ? pods.filter(({ status }) => status?.phase === 'Succeeded') : pods;
-  const candidates = relevant.toReversed().flatMap((pod) => {
-    const ordered = [...(pod.status?.containerStatuses ?? []), ...(pod.status?.initContainerStatuses ?? [])];
-    return ordered.map((container) => ({ pod, container }));
-  });
-  const started = candidates.filter(({ container }) => endOf(container) ?? container.state?.running);
-  return (succeeded ? undefined : started.find(({ container }) => endOf(container)?.exitCode)) ?? started[0];
+  const all = relevant.toReversed().flatMap(startedContainers);
+  // A sidecar is killed at the end, so its exit code says nothing.
+  const workers = all.filter(({ isSidecar }) => !isSidecar);
+  if (succeeded) return workers[0];
+  const failed = workers.filter(({ container }) => endOf(container)?.exitCode);
+  const [firstToFail] = failed
+    .filter(({ pod }) => pod === failed[0]?.pod)
+    .sort((a, b) => compareText(endOf(a.container)?.finishedAt, endOf(b.container)?.finishedAt));
+  return firstToFail ?? workers.find(({ container }) => container.state?.running) ?? workers[0] ?? all[0];
 }
 
 /** The last lines of redacted text, within the bounds of a run's status. */
@@ -54,15 +80,17 @@ function lastLines(text: string): string[] {
   return kept;
 }
 
-export async function testimonyOf(
+/** `unknown`: why the pods may hold secrets that cannot be masked. */
+export async function collectJobLog(
   pods: Pod[],
-  succeeded: boolean,
+  { succeeded, unknown }: { succeeded: boolean; unknown: string | undefined },
   context: TaskContext,
 ): Promise<Pick<JobRecord, 'container' | 'exitCode' | 'log'>> {
-  const found = witness(pods, succeeded);
+  const found = relevantContainer(pods, succeeded);
   if (!found) return {};
   const { namespace = '', name } = found.pod.metadata;
   const facts = { container: found.container.name, exitCode: endOf(found.container)?.exitCode };
+  if (unknown) return { ...facts, log: [withheldLog(unknown)] };
   try {
     const text = await context.cluster.logs(namespace, name, {
       container: facts.container,

@@ -6,7 +6,7 @@ import { isJob, type Yielded } from '../objects/inventory.ts';
 import { jobName } from '../objects/job-name.ts';
 import { currentOf, reasonAbout } from '../objects/observe.ts';
 import { ownedSelector } from '../objects/owner.ts';
-import { awaitGone, deleteObjects } from '../objects/remove.ts';
+import { deleteObjects } from '../objects/remove.ts';
 import { createOnce } from '../objects/write.ts';
 import { timestamp } from '../plan/pass.ts';
 import { labelValue } from '../values/derived-name.ts';
@@ -14,8 +14,9 @@ import { isJsonObject, type JsonObject } from '../values/json.ts';
 import type { JobRecord } from '../values/kplan-objects.ts';
 import { type KubeObject, nameOf, refOf } from '../values/kube-object.ts';
 import { Annotation, Label } from '../values/labels.ts';
-import { outputsOf, podsOfJob, testimonyOf } from './job-result.ts';
-import { type TaskContext, TaskFailure } from './task.ts';
+import { assertNoLeftovers, awaitStopped } from './job-leftovers.ts';
+import { collectJobLog, outputsOf, podsOfJob } from './job-result.ts';
+import { type StopResult, type TaskContext, TaskFailure } from './task.ts';
 
 type JobFacts = Parameters<TaskContext['run']['recordJob']>[0];
 
@@ -62,6 +63,7 @@ function newRecord({ metadata }: KubeObject, { owner, cluster }: TaskContext): J
 export async function startJob(job: KubeObject, context: TaskContext): Promise<void> {
   if (recordOf(job, context)) return;
   context.run.makeRoomForJob();
+  assertNoLeftovers(await findJobs(Label.execution, context), context);
   const created = await context.run.uninterrupted((cluster) => createOnce(cluster, job, context.owner));
   await context.run.recordJob(newRecord(created, context));
 }
@@ -111,9 +113,10 @@ async function awaitResult(
 async function resultOf(job: KubeObject, verdict: Verdict, context: TaskContext): Promise<Partial<JobFacts>> {
   const succeeded = verdict.state === 'healthy';
   const pods = await podsOfJob(job, context);
+  const unknown = await context.secrets.learn(pods);
   const facts = {
     finishedAt: timestamp(context.cluster.now()),
-    ...(await testimonyOf(pods, succeeded, context)),
+    ...(await collectJobLog(pods, { succeeded, unknown }, context)),
   };
   if (verdict.state === 'waiting')
     return { ...facts, result: 'Stopped', reason: `stopped while ${verdict.reason}` };
@@ -122,6 +125,7 @@ async function resultOf(job: KubeObject, verdict: Verdict, context: TaskContext)
   if (pods.length === 0) context.warn(`${nameOf(job)} succeeded, but its pods, log and outputs are gone`);
   try {
     const outputs = outputsOf(job, pods);
+    if (unknown) context.secrets.distrust(outputs);
     return { ...facts, result: 'Succeeded', outputs: Object.keys(outputs).length > 0 ? outputs : undefined };
   } catch (error) {
     if (!(error instanceof TaskFailure)) throw error;
@@ -153,7 +157,7 @@ export async function findJobs(label: string, context: TaskContext): Promise<Kub
 }
 
 /** Records what this execution's Jobs have done so far, and ends those that still run. */
-export async function stopJobs(context: TaskContext): Promise<void> {
+export async function stopJobs(context: TaskContext): Promise<StopResult> {
   const { cluster, run } = context;
   const jobs = await findJobs(`${Label.execution}=${run.executionId}`, context);
   for (const job of jobs) {
@@ -170,10 +174,5 @@ export async function stopJobs(context: TaskContext): Promise<void> {
     });
   }
   const stopped = jobs.filter((job) => recordOf(job, context)?.result === 'Stopped');
-  const leaving = await deleteObjects(cluster, stopped);
-  try {
-    await awaitGone(cluster.with({ signal: run.forced }), leaving, (reason) => context.report(reason));
-  } catch (error) {
-    if (!run.forced.aborted) throw error;
-  }
+  return awaitStopped(await deleteObjects(cluster, stopped), context);
 }

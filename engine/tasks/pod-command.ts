@@ -16,6 +16,8 @@ export interface CommandResult {
   stdout: string;
   stderr: string;
   truncated: boolean;
+  /** Why the pod may hold secrets that cannot be masked. What the command printed is then not shown. */
+  unknown?: string;
 }
 
 export const DEFAULT_INTERVAL_MS = 2000;
@@ -42,8 +44,14 @@ export function isRunning(pod: Pod, container: string | undefined): boolean {
   );
 }
 
+/** Stands in for lines that may hold a secret which kplan does not know. */
+export function withheldLog(unknown: string): string {
+  return `(what the pod printed is not shown, because ${unknown})`;
+}
+
 /** The last lines that a command printed, errors last. */
-export function tailOf({ stdout, stderr }: CommandResult, context: TaskContext): string[] {
+export function tailOf({ stdout, stderr, unknown }: CommandResult, context: TaskContext): string[] {
+  if (unknown && (stdout + stderr).trim() !== '') return [withheldLog(unknown)];
   return [stdout, stderr]
     .flatMap((text) => context.redact(text).split(/\r?\n/))
     .filter((line) => line.trim() !== '')

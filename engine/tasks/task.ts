@@ -1,3 +1,4 @@
+import type { Pod } from '../health/built-in-kinds.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import type { Owner } from '../objects/owner.ts';
 import type { Package } from '../package/package.ts';
@@ -53,6 +54,12 @@ export interface TaskContext {
   warn(message: string): void;
   /** Messages, logs and outputs are redacted for the task; it needs this only before it shortens text. */
   redact(text: string): string;
+  secrets: {
+    /** Masks the values of the pods' Secrets from now on. Returns the reason if some of them cannot be known. */
+    learn(pods: Pod[]): Promise<string | undefined>;
+    /** Masks these outputs whole, since they come from such a pod. */
+    distrust(outputs: JsonObject): void;
+  };
   /** Repeats `action`, showing the error meanwhile, while it is rejected in a way that can heal. */
   retrying<T>(action: () => Promise<T>): Promise<T>;
   run: RunServices;

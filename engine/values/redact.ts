@@ -49,6 +49,7 @@ function formsOf(secret: string): string[] {
   const json = jsonEscaped(secret);
   const url = encodeURIComponent(Buffer.from(secret).toString());
   const encoded = base64Forms(secret);
+  const hex = Buffer.from(secret).toString('hex');
   const lines = secret.split(/\r?\n/).map((line) => line.trim());
   // Tools wrap base64 at 76 or 64 columns.
   const wrapped = [/.{1,76}/g, /.{1,64}/g].flatMap((width) => encoded[0]?.match(width) ?? []);
@@ -65,7 +66,7 @@ function formsOf(secret: string): string[] {
     url,
     url.replaceAll('%20', '+'),
     ...encoded,
-    ...[...lines, ...wrapped].filter((piece) => piece.length >= SHORTEST_PIECE),
+    ...[...lines, ...wrapped, hex, hex.toUpperCase()].filter((piece) => piece.length >= SHORTEST_PIECE),
   ];
 }
 

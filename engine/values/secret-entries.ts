@@ -9,7 +9,7 @@ const ORDINARY_KEY =
 const ORDINARY_VALUE = /^(?:true|false|yes|no|on|off|\d{1,5})?$/i;
 const PASSWORD_IN_URL = /:\/\/[^\s:/@]*:([^\s@/]+)@/g;
 const PASSWORD_IN_FILE =
-  /(?:password|passwd|secret|token|key|auth)["']?[ \t]*[=:][ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"',;&]+))|^(?:requirepass|masterauth)[ \t]+"?([^\s"]+)/gim;
+  /(?:password|passwd|secret|token|key|"auth)["']?[ \t]*[=:][ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"',;&]+))|^(?:requirepass|masterauth)[ \t]+"?([^\s"]+)/gim;
 
 /** A switch or a small number, which any program prints. */
 export function isOrdinaryValue(text: string): boolean {

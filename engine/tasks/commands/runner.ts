@@ -19,7 +19,9 @@ const GRACE_MS = 5000;
 const INPUT_DELAY_MS = 1000;
 const NO_SUCH_PROGRAM =
   /exec: .*(?:executable file not found|no such file or directory|permission denied)|cannot find the file specified/;
-const DENIED_BY_POLICY = /denied (?:the )?request/;
+/** In the words of gVisor, of Kata, of a shell built for another processor, and of an admission policy. */
+const NO_SHELL =
+  /error finding executable|the file \S+ was not found|exec format error|denied (?:the )?request/;
 const SHELL_WAS_KILLED = [137, 143];
 
 /** For each run, by container: the shells that have not proved useless there. */
@@ -43,8 +45,12 @@ export class CommandRunner {
     const { namespace = '', name } = pod.metadata;
     const container = containerOf(pod, command.container);
     const mark = { namespace, pod: name, container, life: lifeOf(pod, container) ?? '' };
+    // Before the command, because an error after it must not lead to a second run.
+    const unknown = await this.context.secrets.learn([pod]);
     try {
-      return (await this.runInAnyShell(mark, command)) ?? (await this.runDirectly(pod, mark, command));
+      const result =
+        (await this.runInAnyShell(mark, command)) ?? (await this.runDirectly(pod, mark, command));
+      return { ...result, unknown };
     } catch (error) {
       this.isFirst = true;
       if (NO_SUCH_PROGRAM.test(messageOf(error)) && error instanceof ApiError)
@@ -87,7 +93,7 @@ export class CommandRunner {
       return { ...result, stdout: stdout ?? result.stdout };
     };
     const attempt = await this.attempt(mark, options, finish).catch((error: unknown) => {
-      const isUnusable = [NO_SUCH_PROGRAM, DENIED_BY_POLICY].some((each) => each.test(messageOf(error)));
+      const isUnusable = [NO_SUCH_PROGRAM, NO_SHELL].some((each) => each.test(messageOf(error)));
       if (!(error instanceof ApiError && isUnusable)) throw error;
     });
     if (!attempt || attempt.begun) return attempt?.result;
@@ -119,7 +125,7 @@ export class CommandRunner {
       Boolean(stdin) && statuses.some((each) => each.containerID?.startsWith('containerd:'));
     let inputSent = !mayLoseInput;
     const holdInput = async (): Promise<void> => {
-      await pause(INPUT_DELAY_MS, [context.run.forced]);
+      await pause(INPUT_DELAY_MS, []);
       inputSent = true;
     };
     const start = mayLoseInput ? { allow: holdInput } : undefined;

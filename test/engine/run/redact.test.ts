@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { redactJson, redactorOf, safeMessage } from '../../../engine/run/redact.ts';
+import { secretValuesIn } from '../../../engine/values/secret-entries.ts';
 
 const secret = 'pa"ss\\w<ö>rd\'s & more';
 const redact = redactorOf([secret]);
@@ -9,6 +10,7 @@ const base64 = (text: string) => Buffer.from(text).toString('base64');
 test.each([
   ['raw', secret],
   ['base64', base64(secret)],
+  ['hex', Buffer.from(secret).toString('hex')],
   ['JSON', JSON.stringify(secret).slice(1, -1)],
   ['JSON within JSON', JSON.stringify(JSON.stringify(secret).slice(1, -1)).slice(1, -1)],
   ["Go's JSON", 'pa\\"ss\\\\w\\u003cö\\u003erd\'s \\u0026 more'],
@@ -50,4 +52,34 @@ test('a long message is shortened after redaction, and keeps its end', () => {
   expect(message).toHaveLength(2000);
   expect(message).not.toContain('pa"');
   expect(message).toMatch(/field is immutable$/);
+});
+
+test.each([
+  ['hunter2\n', 'db://u:hunter2@host\nnext', 'db://u:[redacted]@host\nnext'],
+  ['hunter2\r\n', 'got hunter2\r\nnext', 'got [redacted]\r\nnext'],
+  ['z9q', 'mysql -pz9q', 'mysql -p[redacted]'],
+  ['ab', 'u:ab@table', 'u:[redacted]@table'],
+  ['red', 'a [redacted] red', 'a [redacted] [redacted]'],
+  [' \n', 'a \nb', 'a \nb'],
+  [{ tries: 3, password: 'x' }, 'x exited with 3', '[redacted] exited with 3'],
+])('the secret %j in %j', (value, text, expected) => {
+  expect(redactorOf([value])(text)).toBe(expected);
+});
+
+test.each([
+  ['token', 'abc', ['abc']],
+  ['v', 'z9q', ['z9q']],
+  ['pin', '1234', ['1234']],
+  ['userPassword', 'true', ['true']],
+  ['port', '5432', []],
+  ['replicas', '3', []],
+  ['POSTGRES_USER', 'postgres', []],
+  ['dbHost', 'db.example.com', []],
+  ['ca.crt', 'a certificate', []],
+  ['tls.key', 'a key', ['a key']],
+  ['uri', 'pg://u:pw1@h', ['pg://u:pw1@h', 'pw1']],
+  ['jaas.conf', 'x password="p w";', ['x password="p w";', 'p w']],
+])("of a pod's Secret, key %s with %j", (key, text, expected) => {
+  const object = { apiVersion: 'v1', kind: 'Secret', metadata: { name: 's' }, data: { [key]: base64(text) } };
+  expect(secretValuesIn(object)).toEqual(expected);
 });

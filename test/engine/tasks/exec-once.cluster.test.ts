@@ -45,11 +45,11 @@ describe.concurrent('a command whose end was not seen', () => {
   test('is not retried after a timeout, and a later run waits for it', async (context) => {
     const app = await installBox(context, {
       tasks: { work: exec() },
-      plans: { hasty: [{ name: 'work', tasks: ['work'], timeout: '8s', retries: 1 }], patient: ['work'] },
+      plans: { hasty: [{ name: 'work', tasks: ['work'], timeout: '15s', retries: 1 }], patient: ['work'] },
     });
     await app.exits(1, 'plan trigger --name hasty');
     const [run] = await app.runs('hasty');
-    expect(run.status.message).toMatch(/timed out after 8s.*the outcome is unknown/);
+    expect(run.status.message).toMatch(/timed out after 15s.*the outcome is unknown/);
     expect(run.status.message).not.toContain('failed too');
     expect(allSteps(run)[0].attempt).toBe(1);
 

@@ -156,6 +156,29 @@ describe.concurrent('Jobs', () => {
     expect([await app.names('Job'), await app.names('Pod')]).toEqual([[], []]);
   });
 
+  test('one that will not go ends its run at a deadline, and holds up the next Job', async (context) => {
+    const stuck = job('work', 'sleep {{args.SECONDS}}');
+    Object.assign(stuck.spec.template, { metadata: { finalizers: ['example.com/hold'] } });
+    const steps = [{ name: 'work', tasks: ['work'], retries: 1 }];
+    const app = await appWith(context, {
+      apply: { config: configMap('config'), work: stuck },
+      plans: { deploy: ['config'], work: { parameters: [{ name: 'SECONDS' }], phases: [phaseOf(steps)] } },
+    });
+    await app.ok('install');
+    const first = app.start('plan trigger --name work -p SECONDS=3600 -o json');
+    const pod = await eventually(async () => (await app.ns.list('Pod'))[0].metadata.name);
+    await app.run('plan cancel --no-wait');
+    const { status } = (await first.done).json();
+    expect(status.warnings).toEqual([expect.stringMatching(/did not stop in time.*Job work-/)]);
+    const second = app.start('plan trigger --name work -p SECONDS=0');
+    await app.whenActive(/waiting for Job work-\w+ of run \S+ to go/);
+    expect(await app.names('Job')).toHaveLength(1);
+    await app.ns.patch('Pod', pod, { metadata: { finalizers: null } });
+    expect((await second.done).code).toBe(0);
+    for (const { metadata } of await app.ns.list('Pod'))
+      await app.ns.patch('Pod', metadata.name, { metadata: { finalizers: null } });
+  });
+
   test('outputs that were cut off fail the task', async (context) => {
     const script = 'for i in $(seq 600); do echo KEY$i=value; done > /dev/termination-log';
     const app = await appWith(context, { apply: { big: job('big', script) }, plans: { deploy: ['big'] } });
