@@ -80,7 +80,12 @@ async function inspectOne(
 ): Promise<Finding> {
   const { tenant, lookout, options } = means;
   const seen = await ifServed(lookout.read(tenant, entry, { labelSelector: OWNED }));
-  if (seen && seemsHealthy(seen, options) && !(fingerprint && hasLostFields(seen, fingerprint)))
+  const needsStatus = seen && (await tenant.cluster.resource(seen.apiVersion, seen.kind)).hasStatus;
+  if (
+    seen &&
+    seemsHealthy(seen, { ...options, needsStatus }) &&
+    !(fingerprint && hasLostFields(seen, fingerprint))
+  )
     return { entry };
   // A copy may lag, so only the server is believed that something is wrong.
   const live = await getInServedVersion(tenant.cluster, entry);

@@ -12,6 +12,7 @@ import { fitToFixedFields, namingFixedFields } from './applying/fixed-fields.ts'
 import { freeNodePorts, withoutNodePorts } from './applying/held-ports.ts';
 import { isReleasedByChild } from './applying/moves.ts';
 import { patchLikeApply } from './applying/predict-apply.ts';
+import { droppingRefusedNulls } from './applying/refused-nulls.ts';
 import { keepsLiveSize } from './applying/size.ts';
 import type { Surroundings } from './applying/surroundings.ts';
 import { describeLeftovers, takeOver } from './applying/take-over.ts';
@@ -53,11 +54,8 @@ function send(
 ): Promise<KubeObject> {
   const { uid, resourceVersion = ONLY_IF_ABSENT } = live?.metadata ?? {};
   const body = { ...object, metadata: { ...object.metadata, uid, resourceVersion } };
-  return cluster.apply(body, {
-    fieldManager: options.owner.fieldManager,
-    force: true,
-    dryRun: options.dryRun,
-  });
+  const how = { fieldManager: options.owner.fieldManager, force: true, dryRun: options.dryRun };
+  return droppingRefusedNulls(body, (each) => cluster.apply(each, how));
 }
 
 /** Applies a stamped object, unless someone else owns it. The resourceVersion ties the check to the write. */

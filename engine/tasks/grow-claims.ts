@@ -1,4 +1,5 @@
 import type { StatefulSet, VolumeClaim } from '../health/built-in-kinds.ts';
+import { ONLINE_RESIZE_MS } from '../health/claim-growth.ts';
 import { badConditions, conditionOf } from '../health/conditions.ts';
 import { eventsAbout, latestMessage } from '../health/events.ts';
 import { byName } from '../health/evidence.ts';
@@ -28,9 +29,6 @@ interface Member {
 }
 
 const REQUEST = ['f:spec', 'f:resources', 'f:requests', 'f:storage'];
-
-/** Longer than the kubelet takes to grow a mounted file system, if the driver can do that at all. */
-const ONLINE_RESIZE_MS = 120_000;
 
 export function bytesOf(size: string | undefined): number {
   return parseQuantity(size ?? '0') ?? 0;

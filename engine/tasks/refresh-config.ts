@@ -3,6 +3,7 @@ import type { Pod } from '../health/built-in-kinds.ts';
 import { podTemplateOf } from '../health/pod-template.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import type { AppliedObjects } from '../objects/applied-objects.ts';
+import { isControlledByOther } from '../objects/applying/controlled.ts';
 import { addConfigHash, configHashOf, hashedUses, isConfig, type Use } from '../objects/config-hash.ts';
 import { segmentsOf } from '../objects/field-paths.ts';
 import { podsOf } from '../objects/gather-evidence.ts';
@@ -93,7 +94,7 @@ async function withCurrentHash(
   { cluster, owner, run }: RefreshContext,
   known: Known,
 ): Promise<{ desired: KubeObject; outside: Omit<Source, 'users'>[]; sources: KubeObject[] } | undefined> {
-  if (!owns(owner, live) || live.metadata.deletionTimestamp) return undefined;
+  if (!owns(owner, live) || isControlledByOther(live) || live.metadata.deletionTimestamp) return undefined;
   // What others have added to the template is no part of the hash.
   const applier = applierOf(live, owner.fieldManager);
   const desired = applier ? appliedPartOf(live, applier) : structuredClone(live);

@@ -35,6 +35,8 @@ const CHOICES = new Map([
 ]);
 
 const oneOf: Rule = ({ name, path, desired, live }, object) => {
+  // In a custom resource these two names may mean anything.
+  if (['volumes', 'port'].includes(name) && /\.(?!k8s\.io\/)/.test(object.apiVersion)) return [];
   const isBudget = path.length === 1 && object.kind === 'PodDisruptionBudget';
   const sources =
     name === 'volumes' ? Object.keys({ ...live, ...desired }).filter((key) => key !== 'name') : [];

@@ -5,7 +5,7 @@ import type { Package } from '../../package/package.ts';
 import { Wanted } from '../../package/prediction/wanted.ts';
 import { InputError } from '../../values/errors.ts';
 import type { JsonObject } from '../../values/json.ts';
-import { type KubeObject, refOf } from '../../values/kube-object.ts';
+import { type KubeObject, type ObjectRef, refOf } from '../../values/kube-object.ts';
 import { API_VERSION, Label } from '../../values/labels.ts';
 import { type Owner, owns } from '../owner.ts';
 import type { Surroundings } from './surroundings.ts';
@@ -40,6 +40,14 @@ export async function isReleasedByChild(
   if (!(await surroundings.isWanted(ref))) return true;
   const specs = surroundings.children().filter((each) => each.name === name);
   return specs.length > 0 && specs.every(({ wanted }) => wanted?.has(refOf(live)) === false);
+}
+
+/** Whether an object that the Instance no longer wants goes to one of its children, and so is not deleted. */
+export function movesToChild(
+  surroundings: Surroundings,
+  { apiVersion, kind, namespace, name }: ObjectRef,
+): boolean {
+  return surroundings.children().some(({ wanted }) => wanted?.names({ apiVersion, kind, namespace, name }));
 }
 
 /** Changes only whose the object is. Its new owner's first apply takes over the fields, and adds its own reference. */

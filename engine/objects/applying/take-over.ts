@@ -145,9 +145,10 @@ export function describeLeftovers(
     .filter(
       (name) => name && !/^metadata\.annotations(\["(kubectl\.kubernetes\.io|meta\.helm\.sh)\/|$)/.test(name),
     );
-  const outermost = names.filter(
-    (name) => !names.some((other) => name.startsWith(`${other}.`) || name.startsWith(`${other}[`)),
-  );
+  const all = new Set(names);
+  const isInner = (name: string): boolean =>
+    [...name.matchAll(/[.[]/g)].some(({ index }) => all.has(name.slice(0, index)));
+  const outermost = [...all].filter((name) => !isInner(name));
   if (outermost.length === 0) return undefined;
   return `${nameOf(after)}: removed what was written before it was adopted, and the package does not give: ${outermost.join(', ')}`;
 }

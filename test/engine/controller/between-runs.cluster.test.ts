@@ -51,6 +51,32 @@ test.concurrent('drift is reported until it is undone or applied over', async (c
   expect(await app.runs('deploy')).toHaveLength(2);
 });
 
+test.concurrent(
+  "undoing a change to a Secret clears the drift, and an autoscaler's size is none",
+  async (context) => {
+    const app = await served(context, {
+      parameters: [{ name: 'PASSWORD', secret: true, generate: { length: 16 } }],
+      apply: { app: [secret('login', { password: '{{params.PASSWORD}}' }), idle()] },
+      plans: { deploy: ['app'] },
+    });
+    await app.ns.apply(instance());
+    await app.whenReady();
+    const { data } = await app.ns.get('Secret', 'login');
+    await app.ns.kubectl([
+      'patch',
+      'deployment/web',
+      '--field-manager=keda',
+      '-p',
+      '{"spec":{"replicas":1}}',
+    ]);
+    await app.ns.patch('Secret', 'login', { data: { password: 'eA==' } });
+    await app.whenCondition('Drifted', { status: 'True', message: 'Secret login was changed' });
+    await app.ns.patch('Secret', 'login', { data });
+    await app.whenCondition('Drifted', { status: 'False' });
+    expect((await app.ns.get('Deployment', 'web')).spec.replicas).toBe(1);
+  },
+);
+
 test.concurrent('drift is repaired, but only after a run that completed', async (context) => {
   const tasks = { no: ['Assert', { that: 'false', message: 'no' }] as [string, object] };
   const app = await served(context, { ...settings, tasks, plans: { deploy: ['settings'], fail: ['no'] } });

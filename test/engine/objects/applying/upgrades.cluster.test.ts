@@ -21,6 +21,10 @@ describe.concurrent('replicas', () => {
     await app.ok('install');
     const scaled = await app.version({
       apply: { web: running(), autoscaler },
+      operator: {
+        operatorVersion: '2.0.0',
+        health: [{ apiVersion: 'autoscaling/v2', kind: 'HorizontalPodAutoscaler', healthy: 'true' }],
+      },
       plans: { deploy: ['web', 'autoscaler'] },
     });
     await app.ok('upgrade', scaled);
