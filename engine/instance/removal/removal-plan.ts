@@ -4,7 +4,8 @@ import { podsOf } from '../../objects/dependencies/references.ts';
 import { isKept } from '../../objects/owner.ts';
 import { isInstance } from '../../objects/remove.ts';
 import { inRemovalOrder, isFoundation } from '../../objects/write-order.ts';
-import type { KubeObject } from '../../values/kube-object.ts';
+import { isJsonObject } from '../../values/json.ts';
+import { groupKind, type KubeObject } from '../../values/kube-object.ts';
 import { Label } from '../../values/labels.ts';
 import { secretRef } from '../own-secrets.ts';
 import { allObjectsOf, type Family } from './family.ts';
@@ -22,9 +23,16 @@ export function holdsGeneratedValues({
   );
 }
 
+/** Its claim may be someone else's, and Kubernetes would hold the deletion up for as long as that exists. */
+function isBoundVolume(object: KubeObject): boolean {
+  return (
+    groupKind(object) === 'PersistentVolume' && isJsonObject(object.status) && object.status.phase === 'Bound'
+  );
+}
+
 /** What only --purge deletes. The generated values may open data that carries no label of ours. */
 export function outlivesUninstall(object: KubeObject): boolean {
-  return isKept(object) || holdsGeneratedValues(object);
+  return isKept(object) || holdsGeneratedValues(object) || isBoundVolume(object);
 }
 
 /** The objects for which `stays` holds, and all that they need. */

@@ -99,6 +99,10 @@ test('init takes back the rights that 0.1.0 gave, and a user with only edit stil
   const asDev = { env: { KUBECONFIG: await kubeconfigOf('dev') } };
   await succeeds(ns.kplan(['install', folder], asDev));
   await controller.waitFor(/plan deploy is COMPLETE/);
+  // 0.1.0 kept no copy of a package like this.
+  await succeeds(ns.kubectl(['delete', 'secrets', '-l', 'kplan.dev/copy-of']));
+  await succeeds(onCluster('init'));
+  expect(await ns.list('Secret', 'kplan.dev/copy-of')).toHaveLength(1);
   await succeeds(ns.kplan(['uninstall', '--instance', 'app-instance'], asDev));
 });
 

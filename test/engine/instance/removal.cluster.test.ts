@@ -1,3 +1,4 @@
+import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { type AppSpec, testApp } from '../../support/app.ts';
 import { eventually } from '../../support/eventually.ts';
@@ -125,14 +126,22 @@ describe.concurrent('uninstall', () => {
     ]);
   });
 
-  test('runs cleanup though the OperatorVersion was deleted too, and --force cancels one that hangs', async (context) => {
+  test('runs cleanup from the copy that 0.1.0 kept, and --force cancels one that hangs', async (context) => {
     const app = await testApp(context, {
       apply: { config: configMap('config') },
       gates: ['gate'],
       plans: { deploy: ['config'], cleanup: ['gate'] },
     });
     await app.ok('install');
-    await app.ns.remove('OperatorVersion', (await app.instance()).spec.operatorVersion);
+    const [{ metadata, spec }] = await app.ns.list('OperatorVersion');
+    const copy = secret('app-instance-kplan-package', {
+      [metadata.name]: gzipSync(JSON.stringify(spec.files)).toString('base64'),
+    });
+    await app.ns.kubectl(['delete', 'operatorversions,secrets', '--all']);
+    await app.ns.apply({
+      ...copy,
+      metadata: { ...copy.metadata, labels: { 'kplan.dev/instance': 'app-instance' } },
+    });
     const first = app.start('uninstall');
     await app.whenActive(/open-gate/);
     first.kill('SIGINT');

@@ -145,6 +145,13 @@ describe('a kept object keeps', () => {
   ])('%s', ([, manifests, expected]) => expect(needed(manifests)).toEqual(expected));
 });
 
+test.for([
+  ['Bound', true],
+  ['Available', false],
+] as const)('a volume that is %s stays: %s', ([phase, stays]) => {
+  expect(outlivesUninstall(object('PersistentVolume', 'disk', { status: { phase } }))).toBe(stays);
+});
+
 describe('the order of removal', () => {
   const finalizing = operatorOf(group).map((each) =>
     each.kind === 'Role'
