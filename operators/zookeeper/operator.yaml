@@ -284,7 +284,8 @@ plans:
           - name: quorum
             tasks: [ready, end-founding]
           - name: grow-kept-disks
-            when: '!outputs.servers.exist && outputs.disks.count > 0'
+            description: At a reinstall there was no StatefulSet whose disks could grow earlier.
+            when: outputs.disks.count > 0
             timeout: 30m
             tasks: [grow-disks]
           - name: members
