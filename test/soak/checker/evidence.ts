@@ -134,7 +134,10 @@ function writeOf(event): Write | undefined {
   if (event.requestURI.includes('dryRun')) return undefined;
   // Before a delete, kplan moves the object's version with a patch that changes none of its content.
   if (event.verb === 'patch' && authorOf(event) === 'kplan' && !event.requestObject?.kind) return undefined;
-  const object = responseObject?.kind === 'Status' ? undefined : responseObject;
+  // The garbage collector asks for the metadata alone.
+  const object = ['Status', 'PartialObjectMetadata'].includes(responseObject?.kind)
+    ? undefined
+    : responseObject;
   const change = responseStatus.code === 201 ? 'create' : 'update';
   return {
     at: millisecondsOf(time),
