@@ -113,7 +113,7 @@ export class WatchedObjects {
         if (this.version === undefined) await this.relist(signal);
         await this.watch(signal);
       } catch (error) {
-        if (!signal.aborted) this.recover(error, failures);
+        if (!signal.aborted) this.recover(error);
       }
       // A watch that the server closes at once counts as a failure, or we would spin.
       failures = this.synced && performance.now() - start > 900 ? 0 : failures + 1;
@@ -128,13 +128,13 @@ export class WatchedObjects {
     this.resting = undefined;
   }
 
-  private recover(error: unknown, failuresBefore: number): void {
+  private recover(error: unknown): void {
     const listing = this.version === undefined;
     const status = error instanceof ApiError ? error.status : 0;
     // 410: our version is too old. 504: too new, as after a restore. 503: only a list can tell if the API is gone.
     const mustList = [410, 503, 504].includes(status);
     // A server that was away may be back on a restored etcd. It would accept our version and then skip changes.
-    const wasAway = error instanceof UnreachableError && failuresBefore >= 2;
+    const wasAway = error instanceof UnreachableError && !error.sent;
     if ((mustList || wasAway) && !listing) this.version = undefined;
     else if (!isTransient(error) || !this.synced || status === 503) this.fail(error);
   }
