@@ -40,7 +40,7 @@ export interface Client {
     options?: RunOptions,
   ): Promise<Outcome>;
   uninstall(
-    request: { instance: string; purge?: boolean; force?: boolean },
+    request: { instance: string; purge?: boolean; operator?: string; force?: boolean },
     options?: RunOptions,
   ): Promise<UninstallOutcome>;
   /** Newest first. */
