@@ -45,6 +45,50 @@ status: {replicas: 3}
   },
 );
 
+test.concurrent(
+  'a custom resource loses the nulls that its schema refuses, and keeps the others',
+  async (context) => {
+    const ns = await testNamespace(context);
+    const group = `${ns.name}.example.com`;
+    const text = { type: 'string' };
+    const properties = {
+      name: text,
+      rules: { type: 'array', items: { type: 'object', properties: { host: text } } },
+      labels: { type: 'object', additionalProperties: text },
+      values: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true },
+    };
+    const schema = {
+      openAPIV3Schema: { type: 'object', properties: { spec: { type: 'object', properties } } },
+    };
+    const definition = {
+      apiVersion: 'apiextensions.k8s.io/v1',
+      kind: 'CustomResourceDefinition',
+      metadata: { name: `nullthings.${group}` },
+      spec: {
+        group,
+        scope: 'Namespaced',
+        names: { kind: 'NullThing', plural: 'nullthings' },
+        versions: [{ name: 'v1', served: true, storage: true, schema }],
+      },
+    };
+    const spec = {
+      name: null,
+      rules: [{ host: null }],
+      labels: { 'a.b/c': null, d: 'e' },
+      values: { off: null },
+    };
+    const thing = { apiVersion: `${group}/v1`, kind: 'NullThing', metadata: { name: 't' }, spec };
+    const app = [definition, thing].map((object) => JSON.stringify(object, null, 1)).join('\n---\n');
+    const { code, output } = await ns.kplan(['install', await writePackage(context, packageFiles({ app }))]);
+    expect(code, output).toBe(0);
+    expect((await ns.get(`nullthing.${group}`, 't')).spec).toEqual({
+      rules: [{}],
+      labels: { d: 'e' },
+      values: { off: null },
+    });
+  },
+);
+
 test.concurrent('an upgrade that would break a schedule is refused', async (context) => {
   const ns = await testNamespace(context);
   const plans = { deploy: { phases: phases('app') }, backup: { phases: phases('app') } };

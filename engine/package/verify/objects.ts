@@ -4,6 +4,7 @@ import { repeatedEntries } from '../../template/repeated-entries.ts';
 import { InputError } from '../../values/errors.ts';
 import { isJsonObject } from '../../values/json.ts';
 import { groupKind, groupOf, keyOf, nameOf, refOf } from '../../values/kube-object.ts';
+import { builtInRuleFor } from '../health-rules/built-in-rules.ts';
 import type { Verification } from './context.ts';
 import { checkRemovedApi } from './removed-apis.ts';
 import type { Rendering } from './renderings.ts';
@@ -18,7 +19,8 @@ export function checkObjects(verification: Verification, renderings: Rendering[]
   for (const rendering of applied) {
     checkRemovedApi(verification, rendering);
     if (groupKind(rendering.object) === 'Job.batch') checkJob(verification, rendering);
-    for (const { path, problem } of repeatedEntries(rendering.object))
+    // Forced branches may exclude each other, and so give an entry twice.
+    for (const { path, problem } of rendering.natural ? repeatedEntries(rendering.object) : [])
       verification.findings.report(isCertain(verification, rendering) ? 'error' : 'warning', 'repeated', {
         place: rendering.place(path),
         problem,
@@ -168,15 +170,12 @@ function suggestHealthRule({ findings, pkg }: Verification, { object, place }: R
     !group.includes('.') ||
     group === 'kplan.dev' ||
     (group.endsWith('.k8s.io') && !ADD_ON_GROUPS.test(group));
-  const waits = pkg.operator.tasks.flatMap((task) => (task.kind === 'Wait' ? [task.spec] : []));
-  const judged = [...(pkg.operator.health ?? []), ...waits].some(
-    (each) => groupKind(each) === groupKind(object),
-  );
-  if (builtIn || judged) return;
+  const judged = (pkg.operator.health ?? []).some((each) => groupKind(each) === groupKind(object));
+  if (builtIn || judged || builtInRuleFor(object)) return;
   findings.warn(
     'health-rule',
     place(['kind']),
-    `${kind} has no health rule, so without a Ready condition it is only known to exist: add to operator.yaml ` +
+    `${kind} has no health rule, so a run waits until its status shows a known sign of health. To be sure, add to operator.yaml ` +
       `health: [{apiVersion: ${apiVersion}, kind: ${kind}, healthy: CEL}], with "true" for a kind that has no status`,
   );
 }
