@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { messageOf } from '../values/errors.ts';
-import { refOf, type KubeObject, type ObjectRef } from '../values/kube-object.ts';
+import { isOlder, refOf, type KubeObject, type ObjectRef } from '../values/kube-object.ts';
 import { Label } from '../values/labels.ts';
 import { abortable, pause } from './abort.ts';
 import type { Cluster } from './cluster.ts';
@@ -264,7 +264,7 @@ async function whenStale(cluster: Cluster, ref: ObjectRef, seen: KubeObject): Pr
       const lease = await view.get(ref);
       // A copy that lags must not count as the Lease being gone.
       if (!lease) return (await cluster.get(ref)) ? undefined : true;
-      if (leaseExpiry(lease) > leaseExpiry(seen) && !expired.signal.aborted) expireWith(lease);
+      if (isOlder(seen, lease) && !expired.signal.aborted) expireWith(lease);
       return undefined;
     });
   } catch (error) {

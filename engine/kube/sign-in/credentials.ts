@@ -62,9 +62,9 @@ export class Credentials {
   /** Whether it is worth trying again after a refusal. */
   async replace(credential: Credential): Promise<boolean> {
     this.refused(credential);
+    if (credential.bySignIn) return true;
     const next = await this.get();
-    const same = next.authorization === credential.authorization && next.cert === credential.cert;
-    return !same || next.bySignIn === true;
+    return next.authorization !== credential.authorization || next.cert !== credential.cert;
   }
 
   private async renew(): Promise<Credential> {
