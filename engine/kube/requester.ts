@@ -22,8 +22,11 @@ export interface ApiRequest {
   action?: Action;
   /** Milliseconds for each attempt. */
   timeout?: number;
-  /** `safe`: sending it twice does no harm, as with any GET. `never`: not even after a 429. */
-  retry?: 'safe' | 'never';
+  /**
+   * `safe`: sending it twice does no harm, as with any GET. `never`: not even after a 429.
+   * `answered`: only after an answer such as 429, since the caller must hear that the server was out of reach.
+   */
+  retry?: 'safe' | 'never' | 'answered';
   /** It does not queue behind other requests, or behind a sign-in. */
   urgent?: boolean;
 }
@@ -194,7 +197,8 @@ export class Requester {
 function budgetFor(error: unknown, { method = 'GET', retry }: ApiRequest): typeof TROUBLED | undefined {
   if (retry === 'never' || !isTransient(error)) return undefined;
   if (error instanceof ApiError && error.status === 429) return THROTTLED;
-  if (error instanceof UnreachableError && !PASSING_FAULTS.test(error.code ?? '')) return undefined;
+  if (error instanceof UnreachableError && (retry === 'answered' || !PASSING_FAULTS.test(error.code ?? '')))
+    return undefined;
   const harmless = method === 'GET' || retry === 'safe' || (error instanceof UnreachableError && !error.sent);
   return harmless ? TROUBLED : undefined;
 }

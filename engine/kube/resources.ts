@@ -104,6 +104,7 @@ export class Resources {
         fieldSelector: query.fieldSelector,
       },
       timeout: seconds * 1000 + WATCH_GRACE,
+      retry: 'answered',
     };
     try {
       yield* this.requester.lines(request, caller, request.timeout);
