@@ -127,7 +127,6 @@ export async function storeGenerated(
 ): Promise<void> {
   if (Object.keys(values).length === 0) return;
   const { spec, status } = instance;
-  const counters = [spec, status?.target].map((each) => each?.regenerate);
   await editSecret(cluster, owner, 'generated', (content) => {
     const { data, annotations } = content;
     const isOwn = annotations?.[Annotation.instanceUid] === owner.firstUid;
@@ -137,7 +136,8 @@ export async function storeGenerated(
         throw new NotYetError(`another executor has just generated ${name}`);
       }
       for (const each of counterKeys(data, name)) {
-        if (isOwn && counters.some((counter) => keyOf(name, counter) === each)) continue;
+        // The same value under a higher counter would answer a later request for a new one.
+        if (isOwn && each === keyOf(name, status?.target?.regenerate) && data[each] !== value) continue;
         // An earlier Instance may have been half way through changing to this value.
         if (!isOwn && data[each] !== value)
           data[`${each}.before-${owner.firstUid.slice(0, 8)}`] = data[each] ?? '';
