@@ -7,7 +7,7 @@ import type { Package, Plan } from '../package/package.ts';
 import { secretNamesOf } from '../package/parameters.ts';
 import { isUnknownAt, type PredictedObject, predictObjects } from '../package/prediction/rendering.ts';
 import { anyRunOf, predictTasks } from '../package/prediction/tasks.ts';
-import { type Path, setOwn } from '../template/data.ts';
+import { type Path, setOwn, valueAt } from '../template/data.ts';
 import type { Scope } from '../template/scope.ts';
 import { SourceError } from '../template/source.ts';
 import { InputError } from '../values/errors.ts';
@@ -122,8 +122,15 @@ function isDoubtful(error: ApiError, candidate: Candidate, made: ReadonlySet<str
   if (unknown.length === 0 || text.includes('illegal base64')) return false;
   // A reference to a name that is unknown is not found either.
   return error.causes.every(
-    ({ reason, field }) => reason === 'FieldValueNotFound' || isAboutUnknown(field, candidate),
+    ({ reason, field }) => reason === 'FieldValueNotFound' || isAboutUnknown(field, candidate) || mayBeDerived(field, candidate),
   );
+}
+
+/** The server fills some fields in from the one beside them, such as a port's targetPort. */
+function mayBeDerived(field: string | undefined, { object, unknown }: Candidate): boolean {
+  const path = pathOf(field ?? '');
+  const parentOf = (each: Path): string => each.slice(0, -1).join('.');
+  return valueAt(object, path) === undefined && unknown.some((each) => parentOf(each) === parentOf(path));
 }
 
 /** Whether the field that the server names is, holds or lies in one that was left out. */
