@@ -2,6 +2,7 @@
 import { podTemplateOf } from '../health/pod-template.ts';
 import { addConfigHash } from '../objects/config-hash.ts';
 import { definedKind } from '../objects/dependencies/dependencies.ts';
+import { referencesOf } from '../objects/dependencies/references.ts';
 import { isJob } from '../objects/inventory.ts';
 import type { Owner } from '../objects/owner.ts';
 import { offlineScope, planOf } from '../package/offline-scope.ts';
@@ -64,6 +65,8 @@ const ours = (kind: string, verbs: string[], subresource?: string): Bare => ({
   subresource,
 });
 const PODS = core('Pod', READ);
+// What a pod prints is shown only once the values of its Secrets are known, and so can be masked.
+const SECRETS = core('Secret', ['get']);
 // A WebSocket begins with GET; newer servers ask for create as well.
 const EXEC = core('Pod', ['get', 'create'], 'exec');
 
@@ -92,6 +95,7 @@ async function objectNeeds(object: KubeObject, verbs: string[]): Promise<Bare[]>
   if (verbs === APPLY) {
     if (podTemplateOf(object)) needs.push(PODS);
     if (isJob(object)) needs.push(core('Pod', ['get'], 'log'));
+    if (isJob(object) && referencesOf(object).some((each) => each.kind === 'Secret')) needs.push(SECRETS);
     const read = async (source: { kind: string }): Promise<undefined> =>
       void needs.push(core(source.kind, ['get']));
     await addConfigHash(object, { owner: { firstUid: '' } as Owner, read, secretSalt: async () => '' });
@@ -135,7 +139,7 @@ async function taskNeeds(predicted: PredictedTask, objects: KubeObject[], pkg: P
       return inNamespace(task.spec.namespace, reads);
     }
     case 'Exec':
-      return inNamespace(task.spec.namespace, [PODS, EXEC]);
+      return inNamespace(task.spec.namespace, [PODS, EXEC, SECRETS]);
     default:
       return fixedNeeds(task);
   }
@@ -148,7 +152,7 @@ function fixedNeeds(task: Task): Bare[] {
     case 'Roll': {
       const { before, after, last } = task.spec;
       const pods = [core('Pod', [...READ, 'delete']), core('Pod', ['create'], 'eviction')];
-      return [sets([...READ, 'patch']), ...pods, ...((before ?? after ?? last) ? [EXEC] : [])];
+      return [sets([...READ, 'patch']), ...pods, ...((before ?? after ?? last) ? [EXEC, SECRETS] : [])];
     }
     case 'ExpandVolumes':
       return [sets(APPLY), PODS, core('PersistentVolumeClaim', [...READ, 'patch'])];

@@ -13,7 +13,7 @@ export interface Inventory {
   entries(): Entry[];
   entriesLike(yielded: Yielded[]): Entry[];
   /** Resolves once it is stored. `prunable` says that a lifecycle run applies them. */
-  add(yielded: Yielded[], options: { templates?: string[]; prunable: boolean }): Promise<void>;
+  add(yielded: Yielded[], options: { prunable: boolean }): Promise<void>;
   /** Forgets objects that are gone. It is stored with the next write. */
   remove(refs: ObjectRef[]): void;
 }

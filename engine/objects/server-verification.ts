@@ -1,6 +1,6 @@
 // `verify --server`: asks the API server about each object that a plan can apply.
 import type { Cluster } from '../kube/cluster.ts';
-import { ApiError, isTransient, UnservedKindError } from '../kube/errors.ts';
+import { ApiError, type Cause, isTransient, UnservedKindError } from '../kube/errors.ts';
 import type { Findings } from '../package/findings.ts';
 import { offlineScope, type OfflineOptions } from '../package/offline-scope.ts';
 import type { Package, Plan } from '../package/package.ts';
@@ -14,6 +14,7 @@ import { InputError } from '../values/errors.ts';
 import { canonicalJson, isJsonObject, type Json, type JsonObject } from '../values/json.ts';
 import { groupKind, nameOf, type KubeObject } from '../values/kube-object.ts';
 import { mapBounded } from '../values/map-bounded.ts';
+import { droppingRefusedNulls } from './applying/refused-nulls.ts';
 import { isJob } from './inventory.ts';
 import { jobName } from './job-name.ts';
 import { placed } from './stamp.ts';
@@ -99,7 +100,9 @@ async function dryRun(candidate: Candidate, cluster: Cluster): Promise<void> {
   const copy = await placed(known, cluster, cluster.namespace);
   // As in a run, a Job gets a name of its own.
   if (isJob(copy)) copy.metadata.name = jobName(copy, 'verify');
-  await cluster.apply(copy, { fieldManager: 'kplan-verify', force: true, dryRun: true });
+  await droppingRefusedNulls(copy, (each) =>
+    cluster.apply(each, { fieldManager: 'kplan-verify', force: true, dryRun: true }),
+  );
 }
 
 /** The server answers a Secret's data that is not base64 as if the fault were its own. */
@@ -119,10 +122,17 @@ function isDoubtful(error: ApiError, candidate: Candidate, made: ReadonlySet<str
   // With no spec, it adds labels or annotations to a pod that some controller makes.
   if (groupKind(object) === 'Pod' && object.spec === undefined) return true;
   if (guessed) return true;
-  if (unknown.length === 0 || text.includes('illegal base64')) return false;
-  // A reference to a name that is unknown is not found either.
-  return error.causes.every(
-    ({ reason, field }) => reason === 'FieldValueNotFound' || isAboutUnknown(field, candidate) || mayBeDerived(field, candidate),
+  // Without causes, the server does not say whether a value that was left out is the reason.
+  return unknown.length > 0 && error.causes.length === 0 && !text.includes('illegal base64');
+}
+
+/** The causes that do not follow from the values that were left out. */
+function ownCauses({ causes }: ApiError, candidate: Candidate): Cause[] {
+  const rest = causes.filter(({ field }) => !isAboutUnknown(field, candidate));
+  if (rest.length === causes.length) return rest;
+  // A volume that is invalid for want of a value is also reported as not found where it is mounted.
+  return rest.filter(
+    ({ reason, field }) => reason !== 'FieldValueNotFound' && !mayBeDerived(field, candidate),
   );
 }
 
@@ -146,7 +156,7 @@ function report(error: unknown, candidate: Candidate, made: ReadonlySet<string>,
   if (error instanceof UnservedKindError)
     return findings.warn('server', place(['kind']), `not checked: ${error.message}`);
   if (!isRefusal(error)) throw error;
-  const causes = error.causes.filter(({ field }) => !isAboutUnknown(field, candidate));
+  const causes = ownCauses(error, candidate);
   // It only misses the values that were left out.
   if (error.causes.length > 0 && causes.length === 0) return undefined;
   const text = error.serverMessage;

@@ -78,4 +78,5 @@ test.concurrent('--server passes every plan of a shipped operator', async (conte
   const ns = await testNamespace(context);
   const { code, output } = await ns.kplan(['package', 'verify', 'zookeeper', '--server']);
   expect(code, output).toBe(0);
+  expect(output).not.toContain('[server]');
 });
