@@ -6,9 +6,7 @@ import type { KubeObject } from '../values/kube-object.ts';
 
 /** In the order of the text. `source` names it in errors. */
 export function objectsInText(text: string, source: string): KubeObject[] {
-  const values = (
-    jsonValuesIn(text.replace(/^\uFEFF/, ''), source) ?? parseYamlDocuments(text, source)
-  ).flatMap(itemsOf);
+  const values = (jsonValuesIn(text, source) ?? parseYamlDocuments(text, source)).flatMap(itemsOf);
   return values.map((value, index) => asObject(value, `${source}: object ${index + 1}`));
 }
 

@@ -15,7 +15,7 @@ const json = (value: unknown, indent = 0) => JSON.stringify(value, null, indent)
 
 test.for([
   ['JSON lines', `${json(a)}\r\n${json(b)}\r\n`],
-  ['what jq prints', `\uFEFF${json(a, 2)}\n${json(b, 2)}`],
+  ['what jq prints', `${json(a, 2)}\n${json(b, 2)}`],
   ['an array', json([a, b])],
   ['a List', json({ apiVersion: 'v1', kind: 'List', items: [a, b] })],
   ["the server's list", json({ ...type, kind: 'WidgetList', items: [a, { metadata: b.metadata }] })],
@@ -75,7 +75,7 @@ describe.concurrent('kplan health', () => {
       operator: { health: [{ ...type, healthy: 'object.status.members == params.SIZE' }] },
     });
     const args = ['health', '-', '--package', await writePackage(context, files)];
-    const input = json(widget('a', { members: 3 }));
+    const input = `\uFEFF${json(widget('a', { members: 3 }))}\n${json(configMap('map'))}`;
     const results = [await kplan(args, { input }), await kplan([...args, '-p', 'SIZE=5'], { input })];
     expect(
       results.map(({ code }) => code),
