@@ -72,7 +72,23 @@ const oldPullPolicy: Rule = (node, object) => {
   return isLatest(desired.image ?? live.image) === isLatest(live.image) ? [] : ['imagePullPolicy'];
 };
 
-const RULES = [oneOf, ofOldType, oldAccount, oldPullPolicy];
+/** The default depends on whether there are egress rules. Left as it is, it would block all egress, or enforce none. */
+const oldPolicyTypes: Rule = (node, object) => {
+  const { desired, live, path } = node;
+  if (groupKind(object) !== 'NetworkPolicy.networking.k8s.io' || path.join() !== 'f:spec') return [];
+  const hadEgress = Array.isArray(live.policyTypes) && live.policyTypes.includes('Egress');
+  const hasEgress = Array.isArray(desired.egress) && desired.egress.length > 0;
+  return node.setter('policyTypes') === 'nobody' && hadEgress !== hasEgress ? ['policyTypes'] : [];
+};
+
+/** A StatefulSet gets a default partition only while it names no strategy. */
+const oldPartition: Rule = (node, object) => {
+  const isStrategy = object.kind === 'StatefulSet' && node.name === 'updateStrategy';
+  const isDefault = ['type', 'rollingUpdate'].every((field) => node.setter(field) === 'nobody');
+  return isStrategy && isDefault && isGiven(node.desired.type) ? ['rollingUpdate'] : [];
+};
+
+const RULES = [oneOf, ofOldType, oldAccount, oldPullPolicy, oldPolicyTypes, oldPartition];
 
 function isGiven(value: unknown): boolean {
   return value !== undefined && value !== null && value !== '';

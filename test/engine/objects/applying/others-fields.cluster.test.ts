@@ -50,6 +50,23 @@ describe.concurrent('a field that someone has set in place of the package’s gi
   });
 });
 
+test.concurrent('a default that depends on another field follows it', async (context) => {
+  const { write, change } = await testWriter(context);
+  const policy = (spec: object) => ({
+    apiVersion: 'networking.k8s.io/v1',
+    kind: 'NetworkPolicy',
+    metadata: { name: 'web' },
+    spec: { podSelector: {}, ...spec },
+  });
+  await write(policy({}));
+  expect((await change(policy({ egress: [{}] }))).spec.policyTypes).toEqual(['Ingress', 'Egress']);
+  expect((await change(policy({}))).spec.policyTypes).toEqual(['Ingress']);
+  const updateStrategy = { type: 'RollingUpdate' };
+  await write(workload('StatefulSet', 'db', { replicas: 0 }));
+  const set = await change(workload('StatefulSet', 'db', { replicas: 0, updateStrategy }));
+  expect(set.spec.updateStrategy).toEqual(updateStrategy);
+});
+
 describe.concurrent('what was written before an adoption', () => {
   test('goes, and is named, while the fields of controllers and later edits stay', async (context) => {
     const { write, change, createAs, patchAs } = await testWriter(context);
