@@ -60,7 +60,7 @@ function removalServices(
   wanted: Wanted,
 ): Pick<
   InstanceServices,
-  'isWanted' | 'isSurelyWanted' | 'isUnwanted' | 'isTemplateWanted' | 'noteRemovals'
+  'isWanted' | 'isSurelyWanted' | 'isUnwanted' | 'isTemplateWanted' | 'wasMade' | 'noteRemovals'
 > {
   const { status } = session;
   const recorded = (ref: ObjectRef): Entry | undefined => entryFor(status.inventory, ref);
@@ -85,6 +85,7 @@ function removalServices(
       return (await due).has(keyOf(ref));
     },
     isTemplateWanted: (template) => wanted.applies(template),
+    wasMade: (ref) => status.fingerprints?.[keyOf(ref)] !== undefined,
     async noteRemovals(lines) {
       if (lines.length === 0) return;
       reportRemovals(session, lines);

@@ -46,6 +46,8 @@ export interface InstanceServices {
   isUnwanted(ref: ObjectRef): Promise<boolean>;
   /** Whether any plan of the package can apply the template with this run's values. */
   isTemplateWanted(template: string): boolean;
+  /** Whether a run is known to have made the object. The inventory also lists those that were refused. */
+  wasMade(ref: ObjectRef): boolean;
   /** Tells the user what was deleted, with one line for each object. Resolves once that is stored. */
   noteRemovals(lines: string[]): Promise<void>;
   /** A label selector that covers the Instance's objects. A wider one lets Instances share their watches. */
