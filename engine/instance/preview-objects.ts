@@ -37,7 +37,7 @@ export interface Previewer {
   frozen: FrozenValues;
   /** What the package wants with the new values. */
   wanted: Wanted;
-  surroundings?: Surroundings;
+  surroundings: Surroundings;
 }
 
 /** Each object gets a namespace exactly if its kind needs one. */

@@ -1,4 +1,5 @@
 // What a change would delete, by the rules that the run itself follows. It writes nothing.
+import { movesToChild } from '../objects/applying/moves.ts';
 import { type Fate, fatesOf, fullNameOf, whyItStays } from '../objects/dependencies/fates.ts';
 import { entriesOf, type Entry, entryFor } from '../objects/inventory.ts';
 import { owns } from '../objects/owner.ts';
@@ -103,11 +104,12 @@ export async function previewRemovals(
   const isLeft = (ref: ObjectRef): boolean => !taken.has(keyOf(ref));
   const entries = entriesOf(inventory).filter(isLeft);
   const { wanted } = previewer;
+  const mayGo = (ref: ObjectRef): boolean => isLeft(ref) && !movesToChild(previewer.surroundings, ref);
 
   const switchedOff = distinct([
     ...intents.objects.filter(({ verb }) => verb === 'switchOff').map(({ object }) => refOf(object)),
     ...entries.filter(({ prunable, template }) => prunable && intents.dropped.has(template)),
-  ]).filter((ref) => isLeft(ref) && !wanted.has(entryFor(inventory, ref) ?? ref));
+  ]).filter((ref) => mayGo(ref) && !wanted.has(entryFor(inventory, ref) ?? ref));
   const first = await fatesOf(switchedOff, { ...previewer, entries, upcoming });
   const off = first.flatMap((fate) => (fate.is === 'deleted' ? removalOf('delete', fate.live) : []));
   for (const ref of off) taken.add(keyOf(ref));
@@ -119,7 +121,7 @@ export async function previewRemovals(
   );
   const isOutdated = (entry: Entry): boolean => !upcoming.has(keyOf(entry));
   const surroundings = { ...previewer, entries: entries.filter(isLeft), upcoming, isOutdated };
-  const due = unwanted.due.filter(isLeft);
+  const due = unwanted.due.filter(mayGo);
   const fates = await fatesOf(due, surroundings);
   const pruned = fates.flatMap((fate) => (fate.is === 'deleted' ? removalOf('prune', fate.live) : []));
   const left = await fatesOf(unwanted.leftBehind.filter(isLeft), { ...previewer, entries: [] });

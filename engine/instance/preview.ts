@@ -75,12 +75,14 @@ export async function previewChange(
   const hasSecrets = scope.secrets.params.length > 0;
   const redact = redactorOf([...secretValuesOf(scope), ...(hasSecrets ? await frozen.all() : [])]);
   const owner = ownerOf(instance, pkg.operator);
+  const wanted = new Wanted(pkg, scope);
   // An Instance that does not exist yet has no UID to refer to.
   const previewer = {
     cluster,
     frozen,
     owner: before ? owner : { ...owner, setsReferences: false },
-    wanted: new Wanted(pkg, scope),
+    wanted,
+    surroundings: surroundingsOf(pkg, scope, (ref) => wanted.has(entryFor(status?.inventory, ref) ?? ref)),
   };
   try {
     const intents =
@@ -90,10 +92,7 @@ export async function previewChange(
     const placed = await placeIntents(intents.objects, previewer);
     const applies = finalApplies(placed);
     const removals = await previewRemovals(change, { ...intents, objects: placed }, applies, previewer);
-    const surroundings = surroundingsOf(pkg, scope, (ref) =>
-      previewer.wanted.has(entryFor(status?.inventory, ref) ?? ref),
-    );
-    const changes = options.onlyRemovals ? [] : await previewApplies(applies, { ...previewer, surroundings });
+    const changes = options.onlyRemovals ? [] : await previewApplies(applies, previewer);
     const ofChildren = await previewChildren(cluster, change, intents.children, (child) =>
       previewChange(cluster, child, { onlyRemovals: true }),
     );

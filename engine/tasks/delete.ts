@@ -1,4 +1,6 @@
 // The Delete task, and what an Apply does when it is switched off.
+import { movesToChild } from '../objects/applying/moves.ts';
+import { surroundingsOf } from '../objects/applying/surroundings.ts';
 import { type Fate, fatesOf, fullNameOf } from '../objects/dependencies/fates.ts';
 import { isJob, type Yielded } from '../objects/inventory.ts';
 import { owns } from '../objects/owner.ts';
@@ -39,8 +41,10 @@ export async function removeSwitchedOff(resources: string[], context: TaskContex
   const targets = (
     await Promise.all(resources.map((template) => switchedOffTargets(template, context)))
   ).flat();
+  const surroundings = surroundingsOf(context.package, context.scope, () => true);
+  const isWanted = (ref: ObjectRef): boolean => instance.isWanted(ref) || movesToChild(surroundings, ref);
   // Each run's Jobs have names of their own, so only their template says whether they are wanted.
-  const unwanted = targets.filter((ref) => isJob(ref) || !instance.isWanted(ref));
+  const unwanted = targets.filter((ref) => isJob(ref) || !isWanted(ref));
   const fates = await fatesOf(unwanted, { cluster, owner, entries: instance.inventory.entries() });
   const { message } = await carryOut(fates, context);
   const wanted = targets.length - unwanted.length;

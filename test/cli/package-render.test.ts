@@ -31,7 +31,8 @@ const files = packageFiles({
         parameters: [{ name: 'SKIP', type: 'integer' }],
         phases: phases(
           { tasks: ['app'], when: 'params.N > 9' },
-          { tasks: ['ask', 'shard'], forEach: 'range(0, params.N)', when: 'outputs.ask.PORT > 0' },
+          { tasks: ['ask'] },
+          { tasks: ['shard'], forEach: 'range(0, params.N)', when: 'outputs.ask.PORT > 0' },
         ),
       },
     },
