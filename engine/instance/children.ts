@@ -10,6 +10,7 @@ import { InputError } from '../values/errors.ts';
 import { hasNewSpec, type Instance, isFinished, type PlanRun } from '../values/kplan-objects.ts';
 import { nameOf, type ObjectRef, refOf } from '../values/kube-object.ts';
 import { API_VERSION, Label } from '../values/labels.ts';
+import { rollOutChildConfig } from './child-config.ts';
 import { conditionOf } from './conditions.ts';
 import { type InstanceName, instanceRef } from './executor.ts';
 import { adoptGiven, givenInUse, splitSecrets, storeGiven } from './given-secrets.ts';
@@ -18,8 +19,12 @@ import { moveObjects } from './moved-objects.ts';
 import { storeOperatorVersion, toOperatorVersion } from './operator-versions.ts';
 import { createRun, runName, runRef } from './runs.ts';
 
-/** Does all that the child needs, if no controller will. */
-export type ChildRunner = (child: InstanceName, signal: AbortSignal) => Promise<void>;
+/** Does all that the child needs, if no controller will. `recheck`: a Secret or ConfigMap may have changed. */
+export type ChildRunner = (
+  child: InstanceName,
+  signal: AbortSignal,
+  options?: { recheck?: boolean },
+) => Promise<void>;
 
 export async function rollOutChild(
   spec: ChildSpec,
@@ -50,6 +55,8 @@ export async function rollOutChild(
   rolledOut.catch(() => {});
   await runChild(child.metadata, context.signal);
   await rolledOut;
+  // A new child has just read its configuration.
+  if (live) await rollOutChildConfig(refOf(child), { ...context, applied: context.run.applied }, runChild);
 }
 
 async function writeChild(

@@ -21,6 +21,7 @@ import type { Scope } from '../template/scope.ts';
 import { sameJson } from '../values/json.ts';
 import type { Instance } from '../values/kplan-objects.ts';
 import { keyOf, type ObjectRef, refOf } from '../values/kube-object.ts';
+import { isInstance, rollOutChildConfig } from './child-config.ts';
 import { cancelChild, type ChildRunner, finishChildDeletion, rollOutChild } from './children.ts';
 import { instanceRef } from './executor.ts';
 import { keepFinalizer } from './finalizer.ts';
@@ -120,9 +121,10 @@ export function instanceServices(
   status.fingerprints = fingerprintsInUse(status);
   forgetOldRemovals(status, session.records.now());
   const wanted = new Wanted(pkg, scope);
+  const removals = removalServices(session, wanted);
   return {
     inventory: inventoryOf(session, pkg, wanted),
-    ...removalServices(session, wanted),
+    ...removals,
     watchSelector: executor.watchSelector(session.instance.metadata),
     secretSalt: () => account.frozen.salt(session.owner(pkg)),
     async noteSources(workload, used) {
@@ -144,6 +146,10 @@ export function instanceServices(
       withChildRemovals(session, child, context, () =>
         rollOutChild(child, context, session.instance, runChild),
       ),
+    async rollOutChildConfigs(context) {
+      for (const entry of entriesOf(status.inventory).filter(isInstance))
+        if (!(await removals.isUnwanted(entry))) await rollOutChildConfig(entry, context, runChild);
+    },
     cancelChild: (name, context) => cancelChild(name, context, runChild),
     finishChildDeletion: (child, signal) => finishChildDeletion(child, signal, runChild),
   };

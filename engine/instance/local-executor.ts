@@ -84,21 +84,24 @@ export async function whenFree(cluster: Cluster, instance: InstanceName, claim: 
 /** Works on child Instances with the parent's Lease, one turn at a time for each. */
 export function localChildRunner(executor: Executor): ChildRunner {
   const turns = new Map<string, Promise<unknown>>();
-  const runChild: ChildRunner = (child, signal) => {
-    const turn = (turns.get(child.name) ?? Promise.resolve()).then(() => workUntilIdle(child, signal));
+  const runChild: ChildRunner = (child, signal, { recheck = false } = {}) => {
+    const turn = (turns.get(child.name) ?? Promise.resolve()).then(() =>
+      workUntilIdle(child, signal, recheck),
+    );
     turns.set(
       child.name,
       turn.catch(() => {}),
     );
     return turn;
   };
-  const workUntilIdle = async (child: InstanceName, signal: AbortSignal): Promise<void> => {
+  const workUntilIdle = async (child: InstanceName, signal: AbortSignal, recheck: boolean): Promise<void> => {
     const cluster = executor.cluster.with({ signal });
     for (let instance; (instance = await cluster.get<Instance>(instanceRef(child)));) {
       const leaving = instance.metadata.deletionTimestamp !== undefined;
       const turn = await workOn(executor, instance, {
         signal,
         runChild,
+        recheck,
         mayRun: ({ lifecycle }) => lifecycle || leaving,
       });
       if (turn.state === 'blocked') throw turn.error;

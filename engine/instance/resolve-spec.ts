@@ -71,8 +71,7 @@ export async function resolveSpec(request: SpecToResolve): Promise<ResolvedSpec>
   };
   const given = { ...spec.parameters, ...request.secrets };
   const plans = plansCalledFor(pkg, from, { operatorVersion: spec.operatorVersion, params, given });
-  const sources =
-    status.sources && (await Promise.all(status.sources.map((source) => reread(source, request))));
+  const sources = await currentSources(request);
   if (!sameJson(sources, status.sources)) plans.push(updatePlan(pkg));
   return { scope, plans: [...new Set(plans)], generated, sources };
 }
@@ -134,14 +133,20 @@ async function valuesInEffect(
   return { params, generated };
 }
 
-async function reread(
-  source: Source,
-  { instance, package: pkg, cluster, frozen }: SpecToResolve,
-): Promise<Source> {
+type SourceReader = Pick<SpecToResolve, 'instance' | 'cluster' | 'frozen'>;
+
+/** The status's sources, with today's digests. */
+export async function currentSources(reader: SourceReader): Promise<Source[] | undefined> {
+  const sources = reader.instance.status?.sources;
+  return sources && Promise.all(sources.map((source) => reread(source, reader)));
+}
+
+async function reread(source: Source, { instance, cluster, frozen }: SourceReader): Promise<Source> {
   const { kind, name } = source;
   const object = await cluster.get({ apiVersion: 'v1', kind, namespace: instance.metadata.namespace, name });
   // Pods that still run would be replaced by ones that cannot start.
   if (!object) return source;
-  const inputs = { owner: ownerOf(instance, pkg.operator), secretSalt: () => frozen.salt() };
+  // Of the owner, a digest needs only the first UID.
+  const inputs = { owner: ownerOf(instance, { name: '', plans: {} }), secretSalt: () => frozen.salt() };
   return { ...source, digest: await sourceDigest(kind, object, inputs) };
 }

@@ -81,6 +81,11 @@ export async function runFinalCheck(
     environment.wake();
     return undefined;
   };
+  // Children come first, because their rollouts may change what this run's own pods use.
+  await retrying(() => host.instance.rollOutChildConfigs({ cluster, signal, applied, report: show }), {
+    signals: [signal],
+    report: show,
+  });
   for (let restarts = 0; restarts <= MOST_RESTARTS; restarts += 1) {
     const outcome = await retrying(() => cluster.until(look, { confirm: true }), {
       signals: [signal],

@@ -62,6 +62,10 @@ export interface InstanceServices {
     how: { preserve: string[] | undefined; salt?: string; prunable: boolean },
   ): void;
   rollOutChild(child: ChildSpec, context: TaskContext): Promise<void>;
+  /** Has the children roll out the configuration that the run has changed for their pods, and waits for that. */
+  rollOutChildConfigs(
+    context: Pick<TaskContext, 'cluster' | 'signal' | 'report'> & { applied: AppliedObjects },
+  ): Promise<void>;
   cancelChild(name: string, context: TaskContext): Promise<void>;
   /** Sees a deleted child Instance through its cleanup, if no controller will. */
   finishChildDeletion(child: ObjectRef, signal: AbortSignal): Promise<void>;
