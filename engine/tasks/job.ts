@@ -1,4 +1,5 @@
 // One Job of an Apply task, from its creation to its recorded result.
+import { podTemplateOf } from '../health/pod-template.ts';
 import type { Verdict } from '../health/verdict.ts';
 import { isNotFound } from '../kube/errors.ts';
 import { assess } from '../objects/assess.ts';
@@ -20,11 +21,17 @@ import { type StopResult, type TaskContext, TaskFailure } from './task.ts';
 
 type JobFacts = Parameters<TaskContext['run']['recordJob']>[0];
 
+/** Velero brings back a Job that had failed or was running, and its running pod. With no status, they would run again. */
+const NOT_BACKED_UP = { 'velero.io/exclude-from-backup': 'true' };
+
 /** Makes the Job this execution's own, in place. Its TTL is held back until its result is recorded. */
 export function personalise({ object: job, template }: Yielded, { run }: TaskContext): void {
   const { metadata, spec } = job;
   metadata.name = jobName(job, run.executionId);
+  const pod = podTemplateOf(job);
+  if (pod) pod.metadata = { ...pod.metadata, labels: { ...NOT_BACKED_UP, ...pod.metadata?.labels } };
   metadata.labels = {
+    ...NOT_BACKED_UP,
     ...metadata.labels,
     [Label.run]: labelValue(run.name),
     [Label.template]: labelValue(template),

@@ -34,6 +34,9 @@ describe.concurrent('Jobs', () => {
         [failed, passed].map(({ status }) => String(status.jobs[0].name)).sort(),
       );
       expect(await app.ns.get('Job', 'check')).toEqual(before);
+      // A Job or a pod that came back from a backup would run again.
+      for (const kind of ['Job', 'Pod'])
+        expect(await app.names(kind, 'velero.io/exclude-from-backup=true')).toHaveLength(2);
     },
   );
 
