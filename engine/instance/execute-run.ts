@@ -141,7 +141,9 @@ async function prepare(
   scope.run.id = replacedBy(session, run)?.run ?? scope.run.id;
   const status = stored ?? { ...firstStatus(session, run, pkg), inputs };
   if (stored) resumed(plan, status, records.now());
-  const secrets = await secretsOfRun(run, account.frozen, { pkg, scope, owner: session.owner(pkg) });
+  // A deleted run's outputs are taken over masked, and their true values are kept under its name.
+  const recorded = { ...run, metadata: { ...run.metadata, name: scope.run.id }, status };
+  const secrets = await secretsOfRun(recorded, account.frozen, { pkg, scope, owner: session.owner(pkg) });
   const host: RunHost = {
     records,
     cluster: account.cluster,

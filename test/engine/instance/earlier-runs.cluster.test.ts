@@ -41,6 +41,7 @@ describe.concurrent('an earlier run is never shown as a new one', () => {
 describe.concurrent('a run that is deleted while nobody executes it', () => {
   test('has its finally steps run once, with its name, arguments and outputs', async (context) => {
     const app = await testApp(context, {
+      parameters: [{ name: 'PASSWORD', secret: true }],
       gates: ['gate', 'second'],
       apply: {
         conf: configMap('conf', { host: 'db-0' }),
@@ -63,7 +64,8 @@ describe.concurrent('a run that is deleted while nobody executes it', () => {
         late: { phases: [phaseOf(['find'])], finally: stepsOf(['first', 'second']) },
       },
     });
-    await app.ok('install');
+    // The output holds the password by coincidence, so it is recorded masked.
+    await app.ok('install -p PASSWORD=db');
     const name = await deleteAtGate(app, 'plan trigger --name backup -p TAG=nightly');
     expect((await app.exits(1, 'plan resume')).output).toContain(
       `run ${name} was deleted before it finished`,
