@@ -3,10 +3,14 @@
 import { isUtf8 } from 'node:buffer';
 import type { KubeObject } from './kube-object.ts';
 
-const CREDENTIAL_KEY = /pass|pwd|secret|token|credential|(?:^|[^a-z])(?:pw|pin|otp|key)(?![a-z])/i;
+const CREDENTIAL_KEY = /pass|pwd|secret|token|credential|apikey|(?:^|[^a-z])(?:pw|pin|otp|key)(?![a-z])/i;
 const ORDINARY_KEY =
   /(?:^|[^a-z]|^pg|^db)(?:user(?:_?name)?|login|port|host(?:_?name)?|database|db(?:_?name)?|namespace|region|bucket|type|provider|protocol|mechanism|(?:ssl)?mode|crt)$/i;
 const ORDINARY_VALUE = /^(?:true|false|yes|no|on|off|\d{1,5})?$/i;
+/** Long enough for a PIN or a code, so only its key can show that it is a setting. */
+const MAY_BE_A_CODE = /^\d{4,}$/;
+const MEASURE_KEY =
+  /port|timeout|interval|size|limit|count|(?:^|[^a-z])(?:max|min|ttl|seconds|ms|uid|gid)(?![a-z])/i;
 const PASSWORD_IN_URL = /:\/\/[^\s:/@]*:([^\s@/]+)@/g;
 const PASSWORD_IN_FILE =
   /(?:password|passwd|secret|token|key|"auth)["']?[ \t]*[=:][ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"',;&]+))|^(?:requirepass|masterauth)[ \t]+"?([^\s"]+)/gim;
@@ -16,11 +20,15 @@ export function isOrdinaryValue(text: string): boolean {
   return ORDINARY_VALUE.test(text.trim());
 }
 
+function isSetting(key: string, text: string): boolean {
+  return isOrdinaryValue(text) && (!MAY_BE_A_CODE.test(text.trim()) || MEASURE_KEY.test(key));
+}
+
 /** A program that is given a URL or a file of settings may print the password in it alone. */
 function passwordsWithin(text: string): string[] {
   return [...text.matchAll(PASSWORD_IN_URL), ...text.matchAll(PASSWORD_IN_FILE)]
     .map((match) => match.slice(1).join(''))
-    .filter((password) => !isOrdinaryValue(password));
+    .filter((password) => !isSetting('', password));
 }
 
 /** Of the given keys, or of all. */
@@ -31,7 +39,7 @@ export function secretValuesIn(secret: KubeObject, keys?: string[]): string[] {
     if (!isUtf8(bytes)) return [encoded];
     const text = bytes.toString();
     const words = key.replaceAll(/([a-z])([A-Z])/g, '$1_$2');
-    const isOrdinary = !CREDENTIAL_KEY.test(words) && (ORDINARY_KEY.test(words) || isOrdinaryValue(text));
+    const isOrdinary = !CREDENTIAL_KEY.test(words) && (ORDINARY_KEY.test(words) || isSetting(words, text));
     return [...(isOrdinary ? [] : [text]), ...passwordsWithin(text)];
   });
 }
