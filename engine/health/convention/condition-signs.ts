@@ -6,7 +6,7 @@ import { isFavourable, type Meaning, meaningOf, wordsOf } from './words.ts';
 
 /** These report on a side matter, whatever their other words: `LastBackupSucceeded`, `UpdateAvailable`. */
 const SIDE_MATTER =
-  /^(?:last |retrieved )|\b(?:warnings?|deprecated|upgradeable)\b|\b(?:update|upgrade|version)s? available$/;
+  /^(?:last (?!reconcil|operation|async|apply)|retrieved )|\b(?:warnings?|deprecated|upgradeable)\b|\b(?:update|upgrade|version)s? available$/;
 
 export function conditionSigns(part: StatusPart, generation: number): Sign[] {
   return latestOfEachType(readConditions(conditionEntriesOf(part))).flatMap((condition) => {

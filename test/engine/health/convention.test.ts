@@ -18,6 +18,7 @@ test.for([
   [having(ready, condition('Active', 'False', { reason: 'ScalerNotActive' })), 'healthy'],
   [having(ready, condition('BackupReady', 'False', { reason: 'Disabled' })), 'healthy'],
   [having(ready, condition('UpdateAvailable', 'False')), 'healthy'],
+  [having(ready, condition('LastBackupSucceeded', 'False')), 'healthy'],
   [having(ready, condition('Progressing', 'True', { reason: 'NewReplicaSetAvailable' })), 'healthy'],
   [having(condition('Ready', 'True', at(9)), condition('Ready', 'False', at(1))), 'healthy'],
   [{ conditions: { Ready: { status: 'True' } } }, 'healthy'],
@@ -30,6 +31,7 @@ test.for([
   [{ ready: '3/3' }, 'healthy'],
   ['Ready', 'healthy'],
 
+  [having(ready, condition('LastReconcileSucceeded', 'False')), 'waiting', 'LastReconcileSucceeded=False'],
   [having(ready, condition('Degraded')), 'waiting', 'Degraded=True'],
   [having(ready, condition('Synced', 'False')), 'waiting', 'Synced=False'],
   [having(ready, condition('DiskUnhealthy')), 'waiting', 'DiskUnhealthy=True'],
