@@ -35,6 +35,16 @@ export function outlivesUninstall(object: KubeObject): boolean {
   return isKept(object) || holdsGeneratedValues(object) || isBoundVolume(object);
 }
 
+/** Those of `objects` that one of `controllers` runs, such as a StatefulSet's pod that a template has labelled. */
+function controlledBy(controllers: KubeObject[], objects: KubeObject[]): [KubeObject, KubeObject][] {
+  const byUid = new Map(controllers.map((each) => [each.metadata.uid, each]));
+  return objects.flatMap((object) => {
+    const reference = object.metadata.ownerReferences?.find(({ controller }) => controller);
+    const controller = reference && byUid.get(reference.uid);
+    return controller ? [[object, controller]] : [];
+  });
+}
+
 /** The objects for which `stays` holds, and all that they need. */
 export function stayingIn(family: Family, stays: (object: KubeObject) => boolean): Staying {
   const children = [...family.children].map(([instance, below]) => ({
@@ -50,6 +60,8 @@ export function stayingIn(family: Family, stays: (object: KubeObject) => boolean
   for (let size = -1; size < staying.size;) {
     size = staying.size;
     for (const [needed, user] of dependencies.neededBy([...staying.keys()])) staying.set(needed, user);
+    for (const [part, controller] of controlledBy([...staying.keys()], family.objects))
+      if (!staying.has(part)) staying.set(part, controller);
     // A child knows nothing of its parent's needs, so it stays whole if one of its objects is needed.
     for (const { instance, objects, ownChoice } of children) {
       const needed = objects.find((object) => staying.has(object) && !ownChoice.has(object));

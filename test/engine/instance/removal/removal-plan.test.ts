@@ -128,6 +128,15 @@ describe('a kept object keeps', () => {
       [],
     ],
     [
+      'its own pod that a template has labelled, and no other',
+      [
+        marked(workload('StatefulSet', 'db'), { ...keep, uid: 'db' }),
+        marked(object('Pod', 'db-0'), { ownerReferences: [{ uid: 'db', controller: true }] }),
+        marked(object('Pod', 'web-0'), { ownerReferences: [{ uid: 'web', controller: true }] }),
+      ],
+      ['Pod db-0'],
+    ],
+    [
       'the whole child Instance that runs its operator',
       [widget(group, 'w', { ...keep, ...finalized }), child('c', [...operatorOf(group), configMap('rest')])],
       [...operator, 'ConfigMap rest', 'Instance c'].sort(),
