@@ -40,9 +40,21 @@ export async function derivedObjects(
     );
   const custom = (await Promise.all(lists)).flat();
   const leaving = family.objects.filter((object) => !staying.has(object));
-  const derived = descendantsOf(leaving, custom);
-  const going = new Set([...leaving, ...derived].map(({ metadata }) => metadata.uid));
   const own = new Set(allObjectsOf(family).map(({ metadata }) => metadata.uid));
+  const live = new Set([...own, ...custom.map(({ metadata }) => metadata.uid)]);
+  // An uninstall that was interrupted may have deleted their owners already. They still need their operator.
+  const ownerless = custom.filter(
+    ({ metadata: { uid, deletionTimestamp, ownerReferences = [] } }) =>
+      deletionTimestamp &&
+      !own.has(uid) &&
+      ownerReferences.length > 0 &&
+      !ownerReferences.some((owner) => live.has(owner.uid)),
+  );
+  const derived = [...ownerless, ...descendantsOf([...leaving, ...ownerless], custom)];
+  const going = new Set([
+    ...[...leaving, ...derived].map(({ metadata }) => metadata.uid),
+    ...ownerless.flatMap(({ metadata }) => metadata.ownerReferences ?? []).map(({ uid }) => uid),
+  ]);
   // One that has another owner too stays, and so does what it owns.
   const shared = derived.filter(
     ({ metadata }) => own.has(metadata.uid) || metadata.ownerReferences?.some(({ uid }) => !going.has(uid)),

@@ -39,7 +39,7 @@ export function passOver(error: unknown): void {
 function assertPurgeable(
   { inUse, ofOtherOperators }: Purge,
   request: UninstallRequest,
-  operator?: string,
+  { instance, operator }: { instance?: Instance; operator?: string },
 ): void {
   const refuse = (problem: string, details: string[], advice: string): never => {
     throw new InputError(
@@ -51,7 +51,8 @@ function assertPurgeable(
     refuse('others use what --purge would delete', inUse, advice);
   }
   const others = ofOtherOperators.filter((object) => operatorOf(object) !== operator);
-  if (others.length > 0 && request.operator === undefined) {
+  // While the Instance exists, it tells which operator is meant.
+  if (others.length > 0 && !instance && request.operator === undefined) {
     refuse(
       `more than one operator has used the name ${request.instance}`,
       others.map((object) => `${nameOf(object)} was kept by operator ${operatorOf(object)}`),
@@ -94,6 +95,6 @@ export async function planUninstall(cluster: Cluster, request: UninstallRequest)
   const known = instance ? [operatorOfInstance(instance)] : leftovers.map(operatorOf);
   const operator = chooseOperator([...new Set(known.filter((each) => each !== undefined))], request);
   const planned = await planPurge(cluster, family, { instance, operator });
-  assertPurgeable(planned, request, operator);
+  assertPurgeable(planned, request, { instance, operator });
   return { instance, family, staying: planned.staying, purged: planned.purged };
 }

@@ -92,6 +92,11 @@ test.concurrent(
       claim('old', { labels: { 'kplan.dev/instance': 'app-instance', 'kplan.dev/operator': 'db' } }),
     );
     await app.ok('install');
+    expect((await app.ok('uninstall --purge')).stdout).toContain('Not purged:\n  PersistentVolumeClaim old');
+    expect(await app.names('PersistentVolumeClaim')).toEqual(['old']);
+
+    await app.ok('install');
+    await app.ok('uninstall');
     expect((await app.exits(2, 'uninstall --purge')).stderr).toContain(
       'PersistentVolumeClaim old was kept by operator db',
     );
@@ -151,5 +156,39 @@ test.concurrent(
     );
     expect((await app.ok('uninstall')).output).toContain('--cascade=orphan');
     expect([await app.instance(), await app.names('ConfigMap')]).toEqual([undefined, ['config']]);
+  },
+);
+
+test.concurrent(
+  'an operator outlasts the objects that it derived, also when the uninstall is killed and run again',
+  async (context) => {
+    const app = await testApp(context, {
+      apply: { kind: definition(group), app: [...operatorOf(group), widget(group, 'top')] },
+      plans: { deploy: ['kind', 'app'] },
+    });
+    const widgets = `widgets.${app.ns.name}.example.com`;
+    context.onTestFinished(() => app.ns.remove('CustomResourceDefinition', widgets));
+    await app.ok('install');
+    const { apiVersion, kind, metadata } = await app.ns.get(widgets, 'top');
+    await app.ns.apply(
+      widget(`${app.ns.name}.example.com`, 'derived', {
+        finalizers: ['example.com/clean-up', 'example.com/again'],
+        ownerReferences: [{ apiVersion, kind, name: 'top', uid: metadata.uid }],
+      }),
+    );
+    const first = app.start('uninstall');
+    await first.waitFor(/Widget derived: .*example.com\/clean-up/);
+    first.kill('SIGKILL');
+    await first.done;
+    await app.dropLeases();
+
+    // The message that the first command stored would be shown again, so its finalizer goes now.
+    await app.ns.patch(widgets, 'derived', { metadata: { finalizers: ['example.com/again'] } });
+    const second = app.start('uninstall');
+    await second.waitFor(/Widget derived: .*finalizer example.com\/again/);
+    expect(await app.names('Deployment')).toEqual(['operator']);
+    await app.ns.patch(widgets, 'derived', { metadata: { finalizers: null } });
+    expect((await second.done).code).toBe(0);
+    expect(await app.names('Deployment')).toEqual([]);
   },
 );
