@@ -1,5 +1,6 @@
 // Between runs, protects what a deletion must not take: objects marked to be kept, and the Instance's packages.
 import type { Executor } from '../instance/executor.ts';
+import { createMarkerIfMissing } from '../instance/removal/orphaning.ts';
 import { isMarkedToKeep, isSpared, spareKept } from '../instance/removal/spare-kept.ts';
 import { addMissingCopies } from '../instance/versions/package-copies.ts';
 import { isForbidden } from '../kube/errors.ts';
@@ -7,6 +8,7 @@ import { entriesOf } from '../objects/inventory.ts';
 import { canHeal } from '../objects/retry.ts';
 import { InputError } from '../values/errors.ts';
 import type { Instance } from '../values/kplan-objects.ts';
+import { FINALIZER } from '../values/labels.ts';
 import { userOf } from './records.ts';
 import { type Lookout, OWNED, type Tenant } from './tenant-watches.ts';
 
@@ -14,6 +16,7 @@ import { type Lookout, OWNED, type Tenant } from './tenant-watches.ts';
 export class Safeguards {
   private checkedMarks = '';
   private checkedCopies = false;
+  private checkedMarker = false;
 
   constructor(private readonly lookout: Lookout) {}
 
@@ -29,6 +32,11 @@ export class Safeguards {
       if (!this.checkedCopies && Date.parse(instance.metadata.creationTimestamp ?? '') < started)
         await addMissingCopies(cluster, instance).catch(ignoreRefusal);
       this.checkedCopies = true;
+      // With the finalizer, it is the controller that deletes the objects, so it must notice --cascade=orphan.
+      if (!this.checkedMarker && instance.metadata.finalizers?.includes(FINALIZER)) {
+        await createMarkerIfMissing(cluster, instance).catch(ignoreRefusal);
+        this.checkedMarker = true;
+      }
       return true;
     } catch (error) {
       if (canHeal(error)) return false;

@@ -1,6 +1,6 @@
 // The end of an Instance: cleanup is owed, then its objects go, then its finalizer.
 import { isForbidden } from '../kube/errors.ts';
-import { deleteObjects } from '../objects/remove.ts';
+import { deleteObjects, ifServed } from '../objects/remove.ts';
 import { canHeal, retrying } from '../objects/retry.ts';
 import { messageOf } from '../values/errors.ts';
 import { type Instance, isFinished, type PlanRun } from '../values/kplan-objects.ts';
@@ -148,5 +148,5 @@ async function removeRuns(session: Session): Promise<void> {
       isFinished(run.status?.state) || endUnexecuted(records, run, 'CANCELLED', 'its Instance was deleted')
     );
   };
-  await Promise.all((await currentRuns(session)).map(remove));
+  await Promise.all(((await ifServed(currentRuns(session))) ?? []).map(remove));
 }

@@ -3,6 +3,7 @@ import type { Cluster } from '../../kube/cluster.ts';
 import { isForbidden } from '../../kube/errors.ts';
 import { LEASE } from '../../kube/lease.ts';
 import { ownerLabels, ownerOf, ownerReference } from '../../objects/owner.ts';
+import { ifServed } from '../../objects/remove.ts';
 import { derivedName } from '../../values/derived-name.ts';
 import type { Instance, PlanRun } from '../../values/kplan-objects.ts';
 import type { KubeObject, ObjectRef } from '../../values/kube-object.ts';
@@ -26,7 +27,7 @@ function markerRef({ metadata: { name, namespace, uid = '' } }: Instance): Objec
   return { ...LEASE, namespace, name: derivedName(`${name}-kplan-owned`, [uid]) };
 }
 
-/** An Instance that was restored from a backup owns no run yet. An empty Lease stands in for one. */
+/** An Instance owns no run after a restore, or once its history is deleted. An empty Lease stands in for one. */
 export async function createMarker(cluster: Cluster, instance: Instance): Promise<void> {
   const { name, namespace } = markerRef(instance);
   const owner = ownerOf(instance, { name: instance.status?.target?.operator ?? '', plans: {} });
@@ -37,6 +38,10 @@ export async function createMarker(cluster: Cluster, instance: Instance): Promis
     ownerReferences: [ownerReference(owner)],
   };
   await cluster.apply({ ...LEASE, metadata }, { fieldManager: owner.fieldManager });
+}
+
+export async function createMarkerIfMissing(cluster: Cluster, instance: Instance): Promise<void> {
+  if (!(await cluster.get(markerRef(instance)))) await createMarker(cluster, instance);
 }
 
 function ifAllowed(read: Promise<KubeObject | undefined>): Promise<KubeObject | undefined> {
@@ -50,9 +55,10 @@ function ifAllowed(read: Promise<KubeObject | undefined>): Promise<KubeObject | 
 export async function reasonToOrphan(cluster: Cluster, instance: Instance): Promise<string | undefined> {
   const { deletionTimestamp, finalizers = [] } = instance.metadata;
   if (!deletionTimestamp) return undefined;
-  const [runs, marker, definition] = await Promise.all([
-    listRuns(cluster, instance.metadata),
-    instance.status?.firstUid ? ifAllowed(cluster.get(markerRef(instance))) : undefined,
+  const [runs = [], marker, definition] = await Promise.all([
+    // When kplan's CRDs are deleted, that of the runs may be gone first.
+    ifServed(listRuns(cluster, instance.metadata)),
+    ifAllowed(cluster.get(markerRef(instance))),
     ifAllowed(cluster.get(INSTANCE_DEFINITION)),
   ]);
   const wasOrphaned =
