@@ -1,13 +1,16 @@
 // What `kplan init` does about things that an earlier release, or `kplan uninit`, left in the cluster.
 import { adminBindings, reduceToEdit } from '../../instance/accounts/admin-bindings.ts';
+import { markEnded } from '../../instance/restore/restored-runs.ts';
+import { needsSaving, savedStateAnnotation } from '../../instance/restore/saved-state.ts';
+import { listRuns } from '../../instance/runs.ts';
 import { accountNameOf, RBAC } from '../../instance/service-account.ts';
 import { addMissingCopies } from '../../instance/versions/package-copies.ts';
 import type { Cluster } from '../../kube/cluster.ts';
-import { isForbidden } from '../../kube/errors.ts';
+import { isConflict, isForbidden, isNotFound } from '../../kube/errors.ts';
 import { PARALLEL_REQUESTS } from '../../objects/remove.ts';
 import { InputError, messageOf } from '../../values/errors.ts';
 import type { Instance } from '../../values/kplan-objects.ts';
-import { groupOf, nameOf } from '../../values/kube-object.ts';
+import { groupOf, nameOf, refOf } from '../../values/kube-object.ts';
 import { API_VERSION } from '../../values/labels.ts';
 import { mapBounded } from '../../values/map-bounded.ts';
 import { restoreSaved } from './saved-objects.ts';
@@ -46,6 +49,18 @@ async function reduceAccounts(
   }
 }
 
+/** With no controller, an idle Instance would not be ready for a backup until its next command. */
+async function prepareForBackup(cluster: Cluster, instance: Instance): Promise<void> {
+  if (!needsSaving(instance) || instance.status?.claim) return;
+  for (const run of await listRuns(cluster, instance.metadata)) await markEnded(cluster, run);
+  const { resourceVersion } = instance.metadata;
+  const metadata = { resourceVersion, annotations: savedStateAnnotation(instance) };
+  await cluster.patch(refOf(instance), { metadata }).catch((error: unknown) => {
+    // Whoever has changed it saves its state too.
+    if (!isConflict(error) && !isNotFound(error)) throw error;
+  });
+}
+
 /** Without `namespace`, in the whole cluster. What the user may not do is reported, and the rest is done. */
 export async function upgradeStored(cluster: Cluster, voice: Voice, namespace?: string): Promise<void> {
   const attempt = <T>(failure: string, action: Promise<T>): Promise<T | void> =>
@@ -64,7 +79,9 @@ export async function upgradeStored(cluster: Cluster, voice: Voice, namespace?: 
   await mapBounded(
     instances.filter(({ metadata }) => !metadata.deletionTimestamp),
     PARALLEL_REQUESTS,
-    (instance) =>
-      attempt(`${nameOf(instance)} has no copy of its package`, addMissingCopies(cluster, instance)),
+    async (instance) => {
+      await attempt(`${nameOf(instance)} has no copy of its package`, addMissingCopies(cluster, instance));
+      await attempt(`${nameOf(instance)} is not ready for a backup`, prepareForBackup(cluster, instance));
+    },
   );
 }

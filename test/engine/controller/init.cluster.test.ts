@@ -106,6 +106,22 @@ test('init takes back the rights that 0.1.0 gave, and a user with only edit stil
   await succeeds(ns.kplan(['uninstall', '--instance', 'app-instance'], asDev));
 });
 
+test('init saves the state of an idle Instance that has none, as after 0.1.0', async (context) => {
+  const ns = await namespace(context);
+  const folder = await writePackage(
+    context,
+    appFiles({ apply: { app: configMap('config') }, plans: { deploy: ['app'] } }),
+  );
+  const savedState = async () =>
+    (await ns.get('Instance', 'app-instance')).metadata.annotations?.['kplan.dev/saved-state'];
+  await succeeds(ns.kplan(['install', folder]));
+  const saved = await savedState();
+  await succeeds(ns.kubectl(['annotate', 'instance', 'app-instance', 'kplan.dev/saved-state-']));
+  await succeeds(onCluster('init'));
+  expect([saved, await savedState()]).toEqual([expect.any(String), saved]);
+  await succeeds(ns.kplan(['uninstall', '--instance', 'app-instance']));
+});
+
 test('uninit leaves the applications running, and init takes them up again', async (context) => {
   const ns = await namespace(context);
   const folder = await writePackage(
