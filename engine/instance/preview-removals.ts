@@ -16,6 +16,7 @@ import { DEFAULT_CLUSTER_DOMAIN, platformFor } from './platform.ts';
 import type { Action, Intent, Intents } from './preview-intents.ts';
 import { essenceOf } from './preview-masks.ts';
 import type { ObjectChange, Previewer } from './preview-objects.ts';
+import { goingWith } from './pruning/dropped-child.ts';
 import { controlledLine, doubtedLines, leftBehindLines } from './pruning/reasons.ts';
 import { unwantedEntries } from './pruning/unwanted.ts';
 import { ifStillThere, wantedByRollout } from './pruning/wanted-by.ts';
@@ -124,6 +125,12 @@ export async function previewRemovals(
   const due = unwanted.due.filter(mayGo);
   const fates = await fatesOf(due, surroundings);
   const pruned = fates.flatMap((fate) => (fate.is === 'deleted' ? removalOf('prune', fate.live) : []));
+  const contents = await mapBounded(fates, PARALLEL_REQUESTS, async (fate) =>
+    fate.is === 'deleted' ? goingWith(previewer.cluster, fate.live) : [],
+  );
+  // Their content is not shown, as it may hold secrets that only the child knows.
+  for (const ref of contents.flat().map(refOf))
+    if (mayGo(ref) && !wanted.names(ref)) pruned.push({ ...ref, action: 'prune' });
   const left = await fatesOf(unwanted.leftBehind.filter(isLeft), { ...previewer, entries: [] });
   const news = fates.filter(({ is }, index) => is !== 'kept' || due[index]?.prunable);
   return {

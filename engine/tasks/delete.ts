@@ -1,4 +1,5 @@
 // The Delete task, and what an Apply does when it is switched off.
+import { isForbidden } from '../kube/errors.ts';
 import { movesToChild } from '../objects/applying/moves.ts';
 import { surroundingsOf } from '../objects/applying/surroundings.ts';
 import { type Fate, fatesOf, fullNameOf } from '../objects/dependencies/fates.ts';
@@ -45,8 +46,22 @@ export async function removeSwitchedOff(resources: string[], context: TaskContex
   const isWanted = (ref: ObjectRef): boolean => instance.isWanted(ref) || movesToChild(surroundings, ref);
   // Each run's Jobs have names of their own, so only their template says whether they are wanted.
   const unwanted = targets.filter((ref) => isJob(ref) || !isWanted(ref));
-  const fates = await fatesOf(unwanted, { cluster, owner, entries: instance.inventory.entries() });
-  const { message } = await carryOut(fates, context);
+  const fates = await fatesOf(unwanted, {
+    cluster,
+    owner,
+    entries: instance.inventory.entries(),
+    wasMade: (entry) => instance.wasMade(entry),
+  });
+  // A feature is often switched off because the account may not have it. Pruning reports what is on record.
+  const wasRefused = (fate: Fate): boolean =>
+    fate.is === 'unreadable' && isForbidden(fate.error) && !instance.wasMade(fate.ref);
+  // An operator is left to the pruning, which first waits for the objects whose finalizers it removes.
+  const isTooEarly = (fate: Fate): boolean =>
+    fate.is === 'deleted' && (fate.outlasts ?? []).some((each) => !isWanted(refOf(each)));
+  const { message } = await carryOut(
+    fates.filter((fate) => !wasRefused(fate) && !isTooEarly(fate)),
+    context,
+  );
   const wanted = targets.length - unwanted.length;
   return { message: `its condition is false: ${message}${wanted > 0 ? `, ${wanted} still wanted` : ''}` };
 }

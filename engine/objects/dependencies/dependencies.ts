@@ -29,7 +29,7 @@ export function definedKind(definition: KubeObject): string {
   return `${names?.kind}.${group}`;
 }
 
-function hasCustomFinalizer({ metadata }: KubeObject): boolean {
+export function hasCustomFinalizer({ metadata }: KubeObject): boolean {
   return (metadata.finalizers ?? []).some((finalizer) => !BUILT_IN_FINALIZER.test(finalizer));
 }
 

@@ -1,5 +1,6 @@
 // Decides, from the live objects, which unwanted ones may go. Pruning, `when: false` and `diff` all ask here.
 import type { Cluster } from '../../kube/cluster.ts';
+import { isForbidden } from '../../kube/errors.ts';
 import {
   groupKind,
   keyOf,
@@ -11,9 +12,9 @@ import {
 import { mapBounded } from '../../values/map-bounded.ts';
 import { type Entry, isJob } from '../inventory.ts';
 import { isKept, ownedSelector, type Owner, owns } from '../owner.ts';
-import { PARALLEL_REQUESTS } from '../remove.ts';
+import { isInstance, PARALLEL_REQUESTS } from '../remove.ts';
 import { getInServedVersion, readInServedVersion } from '../served-version.ts';
-import { neededByKept } from './dependencies.ts';
+import { Dependencies, hasCustomFinalizer, neededByKept } from './dependencies.ts';
 import { podsOf, referencesOf } from './references.ts';
 
 /** What is to become of one object that is not wanted. */
@@ -21,7 +22,9 @@ export type Fate = { ref: ObjectRef } & (
   | { is: 'absent' }
   | { is: 'unreadable'; error: unknown }
   /** `controlled`: another controller owns it. `foreign`: it is not the Instance's for some other reason. */
-  | { is: 'controlled' | 'foreign' | 'kept' | 'deleted'; live: KubeObject }
+  | { is: 'controlled' | 'foreign' | 'kept'; live: KubeObject }
+  /** `outlasts`: objects whose finalizers may need it. Those of them that go must be gone first. */
+  | { is: 'deleted'; live: KubeObject; outlasts?: KubeObject[] }
   | { is: 'needed'; live: KubeObject; by: KubeObject }
 );
 
@@ -32,6 +35,8 @@ export interface Surroundings {
   entries: Entry[];
   /** Whether a workload will go on as it is, because the rollout does not apply it. */
   isOutdated?(entry: Entry): boolean;
+  /** False for an entry whose object may have been refused. */
+  wasMade?: (entry: Entry) => boolean;
   /** For previews: objects as they are about to be applied, by `keyOf`. */
   upcoming?: ReadonlyMap<string, KubeObject>;
 }
@@ -60,7 +65,7 @@ function isControlled({ metadata }: KubeObject): boolean {
 /** The Instance's objects apart from those in question. A kind that could not be read just now is passed over. */
 async function bystanders(
   fates: Fate[],
-  { cluster, owner, entries, upcoming }: Surroundings,
+  { cluster, owner, entries, upcoming, wasMade }: Surroundings,
 ): Promise<KubeObject[]> {
   const asked = new Set(fates.map(({ ref }) => keyOf(ref)));
   const unreadable = new Set(fates.filter(({ is }) => is === 'unreadable').map(({ ref }) => groupKind(ref)));
@@ -83,7 +88,12 @@ async function bystanders(
       cluster,
       { apiVersion, kind, namespace, labelSelector: ownedSelector(owner) },
       (query) => cluster.list(query),
-    ),
+    ).catch((error: unknown) => {
+      // The inventory also lists what the account was refused, which must not hold up all other removals.
+      const mayExist = others.some((each) => each.kind === kind && (wasMade?.(each) ?? true));
+      if (mayExist || kind === 'PersistentVolumeClaim' || !isForbidden(error)) throw error;
+      return [];
+    }),
   );
   const recorded = new Set(others.map(keyOf));
   return lists
@@ -112,6 +122,20 @@ function neededToStart(workloads: KubeObject[]): Map<string, KubeObject> {
   return new Map(needs);
 }
 
+/** The objects that wait for an operator among `all`, and all that it needs. Any child Instance may run one. */
+function finalizing(all: KubeObject[]): { holders: KubeObject[]; helpers: Set<KubeObject> } {
+  const dependencies = new Dependencies(all);
+  const children = all.filter(isInstance);
+  const operatorsOf = (object: KubeObject): KubeObject[] => [
+    ...dependencies.finalizersOf(object),
+    ...children,
+  ];
+  const holders = all.filter((each) => hasCustomFinalizer(each) && operatorsOf(each).length > 0);
+  const operators = [...new Set(holders.flatMap(operatorsOf))];
+  const helpers = [...operators, ...dependencies.neededBy(operators).keys()];
+  return { holders, helpers: new Set(helpers.filter((each) => !hasCustomFinalizer(each))) };
+}
+
 /** In the order of `refs`. It only reads. */
 export async function fatesOf(refs: ObjectRef[], surroundings: Surroundings): Promise<Fate[]> {
   const fates = await mapBounded(refs, PARALLEL_REQUESTS, (ref) => fateOf(ref, surroundings));
@@ -126,10 +150,12 @@ export async function fatesOf(refs: ObjectRef[], surroundings: Surroundings): Pr
     surroundings.entries.filter((entry) => surroundings.isOutdated?.(entry)).map(keyOf),
   );
   const byPods = neededToStart(staying.filter((each) => podsOf(each) && outdated.has(keyOf(refOf(each)))));
+  const { holders, helpers } = finalizing(all);
   return fates.map((fate) => {
     if (fate.is !== 'deleted') return fate;
     const by = byKept.get(fate.live) ?? byPods.get(keyOf(fate.ref));
-    return by ? { ...fate, is: 'needed', by } : fate;
+    if (by) return { ...fate, is: 'needed', by };
+    return helpers.has(fate.live) ? { ...fate, outlasts: holders } : fate;
   });
 }
 

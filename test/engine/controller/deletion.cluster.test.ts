@@ -78,3 +78,40 @@ test.concurrent(
     expect(await ns.get('ClusterRole', `${ns.name}-app`)).toBeUndefined();
   },
 );
+
+test.concurrent(
+  'a feature that the account was refused can be switched off, and others too',
+  async (context) => {
+    const app = await served(context, {
+      apply: { config: configMap('config'), role: clusterRole('{{instance.namespace}}-off') },
+      tasks: {
+        config: ['Apply', { resources: ['config.yaml'], when: 'params.ON' }],
+        role: ['Apply', { resources: ['role.yaml'], when: 'params.ON' }],
+      },
+      parameters: [{ name: 'ON', type: 'boolean', default: true }],
+      plans: { deploy: ['config', 'role'] },
+    });
+    await app.ns.apply(instance());
+    await app.whenRun('deploy', /cannot \w+ resource \\"clusterroles/);
+    await app.ns.apply([
+      instance({ parameters: { ON: false } }),
+      instance({ parameters: { ON: false } }, { name: 'never-on' }),
+    ]);
+    await Promise.all([app.whenReady(), app.whenReady('never-on')]);
+    expect(await names(app.ns, 'ConfigMap')).toEqual([]);
+  },
+);
+
+test.concurrent('--cascade=orphan holds for an Instance whose history was deleted', async (context) => {
+  const app = await served(context, {
+    apply: { app: configMap('config'), farewell: configMap('farewell', {}, keep) },
+    plans: { deploy: ['app'], cleanup: ['farewell'] },
+  });
+  const { ns } = app;
+  await ns.apply(instance());
+  await app.whenReady();
+  await eventually(async () => expect(await names(ns, 'Lease')).toHaveLength(1));
+  await ns.kubectl(['delete', 'planruns', '--all']);
+  await ns.kubectl(['delete', 'instance', 'app', '--cascade=orphan']);
+  expect([await ns.get('Instance', 'app'), await names(ns, 'ConfigMap')]).toEqual([undefined, ['config']]);
+});

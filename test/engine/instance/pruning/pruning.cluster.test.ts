@@ -3,6 +3,7 @@ import { appFiles, phaseOf, testApp } from '../../../support/app.ts';
 import { eventually } from '../../../support/eventually.ts';
 import { claim, configMap, podSpec, secret, workload } from '../../../support/manifests.ts';
 import { account, adminBinding, startController } from '../../controller/tenant.ts';
+import { definition, operatorOf, widget } from '../removal/objects.ts';
 
 const keep = { annotations: { 'kplan.dev/keep': 'true' } };
 const on = { name: 'ON', type: 'boolean', default: true };
@@ -141,6 +142,7 @@ test.concurrent(
     const expected = [
       'deleted Deployment doomed',
       'deleted Deployment off',
+      'pruned ConfigMap extra-part',
       'pruned ConfigMap kid-part',
       'pruned Deployment step',
       'pruned Instance extra',
@@ -279,5 +281,39 @@ test.concurrent(
     expect((await read('v2')).code).toBe(0);
     expect(told((await app.ok('update -p ON=false')).output)).toEqual(['pruned Widget w']);
     expect((await read('v2')).code).toBe(1);
+  },
+);
+
+test.concurrent.for([
+  ['its steps', {}, [ifOn('operator'), ifOn('widget')]],
+  ['its tasks', { when: 'params.ON' }, ['operator', 'widget']],
+] as const)(
+  'an operator outlasts its custom resource when %s are switched off',
+  async ([, spec, steps], context) => {
+    const group = '{{instance.namespace}}.example.com';
+    const app = await testApp(context, {
+      parameters: [on],
+      apply: {
+        kind: definition(group),
+        operator: operatorOf(group),
+        widget: widget(group, 'w', { finalizers: ['example.com/clean-up'] }),
+      },
+      tasks: {
+        operator: ['Apply', { resources: ['operator.yaml'], ...spec }],
+        widget: ['Apply', { resources: ['widget.yaml'], ...spec }],
+      },
+      plans: { deploy: ['kind', ...steps] },
+    });
+    const widgets = `widgets.${app.ns.name}.example.com`;
+    context.onTestFinished(() => app.ns.remove('CustomResourceDefinition', widgets));
+    await app.ok('install');
+    const update = app.start('update -p ON=false');
+    await update.waitFor(/Widget w: .*example.com\/clean-up/);
+    const operator = () => Promise.all(['Deployment', 'RoleBinding', 'Role'].map((kind) => app.names(kind)));
+    expect(await operator()).toEqual([['operator'], ['operator'], ['operator']]);
+    await app.ns.patch(widgets, 'w', { metadata: { finalizers: null } });
+    const { code, output } = await update.done;
+    expect(code, output).toBe(0);
+    await eventually(async () => expect(await operator()).toEqual([[], [], []]));
   },
 );
