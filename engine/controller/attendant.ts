@@ -10,10 +10,11 @@ import { backOff, onAbort } from '../kube/abort.ts';
 import { isConflict, isNotFound } from '../kube/errors.ts';
 import { sameJson } from '../values/json.ts';
 import { type Claim, type Instance, isFinished, type PlanRun } from '../values/kplan-objects.ts';
-import { isOlder, type KubeObject } from '../values/kube-object.ts';
+import { isOlder } from '../values/kube-object.ts';
 import { FINALIZER, Label } from '../values/labels.ts';
 import { Activity } from './activity.ts';
 import { BetweenRuns } from './between-runs.ts';
+import { DeferredEvents, ownWrite } from './own-writes.ts';
 import type { Reporter } from './reporter.ts';
 import type { TenantWatches, Watcher } from './tenant-watches.ts';
 import { type Job, Priority, type WorkQueue } from './work-queue.ts';
@@ -45,21 +46,6 @@ function needsTurn(instance: Instance, runs: PlanRun[]): boolean {
   return Boolean(status?.claim || leaving || hasWork);
 }
 
-// How long a watch may lag behind our own write. After a restore of etcd, it never catches up.
-const WATCH_LAG = 5000;
-const writtenAt = new WeakMap<KubeObject, number>();
-
-function ownWrite<T extends KubeObject>(object: T): T {
-  writtenAt.set(object, performance.now());
-  return object;
-}
-
-/** A watch reports in order, so only our own recent write can be ahead of it. Versions alone can go back. */
-function lagsBehind(seen: KubeObject, known: KubeObject | undefined): boolean {
-  const written = known && writtenAt.get(known);
-  return written !== undefined && performance.now() - written < WATCH_LAG && isOlder(seen, known);
-}
-
 /** Sees to one Instance's name: whenever it is woken, it does what the current state calls for. */
 export class Attendant implements Job, Watcher {
   /** The latest that a watch or our own writes have shown. */
@@ -71,6 +57,7 @@ export class Attendant implements Job, Watcher {
   private awaited?: Claim;
   private timer?: NodeJS.Timeout;
   private failures = 0;
+  private readonly deferred = new DeferredEvents();
 
   constructor(
     readonly which: InstanceName,
@@ -84,7 +71,8 @@ export class Attendant implements Job, Watcher {
   sawInstance(instance: Instance, deleted: boolean): void {
     const before = this.instance;
     // A deletion that only a new list revealed comes with the last state that the watch had.
-    if (!deleted && lagsBehind(instance, before)) return;
+    if (this.deferred.defer(instance, deleted ? undefined : before, () => this.sawInstance(instance, false)))
+      return;
     this.instance = deleted ? undefined : instance;
     const replaced = before !== undefined && before.metadata.uid !== instance.metadata.uid;
     if (deleted || replaced) this.close();
@@ -96,7 +84,7 @@ export class Attendant implements Job, Watcher {
 
   sawRun(run: PlanRun, deleted: boolean): void {
     const known = this.runs.find(({ metadata }) => metadata.name === run.metadata.name);
-    if (!deleted && lagsBehind(run, known)) return;
+    if (this.deferred.defer(run, deleted ? undefined : known, () => this.sawRun(run, false))) return;
     this.runs = [...this.runs.filter((each) => each !== known), ...(deleted ? [] : [run])];
     this.listener?.run(run, deleted);
     this.changed(hasStarted(run) || deleted ? Priority.inspection : Priority.trigger);
