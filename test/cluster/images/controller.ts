@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Image } from '../image.ts';
@@ -11,10 +12,20 @@ function instruction(pattern: string) {
   return value;
 }
 
-const node = [
-  debianLayer('node-libraries', ['libc6', 'libstdc++6', 'libatomic1']),
-  filesLayer('node', { 'usr/local/bin/node': { copy: process.execPath } }),
-];
+/** Some builds of Node, such as conda-forge's, load libraries from the `lib` beside their `bin`. */
+function nodeLayers() {
+  const loaded = execFileSync('ldd', [process.execPath], { encoding: 'utf8' }).matchAll(
+    /(\S+) => (\S*\/\.\.\/lib\/\S+)/g,
+  );
+  const libraries = [...loaded].map(([, name, copy]) => [`usr/local/lib/${name}`, { copy }]);
+  return [
+    debianLayer('node-libraries', ['libc6', 'libstdc++6', 'libatomic1']),
+    filesLayer('node', {
+      'usr/local/bin/node': { copy: process.execPath },
+      ...Object.fromEntries(libraries),
+    }),
+  ];
+}
 
 /** What the Dockerfile describes, without Docker: its folder, user and command, on the Node that runs the tests. */
 export function controllerImage(cli: string): Image {
@@ -23,7 +34,7 @@ export function controllerImage(cli: string): Image {
   const bundle = Object.fromEntries(files.map((name) => [join(to, name), { copy: join(from, name) }]));
   return {
     name: 'kplan.test/controller:test',
-    layers: [...node, filesLayer('controller', bundle)],
+    layers: [...nodeLayers(), filesLayer('controller', bundle)],
     config: {
       User: instruction('USER '),
       Entrypoint: JSON.parse(instruction('ENTRYPOINT ')),
