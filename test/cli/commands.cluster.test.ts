@@ -213,11 +213,8 @@ test.concurrent('bad input gets one clear message, and nothing is written', asyn
     ['plan status --instance with.dots', /there is no Instance with.dots/],
   ];
   for (const [line, message] of cases) {
-    const { code, stdout, stderr } = await app.ns.kplan([
-      '--kubeconfig',
-      proxy.kubeconfig,
-      ...line.split(' '),
-    ]);
+    const env = { KUBECONFIG: proxy.kubeconfig };
+    const { code, stdout, stderr } = await app.ns.kplan(line.split(' '), { env });
     expect({ code, stdout, stderr }, line).toEqual({
       code: 2,
       stdout: '',

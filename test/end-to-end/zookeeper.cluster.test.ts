@@ -22,5 +22,9 @@ test('validation prints the URI of a new ZooKeeper, and fails once its quorum is
   expect(output).toContain('container validation exited with 1');
   expect(output).toContain(`${instance}-2 is not serving requests`);
   expect(output).not.toContain('Connection URI');
-  expect(await ns.list('Job', 'kplan.dev/plan=validation')).toMatchObject({ length: 2 });
+  const runs = await ns.list('PlanRun', 'kplan.dev/plan=validation');
+  const jobs = await Promise.all(
+    runs.map(({ metadata }) => ns.list('Job', `kplan.dev/run=${metadata.name}`)),
+  );
+  expect(jobs.map(({ length }) => length)).toEqual([1, 1]);
 });

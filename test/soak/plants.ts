@@ -32,7 +32,7 @@ export const plants = {
   },
   'wanted-object': {
     file: 'engine/tasks/delete.ts',
-    line: '!instance.isWanted(ref)',
+    line: 'isJob(ref) || !isWanted(ref)',
     bug: 'true',
   },
   'repeated-command': {

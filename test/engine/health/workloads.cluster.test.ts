@@ -25,7 +25,7 @@ async function withBudget(context, budget: object, order: string[]) {
 }
 
 test.concurrent(
-  'a partitioned rollout is waited for down to its partition and no further',
+  'an Apply waits for a rollout down to its partition, and the final check names the rest',
   async (context) => {
     const updateStrategy = { type: 'RollingUpdate', rollingUpdate: { partition: 1 } };
     const ns = await installServers(context, {
@@ -37,7 +37,9 @@ test.concurrent(
     const cli = ns.start(update('VERSION=two'));
     await cli.waitFor(/rolling out, 1 of 2 pods updated: Pod db-5: terminating, held by finalizer/);
     await ns.hold('Pod', 'db-5', false);
-    await expectExit(cli.done, 0);
+    expect(await expectExit(cli.done, 1)).toMatch(
+      /main\/work +COMPLETE[^]*Pod db-4 still runs an old template/,
+    );
     const after = await ns.uids();
     expect(Object.keys(after).filter((name) => after[name] !== before[name])).toEqual(['db-5', 'db-6']);
     expect((await ns.get('StatefulSet', 'db')).status).toMatchObject({
@@ -48,7 +50,7 @@ test.concurrent(
 );
 
 test.concurrent(
-  'OnDelete is healthy with outdated pods, and an Apply that scales down waits for the surplus',
+  'under OnDelete an Apply waits for surplus pods, and only the final check minds outdated ones',
   async (context) => {
     const ns = await installServers(context, {
       replicas: 2,
@@ -63,7 +65,9 @@ test.concurrent(
     const cli = ns.start(update('VERSION=two', 'REPLICAS=1'));
     await cli.waitFor(/scaling down to 1: Pod db-1: terminating/);
     await ns.hold('Pod', 'db-1', false);
-    await expectExit(cli.done, 0);
+    expect(await expectExit(cli.done, 1)).toMatch(
+      /main\/work +COMPLETE[^]*Pod db-0 still runs an old template/,
+    );
     expect(await ns.uids()).toEqual({ 'db-0': before['db-0'] });
     expect(JSON.stringify(await ns.list('PlanRun'))).toContain(
       '1 of 1 pod ready, 1 outdated until deleted (OnDelete)',

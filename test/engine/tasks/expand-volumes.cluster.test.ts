@@ -65,6 +65,16 @@ test.concurrent(
     await expectExit(ns.kplan(update('REPLICAS=2')), 0);
     const foreign = { 'example.com/restarted-at': 'noon' };
     await ns.patch('StatefulSet', 'db', { spec: { template: { metadata: { annotations: foreign } } } });
+    await eventually(async () =>
+      expect((await ns.get('StatefulSet', 'db')).status.updatedReplicas).toBeFalsy(),
+    );
+    await Promise.all(['db-0', 'db-1'].map((name) => ns.remove('Pod', name)));
+    await eventually(async () =>
+      expect((await ns.get('StatefulSet', 'db')).status).toMatchObject({
+        updatedReplicas: 2,
+        readyReplicas: 2,
+      }),
+    );
     const [pods, disks, old] = await Promise.all([ns.uids(), claims(ns), ns.get('StatefulSet', 'db')]);
 
     await killBetweenDeleteAndCreate(context, ns);
