@@ -2,6 +2,7 @@ import { defineConfig } from 'vitest/config';
 
 const minutes = 60_000;
 const clusterTests = 'test/**/*.cluster.test.ts';
+const slowTests = 'test/**/*.slow.test.ts';
 const operatorTests = 'test/operators/**/*.test.ts';
 const onCluster = { globalSetup: 'test/support/cluster-setup.ts', hookTimeout: 5 * minutes };
 
@@ -15,7 +16,7 @@ export default defineConfig({
         test: {
           name: 'unit',
           include: ['test/**/*.test.ts'],
-          exclude: [clusterTests, operatorTests],
+          exclude: [clusterTests, slowTests, operatorTests],
           testTimeout: 2 * minutes,
           hookTimeout: 2 * minutes,
         },
@@ -29,6 +30,7 @@ export default defineConfig({
           testTimeout: 5 * minutes,
         },
       },
+      { test: { ...onCluster, name: 'slow', include: [slowTests], testTimeout: 5 * minutes } },
       {
         test: {
           ...onCluster,
