@@ -29,6 +29,8 @@ trap 'try_admin topics --delete --topic "$topic" || echo "Could not delete the t
 trap 'exit 1' TERM
 
 seq "$records" | sed "s/.*/&\t$topic-&/" >"$work/records"
+# The tool's own default would hold each record back for a second.
+echo linger.ms=0 >>"$work/client.properties"
 tool console-producer --bootstrap-server "$address" --producer.config "$work/client.properties" --topic "$topic" \
   --sync --request-required-acks all --property parse.key=true <"$work/records" >"$work/out" 2>"$work/err" ||
   tool_failed console-producer
