@@ -15,6 +15,9 @@ import { owedRunName } from './runs.ts';
 import type { Session } from './session.ts';
 import { supersedes, wantsOtherVersion } from './supersede.ts';
 
+/** These count as a rollout even if they are triggered by hand, as one does to mend a failed check. */
+const ROLLOUT_PLANS = ['deploy', 'update', 'upgrade'];
+
 function isLifecycleRun(session: Session, run: PlanRun): boolean {
   return run.status?.inputs?.lifecycle === true || run.metadata.name === owedRunName(session.instance);
 }
@@ -46,7 +49,9 @@ export async function settle(session: Session, run: PlanRun, runChild: ChildRunn
 async function recordCheck(session: Session, { metadata, spec, status: run }: PlanRun): Promise<void> {
   const { status } = session;
   const { [spec.plan]: earlier, ...others } = status.failedChecks ?? {};
-  if (run?.state === 'COMPLETE' && earlier) {
+  if (run?.state === 'COMPLETE' && status.failedChecks && ROLLOUT_PLANS.includes(spec.plan)) {
+    delete status.failedChecks;
+  } else if (run?.state === 'COMPLETE' && earlier) {
     status.failedChecks = Object.keys(others).length > 0 ? others : undefined;
   } else if (run?.state === 'FAILED' && run.inputs && (await isCheck(session, run.inputs, spec.plan))) {
     const cause = `plan ${spec.plan} failed (run ${metadata.name}): ${run.message}`;

@@ -128,6 +128,9 @@ test.concurrent(
     await app.ok('update -p LEVEL=debug');
     expect(await ready()).toMatchObject({ status: 'True' });
     await app.exits(1, 'plan trigger --name validation');
+    await app.ok('plan trigger --name deploy');
+    expect(await ready()).toMatchObject({ status: 'True' });
+    await app.exits(1, 'plan trigger --name validation');
     await app.ns.apply(configMap('up'));
     await app.ok('plan trigger --name other');
     expect(await ready()).toMatchObject(failed);
