@@ -62,7 +62,8 @@ export async function startWriter({ ns, client }: Ensemble) {
 
 /** Notes the order in which server pods are deleted, and the most that were going or not yet ready at once. */
 export async function watchServers(context: TestContext, { ns }: Ensemble) {
-  const path = `/api/v1/namespaces/${ns.name}/pods?watch=true&labelSelector=${encodeURIComponent(servers)}`;
+  // Without a version, a busy server that cannot bring its cache up to date in time ends the watch at once.
+  const path = `/api/v1/namespaces/${ns.name}/pods?watch=true&resourceVersion=0&labelSelector=${encodeURIComponent(servers)}`;
   const input = await testApi().open('GET', path);
   context.onTestFinished(() => void input.destroy());
   const seen = { deleted: [] as number[], mostDown: 0 };
@@ -72,6 +73,7 @@ export async function watchServers(context: TestContext, { ns }: Ensemble) {
     .on('error', () => {})
     .on('line', (line) => {
       const { type, object } = JSON.parse(line);
+      if (type === 'ERROR') throw new Error(`the watch of the servers failed: ${object.message}`);
       const { name, uid, deletionTimestamp } = object.metadata;
       if (object.status.containerStatuses?.[0].ready) served.add(uid);
       if (type === 'DELETED') seen.deleted.push(Number(name.split('-').at(-1)));

@@ -199,7 +199,8 @@ describe.concurrent('side by side', () => {
     );
     await app.ns.apply(instance({ drift: 'repair', parameters: { A: 'two' } }));
     await app.whenReady();
-    expect((await app.ns.get('Instance', 'app')).status.inventory).toContainEqual(thing);
+    const { prunable: _noLongerWatched, ...onRecord } = thing;
+    expect((await app.ns.get('Instance', 'app')).status.inventory).toContainEqual(onRecord);
     expect((await app.ns.get('ConfigMap', 'map')).data.a).toBe('two');
     expect(await app.runs('deploy')).toHaveLength(2);
   });
