@@ -4,6 +4,7 @@ import { ownerOf } from '../objects/owner.ts';
 import { InputError } from '../values/errors.ts';
 import { sameJson } from '../values/json.ts';
 import { hasNewSpec, type Instance, type InstanceSpec, type PlanRun } from '../values/kplan-objects.ts';
+import type { ObjectRef } from '../values/kube-object.ts';
 import { Annotation } from '../values/labels.ts';
 import { alreadyInstalled, type Change } from './change.ts';
 import { instanceRef } from './executor.ts';
@@ -53,11 +54,16 @@ export function applyChange(cluster: Cluster, change: Change, options: RunOption
     const failedEarlier = before?.status?.failedRun;
     const goal = rolloutGoal({ generation, isNew, failedEarlier });
     const outcome = await operation.pursue(written, goal, { recheck: !isNew, outdated });
-    if (!failedEarlier || outcome.failedRun !== failedEarlier) return outcome;
-    const earlierRun = await cluster.get<PlanRun>(runRef(namespace, failedEarlier));
-    const message = `nothing was run, because the spec has not changed since ${outcome.message}`;
-    return { ...outcome, message, earlierRun };
+    return failedEarlier ? withEarlierFailure(outcome, cluster, runRef(namespace, failedEarlier)) : outcome;
   });
+}
+
+/** If the outcome is only that of a run which had failed before, it says so. */
+async function withEarlierFailure(outcome: Outcome, cluster: Cluster, failed: ObjectRef): Promise<Outcome> {
+  if (outcome.failedRun !== failed.name) return outcome;
+  const earlierRun = await cluster.get<PlanRun>(failed);
+  const message = `nothing was run, because the spec has not changed since ${outcome.message}`;
+  return { ...outcome, message, earlierRun };
 }
 
 /** A Secret or ConfigMap has changed, and the status still tells of the rollout before that. */

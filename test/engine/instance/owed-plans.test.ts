@@ -26,12 +26,12 @@ test.each([
   expect(plansCalledFor(packageWith(...plans.split(' ')), from, to)).toEqual(owed);
 });
 
-test.each([
+test.for([
   ['a new default is part of the upgrade', {}, {}, [1, 2], ['upgrade']],
   ['a new default with a trigger also runs that', {}, {}, [2, 1], ['upgrade', 'scale']],
   ['a value that is given with the upgrade is a change', {}, { LEVEL: 2 }, [1, 2], ['upgrade', 'deploy']],
   ['so is one that is reset with it', { LEVEL: 1 }, {}, [1, 2], ['upgrade', 'deploy']],
-])('%s', (_name, before, after, [size, level], owed) => {
+])('%s', ([, before, after, [size, level], owed]) => {
   const from = { ...version('a'), given: before };
   const to = { ...version('b', size, level), given: after };
   expect(plansCalledFor(packageWith('deploy', 'scale', 'upgrade'), from, to)).toEqual(owed);

@@ -128,12 +128,15 @@ function authorOf({ userAgent, user }): Write['by'] {
 // Date.parse drops the microseconds.
 const millisecondsOf = (time: string) => Date.parse(time) + Number(time.slice(23, 26)) / 1000;
 
+/** Before a delete, kplan moves the object's version with a patch that changes none of its content. */
+function isEmptyPatch(event) {
+  return event.verb === 'patch' && authorOf(event) === 'kplan' && !event.requestObject?.kind;
+}
+
 function writeOf(event): Write | undefined {
   const { objectRef, responseStatus, responseObject, requestReceivedTimestamp: time } = event;
   if (!judged.includes(objectRef?.resource) || !(responseStatus?.code < 300)) return undefined;
-  if (event.requestURI.includes('dryRun')) return undefined;
-  // Before a delete, kplan moves the object's version with a patch that changes none of its content.
-  if (event.verb === 'patch' && authorOf(event) === 'kplan' && !event.requestObject?.kind) return undefined;
+  if (event.requestURI.includes('dryRun') || isEmptyPatch(event)) return undefined;
   // The garbage collector asks for the metadata alone.
   const object = ['Status', 'PartialObjectMetadata'].includes(responseObject?.kind)
     ? undefined
