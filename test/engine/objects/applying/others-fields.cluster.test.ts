@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { fingerprintOf, hasDrifted } from '../../../../engine/objects/fingerprint.ts';
 import { eventually } from '../../../support/eventually.ts';
@@ -81,6 +82,8 @@ describe.concurrent('what was written before an adoption', () => {
     expect(adopted.data).toEqual({ a: '1', filled: '3' });
     expect(adopted.metadata.annotations).toEqual({ 'kplan.dev/keep': 'true' });
     expect(warnings).toEqual([expect.stringMatching(/^ConfigMap conf: removed .*: data\.old$/)]);
+    // Managed fields record whole seconds, and a write in the object's first second counts as its creation.
+    await sleep(1000);
     await patchAs('kubectl-client-side-apply', object, { data: { later: '4' } });
     expect((await change(configMap('conf', { b: '1' }))).data).toEqual({ b: '1', filled: '3', later: '4' });
   });
