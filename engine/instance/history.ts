@@ -2,7 +2,7 @@ import type { Cluster } from '../kube/cluster.ts';
 import { isConflict } from '../kube/errors.ts';
 import { type Instance, isFinished, type PlanRun } from '../values/kplan-objects.ts';
 import { refOf } from '../values/kube-object.ts';
-import { Label } from '../values/labels.ts';
+import { Annotation, Label } from '../values/labels.ts';
 import { isRestoredRun, markEnded, statusOfRestoredRun } from './restore/restored-runs.ts';
 import { belongsTo, hasStarted, newestFirst, writeIdle } from './runs.ts';
 import type { Session } from './session.ts';
@@ -49,14 +49,22 @@ export async function trimHistory(session: Session): Promise<void> {
   }
 }
 
+/** Such a run may already say why it is pending: an executor can see it before it sees the restored Instance. */
+function isOwnRestoredRun(instance: Instance, run: PlanRun): boolean {
+  const { labels, annotations, ownerReferences = [] } = run.metadata;
+  // A run that its first owner still has is no copy. It can only look foreign to an outdated Instance from a cache.
+  const isOriginal = ownerReferences.some(({ uid }) => uid === annotations?.[Annotation.instanceUid]);
+  if (!instance.status?.firstUid || !labels?.[Label.cause] || isOriginal) return false;
+  return !hasStarted(run) && !belongsTo(instance, run);
+}
+
 /**
  * Marks the finished runs that lack it, and deals with the runs that a restore brought back with no status:
  * kplan's own are removed, and the others are ended.
  */
 export async function tidyRuns(cluster: Cluster, instance: Instance, runs: PlanRun[]): Promise<void> {
   for (const run of runs) {
-    const isEmptyCopy = instance.status?.firstUid && !run.status && !belongsTo(instance, run);
-    if (isEmptyCopy && run.metadata.labels?.[Label.cause]) {
+    if (isOwnRestoredRun(instance, run)) {
       await cluster.delete(refOf(run), { uid: run.metadata.uid }).catch(ignoreConflict);
     } else if (isRestoredRun(run) && !hasStarted(run)) {
       await writeIdle(cluster, run, statusOfRestoredRun(run, cluster.now()));

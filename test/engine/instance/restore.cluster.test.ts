@@ -100,6 +100,20 @@ describe.concurrent('an Instance that is restored from a backup', () => {
     expect(await dataOf(ns, 'ConfigMap')).toEqual(await dataOf(app.ns, 'ConfigMap'));
   });
 
+  test('after its runs does not leave them pending', async (context) => {
+    const app = await testApp(context, database);
+    await app.ok('install');
+    const backup = await backUp(app);
+    const runs = backup.filter(({ kind }) => kind === 'PlanRun');
+    const { ns } = await restored(context, [...runs, account, adminBinding]);
+    await startController(ns);
+    const tenant = tenantIn(ns);
+    await tenant.whenRun(runs[0].metadata.name, /does not exist/);
+    await ns.apply(backup.filter(({ kind }) => kind !== 'PlanRun'));
+    await tenant.whenReady(NAME);
+    await eventually(async () => expect(await ns.list('PlanRun')).toEqual([]));
+  });
+
   test('before its Secrets and objects waits for them, and makes no new password', async (context) => {
     const app = await testApp(context, database);
     await app.ok('install');
