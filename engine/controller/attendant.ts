@@ -1,6 +1,6 @@
-import type { Executor, InstanceListener, InstanceName } from '../instance/executor.ts';
-import { instanceRef } from '../instance/executor.ts';
+import type { Executor, InstanceListener } from '../instance/executor.ts';
 import { tidyRuns } from '../instance/history.ts';
+import { type InstanceName, instanceRef } from '../instance/instance-name.ts';
 import { nextWork } from '../instance/next-work.ts';
 import { needsSaving } from '../instance/restore/saved-state.ts';
 import { endUnexecuted, hasStarted, notePending, queueOf } from '../instance/runs.ts';

@@ -1,4 +1,4 @@
-import type { InstanceName } from '../instance/executor.ts';
+import type { InstanceName } from '../instance/instance-name.ts';
 import { accountNameOf, accountUser, DEFAULT_ACCOUNT } from '../instance/service-account.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import type { Informer } from '../kube/informer.ts';

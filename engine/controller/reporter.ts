@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import { conditionOf } from '../instance/conditions.ts';
-import type { InstanceName } from '../instance/executor.ts';
+import type { InstanceName } from '../instance/instance-name.ts';
 import { canHeal } from '../objects/retry.ts';
 import { InputError, messageOf } from '../values/errors.ts';
 import { type Instance, isFinished, type PlanRun } from '../values/kplan-objects.ts';

@@ -1,4 +1,5 @@
-import type { Executor, InstanceName } from '../instance/executor.ts';
+import type { Executor } from '../instance/executor.ts';
+import type { InstanceName } from '../instance/instance-name.ts';
 import { abortable, onAbort, pause } from '../kube/abort.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { type ExecutorLease, whenLapsed } from '../kube/lease.ts';

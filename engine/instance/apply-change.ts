@@ -7,12 +7,12 @@ import { hasNewSpec, type Instance, type InstanceSpec, type PlanRun } from '../v
 import type { ObjectRef } from '../values/kube-object.ts';
 import { Annotation } from '../values/labels.ts';
 import { alreadyInstalled, type Change } from './change.ts';
-import { instanceRef } from './executor.ts';
 import { adoptGiven, givenInUse, storeGiven } from './given-secrets.ts';
 import { rolloutGoal } from './goals.ts';
+import { instanceRef } from './instance-name.ts';
 import { Operation } from './operation.ts';
-import type { Outcome, RunOptions } from './outcome.ts';
 import { storeOperatorVersion, toOperatorVersion } from './operator-versions.ts';
+import type { Outcome, RunOptions } from './outcome.ts';
 import { listRuns, runRef } from './runs.ts';
 
 /** Writes the new spec, and sees the plans that it calls for to their end. */

@@ -3,7 +3,7 @@ import { secretNamesOf } from '../package/parameters.ts';
 import type { Scope } from '../template/scope.ts';
 import type { Json, JsonObject } from '../values/json.ts';
 import type { Values } from '../values/kplan-objects.ts';
-import type { InstanceName } from './executor.ts';
+import type { InstanceName } from './instance-name.ts';
 import { DEFAULT_CLUSTER_DOMAIN, type Platform } from './platform.ts';
 
 export interface ScopeParts {

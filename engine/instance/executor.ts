@@ -2,17 +2,7 @@ import type { Cluster } from '../kube/cluster.ts';
 import type { ExecutorLease } from '../kube/lease.ts';
 import type { Package } from '../package/package.ts';
 import type { Instance, PlanRun } from '../values/kplan-objects.ts';
-import type { ObjectRef } from '../values/kube-object.ts';
-import { API_VERSION } from '../values/labels.ts';
-
-export interface InstanceName {
-  namespace: string;
-  name: string;
-}
-
-export function instanceRef({ namespace, name }: InstanceName): ObjectRef {
-  return { apiVersion: API_VERSION, kind: 'Instance', namespace, name };
-}
+import type { InstanceName } from './instance-name.ts';
 
 export interface InstanceListener {
   /** Undefined once it is gone. */

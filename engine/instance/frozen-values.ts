@@ -7,7 +7,7 @@ import { secretNamesOf } from '../package/parameters.ts';
 import { shortHash } from '../values/derived-name.ts';
 import { canonicalJson, type Json, type JsonObject } from '../values/json.ts';
 import type { InstanceStatus, Values } from '../values/kplan-objects.ts';
-import type { InstanceName } from './executor.ts';
+import type { InstanceName } from './instance-name.ts';
 import { editSecret, readSecret } from './own-secrets.ts';
 
 type Frozen = Pick<Values, 'parameters' | 'secrets'>;

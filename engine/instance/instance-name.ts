@@ -1,4 +1,16 @@
+// Names an Instance, and checks that a name can be used.
 import { InputError } from '../values/errors.ts';
+import type { ObjectRef } from '../values/kube-object.ts';
+import { API_VERSION } from '../values/labels.ts';
+
+export interface InstanceName {
+  namespace: string;
+  name: string;
+}
+
+export function instanceRef({ namespace, name }: InstanceName): ObjectRef {
+  return { apiVersion: API_VERSION, kind: 'Instance', namespace, name };
+}
 
 /** The name becomes a label value, and part of the names of Services and pods. */
 export function assertInstanceName(name: string): void {

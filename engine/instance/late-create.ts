@@ -7,7 +7,7 @@ import { ifServed } from '../objects/remove.ts';
 import { messageOf } from '../values/errors.ts';
 import { type Instance, isFinished, type PlanRun } from '../values/kplan-objects.ts';
 import { keyOf, type KubeObject, nameOf, refOf } from '../values/kube-object.ts';
-import { instanceRef } from './executor.ts';
+import { instanceRef } from './instance-name.ts';
 import { listRuns } from './runs.ts';
 
 /** The turn that sent the create. */

@@ -6,7 +6,7 @@ import { retrying } from '../objects/retry.ts';
 import { InputError } from '../values/errors.ts';
 import { sameJson } from '../values/json.ts';
 import type { KubeObject, ObjectRef } from '../values/kube-object.ts';
-import type { InstanceName } from './executor.ts';
+import type { InstanceName } from './instance-name.ts';
 
 /**
  * given: by flag or file. generated: made once, and kept with the claims. values: frozen for runs and `previous`.

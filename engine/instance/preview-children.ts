@@ -11,8 +11,7 @@ import type { JsonObject } from '../values/json.ts';
 import type { Instance } from '../values/kplan-objects.ts';
 import { nameOf } from '../values/kube-object.ts';
 import { prepareUpdate } from './change.ts';
-import { instanceRef } from './executor.ts';
-import { assertInstanceName } from './instance-name.ts';
+import { assertInstanceName, instanceRef } from './instance-name.ts';
 import type { ObjectChange } from './preview-objects.ts';
 import type { Removals, ResolvedChange } from './preview-removals.ts';
 

@@ -16,7 +16,7 @@ import {
 } from '../values/kplan-objects.ts';
 import { type ObjectRef, refOf } from '../values/kube-object.ts';
 import { Annotation, API_VERSION, Label } from '../values/labels.ts';
-import type { InstanceName } from './executor.ts';
+import type { InstanceName } from './instance-name.ts';
 import { missingMark } from './restore/restored-runs.ts';
 
 /** Why kplan created a run. Only runs with this label are ever trimmed. */

@@ -1,10 +1,11 @@
 // The uninstall command: it checks what may go, asks for the deletion, and reports what became of each object.
 import type { Cluster } from '../kube/cluster.ts';
 import { isNotFound } from '../kube/errors.ts';
+import { passOver } from '../objects/retry.ts';
+import { messageOf } from '../values/errors.ts';
 import type { Instance } from '../values/kplan-objects.ts';
 import { refOf } from '../values/kube-object.ts';
 import { Label } from '../values/labels.ts';
-import { messageOf } from '../values/errors.ts';
 import { removalGoal } from './goals.ts';
 import { historyOf } from './lookup.ts';
 import { markForUninstall } from './mark-for-uninstall.ts';
@@ -13,12 +14,7 @@ import type { Outcome, RunOptions, UninstallOutcome } from './outcome.ts';
 import { derivedObjects } from './removal/custom-objects.ts';
 import { deleteInStages } from './removal/delete-in-stages.ts';
 import { allObjectsOf } from './removal/family.ts';
-import {
-  passOver,
-  planUninstall,
-  type UninstallPlan,
-  type UninstallRequest,
-} from './removal/uninstall-plan.ts';
+import { planUninstall, type UninstallPlan, type UninstallRequest } from './removal/uninstall-plan.ts';
 import { membersOf, reportOn } from './removal/uninstall-report.ts';
 import { runAfresh, standInFor, sweepLeases } from './resume.ts';
 import { runRef } from './runs.ts';

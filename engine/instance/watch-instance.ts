@@ -2,7 +2,8 @@ import type { Cluster } from '../kube/cluster.ts';
 import { ApiError } from '../kube/errors.ts';
 import type { Informer } from '../kube/informer.ts';
 import type { Instance, PlanRun } from '../values/kplan-objects.ts';
-import { type InstanceListener, type InstanceName, instanceRef } from './executor.ts';
+import { type InstanceListener } from './executor.ts';
+import { type InstanceName, instanceRef } from './instance-name.ts';
 import { withRunsQuery } from './runs.ts';
 
 /** Watches one Instance and its runs. The watches keep trying after `onError`. Returns what ends them. */

@@ -37,3 +37,8 @@ export async function retrying<T>(
     await pause(backOff(failures, FIRST_PAUSE, LONGEST_PAUSE), signals);
   }
 }
+
+/** Ignores a refusal or an outage in a check that the executor repeats with its own rights. */
+export function passOver(error: unknown): void {
+  if (!canHeal(error)) throw error;
+}

@@ -10,7 +10,7 @@ import { parseDuration } from '../../values/duration.ts';
 import { InputError } from '../../values/errors.ts';
 import type { Json, JsonObject } from '../../values/json.ts';
 import type { Instance, PlanRun } from '../../values/kplan-objects.ts';
-import { instanceRef } from '../executor.ts';
+import { instanceRef } from '../instance-name.ts';
 import { ownedObjects } from '../owned-objects.ts';
 import { judgeCondition, judgeObjects } from './assertions.ts';
 import type { ObjectAssertion } from './test-files.ts';

@@ -1,15 +1,15 @@
 // What a stored rollout of an Instance wants.
 import type { Package } from '../../package/package.ts';
+import { withUnknown } from '../../package/prediction/tasks.ts';
 import { Wanted } from '../../package/prediction/wanted.ts';
 import { InputError } from '../../values/errors.ts';
 import type { Rollout } from '../../values/kplan-objects.ts';
 import { baseScope } from '../base-scope.ts';
-import type { InstanceName } from '../executor.ts';
 import type { FrozenValues } from '../frozen-values.ts';
+import type { InstanceName } from '../instance-name.ts';
 import { MissingVersionError } from '../operator-versions.ts';
 import { type Platform, platformFor } from '../platform.ts';
 import type { Session } from '../session.ts';
-import { withUnknown } from '../../package/prediction/tasks.ts';
 
 export async function wantedByRollout(
   pkg: Package,

@@ -5,7 +5,7 @@ import { PARALLEL_REQUESTS } from '../../objects/remove.ts';
 import { groupKind, type KubeObject } from '../../values/kube-object.ts';
 import { Label } from '../../values/labels.ts';
 import { mapBounded } from '../../values/map-bounded.ts';
-import type { InstanceName } from '../executor.ts';
+import type { InstanceName } from '../instance-name.ts';
 import { listIfAllowed, servedKinds } from './every-kind.ts';
 
 /** Controllers copy labels to what they make, and that goes with its owner. Only claims outlast theirs. */

@@ -1,5 +1,6 @@
 // Decides what a purge must leave: what others use, and what another operator kept under the same name.
 import type { Cluster } from '../../kube/cluster.ts';
+import type { Instance } from '../../values/kplan-objects.ts';
 import { type KubeObject, nameOf } from '../../values/kube-object.ts';
 import { Label } from '../../values/labels.ts';
 import { allObjectsOf, type Family } from './family.ts';
@@ -20,6 +21,14 @@ const MOST_USERS_NAMED = 5;
 
 export function operatorOf({ metadata }: KubeObject): string | undefined {
   return metadata.labels?.[Label.operator];
+}
+
+export function operatorOfInstance({ metadata, status }: Instance): string | undefined {
+  // A child Instance has its parent's labels.
+  return (
+    status?.target?.operator ??
+    (metadata.labels?.[Label.instance] ? undefined : metadata.labels?.[Label.operator])
+  );
 }
 
 function describeUse(object: KubeObject, users: KubeObject[]): string {

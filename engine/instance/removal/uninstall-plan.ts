@@ -1,15 +1,14 @@
 // What an uninstall is going to keep and delete, as the command sees it before it begins.
 import type { Cluster } from '../../kube/cluster.ts';
-import { canHeal } from '../../objects/retry.ts';
+import { passOver } from '../../objects/retry.ts';
 import { InputError } from '../../values/errors.ts';
 import type { Instance } from '../../values/kplan-objects.ts';
 import { type KubeObject, nameOf } from '../../values/kube-object.ts';
-import { Label } from '../../values/labels.ts';
 import { findInstance, requireInstance } from '../lookup.ts';
 import { allObjectsOf, type Family, readFamily, withChildren } from './family.ts';
 import { leftoversOf } from './leftovers.ts';
 import { reasonToOrphan } from './orphaning.ts';
-import { operatorOf, planPurge, type Purge } from './purge.ts';
+import { operatorOf, operatorOfInstance, planPurge, type Purge } from './purge.ts';
 import { outlivesUninstall, type Staying, stayingIn } from './removal-plan.ts';
 
 export interface UninstallRequest {
@@ -29,11 +28,6 @@ export interface UninstallPlan {
   staying: Staying;
   /** What goes only because of the purge. */
   purged: KubeObject[];
-}
-
-/** The executor may be allowed what the user is not, and it says so if it is not. */
-export function passOver(error: unknown): void {
-  if (!canHeal(error)) throw error;
 }
 
 function assertPurgeable(
@@ -64,14 +58,6 @@ function assertPurgeable(
 function chooseOperator(known: string[], { instance, operator }: UninstallRequest): string | undefined {
   if (operator === undefined || known.length === 0 || known.includes(operator)) return operator ?? known[0];
   throw new InputError(`${instance} belongs to operator ${known.join(' and ')}, not to ${operator}`);
-}
-
-export function operatorOfInstance({ metadata, status }: Instance): string | undefined {
-  // A child Instance has its parent's labels.
-  return (
-    status?.target?.operator ??
-    (metadata.labels?.[Label.instance] ? undefined : metadata.labels?.[Label.operator])
-  );
 }
 
 /** Throws InputError if there is nothing of that name, or if a purge would take what is someone else's. */

@@ -1,6 +1,7 @@
 // Tells what an uninstall has deleted, kept and left behind.
 import type { Cluster } from '../../kube/cluster.ts';
 import { isInstance, PARALLEL_REQUESTS } from '../../objects/remove.ts';
+import { passOver } from '../../objects/retry.ts';
 import { getInServedVersion } from '../../objects/served-version.ts';
 import type { Instance } from '../../values/kplan-objects.ts';
 import { type KubeObject, nameOf, refOf } from '../../values/kube-object.ts';
@@ -9,7 +10,7 @@ import type { UninstallOutcome } from '../outcome.ts';
 import { ownedObjects } from '../owned-objects.ts';
 import { allObjectsOf } from './family.ts';
 import { outlivesUninstall } from './removal-plan.ts';
-import { passOver, type UninstallPlan } from './uninstall-plan.ts';
+import { type UninstallPlan } from './uninstall-plan.ts';
 
 export type Report = Pick<UninstallOutcome, 'deleted' | 'kept' | 'left'>;
 
