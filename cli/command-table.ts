@@ -19,106 +19,109 @@ export const groups: Record<string, string> = {
 export const commands: Record<string, CommandEntry> = {
   init: {
     summary: 'Install the CRDs and roles, and with --image the controller',
-    load: () => import('./commands/init.ts'),
+    load: () => import('./commands/cluster/init.ts'),
   },
   uninit: {
     summary: 'Remove kplan from the cluster; the applications go on running',
-    load: () => import('./commands/uninit.ts'),
+    load: () => import('./commands/cluster/uninit.ts'),
   },
   install: {
     summary: 'Install a package as a new Instance, and run its deploy plan',
-    load: () => import('./commands/install.ts'),
+    load: () => import('./commands/instance/install.ts'),
   },
   update: {
     summary: "Change an Instance's parameters, and run the plans that this calls for",
-    load: () => import('./commands/update.ts'),
+    load: () => import('./commands/instance/update.ts'),
   },
   upgrade: {
     summary: 'Move an Instance to another version of its package',
-    load: () => import('./commands/upgrade.ts'),
+    load: () => import('./commands/instance/upgrade.ts'),
   },
   rollback: {
     summary: 'Go back to the version and parameters last rolled out',
-    load: () => import('./commands/rollback.ts'),
+    load: () => import('./commands/instance/rollback.ts'),
   },
   diff: {
     summary: 'Show what an update or upgrade would do, or what has drifted',
-    load: () => import('./commands/diff.ts'),
+    load: () => import('./commands/instance/diff.ts'),
   },
   uninstall: {
     summary: 'Remove an Instance; its data stays unless it is purged',
-    load: () => import('./commands/uninstall.ts'),
+    load: () => import('./commands/instance/uninstall.ts'),
   },
-  get: { summary: 'List Instances, OperatorVersions or runs', load: () => import('./commands/get.ts') },
+  get: {
+    summary: 'List Instances, OperatorVersions or runs',
+    load: () => import('./commands/instance/get.ts'),
+  },
   health: {
     summary: 'Judge the health of objects in files, with no cluster',
-    load: () => import('./commands/health.ts'),
+    load: () => import('./commands/package/health.ts'),
   },
-  'plan trigger': { summary: 'Run a plan', load: () => import('./commands/plan-trigger.ts') },
-  'plan status': { summary: 'Show how a run stands', load: () => import('./commands/plan-status.ts') },
+  'plan trigger': { summary: 'Run a plan', load: () => import('./commands/plan/trigger.ts') },
+  'plan status': { summary: 'Show how a run stands', load: () => import('./commands/plan/status.ts') },
   'plan history': {
     summary: "List an Instance's runs, newest first",
-    load: () => import('./commands/plan-history.ts'),
+    load: () => import('./commands/plan/history.ts'),
   },
   'plan logs': {
     summary: "Print what a run's Jobs and commands printed",
-    load: () => import('./commands/plan-logs.ts'),
+    load: () => import('./commands/plan/logs.ts'),
   },
   'plan cancel': {
     summary: 'Stop a run; its finally steps still run',
-    load: () => import('./commands/plan-cancel.ts'),
+    load: () => import('./commands/plan/cancel.ts'),
   },
   'plan resume': {
     summary: 'Continue an unfinished run, or start a failed one afresh',
-    load: () => import('./commands/plan-resume.ts'),
+    load: () => import('./commands/plan/resume.ts'),
   },
   'plan approve': {
     summary: 'Let a run that awaits approval go on',
-    load: () => import('./commands/plan-approve.ts'),
+    load: () => import('./commands/plan/approve.ts'),
   },
   'package new': {
     summary: 'Write a small working package to start from',
-    load: () => import('./commands/package-new.ts'),
+    load: () => import('./commands/package/new.ts'),
   },
   'package verify': {
     summary: 'Check a package, and report all that is wrong with it',
-    load: () => import('./commands/package-verify.ts'),
+    load: () => import('./commands/package/verify.ts'),
   },
   'package render': {
     summary: 'Print the objects that a plan would apply, with no cluster',
-    load: () => import('./commands/package-render.ts'),
+    load: () => import('./commands/package/render.ts'),
   },
   'package list': {
     summary: "List a package's parameters, plans or tasks, or draw a plan",
-    load: () => import('./commands/package-list.ts'),
+    load: () => import('./commands/package/list.ts'),
   },
   'package test': {
     summary: "Run a package's tests, each in a throw-away namespace",
-    load: () => import('./commands/package-test.ts'),
+    load: () => import('./commands/package/test.ts'),
   },
   'package create': {
     summary: 'Pack a package and its children into a reproducible .tgz',
-    load: () => import('./commands/package-create.ts'),
+    load: () => import('./commands/package/create.ts'),
   },
   'package push': {
     summary: 'Publish a package to an OCI registry',
-    load: () => import('./commands/package-push.ts'),
+    load: () => import('./commands/package/push.ts'),
   },
   'package import-kudo': {
     summary: 'Convert a KUDO package into a kplan one',
-    load: () => import('./commands/package-import-kudo.ts'),
+    load: () => import('./commands/package/import-kudo.ts'),
   },
   controller: {
     summary: 'Run the controller, which executes plans inside the cluster',
-    load: () => import('./commands/controller.ts'),
+    load: () => import('./commands/cluster/controller.ts'),
   },
   doctor: {
     summary: 'Check the connection, the CRDs, the controller and permissions',
-    load: () => import('./commands/doctor.ts'),
+    load: () => import('./commands/cluster/doctor.ts'),
   },
   diagnostics: {
     summary: 'Write a redacted bundle for a bug report',
-    load: () => import('./commands/diagnostics.ts'),
+    load: () => import('./commands/instance/diagnostics.ts'),
   },
   completion: {
     summary: 'Print the completion script for bash, zsh or fish',

@@ -1,5 +1,5 @@
 // Asks the person at the terminal before something that is hard to undo.
-import { InputError } from '../engine/values/errors.ts';
+import { InputError } from '../engine/util/errors.ts';
 
 /** Throws unless the answer is yes. */
 export async function confirm(question: string): Promise<void> {

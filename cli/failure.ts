@@ -1,7 +1,7 @@
 import { CommanderError } from 'commander';
+import { API_VERSION } from '../engine/api/labels.ts';
 import { ApiError, LeaseLostError, UnreachableError, UnservedKindError } from '../engine/kube/errors.ts';
-import { API_VERSION } from '../engine/values/labels.ts';
-import { InputError, messageOf } from '../engine/values/errors.ts';
+import { InputError, messageOf } from '../engine/util/errors.ts';
 import { Exit, type ExitCode, ExitError } from './exit.ts';
 import { printError } from './output/print.ts';
 

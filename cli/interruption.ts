@@ -1,5 +1,5 @@
-import { formatDuration, LONGEST_TIMER } from '../engine/values/duration.ts';
-import { messageOf } from '../engine/values/errors.ts';
+import { formatDuration, LONGEST_TIMER } from '../engine/util/duration.ts';
+import { messageOf } from '../engine/util/errors.ts';
 import { Exit } from './exit.ts';
 
 // Some launchers pass on the Ctrl-C that the terminal has already sent us.

@@ -1,10 +1,10 @@
 import { Command } from 'commander';
 import { commands, groups } from './command-table.ts';
 import { findCommand } from './find-command.ts';
-import { clusterOptions, examples } from './options.ts';
+import { clusterOptions, examples } from './options/options.ts';
+import { refuseRepeatedFlags } from './options/repeated-flags.ts';
 import { print, printError } from './output/print.ts';
 import { suggestFor } from './output/suggestion.ts';
-import { refuseRepeatedFlags } from './repeated-flags.ts';
 import { tuneForShortLife } from './short-lived.ts';
 
 function newCommand(name: string, description: string): Command {
@@ -68,7 +68,7 @@ function withBareOptions(command: Command, words: string[]): string[] {
 
 /** What the scripts of `kplan completion` call. */
 async function complete(words: string[]): Promise<void> {
-  const { completions } = await import('./completions.ts');
+  const { completions } = await import('./completion/completions.ts');
   for (const line of await completions(words, { under: commandsUnder, load: loadCommand })) print(line);
 }
 

@@ -1,16 +1,16 @@
-import { applyChange } from './instance/apply-change.ts';
-import { prepareInstall, prepareUpdate } from './instance/change.ts';
-import { historyOf, requireInstance } from './instance/lookup.ts';
-import type { Outcome, RunOptions, UninstallOutcome } from './instance/outcome.ts';
-import { resumeRun } from './instance/resume.ts';
-import { cancelRun } from './instance/run-control.ts';
-import { triggerPlan } from './instance/trigger.ts';
-import { uninstall } from './instance/uninstall.ts';
+import type { PlanRun } from './api/kplan-objects.ts';
 import { Cluster } from './kube/cluster.ts';
-import { loadConnection } from './kube/kubeconfig.ts';
-import { loadPackage } from './package/load.ts';
-import type { JsonObject } from './values/json.ts';
-import type { PlanRun } from './values/kplan-objects.ts';
+import { loadConnection } from './kube/config/kubeconfig.ts';
+import { applyChange } from './operations/apply-change.ts';
+import { prepareInstall, prepareUpdate } from './operations/change.ts';
+import { historyOf, requireInstance } from './operations/lookup.ts';
+import type { Outcome, RunOptions, UninstallOutcome } from './operations/outcome.ts';
+import { resumeRun } from './operations/resume.ts';
+import { cancelRun } from './operations/run-control.ts';
+import { triggerPlan } from './operations/trigger.ts';
+import { uninstall } from './operations/uninstall.ts';
+import { loadPackage } from './sources/load.ts';
+import type { JsonObject } from './util/json.ts';
 
 /** As kubectl's flags of the same names. */
 export interface ConnectOptions {

@@ -1,5 +1,5 @@
 // The library's public face. Whatever is exported here is kept working in every later release.
 export { type Client, connect, type ConnectOptions } from './client.ts';
-export type { Outcome, RunOptions } from './instance/outcome.ts';
-export { InputError } from './values/errors.ts';
-export type { PlanRun } from './values/kplan-objects.ts';
+export type { Outcome, RunOptions } from './operations/outcome.ts';
+export { InputError } from './util/errors.ts';
+export type { PlanRun } from './api/kplan-objects.ts';

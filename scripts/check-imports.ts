@@ -5,16 +5,24 @@ import { join, posix, sep } from 'node:path';
 const LAYERS = [
   'package.json',
   'schemas/',
-  'engine/values/',
+  'engine/util/',
+  'engine/api/',
   'engine/template/',
+  'engine/kube/',
   'engine/package/',
+  'engine/sources/',
   'engine/health/',
   'engine/plan/',
-  'engine/kube/',
   'engine/objects/',
   'engine/tasks/',
   'engine/run/',
+  'engine/parameters/',
   'engine/instance/',
+  'engine/reconcile/',
+  'engine/operations/',
+  'engine/inspect/',
+  'engine/authoring/',
+  'engine/setup/',
   'engine/controller/',
   'engine/client.ts',
   'engine/index.ts',
@@ -23,7 +31,12 @@ const LAYERS = [
 
 /** Layers that must do without some of those above them. */
 const BARRED: Record<string, string[]> = {
-  'engine/kube/': ['engine/package/', 'engine/health/', 'engine/plan/'],
+  // These only compute, so they must not reach the cluster.
+  'engine/package/': ['engine/kube/'],
+  'engine/health/': ['engine/kube/', 'engine/sources/'],
+  'engine/plan/': ['engine/kube/', 'engine/sources/'],
+  // The controller needs nothing that only commands need.
+  'engine/controller/': ['engine/sources/', 'engine/operations/', 'engine/inspect/', 'engine/authoring/'],
 };
 
 const IMPORT = /(?:\bfrom\s+|\bimport\s*\(?\s*)['"](\.\.?\/[^'"]+)['"]/g;

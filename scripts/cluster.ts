@@ -1,6 +1,6 @@
 // `npm run cluster`: a cluster to play with. Standard output is only the shell line that selects it.
 import { parseArgs } from 'node:util';
-import { messageOf } from '../engine/values/errors.ts';
+import { messageOf } from '../engine/util/errors.ts';
 import { clusterIn } from '../test/cluster/cluster.ts';
 import { say } from '../test/cluster/command.ts';
 import { startPlayground } from './playground.ts';

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
-import type { KubeObject } from '../engine/values/kube-object.ts';
+import type { KubeObject } from '../engine/api/kube-object.ts';
 
 async function answer(request: IncomingMessage, objects: Map<string, object>): Promise<object | undefined> {
   const path = (request.url ?? '').replace(/(\/status)?(\?.*)?$/, '');

@@ -1,5 +1,5 @@
 // `npm start`: installs ZooKeeper on a throw-away cluster, validates it, and removes the cluster again.
-import { messageOf } from '../engine/values/errors.ts';
+import { messageOf } from '../engine/util/errors.ts';
 import { say } from '../test/cluster/command.ts';
 import { type Playground, startPlayground } from './playground.ts';
 

@@ -1,5 +1,5 @@
 import { Argument, type Command } from 'commander';
-import { examples } from '../options.ts';
+import { examples } from '../options/options.ts';
 import { print } from '../output/print.ts';
 
 // Each script hands the words typed so far to `kplan __complete`, which prints a candidate and its

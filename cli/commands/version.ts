@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { examples, outputOption, type OutputOptions } from '../options.ts';
+import { examples, outputOption, type OutputOptions } from '../options/options.ts';
 import { printData } from '../output/data.ts';
 import { print } from '../output/print.ts';
 

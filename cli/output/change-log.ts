@@ -1,4 +1,4 @@
-import { isActive, isFinished, type PlanRun } from '../../engine/values/kplan-objects.ts';
+import { isActive, isFinished, type PlanRun } from '../../engine/api/kplan-objects.ts';
 import { type Line, styled } from './line.ts';
 import { FINAL_CHECK, outlineOf, type Part } from './outline.ts';
 import { approvalHint, messageLines, openApprovals, runHeading, warningLine } from './run-summary.ts';

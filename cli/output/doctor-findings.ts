@@ -1,4 +1,4 @@
-import type { Finding } from '../../engine/instance/doctor-finding.ts';
+import type { Finding } from '../../engine/inspect/doctor/finding.ts';
 import { type Line, type Span, styled } from './line.ts';
 
 const MARKS: Record<Finding['severity'], Span> = {

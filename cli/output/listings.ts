@@ -3,8 +3,8 @@ import {
   type Instance,
   type OperatorVersion,
   type PlanRun,
-} from '../../engine/values/kplan-objects.ts';
-import type { KubeObject } from '../../engine/values/kube-object.ts';
+} from '../../engine/api/kplan-objects.ts';
+import type { KubeObject } from '../../engine/api/kube-object.ts';
 import { type Line, type Span, styled } from './line.ts';
 import { ageOf, durationOf, inState } from './states.ts';
 import { shortened, table } from './table.ts';

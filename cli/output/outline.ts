@@ -1,4 +1,4 @@
-import { isActive, type PlanRun, type State, type StepStatus } from '../../engine/values/kplan-objects.ts';
+import { isActive, type PlanRun, type State, type StepStatus } from '../../engine/api/kplan-objects.ts';
 import type { Timed } from './states.ts';
 import { describeLoop, describePosition, type Detail, jobsOf, stepDetails } from './step-details.ts';
 

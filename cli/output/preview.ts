@@ -1,7 +1,7 @@
-import type { Preview } from '../../engine/instance/preview.ts';
-import { toYaml } from '../../engine/template/yaml-write.ts';
-import type { Json } from '../../engine/values/json.ts';
-import { nameOf } from '../../engine/values/kube-object.ts';
+import { nameOf } from '../../engine/api/kube-object.ts';
+import type { Preview } from '../../engine/inspect/preview/preview.ts';
+import { toYaml } from '../../engine/template/yaml/write.ts';
+import type { Json } from '../../engine/util/json.ts';
 import { diffLines } from './diff.ts';
 import { type Line, styled } from './line.ts';
 

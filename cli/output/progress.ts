@@ -1,4 +1,4 @@
-import { isFinished, type PlanRun } from '../../engine/values/kplan-objects.ts';
+import { isFinished, type PlanRun } from '../../engine/api/kplan-objects.ts';
 import { ChangeLog } from './change-log.ts';
 import { isTerminal, type Line, paint, printLines, usesColour, widthOf } from './line.ts';
 import { runTree } from './tree.ts';

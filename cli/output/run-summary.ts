@@ -1,5 +1,5 @@
+import { isActive, type PlanRun } from '../../engine/api/kplan-objects.ts';
 import { allSteps } from '../../engine/plan/conclude.ts';
-import { isActive, type PlanRun } from '../../engine/values/kplan-objects.ts';
 import { type Line, styled } from './line.ts';
 import { durationOf, inState } from './states.ts';
 import { suggestion } from './suggestion.ts';

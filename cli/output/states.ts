@@ -1,5 +1,5 @@
-import { formatDuration } from '../../engine/values/duration.ts';
-import type { State } from '../../engine/values/kplan-objects.ts';
+import type { State } from '../../engine/api/kplan-objects.ts';
+import { formatDuration } from '../../engine/util/duration.ts';
 import { type Span, type Style, styled } from './line.ts';
 
 const LOOKS: Record<State, [mark: string, style: Style]> = {

@@ -1,5 +1,3 @@
-import { counted } from '../../engine/values/counted.ts';
-import { type Json, type JsonObject, sameJson } from '../../engine/values/json.ts';
 import {
   isActive,
   type JobRecord,
@@ -7,7 +5,9 @@ import {
   type PlanRun,
   type StepStatus,
   type TaskStatus,
-} from '../../engine/values/kplan-objects.ts';
+} from '../../engine/api/kplan-objects.ts';
+import { counted } from '../../engine/util/counted.ts';
+import { type Json, type JsonObject, sameJson } from '../../engine/util/json.ts';
 import type { Style } from './line.ts';
 import { durationOf } from './states.ts';
 

@@ -1,5 +1,5 @@
 // The commands that kplan suggests get pasted, so they must reach the cluster that this one did.
-import type { ClusterOptions } from '../options.ts';
+import type { ClusterOptions } from '../options/options.ts';
 
 let clusterFlags: string[] = [];
 

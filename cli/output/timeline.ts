@@ -1,5 +1,5 @@
-import { formatDuration } from '../../engine/values/duration.ts';
-import type { JobRecord, PlanRun, State, StepStatus } from '../../engine/values/kplan-objects.ts';
+import type { JobRecord, PlanRun, State, StepStatus } from '../../engine/api/kplan-objects.ts';
+import { formatDuration } from '../../engine/util/duration.ts';
 import { type Line, styled, textOf } from './line.ts';
 import { outlineOf, type Part } from './outline.ts';
 import { runHeading } from './run-summary.ts';

@@ -1,4 +1,4 @@
-import { isActive, type PlanRun } from '../../engine/values/kplan-objects.ts';
+import { isActive, type PlanRun } from '../../engine/api/kplan-objects.ts';
 import { type Line, paint, styled, textOf, wrap } from './line.ts';
 import { outlineOf, type Part } from './outline.ts';
 import { approvalHint, messageLines, openApprovals, runHeading, warningLine } from './run-summary.ts';

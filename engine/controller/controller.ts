@@ -1,13 +1,13 @@
 import type { AddressInfo } from 'node:net';
 import type { Logger } from 'pino';
 import { Cluster } from '../kube/cluster.ts';
-import type { Connection } from '../kube/connection.ts';
+import type { Connection } from '../kube/config/connection.ts';
 import { rememberAppliedFields } from '../objects/fingerprint.ts';
-import { serveEndpoints } from './endpoints.ts';
-import { Events } from './events.ts';
 import { Leadership } from './leadership.ts';
-import { Metrics } from './metrics.ts';
-import { Reporter } from './reporter.ts';
+import { serveEndpoints } from './reporting/endpoints.ts';
+import { Events } from './reporting/events.ts';
+import { Metrics } from './reporting/metrics.ts';
+import { Reporter } from './reporting/reporter.ts';
 import { WorkQueue } from './work-queue.ts';
 
 export interface ControllerOptions {

@@ -1,14 +1,14 @@
+import { labelValue } from '../api/derived-name.ts';
+import type { Instance } from '../api/kplan-objects.ts';
+import { API_VERSION, Label } from '../api/labels.ts';
 import { leaderLease } from '../instance/controller-presence.ts';
-import { backOff, pause } from '../kube/abort.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { isConflict, isNotFound, UnservedKindError } from '../kube/errors.ts';
 import { ExecutorLease, LEASE, whenLapsed } from '../kube/lease.ts';
-import { labelValue } from '../values/derived-name.ts';
-import { messageOf } from '../values/errors.ts';
-import type { Instance } from '../values/kplan-objects.ts';
-import { API_VERSION, Label } from '../values/labels.ts';
+import { backOff, pause } from '../util/abort.ts';
+import { messageOf } from '../util/errors.ts';
+import { type Premises, Term } from './leader-session.ts';
 import type { Territory } from './records.ts';
-import { type Premises, Term } from './term.ts';
 
 export type Standing =
   { state: 'starting' | 'standby' | 'loading' | 'leading' } | { state: 'troubled'; message: string };

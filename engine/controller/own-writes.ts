@@ -1,5 +1,5 @@
 // Keeps a watch that lags behind the controller's own writes from undoing them.
-import { isOlder, type KubeObject } from '../values/kube-object.ts';
+import { isOlder, type KubeObject } from '../api/kube-object.ts';
 
 /** How long a watch may lag behind our own write. After a restore of etcd, it never catches up. */
 const WATCH_LAG = 5000;

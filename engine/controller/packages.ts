@@ -1,10 +1,10 @@
-import { operatorVersionRef, packageFrom, readPackage } from '../instance/operator-versions.ts';
+import { shortHash } from '../api/derived-name.ts';
+import type { OperatorVersion } from '../api/kplan-objects.ts';
+import type { KubeObject } from '../api/kube-object.ts';
+import { operatorVersionRef, packageFrom, readPackage } from '../instance/versions/operator-versions.ts';
 import type { Cluster } from '../kube/cluster.ts';
-import type { Informer } from '../kube/informer.ts';
+import type { Informer } from '../kube/watch/informer.ts';
 import type { Package } from '../package/package.ts';
-import { shortHash } from '../values/derived-name.ts';
-import type { OperatorVersion } from '../values/kplan-objects.ts';
-import type { KubeObject } from '../values/kube-object.ts';
 
 /** An OperatorVersion without its content. */
 export interface VersionStub extends KubeObject {

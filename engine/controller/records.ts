@@ -1,10 +1,10 @@
-import type { InstanceName } from '../instance/instance-name.ts';
+import type { InstanceName } from '../api/instance-name.ts';
+import { type Instance, isFinished, type PlanRun } from '../api/kplan-objects.ts';
+import { Annotation, API_VERSION, Label } from '../api/labels.ts';
 import { accountNameOf, accountUser, DEFAULT_ACCOUNT } from '../instance/service-account.ts';
 import type { Cluster } from '../kube/cluster.ts';
-import type { Informer } from '../kube/informer.ts';
-import { NotYetError } from '../objects/retry.ts';
-import { type Instance, isFinished, type PlanRun } from '../values/kplan-objects.ts';
-import { Annotation, API_VERSION, Label } from '../values/labels.ts';
+import { NotYetError } from '../kube/retry.ts';
+import type { Informer } from '../kube/watch/informer.ts';
 import { type VersionStub, versionStub } from './packages.ts';
 
 /** The Instances that one leader serves: those of a shard, or of none, in one namespace or in all. */

@@ -1,5 +1,5 @@
 // The parts of Kubernetes' own kinds that kplan reads, as raw JSON: times are strings.
-import type { KubeObject, ObjectMeta } from '../values/kube-object.ts';
+import type { KubeObject, ObjectMeta } from '../api/kube-object.ts';
 import type { Condition } from './conditions.ts';
 import type { LabelSelector } from './label-selector.ts';
 

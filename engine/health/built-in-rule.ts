@@ -1,9 +1,9 @@
 // Judges an object by a built-in rule.
+import type { KubeObject } from '../api/kube-object.ts';
 import type { BuiltInRule } from '../package/health-rules/rule.ts';
-import { evaluateCondition } from '../template/cel.ts';
+import { evaluateCondition } from '../template/cel/evaluate.ts';
 import type { Scope } from '../template/scope.ts';
-import { InputError } from '../values/errors.ts';
-import type { KubeObject } from '../values/kube-object.ts';
+import { InputError } from '../util/errors.ts';
 import { conditionOf, describeCondition } from './conditions.ts';
 import { NO_STATUS, troubleIn } from './convention/convention.ts';
 import { visiblePart } from './object-expression.ts';

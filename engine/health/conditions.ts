@@ -1,5 +1,5 @@
-import { isJsonObject, type JsonObject } from '../values/json.ts';
-import type { KubeObject } from '../values/kube-object.ts';
+import type { KubeObject } from '../api/kube-object.ts';
+import { isJsonObject, type JsonObject } from '../util/json.ts';
 
 export interface Condition {
   type: string;

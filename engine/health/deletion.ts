@@ -1,4 +1,4 @@
-import { groupKind, type KubeObject } from '../values/kube-object.ts';
+import { groupKind, type KubeObject } from '../api/kube-object.ts';
 import { conditionsOf } from './conditions.ts';
 
 /** What holds the deletion of a terminating object, as far as the object itself tells. */

@@ -1,4 +1,4 @@
-import type { KubeObject } from '../values/kube-object.ts';
+import type { KubeObject } from '../api/kube-object.ts';
 import type { KubeEvent } from './built-in-kinds.ts';
 import type { Evidence } from './evidence.ts';
 

@@ -1,4 +1,4 @@
-import type { KubeObject } from '../values/kube-object.ts';
+import type { KubeObject } from '../api/kube-object.ts';
 import type { KubeEvent, Pod, StorageClass, VolumeClaim } from './built-in-kinds.ts';
 
 /** What was read around an object to judge it, or to say why it is not healthy. */

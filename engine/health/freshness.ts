@@ -1,6 +1,6 @@
 // Whether a status is about the object's present spec: by the generation that it names, or else by the clock.
-import { groupKind, type KubeObject } from '../values/kube-object.ts';
-import { writeTimesOf } from '../values/write-times.ts';
+import { groupKind, type KubeObject } from '../api/kube-object.ts';
+import { writeTimesOf } from '../api/write-times.ts';
 import { type Condition, readConditions } from './conditions.ts';
 import { isStale, observedGenerationOf } from './generation.ts';
 import { conditionEntriesOf, hasStatus, statusPartsOf } from './status-parts.ts';

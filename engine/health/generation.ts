@@ -1,5 +1,5 @@
-import { isJsonObject } from '../values/json.ts';
-import type { KubeObject } from '../values/kube-object.ts';
+import type { KubeObject } from '../api/kube-object.ts';
+import { isJsonObject } from '../util/json.ts';
 import { waiting, type Verdict } from './verdict.ts';
 
 export const UNOBSERVED: Verdict = Object.freeze(waiting('its controller has not seen the latest spec yet'));

@@ -1,25 +1,25 @@
 // The verdict on any object: by the package's rule, else by a built-in rule, else by convention.
 import type { HealthRule } from '../../schemas/generated/operator.ts';
+import { groupKind, type KubeObject, type ObjectRef } from '../api/kube-object.ts';
 import { builtInRuleFor } from '../package/health-rules/built-in-rules.ts';
-import { groupKind, type KubeObject, type ObjectRef } from '../values/kube-object.ts';
-import { judgeApiService } from './api-service.ts';
 import { judgeByBuiltInRule } from './built-in-rule.ts';
 import { judgeByConvention } from './convention/convention.ts';
-import { judgeDefinition } from './custom-resource-definition.ts';
-import { judgeDaemonSet } from './daemon-set.ts';
 import { describeDeletion } from './deletion.ts';
-import { judgeDeployment } from './deployment.ts';
 import type { Evidence } from './evidence.ts';
 import { whileSettling } from './freshness.ts';
-import { judgeJob } from './job.ts';
-import { judgeNamespace } from './namespace.ts';
+import { judgeApiService } from './kinds/api-service.ts';
+import { judgeDefinition } from './kinds/custom-resource-definition.ts';
+import { judgeDaemonSet } from './kinds/daemon-set.ts';
+import { judgeDeployment } from './kinds/deployment.ts';
+import { judgeJob } from './kinds/job.ts';
+import { judgeNamespace } from './kinds/namespace.ts';
+import { judgeClaim } from './kinds/persistent-volume-claim.ts';
+import { judgePod } from './kinds/pod.ts';
+import { judgeBudget } from './kinds/pod-disruption-budget.ts';
+import { judgeReplicaSet } from './kinds/replica-set.ts';
+import { judgeService } from './kinds/service.ts';
+import { judgeStatefulSet } from './kinds/stateful-set.ts';
 import { judgeByRule, ruleFor, type PackageRules } from './package-rule.ts';
-import { judgeClaim } from './persistent-volume-claim.ts';
-import { judgeBudget } from './pod-disruption-budget.ts';
-import { judgePod } from './pod.ts';
-import { judgeReplicaSet } from './replica-set.ts';
-import { judgeService } from './service.ts';
-import { judgeStatefulSet } from './stateful-set.ts';
 import { EXISTS, waiting, type Verdict } from './verdict.ts';
 
 /** The key in the table vouches for the type of the object. */

@@ -1,8 +1,8 @@
-import { evaluateCondition, MissingKeyError } from '../template/cel.ts';
+import { groupKind, type KubeObject } from '../api/kube-object.ts';
+import { LAST_APPLIED } from '../api/labels.ts';
+import { evaluateCondition, MissingKeyError } from '../template/cel/evaluate.ts';
 import type { Scope } from '../template/scope.ts';
-import type { JsonObject } from '../values/json.ts';
-import { groupKind, type KubeObject } from '../values/kube-object.ts';
-import { LAST_APPLIED } from '../values/labels.ts';
+import type { JsonObject } from '../util/json.ts';
 
 /** An object as expressions see it: of a Secret, only the keys. */
 export function visiblePart(object: KubeObject): JsonObject {

@@ -1,7 +1,7 @@
 // Judges an object by a rule in CEL: a package's own, or a built-in one.
 import type { HealthRule } from '../../schemas/generated/operator.ts';
+import { groupKind, type KubeObject } from '../api/kube-object.ts';
 import type { Scope } from '../template/scope.ts';
-import { groupKind, type KubeObject } from '../values/kube-object.ts';
 import { troubleIn } from './convention/convention.ts';
 import { holdsYet, visiblePart } from './object-expression.ts';
 import { doubtAbout } from './status-expression.ts';

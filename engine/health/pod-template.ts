@@ -1,6 +1,6 @@
-import { isJsonObject } from '../values/json.ts';
-import type { KubeObject } from '../values/kube-object.ts';
-import { podTemplatePath } from '../values/pod-template-path.ts';
+import type { KubeObject } from '../api/kube-object.ts';
+import { podTemplatePath } from '../api/pod-template-path.ts';
+import { isJsonObject } from '../util/json.ts';
 import type { PodTemplate } from './built-in-kinds.ts';
 
 /** The object's own pod template, not a copy; undefined if it has none. */

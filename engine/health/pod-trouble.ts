@@ -4,7 +4,7 @@ import { containerTrouble, describeExit } from './container-trouble.ts';
 import { describeDeletion } from './deletion.ts';
 import { eventsAbout, latestMessage } from './events.ts';
 import { byName, claimNamesOf, type Evidence } from './evidence.ts';
-import { unboundReason } from './persistent-volume-claim.ts';
+import { unboundReason } from './kinds/persistent-volume-claim.ts';
 
 const SETUP_FAILURES = new Set([
   'FailedMount',

@@ -1,13 +1,13 @@
 // Decides whether an expression may be asked about an object's status yet.
-import { parseCel } from '../template/cel-program.ts';
-import { chainOf, childrenOf, type Expr } from '../template/cel-tree.ts';
+import { groupKind, type KubeObject } from '../api/kube-object.ts';
+import { parseCel } from '../template/cel/program.ts';
+import { chainOf, childrenOf, type Expr } from '../template/cel/tree.ts';
 import { isScopeName } from '../template/scope.ts';
-import { groupKind, type KubeObject } from '../values/kube-object.ts';
-import { memoize } from '../values/memo.ts';
+import { memoize } from '../util/memo.ts';
 import type { Pod } from './built-in-kinds.ts';
 import { isBehind, whileSettling } from './freshness.ts';
 import { isStale, UNOBSERVED } from './generation.ts';
-import { outdatedContainer } from './pod-images.ts';
+import { outdatedContainer } from './kinds/pod-images.ts';
 import { waiting, type Verdict } from './verdict.ts';
 
 interface Reads {

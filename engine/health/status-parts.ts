@@ -1,6 +1,6 @@
 // Finds the maps in a status that describe the present: the status itself, and those of its components.
-import { isJsonObject, type Json, type JsonObject } from '../values/json.ts';
-import type { KubeObject } from '../values/kube-object.ts';
+import type { KubeObject } from '../api/kube-object.ts';
+import { isJsonObject, type Json, type JsonObject } from '../util/json.ts';
 
 export interface StatusPart {
   /** Such as `parents[0]`. It is empty for the status itself. */

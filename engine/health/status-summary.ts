@@ -1,6 +1,6 @@
 // Shows a status in a reason: short, with no credentials, and without the times that change on each write.
-import { isJsonObject, type Json } from '../values/json.ts';
-import type { KubeObject } from '../values/kube-object.ts';
+import type { KubeObject } from '../api/kube-object.ts';
+import { isJsonObject, type Json } from '../util/json.ts';
 
 const LONGEST = 240;
 const LONGEST_VALUE = 60;

@@ -1,4 +1,4 @@
-import { counted } from '../values/counted.ts';
+import { counted } from '../util/counted.ts';
 /** How an object is doing. */
 export interface Verdict {
   state: 'healthy' | 'waiting' | 'failed';

@@ -1,6 +1,6 @@
+import type { Condition, InstanceStatus } from '../api/kplan-objects.ts';
 import { timestamp } from '../plan/pass.ts';
-import { compareText } from '../values/compare.ts';
-import type { Condition, InstanceStatus } from '../values/kplan-objects.ts';
+import { compareText } from '../util/compare.ts';
 
 export interface Readiness {
   /** `progressing` and `stalled` are kstatus's Reconciling and Stalled. */

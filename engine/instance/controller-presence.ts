@@ -1,9 +1,9 @@
 // How a CLI learns that a controller will execute an Instance's runs.
+import type { KubeObject, ObjectMeta } from '../api/kube-object.ts';
+import { Annotation, Label } from '../api/labels.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { isForbidden } from '../kube/errors.ts';
 import { isLive, LEASE, type LeaseOptions } from '../kube/lease.ts';
-import type { KubeObject, ObjectMeta } from '../values/kube-object.ts';
-import { Annotation, Label } from '../values/labels.ts';
 import { accountUser, DEFAULT_ACCOUNT } from './service-account.ts';
 
 export const CONTROLLER_NAMESPACE = 'kplan-system';

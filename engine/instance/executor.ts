@@ -1,8 +1,8 @@
+import type { InstanceName } from '../api/instance-name.ts';
+import type { Instance, PlanRun } from '../api/kplan-objects.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import type { ExecutorLease } from '../kube/lease.ts';
 import type { Package } from '../package/package.ts';
-import type { Instance, PlanRun } from '../values/kplan-objects.ts';
-import type { InstanceName } from './instance-name.ts';
 
 export interface InstanceListener {
   /** Undefined once it is gone. */

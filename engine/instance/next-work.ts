@@ -1,7 +1,7 @@
 // What an Instance needs next. Pure.
-import { hasNewSpec, type Instance, type PlanRun } from '../values/kplan-objects.ts';
-import { FINALIZER } from '../values/labels.ts';
-import { isForced } from './mark-for-uninstall.ts';
+import { hasNewSpec, type Instance, type PlanRun } from '../api/kplan-objects.ts';
+import { FINALIZER } from '../api/labels.ts';
+import { isForced } from './removal/mark-for-uninstall.ts';
 import { owedRunName, queueOf } from './runs.ts';
 
 export type Work =

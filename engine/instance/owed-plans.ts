@@ -1,7 +1,7 @@
 // Which plans a change calls for. Pure.
+import type { InstanceStatus } from '../api/kplan-objects.ts';
 import type { Package, Parameter } from '../package/package.ts';
-import { type JsonObject, sameJson } from '../values/json.ts';
-import type { InstanceStatus } from '../values/kplan-objects.ts';
+import { type JsonObject, sameJson } from '../util/json.ts';
 
 type Declarations = Pick<Package, 'operator' | 'parameters'>;
 

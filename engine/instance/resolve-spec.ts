@@ -1,22 +1,27 @@
 // Works out what an Instance's spec means. It only reads, so a preview can use it too.
+import type { Instance, Source } from '../api/kplan-objects.ts';
+import { Limits } from '../api/limits.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { sourceDigest } from '../objects/config-hash.ts';
 import { ownerOf } from '../objects/owner.ts';
 import { checkKubernetesVersion } from '../package/kubernetes-version.ts';
 import type { Package } from '../package/package.ts';
-import { assertStorable, checkRules, isSecretParameter, resolveParameters } from '../package/parameters.ts';
+import {
+  assertStorable,
+  checkRules,
+  isSecretParameter,
+  resolveParameters,
+} from '../package/parameters/parameters.ts';
+import { baseScope, secretValuesOf } from '../parameters/base-scope.ts';
+import type { FrozenValues } from '../parameters/frozen-values.ts';
+import { assertNotEmptied, generatedValues } from '../parameters/generated-values.ts';
+import type { Platform } from '../parameters/platform.ts';
+import { dereferenceChange } from '../parameters/value-from.ts';
 import { redactorOf } from '../run/redact.ts';
 import type { Scope } from '../template/scope.ts';
-import { InputError } from '../values/errors.ts';
-import { type JsonObject, sameJson } from '../values/json.ts';
-import type { Instance, Source } from '../values/kplan-objects.ts';
-import { Limits } from '../values/limits.ts';
-import { baseScope, secretValuesOf } from './base-scope.ts';
-import type { FrozenValues } from './frozen-values.ts';
-import { assertNotEmptied, generatedValues } from './generated-values.ts';
+import { InputError } from '../util/errors.ts';
+import { type JsonObject, sameJson } from '../util/json.ts';
 import { plansCalledFor, updatePlan } from './owed-plans.ts';
-import type { Platform } from './platform.ts';
-import { dereferenceChange } from './value-from.ts';
 
 export interface SpecToResolve {
   instance: Instance;

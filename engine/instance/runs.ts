@@ -1,22 +1,22 @@
 // PlanRun objects: their names, their order and their creation.
-import type { Cluster } from '../kube/cluster.ts';
-import { ApiError, isConflict, isNotFound } from '../kube/errors.ts';
-import type { ListQuery } from '../kube/view.ts';
-import { ownerReference } from '../objects/owner.ts';
-import { endRun } from '../plan/conclude.ts';
-import { compareText } from '../values/compare.ts';
-import { derivedName, labelValue } from '../values/derived-name.ts';
-import type { JsonObject } from '../values/json.ts';
+import { derivedName, labelValue } from '../api/derived-name.ts';
+import type { InstanceName } from '../api/instance-name.ts';
 import {
   type Instance,
   isFinished,
   type PlanRun,
   type PlanRunStatus,
   type State,
-} from '../values/kplan-objects.ts';
-import { type ObjectRef, refOf } from '../values/kube-object.ts';
-import { Annotation, API_VERSION, Label } from '../values/labels.ts';
-import type { InstanceName } from './instance-name.ts';
+} from '../api/kplan-objects.ts';
+import { type ObjectRef, refOf } from '../api/kube-object.ts';
+import { Annotation, API_VERSION, Label } from '../api/labels.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import { ApiError, isConflict, isNotFound } from '../kube/errors.ts';
+import type { ListQuery } from '../kube/view.ts';
+import { ownerReference } from '../objects/owner.ts';
+import { endRun } from '../plan/conclude.ts';
+import { compareText } from '../util/compare.ts';
+import type { JsonObject } from '../util/json.ts';
 import { missingMark } from './restore/restored-runs.ts';
 
 /** Why kplan created a run. Only runs with this label are ever trimmed. */

@@ -1,12 +1,12 @@
 // Checks a schedule against its package, so that a mistake shows long before the schedule is due.
+import type { Instance, Schedule } from '../api/kplan-objects.ts';
+import { Limits } from '../api/limits.ts';
 import { planOf } from '../package/offline-scope.ts';
 import type { Package } from '../package/package.ts';
-import { assertStorable, resolveParameters } from '../package/parameters.ts';
+import { assertStorable, resolveParameters } from '../package/parameters/parameters.ts';
+import { checkedSource } from '../parameters/value-from.ts';
 import { own } from '../template/data.ts';
-import { InputError } from '../values/errors.ts';
-import type { Instance, Schedule } from '../values/kplan-objects.ts';
-import { Limits } from '../values/limits.ts';
-import { checkedSource } from './value-from.ts';
+import { InputError } from '../util/errors.ts';
 
 /** Why its run would be refused, if it would. A value in a Secret or ConfigMap is read only when it is due. */
 function scheduleProblem({ plan, args = {} }: Schedule, pkg: Package): string | undefined {

@@ -1,9 +1,9 @@
 // The ServiceAccount that the controller acts as for an Instance.
+import type { Instance } from '../api/kplan-objects.ts';
+import type { KubeObject } from '../api/kube-object.ts';
+import { Label } from '../api/labels.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { ApiError, isConflict, isForbidden } from '../kube/errors.ts';
-import type { Instance } from '../values/kplan-objects.ts';
-import type { KubeObject } from '../values/kube-object.ts';
-import { Label } from '../values/labels.ts';
 
 export const DEFAULT_ACCOUNT = 'kplan';
 export const RBAC = 'rbac.authorization.k8s.io';

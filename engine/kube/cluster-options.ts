@@ -1,7 +1,7 @@
-import type { KubeObject } from '../values/kube-object.ts';
-import type { Fence } from './fence.ts';
-import type { RequestObserver } from './requester.ts';
-import type { WatchSeconds } from './watched-objects.ts';
+import type { KubeObject } from '../api/kube-object.ts';
+import type { Fence } from './http/fence.ts';
+import type { RequestObserver } from './http/requester.ts';
+import type { WatchSeconds } from './watch/watched-objects.ts';
 
 export interface ClusterOptions {
   signal?: AbortSignal;

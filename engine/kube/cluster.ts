@@ -1,17 +1,17 @@
-import { refOf, type KubeObject, type ObjectRef } from '../values/kube-object.ts';
-import { abortable, type Signals } from './abort.ts';
+import { refOf, type KubeObject, type ObjectRef } from '../api/kube-object.ts';
+import { abortable, type Signals } from '../util/abort.ts';
 import type { ClusterOptions, ConnectOptions, DeleteOptions, LogOptions } from './cluster-options.ts';
-import type { Connection } from './connection.ts';
+import type { Connection } from './config/connection.ts';
 import { Discovery } from './discovery.ts';
 import { isNotFound } from './errors.ts';
 import type { ExecOptions, ExecResult } from './exec.ts';
-import { Informers, type Informer } from './informer.ts';
+import { Requester, type ApiRequest, type Caller } from './http/requester.ts';
+import { Transport } from './http/transport.ts';
 import type { Resource } from './known-resources.ts';
-import { Requester, type ApiRequest, type Caller } from './requester.ts';
 import { Resources, type Target } from './resources.ts';
-import { Transport } from './transport.ts';
-import { queryKey, waitUntil, type Check } from './until.ts';
 import type { ListQuery, View } from './view.ts';
+import { Informers, type Informer } from './watch/informer.ts';
+import { queryKey, waitUntil, type Check } from './watch/until.ts';
 
 /** What all views of one connection share. */
 interface Shared {

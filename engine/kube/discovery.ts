@@ -1,8 +1,8 @@
 import type { V1APIResourceList } from '@kubernetes/client-node';
-import { abortable, type Signals } from './abort.ts';
+import { abortable, type Signals } from '../util/abort.ts';
 import { ApiError, isNotFound, UnservedKindError, type Action } from './errors.ts';
+import type { Requester } from './http/requester.ts';
 import { KNOWN_RESOURCES, type Resource } from './known-resources.ts';
-import type { Requester } from './requester.ts';
 
 /** Finds kinds' URLs. It asks about one API group at a time, so a broken group harms only its own users. */
 export class Discovery {

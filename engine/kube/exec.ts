@@ -1,8 +1,8 @@
 import { WebSocketHandler as Channels } from '@kubernetes/client-node/dist/web-socket-handler.js';
 import WebSocket from 'ws';
-import { abortable, onAbort, throwIfAborted } from './abort.ts';
+import { abortable, onAbort, throwIfAborted } from '../util/abort.ts';
 import { ApiError, LeaseLostError, type Action, type Status } from './errors.ts';
-import type { Caller, Requester } from './requester.ts';
+import type { Caller, Requester } from './http/requester.ts';
 
 export interface ExecOptions {
   container?: string;

@@ -1,4 +1,4 @@
-import { API_VERSION } from '../values/labels.ts';
+import { API_VERSION } from '../api/labels.ts';
 
 export interface Resource {
   plural: string;

@@ -1,13 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
-import { messageOf } from '../values/errors.ts';
-import { isOlder, refOf, type KubeObject, type ObjectRef } from '../values/kube-object.ts';
-import { Label } from '../values/labels.ts';
-import { abortable, pause } from './abort.ts';
+import { isOlder, refOf, type KubeObject, type ObjectRef } from '../api/kube-object.ts';
+import { Label } from '../api/labels.ts';
+import { abortable, pause } from '../util/abort.ts';
+import { messageOf } from '../util/errors.ts';
 import type { Cluster } from './cluster.ts';
 import { isConflict, isForbidden, isNotFound, LeaseLostError, UnreachableError } from './errors.ts';
-import type { Fence } from './fence.ts';
-import { MARGIN, SentWrites } from './sent-writes.ts';
+import type { Fence } from './http/fence.ts';
+import { MARGIN, SentWrites } from './http/sent-writes.ts';
 
 export { LeaseLostError };
 

@@ -1,9 +1,9 @@
-import type { KubeObject } from '../values/kube-object.ts';
+import type { KubeObject } from '../api/kube-object.ts';
 import { groupPath, segment, type Discovery } from './discovery.ts';
 import { ApiError, isNotFound, UnservedKindError, type Action } from './errors.ts';
-import type { ApiRequest, Caller, Requester } from './requester.ts';
+import type { ApiRequest, Caller, Requester } from './http/requester.ts';
 import type { ListQuery } from './view.ts';
-import type { Feed, Page } from './watched-objects.ts';
+import type { Feed, Page } from './watch/watched-objects.ts';
 
 /** An object, a part of one, or without a name a collection. */
 export interface Target {

@@ -1,4 +1,4 @@
-import type { KubeObject, ObjectRef } from '../values/kube-object.ts';
+import type { KubeObject, ObjectRef } from '../api/kube-object.ts';
 import type { Resource } from './known-resources.ts';
 
 /** Without a namespace, it covers all of them. */

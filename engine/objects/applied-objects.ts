@@ -1,9 +1,9 @@
 // The record of what a run has applied, which its final check goes through.
-import { InputError } from '../values/errors.ts';
-import { sameJson } from '../values/json.ts';
-import type { AppliedGroup, PlanRunStatus } from '../values/kplan-objects.ts';
-import { groupKind, type KubeObject, type ObjectRef, refOf } from '../values/kube-object.ts';
-import { Limits } from '../values/limits.ts';
+import type { AppliedGroup, PlanRunStatus } from '../api/kplan-objects.ts';
+import { groupKind, type KubeObject, type ObjectRef, refOf } from '../api/kube-object.ts';
+import { Limits } from '../api/limits.ts';
+import { InputError } from '../util/errors.ts';
+import { sameJson } from '../util/json.ts';
 import { replicasOf } from './autoscalers.ts';
 import { fingerprintOf, hasDrifted } from './fingerprint.ts';
 import { type Expected, expectedReplicas, removedFields, SOME } from './still-live/expected.ts';

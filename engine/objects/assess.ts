@@ -1,15 +1,15 @@
+import { groupKind, type KubeObject } from '../api/kube-object.ts';
 import type { Pod, StorageClass, VolumeClaim } from '../health/built-in-kinds.ts';
-import { isGrowing } from '../health/claim-growth.ts';
 import { describeDeletion } from '../health/deletion.ts';
-import { isOverdue } from '../health/deployment.ts';
 import { byName, claimNamesOf, type Evidence } from '../health/evidence.ts';
 import { isObserved } from '../health/generation.ts';
 import { hasBuiltInRule, judge, type JudgeOptions } from '../health/judge.ts';
-import { countsNoPods, type Budget } from '../health/pod-disruption-budget.ts';
+import { isGrowing } from '../health/kinds/claim-growth.ts';
+import { isOverdue } from '../health/kinds/deployment.ts';
+import { countsNoPods, type Budget } from '../health/kinds/pod-disruption-budget.ts';
 import { hasEnded } from '../health/pod-trouble.ts';
 import { because, type Verdict } from '../health/verdict.ts';
 import type { View } from '../kube/view.ts';
-import { groupKind, type KubeObject } from '../values/kube-object.ts';
 import { eventsOf, hasPods, ifReadable, podsOf, replicaSetsOf, withCauses } from './gather-evidence.ts';
 
 export interface AssessOptions extends JudgeOptions {

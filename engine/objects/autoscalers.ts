@@ -1,6 +1,6 @@
 // Finds out whether an autoscaler decides a workload's size.
+import type { KubeObject } from '../api/kube-object.ts';
 import type { View } from '../kube/view.ts';
-import type { KubeObject } from '../values/kube-object.ts';
 import { ifReadable } from './gather-evidence.ts';
 import { childOf, holds, managersOf, REPLICAS } from './managed-fields.ts';
 

@@ -1,10 +1,10 @@
 // Pods restart exactly when their configuration changes, because its hash is part of their template.
 import { createHmac } from 'node:crypto';
+import type { Source } from '../api/kplan-objects.ts';
+import { groupKind, type KubeObject, type ObjectRef } from '../api/kube-object.ts';
+import { Annotation } from '../api/labels.ts';
 import { podTemplateOf } from '../health/pod-template.ts';
-import { canonicalJson, sameJson } from '../values/json.ts';
-import type { Source } from '../values/kplan-objects.ts';
-import { groupKind, type KubeObject, type ObjectRef } from '../values/kube-object.ts';
-import { Annotation } from '../values/labels.ts';
+import { canonicalJson, sameJson } from '../util/json.ts';
 import { isJob } from './inventory.ts';
 import { type Owner, owns } from './owner.ts';
 

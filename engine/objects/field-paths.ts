@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, sameJson } from '../values/json.ts';
+import { isJsonObject, type Json, sameJson } from '../util/json.ts';
 import { childOf } from './managed-fields.ts';
 
 type Container = Record<string, unknown>;

@@ -1,11 +1,11 @@
 // Tells whether someone has changed what kplan applied, without rendering anything again.
 // Whoever changes or removes a field takes it out of kplan's managed fields, and whoever only adds one does not.
+import { shortHash } from '../api/derived-name.ts';
+import type { InstanceStatus } from '../api/kplan-objects.ts';
+import { groupKind, keyOf, type KubeObject } from '../api/kube-object.ts';
 import type { Package } from '../package/package.ts';
-import { memoize } from '../values/memo.ts';
-import { shortHash } from '../values/derived-name.ts';
-import { canonicalJson, isJsonObject, type Json } from '../values/json.ts';
-import type { InstanceStatus } from '../values/kplan-objects.ts';
-import { groupKind, keyOf, type KubeObject } from '../values/kube-object.ts';
+import { canonicalJson, isJsonObject, type Json } from '../util/json.ts';
+import { memoize } from '../util/memo.ts';
 import { segmentsOf } from './field-paths.ts';
 import { entriesOf } from './inventory.ts';
 import {

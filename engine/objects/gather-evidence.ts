@@ -1,10 +1,10 @@
+import { groupKind, type KubeObject } from '../api/kube-object.ts';
 import type { KubeEvent, Pod, VolumeClaim } from '../health/built-in-kinds.ts';
 import { claimNamesOf, isControlledBy, type Evidence } from '../health/evidence.ts';
 import { selectorText, type LabelSelector } from '../health/label-selector.ts';
 import { isUnscheduled } from '../health/pod-trouble.ts';
 import { ApiError } from '../kube/errors.ts';
 import type { ListQuery, View } from '../kube/view.ts';
-import { groupKind, type KubeObject } from '../values/kube-object.ts';
 import { withoutPodSecrets } from './pod-secrets.ts';
 
 const WITH_PODS = new Set([

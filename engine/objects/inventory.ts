@@ -1,6 +1,6 @@
-import { canonicalJson, sameJson } from '../values/json.ts';
-import type { InstanceStatus, InventoryGroup } from '../values/kplan-objects.ts';
-import { groupKind, keyOf, type KubeObject, type ObjectRef, refOf } from '../values/kube-object.ts';
+import type { InstanceStatus, InventoryGroup } from '../api/kplan-objects.ts';
+import { groupKind, keyOf, type KubeObject, type ObjectRef, refOf } from '../api/kube-object.ts';
+import { canonicalJson, sameJson } from '../util/json.ts';
 import { isKept } from './owner.ts';
 
 /** An object that is about to be written, and the template that yielded it. */

@@ -1,6 +1,6 @@
-import { derivedName } from '../values/derived-name.ts';
-import { isJsonObject } from '../values/json.ts';
-import type { KubeObject } from '../values/kube-object.ts';
+import { derivedName } from '../api/derived-name.ts';
+import type { KubeObject } from '../api/kube-object.ts';
+import { isJsonObject } from '../util/json.ts';
 
 /** The name that a rendered Job has in one execution of its task. */
 export function jobName({ metadata, spec }: KubeObject, execution: string): string {

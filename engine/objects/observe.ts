@@ -1,7 +1,7 @@
+import { type KubeObject, nameOf } from '../api/kube-object.ts';
 import type { Verdict } from '../health/verdict.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import type { View } from '../kube/view.ts';
-import { type KubeObject, nameOf } from '../values/kube-object.ts';
 import type { Written } from './applied-objects.ts';
 
 function isAtLeast(object: KubeObject | undefined, written: Written): object is KubeObject {

@@ -1,6 +1,6 @@
-import type { Instance } from '../values/kplan-objects.ts';
-import { groupKind, type KubeObject, type OwnerReference } from '../values/kube-object.ts';
-import { Annotation, API_VERSION, Label } from '../values/labels.ts';
+import type { Instance } from '../api/kplan-objects.ts';
+import { groupKind, type KubeObject, type OwnerReference } from '../api/kube-object.ts';
+import { Annotation, API_VERSION, Label } from '../api/labels.ts';
 
 /** The Instance, as the owner of objects. */
 export interface Owner {

@@ -1,7 +1,7 @@
+import { groupKind, type KubeObject, nameOf, type ObjectRef, refOf } from '../api/kube-object.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { UnservedKindError } from '../kube/errors.ts';
-import { groupKind, type KubeObject, nameOf, type ObjectRef, refOf } from '../values/kube-object.ts';
-import { mapBounded } from '../values/map-bounded.ts';
+import { mapBounded } from '../util/map-bounded.ts';
 import { explainDeletion } from './assess.ts';
 import { deleteObject } from './delete-object.ts';
 import { summarise } from './observe.ts';

@@ -1,9 +1,9 @@
 // Turns a rendered object into the one that is sent: its namespace, labels and owner reference.
+import { groupKind, type KubeObject, nameOf } from '../api/kube-object.ts';
 import { podTemplateOf } from '../health/pod-template.ts';
 import type { Cluster } from '../kube/cluster.ts';
-import { InputError } from '../values/errors.ts';
-import { isJsonObject } from '../values/json.ts';
-import { groupKind, type KubeObject, nameOf } from '../values/kube-object.ts';
+import { InputError } from '../util/errors.ts';
+import { isJsonObject } from '../util/json.ts';
 import { inheritedLabels, isKept, type Owner, ownerLabels, ownerReference } from './owner.ts';
 
 interface Labelled {

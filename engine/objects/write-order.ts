@@ -1,5 +1,5 @@
+import { groupKind, groupOf, type KubeObject } from '../api/kube-object.ts';
 import { podTemplateOf } from '../health/pod-template.ts';
-import { groupKind, groupOf, type KubeObject } from '../values/kube-object.ts';
 
 /** Other objects live in these, or are of a kind that these define. */
 export function isFoundation(object: KubeObject): boolean {

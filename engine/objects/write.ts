@@ -1,10 +1,11 @@
 // The one way in which runs and `diff` apply an object. The steps round server-side apply's traps are in applying/.
+import { type KubeObject, nameOf, refOf } from '../api/kube-object.ts';
+import { Label } from '../api/labels.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { isConflict } from '../kube/errors.ts';
-import { InputError } from '../values/errors.ts';
-import { isJsonObject } from '../values/json.ts';
-import { type KubeObject, nameOf, refOf } from '../values/kube-object.ts';
-import { Label } from '../values/labels.ts';
+import { NotYetError } from '../kube/retry.ts';
+import { InputError } from '../util/errors.ts';
+import { isJsonObject } from '../util/json.ts';
 import { managersInNewVersion } from './applying/api-version.ts';
 import { applyGivenFields, isControlledByOther, isPartOfPod } from './applying/controlled.ts';
 import { dropPlaceholders, leaveFilledIn, withRequiredPlaceholders } from './applying/filled-in.ts';
@@ -20,7 +21,6 @@ import { explainDeletion } from './assess.ts';
 import { preserveField } from './field-paths.ts';
 import type { Manager } from './managed-fields.ts';
 import { otherOwnerOf, type Owner, owns } from './owner.ts';
-import { NotYetError } from './retry.ts';
 
 export interface WriteOptions {
   owner: Owner;

@@ -1,14 +1,21 @@
 import type { Path } from '../template/data.ts';
 import { compilePattern } from '../template/pattern.ts';
-import { didYouMeanOneOf } from '../template/suggest.ts';
-import type { YamlDocument } from '../template/yaml-read.ts';
-import { InputError } from '../values/errors.ts';
-import type { Json } from '../values/json.ts';
-import { amountOf, BOUNDS, isValueType } from './constraints.ts';
+import type { YamlDocument } from '../template/yaml/read.ts';
+import { InputError } from '../util/errors.ts';
+import type { Json } from '../util/json.ts';
+import { didYouMeanOneOf } from '../util/suggest.ts';
 import type { Findings } from './findings.ts';
 import type { Parameter, ValueSchema } from './package.ts';
-import { checkValue, coerce, describeDoubt, readWritten, schemaOf, takesText } from './parameter-value.ts';
-import { readByType, type Doubt } from './spelling.ts';
+import { amountOf, BOUNDS, isValueType } from './parameters/constraints.ts';
+import {
+  checkValue,
+  coerce,
+  describeDoubt,
+  readWritten,
+  schemaOf,
+  takesText,
+} from './parameters/parameter-value.ts';
+import { readByType, type Doubt } from './parameters/spelling.ts';
 
 export interface DeclarationList {
   declarations: Parameter[];

@@ -1,9 +1,9 @@
 // What the schema cannot say of tasks and plans.
+import { Limits } from '../api/limits.ts';
+import { parseQuantity } from '../api/quantity.ts';
 import type { Path } from '../template/data.ts';
-import { didYouMean } from '../template/suggest.ts';
-import { parseDuration } from '../values/duration.ts';
-import { Limits } from '../values/limits.ts';
-import { parseQuantity } from '../values/quantity.ts';
+import { parseDuration } from '../util/duration.ts';
+import { didYouMean } from '../util/suggest.ts';
 import type { Definition } from './definition.ts';
 import type { Findings } from './findings.ts';
 import { allSteps, stepsOfPlan } from './outline.ts';

@@ -1,15 +1,15 @@
 import type { ValidateFunction } from 'ajv';
 import validateOperator from '../../schemas/generated/operator-validator.cjs';
-import validateParams from '../../schemas/generated/params-validator.cjs';
 import type { ParamsFile } from '../../schemas/generated/params.ts';
+import validateParams from '../../schemas/generated/params-validator.cjs';
 import { valueAt } from '../template/data.ts';
 import { SourceError, type Source } from '../template/source.ts';
-import { readYamlDocuments, type YamlDocument } from '../template/yaml-read.ts';
-import { InputError } from '../values/errors.ts';
-import { isJsonObject } from '../values/json.ts';
+import { readYamlDocuments, type YamlDocument } from '../template/yaml/read.ts';
+import { InputError } from '../util/errors.ts';
+import { isJsonObject } from '../util/json.ts';
 import type { Findings } from './findings.ts';
-import { findYamlFile } from './package-files.ts';
 import type { OperatorFile, PackageFiles, Parameter, Rule } from './package.ts';
+import { findYamlFile } from './package-files.ts';
 import { checkSchema } from './schema-check.ts';
 
 /** operator.yaml and params.yaml, with the places of their parts. */

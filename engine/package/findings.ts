@@ -1,5 +1,5 @@
 import { positionOf, type Place, type SourceError } from '../template/source.ts';
-import { InputError } from '../values/errors.ts';
+import { InputError } from '../util/errors.ts';
 
 export type Severity = 'error' | 'warning';
 

@@ -1,4 +1,4 @@
-import { InputError } from '../values/errors.ts';
+import { InputError } from '../util/errors.ts';
 import type { Package } from './package.ts';
 
 /** Refuses a cluster outside the package's `kubernetesVersion`. */

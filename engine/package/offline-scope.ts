@@ -1,12 +1,12 @@
 // The values to predict a plan with when there is no Instance: for render, verify, doctor and package tests.
-import { compileCel } from '../template/cel-program.ts';
+import { defaultInstanceName } from '../api/derived-name.ts';
+import type { KubeObject } from '../api/kube-object.ts';
+import { compileCel } from '../template/cel/program.ts';
 import { own, valueAt } from '../template/data.ts';
 import { isPlaceholder, placeholder, secretPlaceholder, type Scope } from '../template/scope.ts';
-import { didYouMeanOneOf } from '../template/suggest.ts';
-import { defaultInstanceName } from '../values/derived-name.ts';
-import { InputError } from '../values/errors.ts';
-import type { Json, JsonObject } from '../values/json.ts';
-import type { KubeObject } from '../values/kube-object.ts';
+import { InputError } from '../util/errors.ts';
+import type { Json, JsonObject } from '../util/json.ts';
+import { didYouMeanOneOf } from '../util/suggest.ts';
 import type { ApplyTask, Package, Parameter, Plan } from './package.ts';
 import {
   checkRules,
@@ -15,7 +15,7 @@ import {
   isValueFrom,
   resolveParameters,
   secretNamesOf,
-} from './parameters.ts';
+} from './parameters/parameters.ts';
 import { dependsOnRun } from './prediction/conditions.ts';
 import { predictObjects } from './prediction/rendering.ts';
 import { predictTasks, withUnknown } from './prediction/tasks.ts';

@@ -1,10 +1,10 @@
 // Which files make a package, and in what form, wherever they come from.
 import { createHash } from 'node:crypto';
+import { Limits } from '../api/limits.ts';
 import { plainText } from '../template/source.ts';
-import { decodeText } from '../values/decode-text.ts';
-import { InputError } from '../values/errors.ts';
-import { canonicalJson } from '../values/json.ts';
-import { Limits } from '../values/limits.ts';
+import { decodeText } from '../util/decode-text.ts';
+import { InputError } from '../util/errors.ts';
+import { canonicalJson } from '../util/json.ts';
 import type { PackageFiles } from './package.ts';
 
 const EMBEDDED = /^(embedded\/[\da-f]{12}\/)+/;

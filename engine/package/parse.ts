@@ -1,14 +1,14 @@
+import { Limits } from '../api/limits.ts';
 import { Templates } from '../template/templates.ts';
-import { InputError } from '../values/errors.ts';
-import { isJsonObject } from '../values/json.ts';
-import { Limits } from '../values/limits.ts';
+import { InputError } from '../util/errors.ts';
+import { isJsonObject } from '../util/json.ts';
 import { checkDeclarations, type DeclarationList } from './check-declarations.ts';
 import { checkPlans } from './check-plans.ts';
 import { readDefinition, type Definition } from './definition.ts';
 import { Findings } from './findings.ts';
-import { valuesAsSpelt } from './given-values.ts';
-import { checkFilesSize, digestOf, embeddedFiles } from './package-files.ts';
 import type { Package, PackageFiles } from './package.ts';
+import { checkFilesSize, digestOf, embeddedFiles } from './package-files.ts';
+import { valuesAsSpelt } from './parameters/given-values.ts';
 
 export interface ParsedPackage {
   pkg: Package;

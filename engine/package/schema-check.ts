@@ -1,9 +1,9 @@
 import type { ErrorObject, ValidateFunction } from 'ajv';
 import { formatPath, setOwn, typeName, valueAt, type Path } from '../template/data.ts';
 import { excerpt, type Place } from '../template/source.ts';
-import { closest, didYouMeanOneOf } from '../template/suggest.ts';
-import type { YamlDocument } from '../template/yaml-read.ts';
-import { isJsonObject, type Json } from '../values/json.ts';
+import type { YamlDocument } from '../template/yaml/read.ts';
+import { isJsonObject, type Json } from '../util/json.ts';
+import { closest, didYouMeanOneOf } from '../util/suggest.ts';
 import type { Findings } from './findings.ts';
 
 interface Schema {

@@ -1,6 +1,6 @@
 // Which parts of a task's spec are CEL, which are templates, and which are neither.
 import type { Path } from '../template/data.ts';
-import { isJsonObject, type Json } from '../values/json.ts';
+import { isJsonObject, type Json } from '../util/json.ts';
 import type { Task } from './package.ts';
 
 export interface SpecText {

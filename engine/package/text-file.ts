@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
-import { decodeText } from '../values/decode-text.ts';
-import { InputError, messageOf } from '../values/errors.ts';
-import { Limits } from '../values/limits.ts';
+import { Limits } from '../api/limits.ts';
+import { decodeText } from '../util/decode-text.ts';
+import { InputError, messageOf } from '../util/errors.ts';
 
 const REASONS: Record<string, string> = {
   ENOENT: 'there is no such file',

@@ -1,14 +1,14 @@
 // What phases and steps share: when, forEach and atomic.
-import type { Step } from '../package/package.ts';
-import { InputError } from '../values/errors.ts';
 import {
   isFinished,
   type Loop,
   type PhaseStatus,
   type State,
   type StepStatus,
-} from '../values/kplan-objects.ts';
-import { Limits } from '../values/limits.ts';
+} from '../api/kplan-objects.ts';
+import { Limits } from '../api/limits.ts';
+import type { Step } from '../package/package.ts';
+import { InputError } from '../util/errors.ts';
 import { type Frame, visibleOutputs } from './frame.ts';
 import { begin, end, type Halt, noteFailure, type Pass } from './pass.ts';
 

@@ -1,5 +1,5 @@
+import type { PhaseStatus } from '../api/kplan-objects.ts';
 import type { Phase } from '../package/package.ts';
-import type { PhaseStatus } from '../values/kplan-objects.ts';
 import { advanceBlock, type Ending } from './advance-block.ts';
 import { advanceStep, isDoomed, type PlacedStep } from './advance-step.ts';
 import { type Frame, TOP_FRAME } from './frame.ts';

@@ -1,6 +1,6 @@
+import type { StepStatus, TaskStatus } from '../api/kplan-objects.ts';
 import type { Step } from '../package/package.ts';
-import { formatDuration } from '../values/duration.ts';
-import type { StepStatus, TaskStatus } from '../values/kplan-objects.ts';
+import { formatDuration } from '../util/duration.ts';
 import { advanceBlock, type Ending } from './advance-block.ts';
 import { type Frame, positionsOf } from './frame.ts';
 import { resetAttempts, resetTasks, stepTimeout } from './initial-status.ts';

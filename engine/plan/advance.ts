@@ -1,7 +1,7 @@
 // The plan state machine. It does no I/O and reads no clock; it edits the status that it is given.
+import { type FinalCheckStatus, isFinished, type PlanRunStatus } from '../api/kplan-objects.ts';
 import type { Plan } from '../package/package.ts';
-import { formatDuration } from '../values/duration.ts';
-import { type FinalCheckStatus, isFinished, type PlanRunStatus } from '../values/kplan-objects.ts';
+import { formatDuration } from '../util/duration.ts';
 import { advancePhase, paired } from './advance-phase.ts';
 import { advanceStep } from './advance-step.ts';
 import { conclude } from './conclude.ts';

@@ -1,4 +1,4 @@
-import type { Condition, PlanRunStatus, State, StepStatus } from '../values/kplan-objects.ts';
+import type { Condition, PlanRunStatus, State, StepStatus } from '../api/kplan-objects.ts';
 import { end, isRunning, timestamp } from './pass.ts';
 
 export function allSteps(status: PlanRunStatus): StepStatus[] {

@@ -1,9 +1,9 @@
 // What the world outside tells the state machine. Call advance() after each.
+import type { PlanRunStatus, Stop } from '../api/kplan-objects.ts';
 import type { Plan } from '../package/package.ts';
-import type { JsonObject } from '../values/json.ts';
-import type { PlanRunStatus, Stop } from '../values/kplan-objects.ts';
-import { paired } from './advance-phase.ts';
+import type { JsonObject } from '../util/json.ts';
 import { finallyHasBegun, startedCheck } from './advance.ts';
+import { paired } from './advance-phase.ts';
 import { planTimeout, stepTimeout } from './initial-status.ts';
 import { type ActiveTask, end, isRunning, noteFailure, timestamp } from './pass.ts';
 

@@ -1,5 +1,5 @@
-import type { Json, JsonObject } from '../values/json.ts';
-import type { Loop, PlanRunStatus, StepStatus } from '../values/kplan-objects.ts';
+import type { Loop, PlanRunStatus, StepStatus } from '../api/kplan-objects.ts';
+import type { Json, JsonObject } from '../util/json.ts';
 
 /** Where in the plan an expression is evaluated or a task runs. */
 export interface Frame {

@@ -1,6 +1,6 @@
+import type { PlanRunStatus, StepStatus } from '../api/kplan-objects.ts';
 import type { OperatorFile, Plan, Step } from '../package/package.ts';
-import { parseDuration } from '../values/duration.ts';
-import type { PlanRunStatus, StepStatus } from '../values/kplan-objects.ts';
+import { parseDuration } from '../util/duration.ts';
 import { timestamp } from './pass.ts';
 
 const DEFAULT_STEP_TIMEOUT = 15 * 60_000;

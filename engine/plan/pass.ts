@@ -1,11 +1,11 @@
-import type { Json } from '../values/json.ts';
 import {
   isActive,
   type PlanRunStatus,
   type State,
   type StepStatus,
   type TaskStatus,
-} from '../values/kplan-objects.ts';
+} from '../api/kplan-objects.ts';
+import type { Json } from '../util/json.ts';
 import type { Frame } from './frame.ts';
 
 /** Evaluates `when` and `forEach`. What it throws fails the phase or step. */

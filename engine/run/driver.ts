@@ -1,20 +1,20 @@
-import { abortable, onAbort } from '../kube/abort.ts';
-import type { Plan } from '../package/package.ts';
-import { advance, type Next } from '../plan/advance.ts';
-import { endRun } from '../plan/conclude.ts';
-import { checkEnded, stopRequested } from '../plan/events.ts';
-import { TOP_FRAME } from '../plan/frame.ts';
-import type { ActiveTask } from '../plan/pass.ts';
-import { LONGEST_TIMER } from '../values/duration.ts';
-import { scopeForMessage } from '../tasks/task.ts';
 import {
   type FinalCheckStatus,
   isFinished,
   type PlanRun,
   type PlanRunStatus,
   type Stop,
-} from '../values/kplan-objects.ts';
-import { Limits } from '../values/limits.ts';
+} from '../api/kplan-objects.ts';
+import { Limits } from '../api/limits.ts';
+import type { Plan } from '../package/package.ts';
+import { advance, type Next } from '../plan/advance.ts';
+import { endRun } from '../plan/conclude.ts';
+import { checkEnded, stopRequested } from '../plan/events.ts';
+import { TOP_FRAME } from '../plan/frame.ts';
+import type { ActiveTask } from '../plan/pass.ts';
+import { scopeForMessage } from '../tasks/task.ts';
+import { abortable, onAbort } from '../util/abort.ts';
+import { LONGEST_TIMER } from '../util/duration.ts';
 import { evaluatorOf } from './evaluator.ts';
 import { failureText, TaskExecution } from './execute-task.ts';
 import { runFinalCheck } from './final-check.ts';

@@ -1,11 +1,11 @@
+import type { PlanRunStatus } from '../api/kplan-objects.ts';
 import type { Frame } from '../plan/frame.ts';
 import type { Evaluator } from '../plan/pass.ts';
-import { compileCel } from '../template/cel-program.ts';
-import { evaluateCondition, evaluateList, readsSecret } from '../template/cel.ts';
+import { evaluateCondition, evaluateList, readsSecret } from '../template/cel/evaluate.ts';
+import { compileCel } from '../template/cel/program.ts';
 import type { Scope } from '../template/scope.ts';
-import { InputError, messageOf } from '../values/errors.ts';
-import { sameJson } from '../values/json.ts';
-import type { PlanRunStatus } from '../values/kplan-objects.ts';
+import { InputError, messageOf } from '../util/errors.ts';
+import { sameJson } from '../util/json.ts';
 import { redactJson, safeMessage } from './redact.ts';
 import { type RunHost, trueScopeAt } from './run-host.ts';
 

@@ -1,17 +1,19 @@
 // The last half of the proof: all that the run applied is still live and is healthy at once, by the server's own word.
+import type { FinalCheckStatus } from '../api/kplan-objects.ts';
+import { keyOf, type KubeObject, nameOf } from '../api/kube-object.ts';
 import { failed, healthy, type Verdict } from '../health/verdict.ts';
+import { retrying } from '../kube/retry.ts';
 import type { View } from '../kube/view.ts';
 import { type Applied, AppliedObjects } from '../objects/applied-objects.ts';
 import { assess, type AssessOptions } from '../objects/assess.ts';
 import { currentOf, GONE, readByKind, reasonAbout, summarise } from '../objects/observe.ts';
 import { ownedSelector } from '../objects/owner.ts';
-import { retrying } from '../objects/retry.ts';
 import { interferenceWith } from '../objects/still-live/expected.ts';
 import { judgeOutdatedPods } from '../objects/still-live/outdated-pods.ts';
 import { TOP_FRAME } from '../plan/frame.ts';
 import { timestamp } from '../plan/pass.ts';
-import { healthOptions } from '../tasks/await-health.ts';
-import { isBudget } from '../tasks/budget-timing.ts';
+import { healthOptions } from '../tasks/apply/await-health.ts';
+import { isBudget } from '../tasks/apply/budget-timing.ts';
 import {
   appliesConfig,
   type Known,
@@ -20,10 +22,8 @@ import {
   refreshConfigHash,
   type RefreshContext,
   runsPods,
-} from '../tasks/refresh-config.ts';
+} from '../tasks/apply/refresh-config.ts';
 import { TaskFailure } from '../tasks/task.ts';
-import type { FinalCheckStatus } from '../values/kplan-objects.ts';
-import { keyOf, type KubeObject, nameOf } from '../values/kube-object.ts';
 import { trueScopeAt } from './run-host.ts';
 import { report, type RunEnvironment, warn } from './task-context.ts';
 

@@ -1,7 +1,7 @@
 // Makes a message fit for a run's status.
-import type { Redact } from '../values/redact.ts';
+import type { Redact } from '../util/redact.ts';
 
-export { type Redact, redactJson, redactorOf } from '../values/redact.ts';
+export { type Redact, redactJson, redactorOf } from '../util/redact.ts';
 
 const LONGEST_MESSAGE = 2000;
 

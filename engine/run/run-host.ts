@@ -1,11 +1,11 @@
+import type { PlanRun, PlanRunStatus } from '../api/kplan-objects.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import type { Owner } from '../objects/owner.ts';
 import type { Package } from '../package/package.ts';
 import { type Frame, itemOf, visibleOutputs } from '../plan/frame.ts';
 import type { InstanceServices } from '../tasks/run-services.ts';
 import type { Scope } from '../template/scope.ts';
-import type { PlanRun, PlanRunStatus } from '../values/kplan-objects.ts';
-import type { Redact } from '../values/redact.ts';
+import type { Redact } from '../util/redact.ts';
 import type { RunSecrets } from './run-secrets.ts';
 
 /** What a run needs from the executor that holds its Instance's claim. */

@@ -1,6 +1,6 @@
+import type { PlanRun, PlanRunStatus } from '../api/kplan-objects.ts';
 import type { Cluster } from '../kube/cluster.ts';
-import type { PlanRun, PlanRunStatus } from '../values/kplan-objects.ts';
-import { StoredStatus } from './stored-status.ts';
+import { StoredStatus } from '../kube/stored-status.ts';
 
 // Changes that come within this time share one write. A server that answers slowly is asked less often.
 const COALESCE = { least: 150, most: 2000, perWriteTime: 20 };

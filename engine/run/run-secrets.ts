@@ -1,10 +1,10 @@
 // The secret values of one run. A status shows outputs and forEach items masked, and later tasks need them as they
 // were, so each masked text stands for one true value, which is kept in a Secret.
+import { isOrdinaryValue } from '../api/secret-entries.ts';
 import type { Scope } from '../template/scope.ts';
-import { InputError } from '../values/errors.ts';
-import { isJsonObject, type Json, type JsonObject } from '../values/json.ts';
-import { hasMask, lastMaskNumber, mapText, numberMask, type Redact, Redactor } from '../values/redact.ts';
-import { isOrdinaryValue } from '../values/secret-entries.ts';
+import { InputError } from '../util/errors.ts';
+import { isJsonObject, type Json, type JsonObject } from '../util/json.ts';
+import { hasMask, lastMaskNumber, mapText, numberMask, type Redact, Redactor } from '../util/redact.ts';
 
 export type MaskedValue = {
   value: string | number;

@@ -1,6 +1,6 @@
+import type { PlanRunStatus } from '../api/kplan-objects.ts';
+import { Limits } from '../api/limits.ts';
 import { allSteps } from '../plan/conclude.ts';
-import type { PlanRunStatus } from '../values/kplan-objects.ts';
-import { Limits } from '../values/limits.ts';
 
 // Leaves room for the last messages and conditions.
 export const BUDGET = Limits.runStatusBytes - 16 * 1024;

@@ -1,9 +1,9 @@
 // Keeps the marks of unfinished commands as annotations of the Instance. There they outlast the run and a restore,
 // and a person can remove one that kplan cannot check.
+import { derivedName, shortHash } from '../api/derived-name.ts';
+import { API_VERSION } from '../api/labels.ts';
 import { type CommandMark, isCommandMark, type UnfinishedCommands } from '../tasks/commands/marks.ts';
-import { derivedName, shortHash } from '../values/derived-name.ts';
-import type { Json } from '../values/json.ts';
-import { API_VERSION } from '../values/labels.ts';
+import type { Json } from '../util/json.ts';
 import type { RunHost } from './run-host.ts';
 
 const PREFIX = 'unfinished.kplan.dev/';

@@ -1,15 +1,15 @@
 import type { Task } from '../package/package.ts';
-import { apply } from './apply.ts';
-import { approve } from './approve.ts';
-import { assert } from './assert.ts';
-import { deleteTask } from './delete.ts';
-import { exec } from './exec.ts';
-import { expandVolumes } from './expand-volumes.ts';
-import { operator } from './operator.ts';
-import { roll } from './roll.ts';
-import { scale } from './scale.ts';
+import { apply } from './apply/run.ts';
+import { approve } from './approve/run.ts';
+import { assert } from './assert/run.ts';
+import { deleteTask } from './delete/run.ts';
+import { exec } from './exec/run.ts';
+import { expandVolumes } from './expand-volumes/run.ts';
+import { operator } from './operator/run.ts';
+import { roll } from './roll/run.ts';
+import { scale } from './scale/run.ts';
 import type { TaskKind } from './task.ts';
-import { wait } from './wait.ts';
+import { wait } from './wait/run.ts';
 
 const KINDS: { [Kind in Task['kind']]: TaskKind<Extract<Task, { kind: Kind }>> } = {
   Apply: apply,

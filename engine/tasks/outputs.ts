@@ -1,5 +1,5 @@
-import { isJsonObject, type Json, type JsonObject } from '../values/json.ts';
-import { Limits } from '../values/limits.ts';
+import { Limits } from '../api/limits.ts';
+import { isJsonObject, type Json, type JsonObject } from '../util/json.ts';
 import { TaskFailure } from './task.ts';
 
 const ASSIGNMENT = /^([A-Za-z_][\w.-]*)=(.*)$/s;

@@ -1,7 +1,7 @@
+import { nameOf, type KubeObject, type ObjectRef } from '../api/kube-object.ts';
 import type { StatefulSet } from '../health/built-in-kinds.ts';
 import type { View } from '../kube/view.ts';
 import { otherOwnerOf, owns } from '../objects/owner.ts';
-import { nameOf, type KubeObject, type ObjectRef } from '../values/kube-object.ts';
 import { TaskFailure, type TaskContext } from './task.ts';
 
 function statefulSetRef(name: string, { owner }: TaskContext): ObjectRef {

@@ -1,10 +1,10 @@
+import type { JobRecord, Source } from '../api/kplan-objects.ts';
+import type { KubeObject, ObjectRef } from '../api/kube-object.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import type { AppliedObjects } from '../objects/applied-objects.ts';
 import type { Inventory } from '../objects/inventory.ts';
 import type { Package, Task } from '../package/package.ts';
-import type { JsonObject } from '../values/json.ts';
-import type { JobRecord, Source } from '../values/kplan-objects.ts';
-import type { KubeObject, ObjectRef } from '../values/kube-object.ts';
+import type { JsonObject } from '../util/json.ts';
 import type { TaskContext } from './task.ts';
 
 /** What the run and its Instance offer to one execution of a task. */

@@ -3,7 +3,7 @@ import type { Cluster } from '../kube/cluster.ts';
 import type { Owner } from '../objects/owner.ts';
 import type { Package } from '../package/package.ts';
 import type { Scope } from '../template/scope.ts';
-import type { JsonObject } from '../values/json.ts';
+import type { JsonObject } from '../util/json.ts';
 import type { UnfinishedCommands } from './commands/marks.ts';
 import type { RunServices } from './run-services.ts';
 

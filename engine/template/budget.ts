@@ -1,4 +1,4 @@
-import { Limits } from '../values/limits.ts';
+import { Limits } from '../api/limits.ts';
 import { SourceError, type Place } from './source.ts';
 
 export class OverBudgetError extends SourceError {}

@@ -1,5 +1,5 @@
-import { InputError } from '../values/errors.ts';
-import { isJsonObject, type Json, type JsonObject } from '../values/json.ts';
+import { InputError } from '../util/errors.ts';
+import { isJsonObject, type Json, type JsonObject } from '../util/json.ts';
 
 export type Path = readonly (string | number)[];
 

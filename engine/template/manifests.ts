@@ -1,12 +1,12 @@
 import type { Node } from 'yaml';
-import { isJsonObject, type Json, type JsonObject } from '../values/json.ts';
-import type { KubeObject } from '../values/kube-object.ts';
+import type { KubeObject } from '../api/kube-object.ts';
+import { isJsonObject, type Json, type JsonObject } from '../util/json.ts';
 import { formatPath, typeName, valueAt, type Path } from './data.ts';
-import { hasToken, type Expansion } from './expansion.ts';
+import { hasToken, type Expansion } from './handlebars/expansion.ts';
 import { mergeRepeatedEntries } from './repeated-entries.ts';
 import { MalformedError, SourceError, type Place } from './source.ts';
-import { YamlConverter } from './yaml-convert.ts';
-import { entryAt, offsetOf, type Locate, type ParsedYaml } from './yaml-parse.ts';
+import { YamlConverter } from './yaml/convert.ts';
+import { entryAt, offsetOf, type Locate, type ParsedYaml } from './yaml/parse.ts';
 
 export class SecretLeakError extends SourceError {}
 

@@ -1,7 +1,7 @@
-import { InputError, messageOf } from '../values/errors.ts';
-import { Limits } from '../values/limits.ts';
+import { Limits } from '../api/limits.ts';
+import { InputError, messageOf } from '../util/errors.ts';
+import { memoize } from '../util/memo.ts';
 import { re2Library } from './libraries.ts';
-import { memoize } from '../values/memo.ts';
 import { excerpt } from './source.ts';
 
 export interface Pattern {

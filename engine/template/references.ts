@@ -1,6 +1,6 @@
+import { didYouMean, didYouMeanOneOf } from '../util/suggest.ts';
 import { FIXED_FIELDS, type ScopeName } from './scope.ts';
 import { SourceError, type Place } from './source.ts';
-import { didYouMean, didYouMeanOneOf } from './suggest.ts';
 
 /** A place where a template or a CEL expression reads the scope. */
 export interface Reference {

@@ -1,7 +1,7 @@
 // Finds the entries that a list repeats. `kubectl apply` accepts them, but server-side apply refuses them.
-import { isJsonObject, sameJson, type Json, type JsonObject } from '../values/json.ts';
-import { groupKind, type KubeObject } from '../values/kube-object.ts';
-import { podTemplatePath } from '../values/pod-template-path.ts';
+import { groupKind, type KubeObject } from '../api/kube-object.ts';
+import { podTemplatePath } from '../api/pod-template-path.ts';
+import { isJsonObject, sameJson, type Json, type JsonObject } from '../util/json.ts';
 import { childOf, valueAt, type Path } from './data.ts';
 
 /** A list whose entries the API server tells apart by a key. */

@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from '../values/json.ts';
+import type { Json, JsonObject } from '../util/json.ts';
 
 /** What templates and CEL expressions can read. */
 export interface Scope {

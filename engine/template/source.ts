@@ -1,4 +1,4 @@
-import { InputError } from '../values/errors.ts';
+import { InputError } from '../util/errors.ts';
 
 /** A file's text, or with no name a string from a task's spec. */
 export interface Source {

@@ -1,19 +1,19 @@
-import { InputError } from '../values/errors.ts';
-import { isJsonObject, type Json, type JsonObject } from '../values/json.ts';
-import type { KubeObject } from '../values/kube-object.ts';
+import type { KubeObject } from '../api/kube-object.ts';
+import { InputError } from '../util/errors.ts';
+import { isJsonObject, type Json, type JsonObject } from '../util/json.ts';
+import { memoize } from '../util/memo.ts';
+import { didYouMean } from '../util/suggest.ts';
 import { setOwn } from './data.ts';
-import { expand, type Library, type Probe } from './expand.ts';
-import type { Expansion } from './expansion.ts';
+import { expand, type Library, type Probe } from './handlebars/expand.ts';
+import type { Expansion } from './handlebars/expansion.ts';
+import { parseTemplate } from './handlebars/parse-template.ts';
+import { emptySurvey, noSuchFile, survey, type Survey, type Surroundings } from './handlebars/survey.ts';
+import type { TemplateNode } from './handlebars/tree.ts';
 import { SecretLeakError, toManifests, type Manifest } from './manifests.ts';
-import { memoize } from '../values/memo.ts';
-import { parseTemplate } from './parse-template.ts';
 import { UndeclaredError, type Declared } from './references.ts';
 import type { Scope } from './scope.ts';
 import { MalformedError, plainText, SourceError, type Place, type Source } from './source.ts';
-import { didYouMean } from './suggest.ts';
-import { emptySurvey, noSuchFile, survey, type Survey, type Surroundings } from './survey.ts';
-import type { TemplateNode } from './tree.ts';
-import { parseYaml, type ParsedYaml } from './yaml-parse.ts';
+import { parseYaml, type ParsedYaml } from './yaml/parse.ts';
 
 interface Compiled {
   source: Source;

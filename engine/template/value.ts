@@ -1,4 +1,4 @@
-import type { Json } from '../values/json.ts';
+import type { Json } from '../util/json.ts';
 import { childOf, own } from './data.ts';
 import { secretNames, type Scope, type ScopeName } from './scope.ts';
 

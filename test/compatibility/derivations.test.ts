@@ -2,11 +2,11 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { shortHash } from '../../engine/api/derived-name.ts';
 import { owedRunName } from '../../engine/instance/runs.ts';
 import { addConfigHash } from '../../engine/objects/config-hash.ts';
 import { jobName } from '../../engine/objects/job-name.ts';
 import { ownerOf } from '../../engine/objects/owner.ts';
-import { shortHash } from '../../engine/values/derived-name.ts';
 
 const fixtures = join(import.meta.dirname, 'fixtures');
 

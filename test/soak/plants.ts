@@ -6,12 +6,12 @@ import { root } from '../../scripts/bundle.ts';
 
 export const plants = {
   'false-complete': {
-    file: 'engine/tasks/job.ts',
+    file: 'engine/tasks/jobs/job.ts',
     line: "const succeeded = verdict.state === 'healthy';",
     bug: "const succeeded = verdict.state !== 'waiting';",
   },
   'second-job': {
-    file: 'engine/tasks/job.ts',
+    file: 'engine/tasks/jobs/job.ts',
     line: 'jobName(job, run.executionId)',
     bug: 'jobName(job, run.executionId + process.pid)',
   },
@@ -26,12 +26,12 @@ export const plants = {
     bug: 'new Set(plans)',
   },
   'foreign-object': {
-    file: 'engine/tasks/delete.ts',
+    file: 'engine/tasks/delete/run.ts',
     line: "owns(owner, live) ? 'deleted' : 'foreign'",
     bug: "'deleted'",
   },
   'wanted-object': {
-    file: 'engine/tasks/delete.ts',
+    file: 'engine/tasks/delete/run.ts',
     line: 'isJob(ref) || !isWanted(ref)',
     bug: 'true',
   },

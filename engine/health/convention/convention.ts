@@ -1,6 +1,6 @@
 // The verdict on a kind with no rule, by the conventions that most controllers follow.
-import { isJsonObject } from '../../values/json.ts';
-import type { KubeObject } from '../../values/kube-object.ts';
+import type { KubeObject } from '../../api/kube-object.ts';
+import { isJsonObject } from '../../util/json.ts';
 import { isBehind } from '../freshness.ts';
 import { UNOBSERVED } from '../generation.ts';
 import { hasStatus, statusPartsOf } from '../status-parts.ts';

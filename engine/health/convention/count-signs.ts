@@ -1,5 +1,5 @@
 // Compares the numbers of ready replicas with the number that is wanted.
-import { isJsonObject, type JsonObject } from '../../values/json.ts';
+import { isJsonObject, type JsonObject } from '../../util/json.ts';
 import { pathTo, type StatusPart } from '../status-parts.ts';
 import type { Sign } from './sign.ts';
 

@@ -1,8 +1,8 @@
 // Lists the objects of the kinds that an Instance's CRDs define.
+import { groupKind, type KubeObject } from '../../api/kube-object.ts';
 import type { Cluster } from '../../kube/cluster.ts';
+import { canHeal } from '../../kube/retry.ts';
 import { ifServed } from '../../objects/remove.ts';
-import { canHeal } from '../../objects/retry.ts';
-import { groupKind, type KubeObject } from '../../values/kube-object.ts';
 import { allObjectsOf, descendantsOf, type Family } from './family.ts';
 import type { Staying } from './removal-plan.ts';
 

@@ -1,8 +1,8 @@
 // Deletes an Instance's objects in order, and waits until they are gone.
+import type { Instance } from '../../api/kplan-objects.ts';
+import { type KubeObject, nameOf } from '../../api/kube-object.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { awaitGone, deleteObjects, isInstance } from '../../objects/remove.ts';
-import type { Instance } from '../../values/kplan-objects.ts';
-import { type KubeObject, nameOf } from '../../values/kube-object.ts';
 import { derivedObjects } from './custom-objects.ts';
 import type { Family } from './family.ts';
 import { removalStages, type Staying } from './removal-plan.ts';

@@ -1,12 +1,12 @@
 // Lists objects of every kind, for the rare questions that no inventory answers.
 import type { V1APIGroupList, V1APIResourceList } from '@kubernetes/client-node';
+import { groupKind, type KubeObject } from '../../api/kube-object.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { groupPath } from '../../kube/discovery.ts';
 import { ApiError, isForbidden, isNotFound } from '../../kube/errors.ts';
 import type { ListQuery } from '../../kube/view.ts';
 import { ifServed, PARALLEL_REQUESTS } from '../../objects/remove.ts';
-import { groupKind, type KubeObject } from '../../values/kube-object.ts';
-import { mapBounded } from '../../values/map-bounded.ts';
+import { mapBounded } from '../../util/map-bounded.ts';
 
 export interface ServedKind {
   apiVersion: string;

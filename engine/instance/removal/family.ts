@@ -1,9 +1,9 @@
 // Reads an Instance's objects together with those of its child Instances, and theirs.
+import type { Instance } from '../../api/kplan-objects.ts';
+import type { KubeObject } from '../../api/kube-object.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { isInstance } from '../../objects/remove.ts';
-import type { Instance } from '../../values/kplan-objects.ts';
-import type { KubeObject } from '../../values/kube-object.ts';
-import { type ListFailure, ownedObjects } from '../owned-objects.ts';
+import { type ListFailure, ownedObjects } from './owned-objects.ts';
 
 export interface Family {
   /** These include the child Instances themselves. */

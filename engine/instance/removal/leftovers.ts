@@ -1,11 +1,11 @@
 // Finds what an earlier uninstall kept. Its inventory went with the Instance, so only labels tell.
+import type { InstanceName } from '../../api/instance-name.ts';
+import { groupKind, type KubeObject } from '../../api/kube-object.ts';
+import { Label } from '../../api/labels.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { ownedSelector, owns } from '../../objects/owner.ts';
 import { PARALLEL_REQUESTS } from '../../objects/remove.ts';
-import { groupKind, type KubeObject } from '../../values/kube-object.ts';
-import { Label } from '../../values/labels.ts';
-import { mapBounded } from '../../values/map-bounded.ts';
-import type { InstanceName } from '../instance-name.ts';
+import { mapBounded } from '../../util/map-bounded.ts';
 import { listIfAllowed, servedKinds } from './every-kind.ts';
 
 /** Controllers copy labels to what they make, and that goes with its owner. Only claims outlast theirs. */

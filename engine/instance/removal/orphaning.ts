@@ -1,13 +1,13 @@
 // Tells whether the deletion of an Instance is meant to leave its objects.
+import { derivedName } from '../../api/derived-name.ts';
+import type { Instance, PlanRun } from '../../api/kplan-objects.ts';
+import type { KubeObject, ObjectRef } from '../../api/kube-object.ts';
+import { Label } from '../../api/labels.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { isForbidden } from '../../kube/errors.ts';
 import { LEASE } from '../../kube/lease.ts';
 import { ownerLabels, ownerOf, ownerReference } from '../../objects/owner.ts';
 import { ifServed } from '../../objects/remove.ts';
-import { derivedName } from '../../values/derived-name.ts';
-import type { Instance, PlanRun } from '../../values/kplan-objects.ts';
-import type { KubeObject, ObjectRef } from '../../values/kube-object.ts';
-import { Label } from '../../values/labels.ts';
 import { listRuns } from '../runs.ts';
 
 export const INSTANCE_DEFINITION = {

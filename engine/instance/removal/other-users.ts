@@ -1,11 +1,11 @@
 // Finds out who else uses an object that a purge would delete.
+import { groupKind, type KubeObject } from '../../api/kube-object.ts';
+import { API_VERSION, Label } from '../../api/labels.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { Dependencies } from '../../objects/dependencies/dependencies.ts';
 import { PARALLEL_REQUESTS } from '../../objects/remove.ts';
-import { groupKind, type KubeObject } from '../../values/kube-object.ts';
-import { API_VERSION, Label } from '../../values/labels.ts';
-import { mapBounded } from '../../values/map-bounded.ts';
-import type { Binding } from '../accounts/admin-bindings.ts';
+import { mapBounded } from '../../util/map-bounded.ts';
+import type { Binding } from '../admin-bindings.ts';
 import { DEFAULT_ACCOUNT } from '../service-account.ts';
 import { isDefinition, objectsOfKind } from './custom-objects.ts';
 import { listIfAllowed, servedKinds } from './every-kind.ts';

@@ -1,8 +1,8 @@
 // Decides what a purge must leave: what others use, and what another operator kept under the same name.
+import type { Instance } from '../../api/kplan-objects.ts';
+import { type KubeObject, nameOf } from '../../api/kube-object.ts';
+import { Label } from '../../api/labels.ts';
 import type { Cluster } from '../../kube/cluster.ts';
-import type { Instance } from '../../values/kplan-objects.ts';
-import { type KubeObject, nameOf } from '../../values/kube-object.ts';
-import { Label } from '../../values/labels.ts';
 import { allObjectsOf, type Family } from './family.ts';
 import { otherUsers } from './other-users.ts';
 import { holdsGeneratedValues, outlivesUninstall, type Staying, stayingIn } from './removal-plan.ts';

@@ -1,13 +1,13 @@
 // Decides which of an Instance's objects stay, and in which order the others go. Pure.
+import { groupKind, type KubeObject } from '../../api/kube-object.ts';
+import { Label } from '../../api/labels.ts';
 import { Dependencies } from '../../objects/dependencies/dependencies.ts';
 import { podsOf } from '../../objects/dependencies/references.ts';
 import { isKept } from '../../objects/owner.ts';
 import { isInstance } from '../../objects/remove.ts';
 import { inRemovalOrder, isFoundation } from '../../objects/write-order.ts';
-import { isJsonObject } from '../../values/json.ts';
-import { groupKind, type KubeObject } from '../../values/kube-object.ts';
-import { Label } from '../../values/labels.ts';
-import { secretRef } from '../own-secrets.ts';
+import { secretRef } from '../../parameters/own-secrets.ts';
+import { isJsonObject } from '../../util/json.ts';
 import { allObjectsOf, type Family } from './family.ts';
 
 /** The objects that stay, each with one that needs it, unless it stays for its own sake. */

@@ -1,11 +1,11 @@
 // Keeps garbage collection away from objects that are to outlast their Instance.
+import type { Instance } from '../../api/kplan-objects.ts';
+import { type KubeObject, type OwnerReference, refOf } from '../../api/kube-object.ts';
+import { Annotation } from '../../api/labels.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { isConflict, isForbidden, isNotFound } from '../../kube/errors.ts';
 import { PARALLEL_REQUESTS } from '../../objects/remove.ts';
-import type { Instance } from '../../values/kplan-objects.ts';
-import { type KubeObject, type OwnerReference, refOf } from '../../values/kube-object.ts';
-import { Annotation } from '../../values/labels.ts';
-import { mapBounded } from '../../values/map-bounded.ts';
+import { mapBounded } from '../../util/map-bounded.ts';
 import { readFamily } from './family.ts';
 import { stayingIn } from './removal-plan.ts';
 

@@ -1,8 +1,8 @@
 // Decides whether a deletion may end though its account may not look at some kind of the inventory. Pure.
+import type { Instance } from '../../api/kplan-objects.ts';
+import { groupKind, keyOf, nameOf } from '../../api/kube-object.ts';
 import { type Entry, entriesOf } from '../../objects/inventory.ts';
-import type { Instance } from '../../values/kplan-objects.ts';
-import { groupKind, keyOf, nameOf } from '../../values/kube-object.ts';
-import type { ListedKind } from '../owned-objects.ts';
+import type { ListedKind } from './owned-objects.ts';
 
 /**
  * What to tell the user if nothing of that kind needs us; undefined if something does. The inventory is written

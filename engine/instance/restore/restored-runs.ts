@@ -1,10 +1,10 @@
 // A PlanRun that comes back from a backup has no status, so it looks like a new request. Its annotation tells them apart.
+import { isFinished, type PlanRun, type PlanRunStatus } from '../../api/kplan-objects.ts';
+import { refOf } from '../../api/kube-object.ts';
+import { Annotation, Label } from '../../api/labels.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { ApiError, isTransient } from '../../kube/errors.ts';
 import { endRun } from '../../plan/conclude.ts';
-import { isFinished, type PlanRun, type PlanRunStatus } from '../../values/kplan-objects.ts';
-import { refOf } from '../../values/kube-object.ts';
-import { Annotation, Label } from '../../values/labels.ts';
 
 /** What the annotation says of a run that has begun. The rest is added when it ends. */
 type Mark = { name: string; uid?: string } & Partial<

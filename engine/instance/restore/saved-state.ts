@@ -1,9 +1,9 @@
 // Backup tools drop an object's status, so an Instance keeps a copy of what must not be forgotten in an annotation.
 import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
-import { shortHash } from '../../values/derived-name.ts';
-import { canonicalJson } from '../../values/json.ts';
-import type { Instance, InstanceStatus } from '../../values/kplan-objects.ts';
-import { Annotation } from '../../values/labels.ts';
+import { shortHash } from '../../api/derived-name.ts';
+import type { Instance, InstanceStatus } from '../../api/kplan-objects.ts';
+import { Annotation } from '../../api/labels.ts';
+import { canonicalJson } from '../../util/json.ts';
 
 /** The annotation's content. */
 export interface SavedState {

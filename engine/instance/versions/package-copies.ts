@@ -1,18 +1,18 @@
 // An Instance keeps a copy of each package that it uses, so that deleting an OperatorVersion loses nothing.
 // A finalizer would do that too, but with no controller to remove it, it would hold up every deletion.
+import { labelValue, shortHash } from '../../api/derived-name.ts';
+import type { InstanceName } from '../../api/instance-name.ts';
+import type { Instance } from '../../api/kplan-objects.ts';
+import type { KubeObject } from '../../api/kube-object.ts';
+import { Label } from '../../api/labels.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { isForbidden } from '../../kube/errors.ts';
 import { ownedSelector, type Owner, ownerLabels, ownerOf, ownerReference } from '../../objects/owner.ts';
 import { fromSecretParts, toSecretParts } from '../../objects/secret-parts.ts';
 import { type Package, parsePackage } from '../../package/package.ts';
-import { labelValue, shortHash } from '../../values/derived-name.ts';
-import type { Instance } from '../../values/kplan-objects.ts';
-import type { KubeObject } from '../../values/kube-object.ts';
-import { Label } from '../../values/labels.ts';
+import { readSecret } from '../../parameters/own-secrets.ts';
 import type { Executor } from '../executor.ts';
-import type { InstanceName } from '../instance-name.ts';
-import { asFiles, LARGEST_UNPACKED, MissingVersionError, readPackage, unpack } from '../operator-versions.ts';
-import { readSecret } from '../own-secrets.ts';
+import { asFiles, LARGEST_UNPACKED, MissingVersionError, readPackage, unpack } from './operator-versions.ts';
 import { acceptedVersions } from './versions-in-use.ts';
 
 function listSecrets(cluster: Cluster, namespace: string, labelSelector: string): Promise<KubeObject[]> {

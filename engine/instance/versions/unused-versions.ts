@@ -1,12 +1,12 @@
 // Deletes the OperatorVersions that kplan stored and that no Instance needs any more.
+import type { Instance, OperatorVersion } from '../../api/kplan-objects.ts';
+import { type KubeObject, type ObjectRef, refOf } from '../../api/kube-object.ts';
+import { API_VERSION, LAST_APPLIED } from '../../api/labels.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { isConflict } from '../../kube/errors.ts';
-import { isJsonObject } from '../../values/json.ts';
-import type { Instance, OperatorVersion } from '../../values/kplan-objects.ts';
-import { type KubeObject, type ObjectRef, refOf } from '../../values/kube-object.ts';
-import { API_VERSION, LAST_APPLIED } from '../../values/labels.ts';
-import { storeOperatorVersion } from '../operator-versions.ts';
+import { isJsonObject } from '../../util/json.ts';
 import { withSavedState } from '../restore/saved-state.ts';
+import { storeOperatorVersion } from './operator-versions.ts';
 import { versionsInUse } from './versions-in-use.ts';
 
 // A command stores an OperatorVersion before it writes the Instance that names it.

@@ -1,5 +1,5 @@
 // Names the OperatorVersions that an Instance needs. Pure.
-import type { Instance } from '../../values/kplan-objects.ts';
+import type { Instance } from '../../api/kplan-objects.ts';
 
 /** The one that is being rolled out, and those that a rollback may go back to. */
 export function acceptedVersions({ status }: Instance): string[] {

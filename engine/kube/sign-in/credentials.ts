@@ -1,9 +1,9 @@
 // Gets the kubeconfig user's token or certificate, and a new one when that has expired or was refused.
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
-import { decodeText } from '../../values/decode-text.ts';
-import { InputError, messageOf } from '../../values/errors.ts';
-import type { Connection, User } from '../connection.ts';
+import { decodeText } from '../../util/decode-text.ts';
+import { InputError, messageOf } from '../../util/errors.ts';
+import type { Connection, User } from '../config/connection.ts';
 import { ApiError, UnreachableError } from '../errors.ts';
 
 export interface Credential {

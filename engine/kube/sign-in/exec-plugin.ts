@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
-import { messageOf } from '../../values/errors.ts';
-import { isJsonObject } from '../../values/json.ts';
-import type { ExecPlugin } from '../connection.ts';
+import { messageOf } from '../../util/errors.ts';
+import { isJsonObject } from '../../util/json.ts';
+import type { ExecPlugin } from '../config/connection.ts';
 import { UnreachableError } from '../errors.ts';
 
 const FIELDS = ['token', 'clientCertificateData', 'clientKeyData', 'expirationTimestamp'] as const;

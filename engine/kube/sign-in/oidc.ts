@@ -3,10 +3,10 @@ import { once } from 'node:events';
 import type { IncomingMessage } from 'node:http';
 import { request } from 'node:https';
 import { text } from 'node:stream/consumers';
-import { messageOf } from '../../values/errors.ts';
-import { isJsonObject, type JsonObject } from '../../values/json.ts';
-import { agentFor } from '../../values/net/http-agent.ts';
-import type { OidcLogin } from '../connection.ts';
+import { messageOf } from '../../util/errors.ts';
+import { isJsonObject, type JsonObject } from '../../util/json.ts';
+import { agentFor } from '../../util/net/http-agent.ts';
+import type { OidcLogin } from '../config/connection.ts';
 import { UnreachableError } from '../errors.ts';
 import { storeTokens, withTokenLock } from './stored-tokens.ts';
 

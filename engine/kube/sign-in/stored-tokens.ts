@@ -3,8 +3,8 @@ import { accessSync, constants, mkdirSync, realpathSync, rmSync, statSync, write
 import { utimes } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isMap, isSeq, parseDocument, Scalar, stringify } from 'yaml';
-import type { OidcLogin } from '../connection.ts';
-import { readText } from '../kubeconfig-file.ts';
+import type { OidcLogin } from '../config/connection.ts';
+import { readText } from '../config/kubeconfig-file.ts';
 
 type Tokens = Record<'id-token' | 'refresh-token', string | undefined>;
 

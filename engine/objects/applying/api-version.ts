@@ -1,7 +1,7 @@
 // The server reads each manager's fields in the API version that they were written in. When a custom resource has
 // moved on, that version may be gone, or may not know a field that the object has by now, and every apply fails.
+import type { KubeObject } from '../../api/kube-object.ts';
 import { ApiError } from '../../kube/errors.ts';
-import type { KubeObject } from '../../values/kube-object.ts';
 import { fieldsOf, type Manager, pathsIn } from '../managed-fields.ts';
 
 const CONVERSION = /failed to (convert|prune fields)|request to convert CR|field not declared in schema/;

@@ -1,10 +1,10 @@
 // Applies to an object that another controller owns, such as a StatefulSet's pod: only the fields given change.
+import { groupKind, type KubeObject, nameOf, type ObjectMeta } from '../../api/kube-object.ts';
+import { Annotation, Label } from '../../api/labels.ts';
 import { podTemplateOf } from '../../health/pod-template.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { ApiError } from '../../kube/errors.ts';
-import { InputError } from '../../values/errors.ts';
-import { groupKind, type KubeObject, nameOf, type ObjectMeta } from '../../values/kube-object.ts';
-import { Annotation, Label } from '../../values/labels.ts';
+import { InputError } from '../../util/errors.ts';
 import { holds, INSTANCE_LABEL, isKplan, managersOf } from '../managed-fields.ts';
 import { otherOwnerOf, type Owner, owns } from '../owner.ts';
 import { claimTemplatesOf } from '../stamp.ts';

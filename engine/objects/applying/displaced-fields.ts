@@ -1,8 +1,8 @@
 // Finds the live fields that cannot stay beside what is about to be applied. An apply removes only the fields that
 // kplan set, so one that was defaulted, or set by someone else, would make the server refuse it or would linger.
-import { isJsonObject, type JsonObject } from '../../values/json.ts';
-import { groupKind, type KubeObject } from '../../values/kube-object.ts';
-import { podTemplatePath } from '../../values/pod-template-path.ts';
+import { groupKind, type KubeObject } from '../../api/kube-object.ts';
+import { podTemplatePath } from '../../api/pod-template-path.ts';
+import { isJsonObject, type JsonObject } from '../../util/json.ts';
 import { childOf, type FieldPath, holds, indexOf, isKplan, managersOf } from '../managed-fields.ts';
 
 /** A map that both the manifest and the live object have. */

@@ -1,6 +1,6 @@
 // Keeps out of an apply the fields that Kubernetes or another controller fills in, so that it never empties them.
-import { isJsonObject } from '../../values/json.ts';
-import { groupKind, type KubeObject } from '../../values/kube-object.ts';
+import { groupKind, type KubeObject } from '../../api/kube-object.ts';
+import { isJsonObject } from '../../util/json.ts';
 import {
   childOf,
   holds,

@@ -1,9 +1,9 @@
 // Fields that cannot change in a live object: kplan's own marks follow them, and a refusal names them.
+import { groupKind, type KubeObject, nameOf } from '../../api/kube-object.ts';
+import { Annotation, Label } from '../../api/labels.ts';
 import { ApiError } from '../../kube/errors.ts';
-import { InputError } from '../../values/errors.ts';
-import { isJsonObject } from '../../values/json.ts';
-import { groupKind, type KubeObject, nameOf } from '../../values/kube-object.ts';
-import { Annotation, Label } from '../../values/labels.ts';
+import { InputError } from '../../util/errors.ts';
+import { isJsonObject } from '../../util/json.ts';
 import { configHashOf } from '../config-hash.ts';
 import { changedPaths, preserveField } from '../field-paths.ts';
 import { applierOf, childOf, holds } from '../managed-fields.ts';

@@ -1,9 +1,9 @@
 // A renamed object is made before its old self is pruned, so the old one may still hold a port that it needs.
+import { groupKind, keyOf, type KubeObject, nameOf, refOf } from '../../api/kube-object.ts';
 import { podTemplateOf } from '../../health/pod-template.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { ApiError } from '../../kube/errors.ts';
-import { InputError } from '../../values/errors.ts';
-import { groupKind, keyOf, type KubeObject, nameOf, refOf } from '../../values/kube-object.ts';
+import { InputError } from '../../util/errors.ts';
 import { ifReadable } from '../gather-evidence.ts';
 import { childOf } from '../managed-fields.ts';
 import { isKept, ownedSelector, owns } from '../owner.ts';

@@ -1,12 +1,12 @@
 // An object can move between a parent and a child from one version to the next, and keeps its UID and its data.
+import { type KubeObject, type ObjectRef, refOf } from '../../api/kube-object.ts';
+import { API_VERSION, Label } from '../../api/labels.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { offlineScope } from '../../package/offline-scope.ts';
 import type { Package } from '../../package/package.ts';
 import { Wanted } from '../../package/prediction/wanted.ts';
-import { InputError } from '../../values/errors.ts';
-import type { JsonObject } from '../../values/json.ts';
-import { type KubeObject, type ObjectRef, refOf } from '../../values/kube-object.ts';
-import { API_VERSION, Label } from '../../values/labels.ts';
+import { InputError } from '../../util/errors.ts';
+import type { JsonObject } from '../../util/json.ts';
 import { type Owner, owns } from '../owner.ts';
 import type { Surroundings } from './surroundings.ts';
 

@@ -1,6 +1,6 @@
 // Works out what an apply would do after a take-over. The server cannot be asked, as a dry run stores no managers.
-import { isJsonObject, type Json, sameJson } from '../../values/json.ts';
-import type { KubeObject } from '../../values/kube-object.ts';
+import type { KubeObject } from '../../api/kube-object.ts';
+import { isJsonObject, type Json, sameJson } from '../../util/json.ts';
 import {
   childOf,
   type FieldPath,

@@ -1,8 +1,8 @@
 // `kubectl apply` lets the server drop a null that a custom resource's schema does not allow. Server-side apply refuses it.
+import type { KubeObject } from '../../api/kube-object.ts';
 import { ApiError } from '../../kube/errors.ts';
 import { formatPath, type Path } from '../../template/data.ts';
-import { isJsonObject } from '../../values/json.ts';
-import type { KubeObject } from '../../values/kube-object.ts';
+import { isJsonObject } from '../../util/json.ts';
 
 /** Sends the object again without the nulls that the server refuses. Other nulls may have a meaning, and stay. */
 export async function droppingRefusedNulls<T>(

@@ -1,6 +1,6 @@
 // Hands a workload's size to an autoscaler, and takes it back, without losing pods on the way.
+import { groupKind, type KubeObject, refOf } from '../../api/kube-object.ts';
 import type { Cluster } from '../../kube/cluster.ts';
-import { groupKind, type KubeObject, refOf } from '../../values/kube-object.ts';
 import { autoscalersOf, replicasOf, scales, wasSizedByAutoscaler } from '../autoscalers.ts';
 import { applierOf, holds, isKplan, managersOf, REPLICAS } from '../managed-fields.ts';
 import { isKept, type Owner, owns } from '../owner.ts';

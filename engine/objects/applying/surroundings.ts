@@ -1,12 +1,12 @@
 // What a write has to know about the rest of the package. Nothing is rendered until it is asked for.
+import type { KubeObject, ObjectRef } from '../../api/kube-object.ts';
 import type { OperatorTask, Package } from '../../package/package.ts';
 import { predictObjects } from '../../package/prediction/rendering.ts';
 import { possibleTasks } from '../../package/prediction/tasks.ts';
 import type { Wanted } from '../../package/prediction/wanted.ts';
 import type { Scope } from '../../template/scope.ts';
-import { InputError } from '../../values/errors.ts';
-import { isJsonObject } from '../../values/json.ts';
-import type { KubeObject, ObjectRef } from '../../values/kube-object.ts';
+import { InputError } from '../../util/errors.ts';
+import { isJsonObject } from '../../util/json.ts';
 import { wantedByChild } from './moves.ts';
 
 interface Child {

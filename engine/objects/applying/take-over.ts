@@ -1,6 +1,6 @@
 // Decides which fields kplan takes from their managers before an apply. The apply then removes those of them that
 // the manifest does not give, in the same write as the rest of the change.
-import { groupKind, type KubeObject, nameOf } from '../../values/kube-object.ts';
+import { groupKind, type KubeObject, nameOf } from '../../api/kube-object.ts';
 import {
   applierOf,
   type FieldPath,

@@ -1,6 +1,6 @@
 // Works out which objects an object needs in order to go on working, and to be deleted later. Pure.
+import { groupKind, groupOf, type KubeObject } from '../../api/kube-object.ts';
 import { selects } from '../../health/label-selector.ts';
-import { groupKind, groupOf, type KubeObject } from '../../values/kube-object.ts';
 import { isClaimOf, podsOf, type Reference, referencesOf, referencesUnder } from './references.ts';
 
 interface Binding extends KubeObject {

@@ -1,15 +1,8 @@
 // Decides, from the live objects, which unwanted ones may go. Pruning, `when: false` and `diff` all ask here.
+import { groupKind, keyOf, type KubeObject, nameOf, type ObjectRef, refOf } from '../../api/kube-object.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { isForbidden } from '../../kube/errors.ts';
-import {
-  groupKind,
-  keyOf,
-  type KubeObject,
-  nameOf,
-  type ObjectRef,
-  refOf,
-} from '../../values/kube-object.ts';
-import { mapBounded } from '../../values/map-bounded.ts';
+import { mapBounded } from '../../util/map-bounded.ts';
 import { type Entry, isJob } from '../inventory.ts';
 import { isKept, ownedSelector, type Owner, owns } from '../owner.ts';
 import { isInstance, PARALLEL_REQUESTS } from '../remove.ts';

@@ -1,8 +1,8 @@
 // Finds the objects that an object names, by the field names that Kubernetes and most operators use. Pure.
+import { groupKind, type KubeObject } from '../../api/kube-object.ts';
+import { Annotation } from '../../api/labels.ts';
 import { podTemplateOf } from '../../health/pod-template.ts';
-import { isJsonObject } from '../../values/json.ts';
-import { groupKind, type KubeObject } from '../../values/kube-object.ts';
-import { Annotation } from '../../values/labels.ts';
+import { isJsonObject } from '../../util/json.ts';
 
 /** `kind` has no API group, because many references give none. */
 export interface Reference {

@@ -1,7 +1,7 @@
 // What must still be true of an applied object at the end of the run, and the check that it is.
+import { shortHash } from '../../api/derived-name.ts';
+import { type KubeObject, refOf } from '../../api/kube-object.ts';
 import type { Cluster } from '../../kube/cluster.ts';
-import { shortHash } from '../../values/derived-name.ts';
-import { type KubeObject, refOf } from '../../values/kube-object.ts';
 import { isAutoscaled, replicasOf } from '../autoscalers.ts';
 import { segmentsOf } from '../field-paths.ts';
 import { hasDrifted, hasSameContent, needsSalt } from '../fingerprint.ts';

@@ -1,20 +1,20 @@
 // Finds pods that run an old template and that Kubernetes will not replace. Their workload counts as healthy.
+import { groupKind, type KubeObject } from '../../api/kube-object.ts';
 import type { Pod, StatefulSet } from '../../health/built-in-kinds.ts';
-import type { DaemonSet } from '../../health/daemon-set.ts';
 import { isObserved } from '../../health/generation.ts';
-import { podTemplateOf } from '../../health/pod-template.ts';
+import type { DaemonSet } from '../../health/kinds/daemon-set.ts';
 import {
   isOutdated,
   membersOf,
   partitionOf,
   positionOf,
   updatesOnDelete,
-} from '../../health/stateful-set-pods.ts';
+} from '../../health/kinds/stateful-set-pods.ts';
+import { podTemplateOf } from '../../health/pod-template.ts';
 import { failed, type Verdict, waiting } from '../../health/verdict.ts';
 import type { View } from '../../kube/view.ts';
-import { counted } from '../../values/counted.ts';
-import type { Json } from '../../values/json.ts';
-import { groupKind, type KubeObject } from '../../values/kube-object.ts';
+import { counted } from '../../util/counted.ts';
+import type { Json } from '../../util/json.ts';
 import { configHashOf } from '../config-hash.ts';
 import { changedPaths } from '../field-paths.ts';
 import { podsOf } from '../gather-evidence.ts';

@@ -1,5 +1,5 @@
 // The health rules that every package has without writing them.
-import { groupOf, type ObjectRef } from '../../values/kube-object.ts';
+import { groupOf, type ObjectRef } from '../../api/kube-object.ts';
 import { KUBERNETES_RULES } from './kubernetes.ts';
 import { OPENSHIFT_RULES } from './openshift.ts';
 import { OPERATOR_RULES } from './operators.ts';

@@ -1,12 +1,12 @@
 // Answers a `when` as far as that can be done without a run.
-import { withCostLimit } from '../../template/cel-cost.ts';
-import { celEnvironment } from '../../template/cel-functions.ts';
-import { compileCel, parseCel } from '../../template/cel-program.ts';
-import { chainOf, childrenOf, type Expr } from '../../template/cel-tree.ts';
-import { cel, toCel } from '../../template/cel-values.ts';
-import { evaluateCondition } from '../../template/cel.ts';
+import { withCostLimit } from '../../template/cel/cost.ts';
+import { evaluateCondition } from '../../template/cel/evaluate.ts';
+import { celEnvironment } from '../../template/cel/functions.ts';
+import { compileCel, parseCel } from '../../template/cel/program.ts';
+import { chainOf, childrenOf, type Expr } from '../../template/cel/tree.ts';
+import { cel, toCel } from '../../template/cel/values.ts';
 import { isUnknownName, SCOPE_NAMES, type Scope } from '../../template/scope.ts';
-import { memoize } from '../../values/memo.ts';
+import { memoize } from '../../util/memo.ts';
 
 const treeOf = memoize(200, (text) => parseCel({ text }).expr);
 

@@ -1,14 +1,14 @@
 // Renders without a run, and keeps track of which values and branches are only guesses.
 import { randomUUID } from 'node:crypto';
+import type { KubeObject } from '../../api/kube-object.ts';
 import type { Path } from '../../template/data.ts';
-import type { Probe } from '../../template/expand.ts';
+import type { Probe } from '../../template/handlebars/expand.ts';
+import type { BlockNode } from '../../template/handlebars/tree.ts';
 import type { Manifest } from '../../template/manifests.ts';
 import { placeholder, type Scope } from '../../template/scope.ts';
 import { MalformedError } from '../../template/source.ts';
-import type { BlockNode } from '../../template/tree.ts';
-import { InputError } from '../../values/errors.ts';
-import { isJsonObject, type Json } from '../../values/json.ts';
-import type { KubeObject } from '../../values/kube-object.ts';
+import { InputError } from '../../util/errors.ts';
+import { isJsonObject, type Json } from '../../util/json.ts';
 import type { Package } from '../package.ts';
 
 export interface PredictedObject extends Manifest {

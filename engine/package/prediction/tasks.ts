@@ -1,8 +1,8 @@
 // Walks a plan without running it. Whatever looks ahead starts here: render, verify, preflight, diff, doctor, pruning.
-import { evaluateList } from '../../template/cel.ts';
+import { Limits } from '../../api/limits.ts';
+import { evaluateList } from '../../template/cel/evaluate.ts';
 import { placeholder, type Scope } from '../../template/scope.ts';
-import { InputError, RunLimitError } from '../../values/errors.ts';
-import { Limits } from '../../values/limits.ts';
+import { InputError, RunLimitError } from '../../util/errors.ts';
 import type { Package, Plan, Step, Task } from '../package.ts';
 import { dependsOnRun, predictCondition } from './conditions.ts';
 

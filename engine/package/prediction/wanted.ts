@@ -1,9 +1,9 @@
 // Which objects a package still wants: those that any of its plans can yield with the given values.
+import type { InventoryGroup } from '../../api/kplan-objects.ts';
+import { groupKind, groupOf, type ObjectRef, refOf } from '../../api/kube-object.ts';
+import { API_VERSION } from '../../api/labels.ts';
 import type { Scope } from '../../template/scope.ts';
-import { canonicalJson } from '../../values/json.ts';
-import type { InventoryGroup } from '../../values/kplan-objects.ts';
-import { groupKind, groupOf, type ObjectRef, refOf } from '../../values/kube-object.ts';
-import { API_VERSION } from '../../values/labels.ts';
+import { canonicalJson } from '../../util/json.ts';
 import type { OperatorTask, Package } from '../package.ts';
 import { isKnownText, matches, patternOf, possibleObjects, possibleTexts, runRoots } from './rendering.ts';
 import { possibleTasks } from './tasks.ts';

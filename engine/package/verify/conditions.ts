@@ -1,12 +1,18 @@
-import { compileCel, type Program, type Read } from '../../template/cel-program.ts';
-import { CelTypeError, evaluate, evaluateCondition, evaluateList, readsSecret } from '../../template/cel.ts';
+import {
+  CelTypeError,
+  evaluate,
+  evaluateCondition,
+  evaluateList,
+  readsSecret,
+} from '../../template/cel/evaluate.ts';
+import { compileCel, type Program, type Read } from '../../template/cel/program.ts';
 import { valueAt } from '../../template/data.ts';
 import { undeclared } from '../../template/references.ts';
 import { isScopeName, SCOPE_NAMES, type Scope } from '../../template/scope.ts';
 import { SourceError } from '../../template/source.ts';
-import { didYouMean } from '../../template/suggest.ts';
-import { InputError } from '../../values/errors.ts';
-import type { JsonObject } from '../../values/json.ts';
+import { InputError } from '../../util/errors.ts';
+import type { JsonObject } from '../../util/json.ts';
+import { didYouMean } from '../../util/suggest.ts';
 import { readsUnknown } from '../offline-scope.ts';
 import type { Verification } from './context.ts';
 import { checkRead } from './reads.ts';

@@ -1,11 +1,11 @@
 import type { Reference } from '../../template/references.ts';
 import { placeholder, secretPlaceholder, type Scope } from '../../template/scope.ts';
-import type { Json, JsonObject } from '../../values/json.ts';
+import type { Json, JsonObject } from '../../util/json.ts';
 import type { Findings } from '../findings.ts';
 import { bareScope, planOf } from '../offline-scope.ts';
 import { allSteps, type PlacedStep } from '../outline.ts';
 import type { Package, Parameter } from '../package.ts';
-import { isRequired, isSecretParameter } from '../parameters.ts';
+import { isRequired, isSecretParameter } from '../parameters/parameters.ts';
 import type { ParsedPackage } from '../parse.ts';
 
 /** What the checks of one package share. */

@@ -1,6 +1,6 @@
-import type { Probe } from '../../template/expand.ts';
+import type { Probe } from '../../template/handlebars/expand.ts';
+import type { BlockNode, TemplateNode } from '../../template/handlebars/tree.ts';
 import { SourceError } from '../../template/source.ts';
-import type { BlockNode, TemplateNode } from '../../template/tree.ts';
 
 export interface Outcome<T> {
   /** Whether the values alone chose every branch. */

@@ -1,9 +1,9 @@
 // Checks of the objects that the templates yield.
+import { groupKind, groupOf, keyOf, nameOf, refOf } from '../../api/kube-object.ts';
 import { formatPath, typeName, valueAt, type Path } from '../../template/data.ts';
 import { repeatedEntries } from '../../template/repeated-entries.ts';
-import { InputError } from '../../values/errors.ts';
-import { isJsonObject } from '../../values/json.ts';
-import { groupKind, groupOf, keyOf, nameOf, refOf } from '../../values/kube-object.ts';
+import { InputError } from '../../util/errors.ts';
+import { isJsonObject } from '../../util/json.ts';
 import { builtInRuleFor } from '../health-rules/built-in-rules.ts';
 import type { Verification } from './context.ts';
 import { checkRemovedApi } from './removed-apis.ts';

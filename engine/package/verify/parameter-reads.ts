@@ -1,10 +1,10 @@
 // Whether a read of a parameter fits the parameter's declaration.
 import { own, type Path } from '../../template/data.ts';
 import { ANY_ENTRY, type Reference } from '../../template/references.ts';
-import { didYouMeanOneOf } from '../../template/suggest.ts';
-import { resolveScalar } from '../../template/yaml-scalar.ts';
+import { resolveScalar } from '../../template/yaml/scalar.ts';
+import { didYouMeanOneOf } from '../../util/suggest.ts';
 import type { ValueSchema } from '../package.ts';
-import { schemaOf } from '../parameter-value.ts';
+import { schemaOf } from '../parameters/parameter-value.ts';
 import { declarationLists } from '../parse.ts';
 import type { Verification } from './context.ts';
 import type { Use } from './uses.ts';

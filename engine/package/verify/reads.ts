@@ -1,6 +1,6 @@
 // Whether what an expression reads will be there where it is used.
 import type { Reference } from '../../template/references.ts';
-import { didYouMeanOneOf } from '../../template/suggest.ts';
+import { didYouMeanOneOf } from '../../util/suggest.ts';
 import type { Package, Task } from '../package.ts';
 import type { Verification } from './context.ts';
 import { checkParameterRead } from './parameter-reads.ts';

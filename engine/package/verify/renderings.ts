@@ -1,10 +1,10 @@
 import { OverBudgetError } from '../../template/budget.ts';
+import { valueAt } from '../../template/data.ts';
+import type { Survey } from '../../template/handlebars/survey.ts';
 import { SecretLeakError, type Manifest } from '../../template/manifests.ts';
 import { isPlaceholder, type Scope } from '../../template/scope.ts';
 import { MalformedError, positionOf, type SourceError } from '../../template/source.ts';
-import type { Survey } from '../../template/survey.ts';
-import { valueAt } from '../../template/data.ts';
-import type { JsonObject } from '../../values/json.ts';
+import type { JsonObject } from '../../util/json.ts';
 import type { Findings } from '../findings.ts';
 import type { Task } from '../package.ts';
 import { resourcesOf } from '../task-fields.ts';

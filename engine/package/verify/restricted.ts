@@ -1,9 +1,9 @@
 // The `restricted` Pod Security Standard.
+import { groupKind, type KubeObject } from '../../api/kube-object.ts';
+import { podTemplatePath } from '../../api/pod-template-path.ts';
 import { valueAt, type Path } from '../../template/data.ts';
 import { isPlaceholder } from '../../template/scope.ts';
-import { isJsonObject, type Json } from '../../values/json.ts';
-import { groupKind, type KubeObject } from '../../values/kube-object.ts';
-import { podTemplatePath } from '../../values/pod-template-path.ts';
+import { isJsonObject, type Json } from '../../util/json.ts';
 
 const VOLUME_KEYS = new Set([
   'name',

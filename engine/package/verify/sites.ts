@@ -1,6 +1,6 @@
 // Lists every CEL expression and every template string in operator.yaml and params.yaml.
 import type { Path } from '../../template/data.ts';
-import type { YamlDocument } from '../../template/yaml-read.ts';
+import type { YamlDocument } from '../../template/yaml/read.ts';
 import { allSteps } from '../outline.ts';
 import type { Phase, Step, Task } from '../package.ts';
 import { CEL_NAMES, celTexts, templateTexts } from '../task-fields.ts';

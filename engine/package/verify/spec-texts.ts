@@ -1,6 +1,6 @@
+import type { Survey } from '../../template/handlebars/survey.ts';
 import { secretNames, type Scope } from '../../template/scope.ts';
 import type { Place } from '../../template/source.ts';
-import type { Survey } from '../../template/survey.ts';
 import { SECRET_IN_SPEC } from '../../template/templates.ts';
 import type { Verification } from './context.ts';
 import { explore } from './explore.ts';

@@ -1,10 +1,10 @@
 // Spellings in operator.yaml and params.yaml that YAML changes, other than the values of parameters.
 import { formatPath, type Path } from '../../template/data.ts';
-import type { YamlDocument } from '../../template/yaml-read.ts';
-import { isJsonObject, type Json } from '../../values/json.ts';
+import type { YamlDocument } from '../../template/yaml/read.ts';
+import { isJsonObject, type Json } from '../../util/json.ts';
 import type { Findings } from '../findings.ts';
+import { hasLeadingZero, leadingZero } from '../parameters/spelling.ts';
 import { declarationLists } from '../parse.ts';
-import { hasLeadingZero, leadingZero } from '../spelling.ts';
 import type { Verification } from './context.ts';
 
 // They hold values of parameters, which are read by their declared types, or anchors.

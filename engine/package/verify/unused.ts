@@ -1,6 +1,6 @@
+import type { Survey } from '../../template/handlebars/survey.ts';
 import type { ScopeName } from '../../template/scope.ts';
 import { plainText, type Place } from '../../template/source.ts';
-import type { Survey } from '../../template/survey.ts';
 import { isScript } from '../../template/templates.ts';
 import { declarationLists } from '../parse.ts';
 import type { Verification } from './context.ts';

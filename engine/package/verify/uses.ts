@@ -1,5 +1,5 @@
 // Where in a plan an expression is evaluated, and which tasks have run by then.
-import { compileCel, type Read } from '../../template/cel-program.ts';
+import { compileCel, type Read } from '../../template/cel/program.ts';
 import { isConstant } from '../../template/references.ts';
 import { SourceError } from '../../template/source.ts';
 import { isInLoop, type PlacedStep } from '../outline.ts';

@@ -1,12 +1,12 @@
+import { curlyQuotedValues, QUOTES_HINT } from '../../template/handlebars/syntax-hints.ts';
 import { MalformedError } from '../../template/source.ts';
-import { curlyQuotedValues, QUOTES_HINT } from '../../template/syntax-hints.ts';
 import { Templates } from '../../template/templates.ts';
-import { isJsonObject } from '../../values/json.ts';
+import { isJsonObject } from '../../util/json.ts';
 import type { Findings } from '../findings.ts';
-import { unknownParameter } from '../given-values.ts';
 import { isVersionRange } from '../kubernetes-version.ts';
 import type { PackageFiles } from '../package.ts';
-import { isRequired } from '../parameters.ts';
+import { unknownParameter } from '../parameters/given-values.ts';
+import { isRequired } from '../parameters/parameters.ts';
 import { inspectPackage, type ParsedPackage } from '../parse.ts';
 import { checkConditions } from './conditions.ts';
 import { startVerification, type Verification } from './context.ts';

@@ -1,7 +1,7 @@
 // Deals with a command whose end kplan did not see: after a timeout, a cancel, a crash or a broken connection.
 import type { Pod } from '../../health/built-in-kinds.ts';
 import { containersOf } from '../../health/pod-trouble.ts';
-import { NotYetError } from '../../objects/retry.ts';
+import { NotYetError } from '../../kube/retry.ts';
 import type { StopResult, TaskContext } from '../task.ts';
 import { type CommandMark, currentMark, setMark, storeMark } from './marks.ts';
 import { answerIn, supervised } from './shell.ts';

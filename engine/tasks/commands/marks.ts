@@ -1,5 +1,5 @@
 // What is stored about a command that may be running, so that nothing starts it again too early.
-import { isJsonObject, type Json } from '../../values/json.ts';
+import { isJsonObject, type Json } from '../../util/json.ts';
 import type { TaskContext } from '../task.ts';
 import { type Shell, SHELLS } from './shell.ts';
 

@@ -1,16 +1,16 @@
 // Runs the commands of one task, so that none overlaps an earlier one and none is repeated unless it may be.
 import type { Pod } from '../../health/built-in-kinds.ts';
 import { containersOf } from '../../health/pod-trouble.ts';
-import { onAbort, pause } from '../../kube/abort.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { ApiError } from '../../kube/errors.ts';
 import type { ExecOptions } from '../../kube/exec.ts';
-import { NotYetError } from '../../objects/retry.ts';
-import { messageOf } from '../../values/errors.ts';
-import { type CommandResult, containerOf, type PodCommand } from '../pod-command.ts';
+import { NotYetError } from '../../kube/retry.ts';
+import { onAbort, pause } from '../../util/abort.ts';
+import { messageOf } from '../../util/errors.ts';
 import { type TaskContext, TaskFailure } from '../task.ts';
 import { assertEarlierEnded, lifeOf, stillRunning, unknownOutcome } from './earlier.ts';
 import { type CommandMark, currentMark, setMark, storeMark } from './marks.ts';
+import { type CommandResult, containerOf, type PodCommand } from './pod-command.ts';
 import { answerIn, promptOf, type Shell, SHELLS, supervised, withoutEnding } from './shell.ts';
 
 /** A task that is told to stop waits this long for a command that has begun. */

@@ -1,6 +1,6 @@
 // Service DNS: A records for Services, and for the ready endpoints of headless ones.
 import { createSocket } from 'node:dgram';
-import type { ObjectMeta } from '../../../engine/values/kube-object.ts';
+import type { ObjectMeta } from '../../../engine/api/kube-object.ts';
 import type { Api } from '../api.ts';
 import { clusterDomain, nodeAddress } from '../settings.ts';
 import { follow } from './follow.ts';

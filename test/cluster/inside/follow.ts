@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ObjectMeta } from '../../../engine/values/kube-object.ts';
+import type { ObjectMeta } from '../../../engine/api/kube-object.ts';
 import { type Api, RefusedError } from '../api.ts';
 
 /**

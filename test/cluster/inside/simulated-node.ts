@@ -1,5 +1,5 @@
 // A node that runs nothing. It reports a pod as ready, or as finished if it is one that runs to an end.
-import type { ObjectMeta } from '../../../engine/values/kube-object.ts';
+import type { ObjectMeta } from '../../../engine/api/kube-object.ts';
 import type { Api } from '../api.ts';
 import { nodeName } from '../settings.ts';
 import { follow } from './follow.ts';

@@ -1,7 +1,7 @@
 // A volume provisioner: each claim gets a folder. Sizes are recorded and can grow, but are not enforced.
 import { chmod, mkdir, rm } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import type { ObjectMeta } from '../../../engine/values/kube-object.ts';
+import type { ObjectMeta } from '../../../engine/api/kube-object.ts';
 import { type Api, ignoreNotFound } from '../api.ts';
 import { follow } from './follow.ts';
 

@@ -1,7 +1,7 @@
 // What the controller's tests share: a namespace as a GitOps tool would fill it, and a controller process for it.
 import { expect, type TestContext } from 'vitest';
 import { stringify } from 'yaml';
-import { controllerManifests } from '../../../engine/controller/manifests.ts';
+import { controllerManifests } from '../../../engine/setup/manifests.ts';
 import { appFiles, type AppSpec } from '../../support/app.ts';
 import { ensureInitialized } from '../../support/cli.ts';
 import { eventually } from '../../support/eventually.ts';

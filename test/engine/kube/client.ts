@@ -1,6 +1,6 @@
 import type { TestContext } from 'vitest';
 import { Cluster } from '../../../engine/kube/cluster.ts';
-import { loadConnection } from '../../../engine/kube/kubeconfig.ts';
+import { loadConnection } from '../../../engine/kube/config/kubeconfig.ts';
 import { faultProxy } from '../../support/fault-proxy.ts';
 import { testNamespace } from '../../support/namespace.ts';
 

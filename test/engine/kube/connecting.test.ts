@@ -3,7 +3,7 @@ import { createServer } from 'node:https';
 import net from 'node:net';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { dial } from '../../../engine/values/net/dial.ts';
+import { dial } from '../../../engine/util/net/dial.ts';
 import { kplan } from '../../support/cli.ts';
 import { writePackage } from '../../support/package-folder.ts';
 import { startProcess } from '../../support/process.ts';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import type { InstanceStatus } from '../../../engine/api/kplan-objects.ts';
 import { entriesOf, type Naming, without, withYielded } from '../../../engine/objects/inventory.ts';
-import type { InstanceStatus } from '../../../engine/values/kplan-objects.ts';
 
 const configMap = (name: string, template = 'a.yaml') => ({
   template,

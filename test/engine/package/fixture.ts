@@ -1,6 +1,6 @@
 import { Findings, formatFinding } from '../../../engine/package/findings.ts';
 import { verifyFiles } from '../../../engine/package/verify/verify.ts';
-import { toYaml } from '../../../engine/template/yaml-write.ts';
+import { toYaml } from '../../../engine/template/yaml/write.ts';
 
 interface Parts {
   /** The text of templates/app.yaml, which the task `app` applies. */

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { loadPackage } from '../../../engine/package/load.ts';
 import { offlineScope } from '../../../engine/package/offline-scope.ts';
 import { parsePackage } from '../../../engine/package/package.ts';
+import { loadPackage } from '../../../engine/sources/load.ts';
 import { kplan } from '../../support/cli.ts';
 import { writePackage } from '../../support/package-folder.ts';
 import { configMap, findingsOf, packageFiles, parentOf, within } from './fixture.ts';

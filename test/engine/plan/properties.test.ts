@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { isFinished } from '../../../engine/api/kplan-objects.ts';
 import type { Plan } from '../../../engine/package/package.ts';
 import { stopRequested } from '../../../engine/plan/events.ts';
 import type { ActiveTask } from '../../../engine/plan/pass.ts';
-import { isFinished } from '../../../engine/values/kplan-objects.ts';
 import { simulate } from './simulation.ts';
 
 const maybe = <T>(...values: T[]) => fc.option(fc.constantFrom(...values), { nil: undefined, freq: 2 });

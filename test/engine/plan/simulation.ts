@@ -1,11 +1,11 @@
 // Drives the state machine with no cluster: tasks end when a test says so, and time passes only on request.
+import type { Plan, Task } from '../../../engine/package/package.ts';
 import { advance } from '../../../engine/plan/advance.ts';
 import { checkEnded, taskCompleted, taskFailed, taskStopped } from '../../../engine/plan/events.ts';
 import { itemOf } from '../../../engine/plan/frame.ts';
 import { initialStatus } from '../../../engine/plan/initial-status.ts';
 import type { ActiveTask, Evaluator } from '../../../engine/plan/pass.ts';
-import type { Plan, Task } from '../../../engine/package/package.ts';
-import { InputError } from '../../../engine/values/errors.ts';
+import { InputError } from '../../../engine/util/errors.ts';
 
 /** Conditions are `true`, `false`, `odd` (the item) or anything else, which is an error. Lists are JSON. */
 const evaluator: Evaluator = {

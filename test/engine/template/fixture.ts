@@ -1,7 +1,7 @@
 import type { Scope } from '../../../engine/template/scope.ts';
 import { Templates } from '../../../engine/template/templates.ts';
-import { InputError } from '../../../engine/values/errors.ts';
-import type { JsonObject } from '../../../engine/values/json.ts';
+import { InputError } from '../../../engine/util/errors.ts';
+import type { JsonObject } from '../../../engine/util/json.ts';
 
 export const seed = 20_261_225;
 

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { evaluate } from '../../../engine/template/cel.ts';
-import { parseYamlDocuments } from '../../../engine/template/yaml-read.ts';
-import { toYaml } from '../../../engine/template/yaml-write.ts';
+import { evaluate } from '../../../engine/template/cel/evaluate.ts';
+import { parseYamlDocuments } from '../../../engine/template/yaml/read.ts';
+import { toYaml } from '../../../engine/template/yaml/write.ts';
 import { scopeWith, seed, survives, templatesOf } from './fixture.ts';
 import { awkwardText, joined, yamlPieces } from './generators.ts';
 

@@ -1,11 +1,11 @@
 import { describe, expect, test } from 'vitest';
+import { nameOf } from '../../../../engine/api/kube-object.ts';
 import {
   outlivesUninstall,
   removalStages,
   stayingIn,
 } from '../../../../engine/instance/removal/removal-plan.ts';
 import { reasonToPassOver } from '../../../../engine/instance/removal/unseen-objects.ts';
-import { nameOf } from '../../../../engine/values/kube-object.ts';
 import { claim, configMap, secret, workload } from '../../../support/manifests.ts';
 import { definition, idle, keep, marked, mounting, operatorOf, widget } from './objects.ts';
 

@@ -1,7 +1,7 @@
 // Packages and scopes for the tests of predictions.
-import { baseScope } from '../../../../engine/instance/base-scope.ts';
 import { parsePackage } from '../../../../engine/package/package.ts';
-import { toYaml } from '../../../../engine/template/yaml-write.ts';
+import { baseScope } from '../../../../engine/parameters/base-scope.ts';
+import { toYaml } from '../../../../engine/template/yaml/write.ts';
 import { appFiles, type AppSpec } from '../../../support/app.ts';
 
 const parameters = [

@@ -1,0 +1,71 @@
+// What install, update, upgrade and rollback share.
+import { type Command, Option } from 'commander';
+import type { Cluster } from '../../../engine/kube/cluster.ts';
+import { applyChange } from '../../../engine/operations/apply-change.ts';
+import type { Change, ChangeRequest } from '../../../engine/operations/change.ts';
+import { historyOf } from '../../../engine/operations/lookup.ts';
+import { Exit } from '../../exit.ts';
+import { type ClusterOptions, nameOption, repeatedOption } from '../../options/options.ts';
+import { addValueOptions, givenValues, type ValueOptions } from '../../options/values.ts';
+import { printData } from '../../output/data.ts';
+import { printLines } from '../../output/line.ts';
+import { addAttendOptions, attend, type AttendOptions, remarkStream } from '../run-and-report.ts';
+
+export interface SpecOptions extends ClusterOptions, ValueOptions {
+  reset?: string[];
+  regenerate?: string[];
+  adopt?: boolean;
+  serviceAccount?: string;
+  clusterDomain?: string;
+}
+
+export interface ChangeOptions extends SpecOptions, AttendOptions {
+  dryRun?: 'server' | 'client';
+}
+
+export function addSpecOptions(command: Command, { existing }: { existing: boolean }): Command {
+  addValueOptions(command);
+  if (existing) command.addOption(repeatedOption('--reset <KEY>', 'put a parameter back to its default'));
+  return command
+    .addOption(repeatedOption('--regenerate <KEY>', 'make a new value for a generated parameter'))
+    .option('--adopt', 'take over objects that exist already and have no owner');
+}
+
+export function addChangeOptions(command: Command): Command {
+  const dryRun = new Option(
+    '--dry-run [mode]',
+    'write nothing: show the diff (server), or print the objects to commit (client)',
+  );
+  return addAttendOptions(command.addOption(dryRun.choices(['server', 'client']).preset('server')));
+}
+
+export function accountOption(): Option {
+  return nameOption('--service-account <name>', 'the account that the controller acts as (default: kplan)');
+}
+
+export function requestOf(options: SpecOptions): ChangeRequest {
+  const { reset, regenerate, adopt, serviceAccount, clusterDomain } = options;
+  return { parameters: givenValues(options), reset, regenerate, adopt, serviceAccount, clusterDomain };
+}
+
+export async function carryOut(cluster: Cluster, change: Change, options: ChangeOptions): Promise<void> {
+  const { dryRun, output } = options;
+  if (dryRun === 'client') return (await import('./dry-run.ts')).printManifests(change, options);
+  if (dryRun === 'server') {
+    const { objects } = await (await import('./dry-run.ts')).showPreview(cluster, change, options);
+    if (objects.some(({ refused }) => refused)) process.exitCode = Exit.failed;
+    return;
+  }
+  const { name } = change.instance.metadata;
+  const { state, runs } = await attend(cluster, options, {
+    instance: name,
+    beforeAnyRun: 'update',
+    act: (runOptions) => applyChange(cluster, change, runOptions),
+  });
+  if (state !== 'complete' || runs.length > 0) return;
+  const why = change.plans.length === 0 ? ': no plan had to run' : '';
+  printLines([[`Instance ${name} is up to date${why}.`]], remarkStream(options));
+  if (!output) return;
+  const rollout = (await historyOf(cluster, change.instance)).find(({ status }) => status?.inputs?.lifecycle);
+  if (rollout) await printData(rollout, output);
+}

@@ -1,0 +1,120 @@
+import { Argument, type Command, InvalidArgumentError } from 'commander';
+import type { Instance, OperatorVersion, PlanRun } from '../../../engine/api/kplan-objects.ts';
+import type { KubeObject } from '../../../engine/api/kube-object.ts';
+import { API_VERSION } from '../../../engine/api/labels.ts';
+import { newestFirst } from '../../../engine/instance/runs.ts';
+import { InputError } from '../../../engine/util/errors.ts';
+import { didYouMean } from '../../../engine/util/suggest.ts';
+import { connect } from '../../connect.ts';
+import {
+  type ClusterOptions,
+  examples,
+  nameOption,
+  outputOption,
+  type OutputOptions,
+} from '../../options/options.ts';
+import { printData, printList } from '../../output/data.ts';
+import { printLines } from '../../output/line.ts';
+import {
+  type Columns,
+  instanceColumns,
+  objectTable,
+  runColumns,
+  versionColumns,
+} from '../../output/listings.ts';
+import { printError } from '../../output/print.ts';
+
+interface GetOptions extends ClusterOptions, OutputOptions {
+  allNamespaces?: boolean;
+  instance?: string;
+}
+
+interface Listing<T> {
+  kind: string;
+  columns: Columns<T>;
+  select(objects: T[], instance: string | undefined): T[];
+}
+
+const instances: Listing<Instance> = {
+  kind: 'Instance',
+  columns: instanceColumns,
+  select: (all, instance) => all.filter(({ metadata }) => !instance || metadata.name === instance),
+};
+
+const versions: Listing<OperatorVersion> = {
+  kind: 'OperatorVersion',
+  columns: versionColumns,
+  select(all, instance) {
+    if (instance) throw new InputError('--instance goes with instances and runs, not with operatorversions');
+    return all;
+  },
+};
+
+const runs: Listing<PlanRun> = {
+  kind: 'PlanRun',
+  columns: runColumns,
+  select: (all, instance) => newestFirst(all.filter(({ spec }) => !instance || spec.instance === instance)),
+};
+
+const KINDS = {
+  instances: (name, options) => show(instances, name, options),
+  operatorversions: (name, options) => show(versions, name, options),
+  runs: (name, options) => show(runs, name, options),
+} satisfies Record<string, (name: string | undefined, options: GetOptions) => Promise<void>>;
+
+/** As kubectl does, it takes the singular and any case. */
+function kindOf(word: string): string {
+  const plural = word
+    .toLowerCase()
+    .replace(/^plan/, '')
+    .replace(/(?<!s)$/, 's');
+  if (Object.hasOwn(KINDS, plural)) return plural;
+  throw new InvalidArgumentError(`Choose from ${Object.keys(KINDS).join(', ')}.`);
+}
+
+export function define(command: Command): void {
+  command
+    .addArgument(new Argument('<kind>', 'what to list').choices(Object.keys(KINDS)).argParser(kindOf))
+    .argument('[name]', 'only the object of this name')
+    .option('-A, --all-namespaces', 'look in every namespace')
+    .addOption(nameOption('--instance <name>', 'only this Instance, or its runs'))
+    .addOption(outputOption())
+    .addHelpText(
+      'after',
+      examples('kplan get instances -A', 'kplan get runs --instance shop', 'kplan get instance shop -o yaml'),
+    )
+    .action((kind: keyof typeof KINDS, name: string | undefined, options: GetOptions) =>
+      KINDS[kind](name, options),
+    );
+}
+
+async function show<T extends KubeObject>(
+  listing: Listing<T>,
+  name: string | undefined,
+  options: GetOptions,
+): Promise<void> {
+  const { kind, columns } = listing;
+  const { allNamespaces, output } = options;
+  const cluster = await connect(options);
+  const namespace = allNamespaces ? undefined : cluster.namespace;
+  const where = namespace ? `namespace ${namespace}` : 'any namespace';
+  const all = listing.select(
+    await cluster.list<T>({ apiVersion: API_VERSION, kind, namespace }),
+    options.instance,
+  );
+  const found = all.filter(({ metadata }) => name === undefined || metadata.name === name);
+  if (name !== undefined && found.length === 0) {
+    const hint = didYouMean(
+      name,
+      all.map(({ metadata }) => metadata.name),
+    );
+    throw new InputError(`there is no ${kind} ${name} in ${where}${hint}`);
+  }
+  if (output)
+    return name !== undefined && !allNamespaces ? printData(found[0], output) : printList(found, output);
+  if (found.length === 0) return printError(`No ${kind}s in ${where}.`);
+  const shown: Columns<T> = allNamespaces
+    ? { NAMESPACE: ({ metadata }) => metadata.namespace, ...columns }
+    : columns;
+  printLines(objectTable(shown, found, cluster.now()));
+}

@@ -1,0 +1,85 @@
+import type { Command } from 'commander';
+import { nameOf, type ObjectRef, refOf } from '../../../engine/api/kube-object.ts';
+import type { Cluster } from '../../../engine/kube/cluster.ts';
+import { uninstall } from '../../../engine/operations/uninstall.ts';
+import { planUninstall, type UninstallRequest } from '../../../engine/operations/uninstall-plan.ts';
+import { confirm } from '../../confirm.ts';
+import { connect } from '../../connect.ts';
+import { examples, instanceOption, type InstanceOptions } from '../../options/options.ts';
+import { type Line, printLines } from '../../output/line.ts';
+import { suggestion } from '../../output/suggestion.ts';
+import { addAttendOptions, attend, type AttendOptions, remarkStream } from '../run-and-report.ts';
+
+interface UninstallOptions extends InstanceOptions, AttendOptions {
+  purge?: boolean;
+  operator?: string;
+  force?: boolean;
+  yes?: boolean;
+}
+
+export function define(command: Command): void {
+  command
+    .addOption(instanceOption())
+    .option(
+      '--purge',
+      'also delete claims, generated secrets, CRDs, Namespaces and objects marked to be kept',
+    )
+    .option('--operator <name>', 'purge only what this operator made, if several have used the name')
+    .option('-y, --yes', 'do not ask before purging')
+    .option('--force', 'go on after a failed cleanup, and leave behind what will not go or what others use');
+  addAttendOptions(command)
+    .addHelpText(
+      'after',
+      examples('kplan uninstall --instance shop', 'kplan uninstall --instance shop --purge'),
+    )
+    .action(run);
+}
+
+function listing(heading: string, refs: (ObjectRef & { neededBy?: string })[], home: string): Line[] {
+  const lines = refs.map(({ namespace = home, neededBy, ...ref }) => [
+    `  ${nameOf(ref)}${namespace === home ? '' : ` in namespace ${namespace}`}${neededBy ? `, which ${neededBy} needs` : ''}`,
+  ]);
+  return refs.length === 0 ? [] : [[heading], ...lines];
+}
+
+async function confirmPurge(cluster: Cluster, request: UninstallRequest): Promise<void> {
+  const doomed = (await planUninstall(cluster, request)).purged.map(refOf);
+  if (doomed.length === 0) return;
+  printLines(
+    listing('--purge deletes these for good, with the data in them:', doomed, cluster.namespace),
+    process.stderr,
+  );
+  await confirm('Delete them?');
+}
+
+async function run(options: UninstallOptions): Promise<void> {
+  const { instance, purge, operator, force } = options;
+  const request = { instance, purge, operator, force };
+  const cluster = await connect(options);
+  const { namespace } = cluster;
+  if (purge && !options.yes && process.stdin.isTTY) await confirmPurge(cluster, request);
+  const continuation = `uninstall${purge ? ' --purge' : ''}${operator ? ` --operator ${operator}` : ''}${force ? ' --force' : ''}`;
+  const outcome = await attend(cluster, options, {
+    instance,
+    continuation,
+    act: (runOptions) => uninstall(cluster, request, runOptions),
+  });
+  if (outcome.state === 'failed' && !force) {
+    const advice = `Run this command again to retry, or pass over the cleanup with: ${suggestion(`${continuation} --force`, instance, namespace)}`;
+    printLines([[advice]], process.stderr);
+  }
+  // A command that was interrupted before it began has no lists.
+  const { deleted = [] } = outcome as Partial<typeof outcome>;
+  if (outcome.state !== 'complete')
+    return printLines(listing('Deleting:', deleted, namespace), remarkStream(options));
+  const kept = purge
+    ? 'Not purged:'
+    : `Kept, for a reinstall to use (${suggestion('uninstall --purge', instance, namespace)} deletes them):`;
+  const lines = [
+    [`Instance ${instance} is uninstalled.`],
+    ...listing('Deleted:', deleted, namespace),
+    ...listing(kept, outcome.kept, namespace),
+    ...listing('Left behind:', outcome.left, namespace),
+  ];
+  printLines(lines, remarkStream(options));
+}

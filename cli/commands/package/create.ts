@@ -1,0 +1,45 @@
+import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import type { Command } from 'commander';
+import { sha256Of } from '../../../engine/sources/archive.ts';
+import { packPackage } from '../../../engine/sources/pack.ts';
+import { InputError, messageOf } from '../../../engine/util/errors.ts';
+import { examples, outputOption, type OutputOptions, PACKAGE_HELP } from '../../options/options.ts';
+import { printData } from '../../output/data.ts';
+import { print } from '../../output/print.ts';
+
+export function define(command: Command): void {
+  command
+    .argument('<package>', PACKAGE_HELP)
+    .option('--out <path>', 'a .tgz file, or the folder for NAME-VERSION.tgz', '.')
+    .addOption(outputOption())
+    .addHelpText(
+      'after',
+      examples(
+        'kplan package create ./web',
+        'kplan package create oci://registry.example.com/team/web:1.2.0 --out web.tgz',
+      ),
+    )
+    .action(create);
+}
+
+async function writeWhole(file: string, bytes: Uint8Array): Promise<void> {
+  const partial = `${file}.${process.pid}.tmp`;
+  try {
+    await mkdir(dirname(file), { recursive: true });
+    await writeFile(partial, bytes, { flag: 'wx' });
+    await rename(partial, file).finally(() => rm(partial, { force: true }));
+  } catch (error) {
+    throw new InputError(`cannot write ${file}: ${messageOf(error)}`);
+  }
+}
+
+async function create(reference: string, { out, output }: OutputOptions & { out: string }): Promise<void> {
+  const { package: pkg, archive } = await packPackage(reference);
+  const { name, operatorVersion } = pkg.operator;
+  const file = /\.(tgz|tar\.gz)$/i.test(out) ? out : join(out, `${name}-${operatorVersion}.tgz`);
+  await writeWhole(file, archive);
+  const sha256 = sha256Of(archive);
+  if (output) await printData({ file, sha256 }, output);
+  else print(`Wrote ${file}\nsha256=${sha256}`);
+}

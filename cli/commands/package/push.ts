@@ -1,0 +1,28 @@
+import type { Command } from 'commander';
+import { push } from '../../../engine/sources/oci.ts';
+import { packPackage } from '../../../engine/sources/pack.ts';
+import { examples, outputOption, type OutputOptions, PACKAGE_HELP } from '../../options/options.ts';
+import { printData } from '../../output/data.ts';
+import { print } from '../../output/print.ts';
+
+export function define(command: Command): void {
+  command
+    .argument('<package>', PACKAGE_HELP)
+    .argument('<target>', 'oci://HOST/REPOSITORY[:TAG]; the tag defaults to operatorVersion')
+    .option('--force', 'replace what the tag holds')
+    .addOption(outputOption())
+    .addHelpText(
+      'after',
+      examples(
+        'kplan package push ./web oci://registry.example.com/team/web',
+        'kplan package push web-1.0.0.tgz oci://localhost:5000/web:latest --force',
+      ),
+    )
+    .action(
+      async (reference: string, target: string, { force, output }: OutputOptions & { force?: boolean }) => {
+        const result = await push(await packPackage(reference), target, { force });
+        if (output) await printData(result, output);
+        else print(`${result.pushed ? 'Pushed' : 'Already there:'} ${result.reference}`);
+      },
+    );
+}

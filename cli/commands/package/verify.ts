@@ -1,0 +1,91 @@
+import type { Command } from 'commander';
+import { Findings, type Finding } from '../../../engine/package/findings.ts';
+import type { Package } from '../../../engine/package/package.ts';
+import { readGivenValues } from '../../../engine/package/parameters/parameters.ts';
+import { verifyFiles } from '../../../engine/package/verify/verify.ts';
+import { readPackageFiles } from '../../../engine/sources/load.ts';
+import { shownReference } from '../../../engine/sources/locate.ts';
+import { InputError } from '../../../engine/util/errors.ts';
+import { Exit } from '../../exit.ts';
+import {
+  addParameterOptions,
+  type ClusterOptions,
+  examples,
+  givenParameters,
+  outputOption,
+  type OutputOptions,
+  PACKAGE_HELP,
+  type ParameterOptions,
+} from '../../options/options.ts';
+import { printData } from '../../output/data.ts';
+import { print } from '../../output/print.ts';
+
+interface VerifyOptions extends ClusterOptions, OutputOptions, ParameterOptions {
+  server?: boolean;
+  strict?: boolean;
+}
+
+const WIDEST_LINE = 140;
+
+export function define(command: Command): void {
+  addParameterOptions(command)
+    .argument('<package>', PACKAGE_HELP)
+    .option('--server', 'also send the objects to the API server as a dry run, rendered with -p and -P')
+    .option('--strict', 'fail on warnings too')
+    .addOption(outputOption())
+    .addHelpText(
+      'after',
+      examples(
+        'kplan package verify ./web',
+        'kplan package verify ./web --strict -o json',
+        'kplan package verify ./web --server -n staging -p HOST=example.com',
+      ),
+    )
+    .action(verify);
+}
+
+async function verify(reference: string, options: VerifyOptions): Promise<void> {
+  const findings = new Findings();
+  if (!options.server && (options.parameter || options.parameterFile)) {
+    throw new InputError('-p and -P are for --server: the other checks hold for any values');
+  }
+  const parsed = await verifyFiles(await readPackageFiles(reference, findings), findings, { warnings: true });
+  if (options.server && parsed && !findings.toError()) await askServer(parsed.pkg, options, findings);
+  const { all } = findings;
+  const errors = all.filter(({ severity }) => severity === 'error').length;
+  const warnings = all.length - errors;
+  if (options.output) await printData({ errors, warnings, findings: all }, options.output);
+  else
+    print(
+      [
+        ...all.map(draw),
+        `${shownReference(reference)}: ${counted(errors, 'error')}, ${counted(warnings, 'warning')}`,
+      ].join('\n'),
+    );
+  if (errors > 0 || (options.strict && warnings > 0)) process.exitCode = Exit.badInput;
+}
+
+async function askServer(pkg: Package, options: VerifyOptions, findings: Findings): Promise<void> {
+  const { verifyOnServer } = await import('../../../engine/authoring/server-verification.ts');
+  const { connect } = await import('../../connect.ts');
+  const params = await readGivenValues(pkg.parameters, givenParameters(options));
+  const cluster = await connect(options);
+  try {
+    await verifyOnServer(pkg, cluster, { params, instance: { namespace: cluster.namespace } }, findings);
+  } finally {
+    cluster.close();
+  }
+}
+
+function counted(count: number, noun: string): string {
+  return `${count || 'no'} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+function draw({ file, line, column, severity, message, check, source }: Finding): string {
+  const start = Math.max(column - WIDEST_LINE + 20, 0);
+  const shown = source.slice(start, start + WIDEST_LINE).replaceAll('\t', ' ');
+  const head = `${file}:${line}:${column}: ${severity}: ${message} [${check}]\n`;
+  return shown
+    ? `${head}  ${line} | ${shown}\n  ${' '.repeat(String(line).length)} | ${' '.repeat(column - 1 - start)}^\n`
+    : head;
+}

@@ -1,0 +1,29 @@
+import type { Command } from 'commander';
+import { approveRun } from '../../../engine/operations/run-control.ts';
+import { connect } from '../../connect.ts';
+import {
+  examples,
+  instanceOption,
+  outputOption,
+  type OutputOptions,
+  type RunChoice,
+  runOption,
+} from '../../options/options.ts';
+import { printData } from '../../output/data.ts';
+import { printLines } from '../../output/line.ts';
+import { resumeHint } from '../../output/run-summary.ts';
+import { remarkStream } from '../run-and-report.ts';
+
+export function define(command: Command): void {
+  command
+    .addOption(instanceOption())
+    .addOption(runOption())
+    .addOption(outputOption())
+    .addHelpText('after', examples('kplan plan approve --instance shop'))
+    .action(async (options: RunChoice & OutputOptions) => {
+      const { run, tasks, attended } = await approveRun(await connect(options), options);
+      const approved = `Approved ${tasks.join(', ')} in run ${run.metadata.name}.`;
+      printLines(attended ? [[approved]] : [[approved], [resumeHint(run)]], remarkStream(options));
+      if (options.output) await printData(run, options.output);
+    });
+}

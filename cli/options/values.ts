@@ -1,0 +1,40 @@
+import type { Command } from 'commander';
+import type { GivenValues } from '../../engine/operations/change.ts';
+import { readGivenValues, unknownParameter } from '../../engine/package/parameters/given-values.ts';
+import { secretReference } from '../../engine/parameters/value-from.ts';
+import { InputError } from '../../engine/util/errors.ts';
+import { addParameterOptions, givenParameters, type ParameterOptions, repeatedOption } from './options.ts';
+
+export interface ValueOptions extends ParameterOptions {
+  valueFrom?: string[];
+}
+
+export function addValueOptions(command: Command): Command {
+  return addParameterOptions(command).addOption(
+    repeatedOption('--value-from <KEY=SECRET:KEY>', 'take a secret parameter from a key of your own Secret'),
+  );
+}
+
+/** -P, then -p, then --value-from: the later wins. */
+export function givenValues(options: ValueOptions): GivenValues {
+  return async (declarations) => {
+    const given = await readGivenValues(declarations, givenParameters(options));
+    const names = declarations.map(({ name }) => name);
+    const referred = new Set<string>();
+    for (const text of new Set(options.valueFrom)) {
+      const [, name, secret, key] = /^([^=]+)=([a-z0-9][-a-z0-9.]*):([-\w.]+)$/.exec(text) ?? [];
+      // The text is not echoed: it may be the secret itself.
+      if (!name || !secret || !key) {
+        throw new InputError(
+          '--value-from takes KEY=SECRET:KEY, as in --value-from PASSWORD=db-login:password',
+        );
+      }
+      if (!names.includes(name)) throw new InputError(unknownParameter(name, names));
+      if (referred.has(name))
+        throw new InputError(`--value-from ${name} is given twice, with different Secrets or keys`);
+      referred.add(name);
+      given[name] = secretReference(secret, key);
+    }
+    return given;
+  };
+}

@@ -1,0 +1,42 @@
+import { keyOf, refOf } from '../../api/kube-object.ts';
+import { KNOWN_RESOURCES } from '../../kube/known-resources.ts';
+import { offlineScope, planOf, renderPlan } from '../../package/offline-scope.ts';
+import type { Package } from '../../package/package.ts';
+import type { Json } from '../../util/json.ts';
+import { didYouMean } from '../../util/suggest.ts';
+import { judgeCondition, judgeObjects } from './assertions.ts';
+import { refusal, type StepResult } from './step-result.ts';
+import type { ObjectAssertion, RenderAction, ValuesAt } from './test-files.ts';
+
+/** No object would have it, so `absent` could never fail. On a cluster, the server knows the kinds. */
+function misspeltKind({ kind, apiVersion }: ObjectAssertion, { files }: Package): string | undefined {
+  const written = Object.values(files).flatMap((text) => [...text.matchAll(/\bkind"?: *["']?(\w+)/g)]);
+  const builtIn = [...KNOWN_RESOURCES.keys()].map((key) => key.slice(key.lastIndexOf('/') + 1));
+  const kinds = [...builtIn, ...written.map(([, name = '']) => name)];
+  const hint = apiVersion !== undefined || kinds.includes(kind) ? '' : didYouMean(kind, kinds);
+  return hint ? `unknown kind ${kind}${hint}; if it is right, give its apiVersion` : undefined;
+}
+
+export function renderStep(pkg: Package, action: RenderAction, values: ValuesAt): StepResult {
+  const { plan = 'deploy', outputs, platform } = action;
+  try {
+    // A test's secret values are written in the test, so there is nothing to hide.
+    const shared = { instance: { name: action.instance }, platform, revealSecrets: true };
+    const previous =
+      action.previous &&
+      offlineScope(pkg, { ...shared, params: values(['render', 'previous'], pkg.parameters) }).params;
+    const params = values(['render', 'parameters'], pkg.parameters);
+    const args = values(['render', 'args'], planOf(pkg, plan).parameters ?? []);
+    const scope = offlineScope(pkg, { ...shared, plan, params, args, outputs, previous });
+    const rendered = renderPlan(pkg, scope).flatMap(({ objects }) => objects);
+    // Of an object that is applied twice, the last stays.
+    const objects = [...new Map(rendered.map((object) => [keyOf(refOf(object)), object])).values()];
+    const check: StepResult['check'] = async (assertion) =>
+      typeof assertion === 'string'
+        ? judgeCondition(assertion, scope, { objects: objects as unknown as Json })
+        : (misspeltKind(assertion, pkg) ?? judgeObjects(assertion, objects, scope, {}));
+    return { state: 'COMPLETE', message: '', plans: [], check };
+  } catch (error) {
+    return { ...refusal(error), check: async () => 'nothing was rendered to assert on' };
+  }
+}

@@ -1,0 +1,111 @@
+import { API_VERSION } from '../../api/labels.ts';
+import type { Cluster } from '../../kube/cluster.ts';
+import { onAbort } from '../../util/abort.ts';
+import { LONGEST_TIMER, parseDuration } from '../../util/duration.ts';
+import { messageOf } from '../../util/errors.ts';
+import { judgeEnding } from './assertions.ts';
+import { ClusterSteps, type ClusterTestOptions } from './cluster-steps.ts';
+import { renderStep } from './render-step.ts';
+import type { StepResult, Subject } from './step-result.ts';
+import { actionsOf, needsCluster, type TestCase, type TestStep, type ValuesAt } from './test-files.ts';
+import { createTestNamespace, newNamespaceName, removeTestNamespace } from './test-namespace.ts';
+
+export interface TestOptions extends ClusterTestOptions {
+  /** Without it, a test that needs a cluster is skipped. */
+  connect?(namespace: string): Promise<Cluster>;
+  /** Leave the namespace of a test that fails. */
+  keep?: boolean;
+  onNote(note: string): void;
+}
+
+export interface TestResult {
+  file: string;
+  name: string;
+  state: 'PASSED' | 'FAILED' | 'SKIPPED';
+  message?: string;
+  seconds: number;
+}
+
+type Take = (step: TestStep, values: ValuesAt) => Promise<StepResult> | StepResult;
+
+const DEFAULT_TIMEOUT = '15m';
+
+async function failuresOfStep(test: TestCase, index: number, step: TestStep, take: Take): Promise<string[]> {
+  const at = (problem: string, ...path: (string | number)[]): string =>
+    `${test.locate(['steps', index, ...path])}: ${step.name ?? actionsOf(step)[0] ?? 'assert'}: ${problem}`;
+  try {
+    const result = await take(step, (path, declarations) =>
+      test.values(['steps', index, ...path], declarations),
+    );
+    const unexpected = judgeEnding(result, step.expect);
+    if (unexpected) return [at(unexpected)];
+    const failures: string[] = [];
+    for (const [position, assertion] of (step.assert ?? []).entries()) {
+      const problem = await result.check(assertion);
+      if (problem) failures.push(at(problem, 'assert', position));
+    }
+    return failures;
+  } catch (error) {
+    return [at(messageOf(error))];
+  }
+}
+
+async function failuresOf(test: TestCase, take: Take): Promise<string[]> {
+  for (const [index, step] of test.steps.entries()) {
+    const failures = await failuresOfStep(test, index, step, take);
+    if (failures.length > 0) return failures;
+  }
+  return [];
+}
+
+async function inNamespace(
+  test: TestCase,
+  subject: Subject,
+  cluster: Cluster,
+  options: TestOptions,
+): Promise<string[]> {
+  const { namespace } = cluster;
+  const { timeout = DEFAULT_TIMEOUT } = test;
+  // A cluster that lacks the CRDs is no test's failure.
+  await cluster.list({ apiVersion: API_VERSION, kind: 'Instance', namespace });
+  await createTestNamespace(cluster, test.namespaceLabels);
+  options.onNote(`${test.name}: running in namespace ${namespace}`);
+  const stop = new AbortController();
+  const expire = (): void => stop.abort(new Error(`the test's ${timeout} ran out`));
+  const timer = setTimeout(expire, Math.min(parseDuration(timeout) ?? 0, LONGEST_TIMER));
+  const interrupt = (): void => stop.abort(new Error('interrupted'));
+  const stopListening = onAbort([options.signal], interrupt);
+  if (options.signal.aborted) interrupt();
+  const { signal } = stop;
+  const steps = new ClusterSteps(cluster, subject, { ...options, signal });
+  const failures = await failuresOf(test, (step, values) => {
+    signal.throwIfAborted();
+    return step.render ? renderStep(subject.package, step.render, values) : steps.take(step, values);
+  });
+  clearTimeout(timer);
+  stopListening();
+  if (options.keep && failures.length > 0 && !options.signal.aborted)
+    return [...failures, `namespace ${namespace} was kept`];
+  if (options.signal.aborted) options.onNote(`removing namespace ${namespace}`);
+  const left = await removeTestNamespace(cluster);
+  return [...failures, ...left.map((problem) => `while removing namespace ${namespace}: ${problem}`)];
+}
+
+/** Throws only if the cluster cannot be used at all. */
+export async function runTest(test: TestCase, subject: Subject, options: TestOptions): Promise<TestResult> {
+  const { file, name } = test;
+  const started = performance.now();
+  const cluster =
+    needsCluster(test) && !options.signal.aborted ? await options.connect?.(newNamespaceName()) : undefined;
+  if (options.signal.aborted || (needsCluster(test) && !cluster)) {
+    const message = options.signal.aborted ? 'interrupted' : 'needs a cluster';
+    return { file, name, state: 'SKIPPED', message, seconds: 0 };
+  }
+  const failures = cluster
+    ? await inNamespace(test, subject, cluster, options).finally(() => cluster.close())
+    : await failuresOf(test, ({ render = {} }, values) => renderStep(subject.package, render, values));
+  const seconds = Math.round(performance.now() - started) / 1000;
+  return failures.length > 0
+    ? { file, name, state: 'FAILED', message: failures.join('\n'), seconds }
+    : { file, name, state: 'PASSED', seconds };
+}

@@ -1,0 +1,41 @@
+import type { HealthRule } from '../../../schemas/generated/operator.ts';
+import type { Instance } from '../../api/kplan-objects.ts';
+import type { JudgeOptions } from '../../health/judge.ts';
+import type { Executor } from '../../instance/executor.ts';
+import type { Cluster } from '../../kube/cluster.ts';
+import type { Package } from '../../package/package.ts';
+import { baseScope } from '../../parameters/base-scope.ts';
+import { FrozenValues } from '../../parameters/frozen-values.ts';
+import { platformFor } from '../../parameters/platform.ts';
+import { compileCel } from '../../template/cel/program.ts';
+
+const NAMES_OF_A_RUN = new Set(['outputs', 'args', 'run']);
+
+function needsARun({ healthy, failed }: HealthRule): boolean {
+  return [healthy, failed].some(
+    (expression) => expression && compileCel(expression).reads.some(({ name }) => NAMES_OF_A_RUN.has(name)),
+  );
+}
+
+/** The package's own health rules, as far as they can be asked with no run at hand. */
+export async function rulesAtRest(
+  { metadata, status }: Instance,
+  pkg: Package,
+  { executor, tenant }: { executor: Executor; tenant: Cluster },
+): Promise<JudgeOptions> {
+  const all = pkg.operator.health ?? [];
+  const healthRules = all.filter((rule) => !needsARun(rule));
+  const rulesOfRuns = all.filter(needsARun);
+  if (healthRules.length === 0 || !status?.target) return { rulesOfRuns };
+  const params = await new FrozenValues(tenant, metadata).open(status.target);
+  const platform = await platformFor(pkg, executor, metadata.namespace);
+  const parts = {
+    package: pkg,
+    instance: metadata,
+    params,
+    previous: params,
+    previousSecrets: undefined,
+    platform,
+  };
+  return { rules: { healthRules, scope: baseScope(parts) }, rulesOfRuns };
+}

@@ -1,0 +1,121 @@
+// Watches that Instances share between runs: one per account, kind and namespace, however many Instances use it.
+import { groupKind, type KubeObject, type ObjectRef } from '../../api/kube-object.ts';
+import { Annotation, Label } from '../../api/labels.ts';
+import type { Cluster } from '../../kube/cluster.ts';
+import { isForbidden } from '../../kube/errors.ts';
+import type { ListQuery } from '../../kube/view.ts';
+import type { Informer } from '../../kube/watch/informer.ts';
+import { queryKey } from '../../kube/watch/until.ts';
+
+/** Everything that any Instance owns. Runs wait on the same watches. */
+export const OWNED = Label.instance;
+
+/** Whoever wants to hear of changes. */
+export interface Watcher {
+  changed(): void;
+}
+
+interface Watch {
+  key: string;
+  informer: Informer;
+  /** By the name of the object that they follow. Most names have one, so a list is the leaner. */
+  watchers: Map<string, Watcher[]>;
+  failure?: { error: unknown };
+}
+
+type Subscription = [watch: Watch, name: string];
+
+function withoutData(object: KubeObject): KubeObject {
+  const { data, binaryData, metadata, ...rest } = object as KubeObject & { binaryData?: unknown };
+  // kubectl keeps a copy of the data in an annotation.
+  const { annotations, ...kept } = metadata;
+  const keep = annotations?.[Annotation.keep];
+  return { ...rest, metadata: keep ? { ...kept, annotations: { [Annotation.keep]: keep } } : kept };
+}
+
+export class TenantWatches {
+  private readonly watches = new Map<string, Watch>();
+
+  hold(cluster: Cluster, user: string, query: ListQuery): Watch {
+    const key = `${user}\n${queryKey(query)}`;
+    const known = this.watches.get(key);
+    if (known) return known;
+    const holdsData = ['ConfigMap', 'Secret'].includes(groupKind(query));
+    const informer = cluster.informer(query, holdsData ? { name: 'no data', of: withoutData } : undefined);
+    const watch: Watch = { key, informer, watchers: new Map() };
+    const tell = (watchers: Watcher[] = []): void => watchers.forEach((watcher) => watcher.changed());
+    informer.subscribe(({ metadata }) => tell(watch.watchers.get(metadata.name)));
+    informer.onFailure((error) => {
+      const isNews = (watch.failure === undefined) !== (error === undefined);
+      watch.failure = error === undefined ? undefined : { error };
+      if (isNews) watch.watchers.forEach(tell);
+    });
+    this.watches.set(key, watch);
+    return watch;
+  }
+
+  unsubscribe([watch, name]: Subscription, watcher: Watcher): void {
+    const watchers = watch.watchers.get(name) ?? [];
+    watchers.splice(watchers.indexOf(watcher), 1);
+    if (watchers.length === 0) watch.watchers.delete(name);
+    if (watch.watchers.size > 0) return;
+    watch.informer.release();
+    this.watches.delete(watch.key);
+  }
+}
+
+/** One Instance's use of the shared watches. It hears of changes to each object that it has read. */
+export class Lookout {
+  private subscriptions: Subscription[] = [];
+
+  constructor(
+    private readonly watches: TenantWatches,
+    private readonly watcher: Watcher,
+  ) {}
+
+  /** Afterwards it follows only what `look` has read. */
+  async afresh<T>(look: () => Promise<T>): Promise<T> {
+    const earlier = this.subscriptions;
+    this.subscriptions = [];
+    try {
+      return await look();
+    } finally {
+      for (const subscription of earlier) this.watches.unsubscribe(subscription, this.watcher);
+    }
+  }
+
+  close(): void {
+    for (const subscription of this.subscriptions.splice(0))
+      this.watches.unsubscribe(subscription, this.watcher);
+  }
+
+  /** A ConfigMap or Secret comes without its data. */
+  async read(
+    { cluster, user }: Tenant,
+    ref: ObjectRef,
+    selector: Partial<ListQuery>,
+  ): Promise<KubeObject | undefined> {
+    const { apiVersion, kind, namespace, name } = ref;
+    const watch = this.watches.hold(cluster, user, { apiVersion, kind, namespace, ...selector });
+    watch.watchers.set(name, [...(watch.watchers.get(name) ?? []), this.watcher]);
+    this.subscriptions.push([watch, name]);
+    // The informer tries again by itself. Asking it would only hurry that.
+    if (watch.failure) throw watch.failure.error;
+    if (!watch.informer.synced) await watch.informer.ready;
+    return watch.informer.get(name, namespace);
+  }
+
+  /** Someone else's object. An account that may not list its kind may still be allowed that one name. */
+  readForeign(tenant: Tenant, ref: ObjectRef): Promise<KubeObject | undefined> {
+    return this.read(tenant, ref, {}).catch((error: unknown) => {
+      if (!isForbidden(error)) throw error;
+      return this.read(tenant, ref, { fieldSelector: `metadata.name=${ref.name}` });
+    });
+  }
+}
+
+/** The identity that an Instance's objects are read with. */
+export interface Tenant {
+  cluster: Cluster;
+  user: string;
+}

@@ -1,0 +1,114 @@
+import type { Logger } from 'pino';
+import type { InstanceName } from '../../api/instance-name.ts';
+import { type Instance, isFinished, type PlanRun } from '../../api/kplan-objects.ts';
+import { conditionOf } from '../../instance/conditions.ts';
+import { canHeal } from '../../kube/retry.ts';
+import { InputError, messageOf } from '../../util/errors.ts';
+import { instanceKey, instanceOfRun, type Territory } from '../records.ts';
+import type { Events, Occurrence } from './events.ts';
+import type { Metrics } from './metrics.ts';
+
+interface RunSeen {
+  uid?: string;
+  state: string;
+  message?: string;
+}
+
+const RUN_EVENTS: Record<string, Omit<Occurrence, 'message'> | undefined> = {
+  IN_PROGRESS: { type: 'Normal', reason: 'RunStarted' },
+  AWAITING_APPROVAL: { type: 'Normal', reason: 'AwaitingApproval' },
+  COMPLETE: { type: 'Normal', reason: 'RunComplete' },
+  FAILED: { type: 'Warning', reason: 'RunFailed' },
+  CANCELLED: { type: 'Warning', reason: 'RunCancelled' },
+};
+
+// The reasons of conditions that call for someone's attention. Runs speak for themselves.
+const ALARMS = new Set(['Unhealthy', 'InvalidSpec', 'ChangedByOthers', 'Unobservable', 'InvalidSchedule']);
+
+/** Says what has changed, once: in the log, in Events and in metrics. */
+export class Reporter {
+  /** By Instance, as each has one active run at most. */
+  private readonly runs = new Map<string, RunSeen>();
+  private readonly troubles = new Map<string, string>();
+
+  constructor(
+    private readonly log: Logger,
+    private readonly events: Events,
+    private readonly metrics: Metrics,
+    private readonly hasBacklog: () => boolean,
+  ) {}
+
+  standing(territory: Territory, state: string, trouble: string | undefined): void {
+    if (trouble) this.log.error(territory, trouble);
+    else this.log.info(territory, state);
+  }
+
+  run(run: PlanRun, instance: Instance | undefined): void {
+    const { state = 'PENDING', message } = run.status ?? {};
+    const { name, namespace, uid } = run.metadata;
+    const key = instanceKey(instanceOfRun(run));
+    const last = this.lastSeen(key, uid);
+    if (last?.state === state && last.message === message) return;
+    this.runs.set(key, { uid, state, message });
+    const text = `plan ${run.spec.plan} is ${state}${message ? `: ${message}` : ''}`;
+    const fields = { namespace, instance: run.spec.instance, run: name, plan: run.spec.plan, state };
+    this.log[state === 'FAILED' ? 'warn' : 'info'](fields, text);
+    const event = this.eventFor(state);
+    const isNews = last === undefined || (last.state !== state && state !== 'IN_PROGRESS');
+    if (event && instance && isNews)
+      this.events.emit(instance, { ...event, message: `run ${name}: ${text}` });
+    if (isFinished(state)) this.finished(key, run);
+  }
+
+  note(instance: Instance, message: string): void {
+    this.tell(instance, { type: 'Normal', reason: 'Noted', message });
+  }
+
+  conditions(instance: Instance, previous: Instance | undefined): void {
+    for (const type of ['Ready', 'Drifted', 'Scheduled']) {
+      const [now, before] = [conditionOf(instance.status, type), conditionOf(previous?.status, type)];
+      if (!now || now.reason === before?.reason) continue;
+      const { reason, message } = now;
+      if (ALARMS.has(reason)) this.tell(instance, { type: 'Warning', reason, message });
+      else if (ALARMS.has(before?.reason ?? '')) this.tell(instance, { type: 'Normal', reason, message });
+    }
+  }
+
+  /** Undefined once the trouble is over. */
+  trouble(which: InstanceName, error: unknown): void {
+    const key = instanceKey(which);
+    if (error === undefined) return void this.troubles.delete(key);
+    this.metrics.retries.inc();
+    const message = messageOf(error);
+    if (this.troubles.get(key) === message) return;
+    this.troubles.set(key, message);
+    const fields = { namespace: which.namespace, instance: which.name };
+    if (canHeal(error) || error instanceof InputError) this.log.warn(fields, message);
+    else this.log.error({ ...fields, stack: error instanceof Error ? error.stack : undefined }, message);
+  }
+
+  /** An Event costs the server a write, so good news is left out while Instances wait for a worker. */
+  private eventFor(state: string): (typeof RUN_EVENTS)[string] {
+    const isGoodNews = state === 'IN_PROGRESS' || state === 'COMPLETE';
+    return isGoodNews && this.hasBacklog() ? undefined : RUN_EVENTS[state];
+  }
+
+  private lastSeen(key: string, uid: string | undefined): RunSeen | undefined {
+    const seen = this.runs.get(key);
+    return seen?.uid === uid ? seen : undefined;
+  }
+
+  private finished(key: string, { status }: PlanRun): void {
+    this.runs.delete(key);
+    this.metrics.runs.inc({ state: status?.state });
+    const milliseconds = Date.parse(status?.finishedAt ?? '') - Date.parse(status?.startedAt ?? '');
+    if (milliseconds >= 0) this.metrics.runSeconds.observe(milliseconds / 1000);
+  }
+
+  private tell(instance: Instance, occurrence: Occurrence): void {
+    const { namespace, name } = instance.metadata;
+    const { type, reason, message } = occurrence;
+    this.log[type === 'Warning' ? 'warn' : 'info']({ namespace, instance: name, reason }, message);
+    this.events.emit(instance, occurrence);
+  }
+}

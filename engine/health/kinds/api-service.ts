@@ -1,0 +1,10 @@
+import type { KubeObject } from '../../api/kube-object.ts';
+import { badConditions, conditionOf } from '../conditions.ts';
+import type { Evidence } from '../evidence.ts';
+import { whileSettling } from '../freshness.ts';
+import { healthy, waiting, type Verdict } from '../verdict.ts';
+
+export function judgeApiService(service: KubeObject, { now }: Evidence): Verdict {
+  if (conditionOf(service, 'Available')) return whileSettling(service, now) ?? healthy('available');
+  return waiting(badConditions(service) ?? 'not available yet');
+}

@@ -1,0 +1,10 @@
+import type { KubeObject } from '../../api/kube-object.ts';
+import { healthy, waiting, type Verdict } from '../verdict.ts';
+
+export interface Namespace extends KubeObject {
+  status?: { phase?: string };
+}
+
+export function judgeNamespace({ status }: Namespace): Verdict {
+  return status?.phase === 'Active' ? healthy('active') : waiting('not active');
+}

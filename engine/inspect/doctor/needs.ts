@@ -1,0 +1,246 @@
+// The kinds and verbs that running a package takes. Pure.
+import { groupOf, type KubeObject } from '../../api/kube-object.ts';
+import { API_VERSION } from '../../api/labels.ts';
+import { podTemplateOf } from '../../health/pod-template.ts';
+import { addConfigHash } from '../../objects/config-hash.ts';
+import { definedKind } from '../../objects/dependencies/dependencies.ts';
+import { referencesOf } from '../../objects/dependencies/references.ts';
+import { isJob } from '../../objects/inventory.ts';
+import type { Owner } from '../../objects/owner.ts';
+import { offlineScope, planOf } from '../../package/offline-scope.ts';
+import type { Package, Parameter, Task } from '../../package/package.ts';
+import { isRequired, isSecretParameter, secretNamesOf } from '../../package/parameters/parameters.ts';
+import {
+  isKnownText,
+  possibleObjects,
+  possibleTexts,
+  predictObjects,
+} from '../../package/prediction/rendering.ts';
+import { anyRunOf, type PredictedTask, predictTasks } from '../../package/prediction/tasks.ts';
+import { resourcesOf } from '../../package/task-fields.ts';
+import { secretReference, sourceOf } from '../../parameters/value-from.ts';
+import type { Scope } from '../../template/scope.ts';
+import { InputError } from '../../util/errors.ts';
+import type { JsonObject } from '../../util/json.ts';
+
+export interface Need {
+  apiVersion: string;
+  kind: string;
+  subresource?: string;
+  /** Default: the Instance's, unless the kind is cluster-scoped. */
+  namespace?: string;
+  verbs: string[];
+  /** It only removes objects, so the cluster need not serve the kind. */
+  ifServed?: boolean;
+  /** Such as `task app`. */
+  why: string;
+}
+
+export interface Needs {
+  needs: Need[];
+  /** Kinds whose CRDs the package itself brings, as `groupKind` writes them. */
+  defines: string[];
+  /** The roles and bindings that any plan can apply. */
+  grants: { object: KubeObject; why: string }[];
+  /** Why a plan could not be examined. */
+  gaps: string[];
+}
+
+type Bare = Omit<Need, 'why'>;
+
+const READ = ['get', 'list', 'watch'];
+const APPLY = [...READ, 'create', 'patch', 'delete'];
+const REMOVE = [...READ, 'delete'];
+const core = (kind: string, verbs: string[], subresource?: string): Bare => ({
+  apiVersion: 'v1',
+  kind,
+  verbs,
+  subresource,
+});
+const sets = (verbs: string[]): Bare => ({ apiVersion: 'apps/v1', kind: 'StatefulSet', verbs });
+const ours = (kind: string, verbs: string[], subresource?: string): Bare => ({
+  apiVersion: API_VERSION,
+  kind,
+  verbs,
+  subresource,
+});
+const PODS = core('Pod', READ);
+// What a pod prints is shown only once the values of its Secrets are known, and so can be masked.
+const SECRETS = core('Secret', ['get']);
+// A WebSocket begins with GET; newer servers ask for create as well.
+const EXEC = core('Pod', ['get', 'create'], 'exec');
+
+/** What whoever gives the commands needs; more if the CLI is to execute the runs. */
+export function commandNeeds(executes: boolean): Need[] {
+  const commands = [
+    ours('Instance', [...APPLY, 'update']),
+    ours('PlanRun', [...READ, 'create', 'patch']),
+    ours('OperatorVersion', ['get', 'list', 'create', 'delete']),
+  ];
+  const execution = [
+    ours('Instance', ['update'], 'status'),
+    ours('PlanRun', ['update'], 'status'),
+    ours('PlanRun', ['delete']),
+    { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', verbs: APPLY },
+  ];
+  return [
+    ...commands.map((need) => ({ ...need, why: "kplan's commands" })),
+    ...(executes ? execution : []).map((need) => ({ ...need, why: 'executing runs in the CLI' })),
+  ];
+}
+
+async function objectNeeds(object: KubeObject, verbs: string[]): Promise<Bare[]> {
+  const { apiVersion, kind, metadata } = object;
+  const needs: Bare[] = [{ apiVersion, kind, verbs }];
+  if (verbs === APPLY) {
+    if (podTemplateOf(object)) needs.push(PODS);
+    if (isJob(object)) needs.push(core('Pod', ['get'], 'log'));
+    if (isJob(object) && referencesOf(object).some((each) => each.kind === 'Secret')) needs.push(SECRETS);
+    const read = async (source: { kind: string }): Promise<undefined> =>
+      void needs.push(core(source.kind, ['get']));
+    await addConfigHash(object, { owner: { firstUid: '' } as Owner, read, secretSalt: async () => '' });
+  }
+  return needs.map((need) => ({ ...need, namespace: metadata.namespace }));
+}
+
+/** Those of its objects, in any branch, whose kind and namespace are known before the run. */
+function objectsOf({ task, scope }: PredictedTask, pkg: Package): KubeObject[] {
+  return resourcesOf(task)
+    .flatMap((template) => possibleObjects(pkg, template, scope).objects)
+    .filter(({ apiVersion, kind, metadata }) => isKnownText(`${apiVersion}${kind}${metadata.namespace}`));
+}
+
+/** Why a task cannot be examined in full with these values. */
+function gapIn({ task, scope, certain, switchedOff }: PredictedTask, pkg: Package): string | undefined {
+  // A switched-off feature, or one that waits for an output, may lack the values that its template needs.
+  if (switchedOff || !certain) return undefined;
+  return resourcesOf(task)
+    .map((template) => predictObjects(pkg, template, scope))
+    .find(({ error, doubtful }) => error && !doubtful)?.error?.message;
+}
+
+async function taskNeeds(predicted: PredictedTask, objects: KubeObject[], pkg: Package): Promise<Bare[]> {
+  const { task, scope, switchedOff } = predicted;
+  const known = (text: string): string[] => possibleTexts(pkg, text, scope).filter(isKnownText);
+  const inNamespace = (namespace: string | undefined, needs: Bare[]): Bare[] =>
+    namespace
+      ? known(namespace).flatMap((each) => needs.map((need) => ({ ...need, namespace: each })))
+      : needs;
+  switch (task.kind) {
+    case 'Apply':
+    case 'Delete': {
+      const verbs = task.kind === 'Apply' && !switchedOff ? APPLY : REMOVE;
+      return (await Promise.all(objects.map((object) => objectNeeds(object, verbs)))).flat();
+    }
+    case 'Wait': {
+      const reads = known(task.spec.apiVersion).flatMap((apiVersion) =>
+        known(task.spec.kind).map((kind) => ({ apiVersion, kind, verbs: READ })),
+      );
+      return inNamespace(task.spec.namespace, reads);
+    }
+    case 'Exec':
+      return inNamespace(task.spec.namespace, [PODS, EXEC, SECRETS]);
+    default:
+      return fixedNeeds(task);
+  }
+}
+
+function fixedNeeds(task: Task): Bare[] {
+  switch (task.kind) {
+    case 'Scale':
+      return [sets([...READ, 'patch']), PODS];
+    case 'Roll': {
+      const { before, after, last } = task.spec;
+      const pods = [core('Pod', [...READ, 'delete']), core('Pod', ['create'], 'eviction')];
+      return [sets([...READ, 'patch']), ...pods, ...((before ?? after ?? last) ? [EXEC, SECRETS] : [])];
+    }
+    case 'ExpandVolumes':
+      return [sets(APPLY), PODS, core('PersistentVolumeClaim', [...READ, 'patch'])];
+    case 'Operator':
+      return [
+        ours('Instance', APPLY),
+        ours('OperatorVersion', ['create']),
+        ours('PlanRun', [...READ, 'create', 'patch']),
+      ];
+    default:
+      return [];
+  }
+}
+
+/** A reference reads as a placeholder, so it stands in for a required value that nobody gave. */
+function withStandIns(declarations: Parameter[] = [], given: JsonObject = {}): JsonObject {
+  const lacking = declarations
+    .filter(isRequired)
+    .map(({ name }) => [name, secretReference(name, name)] as const);
+  return { ...Object.fromEntries(lacking), ...given };
+}
+
+function valueNeeds({ parameters, operator }: Package, given: JsonObject): Need[] {
+  const all = [...parameters, ...Object.values(operator.plans).flatMap((plan) => plan.parameters ?? [])];
+  const stored = all.some(isSecretParameter) ? [core('Secret', ['get', 'create', 'update', 'delete'])] : [];
+  const sources = Object.values(given).flatMap((value) => sourceOf(value) ?? []);
+  const because = (why: string, needs: Bare[]): Need[] => needs.map((need) => ({ ...need, why }));
+  return [
+    ...because('parameter values', [...stored, ...sources.map(({ kind }) => core(kind, ['get']))]),
+    ...because('uninstalling', [core('Secret', ['list']), core('PersistentVolumeClaim', ['list'])]),
+    ...because('keeping a copy of the package', [core('Secret', ['get', 'create', 'patch', 'delete'])]),
+  ];
+}
+
+type NeedsOptions = { params?: JsonObject } & Pick<Scope, 'instance'> & Partial<Pick<Scope, 'platform'>>;
+
+/** The tasks of any run of the plan: a first or a later one, with any arguments, and also one that fails. */
+function tasksOfAnyRun(pkg: Package, name: string, options: NeedsOptions): PredictedTask[] {
+  const plan = planOf(pkg, name);
+  const scope = offlineScope(pkg, { ...options, params: withStandIns(pkg.parameters, options.params) });
+  const secrets = { ...scope.secrets, args: secretNamesOf(plan.parameters) };
+  return [...predictTasks(pkg, plan, anyRunOf({ ...scope, secrets }, name, plan))];
+}
+
+/** For all plans, with these values; child packages with their defaults. */
+export async function packageNeeds(pkg: Package, options: NeedsOptions): Promise<Needs> {
+  const found: Needs = { needs: valueNeeds(pkg, options.params ?? {}), defines: [], grants: [], gaps: [] };
+  const children = new Set<Package | undefined>();
+  const examine = async (predicted: PredictedTask): Promise<void> => {
+    const { task, switchedOff } = predicted;
+    const why = `task ${task.name}`;
+    const objects = objectsOf(predicted, pkg);
+    const needs = await taskNeeds(predicted, objects, pkg);
+    const onlyRemoves = switchedOff || task.kind === 'Delete';
+    found.needs.push(...needs.map((need) => ({ ...need, why, ...(onlyRemoves && { ifServed: true }) })));
+    if (task.kind === 'Operator') children.add(pkg.children.get(task.spec.package));
+    if (onlyRemoves) return;
+    found.defines.push(...objects.filter(({ kind }) => kind === 'CustomResourceDefinition').map(definedKind));
+    const grants = objects.filter(({ apiVersion }) => groupOf(apiVersion) === 'rbac.authorization.k8s.io');
+    found.grants.push(...grants.filter(isKnownGrant).map((object) => ({ object, why })));
+  };
+  for (const plan of Object.keys(pkg.operator.plans)) {
+    const noteGap = (reason: string | undefined): unknown =>
+      reason && found.gaps.push(`plan ${plan} of ${pkg.operator.name} was not examined in full: ${reason}`);
+    try {
+      const tasks = tasksOfAnyRun(pkg, plan, options);
+      for (const predicted of tasks) await examine(predicted);
+      noteGap(tasks.map((predicted) => gapIn(predicted, pkg)).find(Boolean));
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      noteGap(error.message);
+    }
+  }
+  for (const child of [...children].filter((each) => each !== undefined)) {
+    const { needs, defines, grants, gaps } = await packageNeeds(child, { ...options, params: {} });
+    const ofChild = <T extends { why: string }>(each: T): T => ({
+      ...each,
+      why: `${each.why} of ${child.operator.name}`,
+    });
+    found.needs.push(...needs.map(ofChild));
+    found.defines.push(...defines);
+    found.grants.push(...grants.map(ofChild));
+    found.gaps.push(...gaps);
+  }
+  return found;
+}
+
+/** Whether what it grants is known before the run. Whom it is granted to does not matter. */
+function isKnownGrant({ rules, roleRef }: KubeObject & { rules?: unknown; roleRef?: unknown }): boolean {
+  return isKnownText(JSON.stringify([rules, roleRef]));
+}

@@ -1,0 +1,152 @@
+// What plans would do, worked out from the package alone. Pure.
+import type { InstanceStatus } from '../../api/kplan-objects.ts';
+import { keyOf, nameOf, refOf } from '../../api/kube-object.ts';
+import { entriesOf, isJob, type Yielded } from '../../objects/inventory.ts';
+import { planOf } from '../../package/offline-scope.ts';
+import type { ApplyTask, DeleteTask, Package } from '../../package/package.ts';
+import { isIdentified, type PredictedObject, predictObjects } from '../../package/prediction/rendering.ts';
+import {
+  possibleTasks,
+  type PredictedTask,
+  predictTasks,
+  withUnknown,
+} from '../../package/prediction/tasks.ts';
+import { placeholder, type Scope } from '../../template/scope.ts';
+import { InputError } from '../../util/errors.ts';
+
+export interface Intent extends Yielded, Pick<PredictedObject, 'unknown'> {
+  /** `switchOff` is an Apply whose condition is false: it removes only what is not wanted. */
+  verb: 'apply' | 'delete' | 'switchOff';
+  task: string;
+  /** False if it depends on what earlier tasks find. */
+  certain: boolean;
+  /** A run may take another branch of the template. */
+  guessed: boolean;
+  preserve?: string[];
+  /** An earlier task makes way for it, so the server's refusal today means nothing. */
+  remade?: boolean;
+}
+
+export interface Action {
+  task: string;
+  description: string;
+  /** False if it depends on what earlier tasks find. */
+  certain: boolean;
+}
+
+export interface Intents {
+  /** In order. */
+  objects: Intent[];
+  /** What no diff can show, such as Jobs and restarts. */
+  actions: Action[];
+  /** Templates that are switched off, and cannot be rendered any more. */
+  dropped: Set<string>;
+  /** The Operator tasks. */
+  children: PredictedTask[];
+}
+
+function describe({ task, scope }: PredictedTask, pkg: Package): string | undefined {
+  const text = (value: string | number): string => pkg.templates.renderText(String(value), scope);
+  switch (task.kind) {
+    case 'Scale':
+      return `scale StatefulSet ${text(task.spec.statefulSet)} to ${text(task.spec.replicas)}`;
+    case 'Roll':
+      return `replace the outdated pods of StatefulSet ${text(task.spec.statefulSet)}`;
+    case 'ExpandVolumes':
+      return `bring the claims of StatefulSet ${text(task.spec.statefulSet)} to ${text(task.spec.size)}`;
+    case 'Exec':
+      return `run a command in Pod ${text(task.spec.pod)}`;
+    case 'Approve':
+      return 'wait for approval';
+    case 'Operator':
+      return `roll out a child Instance of ${task.spec.package}, of whose objects only deletions are shown`;
+    default:
+      return undefined;
+  }
+}
+
+function actionsOf(predicted: PredictedTask, pkg: Package): string[] {
+  try {
+    return [describe(predicted, pkg) ?? []].flat();
+  } catch (error) {
+    if (predicted.certain || !(error instanceof InputError)) throw error;
+    return [`fail: ${error.message}`];
+  }
+}
+
+/** Returns its actions: the Jobs, and the objects whose names only a run can know. */
+function addObjects(
+  intents: Intents,
+  task: ApplyTask | DeleteTask,
+  predicted: PredictedTask,
+  pkg: Package,
+): string[] {
+  const { scope, certain, switchedOff } = predicted;
+  const verb = task.kind === 'Delete' ? 'delete' : switchedOff ? 'switchOff' : 'apply';
+  const preserve = task.kind === 'Apply' ? task.spec.preserve : undefined;
+  return task.spec.resources.flatMap((template) => {
+    const { objects, guessed, error, doubtful } = predictObjects(pkg, template, scope);
+    if (error && switchedOff) intents.dropped.add(template);
+    else if (error && certain && !doubtful) throw error;
+    else if (error) return `${verb} the objects of ${template}, which only the run can render`;
+    const isShown = (each: PredictedObject): boolean => !isJob(each.object) && isIdentified(each);
+    for (const { object, unknown } of objects.filter(isShown))
+      intents.objects.push({ template, object, unknown, verb, task: task.name, certain, guessed, preserve });
+    return objects
+      .filter((each) => !switchedOff && !isShown(each))
+      .map(({ object }) => `${verb === 'apply' && isJob(object) ? 'run' : verb} ${nameOf(object)}`);
+  });
+}
+
+/** For runs that succeed. */
+export function intentsOfPlans(pkg: Package, base: Scope, plans: string[]): Intents {
+  const intents: Intents = { objects: [], actions: [], dropped: new Set(), children: [] };
+  const tasks = plans.flatMap((name) => {
+    const plan = planOf(pkg, name);
+    const args = Object.fromEntries((plan.parameters ?? []).map((each) => [each.name, each.default ?? null]));
+    const scope = withUnknown({ ...base, args, run: { id: placeholder('run.id'), plan: name } }, 'run.id');
+    return [...predictTasks(pkg, plan, scope)];
+  });
+  let expands = false;
+  for (const predicted of tasks) {
+    const { task, certain } = predicted;
+    const first = intents.objects.length;
+    const actions =
+      task.kind === 'Apply' || task.kind === 'Delete'
+        ? addObjects(intents, task, predicted, pkg)
+        : actionsOf(predicted, pkg);
+    intents.actions.push(...actions.map((description) => ({ task: task.name, description, certain })));
+    if (task.kind === 'Operator') intents.children.push(predicted);
+    expands ||= task.kind === 'ExpandVolumes';
+    for (const intent of intents.objects.slice(first))
+      intent.remade = expands && intent.object.kind === 'StatefulSet';
+  }
+  return intents;
+}
+
+/** What any run of any plan could apply. */
+function possibleApplies(pkg: Package, base: Scope): Intent[] {
+  const possible: Intents = { objects: [], actions: [], dropped: new Set(), children: [] };
+  for (const predicted of possibleTasks(pkg, base))
+    if (predicted.task.kind === 'Apply') addObjects(possible, predicted.task, predicted, pkg);
+  return possible.objects;
+}
+
+/** The objects that the rollouts have made, as the spec says that they should be now. */
+export function intentsOfInventory(pkg: Package, base: Scope, status: InstanceStatus | undefined): Intents {
+  const entries = entriesOf(status?.inventory).filter(({ prunable }) => prunable);
+  const recorded = new Map(entries.map((entry) => [keyOf(entry), entry]));
+  const chosen = new Map<string, Intent>();
+  for (const intent of possibleApplies(pkg, base)) {
+    const ref = refOf(intent.object);
+    const entry =
+      recorded.get(keyOf({ ...ref, namespace: ref.namespace || base.instance.namespace })) ??
+      recorded.get(keyOf({ ...ref, namespace: undefined }));
+    const earlier = entry && chosen.get(keyOf(entry));
+    // Several templates may yield one object. The one that last did counts, unless it has been renamed.
+    if (!entry || (earlier && intent.template !== entry.template)) continue;
+    const preserve = [...new Set([...(earlier?.preserve ?? []), ...(intent.preserve ?? [])])];
+    chosen.set(keyOf(entry), { ...intent, preserve });
+  }
+  return { objects: [...chosen.values()], actions: [], dropped: new Set(), children: [] };
+}

@@ -1,0 +1,123 @@
+// What a change would do, with no secret in it. It writes nothing.
+import type { InstanceStatus } from '../../api/kplan-objects.ts';
+import type { ResolvedSpec } from '../../instance/resolve-spec.ts';
+import type { Cluster } from '../../kube/cluster.ts';
+import { surroundingsOf } from '../../objects/applying/surroundings.ts';
+import { entryFor } from '../../objects/inventory.ts';
+import { ownerOf } from '../../objects/owner.ts';
+import type { Change } from '../../operations/change.ts';
+import { Wanted } from '../../package/prediction/wanted.ts';
+import { secretValuesOf } from '../../parameters/base-scope.ts';
+import { FrozenValues } from '../../parameters/frozen-values.ts';
+import { type Redact, redactorOf } from '../../run/redact.ts';
+import type { Scope } from '../../template/scope.ts';
+import { canonicalJson, type Json, type JsonObject, sameJson } from '../../util/json.ts';
+import { previewChildren } from './children.ts';
+import { type Action, intentsOfInventory, intentsOfPlans } from './intents.ts';
+import { masked } from './masks.ts';
+import { finalApplies, type ObjectChange, previewApplies, placeIntents } from './objects.ts';
+import { previewRemovals } from './removals.ts';
+
+export interface Preview {
+  instance: string;
+  /** Those that would run, in order. */
+  plans: string[];
+  operatorVersion?: { before?: string; after: string };
+  /** The values of a secret one are left out. */
+  parameters: { name: string; secret?: boolean; before?: Json; after?: Json }[];
+  objects: ObjectChange<JsonObject>[];
+  /** What the plans would do besides, such as Jobs and restarts. */
+  actions: Action[];
+  /** Why objects that are no longer wanted would stay. */
+  staying: string[];
+}
+
+function parameterChanges(
+  current: JsonObject | undefined,
+  scope: Scope,
+  status?: InstanceStatus,
+): Preview['parameters'] {
+  if (!current) return [];
+  const secrets = [...scope.secrets.params, ...Object.keys(status?.target?.secrets ?? {})];
+  return Object.keys({ ...current, ...scope.params })
+    .filter((name) => !sameJson(current[name], scope.params[name]))
+    .map((name) =>
+      secrets.includes(name)
+        ? { name, secret: true }
+        : { name, before: current[name], after: scope.params[name] },
+    );
+}
+
+function fitToShow(
+  { before, after, refused, unchecked, ...rest }: ObjectChange,
+  redact: Redact,
+): ObjectChange<JsonObject> {
+  return {
+    ...rest,
+    before: before && masked(before, redact),
+    after: after && masked(after, redact, before),
+    refused: refused && redact(refused),
+    unchecked: unchecked && redact(unchecked),
+  };
+}
+
+/** With `drift`, a change that calls for no plan shows how the live objects differ from the spec. */
+export async function previewChange(
+  cluster: Cluster,
+  change: Change & { resolved: ResolvedSpec },
+  options: { drift?: boolean; onlyRemovals?: boolean } = {},
+): Promise<Preview> {
+  const { instance, before, package: pkg, plans, resolved } = change;
+  const { metadata, spec, status } = instance;
+  const { scope } = resolved;
+  const frozen = new FrozenValues(cluster, metadata);
+  const current = status?.target && (await frozen.open(status.target));
+  const hasSecrets = scope.secrets.params.length > 0;
+  const redact = redactorOf([...secretValuesOf(scope), ...(hasSecrets ? await frozen.all() : [])]);
+  const owner = ownerOf(instance, pkg.operator);
+  const wanted = new Wanted(pkg, scope);
+  // An Instance that does not exist yet has no UID to refer to.
+  const previewer = {
+    cluster,
+    frozen,
+    owner: before ? owner : { ...owner, setsReferences: false },
+    wanted,
+    surroundings: surroundingsOf(pkg, scope, (ref) => wanted.has(entryFor(status?.inventory, ref) ?? ref)),
+  };
+  try {
+    const intents =
+      options.drift && plans.length === 0
+        ? intentsOfInventory(pkg, scope, status)
+        : intentsOfPlans(pkg, scope, plans);
+    const placed = await placeIntents(intents.objects, previewer);
+    const applies = finalApplies(placed);
+    const removals = await previewRemovals(change, { ...intents, objects: placed }, applies, previewer);
+    const changes = options.onlyRemovals ? [] : await previewApplies(applies, previewer);
+    const ofChildren = await previewChildren(cluster, change, intents.children, (child) =>
+      previewChange(cluster, child, { onlyRemovals: true }),
+    );
+    const objects = [...changes, ...removals.objects].map((each) => fitToShow(each, redact));
+    const actions = [
+      ...(options.onlyRemovals ? [] : intents.actions),
+      ...removals.actions,
+      ...ofChildren.actions,
+    ];
+    const running = status?.target?.operatorVersion;
+    return {
+      instance: metadata.name,
+      plans,
+      operatorVersion:
+        running === spec.operatorVersion ? undefined : { before: running, after: spec.operatorVersion },
+      parameters: parameterChanges(current, scope, status),
+      objects: [...objects, ...ofChildren.objects],
+      actions: [...new Map(actions.map((each) => [canonicalJson(each), each])).values()].map((each) => ({
+        ...each,
+        description: redact(each.description),
+      })),
+      staying: [...removals.staying, ...ofChildren.staying],
+    };
+  } catch (error) {
+    if (error instanceof Error) error.message = redact(error.message);
+    throw error;
+  }
+}

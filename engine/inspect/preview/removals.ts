@@ -1,0 +1,145 @@
+// What a change would delete, by the rules that the run itself follows. It writes nothing.
+import { keyOf, type KubeObject, type ObjectRef, refOf } from '../../api/kube-object.ts';
+import type { ResolvedSpec } from '../../instance/resolve-spec.ts';
+import { readPackage } from '../../instance/versions/operator-versions.ts';
+import { movesToChild } from '../../objects/applying/moves.ts';
+import { type Fate, fatesOf, fullNameOf, whyItStays } from '../../objects/dependencies/fates.ts';
+import { entriesOf, type Entry, entryFor } from '../../objects/inventory.ts';
+import { owns } from '../../objects/owner.ts';
+import { PARALLEL_REQUESTS } from '../../objects/remove.ts';
+import { getInServedVersion } from '../../objects/served-version.ts';
+import { hasFieldsToWithdraw } from '../../objects/withdraw.ts';
+import type { Change } from '../../operations/change.ts';
+import type { Wanted } from '../../package/prediction/wanted.ts';
+import { DEFAULT_CLUSTER_DOMAIN, platformFor } from '../../parameters/platform.ts';
+import { goingWith } from '../../reconcile/pruning/dropped-child.ts';
+import { controlledLine, doubtedLines, leftBehindLines } from '../../reconcile/pruning/reasons.ts';
+import { unwantedEntries } from '../../reconcile/pruning/unwanted.ts';
+import { ifStillThere, wantedByRollout } from '../../reconcile/pruning/wanted-by.ts';
+import { messageOf } from '../../util/errors.ts';
+import { mapBounded } from '../../util/map-bounded.ts';
+import type { Action, Intent, Intents } from './intents.ts';
+import { essenceOf } from './masks.ts';
+import type { ObjectChange, Previewer } from './objects.ts';
+
+export interface Removals {
+  objects: ObjectChange[];
+  /** The deletions that may not happen, or whose object is made again. */
+  actions: Action[];
+  staying: string[];
+}
+
+export type ResolvedChange = Change & { resolved: ResolvedSpec };
+
+function removalOf(action: ObjectChange['action'], live: KubeObject): ObjectChange {
+  return { ...refOf(live), action, before: essenceOf(live) };
+}
+
+function distinct<T extends ObjectRef>(refs: T[]): T[] {
+  return [...new Map(refs.map((ref) => [keyOf(ref), ref])).values()];
+}
+
+async function byDeleteTasks(
+  intents: Intent[],
+  applied: ReadonlyMap<string, KubeObject>,
+  { cluster, owner }: Previewer,
+): Promise<Omit<Removals, 'staying'>> {
+  const deletes = intents
+    .filter(({ verb }) => verb === 'delete')
+    .toSorted((a, b) => Number(a.certain) - Number(b.certain))
+    .map(({ object, task, certain }) => ({ ...refOf(object), task, certain }));
+  const found: Omit<Removals, 'staying'> = { objects: [], actions: [] };
+  const targets = distinct(deletes);
+  const lives = await mapBounded(targets, PARALLEL_REQUESTS, (ref) => getInServedVersion(cluster, ref));
+  for (const [index, { task, certain, ...ref }] of targets.entries()) {
+    const live = lives[index];
+    if (!live || !owns(owner, live)) continue;
+    const again = certain && applied.has(keyOf(ref)) ? ', and make it again' : '';
+    if (certain && !again) found.objects.push(removalOf('delete', live));
+    else
+      found.actions.push({
+        task,
+        certain,
+        description: `delete ${fullNameOf(ref, owner.namespace)}${again}`,
+      });
+  }
+  return found;
+}
+
+async function wantedBefore(
+  { instance, resolved }: ResolvedChange,
+  { cluster, frozen }: Previewer,
+): Promise<Wanted | undefined> {
+  const { metadata, status } = instance;
+  const { previous } = status ?? {};
+  const pkg =
+    previous && (await ifStillThere(readPackage(cluster, metadata.namespace, previous.operatorVersion)));
+  if (!pkg) return undefined;
+  const clusterDomain = resolved.scope.platform.clusterDomain || DEFAULT_CLUSTER_DOMAIN;
+  const platform = await platformFor(pkg, { cluster, clusterDomain }, metadata.namespace);
+  return wantedByRollout(pkg, previous, { instance: metadata, frozen, platform });
+}
+
+function linesAbout(fate: Fate, { owner }: Previewer): string[] {
+  const name = fullNameOf(fate.ref, owner.namespace);
+  if (fate.is === 'unreadable')
+    return [`${name} is no longer wanted, but cannot be read: ${messageOf(fate.error)}`];
+  if (fate.is === 'controlled' && hasFieldsToWithdraw(fate.live, owner))
+    return [`${name} belongs to another controller, so only what was applied to it is taken back`];
+  if (fate.is === 'controlled' && owns(owner, fate.live)) return [controlledLine(name)];
+  return [whyItStays(fate, owner.namespace) ?? []].flat();
+}
+
+/** `intents` have their namespaces, and `applies` are the final ones among them. */
+export async function previewRemovals(
+  change: ResolvedChange,
+  intents: Intents,
+  applies: Intent[],
+  previewer: Previewer,
+): Promise<Removals> {
+  const { inventory } = change.instance.status ?? {};
+  if (change.plans.length === 0) return { objects: [], actions: [], staying: [] };
+  const upcoming = new Map(applies.map(({ object }) => [keyOf(refOf(object)), object]));
+  const deleted = await byDeleteTasks(intents.objects, upcoming, previewer);
+  const taken = new Set(deleted.objects.map(keyOf));
+  const isLeft = (ref: ObjectRef): boolean => !taken.has(keyOf(ref));
+  const entries = entriesOf(inventory).filter(isLeft);
+  const { wanted } = previewer;
+  const mayGo = (ref: ObjectRef): boolean => isLeft(ref) && !movesToChild(previewer.surroundings, ref);
+
+  const switchedOff = distinct([
+    ...intents.objects.filter(({ verb }) => verb === 'switchOff').map(({ object }) => refOf(object)),
+    ...entries.filter(({ prunable, template }) => prunable && intents.dropped.has(template)),
+  ]).filter((ref) => mayGo(ref) && !wanted.has(entryFor(inventory, ref) ?? ref));
+  const first = await fatesOf(switchedOff, { ...previewer, entries, upcoming });
+  const off = first.flatMap((fate) => (fate.is === 'deleted' ? removalOf('delete', fate.live) : []));
+  for (const ref of off) taken.add(keyOf(ref));
+
+  const unwanted = await unwantedEntries(
+    { inventory },
+    async () => wanted,
+    () => wantedBefore(change, previewer),
+  );
+  const isOutdated = (entry: Entry): boolean => !upcoming.has(keyOf(entry));
+  const surroundings = { ...previewer, entries: entries.filter(isLeft), upcoming, isOutdated };
+  const due = unwanted.due.filter(mayGo);
+  const fates = await fatesOf(due, surroundings);
+  const pruned = fates.flatMap((fate) => (fate.is === 'deleted' ? removalOf('prune', fate.live) : []));
+  const contents = await mapBounded(fates, PARALLEL_REQUESTS, async (fate) =>
+    fate.is === 'deleted' ? goingWith(previewer.cluster, fate.live) : [],
+  );
+  // Their content is not shown, as it may hold secrets that only the child knows.
+  for (const ref of contents.flat().map(refOf))
+    if (mayGo(ref) && !wanted.names(ref)) pruned.push({ ...ref, action: 'prune' });
+  const left = await fatesOf(unwanted.leftBehind.filter(isLeft), { ...previewer, entries: [] });
+  const news = fates.filter(({ is }, index) => is !== 'kept' || due[index]?.prunable);
+  return {
+    objects: [...deleted.objects, ...off, ...pruned],
+    actions: deleted.actions,
+    staying: [
+      ...news.flatMap((fate) => linesAbout(fate, previewer)),
+      ...leftBehindLines(left, previewer.owner.namespace),
+      ...doubtedLines(unwanted, previewer.owner.namespace),
+    ],
+  };
+}

@@ -1,0 +1,58 @@
+// Finds what an Instance owns, for its removal and for the report of what is left.
+import type { Instance } from '../../api/kplan-objects.ts';
+import { groupKind, keyOf, type KubeObject, type ObjectRef, refOf } from '../../api/kube-object.ts';
+import { Label } from '../../api/labels.ts';
+import type { Cluster } from '../../kube/cluster.ts';
+import { entriesOf, isJob } from '../../objects/inventory.ts';
+import { ownedSelector, owns } from '../../objects/owner.ts';
+import { readInServedVersion } from '../../objects/served-version.ts';
+import { SECRET_ROLES, secretRef } from '../../parameters/own-secrets.ts';
+
+export type ListedKind = Omit<ObjectRef, 'name'>;
+
+/** It may throw, or pass over a kind of that Instance's which cannot be listed. */
+export type ListFailure = (error: unknown, kind: ListedKind, instance: Instance) => void;
+
+/** The kinds to look in: those of the inventory, the claims that StatefulSets make, and our own Secrets. */
+function kindsOf({ metadata, status }: Instance): ListedKind[] {
+  const groups = status?.inventory ?? [];
+  const withClaims = [
+    metadata.namespace,
+    ...groups.filter(({ kind }) => kind === 'StatefulSet').map(({ namespace }) => namespace),
+  ];
+  const kinds: ListedKind[] = [
+    ...groups.map(({ apiVersion, kind, namespace }) => ({ apiVersion, kind, namespace })),
+    ...withClaims.map((namespace) => ({ apiVersion: 'v1', kind: 'PersistentVolumeClaim', namespace })),
+    { apiVersion: 'v1', kind: 'Secret', namespace: metadata.namespace },
+  ];
+  return [...new Map(kinds.map((kind) => [keyOf({ ...kind, name: '' }), kind])).values()];
+}
+
+/**
+ * Controllers copy labels to what they make, so apart from Jobs and claims an object counts only if it is on record.
+ * With `copies`, the Secrets that hold copies of its packages count too.
+ */
+export async function ownedObjects(
+  cluster: Cluster,
+  instance: Instance,
+  onError: ListFailure,
+  { copies = false } = {},
+): Promise<KubeObject[]> {
+  const { metadata, status } = instance;
+  const secrets = SECRET_ROLES.map((role) => secretRef(metadata, role));
+  const recorded = new Set([...entriesOf(status?.inventory), ...secrets].map(keyOf));
+  const labelSelector = `${ownedSelector(metadata)}${copies ? '' : `,!${Label.copyOf}`}`;
+  const lists = kindsOf(instance).map((kind) =>
+    readInServedVersion(cluster, kind, (served) => cluster.list({ ...served, labelSelector })).catch(
+      (error: unknown) => onError(error, kind, instance),
+    ),
+  );
+  const counts = (object: KubeObject): boolean =>
+    isJob(object) ||
+    groupKind(object) === 'PersistentVolumeClaim' ||
+    object.metadata.labels?.[Label.copyOf] !== undefined ||
+    recorded.has(keyOf(refOf(object)));
+  return (await Promise.all(lists))
+    .flatMap((list) => list ?? [])
+    .filter((object) => owns(metadata, object) && counts(object));
+}

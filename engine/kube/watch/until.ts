@@ -1,0 +1,113 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { KubeObject, ObjectRef } from '../../api/kube-object.ts';
+import { abortable, type Signals } from '../../util/abort.ts';
+import type { ListQuery, View } from '../view.ts';
+import type { Informer } from './informer.ts';
+
+export type Check<T> = (view: View) => Promise<T | undefined>;
+
+export interface WatchSource extends Pick<View, 'resource' | 'now'> {
+  signals: Signals;
+  /** The namespace that the object is in, if its kind has namespaces. */
+  namespaceOf(ref: ObjectRef): Promise<string | undefined>;
+  informer(query: ListQuery): Informer;
+}
+
+// The caches said yes and the server no. A watch event should follow; this is in case it was missed.
+const DISAGREEMENT_RECHECK = 2000;
+
+export function queryKey({ apiVersion, kind, namespace, labelSelector, fieldSelector }: ListQuery): string {
+  return [apiVersion, kind, namespace, labelSelector, fieldSelector].join('\n');
+}
+
+/** Runs `check` on watched copies until it gives a value. With `live`, that must hold on the server too. */
+export async function waitUntil<T>(check: Check<T>, source: WatchSource, live?: View): Promise<T> {
+  const first = live && (await abortable(check(live), source.signals));
+  if (first !== undefined) return first;
+  let previous: Pass | undefined;
+  let pass: Pass | undefined;
+  try {
+    for (;;) {
+      pass = new Pass(source);
+      const cached = await abortable(check(pass), source.signals);
+      // Only now, so that the watches that both passes use go on.
+      previous?.end();
+      previous = pass;
+      const value = live && cached !== undefined ? await abortable(check(live), source.signals) : cached;
+      if (value !== undefined) return value;
+      if (cached !== undefined) pass.expireIn(DISAGREEMENT_RECHECK);
+      await abortable(pass.outdated, source.signals);
+      // Changes come in bursts.
+      await nextTurn();
+    }
+  } finally {
+    previous?.end();
+    pass?.end();
+  }
+}
+
+/** One run of a check. Each read subscribes in the same tick, so no later change can be missed. */
+class Pass implements View {
+  private outdate = (): void => {};
+  readonly outdated = new Promise<void>((resolve) => (this.outdate = resolve));
+  private readonly informers = new Map<string, Informer>();
+  private readonly timers: NodeJS.Timeout[] = [];
+  private ended = false;
+
+  constructor(private readonly source: WatchSource) {}
+
+  async get<T = KubeObject>(ref: ObjectRef, within?: string): Promise<T | undefined> {
+    const { apiVersion, kind, name } = ref;
+    const namespace = await this.source.namespaceOf(ref);
+    const selector = within
+      ? { labelSelector: within }
+      : { fieldSelector: `metadata.name=${name.replaceAll(/[\\,=]/g, '\\$&')}` };
+    const informer = await this.informer({ apiVersion, kind, namespace, ...selector });
+    if (!this.ended) informer.subscribe(this.outdate, { name, namespace });
+    return informer.get(name, namespace) as T | undefined;
+  }
+
+  async list<T = KubeObject>(query: ListQuery): Promise<T[]> {
+    const informer = await this.informer(query);
+    if (!this.ended) informer.subscribe(this.outdate);
+    return informer.list() as T[];
+  }
+
+  resource(apiVersion: string, kind: string): ReturnType<View['resource']> {
+    return this.source.resource(apiVersion, kind);
+  }
+
+  now(): number {
+    return this.source.now();
+  }
+
+  expireIn(milliseconds: number): void {
+    if (!this.ended) this.timers.push(setTimeout(this.outdate, milliseconds));
+  }
+
+  end(): void {
+    this.ended = true;
+    for (const timer of this.timers) clearTimeout(timer);
+    for (const informer of this.informers.values()) informer.release();
+  }
+
+  private async informer(query: ListQuery): Promise<Informer> {
+    if (this.ended) throw new Error('a View was read after its check had ended');
+    const key = queryKey(query);
+    const held = this.informers.get(key);
+    const informer = held ?? this.source.informer(query);
+    this.informers.set(key, informer);
+    let listed = informer.synced;
+    // A check may catch a refused read and go on. It should run again on recovery, but not on each new refusal.
+    if (!held) {
+      let failed = false;
+      informer.onFailure((error) => {
+        if (error === undefined ? failed : listed) this.outdate();
+        failed = error !== undefined;
+      });
+    }
+    if (!listed) await informer.ready;
+    listed = true;
+    return informer;
+  }
+}

@@ -1,0 +1,210 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { KubeObject } from '../../api/kube-object.ts';
+import { rememberWriteTimes } from '../../api/write-times.ts';
+import { backOff, pause } from '../../util/abort.ts';
+import { ApiError, isTransient, type Status, UnreachableError } from '../errors.ts';
+
+export type Change = 'ADDED' | 'MODIFIED' | 'DELETED';
+export type Listener<T = KubeObject> = (object: T, type: Change, previous: T | undefined) => void;
+
+export interface Page {
+  items: KubeObject[];
+  resourceVersion: string;
+  /** The list starts, or starts again, with this page. */
+  first: boolean;
+}
+
+/** The requests behind one informer. */
+export interface Feed {
+  /** Whether its objects can lie in different namespaces. */
+  spansNamespaces: boolean;
+  pages(signal: AbortSignal): AsyncIterable<Page>;
+  /** Batches of events as JSON lines. The server ends it after so many seconds; longer silence breaks it. */
+  watch(resourceVersion: string, seconds: number, signal: AbortSignal): AsyncIterable<string[]>;
+  beforeCaching?: (object: KubeObject) => void;
+  /** What to store of each object. */
+  keep?: (object: KubeObject) => KubeObject;
+}
+
+type WatchEvent = { type: Change | 'BOOKMARK'; object: KubeObject } | { type: 'ERROR'; object: Status };
+
+/** How long a watch lasts, and so how long a dead one can go unnoticed. */
+export interface WatchSeconds {
+  awaited: number;
+  background: number;
+}
+
+const EVERY_OBJECT = '';
+
+/** Keeps a copy of the objects that match a query: lists once, then follows a watch, and mends it. */
+export class WatchedObjects {
+  /** How many callers wait on it right now. */
+  waiters = 0;
+  /** Why the copy is not being kept up; undefined while it is, and during the first list. */
+  failure: unknown;
+  synced = false;
+  private readonly objects = new Map<string, KubeObject>();
+  private readonly listeners = new Map<string, Set<Listener>>();
+  private readonly failureListeners = new Set<(error: unknown) => void>();
+  private readonly stopping = new AbortController();
+  private resting?: AbortController;
+  private pending?: { promise: Promise<void>; resolve(): void; reject(error: unknown): void };
+  private version?: string;
+
+  constructor(
+    private readonly feed: Feed,
+    private readonly seconds: WatchSeconds,
+    private readonly stopIfUnused: () => void,
+  ) {
+    void this.run();
+  }
+
+  /** Settles with the next list, unless the copy is in step. After a failure, asking brings that list forward. */
+  get ready(): Promise<void> {
+    if (this.stopping.signal.aborted) return Promise.reject(this.stopping.signal.reason);
+    if (this.synced) return Promise.resolve();
+    if (!this.pending) {
+      let settle = { resolve: (): void => {}, reject: (_error: unknown): void => {} };
+      const promise = new Promise<void>((resolve, reject) => (settle = { resolve, reject }));
+      promise.catch(() => {});
+      this.pending = { promise, ...settle };
+    }
+    this.resting?.abort();
+    return this.pending.promise;
+  }
+
+  get(name: string, namespace?: string): KubeObject | undefined {
+    return this.objects.get(this.keyOf({ name, namespace }));
+  }
+
+  list(): KubeObject[] {
+    return [...this.objects.values()];
+  }
+
+  subscribe(listener: Listener, only?: { name: string; namespace?: string }): () => void {
+    const key = only ? this.keyOf(only) : EVERY_OBJECT;
+    const listeners = this.listeners.get(key) ?? new Set();
+    this.listeners.set(key, listeners.add(listener));
+    return () => {
+      if (listeners.delete(listener) && listeners.size === 0) this.listeners.delete(key);
+    };
+  }
+
+  /** Called with the error when the copy can no longer be kept up, and with undefined when it is again. */
+  onFailure(listener: (error: unknown) => void): () => void {
+    this.failureListeners.add(listener);
+    return () => this.failureListeners.delete(listener);
+  }
+
+  stop(reason?: unknown): void {
+    this.stopping.abort(reason);
+    this.pending?.reject(this.stopping.signal.reason);
+  }
+
+  private keyOf({ name, namespace }: { name: string; namespace?: string }): string {
+    return this.feed.spansNamespaces ? `${namespace ?? ''}/${name}` : name;
+  }
+
+  private async run(): Promise<void> {
+    const { signal } = this.stopping;
+    for (let failures = 0; !signal.aborted;) {
+      const start = performance.now();
+      try {
+        if (this.version === undefined) await this.relist(signal);
+        await this.watch(signal);
+      } catch (error) {
+        if (!signal.aborted) this.recover(error);
+      }
+      // A watch that the server closes at once counts as a failure, or we would spin.
+      failures = this.synced && performance.now() - start > 900 ? 0 : failures + 1;
+      if (failures > 0)
+        await this.rest(backOff(failures, 100, this.waiters > 0 || this.synced ? 5000 : 30_000));
+    }
+  }
+
+  private async rest(milliseconds: number): Promise<void> {
+    this.resting = new AbortController();
+    await pause(milliseconds, [this.stopping.signal, this.resting.signal]).catch(() => {});
+    this.resting = undefined;
+  }
+
+  private recover(error: unknown): void {
+    const listing = this.version === undefined;
+    const status = error instanceof ApiError ? error.status : 0;
+    // 410: our version is too old. 504: too new, as after a restore. 503: only a list can tell if the API is gone.
+    const mustList = [410, 503, 504].includes(status);
+    // A server that was away may be back on a restored etcd. It would accept our version and then skip changes.
+    const wasAway = error instanceof UnreachableError && !error.sent;
+    if ((mustList || wasAway) && !listing) this.version = undefined;
+    else if (!isTransient(error) || !this.synced || status === 503) this.fail(error);
+  }
+
+  private fail(error: unknown): void {
+    this.version = undefined;
+    this.synced = false;
+    this.failure = error;
+    this.pending?.reject(error);
+    this.pending = undefined;
+    for (const listener of this.failureListeners) listener(error);
+  }
+
+  private async relist(signal: AbortSignal): Promise<void> {
+    const listed = new Map<string, KubeObject>();
+    let version = '';
+    for await (const page of this.feed.pages(signal)) {
+      if (page.first) listed.clear();
+      for (const item of page.items) {
+        const key = this.keyOf(item.metadata);
+        const known = this.objects.get(key);
+        const unchanged = known && known.metadata.resourceVersion === item.metadata.resourceVersion;
+        listed.set(key, unchanged && item.metadata.resourceVersion ? known : this.trim(item));
+      }
+      version = page.resourceVersion;
+    }
+    for (const [key, object] of this.objects) if (!listed.has(key)) this.record(object, true);
+    for (const [key, object] of listed) if (this.objects.get(key) !== object) this.record(object, false);
+    const recovered = this.failure !== undefined;
+    this.version = version;
+    this.synced = true;
+    this.failure = undefined;
+    this.pending?.resolve();
+    this.pending = undefined;
+    if (recovered) for (const listener of this.failureListeners) listener(undefined);
+    // Often the list alone satisfies the caller, and then no watch is needed.
+    await nextTurn();
+    this.stopIfUnused();
+  }
+
+  private async watch(signal: AbortSignal): Promise<void> {
+    const longest = this.waiters > 0 ? this.seconds.awaited : this.seconds.background;
+    const seconds = Math.ceil(longest * (0.75 + Math.random() / 4));
+    for await (const lines of this.feed.watch(this.version ?? '', seconds, signal)) {
+      for (const line of lines) if (line) this.take(JSON.parse(line) as WatchEvent);
+    }
+  }
+
+  private take(event: WatchEvent): void {
+    if (event.type === 'ERROR') throw new ApiError({ verb: 'watch', target: 'objects' }, event.object);
+    this.version = event.object.metadata.resourceVersion;
+    if (event.type !== 'BOOKMARK') this.record(this.trim(event.object), event.type === 'DELETED');
+  }
+
+  private trim(object: KubeObject): KubeObject {
+    this.feed.beforeCaching?.(object);
+    rememberWriteTimes(object);
+    // Not `delete`, which would turn every stored object's metadata into a large hash table.
+    const { managedFields, ...metadata } = object.metadata;
+    object.metadata = metadata;
+    return this.feed.keep?.(object) ?? object;
+  }
+
+  private record(object: KubeObject, deleted: boolean): void {
+    const key = this.keyOf(object.metadata);
+    const previous = this.objects.get(key);
+    if (deleted) this.objects.delete(key);
+    else this.objects.set(key, object);
+    const type = deleted ? 'DELETED' : previous ? 'MODIFIED' : 'ADDED';
+    for (const listener of this.listeners.get(key) ?? []) listener(object, type, previous);
+    for (const listener of this.listeners.get(EVERY_OBJECT) ?? []) listener(object, type, previous);
+  }
+}

@@ -1,0 +1,116 @@
+import { instanceRef } from '../api/instance-name.ts';
+import { hasNewSpec, type Instance, type InstanceSpec, type PlanRun } from '../api/kplan-objects.ts';
+import type { ObjectRef } from '../api/kube-object.ts';
+import { Annotation } from '../api/labels.ts';
+import { listRuns, runRef } from '../instance/runs.ts';
+import { storeOperatorVersion, toOperatorVersion } from '../instance/versions/operator-versions.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import { isConflict } from '../kube/errors.ts';
+import { ownerOf } from '../objects/owner.ts';
+import { adoptGiven, givenInUse, storeGiven } from '../parameters/given-secrets.ts';
+import { InputError } from '../util/errors.ts';
+import { sameJson } from '../util/json.ts';
+import { alreadyInstalled, type Change } from './change.ts';
+import type { Outcome, RunOptions } from './outcome.ts';
+import { rolloutGoal } from './waiting/goals.ts';
+import { Operation } from './waiting/operation.ts';
+
+/** Writes the new spec, and sees the plans that it calls for to their end. */
+export function applyChange(cluster: Cluster, change: Change, options: RunOptions = {}): Promise<Outcome> {
+  const { instance, before, package: pkg, secrets } = change;
+  const { namespace } = instance.metadata;
+  const { operatorVersion } = instance.spec;
+  const version = toOperatorVersion(pkg, namespace);
+  const mayBeMissing = change.isPackageGiven && version.metadata.name === operatorVersion;
+  return new Operation(cluster, namespace, options).within(async (operation) => {
+    for (const note of change.notes) operation.note(note);
+    operation.packages.set(operatorVersion, pkg);
+    const [reservation, existed] = await Promise.all([
+      operation.begin(instance),
+      mayBeMissing && storeOperatorVersion(cluster, version),
+    ]);
+    const queuedArgs =
+      before && Object.keys(secrets).length > 0 ? await listRuns(cluster, instance.metadata) : [];
+    const inUse = [...givenInUse(before), ...queuedArgs.map(({ spec }) => spec.args)];
+    const references = await storeGiven(cluster, ownerOf(instance, pkg.operator), secrets, inUse);
+    const parameters = { ...instance.spec.parameters, ...references };
+    const spec = {
+      ...instance.spec,
+      parameters: Object.keys(parameters).length > 0 ? parameters : undefined,
+    };
+    const written = before
+      ? await replaceSpec(cluster, before, spec, reservation)
+      : await create(cluster, {
+          ...instance,
+          metadata: { ...instance.metadata, annotations: reservation },
+          spec,
+        });
+    // Until now nothing used it, so it may have been cleaned up meanwhile.
+    if (existed) await storeOperatorVersion(cluster, version);
+    if (!before) await adoptGiven(cluster, ownerOf(written, pkg.operator), secrets);
+    const { generation = 0 } = written.metadata;
+    const isNew = generation !== before?.metadata.generation;
+    const outdated = !isNew && callsForUnseenPlans(change);
+    const failedEarlier = before?.status?.failedRun;
+    const goal = rolloutGoal({ generation, isNew, failedEarlier });
+    const outcome = await operation.pursue(written, goal, { recheck: !isNew, outdated });
+    return failedEarlier ? withEarlierFailure(outcome, cluster, runRef(namespace, failedEarlier)) : outcome;
+  });
+}
+
+/** If the outcome is only that of a run which had failed before, it says so. */
+async function withEarlierFailure(outcome: Outcome, cluster: Cluster, failed: ObjectRef): Promise<Outcome> {
+  if (outcome.failedRun !== failed.name) return outcome;
+  const earlierRun = await cluster.get<PlanRun>(failed);
+  const message = `nothing was run, because the spec has not changed since ${outcome.message}`;
+  return { ...outcome, message, earlierRun };
+}
+
+/** A Secret or ConfigMap has changed, and the status still tells of the rollout before that. */
+function callsForUnseenPlans({ instance, resolved }: Change): boolean {
+  const { owed = [], failedRun } = instance.status ?? {};
+  const isOver = !hasNewSpec(instance) && (owed.length === 0 || failedRun !== undefined);
+  return isOver && (resolved?.plans ?? []).length > 0;
+}
+
+async function create(cluster: Cluster, instance: Instance): Promise<Instance> {
+  try {
+    return await cluster.create(instance);
+  } catch (error) {
+    const existing = isConflict(error)
+      ? await cluster.get<Instance>(instanceRef(instance.metadata))
+      : undefined;
+    if (!existing) throw error;
+    // Our own write whose reply was lost, or the same install started twice. Either way there is one rollout to follow.
+    if (sameJson(existing.spec, instance.spec) && !existing.metadata.deletionTimestamp) return existing;
+    throw alreadyInstalled(existing);
+  }
+}
+
+async function replaceSpec(
+  cluster: Cluster,
+  before: Instance,
+  spec: InstanceSpec,
+  reservation: Record<string, string> | undefined,
+): Promise<Instance> {
+  const { name, uid, generation } = before.metadata;
+  for (let live: Instance | undefined = before; live?.metadata.uid === uid && live;) {
+    if (sameJson({ parameters: {}, ...live.spec }, { ...spec, parameters: spec.parameters ?? {} }))
+      return live;
+    if (live.metadata.generation !== generation) break;
+    const { [Annotation.executor]: _lapsed, ...annotations } = live.metadata.annotations ?? {};
+    try {
+      return await cluster.replace({
+        ...live,
+        metadata: { ...live.metadata, annotations: { ...annotations, ...reservation } },
+        spec,
+      });
+    } catch (error) {
+      if (!isConflict(error)) throw error;
+    }
+    live = await cluster.get<Instance>(instanceRef(before.metadata));
+  }
+  throw new InputError(
+    `someone else changed Instance ${name} just now, so this change was not made; look at it and try again`,
+  );
+}

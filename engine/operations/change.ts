@@ -1,0 +1,248 @@
+// Installing, updating, upgrading and rolling back are all one thing: a new spec, checked before it is written.
+import { defaultInstanceName } from '../api/derived-name.ts';
+import { assertInstanceName, instanceRef } from '../api/instance-name.ts';
+import type { Instance, InstanceSpec, Rollout } from '../api/kplan-objects.ts';
+import { API_VERSION, Label } from '../api/labels.ts';
+import { withOwed } from '../instance/owed-plans.ts';
+import { type ResolvedSpec, resolveSpec } from '../instance/resolve-spec.ts';
+import { assertSchedulesFit, scheduleProblems } from '../instance/schedule-check.ts';
+import { operatorVersionName } from '../instance/versions/operator-versions.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import { isForbidden } from '../kube/errors.ts';
+import type { Package, Parameter } from '../package/package.ts';
+import { FrozenValues } from '../parameters/frozen-values.ts';
+import { splitSecrets } from '../parameters/given-secrets.ts';
+import { DEFAULT_CLUSTER_DOMAIN, platformFor } from '../parameters/platform.ts';
+import { InputError } from '../util/errors.ts';
+import { type JsonObject, sameJson } from '../util/json.ts';
+import { didYouMean } from '../util/suggest.ts';
+import { required, requireInstance, requirePackage } from './lookup.ts';
+import { preflight } from './preflight.ts';
+import { earlierSecrets } from './rollback-secrets.ts';
+
+/** Values, or a function that reads them once their declarations are known. */
+export type GivenValues = JsonObject | ((declarations: Parameter[]) => Promise<JsonObject>);
+
+export interface ChangeRequest {
+  parameters?: GivenValues;
+  /** Parameters that go back to their defaults. */
+  reset?: string[];
+  regenerate?: string[];
+  adopt?: boolean;
+  serviceAccount?: string;
+  clusterDomain?: string;
+}
+
+/** A new spec that has not been written. */
+export interface Draft {
+  package: Package;
+  /** The user named the package, so the cluster may not have its OperatorVersion. */
+  isPackageGiven?: boolean;
+  /** As it is now; undefined for an install. */
+  before: Instance | undefined;
+  /** With the new spec, less the values in `secrets`. */
+  instance: Instance;
+  /** Secret values in the clear. They go into a Secret, to which the spec will refer. */
+  secrets: JsonObject;
+  /** What the user should know about it. */
+  notes: string[];
+}
+
+export interface Change extends Draft {
+  /** Undefined if the user may not read the Instance's Secrets. Then only the executor can check the spec. */
+  resolved: ResolvedSpec | undefined;
+  /** All that will be owed, in order. */
+  plans: string[];
+}
+
+export function readGiven(given: GivenValues | undefined, declarations: Parameter[]): Promise<JsonObject> {
+  if (typeof given === 'function') return given(declarations);
+  // A program may pass undefined, which means nothing in JSON: such a value is not given.
+  return Promise.resolve(omitting(given, (name) => given?.[name] === undefined));
+}
+
+function omitting<T>(
+  map: Record<string, T> | undefined,
+  drops: (name: string) => boolean,
+): Record<string, T> {
+  return Object.fromEntries(Object.entries(map ?? {}).filter(([name]) => !drops(name)));
+}
+
+function nonEmpty<T extends object>(map: T): T | undefined {
+  return Object.keys(map).length > 0 ? map : undefined;
+}
+
+function assertRequest(
+  { reset = [], regenerate = [] }: ChangeRequest,
+  given: JsonObject,
+  { parameters }: Package,
+): void {
+  const names = parameters.map(({ name }) => name);
+  for (const name of [...reset, ...regenerate]) {
+    if (!names.includes(name)) throw new InputError(`unknown parameter ${name}${didYouMean(name, names)}`);
+    if (Object.hasOwn(given, name))
+      throw new InputError(`parameter ${name} cannot both be given and be reset or regenerated`);
+  }
+}
+
+async function draftOf(
+  base: Instance,
+  before: Instance | undefined,
+  pkg: Package,
+  request: ChangeRequest,
+): Promise<Draft> {
+  const given = await readGiven(request.parameters, pkg.parameters);
+  assertRequest(request, given, pkg);
+  const { plain, secrets } = splitSecrets(given, pkg.parameters);
+  const { reset = [], regenerate = [] } = request;
+  const declared = (name: string): Parameter | undefined => pkg.parameters.find((each) => each.name === name);
+  const dropped = Object.keys(base.spec.parameters ?? {}).filter((name) => !declared(name));
+  const cleared = [...dropped, ...reset, ...regenerate];
+  // Only a higher counter makes a new value, and this one is above all that are in use.
+  const counterOf = (name: string): number =>
+    Math.max(
+      base.metadata.generation ?? 0,
+      ...[base.spec, base.status?.target].map((each) => each?.regenerate?.[name] ?? 0),
+    ) + 1;
+  const counters = regenerate.map((name) => [name, counterOf(name)] as const);
+  const spec: InstanceSpec = {
+    ...base.spec,
+    parameters: nonEmpty({ ...omitting(base.spec.parameters, (name) => cleared.includes(name)), ...plain }),
+    regenerate: nonEmpty({
+      ...omitting(base.spec.regenerate, (name) => !declared(name)?.generate),
+      ...Object.fromEntries(counters),
+    }),
+    // It holds for one rollout, and so outlives a correction of that.
+    adopt: request.adopt || (base.spec.adopt && (base.status?.owed ?? ['deploy']).length > 0) || undefined,
+    serviceAccountName: request.serviceAccount ?? base.spec.serviceAccountName,
+  };
+  const version = `${pkg.operator.name} ${pkg.operator.operatorVersion}`;
+  const pinned = reset.filter((name) => declared(name)?.immutable);
+  const generated = reset.filter(
+    (name) => declared(name)?.generate && ![...pinned, ...regenerate].includes(name),
+  );
+  const notes = [
+    ...generated.map(
+      (name) => `parameter ${name} goes back to no earlier value; --regenerate ${name} makes a new one`,
+    ),
+    ...dropped.map((name) => `parameter ${name} is dropped: ${version} does not have it`),
+    ...pinned.map((name) => `parameter ${name} is immutable, so it keeps its value`),
+  ];
+  return { package: pkg, before, instance: { ...base, spec }, secrets, notes };
+}
+
+/** Needs no cluster, and checks little. */
+export function draftInstall(
+  pkg: Package,
+  namespace: string,
+  request: ChangeRequest & { instance?: string },
+): Promise<Draft> {
+  const name = request.instance ?? defaultInstanceName(pkg.operator);
+  assertInstanceName(name);
+  const base: Instance = {
+    apiVersion: API_VERSION,
+    kind: 'Instance',
+    metadata: { name, namespace, labels: { [Label.operator]: pkg.operator.name } },
+    spec: { operatorVersion: operatorVersionName(pkg) },
+  };
+  return draftOf(base, undefined, pkg, request);
+}
+
+async function check(
+  cluster: Cluster,
+  draft: Draft,
+  clusterDomain = DEFAULT_CLUSTER_DOMAIN,
+): Promise<Change> {
+  const { instance, package: pkg, secrets } = draft;
+  const platform = await platformFor(pkg, { cluster, clusterDomain }, instance.metadata.namespace);
+  const frozen = new FrozenValues(cluster, instance.metadata);
+  const resolved = await required(
+    resolveSpec({ instance, package: pkg, cluster, frozen, platform, secrets }),
+  ).catch((error: unknown) => (isForbidden(error) ? undefined : Promise.reject(error)));
+  const plans = withOwed(pkg, instance.status ?? {}, resolved?.plans ?? []);
+  if (resolved) for (const plan of plans) preflight(pkg, resolved.scope, plan);
+  return { ...draft, resolved, plans, notes: [...draft.notes, ...scheduleProblems(instance, pkg)] };
+}
+
+export async function prepareInstall(
+  cluster: Cluster,
+  pkg: Package,
+  request: ChangeRequest & { instance?: string },
+): Promise<Change> {
+  const draft = await draftInstall(pkg, cluster.namespace, request);
+  const change = await check(cluster, { ...draft, isPackageGiven: true }, request.clusterDomain);
+  const existing = await cluster.get<Instance>(instanceRef(draft.instance.metadata));
+  if (existing) throw alreadyInstalled(existing);
+  return change;
+}
+
+export function alreadyInstalled({
+  metadata: { name, namespace, deletionTimestamp },
+  status,
+}: Instance): InputError {
+  const unfinished = !status?.previous ? 'continue its install with kplan plan resume, ' : '';
+  const advice = deletionTimestamp
+    ? 'it is being deleted; kplan uninstall finishes that'
+    : `${unfinished}change it with kplan update or kplan upgrade, or choose another name with --instance`;
+  return new InputError(`Instance ${name} already exists in namespace ${namespace}: ${advice}`);
+}
+
+export async function requireChangeable(cluster: Cluster, name: string): Promise<Instance> {
+  const instance = await requireInstance(cluster, name);
+  if (instance.metadata.deletionTimestamp) {
+    throw new InputError(`Instance ${name} is being deleted; kplan uninstall finishes that`);
+  }
+  return instance;
+}
+
+/** With `package`, an upgrade. */
+export async function prepareUpdate(
+  cluster: Cluster,
+  name: string,
+  request: ChangeRequest & { package?: Package },
+): Promise<Change> {
+  const before = await requireChangeable(cluster, name);
+  const pkg = request.package ?? (await requirePackage(cluster, before.spec.operatorVersion));
+  if (request.package) assertSchedulesFit(before, pkg);
+  const operatorVersion = request.package ? operatorVersionName(pkg) : before.spec.operatorVersion;
+  const draft = await draftOf({ ...before, spec: { ...before.spec, operatorVersion } }, before, pkg, request);
+  return check(cluster, { ...draft, isPackageGiven: request.package !== undefined }, request.clusterDomain);
+}
+
+function asksFor(spec: InstanceSpec, rollout: Rollout | undefined): boolean {
+  return sameJson(
+    [spec.operatorVersion, spec.parameters ?? {}, spec.regenerate ?? {}],
+    [rollout?.operatorVersion, rollout?.given ?? {}, rollout?.regenerate ?? {}],
+  );
+}
+
+/** Back to what was last rolled out; if that is what runs now, to what was rolled out before it. */
+export async function prepareRollback(
+  cluster: Cluster,
+  name: string,
+  request: Pick<ChangeRequest, 'clusterDomain'> = {},
+): Promise<Change> {
+  const before = await requireChangeable(cluster, name);
+  const { previous, replaced, owed = [], specError } = before.status ?? {};
+  const settled = owed.length === 0 && !specError && asksFor(before.spec, previous);
+  const goal = settled ? replaced : previous;
+  if (!goal) throw new InputError(`Instance ${name} has no earlier rollout to go back to`);
+  if (settled && asksFor(before.spec, goal)) {
+    throw new InputError(
+      `the last rollout of Instance ${name} only took up a changed Secret or ConfigMap; to go back, restore that`,
+    );
+  }
+  const { operatorVersion, given: parameters } = goal;
+  const pkg = await requirePackage(cluster, operatorVersion);
+  const earlier = await earlierSecrets(cluster, before, goal, pkg);
+  const { secrets, regenerate } = earlier;
+  const instance = {
+    ...before,
+    spec: { ...before.spec, operatorVersion, parameters, regenerate, adopt: undefined },
+  };
+  const notes = [
+    `going back to ${pkg.operator.name} ${pkg.operator.operatorVersion} and its parameters; data is not rolled back`,
+    ...earlier.notes,
+  ];
+  return check(cluster, { package: pkg, before, instance, secrets, notes }, request.clusterDomain);
+}

@@ -1,0 +1,83 @@
+// Reads for commands that name an Instance or a run.
+import { assertInstanceName, instanceRef } from '../api/instance-name.ts';
+import type { Instance, PlanRun } from '../api/kplan-objects.ts';
+import { API_VERSION } from '../api/labels.ts';
+import { conditionOf } from '../instance/conditions.ts';
+import { withSavedState } from '../instance/restore/saved-state.ts';
+import { belongsTo, hasStarted, listRuns, newestFirst, queueOf } from '../instance/runs.ts';
+import { readPackageOrCopy } from '../instance/versions/package-copies.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import { NotYetError } from '../kube/retry.ts';
+import type { Package } from '../package/package.ts';
+import { InputError } from '../util/errors.ts';
+import { didYouMean } from '../util/suggest.ts';
+
+export async function findInstance(cluster: Cluster, name: string): Promise<Instance | undefined> {
+  // One that kubectl made may have dots.
+  if (!name || !/^[a-z0-9][-.a-z0-9]{0,62}$/.test(name)) assertInstanceName(name);
+  const instance = await cluster.get<Instance>(instanceRef({ namespace: cluster.namespace, name }));
+  return instance && withSavedState(instance);
+}
+
+export async function requireInstance(cluster: Cluster, name: string): Promise<Instance> {
+  const { namespace } = cluster;
+  const instance = await findInstance(cluster, name);
+  if (instance) return instance;
+  const others = await cluster.list({ apiVersion: API_VERSION, kind: 'Instance', namespace }).catch(() => []);
+  const hint = didYouMean(
+    name,
+    others.map(({ metadata }) => metadata.name),
+  );
+  throw new InputError(`there is no Instance ${name} in namespace ${namespace}${hint}`);
+}
+
+/** For a command, what is missing is the user's mistake, not something to wait for. */
+export async function required<T>(read: Promise<T>): Promise<T> {
+  try {
+    return await read;
+  } catch (error) {
+    throw error instanceof NotYetError ? new InputError(error.message) : error;
+  }
+}
+
+export function requirePackage(cluster: Cluster, operatorVersion: string): Promise<Package> {
+  return required(readPackageOrCopy(cluster, cluster.namespace, operatorVersion));
+}
+
+/** Newest first. */
+export async function historyOf(cluster: Cluster, instance: Instance): Promise<PlanRun[]> {
+  return newestFirst((await listRuns(cluster, instance.metadata)).filter((run) => belongsTo(instance, run)));
+}
+
+/** The named run, else the active one, else the next in the queue, else the latest. `history` is newest first. */
+export function chooseRun(
+  instance: Instance,
+  history: PlanRun[],
+  name: string | undefined,
+): PlanRun | undefined {
+  const named = (wanted: string | undefined): PlanRun | undefined =>
+    history.find(({ metadata }) => metadata.name === wanted);
+  if (name === undefined)
+    return named(instance.status?.activeRun) ?? queueOf(instance, history)[0] ?? history.find(hasStarted);
+  const hint = didYouMean(
+    name,
+    history.map(({ metadata }) => metadata.name),
+  );
+  return named(name) ?? fail(`Instance ${instance.metadata.name} has no run ${name}${hint}`);
+}
+
+export async function requireRun(
+  cluster: Cluster,
+  instance: Instance,
+  name: string | undefined,
+): Promise<PlanRun> {
+  const why = conditionOf(instance.status, 'Ready')?.message;
+  return (
+    chooseRun(instance, await historyOf(cluster, instance), name) ??
+    fail(`Instance ${instance.metadata.name} has no runs yet${why ? `: ${why}` : ''}`)
+  );
+}
+
+function fail(message: string): never {
+  throw new InputError(message);
+}

@@ -1,0 +1,63 @@
+// Renders what a plan is sure to apply, so that values which break a template are refused before anything is written.
+import { keyOf, type KubeObject, refOf } from '../api/kube-object.ts';
+import { Limits } from '../api/limits.ts';
+import { isJob } from '../objects/inventory.ts';
+import { planOf } from '../package/offline-scope.ts';
+import type { Package } from '../package/package.ts';
+import { predictObjects } from '../package/prediction/rendering.ts';
+import { type PredictedTask, predictTasks, withUnknown } from '../package/prediction/tasks.ts';
+import { secretValuesOf } from '../parameters/base-scope.ts';
+import { redactorOf } from '../run/redact.ts';
+import { assertStatusFits } from '../run/status-estimate.ts';
+import type { Scope } from '../template/scope.ts';
+import { InputError, RunLimitError } from '../util/errors.ts';
+
+/** Throws the error of a template that no run could render. */
+function certainObjects(pkg: Package, { task, scope, certain, switchedOff }: PredictedTask): KubeObject[] {
+  if (task.kind !== 'Apply' || !certain || switchedOff) return [];
+  return task.spec.resources.flatMap((template) => {
+    const { objects, guessed, error, doubtful } = predictObjects(pkg, template, scope);
+    if (error && !doubtful) throw error;
+    return guessed ? [] : objects.map(({ object }) => object);
+  });
+}
+
+function check(pkg: Package, scope: Scope): void {
+  const objects = new Map<string, string>();
+  const jobs: { name: string; task: string }[] = [];
+  const plan = planOf(pkg, scope.run.plan);
+  for (const predicted of predictTasks(pkg, { phases: plan.phases }, withUnknown(scope, 'run.id'))) {
+    // It may be there to keep bad values from what follows, with a better message.
+    if (predicted.task.kind === 'Assert') break;
+    for (const object of certainObjects(pkg, predicted)) {
+      if (isJob(object)) jobs.push({ name: object.metadata.name, task: predicted.task.name });
+      else objects.set(keyOf(refOf(object)), object.metadata.name);
+    }
+    if (jobs.length > Limits.jobsPerRun)
+      throw new RunLimitError(`it would start more than ${Limits.jobsPerRun} Jobs, which is the limit`);
+    if (objects.size > Limits.objectsPerRun) {
+      throw new RunLimitError(`it would apply more than ${Limits.objectsPerRun} objects, which is the limit`);
+    }
+  }
+  assertStatusFits(plan, pkg.operator.tasks, scope, { objects: [...objects.values()], jobs });
+}
+
+function refuse(fault: typeof InputError, pkg: Package, scope: Scope, plan: string): void {
+  try {
+    check(pkg, { ...scope, run: { id: `${scope.instance.name}-${plan}`, plan } });
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    if (error instanceof fault)
+      throw new InputError(redactorOf(secretValuesOf(scope))(`${error.message} (in plan ${plan})`));
+  }
+}
+
+/** For a plan that a change calls for. */
+export function preflight(pkg: Package, scope: Scope, plan: string): void {
+  if (!planOf(pkg, plan).parameters?.length) refuse(InputError, pkg, scope, plan);
+}
+
+/** For a plan that is triggered. Its other faults are left to the run, which records them and runs `finally`. */
+export function refuseExcess(pkg: Package, scope: Scope): void {
+  refuse(RunLimitError, pkg, scope, scope.run.plan);
+}

@@ -1,0 +1,136 @@
+import { hasNewSpec, type Instance, isFinished, type PlanRun } from '../api/kplan-objects.ts';
+import { refOf } from '../api/kube-object.ts';
+import { Label } from '../api/labels.ts';
+import { isRestoredRun } from '../instance/restore/restored-runs.ts';
+import { createRun, hasStarted, type NewRun, queueOf, runName } from '../instance/runs.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import { isLive, LEASE } from '../kube/lease.ts';
+import { replacementName, wasDeleted } from '../reconcile/deleted-run.ts';
+import { InputError } from '../util/errors.ts';
+import { chooseRun, historyOf, requireInstance } from './lookup.ts';
+import type { Outcome, RunOptions } from './outcome.ts';
+import type { RunRequest } from './run-control.ts';
+import { followRun } from './trigger.ts';
+import { deletedRunGoal, removalGoal, rolloutGoal } from './waiting/goals.ts';
+import { Operation } from './waiting/operation.ts';
+
+/** A new run of the same plan. Two people who resume the same failure at once get the same one. */
+export function runAfresh(
+  cluster: Cluster,
+  instance: Instance,
+  failed: PlanRun,
+  { history, annotations }: { history: PlanRun[] } & Pick<NewRun, 'annotations'>,
+): Promise<PlanRun> {
+  const { plan, args } = failed.spec;
+  const name = runName(instance, plan, `${failed.metadata.uid}/${history[0]?.metadata.uid}`);
+  return createRun(cluster, instance, { name, plan, args, annotations, cause: 'resume' });
+}
+
+/** Continues an unfinished run or rollout. After FAILED or CANCELLED it starts that plan afresh. */
+export async function resumeRun(
+  cluster: Cluster,
+  request: RunRequest,
+  options: RunOptions = {},
+): Promise<Outcome> {
+  const instance = await requireInstance(cluster, request.instance);
+  const history = await historyOf(cluster, instance);
+  const outcome = await goOn(cluster, instance, { history, name: request.run }, options);
+  if (outcome.state !== 'complete' || outcome.runs.length > 0 || instance.metadata.deletionTimestamp)
+    return outcome;
+  // The new spec called for no plan, as when it only lifts a suspension. So it is a run that was meant.
+  if (hasNewSpec(instance) && !outcome.earlierRun) return resumeRun(cluster, request, options);
+  return nothingToResume(outcome.earlierRun ?? history.find(hasStarted));
+}
+
+function nothingToResume(earlierRun: PlanRun | undefined): Outcome {
+  const { state, finishedAt } = earlierRun?.status ?? {};
+  const latest = earlierRun ? ` Run ${earlierRun.metadata.name} had ended as ${state} at ${finishedAt}.` : '';
+  return { state: 'complete', runs: [], earlierRun, message: `There is nothing to resume.${latest}` };
+}
+
+async function goOn(
+  cluster: Cluster,
+  instance: Instance,
+  { history, name }: { history: PlanRun[]; name: string | undefined },
+  options: RunOptions,
+): Promise<Outcome> {
+  const { generation = 0, uid, deletionTimestamp } = instance.metadata;
+  const chosen = runToResume(instance, history, name);
+  const run = chosen && (!deletionTimestamp || isPartOfDeletion(chosen, instance)) ? chosen : undefined;
+  if (name !== undefined && !run)
+    throw new InputError(`Instance ${instance.metadata.name} is being deleted, so run ${name} cannot go on`);
+  const deleted = name === undefined && !deletionTimestamp ? deletedActiveRun(instance, history) : undefined;
+  if (run && !deleted && !deletionTimestamp && isAccountedSuccess(run, instance)) {
+    await sweepLeases(cluster);
+    return nothingToResume(run);
+  }
+  return new Operation(cluster, cluster.namespace, options).within(async (operation) => {
+    const annotations = await operation.begin(instance);
+    await sweepLeases(cluster);
+    if (deleted) return operation.pursue(instance, deletedRunGoal(deleted, replacementName(instance)));
+    const again = run && isFinished(run.status?.state) && run.status?.state !== 'COMPLETE';
+    const next = again ? await runAfresh(cluster, instance, run, { history, annotations }) : run;
+    if (deletionTimestamp) return operation.pursue(instance, removalGoal(uid, instance.status?.failedRun));
+    if (next) return followRun(operation, instance, next);
+    const failedEarlier = instance.status?.failedRun;
+    return operation.pursue(instance, rolloutGoal({ generation, isNew: false, failedEarlier }));
+  });
+}
+
+function deletedActiveRun(instance: Instance, history: PlanRun[]): string | undefined {
+  const { activeRun } = instance.status ?? {};
+  const found = history.find(({ metadata }) => metadata.name === activeRun);
+  return wasDeleted(instance, found) ? activeRun : undefined;
+}
+
+/** A COMPLETE run that is still the active one has yet to be accounted for, and other plans may follow it. */
+function isAccountedSuccess({ metadata, status }: PlanRun, instance: Instance): boolean {
+  return status?.state === 'COMPLETE' && metadata.name !== instance.status?.activeRun;
+}
+
+function isPartOfDeletion({ metadata, spec }: PlanRun, { status }: Instance): boolean {
+  return metadata.name === status?.activeRun || (spec.plan === 'cleanup' && status?.deleting === true);
+}
+
+/** Undefined where it is the rollout as a whole that has to go on. */
+function runToResume(instance: Instance, history: PlanRun[], name: string | undefined): PlanRun | undefined {
+  if (name !== undefined) return chooseRun(instance, history, name);
+  // A backup holds only some of the runs, so the latest of those may have been followed by a success.
+  const chosen = chooseRun(
+    instance,
+    history.filter((run) => !isRestoredRun(run)),
+    undefined,
+  );
+  const { activeRun, owed = [], failedRun } = instance.status ?? {};
+  if (chosen && chosen.metadata.name === activeRun)
+    return hasNewSpec(instance) && chosen.spec.plan === owed[0] ? undefined : chosen;
+  if (hasNewSpec(instance) || (owed.length > 0 && !failedRun)) return undefined;
+  if (!failedRun) return hidesRefusal(chosen, instance) ? undefined : chosen;
+  if (queueOf(instance, history).length > 0) return chosen;
+  return history.find(({ metadata }) => metadata.name === failedRun) ?? standInFor(failedRun, instance);
+}
+
+function hidesRefusal(run: PlanRun | undefined, { status }: Instance): boolean {
+  return run?.status?.state === 'COMPLETE' && status?.specError !== undefined;
+}
+
+/** The failed run itself may have been deleted. */
+export function standInFor(failedRun: string, { apiVersion, metadata, status }: Instance): PlanRun {
+  const spec = { instance: metadata.name, plan: status?.owed?.[0] ?? '' };
+  return {
+    apiVersion,
+    kind: 'PlanRun',
+    metadata: { ...metadata, uid: failedRun },
+    spec,
+    status: { state: 'FAILED' },
+  };
+}
+
+/** An executor that was killed before it had claimed anything leaves a Lease that nobody else has cause to remove. */
+export async function sweepLeases(cluster: Cluster): Promise<void> {
+  const labelSelector = `${Label.managedBy}=kplan,!${Label.controller},!${Label.instance}`;
+  for (const lease of await cluster.list({ ...LEASE, namespace: cluster.namespace, labelSelector })) {
+    if (isLive(cluster, lease) || !lease.metadata.name.startsWith('kplan-executor-')) continue;
+    await cluster.delete(refOf(lease), { resourceVersion: lease.metadata.resourceVersion }).catch(() => {});
+  }
+}

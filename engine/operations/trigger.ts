@@ -1,0 +1,94 @@
+import { randomUUID } from 'node:crypto';
+import { hasNewSpec, type Instance, type PlanRun } from '../api/kplan-objects.ts';
+import { createRun, listRuns, runName } from '../instance/runs.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import { isForbidden } from '../kube/errors.ts';
+import { ownerOf } from '../objects/owner.ts';
+import { planOf } from '../package/offline-scope.ts';
+import type { Package } from '../package/package.ts';
+import { baseScope } from '../parameters/base-scope.ts';
+import { FrozenValues } from '../parameters/frozen-values.ts';
+import { givenInUse, splitSecrets, storeGiven } from '../parameters/given-secrets.ts';
+import { resolveArguments } from '../parameters/plan-arguments.ts';
+import { DEFAULT_CLUSTER_DOMAIN, platformFor } from '../parameters/platform.ts';
+import type { Scope } from '../template/scope.ts';
+import type { JsonObject } from '../util/json.ts';
+import { type GivenValues, readGiven, requireChangeable } from './change.ts';
+import { required, requirePackage } from './lookup.ts';
+import type { Outcome, RunOptions } from './outcome.ts';
+import { refuseExcess } from './preflight.ts';
+import { rolloutGoal, runGoal } from './waiting/goals.ts';
+import { Operation } from './waiting/operation.ts';
+
+export interface TriggerRequest {
+  instance: string;
+  plan: string;
+  args?: GivenValues;
+}
+
+export async function triggerPlan(
+  cluster: Cluster,
+  request: TriggerRequest,
+  options: RunOptions = {},
+): Promise<Outcome> {
+  const { plan } = request;
+  const instance = await requireChangeable(cluster, request.instance);
+  const { namespace } = instance.metadata;
+  const pkg = await requirePackage(cluster, instance.spec.operatorVersion);
+  const declarations = planOf(pkg, plan).parameters ?? [];
+  const { plain, secrets } = splitSecrets(await readGiven(request.args, declarations), declarations);
+  try {
+    const args = await required(resolveArguments(cluster, namespace, declarations, { plain, secrets }));
+    const scope = await expectedScope(cluster, instance, pkg, { plan, args, ...options });
+    if (scope) refuseExcess(pkg, scope);
+  } catch (error) {
+    // The executor checks the arguments again, with the Instance's rights.
+    if (!isForbidden(error)) throw error;
+  }
+  return new Operation(cluster, namespace, options).within(async (operation) => {
+    operation.packages.set(instance.spec.operatorVersion, pkg);
+    const annotations = await operation.begin(instance);
+    const others = Object.keys(secrets).length > 0 ? await listRuns(cluster, instance.metadata) : [];
+    const inUse = [...givenInUse(instance), ...others.map(({ spec }) => spec.args)];
+    const args = {
+      ...plain,
+      ...(await storeGiven(cluster, ownerOf(instance, pkg.operator), secrets, inUse)),
+    };
+    const name = runName(instance, plan, randomUUID());
+    return followRun(
+      operation,
+      instance,
+      await createRun(cluster, instance, { name, plan, cause: 'trigger', args, annotations }),
+    );
+  });
+}
+
+/** What a run would see. Undefined while a rollout may change that before the run begins. */
+async function expectedScope(
+  cluster: Cluster,
+  instance: Instance,
+  pkg: Package,
+  { plan, args, clusterDomain = DEFAULT_CLUSTER_DOMAIN }: { plan: string; args: JsonObject } & RunOptions,
+): Promise<Scope | undefined> {
+  const { metadata, status = {} } = instance;
+  const { previous, owed = [], specError } = status;
+  if (!previous || owed.length > 0 || specError || hasNewSpec(instance)) return undefined;
+  const [params, platform] = await Promise.all([
+    new FrozenValues(cluster, metadata).open(previous),
+    platformFor(pkg, { cluster, clusterDomain }, metadata.namespace),
+  ]);
+  const values = { params, args, previous: params, previousSecrets: previous.secrets };
+  return baseScope({ ...values, package: pkg, instance: metadata, platform, run: { id: '', plan } });
+}
+
+/** A run of an owed plan is part of a rollout, so the plans owed after it follow. */
+export async function followRun(operation: Operation, instance: Instance, run: PlanRun): Promise<Outcome> {
+  const outcome = await operation.pursue(instance, runGoal(run.metadata.name), { run });
+  const { status } = outcome.runs.find(({ metadata }) => metadata.name === run.metadata.name) ?? {};
+  if (outcome.state !== 'complete' || !status?.inputs?.lifecycle) return outcome;
+  const { generation = 0 } = instance.metadata;
+  return operation.pursue(
+    instance,
+    rolloutGoal({ generation, isNew: false, retried: instance.status?.failedRun }),
+  );
+}

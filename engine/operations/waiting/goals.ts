@@ -1,0 +1,119 @@
+// What a command waits for, and which runs it may execute on the way. Pure.
+import { type Instance, isFinished, type PlanRun } from '../../api/kplan-objects.ts';
+import { conditionOf } from '../../instance/conditions.ts';
+import { isForced } from '../../instance/removal/mark-for-uninstall.ts';
+import { owedRunName } from '../../instance/runs.ts';
+import { deletedRunMessage } from '../../reconcile/deleted-run.ts';
+import type { Ending } from '../outcome.ts';
+
+export interface Goal {
+  /** Whether queued runs matter to it. */
+  queue: boolean;
+  /** `runs` are those that have concerned it so far. */
+  mayRun(run: { name: string; lifecycle: boolean }, runs: PlanRun[]): boolean;
+  concerns(run: PlanRun, instance: Instance | undefined): boolean;
+  reached(instance: Instance | undefined, runs: PlanRun[]): Ending | undefined;
+}
+
+const DELETED: Ending = { state: 'failed', message: 'the Instance was deleted' };
+
+function suspension({ spec, status, metadata }: Instance): Ending | undefined {
+  if (!spec.suspend || status?.activeRun) return undefined;
+  return {
+    state: 'unfinished',
+    message: `Instance ${metadata.name} is suspended (spec.suspend), so no run begins`,
+  };
+}
+
+/** A failure that is being tried again is not the outcome. */
+function failureOf({ status }: Instance, retried: string | undefined): Ending | undefined {
+  if (!status?.failedRun || status.failedRun === retried) return undefined;
+  return { state: 'failed', message: conditionOf(status, 'Ready')?.message, failedRun: status.failedRun };
+}
+
+export interface RolloutGoal {
+  generation: number;
+  /** The command wrote that generation, so even runs that have already finished are its own. */
+  isNew: boolean;
+  retried?: string;
+  /** A run that had failed before the command began. It is not shown as one of the command's runs. */
+  failedEarlier?: string;
+}
+
+export function rolloutGoal({ generation, isNew, retried, failedEarlier }: RolloutGoal): Goal {
+  const isOurs = ({ status }: PlanRun): boolean => (status?.inputs?.generation ?? 0) >= generation;
+  const superseded = (runs: PlanRun[]): boolean =>
+    runs.some(
+      (run) => isOurs(run) && isFinished(run.status?.state) && run.status?.stop?.reason === 'Superseded',
+    );
+  return {
+    queue: false,
+    mayRun: ({ lifecycle }, runs) => lifecycle && !superseded(runs),
+    concerns(run, instance) {
+      const { name } = run.metadata;
+      const { lifecycle } = run.status?.inputs ?? {};
+      const isCurrent = (instance?.status?.observedGeneration ?? 0) >= generation;
+      if (
+        instance &&
+        isCurrent &&
+        ![retried, failedEarlier].includes(name) &&
+        [owedRunName(instance), instance.status?.failedRun].includes(name)
+      )
+        return true;
+      return lifecycle === true && (!isFinished(run.status?.state) || (isNew && isOurs(run)));
+    },
+    reached(instance, runs) {
+      if (!instance || instance.metadata.deletionTimestamp) return DELETED;
+      if (superseded(runs)) return { state: 'failed' };
+      const { observedGeneration = 0, specError, owed = [] } = instance.status ?? {};
+      if (observedGeneration < generation) return undefined;
+      if (specError) return { state: 'failed', message: specError };
+      return (
+        failureOf(instance, retried) ?? (owed.length === 0 ? { state: 'complete' } : suspension(instance))
+      );
+    },
+  };
+}
+
+export function runGoal(name: string): Goal {
+  return {
+    queue: true,
+    mayRun: (run) => run.name === name,
+    concerns: ({ metadata }) => metadata.name === name,
+    reached(instance, [run]) {
+      const state = run?.status?.state;
+      if (isFinished(state)) return { state: state === 'COMPLETE' ? 'complete' : 'failed' };
+      return instance ? suspension(instance) : DELETED;
+    },
+  };
+}
+
+/** The end of an active run whose record was deleted. `replacement` is the run for its finally steps. */
+export function deletedRunGoal(name: string, replacement: string | undefined): Goal {
+  return {
+    queue: false,
+    mayRun: (run) => run.name === replacement,
+    concerns: ({ metadata }) => metadata.name === replacement,
+    reached(instance) {
+      if (!instance) return DELETED;
+      const { activeRun } = instance.status ?? {};
+      const isOver = !activeRun || ![name, replacement].includes(activeRun);
+      return isOver ? { state: 'failed', message: deletedRunMessage(name) } : undefined;
+    },
+  };
+}
+
+export function removalGoal(uid: string | undefined, retried: string | undefined): Goal {
+  return {
+    queue: true,
+    mayRun: () => true,
+    concerns: ({ spec, status }, instance) =>
+      !isFinished(status?.state) &&
+      (spec.plan === 'cleanup' || status?.state === 'IN_PROGRESS') &&
+      instance !== undefined,
+    reached(instance) {
+      if (!instance || instance.metadata.uid !== uid) return { state: 'complete' };
+      return instance.status?.deleting && !isForced(instance) ? failureOf(instance, retried) : undefined;
+    },
+  };
+}

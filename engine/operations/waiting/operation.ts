@@ -1,0 +1,183 @@
+// One command's dealings with an Instance: it executes the runs itself, or leaves them to a controller.
+import type { Instance, PlanRun } from '../../api/kplan-objects.ts';
+import { Annotation } from '../../api/labels.ts';
+import { controllerFor, controllersOf } from '../../instance/controller-presence.ts';
+import type { Executor } from '../../instance/executor.ts';
+import { accountNameOf, createAccount, isAccountMissing } from '../../instance/service-account.ts';
+import type { Cluster } from '../../kube/cluster.ts';
+import { isTransient, LeaseLostError, UnreachableError } from '../../kube/errors.ts';
+import { ExecutorLease } from '../../kube/lease.ts';
+import { NotYetError } from '../../kube/retry.ts';
+import type { Package } from '../../package/package.ts';
+import { DEFAULT_CLUSTER_DOMAIN } from '../../parameters/platform.ts';
+import { type Turn, workOn } from '../../reconcile/reconcile.ts';
+import { TaskFailure } from '../../tasks/task.ts';
+import { messageOf } from '../../util/errors.ts';
+import type { Ending, Outcome, RunOptions } from '../outcome.ts';
+import { obstacleIn, Pursuit, type TurnRequest } from './goal-waiter.ts';
+import type { Goal } from './goals.ts';
+import { localChildRunner, localExecutor, whenFree } from './local-executor.ts';
+import { Sightings } from './run-observer.ts';
+
+export class Operation {
+  /** By the OperatorVersion's name. */
+  readonly packages = new Map<string, Package>();
+  private readonly sightings: Sightings;
+  private readonly signal: AbortSignal;
+  private executing?: Promise<Executor>;
+  private local = false;
+  /** Whether a controller has to be kept from taking the work. */
+  private reserves = false;
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly namespace: string,
+    private readonly options: RunOptions,
+  ) {
+    this.sightings = new Sightings(options);
+    this.signal = options.signal ?? new AbortController().signal;
+  }
+
+  /** Runs `action`, and gives up the Lease afterwards. */
+  async within<T>(action: (operation: this) => Promise<T>): Promise<T> {
+    try {
+      return await action(this);
+    } finally {
+      await (await this.executing?.catch(() => undefined))?.lease.release();
+    }
+  }
+
+  note(text: string): void {
+    this.sightings.note(text);
+  }
+
+  /** Decides who executes, and readies that. Returns the annotations that keep a controller from taking the work. */
+  async begin(instance: Instance): Promise<Record<string, string> | undefined> {
+    await this.chooseExecutor(instance);
+    if (!this.local || this.options.wait === false) return undefined;
+    const { lease } = await this.executor();
+    return this.reserves ? { [Annotation.executor]: lease.name } : undefined;
+  }
+
+  /**
+   * `recheck` reads the spec again though it is the same. `outdated`: that is known to call for a plan, which
+   * the status does not show yet. `run` is one that the command has just created.
+   */
+  async pursue(
+    instance: Instance,
+    goal: Goal,
+    extra: { recheck?: boolean; outdated?: boolean; run?: PlanRun } = {},
+  ): Promise<Outcome> {
+    const { cluster, sightings, signal } = this;
+    sightings.aimAt(instance, goal);
+    if (extra.run) sightings.saw(extra.run);
+    const pursuit = new Pursuit(instance, goal, {
+      cluster,
+      signal,
+      sightings,
+      takeTurn: async (request) => (this.local ? this.takeTurn(goal, request) : undefined),
+      reconsider: () => this.chooseExecutor(instance),
+    });
+    let { outdated } = extra;
+    try {
+      const obstacle = outdated ? await pursuit.patiently(() => this.observeHere(instance, goal)) : undefined;
+      if (obstacle) return { ...obstacle, runs: [] };
+      outdated = false;
+      const ending = await (this.options.wait === false ? pursuit.start() : pursuit.follow(extra.recheck));
+      return { ...ending, runs: sightings.all() };
+    } catch (error) {
+      // A child Instance's cleanup failed.
+      if (error instanceof TaskFailure)
+        return { state: 'failed', message: error.message, runs: sightings.all() };
+      const cutOff = error instanceof LeaseLostError || isTransient(error);
+      if (!signal.aborted && !cutOff) throw error;
+      const message = cutOff ? messageOf(error) : undefined;
+      const seen = outdated ? undefined : await pursuit.lastLook();
+      return { ...(seen ?? { state: 'unfinished', message }), runs: sightings.all() };
+    }
+  }
+
+  /** Even beside a controller, which may notice late or not at all. Undefined once the status is current. */
+  private async observeHere(instance: Instance, goal: Goal): Promise<Ending | undefined> {
+    const executes = this.local && this.options.wait !== false;
+    const allowed = executes ? goal : { ...goal, mayRun: () => false };
+    for (;;) {
+      const turn = await this.takeTurn(allowed, { instance, recheck: true });
+      const { revision, activeRun } = turn.instance?.status ?? {};
+      if (revision !== instance.status?.revision) return undefined;
+      if (turn.state !== 'busy')
+        return activeRun || turn.state === 'blocked'
+          ? { state: 'unfinished', message: obstacleIn(turn) }
+          : undefined;
+      if (this.options.wait === false) return { state: this.local ? 'unfinished' : 'started' };
+      await whenFree(this.cluster.with({ signal: this.signal }), instance.metadata, turn.claim);
+    }
+  }
+
+  private async chooseExecutor(instance: Instance): Promise<void> {
+    const { cluster, namespace } = this;
+    const served =
+      !this.options.local && controllerFor(await controllersOf(cluster, namespace), instance.metadata);
+    const lacksAccount = served ? !(await this.hasAccount(instance)) : false;
+    this.local = !served || lacksAccount;
+    this.reserves = this.options.local === true || lacksAccount;
+  }
+
+  /** Only an install makes the account. Any other command leaves a missing one missing. */
+  private async hasAccount(instance: Instance): Promise<boolean> {
+    const { cluster, namespace } = this;
+    const name = accountNameOf(instance);
+    if (!(await isAccountMissing(cluster, namespace, name))) return true;
+    if (instance.metadata.uid) {
+      this.note(
+        `ServiceAccount ${name} does not exist, so this command executes runs itself; kplan doctor --instance ${instance.metadata.name} shows how to create it for the controller`,
+      );
+      return false;
+    }
+    await createAccount(cluster, namespace, name);
+    this.note(
+      `created ServiceAccount ${name}, with the edit role in namespace ${namespace}, for the controller to act as`,
+    );
+    return true;
+  }
+
+  private executor(): Promise<Executor> {
+    const { cluster, namespace, packages, sightings } = this;
+    this.executing ??= ExecutorLease.acquire(cluster, { namespace }).then(
+      (lease) =>
+        localExecutor(cluster, lease, {
+          clusterDomain: this.options.clusterDomain ?? DEFAULT_CLUSTER_DOMAIN,
+          packages,
+          onRun: (run) => sightings.executed(run),
+          onNote: (_instance, note) => sightings.note(note),
+        }),
+      (error: unknown) => {
+        this.executing = undefined;
+        throw error;
+      },
+    );
+    return this.executing;
+  }
+
+  private async takeTurn(goal: Goal, { instance, ...extra }: TurnRequest): Promise<Turn> {
+    const { sightings, signal } = this;
+    const executor = await this.executor();
+    const turn = await workOn(executor, instance, {
+      ...extra,
+      signal,
+      queue: goal.queue,
+      mayRun: (run) => goal.mayRun(run, sightings.all()),
+      runChild: localChildRunner(executor),
+    }).catch(async (error: unknown) => {
+      if (!(error instanceof LeaseLostError && error.inOutage)) throw error;
+      // An executor that was paused stands down. One that lost the server tries again, under a new Lease.
+      this.executing = undefined;
+      await executor.lease.release();
+      throw new UnreachableError(error.message);
+    });
+    sightings.sawInstance(turn.instance);
+    if (turn.state === 'blocked' && !(turn.error instanceof NotYetError) && !isTransient(turn.error))
+      throw turn.error;
+    return turn;
+  }
+}

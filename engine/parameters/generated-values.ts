@@ -1,0 +1,169 @@
+// The generated Secret holds NAME, the value last rolled out, and NAME.COUNTER for each value that is being rolled out.
+import type { Instance } from '../api/kplan-objects.ts';
+import { Annotation } from '../api/labels.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import { NotYetError } from '../kube/retry.ts';
+import { type Owner, ownedSelector } from '../objects/owner.ts';
+import type { Parameter } from '../package/package.ts';
+import { generateValue } from '../package/parameters/parameters.ts';
+import { InputError } from '../util/errors.ts';
+import type { Json, JsonObject } from '../util/json.ts';
+import { editSecret, readSecret, secretRef } from './own-secrets.ts';
+
+function keyOf(name: string, counters: Record<string, number> | undefined): string {
+  return `${name}.${counters?.[name] ?? 0}`;
+}
+
+function counterKeys(data: Record<string, string>, name: string): string[] {
+  return Object.keys(data).filter((key) => key.replace(/\.\d+$/, '.') === `${name}.`);
+}
+
+/** Only a higher counter asks for a new value. A copy from Git may have a lower one, or none. */
+function asksForNew({ spec, status }: Instance, name: string): boolean {
+  const target = status?.target;
+  return target !== undefined && (spec.regenerate?.[name] ?? 0) > (target.regenerate?.[name] ?? 0);
+}
+
+/** The value to keep while no new one is asked for. It is never one that a rollout has replaced. */
+function valueInUse(
+  { status }: Instance,
+  name: string,
+  known: { current: Json | undefined; rolledOut: string | undefined; pending: string | undefined },
+): Json | undefined {
+  const { target, previous } = status ?? {};
+  const { current, rolledOut, pending } = known;
+  const key = target?.secrets?.[name];
+  // With no value so far, the Secret of an earlier Instance of this name holds the one that opens the kept data.
+  if (!target || key === undefined) return current ?? rolledOut;
+  if ((target.given?.[name] ?? null) === null) return current ?? pending ?? rolledOut;
+  // A given value that is taken back before it was rolled out has replaced nothing.
+  const choices = key === previous?.secrets?.[name] ? [current, rolledOut] : [rolledOut, current];
+  return choices.find((each) => each !== undefined);
+}
+
+/** Whether the Secret has meanwhile got another new value than this one. */
+function lostRace(instance: Instance, data: Record<string, string>, name: string, value: string): boolean {
+  const isFirst = instance.status?.target?.secrets?.[name] === undefined && data[name] !== value;
+  const stored = data[keyOf(name, instance.spec.regenerate)] ?? value;
+  return (isFirst || asksForNew(instance, name)) && stored !== value;
+}
+
+/** `-p PASSWORD=$UNSET` must not open the service to everyone. A value that is in effect already stays valid. */
+export function assertNotEmptied(
+  declarations: Parameter[],
+  given: JsonObject,
+  current: JsonObject = {},
+): void {
+  for (const { name, generate } of declarations) {
+    const value = given[name];
+    if (!generate || typeof value !== 'string' || value.trim() !== '' || value === current[name]) continue;
+    throw new InputError(
+      `parameter ${name} is empty, and an empty value may not replace a generated one. ` +
+        `Give it a value, leave it out, or ask for a new one with --regenerate ${name}`,
+    );
+  }
+}
+
+function isSameInstance({ metadata, status }: Instance, uid: string | undefined): boolean {
+  return uid !== undefined && uid === (status?.firstUid ?? metadata.uid);
+}
+
+/**
+ * The value of each generated parameter: the stored one, or a new one that storeGenerated must then keep.
+ * `current` holds the values of the status's target.
+ */
+export async function generatedValues(
+  cluster: Cluster,
+  instance: Instance,
+  wanted: Parameter[],
+  current: JsonObject | undefined,
+): Promise<Record<string, string>> {
+  if (wanted.length === 0) return {};
+  const { metadata, spec, status } = instance;
+  const { data, annotations } = await readSecret(cluster, metadata, 'generated');
+  const isOwn = isSameInstance(instance, annotations?.[Annotation.instanceUid]);
+  const values: Record<string, string> = {};
+  for (const parameter of wanted) {
+    const { name } = parameter;
+    const asked = asksForNew(instance, name);
+    const pending = isOwn ? data[keyOf(name, (asked ? spec : status?.target)?.regenerate)] : undefined;
+    const known = { current: current?.[name], rolledOut: data[name], pending };
+    const stored = asked ? pending : valueInUse(instance, name, known);
+    if (typeof stored !== 'string' && !asked) await assertNothingNeedsIt(cluster, instance, name);
+    values[name] = typeof stored === 'string' ? stored : generateValue(parameter);
+  }
+  return values;
+}
+
+async function assertNothingNeedsIt(
+  cluster: Cluster,
+  { metadata, spec, status }: Instance,
+  name: string,
+): Promise<void> {
+  const target = status?.target;
+  const hadOne = target ? target.secrets?.[name] !== undefined : spec.regenerate?.[name] === undefined;
+  if (!hadOne) return;
+  const { namespace } = metadata;
+  const labelSelector = ownedSelector(metadata);
+  const [claim] = await cluster.list({
+    apiVersion: 'v1',
+    kind: 'PersistentVolumeClaim',
+    namespace,
+    labelSelector,
+  });
+  if (!claim) return;
+  throw new InputError(
+    `the generated value of ${name} is missing from Secret ${secretRef(metadata, 'generated').name}, and the data ` +
+      `in claim ${claim.metadata.name} may need it. Restore the Secret, give the value with -p ${name}=..., ` +
+      `or ask for a new one with --regenerate ${name}`,
+  );
+}
+
+export async function storeGenerated(
+  cluster: Cluster,
+  instance: Instance,
+  owner: Owner,
+  values: Record<string, string>,
+): Promise<void> {
+  if (Object.keys(values).length === 0) return;
+  const { spec, status } = instance;
+  await editSecret(cluster, owner, 'generated', (content) => {
+    const { data, annotations } = content;
+    const isOwn = annotations?.[Annotation.instanceUid] === owner.firstUid;
+    for (const [name, value] of Object.entries(values)) {
+      const key = keyOf(name, spec.regenerate);
+      if (isOwn && lostRace(instance, data, name, value)) {
+        throw new NotYetError(`another executor has just generated ${name}`);
+      }
+      for (const each of counterKeys(data, name)) {
+        // The same value under a higher counter would answer a later request for a new one.
+        if (isOwn && each === keyOf(name, status?.target?.regenerate) && data[each] !== value) continue;
+        // An earlier Instance may have been half way through changing to this value.
+        if (!isOwn && data[each] !== value)
+          data[`${each}.before-${owner.firstUid.slice(0, 8)}`] = data[each] ?? '';
+        delete data[each];
+      }
+      data[name] ??= value;
+      data[key] = value;
+    }
+    content.annotations = { ...annotations, [Annotation.instanceUid]: owner.firstUid };
+  });
+}
+
+/** From now on these open the data, whether they were generated or given. A reinstall starts from them. */
+export async function markRolledOut(
+  cluster: Cluster,
+  owner: Owner,
+  declarations: Parameter[],
+  values: JsonObject,
+): Promise<void> {
+  await editSecret(cluster, owner, 'generated', ({ data }) => {
+    for (const { name, generate } of declarations) {
+      const value = values[name];
+      if (!generate || typeof value !== 'string') continue;
+      data[name] = value;
+      // No counter may lead back to a value that is retired now.
+      for (const key of counterKeys(data, name)) if (data[key] !== value) delete data[key];
+    }
+  });
+}

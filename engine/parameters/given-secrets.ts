@@ -1,0 +1,73 @@
+// Secret values that were given by flag or file go into a Secret, and the spec refers to them there.
+import type { Instance } from '../api/kplan-objects.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import type { Owner } from '../objects/owner.ts';
+import type { Parameter } from '../package/package.ts';
+import { isValueFrom, secretNamesOf } from '../package/parameters/parameters.ts';
+import type { Json, JsonObject } from '../util/json.ts';
+import { editSecret, secretRef } from './own-secrets.ts';
+import { secretReference, sourceOf } from './value-from.ts';
+
+// A key that nothing names may belong to a command that has yet to write its spec.
+const UNUSED_FOR = 3_600_000;
+
+/** Separates what may stand in a spec from the secret values that may not. */
+export function splitSecrets(
+  given: JsonObject,
+  declarations: Parameter[],
+): { plain: JsonObject; secrets: JsonObject } {
+  const isSecret = ([name, value]: [string, Json]): boolean =>
+    value !== null && !isValueFrom(value) && secretNamesOf(declarations).includes(name);
+  const entries = Object.entries(given);
+  return {
+    plain: Object.fromEntries(entries.filter((entry) => !isSecret(entry))),
+    secrets: Object.fromEntries(entries.filter(isSecret)),
+  };
+}
+
+/** Every map of given values that the Instance may still need. */
+export function givenInUse(instance: Instance | undefined): (JsonObject | undefined)[] {
+  const { spec, status } = instance ?? {};
+  const rollouts = [status?.target, status?.previous, status?.replaced];
+  return [
+    spec?.parameters,
+    ...rollouts.map((each) => each?.given),
+    ...(spec?.schedules ?? []).map(({ args }) => args),
+  ];
+}
+
+/** Returns a reference for each value. The same value keeps its reference, so giving it again changes nothing. */
+export async function storeGiven(
+  cluster: Cluster,
+  owner: Owner,
+  secrets: JsonObject,
+  inUse: (JsonObject | undefined)[],
+): Promise<JsonObject> {
+  const references: JsonObject = {};
+  if (Object.keys(secrets).length === 0) return references;
+  const { name: secretName } = secretRef(owner, 'given');
+  const used = new Set(
+    inUse.flatMap((given) => Object.values(given ?? {}).map((value) => sourceOf(value)?.key)),
+  );
+  const now = Math.round(cluster.now());
+  await editSecret(cluster, owner, 'given', ({ data }) => {
+    for (const key of Object.keys(data)) {
+      // A key that the user wrote has no time in it, and stays.
+      if (!used.has(key) && Number(/\.(\d{13,})$/.exec(key)?.[1]) < now - UNUSED_FOR) delete data[key];
+    }
+    for (const [name, value] of Object.entries(secrets)) {
+      const text = typeof value === 'string' ? value : JSON.stringify(value);
+      let key = Object.keys(data).find((each) => each.split('.')[0] === name && data[each] === text);
+      for (let time = now; key === undefined; time += 1)
+        if (!(`${name}.${time}` in data)) key = `${name}.${time}`;
+      data[key] = text;
+      references[name] = secretReference(secretName, key);
+    }
+  });
+  return references;
+}
+
+/** The Secret is written before its Instance exists, and can name its owner only afterwards. */
+export async function adoptGiven(cluster: Cluster, owner: Owner, secrets: JsonObject): Promise<void> {
+  if (Object.keys(secrets).length > 0) await editSecret(cluster, owner, 'given', () => {});
+}

@@ -1,0 +1,92 @@
+// The Secrets in which kplan keeps an Instance's secret values.
+import type { InstanceName } from '../api/instance-name.ts';
+import type { KubeObject, ObjectRef } from '../api/kube-object.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import { isConflict } from '../kube/errors.ts';
+import { retrying } from '../kube/retry.ts';
+import { type Owner, ownerLabels, ownerReference, owns } from '../objects/owner.ts';
+import { InputError } from '../util/errors.ts';
+import { sameJson } from '../util/json.ts';
+
+/**
+ * given: by flag or file. generated: made once, and kept with the claims. values: frozen for runs and `previous`.
+ * package: where kplan 0.1.0 stored a copy of the package. It is only read and deleted.
+ */
+export const SECRET_ROLES = ['given', 'generated', 'values', 'package'] as const;
+export type SecretRole = (typeof SECRET_ROLES)[number];
+
+export interface SecretContent {
+  data: Record<string, string>;
+  annotations?: Record<string, string>;
+}
+
+export function secretRef({ namespace, name }: InstanceName, role: SecretRole): ObjectRef {
+  return { apiVersion: 'v1', kind: 'Secret', namespace, name: `${name}-kplan-${role}` };
+}
+
+function recode(
+  data: Record<string, string> = {},
+  from: BufferEncoding,
+  to: BufferEncoding,
+): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(data).map(([key, value]) => [key, Buffer.from(value, from).toString(to)]),
+  );
+}
+
+export function contentOf(secret: KubeObject | undefined): SecretContent {
+  return { data: recode(secret?.data, 'base64', 'utf8'), annotations: secret?.metadata.annotations };
+}
+
+async function getOwn(
+  cluster: Cluster,
+  instance: InstanceName,
+  role: SecretRole,
+): Promise<KubeObject | undefined> {
+  const secret = await cluster.get(secretRef(instance, role));
+  if (!secret || owns(instance, secret)) return secret;
+  throw new InputError(`Secret ${secret.metadata.name} is not this Instance's, and kplan needs that name`);
+}
+
+export async function readSecret(
+  cluster: Cluster,
+  instance: InstanceName,
+  role: SecretRole,
+): Promise<SecretContent> {
+  return contentOf(await getOwn(cluster, instance, role));
+}
+
+/** Reads, changes and writes back, as often as it takes. `change` edits in place. Nothing is written if nothing changed. */
+export function editSecret(
+  cluster: Cluster,
+  owner: Owner,
+  role: SecretRole,
+  change: (content: SecretContent) => void,
+): Promise<SecretContent> {
+  const edit = async (): Promise<SecretContent> => {
+    const live = await getOwn(cluster, owner, role);
+    const content = contentOf(live);
+    change(content);
+    const { name, namespace } = secretRef(owner, role);
+    const collected = role !== 'generated' && owner.setsReferences && owner.uid !== '';
+    const metadata = {
+      ...live?.metadata,
+      name,
+      namespace,
+      labels: { ...live?.metadata.labels, ...ownerLabels(owner, namespace) },
+      annotations: content.annotations,
+      ownerReferences: collected ? [ownerReference(owner)] : undefined,
+    };
+    const secret = {
+      ...live,
+      apiVersion: 'v1',
+      kind: 'Secret',
+      metadata,
+      data: recode(content.data, 'utf8', 'base64'),
+    };
+    if (live && !sameJson({ data: {}, ...live }, secret)) await cluster.replace(secret);
+    if (!live && Object.keys(content.data).length > 0) await cluster.create(secret);
+    return content;
+  };
+  return retrying(edit, { signals: cluster.signals, when: isConflict });
+}

@@ -1,0 +1,43 @@
+import type { KubeObject } from '../api/kube-object.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import { isForbidden } from '../kube/errors.ts';
+import { ifServed } from '../objects/remove.ts';
+import type { Package } from '../package/package.ts';
+import type { Scope } from '../template/scope.ts';
+
+export type Platform = Scope['platform'];
+
+export const DEFAULT_CLUSTER_DOMAIN = 'cluster.local';
+
+/** Null if we may not read it. */
+export async function readNamespace(cluster: Cluster, name: string): Promise<KubeObject | undefined | null> {
+  try {
+    return await cluster.get({ apiVersion: 'v1', kind: 'Namespace', name });
+  } catch (error) {
+    if (isForbidden(error)) return null;
+    throw error;
+  }
+}
+
+async function assignsUids(cluster: Cluster, name: string): Promise<boolean> {
+  const namespace = await readNamespace(cluster, name);
+  if (namespace !== null)
+    return namespace?.metadata.annotations?.['openshift.io/sa.scc.uid-range'] !== undefined;
+  return (
+    (await ifServed(cluster.resource('security.openshift.io/v1', 'SecurityContextConstraints'))) !== undefined
+  );
+}
+
+/** Undefined for a package that never asks. */
+export async function platformFor(
+  pkg: Package,
+  { cluster, clusterDomain }: { cluster: Cluster; clusterDomain: string },
+  namespace: string,
+): Promise<Platform | undefined> {
+  if (!pkg.usesPlatform) return undefined;
+  const [kubernetesVersion, assigns] = await Promise.all([
+    cluster.version(),
+    assignsUids(cluster, namespace),
+  ]);
+  return { kubernetesVersion, clusterDomain, assignsUids: assigns };
+}

@@ -1,0 +1,17 @@
+// Finds what goes with a child Instance that is pruned, so that a rollout and `diff` can name it.
+import type { Instance } from '../../api/kplan-objects.ts';
+import type { KubeObject } from '../../api/kube-object.ts';
+import { Label } from '../../api/labels.ts';
+import { allObjectsOf, readFamily } from '../../instance/removal/family.ts';
+import { outlivesUninstall, stayingIn } from '../../instance/removal/removal-plan.ts';
+import type { Cluster } from '../../kube/cluster.ts';
+import { passOver } from '../../kube/retry.ts';
+import { isInstance } from '../../objects/remove.ts';
+
+/** Nothing for any other kind. The copies of the child's package are left out. */
+export async function goingWith(cluster: Cluster, object: KubeObject): Promise<KubeObject[]> {
+  if (!isInstance(object)) return [];
+  const family = await readFamily(cluster, object as Instance, passOver);
+  const staying = stayingIn(family, outlivesUninstall);
+  return allObjectsOf(family).filter((each) => !staying.has(each) && !each.metadata.labels?.[Label.copyOf]);
+}

@@ -1,0 +1,173 @@
+// Removes the objects that the rolled-out spec no longer wants.
+import type { Instance, InstanceStatus } from '../../api/kplan-objects.ts';
+import { keyOf, type KubeObject, nameOf, type ObjectRef, refOf } from '../../api/kube-object.ts';
+import { markForUninstall } from '../../instance/removal/mark-for-uninstall.ts';
+import { hasCustomFinalizer } from '../../objects/dependencies/dependencies.ts';
+import { type Fate, fatesOf, fullNameOf, whyItStays } from '../../objects/dependencies/fates.ts';
+import { entriesOf, type Entry, withEntries, without } from '../../objects/inventory.ts';
+import { type Owner, owns } from '../../objects/owner.ts';
+import { awaitGone, deleteObjects, isInstance, PARALLEL_REQUESTS } from '../../objects/remove.ts';
+import { hasFieldsToWithdraw, withdrawFields } from '../../objects/withdraw.ts';
+import type { Package } from '../../package/package.ts';
+import { messageOf } from '../../util/errors.ts';
+import { mapBounded } from '../../util/map-bounded.ts';
+import { type ChildRunner, finishChildDeletion } from '../children.ts';
+import type { Session } from '../context.ts';
+import { goingWith } from './dropped-child.ts';
+import { controlledLine, doubtedLines, leftBehindLines } from './reasons.ts';
+import { reportRemovals } from './removal-log.ts';
+import { withOnlyUsers, withoutUsers } from './sources.ts';
+import { type Unwanted, unwantedEntries } from './unwanted.ts';
+import { wantedBefore, wantedBy } from './wanted-by.ts';
+
+// A rollout is complete by now, so it waits no longer than this for an operator.
+const FINALIZERS_TAKE = 120_000;
+
+/** What cannot be removed now stays on record for the next time. */
+export async function prune(session: Session, pkg: Package, runChild: ChildRunner): Promise<void> {
+  const { status } = session;
+  const { namespace } = session.instance.metadata;
+  delete status.rendered;
+  status.sources = withOnlyUsers(status.sources, entriesOf(status.inventory), namespace);
+  stopWatchingReplaced(status);
+  try {
+    const unwanted = await session.patiently(() =>
+      unwantedEntries(
+        status,
+        () => wantedBy(session, pkg),
+        () => wantedBefore(session),
+      ),
+    );
+    await removeUnwanted(session, session.owner(pkg), unwanted, runChild);
+  } catch (error) {
+    session.signal.throwIfAborted();
+    if (session.store.gone) throw error;
+    reportRemovals(session, [`what is no longer wanted was not pruned: ${messageOf(error)}`]);
+  }
+}
+
+/** No plan will apply these again, so neither drift nor a changed source could be put right. */
+function stopWatching({ status, instance }: Session, unwanted: Unwanted): void {
+  const { namespace } = instance.metadata;
+  const all = [...unwanted.due, ...unwanted.leftBehind, ...unwanted.doubted];
+  const unwatched = all.map((entry) => ({ ...entry, prunable: undefined }));
+  status.inventory = withEntries(status.inventory, [...unwanted.learnt, ...unwatched]);
+  status.sources = withoutUsers(status.sources, all, namespace);
+}
+
+/** An object whose name only a run knew is not pruned. But once its template has named another, it may be deleted. */
+function stopWatchingReplaced({ inventory = [], revision }: InstanceStatus): void {
+  const rendered = new Set(
+    inventory.filter((group) => group.revision === revision).map(({ template }) => template),
+  );
+  for (const group of inventory) {
+    if (group.namedBy === 'lifecycleRun' && group.revision !== revision && rendered.has(group.template))
+      delete group.prunable;
+  }
+}
+
+async function removeUnwanted(
+  session: Session,
+  owner: Owner,
+  unwanted: Unwanted,
+  runChild: ChildRunner,
+): Promise<void> {
+  const { status } = session;
+  if (Object.values(unwanted).flat().length === 0) return;
+  stopWatching(session, unwanted);
+  // After a crash, the claim may not be stored yet.
+  await session.save();
+  const { cluster } = await session.account();
+  const isOutdated = ({ revision }: Entry): boolean => revision !== status.revision;
+  const wasMade = (entry: Entry): boolean => status.fingerprints?.[keyOf(entry)] !== undefined;
+  const surroundings = { cluster, owner, entries: entriesOf(status.inventory), isOutdated, wasMade };
+  const fates = await fatesOf(unwanted.due, surroundings);
+  const wasWatched = new Set(unwanted.due.filter(({ prunable }) => prunable).map(keyOf));
+  const settle = async (fate: Fate): Promise<ObjectRef[]> => {
+    const reason = whyItStays(fate, owner.namespace);
+    // That a claim is kept is said once, not after every rollout.
+    if (reason && (fate.is !== 'kept' || wasWatched.has(keyOf(fate.ref)))) reportRemovals(session, [reason]);
+    return !reason && (await carryOut(fate, session, owner, runChild)) ? [fate.ref] : [];
+  };
+  const { first, awaited, last } = inOrder(fates);
+  const forgotten = (await mapBounded(first, PARALLEL_REQUESTS, settle)).flat();
+  const stuck = await stuckAmong(awaited, session);
+  if (stuck) {
+    const names = last.map(({ ref }) => fullNameOf(ref, owner.namespace)).join(', ');
+    reportRemovals(session, [`not pruned until a later rollout: ${names}, which may be needed by ${stuck}`]);
+  } else forgotten.push(...(await mapBounded(last, PARALLEL_REQUESTS, settle)).flat());
+  // The next rollout must wait for these again.
+  const remembered = new Set(stuck ? awaited.map((each) => keyOf(refOf(each))) : []);
+  const left = await fatesOf(unwanted.leftBehind, { ...surroundings, entries: [] });
+  reportRemovals(session, [
+    ...leftBehindLines(left, owner.namespace),
+    ...doubtedLines(unwanted, owner.namespace),
+  ]);
+  const gone = left.filter(({ is }) => is === 'absent' || is === 'foreign' || is === 'controlled');
+  status.inventory = without(status.inventory, [
+    ...forgotten.filter((ref) => !remembered.has(keyOf(ref))),
+    ...gone.map(({ ref }) => ref),
+  ]);
+}
+
+/** An operator goes `last`, once the `awaited` objects, whose finalizers it may remove, are gone. */
+function inOrder(fates: Fate[]): { first: Fate[]; awaited: KubeObject[]; last: Fate[] } {
+  const doomed = new Set(fates.flatMap((fate) => (fate.is === 'deleted' ? fate.live : [])));
+  const awaitedBy = (fate: Fate): KubeObject[] =>
+    fate.is === 'deleted' ? (fate.outlasts ?? []).filter((each) => doomed.has(each)) : [];
+  const last = fates.filter((fate) => awaitedBy(fate).length > 0);
+  return {
+    first: fates.filter((fate) => !last.includes(fate)),
+    awaited: [...new Set(last.flatMap(awaitedBy))],
+    last,
+  };
+}
+
+/** Waits for the objects to go. If one takes too long, returns which and why. */
+async function stuckAmong(objects: KubeObject[], session: Session): Promise<string | undefined> {
+  const [first] = objects;
+  if (!first) return undefined;
+  const { cluster } = await session.account();
+  const signal = AbortSignal.timeout(FINALIZERS_TAKE);
+  let reason = nameOf(first);
+  try {
+    await awaitGone(cluster.with({ signal }), objects, (text) => {
+      if (text !== reason) session.note(`waiting for ${text}`);
+      reason = text;
+    });
+    return undefined;
+  } catch (error) {
+    session.signal.throwIfAborted();
+    return signal.aborted ? reason : `${reason}: ${messageOf(error)}`;
+  }
+}
+
+/** Returns whether the inventory can forget the object. */
+async function carryOut(fate: Fate, session: Session, owner: Owner, runChild: ChildRunner): Promise<boolean> {
+  const name = fullNameOf(fate.ref, owner.namespace);
+  const { cluster } = await session.account();
+  try {
+    if (fate.is === 'unreadable') throw fate.error;
+    if (fate.is === 'controlled' && hasFieldsToWithdraw(fate.live, owner)) {
+      await withdrawFields(cluster, fate.live, owner);
+      reportRemovals(session, [`took back what was applied to ${name}`]);
+    } else if (fate.is === 'controlled' && owns(owner, fate.live))
+      reportRemovals(session, [controlledLine(name)]);
+    if (fate.is !== 'deleted') return true;
+    const contents = await goingWith(cluster, fate.live);
+    // Garbage collection would take a child's operator along with the objects that wait for it.
+    if (contents.some(hasCustomFinalizer)) await markForUninstall(cluster, fate.live as Instance, {});
+    const leaving = await deleteObjects(cluster, [fate.live]);
+    const names = [name, ...contents.map((each) => fullNameOf(refOf(each), owner.namespace))];
+    reportRemovals(
+      session,
+      names.map((each) => `pruned ${each}`),
+    );
+    if (leaving.some(isInstance)) await finishChildDeletion(fate.ref, session.signal, runChild);
+    return true;
+  } catch (error) {
+    session.signal.throwIfAborted();
+    reportRemovals(session, [`${name} is no longer needed, but was not pruned: ${messageOf(error)}`]);
+    return false;
+  }
+}

@@ -1,0 +1,37 @@
+// Keeps what was deleted in the Instance's status, so that a command can name it when a controller does the work.
+import type { InstanceStatus } from '../../api/kplan-objects.ts';
+import { Limits } from '../../api/limits.ts';
+import type { Session } from '../context.ts';
+
+// By then every command that was waiting has read the lines.
+const KEPT_FOR = 5 * 60_000;
+
+export function logRemovals(status: InstanceStatus, added: string[], now: number): void {
+  if (added.length === 0) return;
+  const { count = 0, lines = [] } = status.removals ?? {};
+  status.removals = {
+    count: count + added.length,
+    at: new Date(now).toISOString(),
+    lines: [...lines, ...added].slice(-Limits.objectsPerRun),
+  };
+}
+
+/** Says it at once, too. The status is stored with the next write. */
+export function reportRemovals(session: Session, lines: string[]): void {
+  for (const line of lines) session.note(line);
+  logRemovals(session.status, lines, session.records.now());
+}
+
+export function forgetOldRemovals({ removals }: InstanceStatus, now: number): void {
+  if (removals && now - Date.parse(removals.at) > KEPT_FOR) removals.lines = [];
+}
+
+/** The lines that were added after the status was `earlier`. */
+export function removalsSince(
+  earlier: InstanceStatus | undefined,
+  status: InstanceStatus | undefined,
+): string[] {
+  const { count = 0, lines = [] } = status?.removals ?? {};
+  const added = count - (earlier?.removals?.count ?? 0);
+  return added > 0 ? lines.slice(-added) : [];
+}

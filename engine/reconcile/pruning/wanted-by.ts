@@ -1,0 +1,59 @@
+// What a stored rollout of an Instance wants.
+import type { InstanceName } from '../../api/instance-name.ts';
+import type { Rollout } from '../../api/kplan-objects.ts';
+import { MissingVersionError } from '../../instance/versions/operator-versions.ts';
+import type { Package } from '../../package/package.ts';
+import { withUnknown } from '../../package/prediction/tasks.ts';
+import { Wanted } from '../../package/prediction/wanted.ts';
+import { baseScope } from '../../parameters/base-scope.ts';
+import type { FrozenValues } from '../../parameters/frozen-values.ts';
+import { type Platform, platformFor } from '../../parameters/platform.ts';
+import { InputError } from '../../util/errors.ts';
+import type { Session } from '../context.ts';
+
+export async function wantedByRollout(
+  pkg: Package,
+  rollout: Rollout | undefined,
+  { instance, frozen, platform }: { instance: InstanceName; frozen: FrozenValues; platform?: Platform },
+): Promise<Wanted> {
+  const params = rollout ? await frozen.open(rollout) : {};
+  const scope = baseScope({
+    package: pkg,
+    instance,
+    params,
+    previous: params,
+    previousSecrets: {},
+    platform,
+  });
+  // A secret value that has been lost must not read as one that is not set.
+  const lost = Object.keys(rollout?.secrets ?? {}).filter((name) => params[name] === undefined);
+  const unknown = rollout ? lost.map((name) => `params.${name}`) : ['params'];
+  return new Wanted(pkg, withUnknown(scope, ...unknown));
+}
+
+/** With the values of `status.target`, unless another rollout is given. */
+export async function wantedBy(
+  session: Session,
+  pkg: Package,
+  rollout = session.status.target,
+): Promise<Wanted> {
+  const { metadata: instance } = session.instance;
+  const { frozen } = await session.account();
+  const platform = await platformFor(pkg, session.executor, instance.namespace);
+  return wantedByRollout(pkg, rollout, { instance, frozen, platform });
+}
+
+/** Undefined if the OperatorVersion is gone or cannot be read as a package. */
+export function ifStillThere(reading: Promise<Package>): Promise<Package | undefined> {
+  return reading.catch((error: unknown) => {
+    if (error instanceof MissingVersionError || error instanceof InputError) return undefined;
+    throw error;
+  });
+}
+
+/** What the last complete rollout wanted, if that can still be told. */
+export async function wantedBefore(session: Session): Promise<Wanted | undefined> {
+  const { previous } = session.status;
+  const pkg = previous && (await ifStillThere(session.packageOf(previous.operatorVersion)));
+  return pkg && wantedBy(session, pkg, previous);
+}

@@ -1,0 +1,216 @@
+// One executor's turn at an Instance: claim it, do all that it needs and that is allowed, and let go.
+import { instanceRef } from '../api/instance-name.ts';
+import { type Claim, hasNewSpec, type Instance, isFinished, type PlanRun } from '../api/kplan-objects.ts';
+import { conditionOf, rolloutReadiness } from '../instance/conditions.ts';
+import { type Executor } from '../instance/executor.ts';
+import { nextWork, reasonToQueue, type Work } from '../instance/next-work.ts';
+import { isRestoredRun } from '../instance/restore/restored-runs.ts';
+import { needsSaving } from '../instance/restore/saved-state.ts';
+import { notePending, queueOf, runRef } from '../instance/runs.ts';
+import { canHeal } from '../kube/retry.ts';
+import { StaleError } from '../kube/stored-status.ts';
+import { onAbort, throwIfAborted, abortable } from '../util/abort.ts';
+import { InputError, messageOf } from '../util/errors.ts';
+import type { ChildRunner } from './children.ts';
+import { Session } from './context.ts';
+import { endDeletedRun, wasDeleted } from './deleted-run.ts';
+import { beginOwedRun, executeRun } from './execute-run.ts';
+import { currentRuns, tidyRuns } from './history.ts';
+import { heldByAnother, reservationOf } from './lock.ts';
+import { observeSpec } from './observe-spec.ts';
+import { settle } from './record-run-result.ts';
+import { beginDeletion, removeInstance } from './remove-instance.ts';
+import { restoreStatus, saveState } from './restore-status.ts';
+import { isTerminating, letGo, saysNamespaceIsTerminating } from './terminating-namespace.ts';
+
+export interface TurnOptions {
+  /** Leaves an active run as it is, to be resumed. */
+  signal: AbortSignal;
+  /** Whether this executor may execute the run. Default: any. */
+  mayRun?(run: { name: string; lifecycle: boolean }): boolean;
+  /** False: do not even look for queued runs. */
+  queue?: boolean;
+  /** Read the spec again, though its generation is the same: a Secret or ConfigMap may have changed. */
+  recheck?: boolean;
+  /** Create the run of the first owed plan, but execute nothing. */
+  prepareOnly?: boolean;
+  /** The caller keeps Ready in step with the objects' health between runs, as a controller does. */
+  watchesHealth?: boolean;
+  /** How child Instances are worked on. Default: by someone else. */
+  runChild?: ChildRunner;
+}
+
+export type Turn =
+  /** Nothing more can be done. `instance` is undefined if it is gone. */
+  | { state: 'idle'; instance: Instance | undefined }
+  /** Another executor is at work, until that Lease lapses or the Instance changes. */
+  | { state: 'busy'; instance: Instance; claim: Claim }
+  /** The next run is not one that this executor may run. */
+  | { state: 'declined'; instance: Instance; run: string }
+  /** Something is missing or refused. No watch of the Instance will tell when it is mended: try again later. */
+  | { state: 'blocked'; instance: Instance; error: unknown };
+
+/** `known` may come from a cache that lags: nothing is done before a read or a write has shown it to be current. */
+export async function workOn(executor: Executor, known: Instance, options: TurnOptions): Promise<Turn> {
+  const cluster = executor.cluster.with({ signal: options.signal });
+  const reread = (): Promise<Instance | undefined> => cluster.get<Instance>(instanceRef(known.metadata));
+  const { claim, activeRun, firstUid, observedGeneration } = known.status ?? {};
+  // A command sees a restored Instance's saved state as its status, before any executor has stored that.
+  const mustBeCurrent = options.recheck || claim || activeRun || (firstUid && !observedGeneration);
+  for (let instance = mustBeCurrent ? await reread() : known; instance; instance = await reread()) {
+    const { deletionTimestamp, namespace } = instance.metadata;
+    if (deletionTimestamp && (await isTerminating(cluster, namespace))) return abandon(executor, instance);
+    try {
+      return await claimAndWork(executor, instance, options);
+    } catch (error) {
+      if (deletionTimestamp && saysNamespaceIsTerminating(error)) return abandon(executor, instance);
+      if (!(error instanceof StaleError)) throw error;
+    }
+  }
+  return GONE;
+}
+
+const GONE: Turn = { state: 'idle', instance: undefined };
+
+async function claimAndWork(executor: Executor, instance: Instance, options: TurnOptions): Promise<Turn> {
+  const signals = [options.signal, executor.lease.lost];
+  const claim = instance.status?.claim ?? reservationOf(instance, hasNewSpec(instance));
+  if (claim && (await heldByAnother(executor, claim))) return { state: 'busy', instance, claim };
+  throwIfAborted(signals);
+  const session = new Session(executor, instance);
+  const stopListening = onAbort(signals, (reason) => session.end(reason));
+  try {
+    const turn = await takeTurn(session, options);
+    if (!turn.instance) return GONE;
+    await session.records.writesEnded(session.signal);
+    if (needsSaving(session.instance)) await abortable(saveState(session), signals);
+    await abortable(session.release(), signals);
+    return session.store.gone ? GONE : { ...turn, instance: session.instance };
+  } finally {
+    stopListening();
+    session.end(new Error('the turn is over'));
+    // Our own next turn would not wait for the claim. If the Lease is lost, its lapse keeps others waiting.
+    await session.records.writesEnded(session.signal).catch(() => {});
+  }
+}
+
+async function abandon(executor: Executor, instance: Instance): Promise<Turn> {
+  await letGo(
+    executor.cluster,
+    instance,
+    () => executor.actAs(instance),
+    (text) => executor.onNote(instance, text),
+  );
+  return GONE;
+}
+
+async function takeTurn(session: Session, options: TurnOptions): Promise<Turn> {
+  let { recheck = false } = options;
+  try {
+    await session.patiently(() => restoreStatus(session, options));
+    while (!session.store.gone) {
+      await session.records.writesEnded(session.signal);
+      session.signal.throwIfAborted();
+      const work = recheck && mayObserve(session.instance) ? OBSERVE : await findWork(session, options);
+      const ended = work ? await perform(session, work, options) : idle(session);
+      if (ended) return ended;
+      if (work?.kind === 'observe') recheck = false;
+    }
+    return GONE;
+  } catch (error) {
+    session.signal.throwIfAborted();
+    if (saysNamespaceIsTerminating(error) || !(canHeal(error) || error instanceof InputError)) throw error;
+    if (recheck || nextWork(session.instance, [])) {
+      session.describe({ state: 'progressing', reason: 'Waiting', message: messageOf(error) });
+    }
+    return { state: 'blocked', instance: session.instance, error };
+  }
+}
+
+const OBSERVE: Work = { kind: 'observe' };
+
+async function findWork(session: Session, options: TurnOptions): Promise<Work | undefined> {
+  const own = nextWork(session.instance, []);
+  if (!own && session.status.firstUid && !options.watchesHealth) await tidyRestoredRuns(session);
+  if (own || options.queue === false) return own;
+  const runs = await session.patiently(() => currentRuns(session));
+  const queued = nextWork(session.instance, runs);
+  if (queued) return queued;
+  const queue = queueOf(session.instance, runs);
+  for (const [index, run] of queue.entries()) {
+    await notePending(session.records, run, reasonToQueue(session.instance, queue[index - 1]));
+  }
+  return undefined;
+}
+
+/** A controller does this between turns. With none, restored runs would look as if they were queued. */
+async function tidyRestoredRuns({ executor, records, instance }: Session): Promise<void> {
+  await tidyRuns(records, instance, await executor.runsOf(instance.metadata));
+}
+
+function idle(session: Session): Turn {
+  const { status } = session;
+  if (conditionOf(status, 'Ready')?.reason === 'Waiting') session.describe(rolloutReadiness(status));
+  return { state: 'idle', instance: session.instance };
+}
+
+function mayObserve({ metadata, status }: Instance): boolean {
+  return !status?.activeRun && !metadata.deletionTimestamp;
+}
+
+const bySomeoneElse: ChildRunner = async () => {};
+
+async function perform(session: Session, work: Work, options: TurnOptions): Promise<Turn | undefined> {
+  const { runChild = bySomeoneElse } = options;
+  if (work.kind === 'run') return performRun(session, work, options, runChild);
+  if (work.kind === 'observe') await session.patiently(() => observeSpec(session, options));
+  if (work.kind === 'beginDeletion') await beginDeletion(session);
+  if (work.kind !== 'remove') return undefined;
+  if (options.prepareOnly) return { state: 'idle', instance: session.instance };
+  await removeInstance(session, runChild);
+  return GONE;
+}
+
+async function performRun(
+  session: Session,
+  work: Extract<Work, { kind: 'run' }>,
+  options: TurnOptions,
+  runChild: ChildRunner,
+): Promise<Turn | undefined> {
+  const { name, begun, owed } = work;
+  const { instance, records } = session;
+  const ref = runRef(instance.metadata.namespace, name);
+  const found = owed && !begun ? undefined : await session.patiently(() => records.get<PlanRun>(ref));
+  const isDeleted = begun && wasDeleted(instance, found);
+  if (!found && (isDeleted || !owed)) session.deletedRuns.add(name);
+  if (isDeleted) await endDeletedRun(session, name);
+  if (isDeleted || (!found && !owed)) return undefined;
+  const obstacle = await obstacleTo(session, work, found, options);
+  if (obstacle) return obstacle;
+  const run = found ?? (await beginOwedRun(session, name, begun));
+  if (options.prepareOnly) {
+    session.executor.onRun(run);
+    return { state: 'declined', instance, run: name };
+  }
+  const finished = await executeRun(session, run, runChild).catch(async (error: unknown) => {
+    if (canHeal(error) && !session.signal.aborted) await notePending(records, run, messageOf(error));
+    throw error;
+  });
+  await settle(session, finished, runChild);
+  return undefined;
+}
+
+/** Any executor may account for a run that has finished, or that had begun before a backup. */
+async function obstacleTo(
+  session: Session,
+  { name, begun, owed }: Extract<Work, { kind: 'run' }>,
+  run: PlanRun | undefined,
+  options: TurnOptions,
+): Promise<Turn | undefined> {
+  const { instance, executor } = session;
+  if (run && (isFinished(run.status?.state) || isRestoredRun(run))) return undefined;
+  const lifecycle = owed || run?.spec.plan === instance.status?.owed?.[0];
+  if (options.mayRun?.({ name, lifecycle }) === false) return { state: 'declined', instance, run: name };
+  const claim = run && reservationOf(run, !begun);
+  return claim && (await heldByAnother(executor, claim)) ? { state: 'busy', instance, claim } : undefined;
+}

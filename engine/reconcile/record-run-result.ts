@@ -1,0 +1,132 @@
+// Accounts for a finished run: what is still owed, `previous`, pruning and history.
+import { hasNewSpec, type PlanRun, type Rollout, type RunInputs } from '../api/kplan-objects.ts';
+import { rolloutReadiness } from '../instance/conditions.ts';
+import { markEnded } from '../instance/restore/restored-runs.ts';
+import { owedRunName } from '../instance/runs.ts';
+import { MissingVersionError } from '../instance/versions/operator-versions.ts';
+import { canHeal } from '../kube/retry.ts';
+import { markRolledOut } from '../parameters/generated-values.ts';
+import { InputError, messageOf } from '../util/errors.ts';
+import { sameJson } from '../util/json.ts';
+import type { ChildRunner } from './children.ts';
+import type { Session } from './context.ts';
+import { keepFinalizer } from './finalizer.ts';
+import { trimHistory } from './history.ts';
+import { prune } from './pruning/prune.ts';
+import { supersedes, wantsOtherVersion } from './supersede.ts';
+
+/** These count as a rollout even if they are triggered by hand, as one does to mend a failed check. */
+const ROLLOUT_PLANS = ['deploy', 'update', 'upgrade'];
+
+function isLifecycleRun(session: Session, run: PlanRun): boolean {
+  return run.status?.inputs?.lifecycle === true || run.metadata.name === owedRunName(session.instance);
+}
+
+/** The status is stored later. Until then the run counts as active, and a crash leads here again. */
+export async function settle(session: Session, run: PlanRun, runChild: ChildRunner): Promise<void> {
+  const { status } = session;
+  session.runs.set(run.metadata.name, run);
+  await session.patiently(() => markEnded(session.records, run));
+  if (session.store.gone) return;
+  // It ended before it began. A schedule with a wrong plan makes such runs for ever.
+  if (status.activeRun !== run.metadata.name) return housekeeping(session, () => trimHistory(session));
+  const lifecycle = isLifecycleRun(session, run);
+  const complete = run.status?.state === 'COMPLETE';
+  const isLast = lifecycle && complete && status.owed?.length === 1 && !status.deleting;
+  if (isLast) await finishRollout(session, runChild);
+  await tidy(session, run);
+  if (!lifecycle) await recordCheck(session, run);
+  delete status.activeRun;
+  delete status.pendingFinally;
+  if (!lifecycle) return;
+  if (isLast) advancePrevious(session);
+  if (complete) status.owed = status.owed?.slice(1);
+  else status.failedRun = run.metadata.name;
+  session.describe(rolloutReadiness(status, run.status?.message));
+}
+
+/** A check that was cancelled says nothing about the service, so the last result stands. */
+async function recordCheck(session: Session, { metadata, spec, status: run }: PlanRun): Promise<void> {
+  const { status } = session;
+  const { [spec.plan]: earlier, ...others } = status.failedChecks ?? {};
+  if (run?.state === 'COMPLETE' && status.failedChecks && ROLLOUT_PLANS.includes(spec.plan)) {
+    delete status.failedChecks;
+  } else if (run?.state === 'COMPLETE' && earlier) {
+    status.failedChecks = Object.keys(others).length > 0 ? others : undefined;
+  } else if (run?.state === 'FAILED' && run.inputs && (await isCheck(session, run.inputs, spec.plan))) {
+    const cause = `plan ${spec.plan} failed (run ${metadata.name}): ${run.message}`;
+    status.failedChecks = { ...others, [spec.plan]: cause };
+  } else {
+    return;
+  }
+  session.describe(rolloutReadiness(status));
+}
+
+async function isCheck(session: Session, { values }: RunInputs, plan: string): Promise<boolean> {
+  const pkg = await session.packageOf(values.operatorVersion).catch((error: unknown) => {
+    if (!(error instanceof MissingVersionError || error instanceof InputError)) throw error;
+  });
+  return pkg?.operator.plans[plan]?.check === true;
+}
+
+/** If a newer spec is already waiting, it may want back what this one dropped. */
+async function isOutdated(session: Session): Promise<boolean> {
+  const { instance } = session;
+  if (!hasNewSpec(instance)) return false;
+  return supersedes(session, instance).catch((error: unknown) => canHeal(error) || Promise.reject(error));
+}
+
+function sameValues(a: Rollout | undefined, b: Rollout | undefined): boolean {
+  return sameJson(
+    [a?.operatorVersion, a?.parameters, a?.secrets],
+    [b?.operatorVersion, b?.parameters, b?.secrets],
+  );
+}
+
+async function finishRollout(session: Session, runChild: ChildRunner): Promise<void> {
+  const { status } = session;
+  // All that is left of a deleted Instance is about to go, and its OperatorVersion may have gone already.
+  if (!status.target || session.instance.metadata.deletionTimestamp) return;
+  const pkg = await session.packageOf(status.target.operatorVersion).catch((error: unknown) => {
+    // GitOps tools prune the old OperatorVersion as they apply the next. That one's rollout does the rest.
+    if (!(error instanceof MissingVersionError) || !wantsOtherVersion(session.instance)) throw error;
+  });
+  if (!pkg) return;
+  if (pkg.parameters.some(({ generate }) => generate)) {
+    const { cluster, frozen } = await session.account();
+    await markRolledOut(cluster, session.owner(pkg), pkg.parameters, await frozen.open(status.target));
+  }
+  if (await isOutdated(session)) return;
+  await prune(session, pkg, runChild);
+  const needed =
+    !session.owner(pkg).setsReferences || (status.inventory ?? []).some((group) => group.needsFinalizer);
+  if (!needed) await keepFinalizer(session, false);
+}
+
+function advancePrevious({ status }: Session): void {
+  if (!sameValues(status.previous, status.target)) status.replaced = status.previous;
+  status.previous = status.target;
+  delete status.failedChecks;
+}
+
+async function tidy(session: Session, run: PlanRun): Promise<void> {
+  const { status } = session;
+  await housekeeping(session, async ({ operatorVersion }) => {
+    const owner = session.owner(await session.packageOf(operatorVersion));
+    await (await session.account()).frozen.forgetUnused(status, owner);
+    const isFirstRun = status.revision === 1 && run.metadata.name === owedRunName(session.instance);
+    if (!isFirstRun) await trimHistory(session);
+  });
+}
+
+/** What is left undone now is done after the next run. */
+async function housekeeping(session: Session, chores: (target: Rollout) => Promise<void>): Promise<void> {
+  const { target, deleting } = session.status;
+  if (!target || deleting) return;
+  try {
+    await chores(target);
+  } catch (error) {
+    session.signal.throwIfAborted();
+    session.note(`old runs and values were not removed: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,82 @@
+// Keeps an Instance's saved state current, and brings the status back from it after a restore from a backup.
+import type { InstanceStatus } from '../api/kplan-objects.ts';
+import { nameOf } from '../api/kube-object.ts';
+import { Annotation } from '../api/labels.ts';
+import { type Readiness, rolloutReadiness } from '../instance/conditions.ts';
+import {
+  awaitsRestore,
+  restoredStatus,
+  savedStateAnnotation,
+  savedStateOf,
+} from '../instance/restore/saved-state.ts';
+import { NotYetError } from '../kube/retry.ts';
+import { entriesOf, isJob } from '../objects/inventory.ts';
+import { ifServed } from '../objects/remove.ts';
+import { secretRef } from '../parameters/own-secrets.ts';
+import { InputError } from '../util/errors.ts';
+import type { Session } from './context.ts';
+import { keepFinalizer } from './finalizer.ts';
+
+const AFRESH = `To install it afresh instead, remove its annotation ${Annotation.savedState}`;
+
+const UNCHECKED: Readiness = {
+  state: 'progressing',
+  reason: 'Unhealthy',
+  message: 'it was restored from a backup, and its objects have not been checked yet',
+};
+
+/** `rolloutRun` is the run of an owed plan that is about to begin. */
+export function saveState(session: Session, rolloutRun?: string): Promise<void> {
+  return session.store.patchMetadata(() => {
+    const { instance } = session;
+    const annotations = !instance.metadata.deletionTimestamp && savedStateAnnotation(instance, rolloutRun);
+    return annotations ? { annotations } : undefined;
+  });
+}
+
+/**
+ * Does nothing unless the Instance has just been restored. Throws NotYetError while the restore seems unfinished.
+ * `watchesHealth`: the caller will look at the objects, so Ready waits for that.
+ */
+export async function restoreStatus(session: Session, { watchesHealth = false }): Promise<void> {
+  const { instance, status } = session;
+  const found = savedStateOf(instance);
+  const hasStatus = !awaitsRestore(instance);
+  if (!found || (hasStatus && found.uid === instance.metadata.uid)) return;
+  // Some tools bring the status back too, but the UID and the owner references are new all the same.
+  const saved = hasStatus ? { ...found, status: { ...status, activeRun: undefined } } : found;
+  const restored = restoredStatus(saved, instance);
+  if (!hasStatus && !instance.metadata.deletionTimestamp) {
+    if (!saved.status)
+      throw new InputError(`its saved state is damaged, or was too large to save. ${AFRESH}`);
+    await assertRestoreArrived(session, restored);
+  }
+  await keepFinalizer(session, true);
+  Object.assign(status, restored);
+  const interrupted = saved.status?.activeRun && 'it was running when the backup was taken';
+  const readiness = rolloutReadiness(status, interrupted);
+  session.describe(watchesHealth && readiness.state === 'ready' ? UNCHECKED : readiness);
+  session.note(
+    `Instance ${instance.metadata.name} was restored from a backup, so finished plans do not run again`,
+  );
+}
+
+/** A backup tool restores objects in any order. Without its values, kplan would make new passwords. */
+async function assertRestoreArrived(session: Session, { inventory, target }: InstanceStatus): Promise<void> {
+  const { metadata } = session.instance;
+  const { cluster } = await session.account();
+  const values = secretRef(metadata, 'values');
+  // A change of the spec shows that the user has gone on without the Secret.
+  if (target?.secrets && metadata.generation === 1 && !(await cluster.get(values))) {
+    throw new NotYetError(
+      `it was restored from a backup, but ${nameOf(values)} was not. Restore that too, or give the secret values again with kplan update`,
+    );
+  }
+  const entries = entriesOf(inventory).filter((entry) => !isJob(entry));
+  for (const entry of entries) if (await ifServed(cluster.get(entry))) return;
+  if (entries[0]) {
+    throw new NotYetError(
+      `it was restored from a backup, but none of its objects was, such as ${nameOf(entries[0])}. ${AFRESH}`,
+    );
+  }
+}

@@ -1,0 +1,87 @@
+// What `kplan init` does about things that an earlier release, or `kplan uninit`, left in the cluster.
+import type { Instance } from '../api/kplan-objects.ts';
+import { groupOf, nameOf, refOf } from '../api/kube-object.ts';
+import { API_VERSION } from '../api/labels.ts';
+import { adminBindings, reduceToEdit } from '../instance/admin-bindings.ts';
+import { markEnded } from '../instance/restore/restored-runs.ts';
+import { needsSaving, savedStateAnnotation } from '../instance/restore/saved-state.ts';
+import { listRuns } from '../instance/runs.ts';
+import { accountNameOf, RBAC } from '../instance/service-account.ts';
+import { addMissingCopies } from '../instance/versions/package-copies.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import { isConflict, isForbidden, isNotFound } from '../kube/errors.ts';
+import { PARALLEL_REQUESTS } from '../objects/remove.ts';
+import { InputError, messageOf } from '../util/errors.ts';
+import { mapBounded } from '../util/map-bounded.ts';
+import { restoreSaved } from './saved-objects.ts';
+
+export interface Voice {
+  say: (line: string) => void;
+  warn: (line: string) => void;
+}
+
+async function reduceAccounts(
+  cluster: Cluster,
+  instances: Instance[],
+  { say, warn }: Voice,
+  within?: string,
+): Promise<void> {
+  for (const found of await adminBindings(cluster, within)) {
+    const { binding, namespace, account, madeByKplan } = found;
+    const users = instances.filter(
+      (each) => each.metadata.namespace === namespace && accountNameOf(each) === account,
+    );
+    if (!madeByKplan) {
+      if (users.length > 0)
+        warn(
+          `${nameOf(binding)} lets everyone with edit in namespace ${namespace} become ${binding.roleRef.name}; run kplan doctor -n ${namespace}`,
+        );
+      continue;
+    }
+    await reduceToEdit(cluster, found);
+    say(`${nameOf(binding)} in namespace ${namespace} replaced by ${account}-edit`);
+    for (const { metadata, status } of users) {
+      if (status?.inventory?.some(({ apiVersion }) => groupOf(apiVersion) === RBAC))
+        warn(
+          `Instance ${metadata.name} needs more than edit; run kplan doctor -n ${namespace} --instance ${metadata.name}`,
+        );
+    }
+  }
+}
+
+/** With no controller, an idle Instance would not be ready for a backup until its next command. */
+async function prepareForBackup(cluster: Cluster, instance: Instance): Promise<void> {
+  if (!needsSaving(instance) || instance.status?.claim) return;
+  for (const run of await listRuns(cluster, instance.metadata)) await markEnded(cluster, run);
+  const { resourceVersion } = instance.metadata;
+  const metadata = { resourceVersion, annotations: savedStateAnnotation(instance) };
+  await cluster.patch(refOf(instance), { metadata }).catch((error: unknown) => {
+    // Whoever has changed it saves its state too.
+    if (!isConflict(error) && !isNotFound(error)) throw error;
+  });
+}
+
+/** Without `namespace`, in the whole cluster. What the user may not do is reported, and the rest is done. */
+export async function upgradeStored(cluster: Cluster, voice: Voice, namespace?: string): Promise<void> {
+  const attempt = <T>(failure: string, action: Promise<T>): Promise<T | void> =>
+    action.catch((error: unknown) => {
+      if (!isForbidden(error) && !(error instanceof InputError)) throw error;
+      voice.warn(`${failure}: ${messageOf(error)}`);
+    });
+  if (namespace === undefined)
+    await attempt('what kplan uninit saved was not restored', restoreSaved(cluster, voice.say, voice.warn));
+  const listing = cluster.list<Instance>({ apiVersion: API_VERSION, kind: 'Instance', namespace });
+  const instances = (await attempt('Instances were not checked', listing)) ?? [];
+  await attempt(
+    'accounts with the admin role were not reduced to edit',
+    reduceAccounts(cluster, instances, voice, namespace),
+  );
+  await mapBounded(
+    instances.filter(({ metadata }) => !metadata.deletionTimestamp),
+    PARALLEL_REQUESTS,
+    async (instance) => {
+      await attempt(`${nameOf(instance)} has no copy of its package`, addMissingCopies(cluster, instance));
+      await attempt(`${nameOf(instance)} is not ready for a backup`, prepareForBackup(cluster, instance));
+    },
+  );
+}

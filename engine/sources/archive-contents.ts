@@ -1,0 +1,58 @@
+// Finds the package, and its children, among an archive's entries.
+import { posix } from 'node:path';
+import type { PackageFiles } from '../package/package.ts';
+import {
+  checkPackageSize,
+  decodePackageFile,
+  isDocument,
+  isPackageFile,
+  OPERATOR_FILES,
+} from '../package/package-files.ts';
+import { InputError } from '../util/errors.ts';
+import { type Entries, unpackArchive } from './archive.ts';
+
+export class ArchiveContents {
+  private constructor(
+    private readonly entries: Entries,
+    /** Empty, or with a slash at its end. */
+    readonly root: string,
+  ) {}
+
+  /** The package is at the top, or in the one folder there that holds an operator.yaml. */
+  static async of(archive: Uint8Array, name: string): Promise<ArchiveContents> {
+    const entries = await unpackArchive(archive, name);
+    const top = new ArchiveContents(entries, '');
+    const folders = [...new Set([...entries.keys()].map((path) => path.split('/', 1).join('')))];
+    const [found, other] = top.at('.') ? [top] : folders.flatMap((folder) => top.at(folder) ?? []);
+    if (!found) throw new InputError(`${name} is not a package: it has no operator.yaml`);
+    if (other)
+      throw new InputError(`${name} holds several packages, such as ${found.root} and ${other.root}`);
+    return found;
+  }
+
+  /** The package at a path relative to this one, if the archive has it. */
+  at(path: string): ArchiveContents | undefined {
+    const root = posix.join(this.root, path, '/').replace(/^\.\/$/, '');
+    const holdsOne = OPERATOR_FILES.some((name) => this.entries.has(root + name));
+    return holdsOne ? new ArchiveContents(this.entries, root) : undefined;
+  }
+
+  files(): PackageFiles {
+    return this.texts(isPackageFile);
+  }
+
+  documents(): Record<string, string> {
+    return this.texts(isDocument);
+  }
+
+  private texts(isWanted: (path: string) => boolean): Record<string, string> {
+    const wanted = [...this.entries]
+      .filter(([path]) => path.startsWith(this.root) && isWanted(path.slice(this.root.length)))
+      .map(([path, bytes]) => [path.slice(this.root.length), bytes] as const);
+    checkPackageSize(
+      wanted.length,
+      wanted.reduce((sum, [, bytes]) => sum + bytes.length, 0),
+    );
+    return Object.fromEntries(wanted.map(([path, bytes]) => [path, decodePackageFile(path, bytes)]));
+  }
+}

@@ -1,0 +1,77 @@
+// What an Apply's writes mean for the Instance's other workloads.
+import { keyOf, type KubeObject, nameOf, refOf } from '../../api/kube-object.ts';
+import { podTemplateOf } from '../../health/pod-template.ts';
+import { hostPortsOf } from '../../objects/applying/held-ports.ts';
+import { hashedUses, hasSameData, isConfig } from '../../objects/config-hash.ts';
+import { childOf } from '../../objects/managed-fields.ts';
+import type { Change } from '../../objects/write.ts';
+import { InputError } from '../../util/errors.ts';
+import { sameJson } from '../../util/json.ts';
+import { type TaskContext, TaskFailure } from '../task.ts';
+import { type Known, ownWorkloads, refreshConfigHash, sourceRef } from './refresh-config.ts';
+
+/** The keys of what the run's other tasks have yet to apply; undefined if that cannot be told yet. */
+function upcomingKeys({ run, owner, scope, package: { templates } }: TaskContext): Set<string> | undefined {
+  try {
+    const objects = run
+      .upcomingTasks()
+      .flatMap((task) => (task.kind === 'Apply' ? task.spec.resources : []))
+      .flatMap((template) => templates.renderObjects(template, scope));
+    return new Set(
+      objects.map(refOf).map((ref) => keyOf({ ...ref, namespace: ref.namespace || owner.namespace })),
+    );
+  } catch (error) {
+    if (error instanceof InputError) return undefined;
+    throw error;
+  }
+}
+
+/**
+ * Restarts the workloads whose configuration has just changed, so that later steps meet the new pods. One that a later
+ * task may apply, or give more configuration, is left to that task or to the final check, and so restarts only once.
+ * Returns those to wait for.
+ */
+export async function restartConfigUsers(changes: Change[], context: TaskContext): Promise<KubeObject[]> {
+  const changed = changes.some(
+    ({ before, after }) => before && isConfig(after) && !hasSameData(before, after),
+  );
+  const upcoming = changed && context.scope.item === undefined ? upcomingKeys(context) : undefined;
+  if (!upcoming) return [];
+  const known: Known = new Map(changes.map(({ after }) => [keyOf(refOf(after)), after]));
+  const written = new Set(known.keys());
+  const restarted: KubeObject[] = [];
+  const workloads = await ownWorkloads(
+    context,
+    async (ref) =>
+      !written.has(keyOf(ref)) && !upcoming.has(keyOf(ref)) && !(await context.run.instance.isUnwanted(ref)),
+  );
+  for (const workload of workloads) {
+    const sources = hashedUses(workload).map((use) => keyOf(sourceRef(workload, use)));
+    if (!sources.some((key) => written.has(key)) || sources.some((key) => upcoming.has(key))) continue;
+    const result = await refreshConfigHash(workload, context, known);
+    // Under OnDelete nothing restarts yet, and it may take the Roll to mend a broken pod.
+    if (result && childOf(childOf(result.spec, 'updateStrategy'), 'type') !== 'OnDelete')
+      restarted.push(result);
+  }
+  return restarted;
+}
+
+/** Deleting the old workload first would stop the service, so that is left to the package's author. */
+export async function nameHostPortHolders(changes: Change[], context: TaskContext): Promise<void> {
+  const binding = changes.map(({ after }) => after).filter((each) => hostPortsOf(each).length > 0);
+  if (binding.length === 0) return;
+  const nodesOf = (workload: KubeObject): unknown[] =>
+    ['nodeSelector', 'affinity'].map((field) => childOf(podTemplateOf(workload)?.spec, field));
+  for (const old of await ownWorkloads(context, (ref) => context.run.instance.isUnwanted(ref))) {
+    for (const workload of binding) {
+      const port = hostPortsOf(workload).find((each) => hostPortsOf(old).includes(each));
+      if (!port) continue;
+      const message = `${nameOf(workload)} needs host port ${port}, which this Instance's ${nameOf(old)} holds until it is pruned. Remove that first with a Delete task`;
+      const isOnSameNodes =
+        [old, workload].every(({ kind }) => kind === 'DaemonSet') &&
+        sameJson(nodesOf(old), nodesOf(workload));
+      if (isOnSameNodes) throw new TaskFailure(message, { permanent: true });
+      context.warn(message);
+    }
+  }
+}

@@ -1,0 +1,68 @@
+import { groupKind, isOlder, type KubeObject, nameOf, refOf } from '../../api/kube-object.ts';
+import { ruleFor } from '../../health/package-rule.ts';
+import type { Verdict } from '../../health/verdict.ts';
+import { writtenOf } from '../../objects/applied-objects.ts';
+import { assess, type AssessOptions } from '../../objects/assess.ts';
+import { currentOf, GONE, reasonAbout, summarise } from '../../objects/observe.ts';
+import { type TaskContext, TaskFailure } from '../task.ts';
+import { isBudget } from './budget-timing.ts';
+import { replaceStuckPods } from './stuck-pods.ts';
+
+export function healthOptions(context: Pick<TaskContext, 'package' | 'scope'>): AssessOptions {
+  return { rules: { healthRules: context.package.operator.health ?? [], scope: context.scope } };
+}
+
+/** Waits until all of the objects, as the server returned them, are healthy at once. Returns their verdicts. */
+export async function awaitHealthy(
+  objects: KubeObject[],
+  context: TaskContext,
+  report: (reason: string) => void,
+): Promise<Verdict[]> {
+  const { cluster } = context;
+  const options = healthOptions(context);
+  const first = await Promise.all(
+    objects.map((object) => assess(object, cluster, { ...options, explain: false })),
+  );
+  const verdicts = new Map(objects.map((object, index) => [object, first[index] ?? GONE]));
+  if (first.some(({ state }) => state !== 'healthy')) {
+    const replaced = new Set<string>();
+    const watched = objects.filter((object) => mayChange(object, verdicts.get(object), context));
+    await cluster.until(async (view) => {
+      const judge = async (object: KubeObject): Promise<void> => {
+        const seen = await view.get(refOf(object), context.run.instance.watchSelector);
+        // A claim has no generation, so only its version shows that a watch lags behind the write.
+        const live = await currentOf(
+          writtenOf(object),
+          seen && isOlder(seen, object) ? object : seen,
+          cluster,
+        );
+        const verdict = live ? await assess(live, view, options) : GONE;
+        verdicts.set(object, verdict);
+        if (live && verdict.state === 'waiting') await replaceStuckPods(live, view, context, replaced);
+      };
+      await Promise.all(watched.map(judge));
+      const reason = reasonToWait(verdicts);
+      if (reason === undefined) return true;
+      report(reason);
+      return undefined;
+    });
+  }
+  for (const [object, { warning }] of verdicts) if (warning) context.warn(`${nameOf(object)}: ${warning}`);
+  return [...verdicts.values()];
+}
+
+/** What only has to exist is not worth a watch. The final check notices if it is deleted. */
+function mayChange(object: KubeObject, verdict: Verdict | undefined, context: TaskContext): boolean {
+  if (verdict?.existsOnly) return false;
+  if (ruleFor(object, context.package.operator.health ?? [])) return true;
+  return !(groupKind(object) === 'Service' && verdict?.state === 'healthy');
+}
+
+function reasonToWait(verdicts: Map<KubeObject, Verdict>): string | undefined {
+  const failed = [...verdicts].find(([, { state }]) => state === 'failed');
+  if (failed) throw new TaskFailure(reasonAbout(...failed));
+  const waiting = [...verdicts].filter(([, { state }]) => state === 'waiting');
+  // A budget only echoes the trouble of its workload.
+  waiting.sort(([a], [b]) => Number(isBudget(a)) - Number(isBudget(b)));
+  return summarise(waiting.map((pair) => reasonAbout(...pair)));
+}

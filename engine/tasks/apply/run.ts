@@ -1,0 +1,185 @@
+import { groupKind, keyOf, type KubeObject, nameOf, type ObjectRef, refOf } from '../../api/kube-object.ts';
+import type { Verdict } from '../../health/verdict.ts';
+import { isControlledByOther } from '../../objects/applying/controlled.ts';
+import { withRequiredPlaceholders } from '../../objects/applying/filled-in.ts';
+import { surroundingsOf } from '../../objects/applying/surroundings.ts';
+import { addConfigHash } from '../../objects/config-hash.ts';
+import { isJob, type Yielded } from '../../objects/inventory.ts';
+import { summarise } from '../../objects/observe.ts';
+import { PARALLEL_REQUESTS } from '../../objects/remove.ts';
+import { placed, stamp } from '../../objects/stamp.ts';
+import { type Change, writeChange } from '../../objects/write.ts';
+import { inWriteOrder, isFoundation } from '../../objects/write-order.ts';
+import type { ApplyTask } from '../../package/package.ts';
+import { evaluateCondition } from '../../template/cel/evaluate.ts';
+import { counted } from '../../util/counted.ts';
+import { InputError } from '../../util/errors.ts';
+import { type JsonObject, sameJson } from '../../util/json.ts';
+import { mapBounded } from '../../util/map-bounded.ts';
+import { removeSwitchedOff, renderResources } from '../delete/run.ts';
+import { finishJob, personalise, startJob, stopJobs } from '../jobs/job.ts';
+import type { TaskContext, TaskKind, TaskResult } from '../task.ts';
+import { nameHostPortHolders, restartConfigUsers } from './after-apply.ts';
+import { awaitHealthy } from './await-health.ts';
+import { objectsToJudge } from './budget-timing.ts';
+
+export const apply: TaskKind<ApplyTask> = {
+  async run(task, context) {
+    const { when, resources } = task.spec;
+    if (when !== undefined && !evaluateCondition(when, context.scope))
+      return removeSwitchedOff(resources, context);
+    const rendered = renderResources(resources, context);
+    const waits = waitsFor(task, rendered, context);
+    const foundations = rendered.filter(({ object }) => isFoundation(object));
+    const rest = rendered.filter(({ object }) => !isFoundation(object));
+    const first = foundations.length > 0 ? await writeAll(foundations, task, context) : [];
+    if (rest.length > 0)
+      await awaitHealthy(
+        first.map(({ after }) => after),
+        context,
+        (reason) => context.report(reason),
+      );
+    const changes = [...first, ...(await writeAll(rest, task, context))];
+    const written = changes.map(({ after }) => after);
+    await nameHostPortHolders(changes, context);
+    const restarted = await restartConfigUsers(changes, context);
+    if (!waits) return { message: `${counted(written.length, 'object')} applied` };
+    return awaitAll([...written, ...restarted], context);
+  },
+  stop: (_task, context) => stopJobs(context),
+};
+
+function waitsFor(task: ApplyTask, rendered: Yielded[], context: TaskContext): boolean {
+  const wait = context.package.templates.renderValue(task.spec.wait ?? true, context.scope);
+  if (typeof wait !== 'boolean')
+    throw new InputError(`wait must be true or false, not ${JSON.stringify(wait)}`);
+  const job = rendered.find(({ object }) => isJob(object));
+  if (job && !wait) throw new InputError(`${job.template}: a Job is always waited for; remove wait: false`);
+  return wait;
+}
+
+async function prepare(rendered: Yielded[], context: TaskContext): Promise<Yielded[]> {
+  const { cluster, owner } = context;
+  const prepared = new Map<string, Yielded>();
+  for (const { template, object } of rendered) {
+    const each = {
+      template,
+      object: stamp(await context.retrying(() => placed(object, cluster, owner.namespace)), owner),
+    };
+    if (isJob(object)) personalise(each, context);
+    const key = keyOf(refOf(each.object));
+    const twin = prepared.get(key);
+    if (twin)
+      throw new InputError(`${nameOf(object)} is rendered twice, by ${twin.template} and by ${template}`);
+    prepared.set(key, each);
+  }
+  return [...prepared.values()];
+}
+
+/** Returns the objects as the server has them, and the Jobs as they were sent. */
+async function writeAll(rendered: Yielded[], task: ApplyTask, context: TaskContext): Promise<Change[]> {
+  const { cluster, owner, run } = context;
+  const { inventory } = run.instance;
+  const prepared = await prepare(rendered, context);
+  run.applied.makeRoomFor(prepared.filter(({ object }) => !isJob(object)).map(({ object }) => refOf(object)));
+  const known = new Set(inventory.entriesLike(prepared).map(keyOf));
+  await Promise.all([inventory.add(prepared, { prunable: run.prunable }), run.progressStored()]);
+
+  const written = new Map<string, Change>();
+  const hashInputs = {
+    owner,
+    read: async (ref: ObjectRef) => written.get(keyOf(ref))?.after ?? cluster.get(ref),
+    secretSalt: () => run.instance.secretSalt(),
+  };
+  const options = {
+    owner,
+    preserve: task.spec.preserve,
+    surroundings: surroundingsOf(
+      context.package,
+      context.scope,
+      async (ref) => !(await run.instance.isUnwanted(ref)),
+    ),
+    onRemoved: (object: KubeObject) => {
+      inventory.remove([refOf(object)]);
+      return run.instance.noteRemovals([`pruned ${nameOf(object)}`]);
+    },
+    warn: (message: string) => context.warn(message),
+  };
+  const write = async (object: KubeObject): Promise<Change> => {
+    if (isJob(object)) return startJob(object, context).then(() => ({ after: object }));
+    const sources = await addConfigHash(object, hashInputs);
+    const probablyExists = known.has(keyOf(refOf(object)));
+    const change = await writeChange(cluster, object, { ...options, probablyExists });
+    const { before, after } = change;
+    const preserve = withRequiredPlaceholders(object, task.spec.preserve);
+    const salt = await saltFor(object, after, context);
+    run.applied.add(after, run.timeout, { before, preserve, salt });
+    run.instance.noteApplied(after, { preserve, salt, prunable: run.prunable });
+    await run.instance.noteSources(
+      `${object.kind}/${object.metadata.name}`,
+      isControlledByOther(after) ? [] : sources,
+    );
+    return change;
+  };
+  for (const tier of inWriteOrder(prepared)) {
+    const results = await mapBounded(tier, PARALLEL_REQUESTS, ({ object }) =>
+      context.retrying(() => write(object)),
+    );
+    for (const result of results) written.set(keyOf(refOf(result.after)), result);
+  }
+  return [...written.values()];
+}
+
+/** A Secret that holds only what the package and its plain values show needs no salt, which would cost a request. */
+async function saltFor(
+  sent: KubeObject,
+  stored: KubeObject,
+  { scope, run }: TaskContext,
+): Promise<string | undefined> {
+  if (groupKind(sent) !== 'Secret') return undefined;
+  const isPlain =
+    scope.secrets.params.length + scope.secrets.args.length === 0 && sameJson(sent.data, stored.data);
+  return isPlain ? '' : run.instance.secretSalt();
+}
+
+async function awaitAll(written: KubeObject[], context: TaskContext): Promise<TaskResult> {
+  const jobs = written.filter(isJob);
+  const others = written.filter((object) => !isJob(object));
+  const reasons: (string | undefined)[] = [];
+  // The waits run side by side and share the task's one message.
+  const track = async <T>(
+    slot: number,
+    wait: (report: (reason: string) => void) => Promise<T>,
+  ): Promise<T> => {
+    const report = (reason?: string): void => {
+      reasons[slot] = reason;
+      const summary = summarise(reasons.filter((each) => each !== undefined));
+      if (summary) context.report(summary);
+    };
+    const result = await context.retrying(() => wait(report));
+    report();
+    return result;
+  };
+  const [verdicts, ...outputs] = await Promise.all([
+    track(jobs.length, async (report) =>
+      awaitHealthy(await objectsToJudge(others, context), context, report),
+    ),
+    ...jobs.map((job, index) => track(index, (report) => finishJob(job, context, report))),
+  ]);
+  return {
+    outputs: Object.assign({}, ...outputs) as JsonObject,
+    message: describe(jobs, verdicts, others.length),
+  };
+}
+
+function describe(jobs: KubeObject[], verdicts: Verdict[], applied: number): string {
+  const existing = verdicts.filter(({ existsOnly }) => existsOnly).length;
+  const [job] = jobs;
+  const parts = [
+    job && `${jobs.length === 1 ? nameOf(job) : counted(jobs.length, 'Job')} succeeded`,
+    verdicts.length > existing && `${verdicts.length - existing} healthy`,
+    existing > 0 && `${existing} ${existing === 1 ? 'exists' : 'exist'}`,
+    applied > verdicts.length && `${applied - verdicts.length} judged later`,
+  ];
+  return parts.filter(Boolean).join(', ') || 'no objects';
+}

@@ -1,0 +1,88 @@
+import type { Pod } from '../../health/built-in-kinds.ts';
+import { containersOf } from '../../health/pod-trouble.ts';
+import { because } from '../../health/verdict.ts';
+import { pause } from '../../util/abort.ts';
+import { LONGEST_TIMER } from '../../util/duration.ts';
+import { TaskFailure, type TaskContext } from '../task.ts';
+
+export interface PodCommand {
+  container?: string;
+  command: string[];
+  stdin?: string;
+}
+
+export interface CommandResult {
+  exitCode: number;
+  stdout: string;
+  stderr: string;
+  truncated: boolean;
+  /** Why the pod may hold secrets that cannot be masked. What the command printed is then not shown. */
+  unknown?: string;
+}
+
+export const DEFAULT_INTERVAL_MS = 2000;
+const SLOW_MS = 2000;
+const TAIL_LINES = 10;
+const LINE_LENGTH = 300;
+
+/** The named container, or the one that kubectl would choose. */
+export function containerOf(pod: Pod, wanted: string | undefined): string {
+  const { containers = [], initContainers = [] } = pod.spec ?? {};
+  const names = [...containers, ...initContainers].map(({ name }) => name);
+  const preferred = pod.metadata.annotations?.['kubectl.kubernetes.io/default-container'];
+  const name = wanted ?? names.find((each) => each === preferred) ?? names[0] ?? '';
+  if (names.includes(name)) return name;
+  const message = `Pod ${pod.metadata.name} has no container ${name}: it has ${names.join(', ')}`;
+  throw new TaskFailure(message, { permanent: true });
+}
+
+export function isRunning(pod: Pod, container: string | undefined): boolean {
+  const name = containerOf(pod, container);
+  return (
+    !pod.metadata.deletionTimestamp &&
+    containersOf(pod).some((each) => each.name === name && each.state?.running)
+  );
+}
+
+/** Stands in for lines that may hold a secret which kplan does not know. */
+export function withheldLog(unknown: string): string {
+  return `(what the pod printed is not shown, because ${unknown})`;
+}
+
+/** The last lines that a command printed, errors last. */
+export function tailOf({ stdout, stderr, unknown }: CommandResult, context: TaskContext): string[] {
+  if (unknown && (stdout + stderr).trim() !== '') return [withheldLog(unknown)];
+  return [stdout, stderr]
+    .flatMap((text) => context.redact(text).split(/\r?\n/))
+    .filter((line) => line.trim() !== '')
+    .slice(-TAIL_LINES)
+    .map((line) => (line.length > LINE_LENGTH ? `${line.slice(0, LINE_LENGTH)}…` : line));
+}
+
+/** Paces a command that is repeated, and reports it without flooding. */
+export class Repeater {
+  private begun?: string;
+  private shape?: string;
+  private text = '';
+
+  constructor(
+    private readonly context: TaskContext,
+    private readonly interval = DEFAULT_INTERVAL_MS,
+  ) {}
+
+  /** Says what is running if its first turn takes long. Said at once, it would hide a refusal that repeats. */
+  async turn(what: string, running: Promise<CommandResult>): Promise<CommandResult> {
+    const timer = what === this.begun ? undefined : setTimeout(() => this.context.report(what), SLOW_MS);
+    this.begun = what;
+    return running.finally(() => clearTimeout(timer));
+  }
+
+  /** Shows the command's last line, unless only its numbers changed, and waits for the next turn. */
+  async again(summary: string, result: CommandResult): Promise<void> {
+    const line = tailOf(result, this.context).at(-1);
+    const shape = `${summary}\n${line?.replaceAll(/\d+/g, '0')}`;
+    if (shape !== this.shape) [this.shape, this.text] = [shape, because(summary, line)];
+    this.context.report(this.text);
+    await pause(Math.min(this.interval, LONGEST_TIMER), [this.context.signal]);
+  }
+}

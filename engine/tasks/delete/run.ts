@@ -1,0 +1,150 @@
+// The Delete task, and what an Apply does when it is switched off.
+import { labelValue } from '../../api/derived-name.ts';
+import { type KubeObject, nameOf, type ObjectRef, refOf } from '../../api/kube-object.ts';
+import { Label } from '../../api/labels.ts';
+import { isForbidden } from '../../kube/errors.ts';
+import { movesToChild } from '../../objects/applying/moves.ts';
+import { surroundingsOf } from '../../objects/applying/surroundings.ts';
+import { type Fate, fatesOf, fullNameOf } from '../../objects/dependencies/fates.ts';
+import { isJob, type Yielded } from '../../objects/inventory.ts';
+import { owns } from '../../objects/owner.ts';
+import { awaitGone, deleteObjects, isInstance, PARALLEL_REQUESTS } from '../../objects/remove.ts';
+import { getInServedVersion, readInServedVersion } from '../../objects/served-version.ts';
+import { placed } from '../../objects/stamp.ts';
+import { hasFieldsToWithdraw, withdrawFields } from '../../objects/withdraw.ts';
+import type { DeleteTask } from '../../package/package.ts';
+import { InputError } from '../../util/errors.ts';
+import { mapBounded } from '../../util/map-bounded.ts';
+import { findJobs } from '../jobs/job.ts';
+import type { TaskContext, TaskKind, TaskResult } from '../task.ts';
+
+export const deleteTask: TaskKind<DeleteTask> = {
+  async run(task, context) {
+    const rendered = renderResources(task.spec.resources, context);
+    const targets = await targetsOf(rendered, context);
+    return carryOut(
+      await mapBounded(targets, PARALLEL_REQUESTS, (ref) => fateUnderDelete(ref, context)),
+      context,
+    );
+  },
+};
+
+export function renderResources(resources: string[], context: TaskContext): Yielded[] {
+  return resources.flatMap((template) =>
+    context.package.templates.renderObjects(template, context.scope).map((object) => ({ template, object })),
+  );
+}
+
+/** What an Apply does when its `when` is false: it removes those of its objects that no plan wants. */
+export async function removeSwitchedOff(resources: string[], context: TaskContext): Promise<TaskResult> {
+  const { cluster, owner, run } = context;
+  const { instance } = run;
+  const targets = (
+    await Promise.all(resources.map((template) => switchedOffTargets(template, context)))
+  ).flat();
+  const surroundings = surroundingsOf(context.package, context.scope, () => true);
+  const isWanted = (ref: ObjectRef): boolean => instance.isWanted(ref) || movesToChild(surroundings, ref);
+  // Each run's Jobs have names of their own, so only their template says whether they are wanted.
+  const unwanted = targets.filter((ref) => isJob(ref) || !isWanted(ref));
+  const fates = await fatesOf(unwanted, {
+    cluster,
+    owner,
+    entries: instance.inventory.entries(),
+    wasMade: (entry) => instance.wasMade(entry),
+  });
+  // A feature is often switched off because the account may not have it. Pruning reports what is on record.
+  const wasRefused = (fate: Fate): boolean =>
+    fate.is === 'unreadable' && isForbidden(fate.error) && !instance.wasMade(fate.ref);
+  // An operator is left to the pruning, which first waits for the objects whose finalizers it removes.
+  const isTooEarly = (fate: Fate): boolean =>
+    fate.is === 'deleted' && (fate.outlasts ?? []).some((each) => !isWanted(refOf(each)));
+  const { message } = await carryOut(
+    fates.filter((fate) => !wasRefused(fate) && !isTooEarly(fate)),
+    context,
+  );
+  const wanted = targets.length - unwanted.length;
+  return { message: `its condition is false: ${message}${wanted > 0 ? `, ${wanted} still wanted` : ''}` };
+}
+
+async function switchedOffTargets(template: string, context: TaskContext): Promise<ObjectRef[]> {
+  const { inventory } = context.run.instance;
+  try {
+    const rendered = renderResources([template], context).filter(
+      ({ object }) => !isJob(object) || !context.run.instance.isTemplateWanted(template),
+    );
+    return await targetsOf(rendered, context);
+  } catch (error) {
+    // A switched-off feature may lack the values that its template needs.
+    if (!(error instanceof InputError)) throw error;
+    return inventory.entries().filter((entry) => entry.prunable && entry.template === template);
+  }
+}
+
+async function targetsOf(rendered: Yielded[], context: TaskContext): Promise<ObjectRef[]> {
+  const { cluster, owner } = context;
+  const jobTemplates = new Set(
+    rendered.filter(({ object }) => isJob(object)).map(({ template }) => template),
+  );
+  const jobs = [...jobTemplates].map((template) =>
+    findJobs(`${Label.template}=${labelValue(template)}`, context),
+  );
+  const others = rendered
+    .filter(({ object }) => !isJob(object))
+    .map(
+      async ({ object }) =>
+        (await readInServedVersion(cluster, object, (served) => placed(served, cluster, owner.namespace))) ??
+        [],
+    );
+  return (await Promise.all([...jobs, ...others])).flat().map(refOf);
+}
+
+/** A Delete task means it: kept objects go too. Only what is not the Instance's is spared. */
+async function fateUnderDelete(ref: ObjectRef, { cluster, owner }: TaskContext): Promise<Fate> {
+  const live = await getInServedVersion(cluster, ref);
+  if (!live) return { ref, is: 'absent' };
+  return { ref, live, is: owns(owner, live) ? 'deleted' : 'foreign' };
+}
+
+async function carryOut(fates: Fate[], context: TaskContext): Promise<TaskResult> {
+  const { cluster, owner, run } = context;
+  for (const fate of fates) {
+    if (fate.is === 'unreadable') throw fate.error;
+    if (fate.is === 'foreign')
+      context.warn(`${nameOf(fate.ref)} is not this Instance's, so it was not deleted`);
+    if (fate.is === 'controlled' && hasFieldsToWithdraw(fate.live, owner))
+      await withdrawFields(cluster, fate.live, owner);
+  }
+  const doomed = fates.flatMap((fate) => (fate.is === 'deleted' ? fate.live : []));
+  const gone = fates
+    .filter(({ is }) => is === 'absent' || is === 'deleted' || is === 'controlled')
+    .map(({ ref }) => ref);
+  const leaving = await deleteAndName(doomed, context);
+  for (const ref of gone) run.applied.remove(ref);
+  for (const child of leaving.filter(isInstance))
+    await run.instance.finishChildDeletion(refOf(child), context.signal);
+  await awaitGone(cluster, leaving, (reason) => context.report(reason));
+  run.instance.inventory.remove(gone);
+  const kept = fates.filter(({ is }) => is === 'kept' || is === 'needed').length;
+  return { message: `${doomed.length} deleted${kept > 0 ? `, ${kept} kept` : ''}` };
+}
+
+/** Returns those that are still on their way out. If one is refused, the others are named all the same. */
+async function deleteAndName(
+  doomed: KubeObject[],
+  { cluster, owner, run }: TaskContext,
+): Promise<KubeObject[]> {
+  const lines: string[] = [];
+  const results = await mapBounded(doomed, PARALLEL_REQUESTS, async (object) => {
+    try {
+      const leaving = await deleteObjects(cluster, [object]);
+      lines.push(`deleted ${fullNameOf(refOf(object), owner.namespace)}`);
+      return { leaving };
+    } catch (error) {
+      return { leaving: [], error };
+    }
+  });
+  await run.instance.noteRemovals(lines);
+  const failed = results.find((result) => 'error' in result);
+  if (failed) throw failed.error;
+  return results.flatMap(({ leaving }) => leaving);
+}

@@ -1,0 +1,185 @@
+// One Job of an Apply task, from its creation to its recorded result.
+import { labelValue } from '../../api/derived-name.ts';
+import type { JobRecord } from '../../api/kplan-objects.ts';
+import { type KubeObject, nameOf, refOf } from '../../api/kube-object.ts';
+import { Annotation, Label } from '../../api/labels.ts';
+import { podTemplateOf } from '../../health/pod-template.ts';
+import type { Verdict } from '../../health/verdict.ts';
+import { isNotFound } from '../../kube/errors.ts';
+import { assess } from '../../objects/assess.ts';
+import { isJob, type Yielded } from '../../objects/inventory.ts';
+import { jobName } from '../../objects/job-name.ts';
+import { currentOf, reasonAbout } from '../../objects/observe.ts';
+import { ownedSelector } from '../../objects/owner.ts';
+import { deleteObjects } from '../../objects/remove.ts';
+import { createOnce } from '../../objects/write.ts';
+import { timestamp } from '../../plan/pass.ts';
+import { isJsonObject, type JsonObject } from '../../util/json.ts';
+import { type StopResult, type TaskContext, TaskFailure } from '../task.ts';
+import { assertNoLeftovers, awaitStopped } from './leftovers.ts';
+import { collectJobLog, outputsOf, podsOfJob } from './result.ts';
+
+type JobFacts = Parameters<TaskContext['run']['recordJob']>[0];
+
+/** Velero brings back a Job that had failed or was running, and its running pod. With no status, they would run again. */
+const NOT_BACKED_UP = { 'velero.io/exclude-from-backup': 'true' };
+
+/** Makes the Job this execution's own, in place. Its TTL is held back until its result is recorded. */
+export function personalise({ object: job, template }: Yielded, { run }: TaskContext): void {
+  const { metadata, spec } = job;
+  metadata.name = jobName(job, run.executionId);
+  const pod = podTemplateOf(job);
+  if (pod) pod.metadata = { ...pod.metadata, labels: { ...NOT_BACKED_UP, ...pod.metadata?.labels } };
+  metadata.labels = {
+    ...NOT_BACKED_UP,
+    ...metadata.labels,
+    [Label.run]: labelValue(run.name),
+    [Label.template]: labelValue(template),
+    [Label.execution]: run.executionId,
+  };
+  if (isJsonObject(spec) && Number.isInteger(spec.ttlSecondsAfterFinished)) {
+    metadata.annotations = {
+      ...metadata.annotations,
+      [Annotation.ttl]: JSON.stringify(spec.ttlSecondsAfterFinished),
+    };
+    delete spec.ttlSecondsAfterFinished;
+  }
+}
+
+function recordOf({ metadata }: KubeObject, { run, owner }: TaskContext): JobRecord | undefined {
+  return run
+    .jobs()
+    .find(
+      ({ name, namespace = owner.namespace }) => name === metadata.name && namespace === metadata.namespace,
+    );
+}
+
+function newRecord({ metadata }: KubeObject, { owner, cluster }: TaskContext): JobFacts {
+  // The server's timestamp has whole seconds only.
+  const created = Date.parse(metadata.creationTimestamp ?? '');
+  const justNow = !(cluster.now() - created > 2000);
+  return {
+    name: metadata.name,
+    namespace: metadata.namespace === owner.namespace ? undefined : metadata.namespace,
+    uid: metadata.uid ?? '',
+    startedAt: timestamp(justNow ? cluster.now() : created),
+  };
+}
+
+/** A Job that is on record is never created again, even if it has vanished. */
+export async function startJob(job: KubeObject, context: TaskContext): Promise<void> {
+  if (recordOf(job, context)) return;
+  context.run.makeRoomForJob();
+  assertNoLeftovers(await findJobs(Label.execution, context), context);
+  const created = await context.run.uninterrupted((cluster) => createOnce(cluster, job, context.owner));
+  await context.run.recordJob(newRecord(created, context));
+}
+
+/** Waits for a started Job, records its result, and returns its outputs. */
+export async function finishJob(
+  job: KubeObject,
+  context: TaskContext,
+  report: (reason: string) => void,
+): Promise<JsonObject> {
+  const started = recordOf(job, context);
+  if (!started) throw new Error(`${nameOf(job)} was not started`);
+  if (!started.result) await context.run.recordJob(await awaitResult(job, started, context, report));
+  const { result, reason, log, outputs } = recordOf(job, context) ?? started;
+  if (result !== 'Vanished') await restoreTtl(job, context);
+  if (result !== 'Succeeded') throw new TaskFailure(`${nameOf(job)}: ${reason}`, { log });
+  if (reason) throw new TaskFailure(reason, { log });
+  return outputs ?? {};
+}
+
+async function awaitResult(
+  job: KubeObject,
+  started: JobFacts,
+  context: TaskContext,
+  report: (reason: string) => void,
+): Promise<JobFacts> {
+  const { cluster } = context;
+  const written = { ref: refOf(job), uid: started.uid, generation: 0 };
+  const ended = await cluster.until(async (view) => {
+    const live = await currentOf(
+      written,
+      await view.get(written.ref, context.run.instance.watchSelector),
+      cluster,
+    );
+    if (!live) return 'vanished';
+    const verdict = await assess(live, view);
+    if (verdict.state !== 'waiting') return { live, verdict };
+    report(reasonAbout(live, verdict));
+    return undefined;
+  });
+  if (ended !== 'vanished') return { ...started, ...(await resultOf(ended.live, ended.verdict, context)) };
+  const finishedAt = timestamp(cluster.now());
+  return { ...started, result: 'Vanished', finishedAt, reason: 'was deleted before its result was recorded' };
+}
+
+/** A succeeded Job has a `reason` only if its outputs are unusable, which fails the task all the same. */
+async function resultOf(job: KubeObject, verdict: Verdict, context: TaskContext): Promise<Partial<JobFacts>> {
+  const succeeded = verdict.state === 'healthy';
+  const pods = await podsOfJob(job, context);
+  const unknown = await context.secrets.learn(pods);
+  const facts = {
+    finishedAt: timestamp(context.cluster.now()),
+    ...(await collectJobLog(pods, { succeeded, unknown }, context)),
+  };
+  if (verdict.state === 'waiting')
+    return { ...facts, result: 'Stopped', reason: `stopped while ${verdict.reason}` };
+  // The pods' watch may have lagged behind the Job's, so the cause is read again.
+  if (!succeeded) return { ...facts, result: 'Failed', reason: (await assess(job, context.cluster)).reason };
+  if (pods.length === 0) context.warn(`${nameOf(job)} succeeded, but its pods, log and outputs are gone`);
+  try {
+    const outputs = outputsOf(job, pods);
+    if (unknown) context.secrets.distrust(outputs);
+    return { ...facts, result: 'Succeeded', outputs: Object.keys(outputs).length > 0 ? outputs : undefined };
+  } catch (error) {
+    if (!(error instanceof TaskFailure)) throw error;
+    return { ...facts, result: 'Succeeded', reason: error.message };
+  }
+}
+
+async function restoreTtl(job: KubeObject, { cluster, owner }: TaskContext): Promise<void> {
+  const ttl = job.metadata.annotations?.[Annotation.ttl];
+  if (ttl === undefined) return;
+  try {
+    const patch = { spec: { ttlSecondsAfterFinished: Number(ttl) } };
+    await cluster.patch(refOf(job), patch, { fieldManager: owner.fieldManager });
+  } catch (error) {
+    if (!isNotFound(error)) throw error;
+  }
+}
+
+/** The Instance's Jobs that also carry `label`, in every namespace where it has made any. */
+export async function findJobs(label: string, context: TaskContext): Promise<KubeObject[]> {
+  const labelSelector = `${ownedSelector(context.owner)},${label}`;
+  const lists = context.run.instance.inventory
+    .entries()
+    .filter(isJob)
+    .map(({ apiVersion, kind, namespace }) =>
+      context.cluster.list({ apiVersion, kind, namespace, labelSelector }),
+    );
+  return (await Promise.all(lists)).flat();
+}
+
+/** Records what this execution's Jobs have done so far, and ends those that still run. */
+export async function stopJobs(context: TaskContext): Promise<StopResult> {
+  const { cluster, run } = context;
+  const jobs = await findJobs(`${Label.execution}=${run.executionId}`, context);
+  for (const job of jobs) {
+    const record = recordOf(job, context) ?? newRecord(job, context);
+    if (!record.result)
+      await run.recordJob({ ...record, ...(await resultOf(job, await assess(job, cluster), context)) });
+    if (recordOf(job, context)?.result !== 'Stopped') await restoreTtl(job, context);
+  }
+  for (const record of run.jobs().filter(({ result }) => !result)) {
+    await run.recordJob({
+      ...record,
+      result: 'Vanished',
+      reason: 'was deleted before its result was recorded',
+    });
+  }
+  const stopped = jobs.filter((job) => recordOf(job, context)?.result === 'Stopped');
+  return awaitStopped(await deleteObjects(cluster, stopped), context);
+}

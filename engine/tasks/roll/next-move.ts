@@ -1,0 +1,150 @@
+import type { Pod, StatefulSet } from '../../health/built-in-kinds.ts';
+import { conditionsOf } from '../../health/conditions.ts';
+import { isObserved } from '../../health/generation.ts';
+import { availabilityLag } from '../../health/kinds/stateful-set.ts';
+import {
+  isOutdated,
+  membersOf,
+  partitionOf,
+  positionOf,
+  updatesOnDelete,
+  type Members,
+} from '../../health/kinds/stateful-set-pods.ts';
+import { isReady } from '../../health/pod-trouble.ts';
+import { marksOf, type Mark } from './marks.ts';
+
+export interface RollState {
+  set: StatefulSet;
+  pods: Pod[];
+  /** With `all`: the UIDs of the pods that were there when the task began. */
+  originals: readonly string[];
+  execution: string;
+  now: number;
+}
+
+export type Move =
+  | { kind: 'done' }
+  /** `timed`: what it waits for may come about with no change to any object. */
+  | { kind: 'wait'; timed?: boolean }
+  /** All pods are healthy. These are due, in the order to take them unless `last` objects. */
+  | { kind: 'choose'; candidates: Pod[] }
+  /** Chosen earlier, and all others are still healthy: `before`, then the eviction. */
+  | { kind: 'evict'; pod: Pod }
+  | { kind: 'delete-broken'; pod: Pod }
+  | { kind: 'after'; pod: Pod };
+
+/** A running pod is often unready for a moment, as in an election. It is broken only after this long. */
+const BROKEN_AFTER_MS = 15_000;
+
+const WAIT: Move = { kind: 'wait' };
+const WAIT_A_WHILE: Move = { kind: 'wait', timed: true };
+
+interface Survey extends Members {
+  state: RollState;
+  due: Pod[];
+  /** Marks whose pod is gone, each with its successor if that exists. */
+  replaced: { mark: Mark; successor?: Pod }[];
+  /** The pod that this execution chose, and has not evicted yet. */
+  chosen?: Pod;
+}
+
+/** What a Roll does next, from observed state alone. */
+export function nextMove(state: RollState): Move {
+  const { set } = state;
+  if (set.metadata.deletionTimestamp || !isObserved(set)) return WAIT;
+  const survey = surveyOf(state);
+  if ([...survey.present, ...survey.surplus].some((pod) => pod.metadata.deletionTimestamp)) return WAIT;
+  // If others turn unready while a healthy pod is away, that is because of it: they must not be taken for broken.
+  const away = survey.replaced.find(({ mark }) => mark.execution === state.execution);
+  if (away) return away.successor && isReady(away.successor) ? { kind: 'after', pod: away.successor } : WAIT;
+  return repairMove(survey) ?? afterMove(survey) ?? healthyMove(survey);
+}
+
+/** The pods still to be replaced, lowest ordinal first. */
+export function duePods({ set, pods, originals }: Pick<RollState, 'set' | 'pods' | 'originals'>): Pod[] {
+  // Below a partition a pod would only come back with the same old revision.
+  const first = updatesOnDelete(set) ? 0 : partitionOf(set);
+  return membersOf(set, pods).present.filter(
+    (pod) =>
+      originals.includes(pod.metadata.uid ?? '') || (isOutdated(pod, set) && positionOf(pod, set) >= first),
+  );
+}
+
+/** The marks that still matter: those of ordinals that were not scaled away. */
+export function liveMarks(set: StatefulSet): Mark[] {
+  return marksOf(set).filter(({ name }) => {
+    const position = positionOf({ metadata: { name } }, set);
+    return position >= 0 && position < (set.spec.replicas ?? 1);
+  });
+}
+
+function surveyOf(state: RollState): Survey {
+  const members = membersOf(state.set, state.pods);
+  const marked = liveMarks(state.set).map((mark) => ({
+    mark,
+    successor: members.present.find((pod) => pod.metadata.name === mark.name),
+  }));
+  const due = duePods(state);
+  const standing = marked.filter(({ mark, successor }) => successor?.metadata.uid === mark.uid);
+  const chosen = standing.find(({ mark }) => mark.execution === state.execution)?.successor;
+  return {
+    ...members,
+    state,
+    due,
+    replaced: marked.filter((entry) => !standing.includes(entry)),
+    chosen: chosen && due.includes(chosen) ? chosen : undefined,
+  };
+}
+
+function repairMove({ state, present, surplus, missing, due, chosen }: Survey): Move | undefined {
+  // `before` may itself make the chosen pod unready, by draining it.
+  const suspects = due.filter((pod) => !isReady(pod) && !(pod === chosen && runsAllContainers(pod)));
+  if (suspects.length === 0) return undefined;
+  // OrderedReady neither makes nor removes a pod while a lower one is unready, so that cannot be waited for.
+  const ordered = state.set.spec.podManagementPolicy !== 'Parallel';
+  if (!ordered && surplus.length > 0) return WAIT;
+  const settled = (pod: Pod): boolean => state.now - unreadySince(pod) >= BROKEN_AFTER_MS;
+  const fresh = present.filter((pod) => !due.includes(pod) && !isReady(pod));
+  if (!fresh.every(settled)) return WAIT_A_WHILE;
+  // While the new revision cannot even run, or a pod is missing, only pods that are down anyway may go.
+  const blocked = (pod: Pod): boolean =>
+    missing !== undefined &&
+    (!ordered || positionOf(pod, state.set) > positionOf({ metadata: { name: missing } }, state.set));
+  const mayLoseRunning = fresh.every(runsAllContainers);
+  const pod = suspects.find(
+    (each) => !blocked(each) && (!runsAllContainers(each) || (mayLoseRunning && settled(each))),
+  );
+  return pod ? { kind: 'delete-broken', pod } : WAIT_A_WHILE;
+}
+
+function afterMove({ replaced, due }: Survey): Move | undefined {
+  // A successor that is due itself may be why `after` never passed. It is replaced first instead.
+  const owed = replaced.filter(({ successor }) => !successor || !due.includes(successor));
+  if (owed.length === 0) return undefined;
+  const pod = owed.find(({ successor }) => successor && isReady(successor))?.successor;
+  return pod ? { kind: 'after', pod } : WAIT;
+}
+
+function healthyMove({ state, replicas, present, missing, surplus, due, replaced, chosen }: Survey): Move {
+  if (missing !== undefined || surplus.length > 0) return WAIT;
+  if (!present.every((pod) => pod === chosen || isReady(pod))) return WAIT;
+  // Under RollingUpdate the controller replaces outdated pods itself. Joining in could take down two at once.
+  const { set } = state;
+  const controllerRolls = !updatesOnDelete(set) && duePods({ ...state, originals: [] }).length > 0;
+  if (controllerRolls) return WAIT;
+  if (chosen) return { kind: 'evict', pod: chosen };
+  if (availabilityLag(set, replicas)) return WAIT;
+  const unproven = replaced.find(({ successor }) => successor)?.successor;
+  if (unproven) return { kind: 'choose', candidates: [unproven] };
+  return due.length > 0 ? { kind: 'choose', candidates: due.toReversed() } : { kind: 'done' };
+}
+
+function runsAllContainers({ status }: Pod): boolean {
+  const containers = status?.containerStatuses ?? [];
+  return containers.length > 0 && containers.every(({ state }) => state?.running);
+}
+
+function unreadySince(pod: Pod): number {
+  const ready = conditionsOf(pod).find(({ type }) => type === 'Ready');
+  return Date.parse(ready?.lastTransitionTime ?? pod.metadata.creationTimestamp ?? '') || 0;
+}

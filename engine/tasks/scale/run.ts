@@ -1,0 +1,75 @@
+import type { ScaleTask } from '../../../schemas/generated/operator.ts';
+import { refOf } from '../../api/kube-object.ts';
+import type { StatefulSet } from '../../health/built-in-kinds.ts';
+import { describeDeletion } from '../../health/deletion.ts';
+import { isObserved, UNOBSERVED } from '../../health/generation.ts';
+import { availabilityLag, explainMembers } from '../../health/kinds/stateful-set.ts';
+import { membersOf } from '../../health/kinds/stateful-set-pods.ts';
+import { isConflict } from '../../kube/errors.ts';
+import type { View } from '../../kube/view.ts';
+import { podsOf, withCauses } from '../../objects/gather-evidence.ts';
+import { counted } from '../../util/counted.ts';
+import { findOwnSet, missingSet } from '../own-stateful-set.ts';
+import { SpecFields } from '../spec-fields.ts';
+import { TaskFailure, type TaskContext, type TaskKind } from '../task.ts';
+
+export const scale: TaskKind<ScaleTask> = {
+  async run(task, context) {
+    const fields = new SpecFields(task, context);
+    const name = fields.name('statefulSet', task.spec.statefulSet);
+    const replicas = fields.count('replicas', task.spec.replicas);
+    const written = await setReplicas(name, replicas, context);
+    if (!written) {
+      if (replicas > 0) throw missingSet(name);
+      return { message: `there is no StatefulSet ${name}` };
+    }
+    context.run.applied.scaled(written, context.run.timeout);
+    const { interference } = await context.cluster.until(
+      async (view) => {
+        const set = await view.get<StatefulSet>(refOf(written));
+        if (!set || set.metadata.uid !== written.metadata.uid) return { interference: 'deleted' };
+        if (set.spec.replicas !== replicas) return { interference: `scaled to ${set.spec.replicas}` };
+        const obstacle = await obstacleOf(set, view);
+        if (!obstacle) return {};
+        context.report(`StatefulSet ${name}: scaling to ${replicas}: ${obstacle}`);
+        return undefined;
+      },
+      { confirm: true },
+    );
+    if (interference) {
+      throw new TaskFailure(
+        `StatefulSet ${name} was ${interference} by someone else while scaling to ${replicas}`,
+      );
+    }
+    return { message: `StatefulSet ${name} has ${counted(replicas, 'ready pod')}` };
+  },
+};
+
+async function setReplicas(
+  name: string,
+  replicas: number,
+  context: TaskContext,
+): Promise<StatefulSet | undefined> {
+  const { cluster, owner } = context;
+  for (;;) {
+    const set = await findOwnSet(name, cluster, context);
+    if (!set || set.spec.replicas === replicas) return set;
+    // The resourceVersion ties the change to the very object whose owner was checked.
+    const change = { metadata: { resourceVersion: set.metadata.resourceVersion }, spec: { replicas } };
+    try {
+      return await cluster.patch<StatefulSet>(refOf(set), change, { fieldManager: owner.fieldManager });
+    } catch (error) {
+      if (!isConflict(error)) throw error;
+    }
+  }
+}
+
+// Outdated pods are no obstacle: a plan may scale first and roll afterwards.
+async function obstacleOf(set: StatefulSet, view: View): Promise<string | undefined> {
+  if (set.metadata.deletionTimestamp) return describeDeletion(set);
+  if (!isObserved(set)) return UNOBSERVED.reason;
+  const pods = await podsOf(set, view);
+  const members = membersOf(set, pods);
+  if (!explainMembers(set, members, { pods })) return availabilityLag(set, members.replicas);
+  return explainMembers(set, members, await withCauses(set, pods, view));
+}

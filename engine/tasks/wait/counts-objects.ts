@@ -1,0 +1,26 @@
+import { parseCel } from '../../template/cel/program.ts';
+import { chainOf, childrenOf, type Expr } from '../../template/cel/tree.ts';
+
+/** `objects` itself, or what `filter` and `map` make of it. */
+function listsObjects(node: Expr | undefined): boolean {
+  if (node?.exprKind.case === 'comprehensionExpr') {
+    const { accuInit, iterRange } = node.exprKind.value;
+    return accuInit?.exprKind.case === 'listExpr' && listsObjects(iterRange);
+  }
+  const chain = chainOf(node);
+  return chain?.name === 'objects' && chain.path.length === 0;
+}
+
+function counts(node: Expr): boolean {
+  const { exprKind: kind } = node;
+  // What a loop's body counts is never asked of an empty list.
+  if (kind.case === 'comprehensionExpr') return false;
+  const operands = childrenOf(node);
+  const measures = kind.case === 'callExpr' && ['size', '_==_'].includes(kind.value.function);
+  return (measures && operands.some(listsObjects)) || operands.some(counts);
+}
+
+/** Whether a valid expression asks how many `objects` there are, and so can be trusted with none. */
+export function countsObjects(expression: string): boolean {
+  return counts(parseCel({ text: expression }).expr);
+}

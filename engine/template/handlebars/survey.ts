@@ -1,0 +1,291 @@
+// Looks at every branch of a template, and of the partials that it includes, without running it.
+import { Limits } from '../../api/limits.ts';
+import { closest, didYouMean } from '../../util/suggest.ts';
+import {
+  ANY_ENTRY,
+  isConstant,
+  undeclared,
+  UndeclaredError,
+  type Declared,
+  type Reference,
+} from '../references.ts';
+import { isScopeName, SCOPE_NAMES } from '../scope.ts';
+import { SourceError, type Place } from '../source.ts';
+import { helpers } from './helpers/table.ts';
+import { CURLY_QUOTE, GO_HINT, LITERAL_HINT, QUOTES_HINT } from './syntax-hints.ts';
+import type {
+  BlockNode,
+  CallExpression,
+  Expression,
+  PartialNode,
+  PathExpression,
+  TemplateNode,
+} from './tree.ts';
+
+export interface Survey {
+  problems: SourceError[];
+  references: Reference[];
+  /** Reads through a name that `#with` or `#each` gave to a part of the scope. */
+  indirect: Reference[];
+  partials: Set<string>;
+  files: Set<string>;
+  /** Whether it also reads a file whose name is computed. */
+  computesFileName: boolean;
+}
+
+export interface Surroundings {
+  declared: Declared;
+  partialNames: ReadonlySet<string>;
+  fileNames: ReadonlySet<string>;
+  partial(name: string): TemplateNode[] | undefined;
+}
+
+interface Bound {
+  names: readonly string[];
+  contexts: number;
+  loops: number;
+  /** Whether a bare name may be a field of `this`. */
+  bare: boolean;
+  partials: readonly string[];
+  guarded: boolean;
+  /** What the block names, and `this`, stand for, where that is a part of the scope. */
+  aliases: ReadonlyMap<string, Target | undefined>;
+}
+
+type Target = Pick<Reference, 'root' | 'path'>;
+type Usage = Pick<Reference, 'optional' | 'tested'>;
+
+const PLAIN: Usage = { optional: false };
+const LAZY_HELPERS = new Set(['and', 'or', 'ternary', 'default']);
+
+const LOOP_NAMES = ['index', 'key', 'first', 'last'];
+const GO_WORDS = new Set(['-', 'end', 'if', 'include', 'template', 'define', 'printf']);
+const HABITS: Record<string, string> = {
+  quote: 'put the expression in quotes, as "{{x}}"',
+  toYaml: 'an unquoted {{x}} already keeps maps and lists; yaml gives text',
+  nindent: 'values need no indenting',
+  toJson: 'use json',
+  b64enc: 'use base64',
+  each: 'write {{#each x}}...{{/each}}',
+};
+const MOST_INCLUSIONS = 10_000;
+
+export function emptySurvey(): Survey {
+  return {
+    problems: [],
+    references: [],
+    indirect: [],
+    partials: new Set(),
+    files: new Set(),
+    computesFileName: false,
+  };
+}
+
+export function survey(nodes: TemplateNode[], surroundings: Surroundings): Survey {
+  const surveyor = new Surveyor(surroundings);
+  surveyor.nodes(nodes, {
+    names: [],
+    contexts: 0,
+    loops: 0,
+    bare: false,
+    partials: [],
+    guarded: false,
+    aliases: new Map(),
+  });
+  return surveyor.result;
+}
+
+class Surveyor {
+  readonly result = emptySurvey();
+  readonly #surroundings: Surroundings;
+  readonly #included = new Set<string>();
+
+  constructor(surroundings: Surroundings) {
+    this.#surroundings = surroundings;
+  }
+
+  nodes(nodes: TemplateNode[], bound: Bound): void {
+    for (const node of nodes) {
+      if (node.kind === 'value') this.#expression(node.value, bound);
+      else if (node.kind === 'partial') this.#partial(node, bound);
+      else if (node.kind !== 'text') this.#block(node, bound);
+    }
+  }
+
+  #block(block: BlockNode, outer: Bound): void {
+    const { kind, subject, names } = block;
+    const isCondition = kind === 'if' || kind === 'unless';
+    this.#expression(subject, outer, { optional: false, tested: isCondition });
+    const bound = { ...outer, guarded: outer.guarded || varies(subject) };
+    const target = subject.kind === 'path' ? targetOf(subject, bound) : undefined;
+    const value = target && kind === 'each' ? { ...target, path: [...target.path, ANY_ENTRY] } : target;
+    const inner = {
+      ...bound,
+      names: [...bound.names, ...names],
+      contexts: bound.contexts + 1,
+      loops: bound.loops + Number(kind === 'each'),
+      bare: names.length === 0,
+      aliases: new Map([
+        ...bound.aliases,
+        ['this', value],
+        ...names.map((name, index) => [name, index === 0 ? value : undefined] as const),
+      ]),
+    };
+    this.nodes(block.body, isCondition ? bound : inner);
+    this.nodes(block.otherwise, bound);
+  }
+
+  #partial({ name, names, context, place }: PartialNode, bound: Bound): void {
+    for (const [, value] of names) this.#expression(value, bound);
+    if (context) this.#expression(context, bound);
+    const { partialNames } = this.#surroundings;
+    if (!partialNames.has(name)) {
+      return this.#report(
+        place,
+        `unknown partial ${name}${didYouMean(name, partialNames) || `: there is no templates/_${name}.yaml`}`,
+      );
+    }
+    this.result.partials.add(name);
+    const inner = {
+      ...bound,
+      names: [...new Set([...bound.names, ...names.map(([key]) => key)])],
+      ...(context && { contexts: bound.contexts + 1, bare: true }),
+      aliases: new Map([
+        ...bound.aliases,
+        ...[...names, ...(context ? [['this', context] as const] : [])].map(
+          ([key, value]) => [key, value.kind === 'path' ? targetOf(value, bound) : undefined] as const,
+        ),
+      ]),
+    };
+    const visit = JSON.stringify([name, inner.names, inner.contexts, inner.loops, inner.bare, inner.guarded]);
+    if (bound.partials.includes(name) || this.#included.has(visit)) return;
+    if (bound.partials.length >= Limits.expressionDepth)
+      return this.#report(place, `partials are nested more than ${Limits.expressionDepth} levels deep`);
+    if (this.#included.size >= MOST_INCLUSIONS)
+      return this.#report(place, `a template may include at most ${MOST_INCLUSIONS} partials`);
+    this.#included.add(visit);
+    try {
+      this.nodes(this.#surroundings.partial(name) ?? [], { ...inner, partials: [...bound.partials, name] });
+    } catch (error) {
+      if (!(error instanceof SourceError)) throw error;
+      this.result.problems.push(error);
+    }
+  }
+
+  #expression(expression: Expression, bound: Bound, usage = PLAIN): void {
+    if (expression.kind === 'path') this.#path(expression, bound, usage);
+    if (expression.kind !== 'call') return;
+    const problem = callProblem(expression);
+    const known = helpers.has(expression.helper);
+    if (problem)
+      this.result.problems.push(new (known ? SourceError : UndeclaredError)(expression.place, problem));
+    if (!known) return;
+    if (expression.helper === 'file') this.#file(expression.args[0]);
+    let inner = bound;
+    for (const [index, arg] of expression.args.entries()) {
+      this.#expression(arg, inner, usageOf(expression.helper, index, usage));
+      if (LAZY_HELPERS.has(expression.helper) && varies(arg)) inner = { ...bound, guarded: true };
+    }
+  }
+
+  #file(argument: Expression | undefined): void {
+    if (argument?.kind !== 'literal' || typeof argument.value !== 'string') {
+      this.result.computesFileName = true;
+      return;
+    }
+    const { fileNames } = this.#surroundings;
+    this.result.files.add(argument.value);
+    if (!fileNames.has(argument.value)) this.#report(argument.place, noSuchFile(argument.value, fileNames));
+  }
+
+  #path(path: PathExpression, bound: Bound, usage: Usage): void {
+    const [first = '', ...rest] = path.parts;
+    if (path.from === 'loop') return this.#loopName(path, bound);
+    const read = { ...usage, place: path.place, guarded: bound.guarded };
+    const isLocal =
+      path.from === 'this' ? path.up < bound.contexts : path.from === 'name' && bound.names.includes(first);
+    if (!isLocal && isScopeName(first)) return this.#reference({ ...read, root: first, path: rest });
+    const target = targetOf(path, bound);
+    if (target) this.result.indirect.push({ ...read, ...target });
+    if (isLocal) return;
+    if (path.from === 'name' && bound.bare && !first.startsWith('$') && !looksLikeScope(path)) return;
+    this.#report(path.place, this.#unknownName(path, bound));
+  }
+
+  #loopName({ parts: [name = ''], up, place, text }: PathExpression, bound: Bound): void {
+    if (!LOOP_NAMES.includes(name))
+      this.#report(place, `unknown name ${text}: a loop has @index, @key, @first and @last`);
+    else if (up >= bound.loops) this.#report(place, `${text} has a value only inside #each`);
+  }
+
+  #reference(reference: Reference): void {
+    this.result.references.push(reference);
+    const problem = undeclared(reference, this.#surroundings.declared);
+    if (problem) this.result.problems.push(problem);
+  }
+
+  #unknownName({ parts: [name], text }: PathExpression, bound: Bound): string {
+    if (name === undefined) return `${text} has a value only inside #each or #with`;
+    if (GO_WORDS.has(name)) return GO_HINT;
+    if (CURLY_QUOTE.test(name)) return QUOTES_HINT;
+    if (this.#surroundings.declared.params.has(name))
+      return `unknown name ${name} (did you mean params.${name}?)`;
+    const hint = didYouMean(name, [...bound.names, ...SCOPE_NAMES]);
+    return `unknown name ${name}${hint || (bound.contexts > 0 && !name.startsWith('$') ? ` (did you mean this.${name}?)` : `; ${LITERAL_HINT}`)}`;
+  }
+
+  #report(place: Place, problem: string): void {
+    this.result.problems.push(new SourceError(place, problem));
+  }
+}
+
+/** The part of the scope that a path reads, if that can be told. */
+function targetOf(
+  { from, up, parts }: PathExpression,
+  { names, aliases, bare, contexts }: Bound,
+): Target | undefined {
+  const [first = '', ...rest] = parts;
+  const within = (name: string, path: string[]): Target | undefined => {
+    const base = aliases.get(name);
+    return base && { root: base.root, path: [...base.path, ...path] };
+  };
+  if (from === 'loop') return undefined;
+  if (from === 'this' && up < contexts) return up === 0 ? within('this', parts) : undefined;
+  if (from === 'name' && names.includes(first)) return within(first, rest);
+  if (isScopeName(first)) return { root: first, path: rest };
+  return from === 'name' && bare ? within('this', parts) : undefined;
+}
+
+/** Whether it may give different values in different plans, or at different moments of a run. */
+function varies(expression: Expression): boolean {
+  if (expression.kind === 'call') return expression.args.some(varies);
+  return expression.kind === 'path' && !isConstant(expression.parts[0] ?? '');
+}
+
+function usageOf(helper: string, index: number, { optional, tested }: Usage): Usage {
+  if (helper === 'default') return { optional: optional || index === 0, tested };
+  return { optional, tested: helper === 'ternary' ? index === 0 : ['and', 'or', 'not'].includes(helper) };
+}
+
+/** `parms.X` in a loop is a slip, not a field of the item. */
+function looksLikeScope({ parts: [first = '', second = ''] }: PathExpression): boolean {
+  return /^[A-Z][A-Z\d_]+$/.test(second) && closest(first, ['params']) !== undefined;
+}
+
+export function noSuchFile(name: string, fileNames: Iterable<string>): string {
+  return `there is no files/${name}${didYouMean(name.replace(/^(\.\/)?files\//, ' '), fileNames)}`;
+}
+
+function callProblem({ helper: name, args }: CallExpression): string | undefined {
+  const helper = helpers.get(name);
+  if (!helper) {
+    if (GO_WORDS.has(name)) return GO_HINT;
+    if (name.includes('.'))
+      return `${name} is not a helper: the helper comes first, as in {{add params.X 1}}`;
+    return `unknown helper ${name}${Object.hasOwn(HABITS, name) ? `: ${HABITS[name]}` : didYouMean(name, helpers.keys())}`;
+  }
+  const [fewest, most] = helper.arity;
+  if (args.length >= fewest && args.length <= most) return undefined;
+  const wanted = fewest === most ? fewest : most === Infinity ? `at least ${fewest}` : `${fewest} to ${most}`;
+  return `${name} takes ${wanted} argument${wanted === 1 ? '' : 's'}, not ${args.length}`;
+}

@@ -1,0 +1,17 @@
+import { expect, test } from 'vitest';
+import { StoredStatus } from '../../../engine/kube/stored-status.ts';
+import { ensureInitialized } from '../../support/cli.ts';
+import { instance } from '../controller/tenant.ts';
+import { failureOf, proxiedClient } from './client.ts';
+
+test('a refused patch of the metadata does not block later writes of the status', async (context) => {
+  const [{ ns, proxy, cluster }] = await Promise.all([proxiedClient(context), ensureInitialized()]);
+  const status = { revision: 1 };
+  const options = { stillOurs: () => true, onChange: () => {} };
+  const store = new StoredStatus(cluster, await ns.apply(instance()), status, options);
+  proxy.inject({ status: 403 }, ({ method }) => method === 'PATCH');
+  const refusal = failureOf(store.patchMetadata(() => ({ finalizers: ['example.com/hold'] })));
+  await store.save();
+  expect(await refusal).toMatchObject({ status: 403 });
+  expect((await ns.get('Instance', 'app')).status).toEqual(status);
+});
