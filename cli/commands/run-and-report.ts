@@ -12,21 +12,21 @@ import { printLines } from '../output/line.ts';
 import { openProgress } from '../output/progress.ts';
 import { suggestion } from '../output/suggestion.ts';
 
-export interface AttendOptions extends OutputOptions {
+export interface RunFlags extends OutputOptions {
   wait?: boolean;
   timeout?: number;
   local?: boolean;
   clusterDomain?: string;
 }
 
-interface Attendance<T> {
+interface RunCommand<T> {
   instance: string;
   /** The command that goes on after an interruption. Default: plan resume. */
   continuation?: string;
   /** Instead, if the work has no run of its own yet: the plan commands would pick another. */
   beforeAnyRun?: string;
   /** What became of the run, for --no-wait. Default: was created. */
-  deed?: string;
+  verb?: string;
   act(options: RunOptions): Promise<T>;
 }
 
@@ -37,7 +37,7 @@ const EXIT_CODES: Record<Outcome['state'], ExitCode> = {
   unfinished: Exit.unfinished,
 };
 
-export function addAttendOptions(command: Command): Command {
+export function addRunOptions(command: Command): Command {
   return command
     .option('--wait', 'wait for the run to end (the default)')
     .option('--no-wait', 'return as soon as the run exists')
@@ -52,17 +52,17 @@ export function remarkStream({ output }: OutputOptions): NodeJS.WriteStream {
   return output ? process.stderr : process.stdout;
 }
 
-export async function attend<T extends Outcome>(
+export async function runAndReport<T extends Outcome>(
   cluster: Cluster,
-  options: AttendOptions,
-  attendance: Attendance<T>,
+  options: RunFlags,
+  work: RunCommand<T>,
 ): Promise<T> {
   const { wait, local, clusterDomain, output } = options;
   const signal = interruption(options.timeout);
   const progress = await openProgress(remarkStream(options), () => cluster.now());
   let outcome: T;
   try {
-    outcome = await attendance.act({
+    outcome = await work.act({
       wait,
       local,
       clusterDomain,
@@ -79,7 +79,7 @@ export async function attend<T extends Outcome>(
   }
   const last = outcome.runs.at(-1) ?? outcome.earlierRun;
   if (output && last) await printData(last, output);
-  const remarks = [...remarksOn(outcome), ...nextStep(outcome, attendance, cluster.namespace, signal)];
+  const remarks = [...remarksOn(outcome), ...nextStep(outcome, work, cluster.namespace, signal)];
   process.exitCode = EXIT_CODES[outcome.state];
   const stream = process.exitCode === Exit.done ? remarkStream(options) : process.stderr;
   printLines(
@@ -92,17 +92,12 @@ export async function attend<T extends Outcome>(
 /** For work that is not over, the command that follows it or goes on with it. */
 function nextStep(
   { state, message, runs, earlierRun }: Outcome,
-  attendance: Attendance<Outcome>,
+  work: RunCommand<Outcome>,
   namespace: string,
   signal: AbortSignal,
 ): string[] {
   const last = runs.at(-1);
-  const {
-    instance,
-    continuation = 'plan resume',
-    beforeAnyRun = continuation,
-    deed = 'was created',
-  } = attendance;
+  const { instance, continuation = 'plan resume', beforeAnyRun = continuation, verb = 'was created' } = work;
   const command = (words: string): string =>
     suggestion(last ? forRun(words, last) : beforeAnyRun, instance, namespace);
   if (state === 'unfinished')
@@ -110,7 +105,7 @@ function nextStep(
   if (state === 'failed' && earlierRun)
     return [`To run it again: ${suggestion('plan resume', instance, namespace)}`];
   if (state !== 'started') return [];
-  const what = last ? `Run ${last.metadata.name} ${deed}` : 'The request is recorded';
+  const what = last ? `Run ${last.metadata.name} ${verb}` : 'The request is recorded';
   return [
     message
       ? `${what}; ${message}. To go on: ${command(continuation)}`

@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { clusterDomainOption } from './options.ts';
 
 /** Which Instances a controller serves. */
-export interface TerritoryOptions {
+export interface WatchScopeOptions {
   watchNamespace?: string[];
   shard?: string;
   clusterDomain?: string;
@@ -13,7 +13,7 @@ function dnsLabel(text: string, longest: number): string {
   throw new InvalidArgumentError(`Use up to ${longest} lower-case letters, digits and "-".`);
 }
 
-export function addTerritoryOptions(command: Command): Command {
+export function addWatchScopeOptions(command: Command): Command {
   const namespaces = (text: string, earlier: string[] = []): string[] => [
     ...new Set([...earlier, ...text.split(',').map((name) => dnsLabel(name, 63))]),
   ];

@@ -34,15 +34,14 @@ export async function runController(connection: Connection, options: ControllerO
     beforeCaching: rememberAppliedFields,
   });
   const queue = new WorkQueue(options.workers);
-  const premises = {
+  const deps = {
     cluster,
     queue,
     clusterDomain,
     reporter: new Reporter(log, new Events(cluster), metrics, () => queue.counts.queued > BACKLOG),
   };
-  const territories =
-    namespaces.length > 0 ? namespaces.map((namespace) => ({ namespace, shard })) : [{ shard }];
-  const leaderships = territories.map((territory) => new Leadership(premises, territory));
+  const scopes = namespaces.length > 0 ? namespaces.map((namespace) => ({ namespace, shard })) : [{ shard }];
+  const leaderships = scopes.map((scope) => new Leadership(deps, scope));
 
   // First of all, so that a port that is taken is the first thing to go wrong.
   const server = await serveEndpoints(options.address, {
@@ -50,9 +49,9 @@ export async function runController(connection: Connection, options: ControllerO
     metrics: () =>
       metrics.expose({
         instances: leaderships.flatMap(({ instances }) => instances),
-        leads: leaderships.map(({ territory, standing }) => ({
-          namespace: territory.namespace ?? '',
-          leading: standing.state === 'leading',
+        leads: leaderships.map(({ scope, leaderState }) => ({
+          namespace: scope.namespace ?? '',
+          leading: leaderState.state === 'leading',
         })),
         work: queue.counts,
         watches: cluster.watchCount,
@@ -73,8 +72,10 @@ export async function runController(connection: Connection, options: ControllerO
 
 /** One namespace that was deleted, or whose Role was, must not take a replica out of service for the others. */
 function unready(leaderships: Leadership[]): string | undefined {
-  const standings = leaderships.map(({ standing }) => standing);
-  const starting = standings.find(({ state }) => state === 'starting' || state === 'loading');
-  const troubles = standings.flatMap((standing) => (standing.state === 'troubled' ? standing.message : []));
-  return starting?.state ?? (troubles.length === standings.length ? troubles[0] : undefined);
+  const leaderStates = leaderships.map(({ leaderState }) => leaderState);
+  const starting = leaderStates.find(({ state }) => state === 'starting' || state === 'loading');
+  const troubles = leaderStates.flatMap((leaderState) =>
+    leaderState.state === 'troubled' ? leaderState.message : [],
+  );
+  return starting?.state ?? (troubles.length === leaderStates.length ? troubles[0] : undefined);
 }

@@ -8,19 +8,19 @@ import { needsSaving } from '../instance/restore/saved-state.ts';
 import { endUnexecuted, hasStarted, notePending, queueOf } from '../instance/runs.ts';
 import { isConflict, isNotFound } from '../kube/errors.ts';
 import { tidyRuns } from '../reconcile/history.ts';
-import { workOn } from '../reconcile/reconcile.ts';
+import { reconcile } from '../reconcile/reconcile.ts';
 import { isTerminating } from '../reconcile/terminating-namespace.ts';
 import { backOff, onAbort } from '../util/abort.ts';
 import { sameJson } from '../util/json.ts';
 import { Activity } from './activity.ts';
-import { BetweenRuns } from './idle/idle-checks.ts';
+import { IdleChecks } from './idle/idle-checks.ts';
 import type { TenantWatches, Watcher } from './idle/tenant-watches.ts';
 import { DeferredEvents, ownWrite } from './own-writes.ts';
 import type { Reporter } from './reporting/reporter.ts';
 import { type Job, Priority, type WorkQueue } from './work-queue.ts';
 
 /** What all attendants of one term of leadership share. */
-export interface Office {
+export interface WorkerDeps {
   signal: AbortSignal;
   shard: string | undefined;
   queue: WorkQueue;
@@ -31,15 +31,15 @@ export interface Office {
   /** Resolves when that executor has ended or died. */
   whenLapsed(claim: Claim): Promise<void>;
   /** The term does not end before this has. */
-  track(turn: Promise<unknown>): void;
-  forget(attendant: Attendant): void;
+  track(reconcile: Promise<unknown>): void;
+  forget(worker: InstanceWorker): void;
 }
 
 const RETRY = { first: 200, most: 15_000 };
 const UNOBSERVABLE_RECHECK = 30_000;
 const LONGEST_SLEEP = 3_600_000;
 
-function needsTurn(instance: Instance, runs: PlanRun[]): boolean {
+function needsReconcile(instance: Instance, runs: PlanRun[]): boolean {
   const { metadata, status } = instance;
   const leaving = metadata.deletionTimestamp && metadata.finalizers?.includes(FINALIZER);
   const hasWork = nextWork(instance, runs) || queueOf(instance, runs).length > 0 || needsSaving(instance);
@@ -47,13 +47,13 @@ function needsTurn(instance: Instance, runs: PlanRun[]): boolean {
 }
 
 /** Sees to one Instance's name: whenever it is woken, it does what the current state calls for. */
-export class Attendant implements Job, Watcher {
+export class InstanceWorker implements Job, Watcher {
   /** The latest that a watch or our own writes have shown. */
   private instance?: Instance;
   runs: PlanRun[] = [];
   private listener?: InstanceListener;
-  private turn?: AbortController;
-  private atRest?: BetweenRuns;
+  private active?: AbortController;
+  private idleChecks?: IdleChecks;
   private awaited?: Claim;
   private timer?: NodeJS.Timeout;
   private failures = 0;
@@ -61,11 +61,11 @@ export class Attendant implements Job, Watcher {
 
   constructor(
     readonly which: InstanceName,
-    private readonly office: Office,
+    private readonly deps: WorkerDeps,
   ) {}
 
   changed(priority: Priority = Priority.inspection): void {
-    this.office.queue.add(this, priority);
+    this.deps.queue.add(this, priority);
   }
 
   sawInstance(instance: Instance, deleted: boolean): void {
@@ -77,7 +77,7 @@ export class Attendant implements Job, Watcher {
     const replaced = before !== undefined && before.metadata.uid !== instance.metadata.uid;
     if (deleted || replaced) this.close();
     if (replaced) this.listener?.instance(undefined);
-    else this.tellTurn(instance, deleted);
+    else this.tellReconcile(instance, deleted);
     if (before?.metadata.generation !== instance.metadata.generation) this.failures = 0;
     this.changed(!deleted && nextWork(instance, []) ? Priority.change : Priority.inspection);
   }
@@ -107,32 +107,32 @@ export class Attendant implements Job, Watcher {
 
   close(): void {
     clearTimeout(this.timer);
-    this.atRest?.close();
-    this.atRest = undefined;
+    this.idleChecks?.close();
+    this.idleChecks = undefined;
   }
 
   async run(leave: () => void): Promise<void> {
-    const { office, which } = this;
-    if (office.signal.aborted) return;
+    const { deps, which } = this;
+    if (deps.signal.aborted) return;
     clearTimeout(this.timer);
     const activity = new Activity(leave);
     try {
-      const executor = office.executor(activity);
-      await (this.instance ? this.attend(this.instance, executor) : this.attendOrphans(executor));
+      const executor = deps.executor(activity);
+      await (this.instance ? this.reconcileOrCheck(this.instance, executor) : this.handleOrphans(executor));
     } catch (error) {
-      if (office.signal.aborted) return;
-      if (!isConflict(error) && !isNotFound(error)) office.reporter.trouble(which, error);
+      if (deps.signal.aborted) return;
+      if (!isConflict(error) && !isNotFound(error)) deps.reporter.trouble(which, error);
       this.retry();
     } finally {
       activity.end();
-      if (!this.instance || office.signal.aborted) this.atRest?.close();
+      if (!this.instance || deps.signal.aborted) this.idleChecks?.close();
     }
   }
 
-  private async attend(known: Instance, executor: Executor): Promise<void> {
+  private async reconcileOrCheck(known: Instance, executor: Executor): Promise<void> {
     const { claim } = known.status ?? {};
     if (claim && sameJson(claim, this.awaited)) return;
-    if (needsTurn(known, this.runs) && !(await this.takeTurn(known, executor, false))) return;
+    if (needsReconcile(known, this.runs) && !(await this.runReconcile(known, executor, false))) return;
     const { instance } = this;
     // Its cleanup has failed. Should its namespace be deleted next, nothing about the Instance will change.
     if (instance?.metadata.deletionTimestamp) return this.wakeIn(UNOBSERVABLE_RECHECK);
@@ -143,49 +143,49 @@ export class Attendant implements Job, Watcher {
   }
 
   private async rest(instance: Instance, executor: Executor): Promise<void> {
-    const atRest = (this.atRest ??= new BetweenRuns(this.office.watches, this));
-    const { written, next, sources, incomplete } = await atRest.look(instance, executor);
+    const idleChecks = (this.idleChecks ??= new IdleChecks(this.deps.watches, this));
+    const { written, next, sources, incomplete } = await idleChecks.look(instance, executor);
     if (sources !== undefined) {
-      const isThrough = await this.takeTurn(instance, executor, true).catch(async (error: unknown) => {
+      const isThrough = await this.runReconcile(instance, executor, true).catch(async (error: unknown) => {
         const latest = this.instance;
-        if (latest && !needsTurn(latest, this.runs)) await atRest.keepSchedules(latest, executor);
+        if (latest && !needsReconcile(latest, this.runs)) await idleChecks.keepSchedules(latest, executor);
         throw error;
       });
       if (!isThrough) return;
-      atRest.checkedSources = sources;
+      idleChecks.checkedSources = sources;
       return this.changed();
     }
     if (written && this.instance && !isOlder(written, this.instance))
       this.sawInstance(ownWrite(written), false);
     this.failures = 0;
-    this.office.reporter.trouble(this.which, undefined);
+    this.deps.reporter.trouble(this.which, undefined);
     const delay = next === undefined ? Infinity : next - executor.cluster.now();
     if (incomplete || next !== undefined)
       this.wakeIn(Math.min(delay, incomplete ? UNOBSERVABLE_RECHECK : LONGEST_SLEEP));
   }
 
   /** Returns whether the Instance needs nothing more. If not, it has seen to being woken again. */
-  private async takeTurn(instance: Instance, executor: Executor, recheck: boolean): Promise<boolean> {
-    const { office } = this;
-    const control = (this.turn = new AbortController());
-    const stopListening = onAbort([office.signal], (reason) => control.abort(reason));
+  private async runReconcile(instance: Instance, executor: Executor, recheck: boolean): Promise<boolean> {
+    const { deps } = this;
+    const control = (this.active = new AbortController());
+    const stopListening = onAbort([deps.signal], (reason) => control.abort(reason));
     try {
-      office.signal.throwIfAborted();
-      const working = workOn(executor, instance, { signal: control.signal, recheck, watchesHealth: true });
-      office.track(working);
-      const turn = await working;
-      if (turn.instance && this.instance && isOlder(this.instance, turn.instance))
-        this.instance = ownWrite(turn.instance);
-      if (turn.state === 'busy') this.await(turn.claim);
-      if (turn.state === 'blocked') throw turn.error;
-      return turn.state === 'idle' && turn.instance !== undefined;
+      deps.signal.throwIfAborted();
+      const working = reconcile(executor, instance, { signal: control.signal, recheck, watchesHealth: true });
+      deps.track(working);
+      const result = await working;
+      if (result.instance && this.instance && isOlder(this.instance, result.instance))
+        this.instance = ownWrite(result.instance);
+      if (result.state === 'busy') this.await(result.claim);
+      if (result.state === 'blocked') throw result.error;
+      return result.state === 'idle' && result.instance !== undefined;
     } catch (error) {
       if (!control.signal.aborted) throw error;
-      if (!office.signal.aborted) await this.dropClaim(executor);
+      if (!deps.signal.aborted) await this.dropLock(executor);
       return false;
     } finally {
       stopListening();
-      this.turn = undefined;
+      this.active = undefined;
     }
   }
 
@@ -197,48 +197,49 @@ export class Attendant implements Job, Watcher {
       this.awaited = undefined;
       this.changed(Priority.change);
     };
-    void this.office.whenLapsed(claim).then(free);
+    void this.deps.whenLapsed(claim).then(free);
   }
 
-  private tellTurn(instance: Instance, deleted: boolean): void {
-    const { turn } = this;
-    if (!turn) return;
-    if (deleted) return void this.endTurnIfMoved(turn, instance);
+  private tellReconcile(instance: Instance, deleted: boolean): void {
+    const { active } = this;
+    if (!active) return;
+    if (deleted) return void this.abortIfMoved(active, instance);
     this.listener?.instance(instance);
-    if (instance.metadata.deletionTimestamp) void this.endTurnIfDoomed(turn);
+    if (instance.metadata.deletionTimestamp) void this.abortIfNamespaceEnds(active);
   }
 
   /** A watch reports an Instance that moved to another shard as deleted, but its run must be left to go on. */
-  private async endTurnIfMoved(turn: AbortController, { metadata }: Instance): Promise<void> {
-    const { cluster } = this.office.executor();
+  private async abortIfMoved(active: AbortController, { metadata }: Instance): Promise<void> {
+    const { cluster } = this.deps.executor();
     const live = await cluster.get(instanceRef(this.which)).catch(() => null);
-    if (live === null || live?.metadata.uid === metadata.uid) turn.abort(new Error('it has left this shard'));
-    else if (this.turn === turn) this.listener?.instance(undefined);
+    if (live === null || live?.metadata.uid === metadata.uid)
+      active.abort(new Error('it has left this shard'));
+    else if (this.active === active) this.listener?.instance(undefined);
   }
 
   /** In a namespace that is being deleted, a run could only wait for its deadline. */
-  private async endTurnIfDoomed(turn: AbortController): Promise<void> {
-    const doomed = await isTerminating(this.office.executor().cluster, this.which.namespace).catch(
+  private async abortIfNamespaceEnds(active: AbortController): Promise<void> {
+    const isEnding = await isTerminating(this.deps.executor().cluster, this.which.namespace).catch(
       () => false,
     );
-    if (doomed && this.listener) turn.abort(new Error('its namespace is being deleted'));
+    if (isEnding && this.listener) active.abort(new Error('its namespace is being deleted'));
   }
 
   /** Our Lease lives on, so the claim would never lapse. */
-  private async dropClaim({ cluster, lease }: Executor): Promise<Instance | undefined> {
+  private async dropLock({ cluster, lease }: Executor): Promise<Instance | undefined> {
     const live = await cluster.get<Instance>(instanceRef(this.which));
     if (live?.status?.claim?.lease !== lease.name) return live;
     return cluster.replaceStatus<Instance>({ ...live, status: { ...live.status, claim: undefined } });
   }
 
   /** Runs whose Instance is not ours: it is another shard's, or there is none. */
-  private async attendOrphans(executor: Executor): Promise<void> {
-    const { office, which } = this;
+  private async handleOrphans(executor: Executor): Promise<void> {
+    const { deps, which } = this;
     const orphans = this.runs.filter(
       ({ metadata, status }) =>
-        !isFinished(status?.state) && (metadata.labels?.[Label.shard] ?? office.shard) === office.shard,
+        !isFinished(status?.state) && (metadata.labels?.[Label.shard] ?? deps.shard) === deps.shard,
     );
-    if ((orphans.length > 0 || this.failures > 0) && !(await this.dropClaim(executor))) {
+    if ((orphans.length > 0 || this.failures > 0) && !(await this.dropLock(executor))) {
       for (const run of orphans) {
         if (hasStarted(run))
           await endUnexecuted(executor.cluster, run, 'CANCELLED', 'its Instance was deleted');
@@ -246,8 +247,8 @@ export class Attendant implements Job, Watcher {
       }
     }
     this.failures = 0;
-    office.reporter.trouble(which, undefined);
-    if (!this.instance && this.runs.length === 0) office.forget(this);
+    deps.reporter.trouble(which, undefined);
+    if (!this.instance && this.runs.length === 0) deps.forget(this);
   }
 
   private retry(): void {

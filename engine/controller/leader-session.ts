@@ -6,14 +6,14 @@ import { type ExecutorLease, whenLapsed } from '../kube/lease.ts';
 import { abortable, onAbort, pause } from '../util/abort.ts';
 import type { Activity } from './activity.ts';
 import { OWNED, TenantWatches } from './idle/tenant-watches.ts';
-import { Attendant, type Office } from './instance-worker.ts';
+import { InstanceWorker, type WorkerDeps } from './instance-worker.ts';
 import { Packages } from './packages.ts';
-import { instanceKey, instanceOfRun, Records, slimRun, type Territory } from './records.ts';
+import { instanceKey, instanceOfRun, Records, slimRun, type WatchScope } from './records.ts';
 import type { Reporter } from './reporting/reporter.ts';
 import type { WorkQueue } from './work-queue.ts';
 
 /** What outlasts a term. */
-export interface Premises {
+export interface ControllerDeps {
   cluster: Cluster;
   queue: WorkQueue;
   reporter: Reporter;
@@ -23,7 +23,7 @@ export interface Premises {
 const LEASE_RECHECK = 5000;
 
 /** One term as the leader of a territory: it routes what the watches see to each Instance's attendant. */
-export class Term implements Office {
+export class LeaderSession implements WorkerDeps {
   readonly records: Records;
   readonly watches = new TenantWatches();
   readonly queue: WorkQueue;
@@ -33,20 +33,20 @@ export class Term implements Office {
   readonly signal = this.ending.signal;
   private readonly cluster: Cluster;
   private readonly packages: Packages;
-  private readonly attendants = new Map<string, Map<string, Attendant>>();
+  private readonly workers = new Map<string, Map<string, InstanceWorker>>();
   private readonly lapses = new Map<string, Promise<void>>();
-  private readonly turns = new Set<Promise<unknown>>();
+  private readonly reconciles = new Set<Promise<unknown>>();
 
   constructor(
-    private readonly premises: Premises,
-    territory: Territory,
+    private readonly deps: ControllerDeps,
+    scope: WatchScope,
     private readonly lease: ExecutorLease,
   ) {
-    ({ queue: this.queue, reporter: this.reporter } = premises);
-    this.shard = territory.shard;
+    ({ queue: this.queue, reporter: this.reporter } = deps);
+    this.shard = scope.shard;
     // Not the term's signal: a run that is left gets one last write.
-    this.cluster = premises.cluster.with({ signal: lease.lost, fence: lease });
-    this.records = new Records(premises.cluster, territory);
+    this.cluster = deps.cluster.with({ signal: lease.lost, fence: lease });
+    this.records = new Records(deps.cluster, scope);
     this.packages = new Packages(this.records.versions);
   }
 
@@ -63,9 +63,8 @@ export class Term implements Office {
       stopListening();
       ending.abort(new Error('the term has ended'));
       for (const informer of records.all) informer.release();
-      for (const inNamespace of this.attendants.values())
-        inNamespace.forEach((attendant) => attendant.close());
-      await Promise.allSettled(this.turns);
+      for (const inNamespace of this.workers.values()) inNamespace.forEach((worker) => worker.close());
+      await Promise.allSettled(this.reconciles);
     }
   }
 
@@ -75,11 +74,11 @@ export class Term implements Office {
     return {
       cluster,
       lease,
-      clusterDomain: this.premises.clusterDomain,
+      clusterDomain: this.deps.clusterDomain,
       actAs: (instance) => records.actAs(cluster, instance),
       packageOf: (namespace, name) => packages.get(cluster, namespace, name),
-      runsOf: async (instance) => this.attendant(instance).runs,
-      watch: (instance, listener) => this.attendant(instance).listen(listener),
+      runsOf: async (instance) => this.worker(instance).runs,
+      watch: (instance, listener) => this.worker(instance).listen(listener),
       watchSelector: () => OWNED,
       onRun: (run) => this.executed(run),
       onNote: (instance, note) => reporter.note(instance, note),
@@ -97,56 +96,56 @@ export class Term implements Office {
     return lapse;
   }
 
-  track(turn: Promise<unknown>): void {
-    const done = (): boolean => this.turns.delete(turn);
-    this.turns.add(turn);
-    turn.then(done, done);
+  track(reconcile: Promise<unknown>): void {
+    const done = (): boolean => this.reconciles.delete(reconcile);
+    this.reconciles.add(reconcile);
+    reconcile.then(done, done);
   }
 
-  forget(attendant: Attendant): void {
-    const { namespace, name } = attendant.which;
-    const inNamespace = this.attendants.get(namespace);
-    if (inNamespace?.get(name) === attendant) inNamespace.delete(name);
-    if (inNamespace?.size === 0) this.attendants.delete(namespace);
+  forget(worker: InstanceWorker): void {
+    const { namespace, name } = worker.which;
+    const inNamespace = this.workers.get(namespace);
+    if (inNamespace?.get(name) === worker) inNamespace.delete(name);
+    if (inNamespace?.size === 0) this.workers.delete(namespace);
   }
 
-  private attendant({ namespace, name }: InstanceName): Attendant {
-    const inNamespace = this.attendants.get(namespace) ?? new Map<string, Attendant>();
-    const attendant = inNamespace.get(name) ?? new Attendant({ namespace, name }, this);
-    this.attendants.set(namespace, inNamespace.set(name, attendant));
-    return attendant;
+  private worker({ namespace, name }: InstanceName): InstanceWorker {
+    const inNamespace = this.workers.get(namespace) ?? new Map<string, InstanceWorker>();
+    const worker = inNamespace.get(name) ?? new InstanceWorker({ namespace, name }, this);
+    this.workers.set(namespace, inNamespace.set(name, worker));
+    return worker;
   }
 
   private route(): void {
     const { instances, runs, versions, accounts } = this.records;
-    for (const instance of instances.list()) this.attendant(instance.metadata).sawInstance(instance, false);
-    for (const run of runs.list()) this.attendant(instanceOfRun(run)).sawRun(run, false);
+    for (const instance of instances.list()) this.worker(instance.metadata).sawInstance(instance, false);
+    for (const run of runs.list()) this.worker(instanceOfRun(run)).sawRun(run, false);
     instances.subscribe((instance, change, previous) => {
       if (change === 'MODIFIED') this.reporter.conditions(instance, previous);
-      this.attendant(instance.metadata).sawInstance(instance, change === 'DELETED');
+      this.worker(instance.metadata).sawInstance(instance, change === 'DELETED');
     });
     runs.subscribe((run, change, previous) => {
       const replaced = previous && previous.metadata.uid !== run.metadata.uid;
-      if (replaced) this.attendant(instanceOfRun(previous)).sawRun(previous, true);
-      this.attendant(instanceOfRun(run)).sawRun(run, change === 'DELETED');
+      if (replaced) this.worker(instanceOfRun(previous)).sawRun(previous, true);
+      this.worker(instanceOfRun(run)).sawRun(run, change === 'DELETED');
     });
-    const inNamespace = (namespace = ''): Iterable<Attendant> =>
-      this.attendants.get(namespace)?.values() ?? [];
+    const inNamespace = (namespace = ''): Iterable<InstanceWorker> =>
+      this.workers.get(namespace)?.values() ?? [];
     versions.subscribe(({ metadata }) => {
-      for (const attendant of inNamespace(metadata.namespace)) {
-        const { namespace, name } = attendant.which;
-        if (instances.get(name, namespace)?.spec.operatorVersion === metadata.name) attendant.changed();
+      for (const worker of inNamespace(metadata.namespace)) {
+        const { namespace, name } = worker.which;
+        if (instances.get(name, namespace)?.spec.operatorVersion === metadata.name) worker.changed();
       }
     });
     accounts.subscribe(({ metadata }, change) => {
-      if (change !== 'MODIFIED') for (const attendant of inNamespace(metadata.namespace)) attendant.changed();
+      if (change !== 'MODIFIED') for (const worker of inNamespace(metadata.namespace)) worker.changed();
     });
   }
 
   private executed(run: PlanRun): void {
-    const attendant = this.attendant(instanceOfRun(run));
+    const worker = this.worker(instanceOfRun(run));
     this.reporter.run(run, this.records.instances.get(run.spec.instance, run.metadata.namespace));
     // Ahead of the watch, or the run would look queued for a moment.
-    if (isFinished(run.status?.state)) attendant.finished(slimRun(run));
+    if (isFinished(run.status?.state)) worker.finished(slimRun(run));
   }
 }

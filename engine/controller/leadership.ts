@@ -7,26 +7,26 @@ import { isConflict, isNotFound, UnservedKindError } from '../kube/errors.ts';
 import { ExecutorLease, LEASE, whenLapsed } from '../kube/lease.ts';
 import { backOff, pause } from '../util/abort.ts';
 import { messageOf } from '../util/errors.ts';
-import { type Premises, Term } from './leader-session.ts';
-import type { Territory } from './records.ts';
+import { type ControllerDeps, LeaderSession } from './leader-session.ts';
+import type { WatchScope } from './records.ts';
 
-export type Standing =
+export type LeaderState =
   { state: 'starting' | 'standby' | 'loading' | 'leading' } | { state: 'troubled'; message: string };
 
 /** Contends for one territory, serves it while it leads, and contends again whenever a term ends. */
 export class Leadership {
-  standing: Standing = { state: 'starting' };
-  private term?: Term;
+  leaderState: LeaderState = { state: 'starting' };
+  private session?: LeaderSession;
   private failures = 0;
   private lastTrouble?: string;
 
   constructor(
-    private readonly premises: Premises,
-    readonly territory: Territory,
+    private readonly deps: ControllerDeps,
+    readonly scope: WatchScope,
   ) {}
 
   get instances(): Instance[] {
-    return this.term?.records.instances.list() ?? [];
+    return this.session?.records.instances.list() ?? [];
   }
 
   /** Resolves after the hand-over, once the signal has aborted. */
@@ -46,19 +46,19 @@ export class Leadership {
     }
   }
 
-  private become(standing: Standing): void {
-    const trouble = standing.state === 'troubled' ? standing.message : undefined;
-    const isNews = trouble ? trouble !== this.lastTrouble : standing.state !== this.standing.state;
-    this.standing = standing;
-    if (standing.state === 'loading') return;
+  private become(leaderState: LeaderState): void {
+    const trouble = leaderState.state === 'troubled' ? leaderState.message : undefined;
+    const isNews = trouble ? trouble !== this.lastTrouble : leaderState.state !== this.leaderState.state;
+    this.leaderState = leaderState;
+    if (leaderState.state === 'loading') return;
     this.lastTrouble = trouble;
     if (!trouble) this.failures = 0;
-    if (isNews) this.premises.reporter.standing(this.territory, standing.state, trouble);
+    if (isNews) this.deps.reporter.leaderState(this.scope, leaderState.state, trouble);
   }
 
   private async elected(signal: AbortSignal): Promise<ExecutorLease> {
-    const { cluster } = this.premises;
-    const { namespace, shard } = this.territory;
+    const { cluster } = this.deps;
+    const { namespace, shard } = this.scope;
     const scoped = cluster.with({ signal });
     // A replica that could not serve must not win, nor pass for ready.
     await scoped.list({
@@ -87,25 +87,25 @@ export class Leadership {
    * would take the last one's claims for its own just as a CLI took them over as lapsed.
    */
   private async lead(leader: ExecutorLease, signal: AbortSignal): Promise<void> {
-    const { cluster } = this.premises;
+    const { cluster } = this.deps;
     const labels = { [Label.executorOf]: labelValue(leader.name) };
     let lease: ExecutorLease | undefined;
     try {
       this.become({ state: 'loading' });
       lease = await ExecutorLease.acquire(cluster, { namespace: leader.namespace, labels });
       void sweep(cluster.with({ signal: lease.lost }), lease, labels);
-      const term = (this.term = new Term(this.premises, this.territory, lease));
-      for (const informer of term.records.all) {
+      const session = (this.session = new LeaderSession(this.deps, this.scope, lease));
+      for (const informer of session.records.all) {
         informer.onFailure((error) => {
           if (error) this.become({ state: 'troubled', message: messageOf(error) });
-          else if (term.records.all.every(({ synced }) => synced)) this.become({ state: 'leading' });
+          else if (session.records.all.every(({ synced }) => synced)) this.become({ state: 'leading' });
         });
       }
-      await term.serve([signal, leader.lost, lease.lost], () => this.become({ state: 'leading' }));
+      await session.serve([signal, leader.lost, lease.lost], () => this.become({ state: 'leading' }));
       leader.lost.throwIfAborted();
       lease.lost.throwIfAborted();
     } finally {
-      this.term = undefined;
+      this.session = undefined;
       await lease?.release();
       await leader.release();
     }

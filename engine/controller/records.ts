@@ -8,7 +8,7 @@ import type { Informer } from '../kube/watch/informer.ts';
 import { type VersionStub, versionStub } from './packages.ts';
 
 /** The Instances that one leader serves: those of a shard, or of none, in one namespace or in all. */
-export interface Territory {
+export interface WatchScope {
   namespace?: string;
   shard?: string;
 }
@@ -56,7 +56,7 @@ export class Records {
   readonly versions: Informer<VersionStub>;
   readonly accounts: Informer;
 
-  constructor(cluster: Cluster, { namespace, shard }: Territory) {
+  constructor(cluster: Cluster, { namespace, shard }: WatchScope) {
     const query = { apiVersion: API_VERSION, namespace };
     const labelSelector = shard ? `${Label.shard}=${shard}` : `!${Label.shard}`;
     this.instances = cluster.informer({ ...query, kind: 'Instance', labelSelector });

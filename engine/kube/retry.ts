@@ -11,7 +11,7 @@ const FIRST_PAUSE = 100;
 const LONGEST_PAUSE = 3000;
 
 /** Forbidden, over quota, unavailable, a missing CRD: someone may yet mend it. */
-export function canHeal(error: unknown): boolean {
+export function isRetryable(error: unknown): boolean {
   if (error instanceof ApiError) return !isPermanent(error);
   return (
     error instanceof UnreachableError || error instanceof UnservedKindError || error instanceof NotYetError
@@ -23,7 +23,7 @@ export async function retrying<T>(
   action: () => Promise<T>,
   options: { signals: Signals; report?: (message: string) => void; when?: (error: unknown) => boolean },
 ): Promise<T> {
-  const { signals, report, when = canHeal } = options;
+  const { signals, report, when = isRetryable } = options;
   let reported: string | undefined;
   for (let failures = 1; ; failures += 1) {
     throwIfAborted(signals);
@@ -40,5 +40,5 @@ export async function retrying<T>(
 
 /** Ignores a refusal or an outage in a check that the executor repeats with its own rights. */
 export function passOver(error: unknown): void {
-  if (!canHeal(error)) throw error;
+  if (!isRetryable(error)) throw error;
 }

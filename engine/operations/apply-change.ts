@@ -53,7 +53,7 @@ export function applyChange(cluster: Cluster, change: Change, options: RunOption
     const outdated = !isNew && callsForUnseenPlans(change);
     const failedEarlier = before?.status?.failedRun;
     const goal = rolloutGoal({ generation, isNew, failedEarlier });
-    const outcome = await operation.pursue(written, goal, { recheck: !isNew, outdated });
+    const outcome = await operation.waitFor(written, goal, { recheck: !isNew, outdated });
     return failedEarlier ? withEarlierFailure(outcome, cluster, runRef(namespace, failedEarlier)) : outcome;
   });
 }

@@ -67,13 +67,13 @@ async function goOn(
   return new Operation(cluster, cluster.namespace, options).within(async (operation) => {
     const annotations = await operation.begin(instance);
     await sweepLeases(cluster);
-    if (deleted) return operation.pursue(instance, deletedRunGoal(deleted, replacementName(instance)));
+    if (deleted) return operation.waitFor(instance, deletedRunGoal(deleted, replacementName(instance)));
     const again = run && isFinished(run.status?.state) && run.status?.state !== 'COMPLETE';
     const next = again ? await runAfresh(cluster, instance, run, { history, annotations }) : run;
-    if (deletionTimestamp) return operation.pursue(instance, removalGoal(uid, instance.status?.failedRun));
+    if (deletionTimestamp) return operation.waitFor(instance, removalGoal(uid, instance.status?.failedRun));
     if (next) return followRun(operation, instance, next);
     const failedEarlier = instance.status?.failedRun;
-    return operation.pursue(instance, rolloutGoal({ generation, isNew: false, failedEarlier }));
+    return operation.waitFor(instance, rolloutGoal({ generation, isNew: false, failedEarlier }));
   });
 }
 

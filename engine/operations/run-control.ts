@@ -43,7 +43,7 @@ export async function cancelRun(
   }
   return new Operation(cluster, cluster.namespace, options).within(async (operation) => {
     await operation.begin(instance);
-    const outcome = await operation.pursue(instance, runGoal(name), { run });
+    const outcome = await operation.waitFor(instance, runGoal(name), { run });
     return outcome.state === 'failed' ? { ...outcome, state: 'complete' } : outcome;
   });
 }

@@ -83,11 +83,11 @@ async function expectedScope(
 
 /** A run of an owed plan is part of a rollout, so the plans owed after it follow. */
 export async function followRun(operation: Operation, instance: Instance, run: PlanRun): Promise<Outcome> {
-  const outcome = await operation.pursue(instance, runGoal(run.metadata.name), { run });
+  const outcome = await operation.waitFor(instance, runGoal(run.metadata.name), { run });
   const { status } = outcome.runs.find(({ metadata }) => metadata.name === run.metadata.name) ?? {};
   if (outcome.state !== 'complete' || !status?.inputs?.lifecycle) return outcome;
   const { generation = 0 } = instance.metadata;
-  return operation.pursue(
+  return operation.waitFor(
     instance,
     rolloutGoal({ generation, isNew: false, retried: instance.status?.failedRun }),
   );

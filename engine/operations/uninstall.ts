@@ -120,7 +120,7 @@ async function remove(
     for (const member of members) await unstickCleanup(cluster, member, request.force === true, annotations);
     const retried = instance.status?.deleting && !request.force ? instance.status.failedRun : undefined;
     await sweepLeases(cluster);
-    return operation.pursue(leaving, removalGoal(uid, retried));
+    return operation.waitFor(leaving, removalGoal(uid, retried));
   });
 }
 

@@ -11,8 +11,8 @@ import type { Package } from '../package/package.ts';
 import { FrozenValues } from '../parameters/frozen-values.ts';
 import { sameJson } from '../util/json.ts';
 import { takeBack } from './late-create.ts';
-import { claimOf } from './lock.ts';
-import { tidyAfterTurn } from './tidy-after-reconcile.ts';
+import { lockOf } from './lock.ts';
+import { tidyAfterReconcile } from './tidy-after-reconcile.ts';
 
 /** The Instance's identity, and the secret values that only it may read. */
 export interface Account {
@@ -21,7 +21,7 @@ export interface Account {
 }
 
 /** One executor's turn at one Instance. The claim is stored with the first write of the status. */
-export class Session {
+export class ReconcileContext {
   /** The executor's own identity. It writes only while the Lease is held. */
   readonly records: Cluster;
   readonly store: StoredStatus<Instance, InstanceStatus>;
@@ -35,7 +35,7 @@ export class Session {
   private readonly packages = new Set<Package>();
   private readonly atStart: Instance;
   private accounts?: { name: string | undefined; account: Account };
-  private claimed = false;
+  private isLocked = false;
   private unwatch?: () => void;
 
   constructor(
@@ -48,7 +48,7 @@ export class Session {
     this.records = cluster.with({ signal: lease.lost, fence: lease });
     this.status = structuredClone(instance.status ?? {});
     this.store = new StoredStatus(this.records, instance, this.status, {
-      stillOurs: (latest) => this.claimed && sameJson(latest.status?.claim, claimOf(executor)),
+      stillOurs: (latest) => this.isLocked && sameJson(latest.status?.claim, lockOf(executor)),
       onChange: () => {
         for (const listener of this.listeners)
           listener.instance?.(this.store.gone ? undefined : this.instance);
@@ -85,10 +85,10 @@ export class Session {
 
   /** Stores the status, with the claim. Without that write we may do nothing more, so a failure ends the session. */
   async save(): Promise<void> {
-    this.status.claim = claimOf(this.executor);
+    this.status.claim = lockOf(this.executor);
     try {
       await this.store.save();
-      this.claimed = true;
+      this.isLocked = true;
       if (this.store.gone) throw new StaleError(`Instance ${this.instance.metadata.name} is gone`);
     } catch (error) {
       if (!this.store.gone) this.end(error);
@@ -98,13 +98,13 @@ export class Session {
 
   /** Does the chores that end a turn, and stores the status without the claim. */
   async release(): Promise<void> {
-    await tidyAfterTurn(this, this.atStart, [...this.packages]);
+    await tidyAfterReconcile(this, this.atStart, [...this.packages]);
     delete this.status.claim;
     return this.store.save();
   }
 
   /** Rides out trouble with the API server, for as long as the Lease does. */
-  patiently<T>(action: () => Promise<T>): Promise<T> {
+  retryTransient<T>(action: () => Promise<T>): Promise<T> {
     return retrying(action, { signals: [this.signal], when: isTransient });
   }
 

@@ -16,7 +16,7 @@ import { ownedSelector } from '../objects/owner.ts';
 import { awaitGone, deleteObjects } from '../objects/remove.ts';
 import { end } from '../plan/pass.ts';
 import { sameJson } from '../util/json.ts';
-import type { Session } from './context.ts';
+import type { ReconcileContext } from './context.ts';
 
 export type PendingFinally = NonNullable<InstanceStatus['pendingFinally']>;
 
@@ -31,7 +31,7 @@ export function replacementName(instance: Instance): string | undefined {
 }
 
 /** What is known of the deleted run whose place this run takes. */
-export function replacedBy({ instance, status }: Session, run: PlanRun): PendingFinally | undefined {
+export function replacedBy({ instance, status }: ReconcileContext, run: PlanRun): PendingFinally | undefined {
   return run.metadata.name === replacementName(instance) ? status.pendingFinally : undefined;
 }
 
@@ -45,8 +45,8 @@ export function wasDeleted(instance: Instance, found: PlanRun | undefined): bool
 }
 
 /** Keeps in the Instance's status what a run's finally steps need. Returns whether that has changed. */
-export function notePendingFinally(session: Session, { metadata, spec, status }: PlanRun): boolean {
-  if (!status?.finally || metadata.name === replacementName(session.instance)) return false;
+export function notePendingFinally(context: ReconcileContext, { metadata, spec, status }: PlanRun): boolean {
+  if (!status?.finally || metadata.name === replacementName(context.instance)) return false;
   const pending = {
     run: metadata.name,
     uid: metadata.uid ?? '',
@@ -56,8 +56,8 @@ export function notePendingFinally(session: Session, { metadata, spec, status }:
     finishedSteps: status.finally.filter(({ state }) => isFinished(state)).length,
   };
   // The run's end is stored with the Instance's next write anyway.
-  if (isFinished(status.state) || sameJson(pending, session.status.pendingFinally)) return false;
-  session.status.pendingFinally = structuredClone(pending);
+  if (isFinished(status.state) || sameJson(pending, context.status.pendingFinally)) return false;
+  context.status.pendingFinally = structuredClone(pending);
   return true;
 }
 
@@ -71,15 +71,15 @@ export function continueAsCancelled(status: PlanRunStatus, pending: PendingFinal
 }
 
 /** Stops the deleted run's Jobs, and then hands its finally steps to a new run or records it as cancelled. */
-export async function endDeletedRun(session: Session, name: string): Promise<void> {
-  const { instance, status, records } = session;
-  await session.save();
-  await removeJobsOf(session, name);
+export async function endDeletedRun(context: ReconcileContext, name: string): Promise<void> {
+  const { instance, status, records } = context;
+  await context.save();
+  await removeJobsOf(context, name);
   const pending = status.pendingFinally?.run === name ? status.pendingFinally : undefined;
   const replacement = replacementName(instance);
   if (pending && replacement) {
     const wanted = { name: replacement, plan: pending.plan, args: pending.args, cause: 'resume' } as const;
-    await session.patiently(() => createRun(records, instance, wanted));
+    await context.retryTransient(() => createRun(records, instance, wanted));
     status.activeRun = replacement;
     return;
   }
@@ -88,15 +88,15 @@ export async function endDeletedRun(session: Session, name: string): Promise<voi
   delete status.pendingFinally;
   if (original !== owedRunName(instance)) return;
   status.failedRun = original;
-  session.describe(rolloutReadiness(status, 'it was deleted before it finished'));
+  context.describe(rolloutReadiness(status, 'it was deleted before it finished'));
 }
 
 /** The Jobs of a run whose record was deleted must not go on beside the next run's. */
-export async function removeJobsOf(session: Session, run: string): Promise<void> {
-  const { cluster } = await session.account();
-  const labelSelector = `${ownedSelector(session.instance.metadata)},${Label.run}=${labelValue(run)}`;
-  for (const { apiVersion, kind, namespace } of entriesOf(session.status.inventory).filter(isJob)) {
+export async function removeJobsOf(context: ReconcileContext, run: string): Promise<void> {
+  const { cluster } = await context.account();
+  const labelSelector = `${ownedSelector(context.instance.metadata)},${Label.run}=${labelValue(run)}`;
+  for (const { apiVersion, kind, namespace } of entriesOf(context.status.inventory).filter(isJob)) {
     const jobs = await cluster.list({ apiVersion, kind, namespace, labelSelector });
-    await awaitGone(cluster, await deleteObjects(cluster, jobs), (reason) => session.note(reason));
+    await awaitGone(cluster, await deleteObjects(cluster, jobs), (reason) => context.note(reason));
   }
 }

@@ -5,7 +5,7 @@ import { isRestoredRun, markEnded, statusOfRestoredRun } from '../instance/resto
 import { belongsTo, hasStarted, newestFirst, writeIdle } from '../instance/runs.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { isConflict } from '../kube/errors.ts';
-import type { Session } from './context.ts';
+import type { ReconcileContext } from './context.ts';
 
 const RUNS_KEPT = 10;
 
@@ -22,11 +22,11 @@ function surplusRuns(runs: PlanRun[]): PlanRun[] {
 }
 
 /** The Instance's runs, with what the session knows in place of what a cache may still hold. */
-export async function currentRuns(session: Session): Promise<PlanRun[]> {
-  const listed = await session.executor.runsOf(session.instance.metadata);
-  const runs = new Map([...listed.map((run) => [run.metadata.name, run] as const), ...session.runs]);
+export async function currentRuns(context: ReconcileContext): Promise<PlanRun[]> {
+  const listed = await context.executor.runsOf(context.instance.metadata);
+  const runs = new Map([...listed.map((run) => [run.metadata.name, run] as const), ...context.runs]);
   return [...runs.values()].filter(
-    (run) => belongsTo(session.instance, run) && !session.deletedRuns.has(run.metadata.name),
+    (run) => belongsTo(context.instance, run) && !context.deletedRuns.has(run.metadata.name),
   );
 }
 
@@ -35,17 +35,17 @@ function ignoreConflict(error: unknown): void {
 }
 
 /** A run's Jobs go with it. */
-export async function trimHistory(session: Session): Promise<void> {
-  const { cluster } = await session.account();
-  for (const run of surplusRuns(await currentRuns(session))) {
-    if (run.metadata.name === session.status.failedRun) continue;
+export async function trimHistory(context: ReconcileContext): Promise<void> {
+  const { cluster } = await context.account();
+  for (const run of surplusRuns(await currentRuns(context))) {
+    if (run.metadata.name === context.status.failedRun) continue;
     for (const { name, uid, namespace = run.metadata.namespace } of run.status?.jobs ?? []) {
       await cluster
         .delete({ apiVersion: 'batch/v1', kind: 'Job', namespace, name }, { uid })
         .catch(ignoreConflict);
     }
-    session.deletedRuns.add(run.metadata.name);
-    await session.records.delete(refOf(run), { uid: run.metadata.uid }).catch(ignoreConflict);
+    context.deletedRuns.add(run.metadata.name);
+    await context.records.delete(refOf(run), { uid: run.metadata.uid }).catch(ignoreConflict);
   }
 }
 

@@ -24,7 +24,7 @@ import type { Scope } from '../template/scope.ts';
 import { sameJson } from '../util/json.ts';
 import { isInstance, rollOutChildConfig } from './child-config.ts';
 import { cancelChild, type ChildRunner, finishChildDeletion, rollOutChild } from './children.ts';
-import type { Account, Session } from './context.ts';
+import type { Account, ReconcileContext } from './context.ts';
 import { keepFinalizer } from './finalizer.ts';
 import { forgetOldRemovals, logRemovals, removalsSince, reportRemovals } from './pruning/removal-log.ts';
 import { withoutUsers, withSources } from './pruning/sources.ts';
@@ -38,31 +38,31 @@ function namingOf({ template, object }: Yielded, pkg: Package, wanted: Wanted): 
   return !reads || reads.includes('item') ? 'item' : 'run';
 }
 
-function inventoryOf(session: Session, pkg: Package, wanted: Wanted): Inventory {
-  const { status } = session;
+function inventoryOf(reconciling: ReconcileContext, pkg: Package, wanted: Wanted): Inventory {
+  const { status } = reconciling;
   return {
     entries: () => entriesOf(status.inventory),
     entriesLike: (yielded) => entriesLike(status.inventory, yielded),
     async add(yielded, { prunable }) {
-      if (yielded.some(({ object }) => escapesCollection(object))) await keepFinalizer(session, true);
+      if (yielded.some(({ object }) => escapesCollection(object))) await keepFinalizer(reconciling, true);
       status.inventory = withYielded(status, yielded, prunable, (each) => namingOf(each, pkg, wanted));
-      await session.save();
+      await reconciling.save();
     },
     remove(refs) {
       status.inventory = without(status.inventory, refs);
-      status.sources = withoutUsers(status.sources, refs, session.instance.metadata.namespace);
+      status.sources = withoutUsers(status.sources, refs, reconciling.instance.metadata.namespace);
     },
   };
 }
 
 function removalServices(
-  session: Session,
+  reconciling: ReconcileContext,
   wanted: Wanted,
 ): Pick<
   InstanceServices,
   'isWanted' | 'isSurelyWanted' | 'isUnwanted' | 'isTemplateWanted' | 'wasMade' | 'noteRemovals'
 > {
-  const { status } = session;
+  const { status } = reconciling;
   const recorded = (ref: ObjectRef): Entry | undefined => entryFor(status.inventory, ref);
   let due: Promise<Set<string>> | undefined;
   return {
@@ -74,7 +74,7 @@ function removalServices(
       due ??= unwantedEntries(
         status,
         async () => wanted,
-        () => wantedBefore(session),
+        () => wantedBefore(reconciling),
       ).then(
         (found) => new Set(found.due.map(keyOf)),
         (error: unknown) => {
@@ -88,15 +88,15 @@ function removalServices(
     wasMade: (ref) => status.fingerprints?.[keyOf(ref)] !== undefined,
     async noteRemovals(lines) {
       if (lines.length === 0) return;
-      reportRemovals(session, lines);
-      await session.save();
+      reportRemovals(reconciling, lines);
+      await reconciling.save();
     },
   };
 }
 
 /** A command watches only its own Instance, so what a child has deleted is passed on to that. */
 async function withChildRemovals(
-  session: Session,
+  reconciling: ReconcileContext,
   { name }: ChildSpec,
   { cluster, owner }: TaskContext,
   rollOut: () => Promise<void>,
@@ -107,30 +107,30 @@ async function withChildRemovals(
   const before = await read();
   await rollOut();
   const lines = before ? removalsSince(before.status, (await read())?.status) : [];
-  logRemovals(session.status, lines, cluster.now());
+  logRemovals(reconciling.status, lines, cluster.now());
 }
 
 export function instanceServices(
-  session: Session,
+  reconciling: ReconcileContext,
   account: Account,
   { pkg, scope }: { pkg: Package; scope: Scope },
   runChild: ChildRunner,
 ): InstanceServices {
-  const { status, executor } = session;
+  const { status, executor } = reconciling;
   status.fingerprints = fingerprintsInUse(status);
-  forgetOldRemovals(status, session.records.now());
+  forgetOldRemovals(status, reconciling.records.now());
   const wanted = new Wanted(pkg, scope);
-  const removals = removalServices(session, wanted);
+  const removals = removalServices(reconciling, wanted);
   return {
-    inventory: inventoryOf(session, pkg, wanted),
+    inventory: inventoryOf(reconciling, pkg, wanted),
     ...removals,
-    watchSelector: executor.watchSelector(session.instance.metadata),
-    secretSalt: () => account.frozen.salt(session.owner(pkg)),
+    watchSelector: executor.watchSelector(reconciling.instance.metadata),
+    secretSalt: () => account.frozen.salt(reconciling.owner(pkg)),
     async noteSources(workload, used) {
       const sources = withSources(status.sources, workload, used);
       if (sameJson(sources, status.sources)) return;
       status.sources = sources;
-      await session.save();
+      await reconciling.save();
     },
     noteApplied(object, { preserve, salt, prunable }) {
       const key = keyOf(refOf(object));
@@ -142,8 +142,8 @@ export function instanceServices(
       );
     },
     rollOutChild: (child, context) =>
-      withChildRemovals(session, child, context, () =>
-        rollOutChild(child, context, session.instance, runChild),
+      withChildRemovals(reconciling, child, context, () =>
+        rollOutChild(child, context, reconciling.instance, runChild),
       ),
     async rollOutChildConfigs(context) {
       for (const entry of entriesOf(status.inventory).filter(isInstance))

@@ -6,7 +6,7 @@ import type { Executor } from '../instance/executor.ts';
 import { isLive, LEASE, whenLapsed } from '../kube/lease.ts';
 import { sameJson } from '../util/json.ts';
 
-export function claimOf({ lease }: Executor): Claim {
+export function lockOf({ lease }: Executor): Claim {
   return { lease: lease.name, namespace: lease.namespace };
 }
 
@@ -17,7 +17,7 @@ export function reservationOf({ metadata }: Instance | PlanRun, isNew: boolean):
 }
 
 export async function heldByAnother(executor: Executor, claim: Claim): Promise<boolean> {
-  if (sameJson(claim, claimOf(executor))) return false;
+  if (sameJson(claim, lockOf(executor))) return false;
   const which = { namespace: claim.namespace, name: claim.lease };
   const held = await readLeases(executor.cluster, executor.lease.namespace, async (reader) => {
     const lease = await reader.get({ ...LEASE, ...which });

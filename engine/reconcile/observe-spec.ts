@@ -7,29 +7,29 @@ import { isSecretParameter } from '../package/parameters/parameters.ts';
 import { storeGenerated } from '../parameters/generated-values.ts';
 import { platformFor } from '../parameters/platform.ts';
 import { InputError } from '../util/errors.ts';
-import type { Session } from './context.ts';
+import type { ReconcileContext } from './context.ts';
 import { keepFinalizer } from './finalizer.ts';
 import { keepCopy } from './keep-copy.ts';
 
-export async function resolveInSession(
-  session: Session,
+export async function resolveCurrent(
+  context: ReconcileContext,
   instance: Instance,
 ): Promise<ResolvedSpec & { package: Package }> {
   const [pkg, account] = await Promise.all([
-    session.packageOf(instance.spec.operatorVersion),
-    session.account(),
+    context.packageOf(instance.spec.operatorVersion),
+    context.account(),
   ]);
-  const platform = await platformFor(pkg, session.executor, instance.metadata.namespace);
+  const platform = await platformFor(pkg, context.executor, instance.metadata.namespace);
   return { ...(await resolveSpec({ instance, package: pkg, ...account, platform })), package: pkg };
 }
 
 /** Makes the spec the target, and adds the plans that the change calls for to those owed. No run may be active. */
-export async function observeSpec(session: Session, { watchesHealth = false } = {}): Promise<void> {
-  const { instance, status } = session;
+export async function observeSpec(context: ReconcileContext, { watchesHealth = false } = {}): Promise<void> {
+  const { instance, status } = context;
   const { generation } = instance.metadata;
   const before = JSON.stringify([status.observedGeneration, status.specError, status.revision]);
   try {
-    await adoptSpec(session, instance);
+    await adoptSpec(context, instance);
     delete status.specError;
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
@@ -42,18 +42,18 @@ export async function observeSpec(session: Session, { watchesHealth = false } = 
   const { reason, message = '' } = conditionOf(status, 'Ready') ?? {};
   // A spec that calls for no plan makes no object healthy.
   const staysUnhealthy = watchesHealth && readiness.state === 'ready' && reason === 'Unhealthy';
-  session.describe(staysUnhealthy ? { state: 'progressing', reason, message } : readiness);
+  context.describe(staysUnhealthy ? { state: 'progressing', reason, message } : readiness);
 }
 
-async function adoptSpec(session: Session, instance: Instance): Promise<void> {
-  const { status } = session;
+async function adoptSpec(context: ReconcileContext, instance: Instance): Promise<void> {
+  const { status } = context;
   const { spec } = instance;
-  const { package: pkg, scope, plans, generated, sources } = await resolveInSession(session, instance);
-  const { cluster, frozen } = await session.account();
-  const owner = session.owner(pkg);
+  const { package: pkg, scope, plans, generated, sources } = await resolveCurrent(context, instance);
+  const { cluster, frozen } = await context.account();
+  const owner = context.owner(pkg);
   const isNewSpec = hasNewSpec(instance);
   // Only the holder of the claim may store values.
-  if ((plans.length > 0 || isNewSpec) && pkg.parameters.some(isSecretParameter)) await session.save();
+  if ((plans.length > 0 || isNewSpec) && pkg.parameters.some(isSecretParameter)) await context.save();
   await storeGenerated(cluster, instance, owner, generated);
   const target: Rollout = {
     operator: pkg.operator.name,
@@ -63,8 +63,8 @@ async function adoptSpec(session: Session, instance: Instance): Promise<void> {
     given: spec.parameters,
     regenerate: spec.regenerate,
   };
-  if (target.cleanup) await keepFinalizer(session, true);
-  await keepCopy(session, spec.operatorVersion, pkg);
+  if (target.cleanup) await keepFinalizer(context, true);
+  await keepCopy(context, spec.operatorVersion, pkg);
 
   status.target = target;
   status.sources = sources;

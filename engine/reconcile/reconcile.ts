@@ -7,23 +7,23 @@ import { nextWork, reasonToQueue, type Work } from '../instance/next-work.ts';
 import { isRestoredRun } from '../instance/restore/restored-runs.ts';
 import { needsSaving } from '../instance/restore/saved-state.ts';
 import { notePending, queueOf, runRef } from '../instance/runs.ts';
-import { canHeal } from '../kube/retry.ts';
+import { isRetryable } from '../kube/retry.ts';
 import { StaleError } from '../kube/stored-status.ts';
 import { onAbort, throwIfAborted, abortable } from '../util/abort.ts';
 import { InputError, messageOf } from '../util/errors.ts';
 import type { ChildRunner } from './children.ts';
-import { Session } from './context.ts';
+import { ReconcileContext } from './context.ts';
 import { endDeletedRun, wasDeleted } from './deleted-run.ts';
 import { beginOwedRun, executeRun } from './execute-run.ts';
 import { currentRuns, tidyRuns } from './history.ts';
 import { heldByAnother, reservationOf } from './lock.ts';
 import { observeSpec } from './observe-spec.ts';
-import { settle } from './record-run-result.ts';
+import { recordRunResult } from './record-run-result.ts';
 import { beginDeletion, removeInstance } from './remove-instance.ts';
 import { restoreStatus, saveState } from './restore-status.ts';
 import { isTerminating, letGo, saysNamespaceIsTerminating } from './terminating-namespace.ts';
 
-export interface TurnOptions {
+export interface ReconcileOptions {
   /** Leaves an active run as it is, to be resumed. */
   signal: AbortSignal;
   /** Whether this executor may execute the run. Default: any. */
@@ -40,7 +40,7 @@ export interface TurnOptions {
   runChild?: ChildRunner;
 }
 
-export type Turn =
+export type ReconcileResult =
   /** Nothing more can be done. `instance` is undefined if it is gone. */
   | { state: 'idle'; instance: Instance | undefined }
   /** Another executor is at work, until that Lease lapses or the Instance changes. */
@@ -51,7 +51,11 @@ export type Turn =
   | { state: 'blocked'; instance: Instance; error: unknown };
 
 /** `known` may come from a cache that lags: nothing is done before a read or a write has shown it to be current. */
-export async function workOn(executor: Executor, known: Instance, options: TurnOptions): Promise<Turn> {
+export async function reconcile(
+  executor: Executor,
+  known: Instance,
+  options: ReconcileOptions,
+): Promise<ReconcileResult> {
   const cluster = executor.cluster.with({ signal: options.signal });
   const reread = (): Promise<Instance | undefined> => cluster.get<Instance>(instanceRef(known.metadata));
   const { claim, activeRun, firstUid, observedGeneration } = known.status ?? {};
@@ -61,7 +65,7 @@ export async function workOn(executor: Executor, known: Instance, options: TurnO
     const { deletionTimestamp, namespace } = instance.metadata;
     if (deletionTimestamp && (await isTerminating(cluster, namespace))) return abandon(executor, instance);
     try {
-      return await claimAndWork(executor, instance, options);
+      return await lockAndWork(executor, instance, options);
     } catch (error) {
       if (deletionTimestamp && saysNamespaceIsTerminating(error)) return abandon(executor, instance);
       if (!(error instanceof StaleError)) throw error;
@@ -70,31 +74,35 @@ export async function workOn(executor: Executor, known: Instance, options: TurnO
   return GONE;
 }
 
-const GONE: Turn = { state: 'idle', instance: undefined };
+const GONE: ReconcileResult = { state: 'idle', instance: undefined };
 
-async function claimAndWork(executor: Executor, instance: Instance, options: TurnOptions): Promise<Turn> {
+async function lockAndWork(
+  executor: Executor,
+  instance: Instance,
+  options: ReconcileOptions,
+): Promise<ReconcileResult> {
   const signals = [options.signal, executor.lease.lost];
   const claim = instance.status?.claim ?? reservationOf(instance, hasNewSpec(instance));
   if (claim && (await heldByAnother(executor, claim))) return { state: 'busy', instance, claim };
   throwIfAborted(signals);
-  const session = new Session(executor, instance);
-  const stopListening = onAbort(signals, (reason) => session.end(reason));
+  const context = new ReconcileContext(executor, instance);
+  const stopListening = onAbort(signals, (reason) => context.end(reason));
   try {
-    const turn = await takeTurn(session, options);
-    if (!turn.instance) return GONE;
-    await session.records.writesEnded(session.signal);
-    if (needsSaving(session.instance)) await abortable(saveState(session), signals);
-    await abortable(session.release(), signals);
-    return session.store.gone ? GONE : { ...turn, instance: session.instance };
+    const result = await doWork(context, options);
+    if (!result.instance) return GONE;
+    await context.records.writesEnded(context.signal);
+    if (needsSaving(context.instance)) await abortable(saveState(context), signals);
+    await abortable(context.release(), signals);
+    return context.store.gone ? GONE : { ...result, instance: context.instance };
   } finally {
     stopListening();
-    session.end(new Error('the turn is over'));
+    context.end(new Error('the turn is over'));
     // Our own next turn would not wait for the claim. If the Lease is lost, its lapse keeps others waiting.
-    await session.records.writesEnded(session.signal).catch(() => {});
+    await context.records.writesEnded(context.signal).catch(() => {});
   }
 }
 
-async function abandon(executor: Executor, instance: Instance): Promise<Turn> {
+async function abandon(executor: Executor, instance: Instance): Promise<ReconcileResult> {
   await letGo(
     executor.cluster,
     instance,
@@ -104,54 +112,55 @@ async function abandon(executor: Executor, instance: Instance): Promise<Turn> {
   return GONE;
 }
 
-async function takeTurn(session: Session, options: TurnOptions): Promise<Turn> {
+async function doWork(context: ReconcileContext, options: ReconcileOptions): Promise<ReconcileResult> {
   let { recheck = false } = options;
   try {
-    await session.patiently(() => restoreStatus(session, options));
-    while (!session.store.gone) {
-      await session.records.writesEnded(session.signal);
-      session.signal.throwIfAborted();
-      const work = recheck && mayObserve(session.instance) ? OBSERVE : await findWork(session, options);
-      const ended = work ? await perform(session, work, options) : idle(session);
+    await context.retryTransient(() => restoreStatus(context, options));
+    while (!context.store.gone) {
+      await context.records.writesEnded(context.signal);
+      context.signal.throwIfAborted();
+      const work = recheck && mayObserve(context.instance) ? OBSERVE : await findWork(context, options);
+      const ended = work ? await perform(context, work, options) : idle(context);
       if (ended) return ended;
       if (work?.kind === 'observe') recheck = false;
     }
     return GONE;
   } catch (error) {
-    session.signal.throwIfAborted();
-    if (saysNamespaceIsTerminating(error) || !(canHeal(error) || error instanceof InputError)) throw error;
-    if (recheck || nextWork(session.instance, [])) {
-      session.describe({ state: 'progressing', reason: 'Waiting', message: messageOf(error) });
+    context.signal.throwIfAborted();
+    if (saysNamespaceIsTerminating(error) || !(isRetryable(error) || error instanceof InputError))
+      throw error;
+    if (recheck || nextWork(context.instance, [])) {
+      context.describe({ state: 'progressing', reason: 'Waiting', message: messageOf(error) });
     }
-    return { state: 'blocked', instance: session.instance, error };
+    return { state: 'blocked', instance: context.instance, error };
   }
 }
 
 const OBSERVE: Work = { kind: 'observe' };
 
-async function findWork(session: Session, options: TurnOptions): Promise<Work | undefined> {
-  const own = nextWork(session.instance, []);
-  if (!own && session.status.firstUid && !options.watchesHealth) await tidyRestoredRuns(session);
+async function findWork(context: ReconcileContext, options: ReconcileOptions): Promise<Work | undefined> {
+  const own = nextWork(context.instance, []);
+  if (!own && context.status.firstUid && !options.watchesHealth) await tidyRestoredRuns(context);
   if (own || options.queue === false) return own;
-  const runs = await session.patiently(() => currentRuns(session));
-  const queued = nextWork(session.instance, runs);
+  const runs = await context.retryTransient(() => currentRuns(context));
+  const queued = nextWork(context.instance, runs);
   if (queued) return queued;
-  const queue = queueOf(session.instance, runs);
+  const queue = queueOf(context.instance, runs);
   for (const [index, run] of queue.entries()) {
-    await notePending(session.records, run, reasonToQueue(session.instance, queue[index - 1]));
+    await notePending(context.records, run, reasonToQueue(context.instance, queue[index - 1]));
   }
   return undefined;
 }
 
 /** A controller does this between turns. With none, restored runs would look as if they were queued. */
-async function tidyRestoredRuns({ executor, records, instance }: Session): Promise<void> {
+async function tidyRestoredRuns({ executor, records, instance }: ReconcileContext): Promise<void> {
   await tidyRuns(records, instance, await executor.runsOf(instance.metadata));
 }
 
-function idle(session: Session): Turn {
-  const { status } = session;
-  if (conditionOf(status, 'Ready')?.reason === 'Waiting') session.describe(rolloutReadiness(status));
-  return { state: 'idle', instance: session.instance };
+function idle(context: ReconcileContext): ReconcileResult {
+  const { status } = context;
+  if (conditionOf(status, 'Ready')?.reason === 'Waiting') context.describe(rolloutReadiness(status));
+  return { state: 'idle', instance: context.instance };
 }
 
 function mayObserve({ metadata, status }: Instance): boolean {
@@ -160,54 +169,58 @@ function mayObserve({ metadata, status }: Instance): boolean {
 
 const bySomeoneElse: ChildRunner = async () => {};
 
-async function perform(session: Session, work: Work, options: TurnOptions): Promise<Turn | undefined> {
+async function perform(
+  context: ReconcileContext,
+  work: Work,
+  options: ReconcileOptions,
+): Promise<ReconcileResult | undefined> {
   const { runChild = bySomeoneElse } = options;
-  if (work.kind === 'run') return performRun(session, work, options, runChild);
-  if (work.kind === 'observe') await session.patiently(() => observeSpec(session, options));
-  if (work.kind === 'beginDeletion') await beginDeletion(session);
+  if (work.kind === 'run') return performRun(context, work, options, runChild);
+  if (work.kind === 'observe') await context.retryTransient(() => observeSpec(context, options));
+  if (work.kind === 'beginDeletion') await beginDeletion(context);
   if (work.kind !== 'remove') return undefined;
-  if (options.prepareOnly) return { state: 'idle', instance: session.instance };
-  await removeInstance(session, runChild);
+  if (options.prepareOnly) return { state: 'idle', instance: context.instance };
+  await removeInstance(context, runChild);
   return GONE;
 }
 
 async function performRun(
-  session: Session,
+  context: ReconcileContext,
   work: Extract<Work, { kind: 'run' }>,
-  options: TurnOptions,
+  options: ReconcileOptions,
   runChild: ChildRunner,
-): Promise<Turn | undefined> {
+): Promise<ReconcileResult | undefined> {
   const { name, begun, owed } = work;
-  const { instance, records } = session;
+  const { instance, records } = context;
   const ref = runRef(instance.metadata.namespace, name);
-  const found = owed && !begun ? undefined : await session.patiently(() => records.get<PlanRun>(ref));
+  const found = owed && !begun ? undefined : await context.retryTransient(() => records.get<PlanRun>(ref));
   const isDeleted = begun && wasDeleted(instance, found);
-  if (!found && (isDeleted || !owed)) session.deletedRuns.add(name);
-  if (isDeleted) await endDeletedRun(session, name);
+  if (!found && (isDeleted || !owed)) context.deletedRuns.add(name);
+  if (isDeleted) await endDeletedRun(context, name);
   if (isDeleted || (!found && !owed)) return undefined;
-  const obstacle = await obstacleTo(session, work, found, options);
+  const obstacle = await obstacleTo(context, work, found, options);
   if (obstacle) return obstacle;
-  const run = found ?? (await beginOwedRun(session, name, begun));
+  const run = found ?? (await beginOwedRun(context, name, begun));
   if (options.prepareOnly) {
-    session.executor.onRun(run);
+    context.executor.onRun(run);
     return { state: 'declined', instance, run: name };
   }
-  const finished = await executeRun(session, run, runChild).catch(async (error: unknown) => {
-    if (canHeal(error) && !session.signal.aborted) await notePending(records, run, messageOf(error));
+  const finished = await executeRun(context, run, runChild).catch(async (error: unknown) => {
+    if (isRetryable(error) && !context.signal.aborted) await notePending(records, run, messageOf(error));
     throw error;
   });
-  await settle(session, finished, runChild);
+  await recordRunResult(context, finished, runChild);
   return undefined;
 }
 
 /** Any executor may account for a run that has finished, or that had begun before a backup. */
 async function obstacleTo(
-  session: Session,
+  context: ReconcileContext,
   { name, begun, owed }: Extract<Work, { kind: 'run' }>,
   run: PlanRun | undefined,
-  options: TurnOptions,
-): Promise<Turn | undefined> {
-  const { instance, executor } = session;
+  options: ReconcileOptions,
+): Promise<ReconcileResult | undefined> {
+  const { instance, executor } = context;
   if (run && (isFinished(run.status?.state) || isRestoredRun(run))) return undefined;
   const lifecycle = owed || run?.spec.plan === instance.status?.owed?.[0];
   if (options.mayRun?.({ name, lifecycle }) === false) return { state: 'declined', instance, run: name };

@@ -4,12 +4,12 @@ import { rolloutReadiness } from '../instance/conditions.ts';
 import { markEnded } from '../instance/restore/restored-runs.ts';
 import { owedRunName } from '../instance/runs.ts';
 import { MissingVersionError } from '../instance/versions/operator-versions.ts';
-import { canHeal } from '../kube/retry.ts';
+import { isRetryable } from '../kube/retry.ts';
 import { markRolledOut } from '../parameters/generated-values.ts';
 import { InputError, messageOf } from '../util/errors.ts';
 import { sameJson } from '../util/json.ts';
 import type { ChildRunner } from './children.ts';
-import type { Session } from './context.ts';
+import type { ReconcileContext } from './context.ts';
 import { keepFinalizer } from './finalizer.ts';
 import { trimHistory } from './history.ts';
 import { prune } from './pruning/prune.ts';
@@ -18,62 +18,69 @@ import { supersedes, wantsOtherVersion } from './supersede.ts';
 /** These count as a rollout even if they are triggered by hand, as one does to mend a failed check. */
 const ROLLOUT_PLANS = ['deploy', 'update', 'upgrade'];
 
-function isLifecycleRun(session: Session, run: PlanRun): boolean {
-  return run.status?.inputs?.lifecycle === true || run.metadata.name === owedRunName(session.instance);
+function isLifecycleRun(context: ReconcileContext, run: PlanRun): boolean {
+  return run.status?.inputs?.lifecycle === true || run.metadata.name === owedRunName(context.instance);
 }
 
 /** The status is stored later. Until then the run counts as active, and a crash leads here again. */
-export async function settle(session: Session, run: PlanRun, runChild: ChildRunner): Promise<void> {
-  const { status } = session;
-  session.runs.set(run.metadata.name, run);
-  await session.patiently(() => markEnded(session.records, run));
-  if (session.store.gone) return;
+export async function recordRunResult(
+  context: ReconcileContext,
+  run: PlanRun,
+  runChild: ChildRunner,
+): Promise<void> {
+  const { status } = context;
+  context.runs.set(run.metadata.name, run);
+  await context.retryTransient(() => markEnded(context.records, run));
+  if (context.store.gone) return;
   // It ended before it began. A schedule with a wrong plan makes such runs for ever.
-  if (status.activeRun !== run.metadata.name) return housekeeping(session, () => trimHistory(session));
-  const lifecycle = isLifecycleRun(session, run);
+  if (status.activeRun !== run.metadata.name) return housekeeping(context, () => trimHistory(context));
+  const lifecycle = isLifecycleRun(context, run);
   const complete = run.status?.state === 'COMPLETE';
   const isLast = lifecycle && complete && status.owed?.length === 1 && !status.deleting;
-  if (isLast) await finishRollout(session, runChild);
-  await tidy(session, run);
-  if (!lifecycle) await recordCheck(session, run);
+  if (isLast) await finishRollout(context, runChild);
+  await tidy(context, run);
+  if (!lifecycle) await recordCheck(context, run);
   delete status.activeRun;
   delete status.pendingFinally;
   if (!lifecycle) return;
-  if (isLast) advancePrevious(session);
+  if (isLast) advancePrevious(context);
   if (complete) status.owed = status.owed?.slice(1);
   else status.failedRun = run.metadata.name;
-  session.describe(rolloutReadiness(status, run.status?.message));
+  context.describe(rolloutReadiness(status, run.status?.message));
 }
 
 /** A check that was cancelled says nothing about the service, so the last result stands. */
-async function recordCheck(session: Session, { metadata, spec, status: run }: PlanRun): Promise<void> {
-  const { status } = session;
+async function recordCheck(
+  context: ReconcileContext,
+  { metadata, spec, status: run }: PlanRun,
+): Promise<void> {
+  const { status } = context;
   const { [spec.plan]: earlier, ...others } = status.failedChecks ?? {};
   if (run?.state === 'COMPLETE' && status.failedChecks && ROLLOUT_PLANS.includes(spec.plan)) {
     delete status.failedChecks;
   } else if (run?.state === 'COMPLETE' && earlier) {
     status.failedChecks = Object.keys(others).length > 0 ? others : undefined;
-  } else if (run?.state === 'FAILED' && run.inputs && (await isCheck(session, run.inputs, spec.plan))) {
+  } else if (run?.state === 'FAILED' && run.inputs && (await isCheck(context, run.inputs, spec.plan))) {
     const cause = `plan ${spec.plan} failed (run ${metadata.name}): ${run.message}`;
     status.failedChecks = { ...others, [spec.plan]: cause };
   } else {
     return;
   }
-  session.describe(rolloutReadiness(status));
+  context.describe(rolloutReadiness(status));
 }
 
-async function isCheck(session: Session, { values }: RunInputs, plan: string): Promise<boolean> {
-  const pkg = await session.packageOf(values.operatorVersion).catch((error: unknown) => {
+async function isCheck(context: ReconcileContext, { values }: RunInputs, plan: string): Promise<boolean> {
+  const pkg = await context.packageOf(values.operatorVersion).catch((error: unknown) => {
     if (!(error instanceof MissingVersionError || error instanceof InputError)) throw error;
   });
   return pkg?.operator.plans[plan]?.check === true;
 }
 
 /** If a newer spec is already waiting, it may want back what this one dropped. */
-async function isOutdated(session: Session): Promise<boolean> {
-  const { instance } = session;
+async function isOutdated(context: ReconcileContext): Promise<boolean> {
+  const { instance } = context;
   if (!hasNewSpec(instance)) return false;
-  return supersedes(session, instance).catch((error: unknown) => canHeal(error) || Promise.reject(error));
+  return supersedes(context, instance).catch((error: unknown) => isRetryable(error) || Promise.reject(error));
 }
 
 function sameValues(a: Rollout | undefined, b: Rollout | undefined): boolean {
@@ -83,50 +90,53 @@ function sameValues(a: Rollout | undefined, b: Rollout | undefined): boolean {
   );
 }
 
-async function finishRollout(session: Session, runChild: ChildRunner): Promise<void> {
-  const { status } = session;
+async function finishRollout(context: ReconcileContext, runChild: ChildRunner): Promise<void> {
+  const { status } = context;
   // All that is left of a deleted Instance is about to go, and its OperatorVersion may have gone already.
-  if (!status.target || session.instance.metadata.deletionTimestamp) return;
-  const pkg = await session.packageOf(status.target.operatorVersion).catch((error: unknown) => {
+  if (!status.target || context.instance.metadata.deletionTimestamp) return;
+  const pkg = await context.packageOf(status.target.operatorVersion).catch((error: unknown) => {
     // GitOps tools prune the old OperatorVersion as they apply the next. That one's rollout does the rest.
-    if (!(error instanceof MissingVersionError) || !wantsOtherVersion(session.instance)) throw error;
+    if (!(error instanceof MissingVersionError) || !wantsOtherVersion(context.instance)) throw error;
   });
   if (!pkg) return;
   if (pkg.parameters.some(({ generate }) => generate)) {
-    const { cluster, frozen } = await session.account();
-    await markRolledOut(cluster, session.owner(pkg), pkg.parameters, await frozen.open(status.target));
+    const { cluster, frozen } = await context.account();
+    await markRolledOut(cluster, context.owner(pkg), pkg.parameters, await frozen.open(status.target));
   }
-  if (await isOutdated(session)) return;
-  await prune(session, pkg, runChild);
+  if (await isOutdated(context)) return;
+  await prune(context, pkg, runChild);
   const needed =
-    !session.owner(pkg).setsReferences || (status.inventory ?? []).some((group) => group.needsFinalizer);
-  if (!needed) await keepFinalizer(session, false);
+    !context.owner(pkg).setsReferences || (status.inventory ?? []).some((group) => group.needsFinalizer);
+  if (!needed) await keepFinalizer(context, false);
 }
 
-function advancePrevious({ status }: Session): void {
+function advancePrevious({ status }: ReconcileContext): void {
   if (!sameValues(status.previous, status.target)) status.replaced = status.previous;
   status.previous = status.target;
   delete status.failedChecks;
 }
 
-async function tidy(session: Session, run: PlanRun): Promise<void> {
-  const { status } = session;
-  await housekeeping(session, async ({ operatorVersion }) => {
-    const owner = session.owner(await session.packageOf(operatorVersion));
-    await (await session.account()).frozen.forgetUnused(status, owner);
-    const isFirstRun = status.revision === 1 && run.metadata.name === owedRunName(session.instance);
-    if (!isFirstRun) await trimHistory(session);
+async function tidy(context: ReconcileContext, run: PlanRun): Promise<void> {
+  const { status } = context;
+  await housekeeping(context, async ({ operatorVersion }) => {
+    const owner = context.owner(await context.packageOf(operatorVersion));
+    await (await context.account()).frozen.forgetUnused(status, owner);
+    const isFirstRun = status.revision === 1 && run.metadata.name === owedRunName(context.instance);
+    if (!isFirstRun) await trimHistory(context);
   });
 }
 
 /** What is left undone now is done after the next run. */
-async function housekeeping(session: Session, chores: (target: Rollout) => Promise<void>): Promise<void> {
-  const { target, deleting } = session.status;
+async function housekeeping(
+  context: ReconcileContext,
+  chores: (target: Rollout) => Promise<void>,
+): Promise<void> {
+  const { target, deleting } = context.status;
   if (!target || deleting) return;
   try {
     await chores(target);
   } catch (error) {
-    session.signal.throwIfAborted();
-    session.note(`old runs and values were not removed: ${messageOf(error)}`);
+    context.signal.throwIfAborted();
+    context.note(`old runs and values were not removed: ${messageOf(error)}`);
   }
 }

@@ -15,70 +15,70 @@ import { disown } from '../instance/removal/spare-kept.ts';
 import { reasonToPassOver } from '../instance/removal/unseen-objects.ts';
 import { endUnexecuted } from '../instance/runs.ts';
 import { isForbidden } from '../kube/errors.ts';
-import { canHeal, retrying } from '../kube/retry.ts';
+import { isRetryable, retrying } from '../kube/retry.ts';
 import { deleteObjects, ifServed } from '../objects/remove.ts';
 import { messageOf } from '../util/errors.ts';
 import { type ChildRunner, finishChildDeletion } from './children.ts';
-import type { Session } from './context.ts';
+import type { ReconcileContext } from './context.ts';
 import { keepFinalizer } from './finalizer.ts';
 import { currentRuns } from './history.ts';
 
-export async function beginDeletion(session: Session): Promise<void> {
-  const { status } = session;
-  const cleansUp = status.target?.cleanup && !(await whyOrphaned(session));
+export async function beginDeletion(context: ReconcileContext): Promise<void> {
+  const { status } = context;
+  const cleansUp = status.target?.cleanup && !(await whyOrphaned(context));
   beginRevision(status, cleansUp ? ['cleanup'] : []);
   status.deleting = true;
-  status.observedGeneration = session.instance.metadata.generation;
+  status.observedGeneration = context.instance.metadata.generation;
   delete status.specError;
-  session.describe(rolloutReadiness(status));
+  context.describe(rolloutReadiness(status));
 }
 
-function whyOrphaned(session: Session): Promise<string | undefined> {
-  return session.patiently(() => reasonToOrphan(session.records, session.instance));
+function whyOrphaned(context: ReconcileContext): Promise<string | undefined> {
+  return context.retryTransient(() => reasonToOrphan(context.records, context.instance));
 }
 
-export async function removeInstance(session: Session, runChild: ChildRunner): Promise<void> {
-  await session.save();
+export async function removeInstance(context: ReconcileContext, runChild: ChildRunner): Promise<void> {
+  await context.save();
   const report = (message: string): void => {
-    if (session.status.conditions?.some((condition) => condition.message === message)) return;
-    session.describe({ state: 'progressing', reason: 'Deleting', message });
-    session.note(message);
-    session.save().catch(() => {});
+    if (context.status.conditions?.some((condition) => condition.message === message)) return;
+    context.describe({ state: 'progressing', reason: 'Deleting', message });
+    context.note(message);
+    context.save().catch(() => {});
   };
   const forcing = new AbortController();
   const obey = (): void => {
-    if (isForced(session.instance)) forcing.abort(new Error('forced'));
+    if (isForced(context.instance)) forcing.abort(new Error('forced'));
   };
-  const unlisten = session.listen({ instance: obey });
+  const unlisten = context.listen({ instance: obey });
   try {
     obey();
     const remove = async (): Promise<void> => {
-      const reason = await whyOrphaned(session);
-      if (reason) await orphanObjects(session, reason);
-      else await removeObjects(session, runChild, { report, forced: forcing.signal });
+      const reason = await whyOrphaned(context);
+      if (reason) await orphanObjects(context, reason);
+      else await removeObjects(context, runChild, { report, forced: forcing.signal });
     };
     await retrying(remove, {
-      signals: [session.signal],
+      signals: [context.signal],
       report,
-      when: (error) => canHeal(error) && !forcing.signal.aborted,
+      when: (error) => isRetryable(error) && !forcing.signal.aborted,
     });
   } catch (error) {
-    if (!forcing.signal.aborted || !canHeal(error)) throw error;
-    session.note(`left behind: ${messageOf(error)}`);
+    if (!forcing.signal.aborted || !isRetryable(error)) throw error;
+    context.note(`left behind: ${messageOf(error)}`);
   } finally {
     unlisten();
   }
-  await session.patiently(() => removeRuns(session));
-  await keepFinalizer(session, false, { removed: true });
+  await context.retryTransient(() => removeRuns(context));
+  await keepFinalizer(context, false, { removed: true });
 }
 
 /** A run that was still active may have given some objects their owner reference back. */
-async function orphanObjects(session: Session, reason: string): Promise<void> {
-  const { instance } = session;
-  session.note(`the objects of Instance ${instance.metadata.name} are left as they are, because ${reason}`);
+async function orphanObjects(context: ReconcileContext, reason: string): Promise<void> {
+  const { instance } = context;
+  context.note(`the objects of Instance ${instance.metadata.name} are left as they are, because ${reason}`);
   // With a cleanup plan no object has one, and the account may have gone with whatever deleted the Instance.
   if (instance.status?.target?.cleanup) return;
-  const { cluster } = await session.account();
+  const { cluster } = await context.account();
   const passOver = (error: unknown): void => {
     if (!isForbidden(error)) throw error;
   };
@@ -86,35 +86,35 @@ async function orphanObjects(session: Session, reason: string): Promise<void> {
 }
 
 /** The command has checked a purge already, but a cleanup takes time, and others may have begun to use something. */
-async function chooseStaying(session: Session, family: Family): Promise<Staying> {
-  const { instance } = session;
+async function chooseStaying(context: ReconcileContext, family: Family): Promise<Staying> {
+  const { instance } = context;
   if (!isPurged(instance)) return stayingIn(family, outlivesUninstall);
-  const { cluster } = await session.account();
+  const { cluster } = await context.account();
   const { staying, inUse } = await planPurge(cluster, family, {
     instance,
     operator: operatorOfInstance(instance),
   });
-  for (const use of inUse) session.note(`not purged: ${use}`);
+  for (const use of inUse) context.note(`not purged: ${use}`);
   return staying;
 }
 
 async function removeObjects(
-  session: Session,
+  context: ReconcileContext,
   runChild: ChildRunner,
   { report, forced }: { report: (message: string) => void; forced: AbortSignal },
 ): Promise<void> {
-  const { instance } = session;
-  const { cluster } = await session.account();
+  const { instance } = context;
+  const { cluster } = await context.account();
   const passIfForced = (error: unknown): void => {
-    if (!forced.aborted || session.signal.aborted) throw error;
-    if (error !== forced.reason) session.note(`left behind: ${messageOf(error)}`);
+    if (!forced.aborted || context.signal.aborted) throw error;
+    if (error !== forced.reason) context.note(`left behind: ${messageOf(error)}`);
   };
   const family = await readFamily(cluster, instance, (error, kind, member) => {
     const reason = isForbidden(error) ? reasonToPassOver(member, kind, isPurged(instance)) : undefined;
     if (reason === undefined) passIfForced(error);
-    else if (reason && member === instance) session.note(`${reason}: ${messageOf(error)}`);
+    else if (reason && member === instance) context.note(`${reason}: ${messageOf(error)}`);
   });
-  const staying = await chooseStaying(session, family).catch((error: unknown) => {
+  const staying = await chooseStaying(context, family).catch((error: unknown) => {
     passIfForced(error);
     return stayingIn(family, outlivesUninstall);
   });
@@ -124,10 +124,10 @@ async function removeObjects(
     family.objects.filter((object) => staying.has(object)),
   );
   const removeChildren = async (children: Instance[]): Promise<void> => {
-    const wishes = { purge: isPurged(instance), force: isForced(instance) };
-    for (const child of children) await markForUninstall(cluster, child, wishes);
+    const flags = { purge: isPurged(instance), force: isForced(instance) };
+    for (const child of children) await markForUninstall(cluster, child, flags);
     for (const child of (await deleteObjects(cluster, children, { forGood: true }).catch(passIfForced)) ?? [])
-      await finishChildDeletion(refOf(child), session.signal, runChild);
+      await finishChildDeletion(refOf(child), context.signal, runChild);
   };
   await deleteInStages(cluster, family, staying, {
     home: instance.metadata.namespace,
@@ -139,13 +139,13 @@ async function removeObjects(
 }
 
 /** Runs that others created stay, as whoever created them would only create them again. */
-async function removeRuns(session: Session): Promise<void> {
-  const { records } = session;
+async function removeRuns(context: ReconcileContext): Promise<void> {
+  const { records } = context;
   const remove = async (run: PlanRun): Promise<unknown> => {
     if (run.metadata.labels?.[Label.cause]) return deleteObjects(records, [run], { forGood: true });
     return (
       isFinished(run.status?.state) || endUnexecuted(records, run, 'CANCELLED', 'its Instance was deleted')
     );
   };
-  await Promise.all(((await ifServed(currentRuns(session))) ?? []).map(remove));
+  await Promise.all(((await ifServed(currentRuns(context))) ?? []).map(remove));
 }

@@ -14,7 +14,7 @@ import { entriesOf, isJob } from '../objects/inventory.ts';
 import { ifServed } from '../objects/remove.ts';
 import { secretRef } from '../parameters/own-secrets.ts';
 import { InputError } from '../util/errors.ts';
-import type { Session } from './context.ts';
+import type { ReconcileContext } from './context.ts';
 import { keepFinalizer } from './finalizer.ts';
 
 const AFRESH = `To install it afresh instead, remove its annotation ${Annotation.savedState}`;
@@ -26,9 +26,9 @@ const UNCHECKED: Readiness = {
 };
 
 /** `rolloutRun` is the run of an owed plan that is about to begin. */
-export function saveState(session: Session, rolloutRun?: string): Promise<void> {
-  return session.store.patchMetadata(() => {
-    const { instance } = session;
+export function saveState(context: ReconcileContext, rolloutRun?: string): Promise<void> {
+  return context.store.patchMetadata(() => {
+    const { instance } = context;
     const annotations = !instance.metadata.deletionTimestamp && savedStateAnnotation(instance, rolloutRun);
     return annotations ? { annotations } : undefined;
   });
@@ -38,8 +38,8 @@ export function saveState(session: Session, rolloutRun?: string): Promise<void> 
  * Does nothing unless the Instance has just been restored. Throws NotYetError while the restore seems unfinished.
  * `watchesHealth`: the caller will look at the objects, so Ready waits for that.
  */
-export async function restoreStatus(session: Session, { watchesHealth = false }): Promise<void> {
-  const { instance, status } = session;
+export async function restoreStatus(context: ReconcileContext, { watchesHealth = false }): Promise<void> {
+  const { instance, status } = context;
   const found = savedStateOf(instance);
   const hasStatus = !awaitsRestore(instance);
   if (!found || (hasStatus && found.uid === instance.metadata.uid)) return;
@@ -49,22 +49,25 @@ export async function restoreStatus(session: Session, { watchesHealth = false })
   if (!hasStatus && !instance.metadata.deletionTimestamp) {
     if (!saved.status)
       throw new InputError(`its saved state is damaged, or was too large to save. ${AFRESH}`);
-    await assertRestoreArrived(session, restored);
+    await assertRestoreArrived(context, restored);
   }
-  await keepFinalizer(session, true);
+  await keepFinalizer(context, true);
   Object.assign(status, restored);
   const interrupted = saved.status?.activeRun && 'it was running when the backup was taken';
   const readiness = rolloutReadiness(status, interrupted);
-  session.describe(watchesHealth && readiness.state === 'ready' ? UNCHECKED : readiness);
-  session.note(
+  context.describe(watchesHealth && readiness.state === 'ready' ? UNCHECKED : readiness);
+  context.note(
     `Instance ${instance.metadata.name} was restored from a backup, so finished plans do not run again`,
   );
 }
 
 /** A backup tool restores objects in any order. Without its values, kplan would make new passwords. */
-async function assertRestoreArrived(session: Session, { inventory, target }: InstanceStatus): Promise<void> {
-  const { metadata } = session.instance;
-  const { cluster } = await session.account();
+async function assertRestoreArrived(
+  context: ReconcileContext,
+  { inventory, target }: InstanceStatus,
+): Promise<void> {
+  const { metadata } = context.instance;
+  const { cluster } = await context.account();
   const values = secretRef(metadata, 'values');
   // A change of the spec shows that the user has gone on without the Secret.
   if (target?.secrets && metadata.generation === 1 && !(await cluster.get(values))) {

@@ -8,24 +8,24 @@ import { resolveArguments } from '../parameters/plan-arguments.ts';
 import { platformFor } from '../parameters/platform.ts';
 import type { Scope } from '../template/scope.ts';
 import { InputError } from '../util/errors.ts';
-import type { Account, Session } from './context.ts';
+import type { Account, ReconcileContext } from './context.ts';
 
 function valuesOf({ operatorVersion, parameters, secrets }: Rollout): Values {
   return { operatorVersion, parameters, secrets };
 }
 
 export async function freezeInputs(
-  session: Session,
+  context: ReconcileContext,
   run: PlanRun,
   target: Rollout,
   pkg: Package,
 ): Promise<RunInputs> {
-  const { instance, status } = session;
+  const { instance, status } = context;
   const { namespace, uid = '' } = instance.metadata;
-  const { cluster, frozen } = await session.account();
+  const { cluster, frozen } = await context.account();
   const declarations = planOf(pkg, run.spec.plan).parameters ?? [];
   const values = await resolveArguments(cluster, namespace, declarations, { plain: run.spec.args });
-  const args = await frozen.freeze(values, declarations, session.owner(pkg));
+  const args = await frozen.freeze(values, declarations, context.owner(pkg));
   return {
     instanceUid: uid,
     generation: status.observedGeneration,
@@ -34,7 +34,7 @@ export async function freezeInputs(
     previous: status.previous && valuesOf(status.previous),
     args: declarations.length > 0 ? args.parameters : undefined,
     secretArgs: args.secrets,
-    platform: await platformFor(pkg, session.executor, namespace),
+    platform: await platformFor(pkg, context.executor, namespace),
   };
 }
 

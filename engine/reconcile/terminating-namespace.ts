@@ -5,7 +5,7 @@ import { FINALIZER } from '../api/labels.ts';
 import { reasonToOrphan } from '../instance/removal/orphaning.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { ApiError, isConflict, isNotFound } from '../kube/errors.ts';
-import { canHeal, retrying } from '../kube/retry.ts';
+import { isRetryable, retrying } from '../kube/retry.ts';
 import { neededByKept } from '../objects/dependencies/dependencies.ts';
 import { entriesOf } from '../objects/inventory.ts';
 import { isKept, owns } from '../objects/owner.ts';
@@ -42,7 +42,7 @@ export async function letGo(
     try {
       return await action(await actAs());
     } catch (error) {
-      if (!canHeal(error)) throw error;
+      if (!isRetryable(error)) throw error;
       note(`left behind: ${nameOf(what)}: ${messageOf(error)}`);
       return undefined;
     }

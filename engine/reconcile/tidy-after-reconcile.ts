@@ -6,46 +6,50 @@ import { spareKept } from '../instance/removal/spare-kept.ts';
 import { isCopyOf, listCopies } from '../instance/versions/package-copies.ts';
 import { removeUnusedVersions } from '../instance/versions/unused-versions.ts';
 import { versionsInUse } from '../instance/versions/versions-in-use.ts';
-import { canHeal } from '../kube/retry.ts';
+import { isRetryable } from '../kube/retry.ts';
 import { deleteObjects } from '../objects/remove.ts';
 import type { Package } from '../package/package.ts';
 import { messageOf } from '../util/errors.ts';
-import type { Session } from './context.ts';
+import type { ReconcileContext } from './context.ts';
 
 /** `before` is the Instance as the turn found it, and `packages` are those that the turn has read. */
-export async function tidyAfterTurn(session: Session, before: Instance, packages: Package[]): Promise<void> {
-  const { instance } = session;
-  if (session.store.gone || instance.metadata.deletionTimestamp) return;
+export async function tidyAfterReconcile(
+  context: ReconcileContext,
+  before: Instance,
+  packages: Package[],
+): Promise<void> {
+  const { instance } = context;
+  if (context.store.gone || instance.metadata.deletionTimestamp) return;
   const attempt = (chore: Promise<void>, failure: string): Promise<void> =>
     chore.catch((error: unknown) => {
-      if (!canHeal(error)) throw error;
-      session.note(`${failure}: ${messageOf(error)}`);
+      if (!isRetryable(error)) throw error;
+      context.note(`${failure}: ${messageOf(error)}`);
     });
   if (instance.status?.firstUid && !before.status?.firstUid) {
-    const marking = session.account().then(({ cluster }) => createMarker(cluster, instance));
+    const marking = context.account().then(({ cluster }) => createMarker(cluster, instance));
     await attempt(marking, 'until a plan has run, --cascade=orphan may go unnoticed');
   }
   const released = versionsInUse(before).filter((version) => !versionsInUse(instance).includes(version));
-  if (released.length > 0) await attempt(releaseVersions(session, released), 'old packages were not removed');
+  if (released.length > 0) await attempt(releaseVersions(context, released), 'old packages were not removed');
   // This only saves requests: without the annotation's name, no run can have applied it.
   const texts = [...packages.flatMap(({ files }) => Object.values(files)), JSON.stringify(instance.spec)];
-  if (session.runs.size > 0 && texts.some((text) => text.includes(Annotation.keep))) {
-    const sparing = session.account().then(({ cluster }) => spareKept(cluster, instance));
+  if (context.runs.size > 0 && texts.some((text) => text.includes(Annotation.keep))) {
+    const sparing = context.account().then(({ cluster }) => spareKept(cluster, instance));
     await attempt(sparing, 'what kept objects need is not safe from kubectl delete');
   }
 }
 
-async function releaseVersions(session: Session, released: string[]): Promise<void> {
+async function releaseVersions(context: ReconcileContext, released: string[]): Promise<void> {
   // After a crash, the stored status must not name what is gone.
-  await session.save();
-  const { cluster } = await session.account();
-  const { metadata } = session.instance;
-  const used = versionsInUse(session.instance);
+  await context.save();
+  const { cluster } = await context.account();
+  const { metadata } = context.instance;
+  const used = versionsInUse(context.instance);
   const copies = await listCopies(cluster, metadata);
   await deleteObjects(
     cluster,
     copies.filter((copy) => !used.some((version) => isCopyOf(copy, version))),
   );
   for (const { name } of await removeUnusedVersions(cluster, metadata.namespace, { released }))
-    session.note(`deleted OperatorVersion ${name}, which no Instance uses`);
+    context.note(`deleted OperatorVersion ${name}, which no Instance uses`);
 }

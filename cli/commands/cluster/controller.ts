@@ -7,9 +7,9 @@ import { DEFAULT_CLUSTER_DOMAIN } from '../../../engine/parameters/platform.ts';
 import { DEFAULT_PORT } from '../../../engine/setup/manifests.ts';
 import { messageOf } from '../../../engine/util/errors.ts';
 import { type ClusterOptions, examples } from '../../options/options.ts';
-import { addTerritoryOptions, type TerritoryOptions } from '../../options/watch-scope.ts';
+import { addWatchScopeOptions, type WatchScopeOptions } from '../../options/watch-scope.ts';
 
-interface Options extends ClusterOptions, TerritoryOptions {
+interface Options extends ClusterOptions, WatchScopeOptions {
   port: number;
   address?: string;
   workers: number;
@@ -24,7 +24,7 @@ function numberOption(flags: string, description: string, least: number, most: n
 }
 
 export function define(command: Command): void {
-  addTerritoryOptions(command)
+  addWatchScopeOptions(command)
     .addOption(
       numberOption(
         '--port <number>',

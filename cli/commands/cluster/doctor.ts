@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { customResourceDefinitions } from '../../../engine/api/crds.ts';
-import { examine, type Patient } from '../../../engine/inspect/doctor/doctor.ts';
+import { examine, type DoctorTarget } from '../../../engine/inspect/doctor/doctor.ts';
 import type { Cluster } from '../../../engine/kube/cluster.ts';
 import { draftInstall } from '../../../engine/operations/change.ts';
 import { requireInstance, requirePackage } from '../../../engine/operations/lookup.ts';
@@ -51,7 +51,7 @@ export function define(command: Command): void {
     .action(doctor);
 }
 
-async function installed(cluster: Cluster, name: string, serviceAccount?: string): Promise<Patient> {
+async function installed(cluster: Cluster, name: string, serviceAccount?: string): Promise<DoctorTarget> {
   const stored = await requireInstance(cluster, name);
   const spec = { ...stored.spec, serviceAccountName: serviceAccount ?? stored.spec.serviceAccountName };
   return { instance: { ...stored, spec }, package: await requirePackage(cluster, spec.operatorVersion) };
@@ -61,7 +61,7 @@ function patientOf(
   cluster: Cluster,
   pkg: Package | undefined,
   options: DoctorOptions,
-): (() => Promise<Patient>) | undefined {
+): (() => Promise<DoctorTarget>) | undefined {
   const { instance, parameter, parameterFile, valueFrom } = options;
   if (pkg) return () => draftInstall(pkg, cluster.namespace, { ...requestOf(options), instance });
   if (parameter ?? parameterFile ?? valueFrom) throw new InputError('parameters go with a package: name one');
@@ -73,7 +73,7 @@ async function doctor(reference: string | undefined, options: DoctorOptions): Pr
   const cluster = await connect(options);
   const findings = await examine(cluster, {
     definitions: customResourceDefinitions({ selectableFields: false }),
-    patient: patientOf(cluster, pkg, options),
+    target: patientOf(cluster, pkg, options),
     local: options.local,
   });
   if (options.output) await printData({ findings }, options.output);

@@ -20,11 +20,11 @@ import {
   type OutputOptions,
   repeatedOption,
 } from '../../options/options.ts';
-import { addTerritoryOptions, type TerritoryOptions } from '../../options/watch-scope.ts';
+import { addWatchScopeOptions, type WatchScopeOptions } from '../../options/watch-scope.ts';
 import { printList } from '../../output/data.ts';
 import { print, printError } from '../../output/print.ts';
 
-interface Options extends ClusterOptions, OutputOptions, TerritoryOptions {
+interface Options extends ClusterOptions, OutputOptions, WatchScopeOptions {
   image?: string;
   allowServiceAccount?: string[];
   controllerOnly?: boolean;
@@ -36,7 +36,7 @@ interface Options extends ClusterOptions, OutputOptions, TerritoryOptions {
 const DEFAULT_TIMEOUT = 300_000;
 
 export function define(command: Command): void {
-  addTerritoryOptions(
+  addWatchScopeOptions(
     command.option('--image <image>', 'install or upgrade the controller too, from this image'),
   )
     .addOption(

@@ -9,7 +9,7 @@ import { type ClusterOptions, nameOption, repeatedOption } from '../../options/o
 import { addValueOptions, givenValues, type ValueOptions } from '../../options/values.ts';
 import { printData } from '../../output/data.ts';
 import { printLines } from '../../output/line.ts';
-import { addAttendOptions, attend, type AttendOptions, remarkStream } from '../run-and-report.ts';
+import { addRunOptions, runAndReport, type RunFlags, remarkStream } from '../run-and-report.ts';
 
 export interface SpecOptions extends ClusterOptions, ValueOptions {
   reset?: string[];
@@ -19,7 +19,7 @@ export interface SpecOptions extends ClusterOptions, ValueOptions {
   clusterDomain?: string;
 }
 
-export interface ChangeOptions extends SpecOptions, AttendOptions {
+export interface ChangeOptions extends SpecOptions, RunFlags {
   dryRun?: 'server' | 'client';
 }
 
@@ -36,7 +36,7 @@ export function addChangeOptions(command: Command): Command {
     '--dry-run [mode]',
     'write nothing: show the diff (server), or print the objects to commit (client)',
   );
-  return addAttendOptions(command.addOption(dryRun.choices(['server', 'client']).preset('server')));
+  return addRunOptions(command.addOption(dryRun.choices(['server', 'client']).preset('server')));
 }
 
 export function accountOption(): Option {
@@ -48,7 +48,11 @@ export function requestOf(options: SpecOptions): ChangeRequest {
   return { parameters: givenValues(options), reset, regenerate, adopt, serviceAccount, clusterDomain };
 }
 
-export async function carryOut(cluster: Cluster, change: Change, options: ChangeOptions): Promise<void> {
+export async function applyOrPreview(
+  cluster: Cluster,
+  change: Change,
+  options: ChangeOptions,
+): Promise<void> {
   const { dryRun, output } = options;
   if (dryRun === 'client') return (await import('./dry-run.ts')).printManifests(change, options);
   if (dryRun === 'server') {
@@ -57,7 +61,7 @@ export async function carryOut(cluster: Cluster, change: Change, options: Change
     return;
   }
   const { name } = change.instance.metadata;
-  const { state, runs } = await attend(cluster, options, {
+  const { state, runs } = await runAndReport(cluster, options, {
     instance: name,
     beforeAnyRun: 'update',
     act: (runOptions) => applyChange(cluster, change, runOptions),

@@ -30,13 +30,13 @@ export function define(command: Command): void {
 
 /** An Instance that is too broken to examine is the very one that needs a bundle. */
 async function doctorReport(cluster: Cluster, instance?: Instance): Promise<string> {
-  const patient =
+  const target =
     instance &&
     (async () => ({ instance, package: await requirePackage(cluster, instance.spec.operatorVersion) }));
   try {
     const findings = await examine(cluster, {
       definitions: customResourceDefinitions({ selectableFields: false }),
-      patient,
+      target,
     });
     return findingLines(findings)
       .map((line) => `${paint(line)}\n`)

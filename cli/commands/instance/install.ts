@@ -7,7 +7,7 @@ import {
   accountOption,
   addChangeOptions,
   addSpecOptions,
-  carryOut,
+  applyOrPreview,
   type ChangeOptions,
   requestOf,
 } from './change-spec.ts';
@@ -36,5 +36,5 @@ async function install(reference: string, options: ChangeOptions & { instance?: 
     return printManifests(await draftInstall(pkg, options.namespace ?? '', request), options);
   }
   const cluster = await connect(options);
-  await carryOut(cluster, await prepareInstall(cluster, pkg, request), options);
+  await applyOrPreview(cluster, await prepareInstall(cluster, pkg, request), options);
 }

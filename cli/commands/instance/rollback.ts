@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { prepareRollback } from '../../../engine/operations/change.ts';
 import { connect } from '../../connect.ts';
 import { examples, instanceOption, type InstanceOptions } from '../../options/options.ts';
-import { addChangeOptions, carryOut, type ChangeOptions } from './change-spec.ts';
+import { addChangeOptions, applyOrPreview, type ChangeOptions } from './change-spec.ts';
 
 export function define(command: Command): void {
   command.description(
@@ -15,6 +15,6 @@ export function define(command: Command): void {
     )
     .action(async (options: ChangeOptions & InstanceOptions) => {
       const cluster = await connect(options);
-      await carryOut(cluster, await prepareRollback(cluster, options.instance, options), options);
+      await applyOrPreview(cluster, await prepareRollback(cluster, options.instance, options), options);
     });
 }

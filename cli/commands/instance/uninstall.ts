@@ -8,9 +8,9 @@ import { connect } from '../../connect.ts';
 import { examples, instanceOption, type InstanceOptions } from '../../options/options.ts';
 import { type Line, printLines } from '../../output/line.ts';
 import { suggestion } from '../../output/suggestion.ts';
-import { addAttendOptions, attend, type AttendOptions, remarkStream } from '../run-and-report.ts';
+import { addRunOptions, runAndReport, type RunFlags, remarkStream } from '../run-and-report.ts';
 
-interface UninstallOptions extends InstanceOptions, AttendOptions {
+interface UninstallOptions extends InstanceOptions, RunFlags {
   purge?: boolean;
   operator?: string;
   force?: boolean;
@@ -27,7 +27,7 @@ export function define(command: Command): void {
     .option('--operator <name>', 'purge only what this operator made, if several have used the name')
     .option('-y, --yes', 'do not ask before purging')
     .option('--force', 'go on after a failed cleanup, and leave behind what will not go or what others use');
-  addAttendOptions(command)
+  addRunOptions(command)
     .addHelpText(
       'after',
       examples('kplan uninstall --instance shop', 'kplan uninstall --instance shop --purge'),
@@ -59,7 +59,7 @@ async function run(options: UninstallOptions): Promise<void> {
   const { namespace } = cluster;
   if (purge && !options.yes && process.stdin.isTTY) await confirmPurge(cluster, request);
   const continuation = `uninstall${purge ? ' --purge' : ''}${operator ? ` --operator ${operator}` : ''}${force ? ' --force' : ''}`;
-  const outcome = await attend(cluster, options, {
+  const outcome = await runAndReport(cluster, options, {
     instance,
     continuation,
     act: (runOptions) => uninstall(cluster, request, runOptions),

@@ -6,7 +6,7 @@ import {
   accountOption,
   addChangeOptions,
   addSpecOptions,
-  carryOut,
+  applyOrPreview,
   type ChangeOptions,
   requestOf,
 } from './change-spec.ts';
@@ -24,6 +24,10 @@ export function define(command: Command): void {
     )
     .action(async (options: ChangeOptions & InstanceOptions) => {
       const cluster = await connect(options);
-      await carryOut(cluster, await prepareUpdate(cluster, options.instance, requestOf(options)), options);
+      await applyOrPreview(
+        cluster,
+        await prepareUpdate(cluster, options.instance, requestOf(options)),
+        options,
+      );
     });
 }

@@ -7,7 +7,7 @@ import {
   accountOption,
   addChangeOptions,
   addSpecOptions,
-  carryOut,
+  applyOrPreview,
   type ChangeOptions,
   requestOf,
 } from './change-spec.ts';
@@ -25,6 +25,6 @@ export function define(command: Command): void {
     .action(async (reference: string, options: ChangeOptions & InstanceOptions) => {
       const request = { ...requestOf(options), package: await loadPackage(reference) };
       const cluster = await connect(options);
-      await carryOut(cluster, await prepareUpdate(cluster, options.instance, request), options);
+      await applyOrPreview(cluster, await prepareUpdate(cluster, options.instance, request), options);
     });
 }

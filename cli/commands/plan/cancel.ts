@@ -2,26 +2,26 @@ import type { Command } from 'commander';
 import { cancelRun } from '../../../engine/operations/run-control.ts';
 import { connect } from '../../connect.ts';
 import { examples, instanceOption, type RunChoice, runOption } from '../../options/options.ts';
-import { addAttendOptions, attend, type AttendOptions } from '../run-and-report.ts';
+import { addRunOptions, runAndReport, type RunFlags } from '../run-and-report.ts';
 
 export function define(command: Command): void {
   command
     .addOption(instanceOption())
     .addOption(runOption())
     .option('--force', 'also stop an atomic phase or step that has begun');
-  addAttendOptions(command)
+  addRunOptions(command)
     .addHelpText(
       'after',
       examples('kplan plan cancel --instance shop', 'kplan plan cancel --instance shop --force'),
     )
-    .action(async (options: RunChoice & AttendOptions & { force?: boolean }) => {
+    .action(async (options: RunChoice & RunFlags & { force?: boolean }) => {
       const { instance, run, force } = options;
       const cluster = await connect(options);
-      await attend(cluster, options, {
+      await runAndReport(cluster, options, {
         instance,
         // Once the run has stopped, a resume would start its plan afresh.
         continuation: 'plan cancel',
-        deed: 'is asked to stop',
+        verb: 'is asked to stop',
         act: (runOptions) => cancelRun(cluster, { instance, run, force }, runOptions),
       });
     });

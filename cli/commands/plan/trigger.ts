@@ -3,13 +3,13 @@ import { triggerPlan } from '../../../engine/operations/trigger.ts';
 import { connect } from '../../connect.ts';
 import { examples, instanceOption, type InstanceOptions, nameOption } from '../../options/options.ts';
 import { addValueOptions, givenValues, type ValueOptions } from '../../options/values.ts';
-import { addAttendOptions, attend, type AttendOptions } from '../run-and-report.ts';
+import { addRunOptions, runAndReport, type RunFlags } from '../run-and-report.ts';
 
 export function define(command: Command): void {
   command
     .addOption(nameOption('--name <plan>', 'the plan to run').makeOptionMandatory())
     .addOption(instanceOption());
-  addAttendOptions(addValueOptions(command))
+  addRunOptions(addValueOptions(command))
     .addHelpText(
       'after',
       examples(
@@ -17,11 +17,11 @@ export function define(command: Command): void {
         'kplan plan trigger --name restore --instance shop -p BACKUP=monday',
       ),
     )
-    .action(async (options: InstanceOptions & AttendOptions & ValueOptions & { name: string }) => {
+    .action(async (options: InstanceOptions & RunFlags & ValueOptions & { name: string }) => {
       const { instance, name: plan } = options;
       const cluster = await connect(options);
       const request = { instance, plan, args: givenValues(options) };
-      await attend(cluster, options, {
+      await runAndReport(cluster, options, {
         instance,
         act: (runOptions) => triggerPlan(cluster, request, runOptions),
       });

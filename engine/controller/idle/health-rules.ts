@@ -18,7 +18,7 @@ function needsARun({ healthy, failed }: HealthRule): boolean {
 }
 
 /** The package's own health rules, as far as they can be asked with no run at hand. */
-export async function rulesAtRest(
+export async function rulesBetweenRuns(
   { metadata, status }: Instance,
   pkg: Package,
   { executor, tenant }: { executor: Executor; tenant: Cluster },

@@ -6,20 +6,20 @@ import { beginRevision } from '../../instance/owed-plans.ts';
 import { belongsTo, createRun, newestFirst } from '../../instance/runs.ts';
 import { packageFor } from '../../instance/versions/package-copies.ts';
 import { isTransient } from '../../kube/errors.ts';
-import { canHeal } from '../../kube/retry.ts';
+import { isRetryable } from '../../kube/retry.ts';
 import { sourceOf } from '../../parameters/value-from.ts';
 import { backOff } from '../../util/abort.ts';
 import { InputError } from '../../util/errors.ts';
 import { sameJson } from '../../util/json.ts';
 import { userOf } from '../records.ts';
 import { describeDrift, describeHealth, repairPlan } from './conclusions.ts';
-import { rulesAtRest } from './health-rules.ts';
+import { rulesBetweenRuns } from './health-rules.ts';
 import { type Finding, inspect, withoutSecrets } from './inspect.ts';
 import { Safeguards } from './safeguards.ts';
-import { agendaOf } from './schedules.ts';
-import { Lookout, type TenantWatches, type Watcher } from './tenant-watches.ts';
+import { dueRunsOf } from './schedules.ts';
+import { Subscriptions, type TenantWatches, type Watcher } from './tenant-watches.ts';
 
-export interface Rest {
+export interface IdleResult {
   /** As it was written, if it was. */
   written?: Instance;
   /** When to look again, though nothing has changed. */
@@ -34,10 +34,10 @@ const REPAIR_PAUSE = { first: 4000, most: 3_600_000 };
 // After this long without drift, repairs are prompt again.
 const CALM = 600_000;
 
-export class BetweenRuns {
+export class IdleChecks {
   /** The versions of the sources, as of the last time that the spec was read. */
   checkedSources = '';
-  private readonly lookout: Lookout;
+  private readonly subscriptions: Subscriptions;
   private readonly safeguards: Safeguards;
   private following?: AbortController;
   private repairs?: { count: number; notBefore: number };
@@ -46,41 +46,41 @@ export class BetweenRuns {
     watches: TenantWatches,
     private readonly watcher: Watcher,
   ) {
-    this.lookout = new Lookout(watches, watcher);
-    this.safeguards = new Safeguards(this.lookout);
+    this.subscriptions = new Subscriptions(watches, watcher);
+    this.safeguards = new Safeguards(this.subscriptions);
   }
 
   close(): void {
     this.following?.abort();
-    this.lookout.close();
+    this.subscriptions.close();
   }
 
-  look(instance: Instance, executor: Executor): Promise<Rest> {
-    return this.lookout.afresh(async () => {
+  look(instance: Instance, executor: Executor): Promise<IdleResult> {
+    return this.subscriptions.afresh(async () => {
       const { versions: sources, watched } = await this.readSources(instance, executor);
       if (sources !== undefined && sources !== this.checkedSources) return { sources };
       const guarded = await this.safeguards.renew(instance, executor);
-      const rest = await this.tend(instance, executor, { surveys: true });
+      const rest = await this.runChecks(instance, executor, { surveys: true });
       return { ...rest, incomplete: rest.incomplete || !watched || !guarded };
     });
   }
 
   /** For when its sources cannot be read: backups must not stop because a Secret is missing. */
   async keepSchedules(instance: Instance, executor: Executor): Promise<void> {
-    await this.tend(instance, executor, { surveys: false });
+    await this.runChecks(instance, executor, { surveys: false });
   }
 
-  private async tend(
+  private async runChecks(
     instance: Instance,
     executor: Executor,
     { surveys }: { surveys: boolean },
-  ): Promise<Rest> {
+  ): Promise<IdleResult> {
     const status = structuredClone(instance.status ?? {});
     // Schedules must go on while the package cannot be read; the survey reports that.
     const pkg = instance.spec.schedules?.length
       ? await packageFor(executor, instance, instance.spec.operatorVersion).catch(() => undefined)
       : undefined;
-    const { due, next } = agendaOf(instance, status, executor.cluster.now(), pkg);
+    const { due, next } = dueRunsOf(instance, status, executor.cluster.now(), pkg);
     const rest = surveys && isRolledOut(status) ? await this.survey(instance, status, executor) : {};
     for (const run of due) await createRun(executor.cluster, instance, run);
     const unchanged = sameJson(status, instance.status ?? {});
@@ -108,25 +108,25 @@ export class BetweenRuns {
       const tenant = { cluster: await executor.actAs(instance), user: userOf(instance) };
       for (const { kind, name } of sources) {
         const ref = { apiVersion: 'v1', kind, namespace: metadata.namespace, name };
-        const source = await this.lookout.readForeign(tenant, ref).catch(() => {
+        const source = await this.subscriptions.readForeign(tenant, ref).catch(() => {
           watched = false;
           return tenant.cluster.get(ref);
         });
         versions.push(source?.metadata.resourceVersion ?? 'absent');
       }
     } catch (error) {
-      if (canHeal(error)) return { watched: false };
+      if (isRetryable(error)) return { watched: false };
       throw error;
     }
     return { versions: versions.join(), watched };
   }
 
-  private async survey(instance: Instance, status: InstanceStatus, executor: Executor): Promise<Rest> {
+  private async survey(instance: Instance, status: InstanceStatus, executor: Executor): Promise<IdleResult> {
     const now = executor.cluster.now();
     const findings = await this.findings(instance, executor);
     describeHealth(status, findings, now);
     const errors = findings.flatMap(({ error }) => error ?? []);
-    const unexpected = errors.find((error) => !canHeal(error) && !(error instanceof InputError));
+    const unexpected = errors.find((error) => !isRetryable(error) && !(error instanceof InputError));
     if (unexpected) throw unexpected;
     if (instance.spec.drift === 'ignore') setCondition(status, 'Drifted', undefined, now);
     // A hiccup of the server is not worth a write to every Instance.
@@ -146,8 +146,8 @@ export class BetweenRuns {
       const pkg = await packageFor(executor, instance, instance.spec.operatorVersion);
       findings = await inspect(instance, {
         tenant: { cluster, user: userOf(instance) },
-        lookout: this.lookout,
-        options: await rulesAtRest(instance, pkg, { executor, tenant: cluster }),
+        subscriptions: this.subscriptions,
+        options: await rulesBetweenRuns(instance, pkg, { executor, tenant: cluster }),
         changed: () => this.watcher.changed(),
       });
       findings = await withoutSecrets(findings, instance, cluster);

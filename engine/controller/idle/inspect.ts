@@ -16,7 +16,7 @@ import { getInServedVersion } from '../../objects/served-version.ts';
 import { FrozenValues } from '../../parameters/frozen-values.ts';
 import { redactorOf } from '../../run/redact.ts';
 import { mapBounded } from '../../util/map-bounded.ts';
-import { type Lookout, OWNED, type Tenant } from './tenant-watches.ts';
+import { type Subscriptions, OWNED, type Tenant } from './tenant-watches.ts';
 
 export interface Finding {
   entry: Entry;
@@ -27,9 +27,9 @@ export interface Finding {
   error?: unknown;
 }
 
-export interface Means {
+export interface InspectionDeps {
   tenant: Tenant;
-  lookout: Lookout;
+  subscriptions: Subscriptions;
   options: JudgeOptions;
   /** Called when the cause of some ill health has changed, until the tenant's signals abort. */
   changed: () => void;
@@ -38,7 +38,7 @@ export interface Means {
 const WORKLOADS = new Set(['StatefulSet.apps', 'Deployment.apps', 'DaemonSet.apps', 'Instance.kplan.dev']);
 
 /** Only what is amiss. What other plans made, such as a backup, is no part of the Instance's health. */
-export async function inspect(instance: Instance, means: Means): Promise<Finding[]> {
+export async function inspect(instance: Instance, deps: InspectionDeps): Promise<Finding[]> {
   const { status = {}, spec } = instance;
   const entries = entriesOf(status.inventory).filter(
     (entry) => entry.prunable || WORKLOADS.has(groupKind(entry)),
@@ -47,7 +47,7 @@ export async function inspect(instance: Instance, means: Means): Promise<Finding
     const watchesDrift = spec.drift !== 'ignore' && entry.prunable === true;
     const fingerprint = watchesDrift ? status.fingerprints?.[keyOf(entry)] : undefined;
     try {
-      const finding = await inspectOne(entry, fingerprint, instance, means);
+      const finding = await inspectOne(entry, fingerprint, instance, deps);
       return watchesDrift ? finding : { ...finding, drift: undefined };
     } catch (error) {
       return { entry, error };
@@ -76,10 +76,10 @@ async function inspectOne(
   entry: Entry,
   fingerprint: string | undefined,
   instance: Instance,
-  means: Means,
+  deps: InspectionDeps,
 ): Promise<Finding> {
-  const { tenant, lookout, options } = means;
-  const seen = await ifServed(lookout.read(tenant, entry, { labelSelector: OWNED }));
+  const { tenant, subscriptions, options } = deps;
+  const seen = await ifServed(subscriptions.read(tenant, entry, { labelSelector: OWNED }));
   const needsStatus = seen && (await tenant.cluster.resource(seen.apiVersion, seen.kind)).hasStatus;
   if (
     seen &&
@@ -94,7 +94,7 @@ async function inspectOne(
   return {
     entry,
     drift: drifted ? `${nameOf(entry)} was changed` : undefined,
-    unhealthy: await troubleOf(live, means),
+    unhealthy: await troubleOf(live, deps),
   };
 }
 
@@ -126,7 +126,10 @@ function seemsHealthy(object: KubeObject, options: JudgeOptions): boolean {
 }
 
 /** Watches what it read for as long as the object is unhealthy. */
-function troubleOf(object: KubeObject, { tenant, options, changed }: Means): Promise<string | undefined> {
+function troubleOf(
+  object: KubeObject,
+  { tenant, options, changed }: InspectionDeps,
+): Promise<string | undefined> {
   return new Promise((resolve, reject) => {
     let answered = false;
     const following = tenant.cluster.until(async (view) => {

@@ -6,11 +6,11 @@ import { createMarkerIfMissing } from '../../instance/removal/orphaning.ts';
 import { isMarkedToKeep, isSpared, spareKept } from '../../instance/removal/spare-kept.ts';
 import { addMissingCopies } from '../../instance/versions/package-copies.ts';
 import { isForbidden } from '../../kube/errors.ts';
-import { canHeal } from '../../kube/retry.ts';
+import { isRetryable } from '../../kube/retry.ts';
 import { entriesOf } from '../../objects/inventory.ts';
 import { InputError } from '../../util/errors.ts';
 import { userOf } from '../records.ts';
-import { type Lookout, OWNED, type Tenant } from './tenant-watches.ts';
+import { type Subscriptions, OWNED, type Tenant } from './tenant-watches.ts';
 
 /** One Instance's. It makes requests only when the watches show that something has changed. */
 export class Safeguards {
@@ -18,7 +18,7 @@ export class Safeguards {
   private checkedCopies = false;
   private checkedMarker = false;
 
-  constructor(private readonly lookout: Lookout) {}
+  constructor(private readonly subscriptions: Subscriptions) {}
 
   /** False if it should be tried again later. */
   async renew(instance: Instance, executor: Executor): Promise<boolean> {
@@ -39,7 +39,7 @@ export class Safeguards {
       }
       return true;
     } catch (error) {
-      if (canHeal(error)) return false;
+      if (isRetryable(error)) return false;
       throw error;
     }
   }
@@ -54,7 +54,7 @@ export class Safeguards {
     const objects = await Promise.all(
       // A kind that cannot be watched shows in the Drifted condition, and a watch tells when it can.
       entries.map((entry) =>
-        this.lookout.read(tenant, entry, { labelSelector: OWNED }).catch(() => undefined),
+        this.subscriptions.read(tenant, entry, { labelSelector: OWNED }).catch(() => undefined),
       ),
     );
     const marks = objects.flatMap((object) => {

@@ -9,7 +9,7 @@ import { InputError } from '../../util/errors.ts';
 import { canonicalJson } from '../../util/json.ts';
 import { timingOf } from './cron.ts';
 
-export interface Agenda {
+export interface DueRuns {
   /** To be created before the status is stored. Their names are derived, so a crash in between does no harm. */
   due: NewRun[];
   next?: number;
@@ -19,10 +19,10 @@ export interface Agenda {
  * Notes in `status` the times that are dealt with. It is asked only between runs, so runs never pile up.
  * `pkg` is the package that the spec names, if it can be read.
  */
-export function agendaOf(instance: Instance, status: InstanceStatus, now: number, pkg?: Package): Agenda {
+export function dueRunsOf(instance: Instance, status: InstanceStatus, now: number, pkg?: Package): DueRuns {
   const { metadata, spec } = instance;
   const isActive = !spec.suspend && status.previous !== undefined;
-  const agenda: Agenda = { due: [] };
+  const dueRuns: DueRuns = { due: [] };
   const times: Record<string, string> = {};
   // Such a schedule still gets its runs. They fail, which those who watch for failed backups must see.
   const faults = pkg ? scheduleProblems(instance, pkg) : [];
@@ -34,9 +34,9 @@ export function agendaOf(instance: Instance, status: InstanceStatus, now: number
     try {
       const { due, next } = timingOf(schedule, `${metadata.namespace}/${metadata.name}`, last, now);
       times[key] = timestamp(due ?? last);
-      agenda.next = Math.min(next, agenda.next ?? next);
+      dueRuns.next = Math.min(next, dueRuns.next ?? next);
       if (due)
-        agenda.due.push({ name: runName(instance, plan, `${key}@${due}`), plan, args, cause: 'schedule' });
+        dueRuns.due.push({ name: runName(instance, plan, `${key}@${due}`), plan, args, cause: 'schedule' });
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       faults.push(error.message);
@@ -45,7 +45,7 @@ export function agendaOf(instance: Instance, status: InstanceStatus, now: number
   reportFaults(status, faults, now);
   if (!isActive) return { due: [] };
   status.schedules = Object.keys(times).length > 0 ? times : undefined;
-  return agenda;
+  return dueRuns;
 }
 
 function reportFaults(status: InstanceStatus, faults: string[], now: number): void {

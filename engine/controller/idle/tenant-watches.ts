@@ -65,8 +65,8 @@ export class TenantWatches {
 }
 
 /** One Instance's use of the shared watches. It hears of changes to each object that it has read. */
-export class Lookout {
-  private subscriptions: Subscription[] = [];
+export class Subscriptions {
+  private held: Subscription[] = [];
 
   constructor(
     private readonly watches: TenantWatches,
@@ -75,8 +75,8 @@ export class Lookout {
 
   /** Afterwards it follows only what `look` has read. */
   async afresh<T>(look: () => Promise<T>): Promise<T> {
-    const earlier = this.subscriptions;
-    this.subscriptions = [];
+    const earlier = this.held;
+    this.held = [];
     try {
       return await look();
     } finally {
@@ -85,8 +85,7 @@ export class Lookout {
   }
 
   close(): void {
-    for (const subscription of this.subscriptions.splice(0))
-      this.watches.unsubscribe(subscription, this.watcher);
+    for (const subscription of this.held.splice(0)) this.watches.unsubscribe(subscription, this.watcher);
   }
 
   /** A ConfigMap or Secret comes without its data. */
@@ -98,7 +97,7 @@ export class Lookout {
     const { apiVersion, kind, namespace, name } = ref;
     const watch = this.watches.hold(cluster, user, { apiVersion, kind, namespace, ...selector });
     watch.watchers.set(name, [...(watch.watchers.get(name) ?? []), this.watcher]);
-    this.subscriptions.push([watch, name]);
+    this.held.push([watch, name]);
     // The informer tries again by itself. Asking it would only hurry that.
     if (watch.failure) throw watch.failure.error;
     if (!watch.informer.synced) await watch.informer.ready;

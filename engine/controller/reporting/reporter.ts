@@ -2,9 +2,9 @@ import type { Logger } from 'pino';
 import type { InstanceName } from '../../api/instance-name.ts';
 import { type Instance, isFinished, type PlanRun } from '../../api/kplan-objects.ts';
 import { conditionOf } from '../../instance/conditions.ts';
-import { canHeal } from '../../kube/retry.ts';
+import { isRetryable } from '../../kube/retry.ts';
 import { InputError, messageOf } from '../../util/errors.ts';
-import { instanceKey, instanceOfRun, type Territory } from '../records.ts';
+import { instanceKey, instanceOfRun, type WatchScope } from '../records.ts';
 import type { Events, Occurrence } from './events.ts';
 import type { Metrics } from './metrics.ts';
 
@@ -38,9 +38,9 @@ export class Reporter {
     private readonly hasBacklog: () => boolean,
   ) {}
 
-  standing(territory: Territory, state: string, trouble: string | undefined): void {
-    if (trouble) this.log.error(territory, trouble);
-    else this.log.info(territory, state);
+  leaderState(scope: WatchScope, state: string, trouble: string | undefined): void {
+    if (trouble) this.log.error(scope, trouble);
+    else this.log.info(scope, state);
   }
 
   run(run: PlanRun, instance: Instance | undefined): void {
@@ -83,7 +83,7 @@ export class Reporter {
     if (this.troubles.get(key) === message) return;
     this.troubles.set(key, message);
     const fields = { namespace: which.namespace, instance: which.name };
-    if (canHeal(error) || error instanceof InputError) this.log.warn(fields, message);
+    if (isRetryable(error) || error instanceof InputError) this.log.warn(fields, message);
     else this.log.error({ ...fields, stack: error instanceof Error ? error.stack : undefined }, message);
   }
 

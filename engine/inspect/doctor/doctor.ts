@@ -24,16 +24,16 @@ import type { Finding } from './finding.ts';
 import { commandNeeds, type Need, packageNeeds } from './needs.ts';
 
 /** An Instance, stored or only drafted, and its package. */
-export interface Patient {
+export interface DoctorTarget {
   instance: Instance;
   package: Package;
 }
 
-export interface Examination {
+export interface DoctorOptions {
   /** The CRDs of this release. */
   definitions: KubeObject[];
   /** It is called once the cluster is known to answer. */
-  patient?(): Promise<Patient>;
+  target?(): Promise<DoctorTarget>;
   /** The CLI would execute the runs, even beside a controller. */
   local?: boolean;
 }
@@ -108,7 +108,7 @@ async function checkNamespace(cluster: Cluster): Promise<Finding[]> {
 function controllerFinding(
   controller: KubeObject | undefined,
   namespace: string,
-  patient?: Patient,
+  target?: DoctorTarget,
 ): Finding {
   if (controller) {
     const { name, namespace: home } = controller.metadata;
@@ -118,7 +118,7 @@ function controllerFinding(
       message: `one serves namespace ${namespace} (Lease ${name} in ${home})`,
     };
   }
-  const scheduled = (patient?.instance.spec.schedules ?? []).length > 0;
+  const scheduled = (target?.instance.spec.schedules ?? []).length > 0;
   const message = `none serves namespace ${namespace}, so ${scheduled ? 'no schedule is kept' : 'the CLI executes runs itself'}`;
   return scheduled
     ? { check: 'controller', severity: 'warning', message, mend: ['kplan init --image IMAGE'] }
@@ -151,13 +151,13 @@ async function missingAccount(cluster: Cluster, { metadata, spec }: Instance): P
   };
 }
 
-async function checkPatient(
+async function checkTarget(
   cluster: Cluster,
-  patient: Patient,
+  target: DoctorTarget,
   identity: Identity,
   also: Need[],
 ): Promise<Finding[]> {
-  const { instance, package: pkg } = patient;
+  const { instance, package: pkg } = target;
   const { namespace } = cluster;
   const platform = await platformFor(pkg, { cluster, clusterDomain: DEFAULT_CLUSTER_DOMAIN }, namespace);
   const options = {
@@ -187,27 +187,25 @@ async function checkPatient(
   ];
 }
 
-export async function examine(cluster: Cluster, examination: Examination): Promise<Finding[]> {
+export async function examine(cluster: Cluster, options: DoctorOptions): Promise<Finding[]> {
   const { finding: connection, user } = await checkConnection(cluster);
   if (connection.severity === 'error') return [connection];
-  const crds = await checkDefinitions(cluster, examination.definitions);
+  const crds = await checkDefinitions(cluster, options.definitions);
   if (crds.severity === 'error') return [connection, crds];
-  const patient = await examination.patient?.();
+  const target = await options.target?.();
   const controllers = await controllersOf(cluster, cluster.namespace);
-  const controller = patient ? controllerFor(controllers, patient.instance.metadata) : controllers[0];
+  const controller = target ? controllerFor(controllers, target.instance.metadata) : controllers[0];
   const findings = [
     connection,
     crds,
     ...(await checkNamespace(cluster)),
-    controllerFinding(controller, cluster.namespace, patient),
-    ...(await accessFindings(cluster, patient ? accountNameOf(patient.instance) : DEFAULT_ACCOUNT, user)),
+    controllerFinding(controller, cluster.namespace, target),
+    ...(await accessFindings(cluster, target ? accountNameOf(target.instance) : DEFAULT_ACCOUNT, user)),
   ];
-  const executes = !controller || examination.local === true;
+  const executes = !controller || options.local === true;
   const own = commandNeeds(executes);
-  if (patient && executes) return [...findings, ...(await checkPatient(cluster, patient, { user }, own))];
-  if (patient)
-    findings.push(
-      ...(await checkPatient(cluster, patient, { account: accountNameOf(patient.instance) }, [])),
-    );
+  if (target && executes) return [...findings, ...(await checkTarget(cluster, target, { user }, own))];
+  if (target)
+    findings.push(...(await checkTarget(cluster, target, { account: accountNameOf(target.instance) }, [])));
   return [...findings, ...(await checkAccess(cluster, { user }, (await locateNeeds(cluster, own)).demands))];
 }

@@ -5,7 +5,7 @@ import { type Redact, redactJson } from '../../run/redact.ts';
 import { canonicalJson, isJsonObject, type JsonObject } from '../../util/json.ts';
 
 /** Without what the server alone writes. */
-export function essenceOf(object: KubeObject): KubeObject {
+export function stripServerFields(object: KubeObject): KubeObject {
   const { status, ...rest } = object;
   const { managedFields, resourceVersion, uid, generation, creationTimestamp, ...metadata } = object.metadata;
   return { ...rest, metadata };

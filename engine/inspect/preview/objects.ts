@@ -19,7 +19,7 @@ import { InputError, messageOf } from '../../util/errors.ts';
 import { type Json, type JsonObject, sameJson } from '../../util/json.ts';
 import { mapBounded } from '../../util/map-bounded.ts';
 import type { Intent } from './intents.ts';
-import { essenceOf } from './masks.ts';
+import { stripServerFields } from './masks.ts';
 
 export interface ObjectChange<Content = KubeObject> extends ObjectRef {
   action: 'create' | 'change' | 'delete' | 'prune';
@@ -113,8 +113,13 @@ async function dryRun(
       dryRun: true,
       surroundings,
     };
-    const after = essenceOf(await writeObject(cluster, object, options));
-    return { ...refOf(object), action: live ? 'change' : 'create', before: live && essenceOf(live), after };
+    const after = stripServerFields(await writeObject(cluster, object, options));
+    return {
+      ...refOf(object),
+      action: live ? 'change' : 'create',
+      before: live && stripServerFields(live),
+      after,
+    };
   } catch (error) {
     const trouble = troubleOf(error, intent.remade === true || intent.guessed || hasStandIns);
     // Set against the live object, all that the server has defaulted would seem to go.

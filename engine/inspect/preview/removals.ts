@@ -19,7 +19,7 @@ import { ifStillThere, wantedByRollout } from '../../reconcile/pruning/wanted-by
 import { messageOf } from '../../util/errors.ts';
 import { mapBounded } from '../../util/map-bounded.ts';
 import type { Action, Intent, Intents } from './intents.ts';
-import { essenceOf } from './masks.ts';
+import { stripServerFields } from './masks.ts';
 import type { ObjectChange, Previewer } from './objects.ts';
 
 export interface Removals {
@@ -32,7 +32,7 @@ export interface Removals {
 export type ResolvedChange = Change & { resolved: ResolvedSpec };
 
 function removalOf(action: ObjectChange['action'], live: KubeObject): ObjectChange {
-  return { ...refOf(live), action, before: essenceOf(live) };
+  return { ...refOf(live), action, before: stripServerFields(live) };
 }
 
 function distinct<T extends ObjectRef>(refs: T[]): T[] {

@@ -1,7 +1,7 @@
 // Lists the objects of the kinds that an Instance's CRDs define.
 import { groupKind, type KubeObject } from '../../api/kube-object.ts';
 import type { Cluster } from '../../kube/cluster.ts';
-import { canHeal } from '../../kube/retry.ts';
+import { isRetryable } from '../../kube/retry.ts';
 import { ifServed } from '../../objects/remove.ts';
 import { allObjectsOf, descendantsOf, type Family } from './family.ts';
 import type { Staying } from './removal-plan.ts';
@@ -35,7 +35,7 @@ export async function derivedObjects(
     .filter(isDefinition)
     .map((definition) =>
       objectsOfKind(cluster, definition).catch((error: unknown) =>
-        canHeal(error) ? [] : Promise.reject(error),
+        isRetryable(error) ? [] : Promise.reject(error),
       ),
     );
   const custom = (await Promise.all(lists)).flat();

@@ -22,7 +22,7 @@ export function isForced(instance: Instance): boolean {
   return wasAsked(instance, Annotation.force);
 }
 
-export interface Wishes {
+export interface UninstallFlags {
   purge?: boolean;
   force?: boolean;
   annotations?: Record<string, string>;
@@ -35,14 +35,14 @@ export interface Wishes {
 export async function markForUninstall(
   cluster: Cluster,
   instance: Instance,
-  wishes: Wishes,
+  flags: UninstallFlags,
 ): Promise<Instance | undefined> {
   const { finalizers = [], deletionTimestamp, resourceVersion, uid } = instance.metadata;
   const now = timestamp(cluster.now());
   const annotations = {
-    ...wishes.annotations,
-    [Annotation.purge]: wishes.purge ? now : null,
-    [Annotation.force]: wishes.force ? now : null,
+    ...flags.annotations,
+    [Annotation.purge]: flags.purge ? now : null,
+    [Annotation.force]: flags.force ? now : null,
   };
   const adds = !deletionTimestamp && !finalizers.includes(FINALIZER);
   const metadata = {
@@ -55,6 +55,6 @@ export async function markForUninstall(
   } catch (error) {
     if (!isConflict(error) && !isNotFound(error)) throw error;
     const latest = await cluster.get<Instance>(refOf(instance));
-    return latest && latest.metadata.uid === uid ? markForUninstall(cluster, latest, wishes) : undefined;
+    return latest && latest.metadata.uid === uid ? markForUninstall(cluster, latest, flags) : undefined;
   }
 }

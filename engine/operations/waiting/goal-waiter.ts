@@ -6,23 +6,23 @@ import { listRuns } from '../../instance/runs.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { isForbidden, isTransient } from '../../kube/errors.ts';
 import { retrying } from '../../kube/retry.ts';
-import type { Turn, TurnOptions } from '../../reconcile/reconcile.ts';
+import type { ReconcileResult, ReconcileOptions } from '../../reconcile/reconcile.ts';
 import { abortable, pause } from '../../util/abort.ts';
 import { messageOf } from '../../util/errors.ts';
 import type { Ending } from '../outcome.ts';
 import type { Goal } from './goals.ts';
 import { whenFree } from './local-executor.ts';
-import type { Sightings } from './run-observer.ts';
+import type { RunObserver } from './run-observer.ts';
 import { watchOneInstance } from './watch-instance.ts';
 
-export type TurnRequest = { instance: Instance } & Pick<TurnOptions, 'recheck' | 'prepareOnly'>;
+export type ReconcileRequest = { instance: Instance } & Pick<ReconcileOptions, 'recheck' | 'prepareOnly'>;
 
-export interface Means {
+export interface WaiterDeps {
   cluster: Cluster;
   signal: AbortSignal;
-  sightings: Sightings;
+  observer: RunObserver;
   /** Undefined if a controller executes. */
-  takeTurn(request: TurnRequest): Promise<Turn | undefined>;
+  reconcileOnce(request: ReconcileRequest): Promise<ReconcileResult | undefined>;
   /** Asks again whether there is a controller. */
   reconsider(): Promise<void>;
 }
@@ -34,96 +34,96 @@ const LOOK_AGAIN = 5000;
 // How long a cluster that does not answer is waited for.
 const OUTAGE = 120_000;
 
-export function obstacleIn(turn: Turn | undefined): string | undefined {
-  if (turn?.state === 'blocked') return messageOf(turn.error);
-  if (turn?.state === 'declined')
-    return `queued behind run ${turn.run}, which nothing executes: resume or cancel that run first`;
-  if (turn?.state !== 'idle') return undefined;
-  return turn.instance?.status?.specError ?? 'nothing more can be done from here';
+export function obstacleIn(result: ReconcileResult | undefined): string | undefined {
+  if (result?.state === 'blocked') return messageOf(result.error);
+  if (result?.state === 'declined')
+    return `queued behind run ${result.run}, which nothing executes: resume or cancel that run first`;
+  if (result?.state !== 'idle') return undefined;
+  return result.instance?.status?.specError ?? 'nothing more can be done from here';
 }
 
-export class Pursuit {
+export class GoalWaiter {
   private attendedAt = Date.now();
 
   constructor(
     private readonly first: Instance,
     private readonly goal: Goal,
-    private readonly means: Means,
+    private readonly deps: WaiterDeps,
   ) {}
 
   /** Sees to it that there is a run to show, and waits no longer. */
   async start(): Promise<Ending> {
-    const { sightings, signal } = this.means;
-    const turn = await this.means.takeTurn({ instance: this.first, prepareOnly: true });
-    if (!turn && !this.goal.queue)
-      await this.watch(() => sightings.all().length > 0, pause(UNATTENDED, [signal]));
+    const { observer, signal } = this.deps;
+    const result = await this.deps.reconcileOnce({ instance: this.first, prepareOnly: true });
+    if (!result && !this.goal.queue)
+      await this.watch(() => observer.all().length > 0, pause(UNATTENDED, [signal]));
     const hint = 'no controller serves this namespace, so nothing executes it yet';
     return (
-      sightings.ending() ?? { state: 'started', message: turn && turn.state !== 'busy' ? hint : undefined }
+      observer.ending() ?? { state: 'started', message: result && result.state !== 'busy' ? hint : undefined }
     );
   }
 
   async follow(recheck = false): Promise<Ending> {
-    const { sightings, signal, cluster } = this.means;
+    const { observer, signal, cluster } = this.deps;
     for (;;) {
-      const turn = await this.patiently(() =>
-        this.means.takeTurn({ instance: sightings.instance ?? this.first, recheck }),
+      const result = await this.retryTransient(() =>
+        this.deps.reconcileOnce({ instance: observer.instance ?? this.first, recheck }),
       );
-      if (turn?.state !== 'busy') recheck = false;
-      const ending = this.endingAfter(turn);
+      if (result?.state !== 'busy') recheck = false;
+      const ending = this.endingAfter(result);
       if (ending) return ending;
-      await this.waitAfter(turn);
-      const seen = await this.patiently(() => this.look(cluster.with({ signal })));
+      await this.waitAfter(result);
+      const seen = await this.retryTransient(() => this.look(cluster.with({ signal })));
       if (seen) return seen;
-      if (!turn) await this.patiently(() => this.means.reconsider());
+      if (!result) await this.retryTransient(() => this.deps.reconsider());
     }
   }
 
   /** Someone else may have got there while we stopped waiting. */
   lastLook(): Promise<Ending | undefined> {
-    return this.look(this.means.cluster.with({ signal: AbortSignal.timeout(LOOK_AGAIN) })).catch(
+    return this.look(this.deps.cluster.with({ signal: AbortSignal.timeout(LOOK_AGAIN) })).catch(
       () => undefined,
     );
   }
 
   /** Rides out an outage of the API server. */
-  patiently<T>(action: () => Promise<T>): Promise<T> {
-    const { signal, sightings } = this.means;
+  retryTransient<T>(action: () => Promise<T>): Promise<T> {
+    const { signal, observer } = this.deps;
     let [outageSince, failedAt] = [0, 0];
     const when = (error: unknown): boolean => {
       if (Date.now() - failedAt > OUTAGE) outageSince = Date.now();
       failedAt = Date.now();
       return isTransient(error) && failedAt - outageSince < OUTAGE;
     };
-    return retrying(action, { signals: [signal], when, report: (message) => sightings.note(message) });
+    return retrying(action, { signals: [signal], when, report: (message) => observer.note(message) });
   }
 
-  private endingAfter(turn: Turn | undefined): Ending | undefined {
-    const { sightings } = this.means;
-    const obstacle = obstacleIn(turn);
+  private endingAfter(result: ReconcileResult | undefined): Ending | undefined {
+    const { observer } = this.deps;
+    const obstacle = obstacleIn(result);
     if (obstacle === undefined) {
       this.attendedAt = Date.now();
       return undefined;
     }
     // Runs that others executed, or that failed earlier, have yet to be read.
-    const ending = sightings.ending();
-    if (ending) return sightings.isComplete() ? ending : undefined;
+    const ending = observer.ending();
+    if (ending) return observer.isComplete() ? ending : undefined;
     if (Date.now() - this.attendedAt > UNATTENDED) return { state: 'unfinished', message: obstacle };
-    if (turn?.state === 'blocked') sightings.note(obstacle);
+    if (result?.state === 'blocked') observer.note(obstacle);
     return undefined;
   }
 
-  private async waitAfter(turn: Turn | undefined): Promise<void> {
-    const { signal, sightings } = this.means;
+  private async waitAfter(result: ReconcileResult | undefined): Promise<void> {
+    const { signal, observer } = this.deps;
     const over = new AbortController();
-    const cluster = this.means.cluster.with({ signal }).with({ signal: over.signal });
+    const cluster = this.deps.cluster.with({ signal }).with({ signal: over.signal });
     const later = (): Promise<void> => pause(LOOK_AGAIN, cluster.signals);
-    const version = turn?.instance?.metadata.resourceVersion;
+    const version = result?.instance?.metadata.resourceVersion;
     const changed = (): boolean =>
-      turn !== undefined && sightings.instance?.metadata.resourceVersion !== version;
+      result !== undefined && observer.instance?.metadata.resourceVersion !== version;
     try {
-      if (turn?.state === 'busy')
-        await this.watch(() => false, whenFree(cluster, this.first.metadata, turn.claim).catch(later));
+      if (result?.state === 'busy')
+        await this.watch(() => false, whenFree(cluster, this.first.metadata, result.claim).catch(later));
       else await this.watch(changed, later());
     } finally {
       over.abort(new Error('no longer needed'));
@@ -132,17 +132,17 @@ export class Pursuit {
 
   /** Shows what happens until the goal seems reached, `enough` holds, or `limit` resolves. */
   private async watch(enough: () => boolean, limit: Promise<void>): Promise<void> {
-    const { cluster, signal, sightings } = this.means;
+    const { cluster, signal, observer } = this.deps;
     let unwatch = (): void => {};
     const done = new Promise<void>((resolve, reject) => {
-      const check = (): void => (sightings.ending() || enough() ? resolve() : undefined);
+      const check = (): void => (observer.ending() || enough() ? resolve() : undefined);
       const listener: InstanceListener = {
         instance(instance) {
-          sightings.sawInstance(instance);
+          observer.sawInstance(instance);
           check();
         },
         run(run) {
-          sightings.saw(run);
+          observer.saw(run);
           check();
         },
       };
@@ -159,10 +159,10 @@ export class Pursuit {
 
   /** The server's own word on the goal. */
   private async look(cluster: Cluster): Promise<Ending | undefined> {
-    const { sightings } = this.means;
+    const { observer } = this.deps;
     const instance = await cluster.get<Instance>(instanceRef(this.first.metadata));
     const runs = await listRuns(cluster, this.first.metadata);
-    sightings.read(instance, runs);
-    return sightings.ending() ?? sightings.endingIfDeleted(runs);
+    observer.read(instance, runs);
+    return observer.ending() ?? observer.endingIfDeleted(runs);
   }
 }

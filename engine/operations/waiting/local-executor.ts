@@ -12,7 +12,7 @@ import { NotYetError } from '../../kube/retry.ts';
 import { ownedSelector } from '../../objects/owner.ts';
 import type { Package } from '../../package/package.ts';
 import type { ChildRunner } from '../../reconcile/children.ts';
-import { workOn } from '../../reconcile/reconcile.ts';
+import { reconcile } from '../../reconcile/reconcile.ts';
 import { TaskFailure } from '../../tasks/task.ts';
 import { pause } from '../../util/abort.ts';
 import { sameJson } from '../../util/json.ts';
@@ -84,30 +84,30 @@ export async function whenFree(cluster: Cluster, instance: InstanceName, claim: 
 
 /** Works on child Instances with the parent's Lease, one turn at a time for each. */
 export function localChildRunner(executor: Executor): ChildRunner {
-  const turns = new Map<string, Promise<unknown>>();
+  const queues = new Map<string, Promise<unknown>>();
   const runChild: ChildRunner = (child, signal, { recheck = false } = {}) => {
-    const turn = (turns.get(child.name) ?? Promise.resolve()).then(() =>
+    const result = (queues.get(child.name) ?? Promise.resolve()).then(() =>
       workUntilIdle(child, signal, recheck),
     );
-    turns.set(
+    queues.set(
       child.name,
-      turn.catch(() => {}),
+      result.catch(() => {}),
     );
-    return turn;
+    return result;
   };
   const workUntilIdle = async (child: InstanceName, signal: AbortSignal, recheck: boolean): Promise<void> => {
     const cluster = executor.cluster.with({ signal });
     for (let instance; (instance = await cluster.get<Instance>(instanceRef(child)));) {
       const leaving = instance.metadata.deletionTimestamp !== undefined;
-      const turn = await workOn(executor, instance, {
+      const result = await reconcile(executor, instance, {
         signal,
         runChild,
         recheck,
         mayRun: ({ lifecycle }) => lifecycle || leaving,
       });
-      if (turn.state === 'blocked') throw turn.error;
-      if (turn.state === 'busy') await whenFree(cluster, child, turn.claim);
-      else return assertThrough(turn.instance, turn.state === 'declined' ? turn.run : undefined);
+      if (result.state === 'blocked') throw result.error;
+      if (result.state === 'busy') await whenFree(cluster, child, result.claim);
+      else return assertThrough(result.instance, result.state === 'declined' ? result.run : undefined);
     }
   };
   return runChild;

@@ -10,19 +10,19 @@ import { ExecutorLease } from '../../kube/lease.ts';
 import { NotYetError } from '../../kube/retry.ts';
 import type { Package } from '../../package/package.ts';
 import { DEFAULT_CLUSTER_DOMAIN } from '../../parameters/platform.ts';
-import { type Turn, workOn } from '../../reconcile/reconcile.ts';
+import { type ReconcileResult, reconcile } from '../../reconcile/reconcile.ts';
 import { TaskFailure } from '../../tasks/task.ts';
 import { messageOf } from '../../util/errors.ts';
 import type { Ending, Outcome, RunOptions } from '../outcome.ts';
-import { obstacleIn, Pursuit, type TurnRequest } from './goal-waiter.ts';
+import { obstacleIn, GoalWaiter, type ReconcileRequest } from './goal-waiter.ts';
 import type { Goal } from './goals.ts';
 import { localChildRunner, localExecutor, whenFree } from './local-executor.ts';
-import { Sightings } from './run-observer.ts';
+import { RunObserver } from './run-observer.ts';
 
 export class Operation {
   /** By the OperatorVersion's name. */
   readonly packages = new Map<string, Package>();
-  private readonly sightings: Sightings;
+  private readonly observer: RunObserver;
   private readonly signal: AbortSignal;
   private executing?: Promise<Executor>;
   private local = false;
@@ -34,7 +34,7 @@ export class Operation {
     private readonly namespace: string,
     private readonly options: RunOptions,
   ) {
-    this.sightings = new Sightings(options);
+    this.observer = new RunObserver(options);
     this.signal = options.signal ?? new AbortController().signal;
   }
 
@@ -48,7 +48,7 @@ export class Operation {
   }
 
   note(text: string): void {
-    this.sightings.note(text);
+    this.observer.note(text);
   }
 
   /** Decides who executes, and readies that. Returns the annotations that keep a controller from taking the work. */
@@ -63,37 +63,39 @@ export class Operation {
    * `recheck` reads the spec again though it is the same. `outdated`: that is known to call for a plan, which
    * the status does not show yet. `run` is one that the command has just created.
    */
-  async pursue(
+  async waitFor(
     instance: Instance,
     goal: Goal,
     extra: { recheck?: boolean; outdated?: boolean; run?: PlanRun } = {},
   ): Promise<Outcome> {
-    const { cluster, sightings, signal } = this;
-    sightings.aimAt(instance, goal);
-    if (extra.run) sightings.saw(extra.run);
-    const pursuit = new Pursuit(instance, goal, {
+    const { cluster, observer, signal } = this;
+    observer.aimAt(instance, goal);
+    if (extra.run) observer.saw(extra.run);
+    const waiter = new GoalWaiter(instance, goal, {
       cluster,
       signal,
-      sightings,
-      takeTurn: async (request) => (this.local ? this.takeTurn(goal, request) : undefined),
+      observer,
+      reconcileOnce: async (request) => (this.local ? this.reconcileOnce(goal, request) : undefined),
       reconsider: () => this.chooseExecutor(instance),
     });
     let { outdated } = extra;
     try {
-      const obstacle = outdated ? await pursuit.patiently(() => this.observeHere(instance, goal)) : undefined;
+      const obstacle = outdated
+        ? await waiter.retryTransient(() => this.observeHere(instance, goal))
+        : undefined;
       if (obstacle) return { ...obstacle, runs: [] };
       outdated = false;
-      const ending = await (this.options.wait === false ? pursuit.start() : pursuit.follow(extra.recheck));
-      return { ...ending, runs: sightings.all() };
+      const ending = await (this.options.wait === false ? waiter.start() : waiter.follow(extra.recheck));
+      return { ...ending, runs: observer.all() };
     } catch (error) {
       // A child Instance's cleanup failed.
       if (error instanceof TaskFailure)
-        return { state: 'failed', message: error.message, runs: sightings.all() };
+        return { state: 'failed', message: error.message, runs: observer.all() };
       const cutOff = error instanceof LeaseLostError || isTransient(error);
       if (!signal.aborted && !cutOff) throw error;
       const message = cutOff ? messageOf(error) : undefined;
-      const seen = outdated ? undefined : await pursuit.lastLook();
-      return { ...(seen ?? { state: 'unfinished', message }), runs: sightings.all() };
+      const seen = outdated ? undefined : await waiter.lastLook();
+      return { ...(seen ?? { state: 'unfinished', message }), runs: observer.all() };
     }
   }
 
@@ -102,15 +104,15 @@ export class Operation {
     const executes = this.local && this.options.wait !== false;
     const allowed = executes ? goal : { ...goal, mayRun: () => false };
     for (;;) {
-      const turn = await this.takeTurn(allowed, { instance, recheck: true });
-      const { revision, activeRun } = turn.instance?.status ?? {};
+      const result = await this.reconcileOnce(allowed, { instance, recheck: true });
+      const { revision, activeRun } = result.instance?.status ?? {};
       if (revision !== instance.status?.revision) return undefined;
-      if (turn.state !== 'busy')
-        return activeRun || turn.state === 'blocked'
-          ? { state: 'unfinished', message: obstacleIn(turn) }
+      if (result.state !== 'busy')
+        return activeRun || result.state === 'blocked'
+          ? { state: 'unfinished', message: obstacleIn(result) }
           : undefined;
       if (this.options.wait === false) return { state: this.local ? 'unfinished' : 'started' };
-      await whenFree(this.cluster.with({ signal: this.signal }), instance.metadata, turn.claim);
+      await whenFree(this.cluster.with({ signal: this.signal }), instance.metadata, result.claim);
     }
   }
 
@@ -142,14 +144,14 @@ export class Operation {
   }
 
   private executor(): Promise<Executor> {
-    const { cluster, namespace, packages, sightings } = this;
+    const { cluster, namespace, packages, observer } = this;
     this.executing ??= ExecutorLease.acquire(cluster, { namespace }).then(
       (lease) =>
         localExecutor(cluster, lease, {
           clusterDomain: this.options.clusterDomain ?? DEFAULT_CLUSTER_DOMAIN,
           packages,
-          onRun: (run) => sightings.executed(run),
-          onNote: (_instance, note) => sightings.note(note),
+          onRun: (run) => observer.executed(run),
+          onNote: (_instance, note) => observer.note(note),
         }),
       (error: unknown) => {
         this.executing = undefined;
@@ -159,14 +161,17 @@ export class Operation {
     return this.executing;
   }
 
-  private async takeTurn(goal: Goal, { instance, ...extra }: TurnRequest): Promise<Turn> {
-    const { sightings, signal } = this;
+  private async reconcileOnce(
+    goal: Goal,
+    { instance, ...extra }: ReconcileRequest,
+  ): Promise<ReconcileResult> {
+    const { observer, signal } = this;
     const executor = await this.executor();
-    const turn = await workOn(executor, instance, {
+    const result = await reconcile(executor, instance, {
       ...extra,
       signal,
       queue: goal.queue,
-      mayRun: (run) => goal.mayRun(run, sightings.all()),
+      mayRun: (run) => goal.mayRun(run, observer.all()),
       runChild: localChildRunner(executor),
     }).catch(async (error: unknown) => {
       if (!(error instanceof LeaseLostError && error.inOutage)) throw error;
@@ -175,9 +180,9 @@ export class Operation {
       await executor.lease.release();
       throw new UnreachableError(error.message);
     });
-    sightings.sawInstance(turn.instance);
-    if (turn.state === 'blocked' && !(turn.error instanceof NotYetError) && !isTransient(turn.error))
-      throw turn.error;
-    return turn;
+    observer.sawInstance(result.instance);
+    if (result.state === 'blocked' && !(result.error instanceof NotYetError) && !isTransient(result.error))
+      throw result.error;
+    return result;
   }
 }

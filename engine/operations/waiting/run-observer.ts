@@ -13,7 +13,7 @@ export interface Audience {
 }
 
 /** What a command has seen of its Instance and runs, from its own executor, watches and reads, in any order. */
-export class Sightings {
+export class RunObserver {
   instance: Instance | undefined;
   private first?: Instance;
   private goal?: Goal;

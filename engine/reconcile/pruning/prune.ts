@@ -12,7 +12,7 @@ import type { Package } from '../../package/package.ts';
 import { messageOf } from '../../util/errors.ts';
 import { mapBounded } from '../../util/map-bounded.ts';
 import { type ChildRunner, finishChildDeletion } from '../children.ts';
-import type { Session } from '../context.ts';
+import type { ReconcileContext } from '../context.ts';
 import { goingWith } from './dropped-child.ts';
 import { controlledLine, doubtedLines, leftBehindLines } from './reasons.ts';
 import { reportRemovals } from './removal-log.ts';
@@ -24,30 +24,30 @@ import { wantedBefore, wantedBy } from './wanted-by.ts';
 const FINALIZERS_TAKE = 120_000;
 
 /** What cannot be removed now stays on record for the next time. */
-export async function prune(session: Session, pkg: Package, runChild: ChildRunner): Promise<void> {
-  const { status } = session;
-  const { namespace } = session.instance.metadata;
+export async function prune(context: ReconcileContext, pkg: Package, runChild: ChildRunner): Promise<void> {
+  const { status } = context;
+  const { namespace } = context.instance.metadata;
   delete status.rendered;
   status.sources = withOnlyUsers(status.sources, entriesOf(status.inventory), namespace);
   stopWatchingReplaced(status);
   try {
-    const unwanted = await session.patiently(() =>
+    const unwanted = await context.retryTransient(() =>
       unwantedEntries(
         status,
-        () => wantedBy(session, pkg),
-        () => wantedBefore(session),
+        () => wantedBy(context, pkg),
+        () => wantedBefore(context),
       ),
     );
-    await removeUnwanted(session, session.owner(pkg), unwanted, runChild);
+    await removeUnwanted(context, context.owner(pkg), unwanted, runChild);
   } catch (error) {
-    session.signal.throwIfAborted();
-    if (session.store.gone) throw error;
-    reportRemovals(session, [`what is no longer wanted was not pruned: ${messageOf(error)}`]);
+    context.signal.throwIfAborted();
+    if (context.store.gone) throw error;
+    reportRemovals(context, [`what is no longer wanted was not pruned: ${messageOf(error)}`]);
   }
 }
 
 /** No plan will apply these again, so neither drift nor a changed source could be put right. */
-function stopWatching({ status, instance }: Session, unwanted: Unwanted): void {
+function stopWatching({ status, instance }: ReconcileContext, unwanted: Unwanted): void {
   const { namespace } = instance.metadata;
   const all = [...unwanted.due, ...unwanted.leftBehind, ...unwanted.doubted];
   const unwatched = all.map((entry) => ({ ...entry, prunable: undefined }));
@@ -67,39 +67,39 @@ function stopWatchingReplaced({ inventory = [], revision }: InstanceStatus): voi
 }
 
 async function removeUnwanted(
-  session: Session,
+  context: ReconcileContext,
   owner: Owner,
   unwanted: Unwanted,
   runChild: ChildRunner,
 ): Promise<void> {
-  const { status } = session;
+  const { status } = context;
   if (Object.values(unwanted).flat().length === 0) return;
-  stopWatching(session, unwanted);
+  stopWatching(context, unwanted);
   // After a crash, the claim may not be stored yet.
-  await session.save();
-  const { cluster } = await session.account();
+  await context.save();
+  const { cluster } = await context.account();
   const isOutdated = ({ revision }: Entry): boolean => revision !== status.revision;
   const wasMade = (entry: Entry): boolean => status.fingerprints?.[keyOf(entry)] !== undefined;
   const surroundings = { cluster, owner, entries: entriesOf(status.inventory), isOutdated, wasMade };
   const fates = await fatesOf(unwanted.due, surroundings);
   const wasWatched = new Set(unwanted.due.filter(({ prunable }) => prunable).map(keyOf));
-  const settle = async (fate: Fate): Promise<ObjectRef[]> => {
+  const recordRunResult = async (fate: Fate): Promise<ObjectRef[]> => {
     const reason = whyItStays(fate, owner.namespace);
     // That a claim is kept is said once, not after every rollout.
-    if (reason && (fate.is !== 'kept' || wasWatched.has(keyOf(fate.ref)))) reportRemovals(session, [reason]);
-    return !reason && (await carryOut(fate, session, owner, runChild)) ? [fate.ref] : [];
+    if (reason && (fate.is !== 'kept' || wasWatched.has(keyOf(fate.ref)))) reportRemovals(context, [reason]);
+    return !reason && (await carryOut(fate, context, owner, runChild)) ? [fate.ref] : [];
   };
   const { first, awaited, last } = inOrder(fates);
-  const forgotten = (await mapBounded(first, PARALLEL_REQUESTS, settle)).flat();
-  const stuck = await stuckAmong(awaited, session);
+  const forgotten = (await mapBounded(first, PARALLEL_REQUESTS, recordRunResult)).flat();
+  const stuck = await stuckAmong(awaited, context);
   if (stuck) {
     const names = last.map(({ ref }) => fullNameOf(ref, owner.namespace)).join(', ');
-    reportRemovals(session, [`not pruned until a later rollout: ${names}, which may be needed by ${stuck}`]);
-  } else forgotten.push(...(await mapBounded(last, PARALLEL_REQUESTS, settle)).flat());
+    reportRemovals(context, [`not pruned until a later rollout: ${names}, which may be needed by ${stuck}`]);
+  } else forgotten.push(...(await mapBounded(last, PARALLEL_REQUESTS, recordRunResult)).flat());
   // The next rollout must wait for these again.
   const remembered = new Set(stuck ? awaited.map((each) => keyOf(refOf(each))) : []);
   const left = await fatesOf(unwanted.leftBehind, { ...surroundings, entries: [] });
-  reportRemovals(session, [
+  reportRemovals(context, [
     ...leftBehindLines(left, owner.namespace),
     ...doubtedLines(unwanted, owner.namespace),
   ]);
@@ -124,35 +124,40 @@ function inOrder(fates: Fate[]): { first: Fate[]; awaited: KubeObject[]; last: F
 }
 
 /** Waits for the objects to go. If one takes too long, returns which and why. */
-async function stuckAmong(objects: KubeObject[], session: Session): Promise<string | undefined> {
+async function stuckAmong(objects: KubeObject[], context: ReconcileContext): Promise<string | undefined> {
   const [first] = objects;
   if (!first) return undefined;
-  const { cluster } = await session.account();
+  const { cluster } = await context.account();
   const signal = AbortSignal.timeout(FINALIZERS_TAKE);
   let reason = nameOf(first);
   try {
     await awaitGone(cluster.with({ signal }), objects, (text) => {
-      if (text !== reason) session.note(`waiting for ${text}`);
+      if (text !== reason) context.note(`waiting for ${text}`);
       reason = text;
     });
     return undefined;
   } catch (error) {
-    session.signal.throwIfAborted();
+    context.signal.throwIfAborted();
     return signal.aborted ? reason : `${reason}: ${messageOf(error)}`;
   }
 }
 
 /** Returns whether the inventory can forget the object. */
-async function carryOut(fate: Fate, session: Session, owner: Owner, runChild: ChildRunner): Promise<boolean> {
+async function carryOut(
+  fate: Fate,
+  context: ReconcileContext,
+  owner: Owner,
+  runChild: ChildRunner,
+): Promise<boolean> {
   const name = fullNameOf(fate.ref, owner.namespace);
-  const { cluster } = await session.account();
+  const { cluster } = await context.account();
   try {
     if (fate.is === 'unreadable') throw fate.error;
     if (fate.is === 'controlled' && hasFieldsToWithdraw(fate.live, owner)) {
       await withdrawFields(cluster, fate.live, owner);
-      reportRemovals(session, [`took back what was applied to ${name}`]);
+      reportRemovals(context, [`took back what was applied to ${name}`]);
     } else if (fate.is === 'controlled' && owns(owner, fate.live))
-      reportRemovals(session, [controlledLine(name)]);
+      reportRemovals(context, [controlledLine(name)]);
     if (fate.is !== 'deleted') return true;
     const contents = await goingWith(cluster, fate.live);
     // Garbage collection would take a child's operator along with the objects that wait for it.
@@ -160,14 +165,14 @@ async function carryOut(fate: Fate, session: Session, owner: Owner, runChild: Ch
     const leaving = await deleteObjects(cluster, [fate.live]);
     const names = [name, ...contents.map((each) => fullNameOf(refOf(each), owner.namespace))];
     reportRemovals(
-      session,
+      context,
       names.map((each) => `pruned ${each}`),
     );
-    if (leaving.some(isInstance)) await finishChildDeletion(fate.ref, session.signal, runChild);
+    if (leaving.some(isInstance)) await finishChildDeletion(fate.ref, context.signal, runChild);
     return true;
   } catch (error) {
-    session.signal.throwIfAborted();
-    reportRemovals(session, [`${name} is no longer needed, but was not pruned: ${messageOf(error)}`]);
+    context.signal.throwIfAborted();
+    reportRemovals(context, [`${name} is no longer needed, but was not pruned: ${messageOf(error)}`]);
     return false;
   }
 }

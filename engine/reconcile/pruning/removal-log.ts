@@ -1,7 +1,7 @@
 // Keeps what was deleted in the Instance's status, so that a command can name it when a controller does the work.
 import type { InstanceStatus } from '../../api/kplan-objects.ts';
 import { Limits } from '../../api/limits.ts';
-import type { Session } from '../context.ts';
+import type { ReconcileContext } from '../context.ts';
 
 // By then every command that was waiting has read the lines.
 const KEPT_FOR = 5 * 60_000;
@@ -17,9 +17,9 @@ export function logRemovals(status: InstanceStatus, added: string[], now: number
 }
 
 /** Says it at once, too. The status is stored with the next write. */
-export function reportRemovals(session: Session, lines: string[]): void {
-  for (const line of lines) session.note(line);
-  logRemovals(session.status, lines, session.records.now());
+export function reportRemovals(context: ReconcileContext, lines: string[]): void {
+  for (const line of lines) context.note(line);
+  logRemovals(context.status, lines, context.records.now());
 }
 
 export function forgetOldRemovals({ removals }: InstanceStatus, now: number): void {

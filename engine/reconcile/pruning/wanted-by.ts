@@ -9,7 +9,7 @@ import { baseScope } from '../../parameters/base-scope.ts';
 import type { FrozenValues } from '../../parameters/frozen-values.ts';
 import { type Platform, platformFor } from '../../parameters/platform.ts';
 import { InputError } from '../../util/errors.ts';
-import type { Session } from '../context.ts';
+import type { ReconcileContext } from '../context.ts';
 
 export async function wantedByRollout(
   pkg: Package,
@@ -33,13 +33,13 @@ export async function wantedByRollout(
 
 /** With the values of `status.target`, unless another rollout is given. */
 export async function wantedBy(
-  session: Session,
+  context: ReconcileContext,
   pkg: Package,
-  rollout = session.status.target,
+  rollout = context.status.target,
 ): Promise<Wanted> {
-  const { metadata: instance } = session.instance;
-  const { frozen } = await session.account();
-  const platform = await platformFor(pkg, session.executor, instance.namespace);
+  const { metadata: instance } = context.instance;
+  const { frozen } = await context.account();
+  const platform = await platformFor(pkg, context.executor, instance.namespace);
   return wantedByRollout(pkg, rollout, { instance, frozen, platform });
 }
 
@@ -52,8 +52,8 @@ export function ifStillThere(reading: Promise<Package>): Promise<Package | undef
 }
 
 /** What the last complete rollout wanted, if that can still be told. */
-export async function wantedBefore(session: Session): Promise<Wanted | undefined> {
-  const { previous } = session.status;
-  const pkg = previous && (await ifStillThere(session.packageOf(previous.operatorVersion)));
-  return pkg && wantedBy(session, pkg, previous);
+export async function wantedBefore(context: ReconcileContext): Promise<Wanted | undefined> {
+  const { previous } = context.status;
+  const pkg = previous && (await ifStillThere(context.packageOf(previous.operatorVersion)));
+  return pkg && wantedBy(context, pkg, previous);
 }

@@ -3,7 +3,7 @@ import type { JobRecord } from '../../api/kplan-objects.ts';
 import { type KubeObject, nameOf } from '../../api/kube-object.ts';
 import type { ContainerStatus, Pod, Termination } from '../../health/built-in-kinds.ts';
 import { containersOf } from '../../health/pod-trouble.ts';
-import { canHeal } from '../../kube/retry.ts';
+import { isRetryable } from '../../kube/retry.ts';
 import { podsOf } from '../../objects/gather-evidence.ts';
 import { compareText } from '../../util/compare.ts';
 import type { JsonObject } from '../../util/json.ts';
@@ -99,7 +99,7 @@ export async function collectJobLog(
     return { ...facts, log: lastLines(context.redact(text)) };
   } catch (error) {
     // A node that cannot be reached must not hold up a result that is already certain.
-    if (!canHeal(error)) throw error;
+    if (!isRetryable(error)) throw error;
     context.warn(`the log of Pod ${name} could not be recorded: ${(error as Error).message}`);
     return facts;
   }

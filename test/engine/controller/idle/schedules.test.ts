@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { agendaOf } from '../../../../engine/controller/idle/schedules.ts';
+import { dueRunsOf } from '../../../../engine/controller/idle/schedules.ts';
 import { parsePackage } from '../../../../engine/package/package.ts';
 import { packageFiles } from '../../package/fixture.ts';
 
@@ -16,7 +16,7 @@ const inConfigMap = { valueFrom: { configMapKeyRef: { name: 'site', key: 'keep' 
 function conditionFor(schedule: object, suspend = false) {
   const spec = { suspend, schedules: [{ plan: 'backup', cron: '0 3 1 1 *', ...schedule }] };
   const status = { previous: {}, conditions: [] as { message: string }[] };
-  agendaOf({ metadata: { namespace: 'shop', name: 'db' }, spec } as never, status as never, 1000, pkg);
+  dueRunsOf({ metadata: { namespace: 'shop', name: 'db' }, spec } as never, status as never, 1000, pkg);
   return status.conditions?.[0];
 }
 
