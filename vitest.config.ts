@@ -4,7 +4,9 @@ const minutes = 60_000;
 const clusterTests = 'test/**/*.cluster.test.ts';
 const slowTests = 'test/**/*.slow.test.ts';
 const operatorTests = 'test/operators/**/*.test.ts';
-const onCluster = { globalSetup: 'test/support/cluster-setup.ts', hookTimeout: 5 * minutes };
+// No test changes a module, so the files of one worker share them. Loading them again would take minutes in all.
+const shared = { isolate: false };
+const onCluster = { ...shared, globalSetup: 'test/support/cluster-setup.ts', hookTimeout: 5 * minutes };
 
 export default defineConfig({
   test: {
@@ -14,6 +16,7 @@ export default defineConfig({
     projects: [
       {
         test: {
+          ...shared,
           name: 'unit',
           include: ['test/**/*.test.ts'],
           exclude: [clusterTests, slowTests, operatorTests],

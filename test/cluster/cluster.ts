@@ -31,6 +31,8 @@ export interface ClusterOptions {
   /** Keep running when this process ends, until `clusterIn(folder).stop()`. */
   detached?: boolean;
   apiServerFlags?: string[];
+  /** Go's GOGC for the cluster's programs. The default trades memory for less CPU. Benchmarks use Go's own 100. */
+  gcPercent?: number;
 }
 
 // With one hierarchy (cgroup v2), a namespace's root could not hold both our processes and the pods' groups.
@@ -105,7 +107,7 @@ export function clusterIn(folder: string) {
 }
 
 /** The supervisor gets a session of its own, so Ctrl-C does not cut its clean-up short. */
-async function spawnSupervisor({ folder, node }: Settings, path: string[]) {
+async function spawnSupervisor({ folder, node }: Settings, path: string[], gcPercent = 500) {
   const program = join(folder, 'supervisor.cjs');
   const source = fileURLToPath(new URL('inside/supervisor.ts', import.meta.url));
   await build({ entryPoints: [source], outfile: program, bundle: true, platform: 'node', logLevel: 'error' });
@@ -114,7 +116,7 @@ async function spawnSupervisor({ folder, node }: Settings, path: string[]) {
   const log = openSync(join(folder, 'log/supervisor.log'), 'a');
   const child = spawn('sh', ['-c', '"$@"; rm -rf "$0"', folder, ...sealed, process.execPath, program], {
     cwd: folder,
-    env: { PATH: [...path, systemPath].join(delimiter), HOME: folder },
+    env: { PATH: [...path, systemPath].join(delimiter), HOME: folder, GOGC: String(gcPercent) },
     detached: true,
     stdio: ['ignore', log, log, 'ipc'],
   });
@@ -171,7 +173,7 @@ export async function startCluster(options: ClusterOptions = {}) {
     await mkdir(join(folder, 'log'));
     await writeFile(join(folder, 'settings.json'), JSON.stringify(settings));
     await writeCredentials(folder, { outside: port, inside: settings.port });
-    const supervisor = await spawnSupervisor(settings, path);
+    const supervisor = await spawnSupervisor(settings, path, options.gcPercent);
     if (!door) server.close();
     await whenReady(supervisor, door).finally(() => {
       // The open channel is how the supervisor learns that we died; it must not keep us alive.
