@@ -1,6 +1,6 @@
 // The completions that come from the cluster or a package.
 import { API_VERSION } from '../../engine/api/labels.ts';
-import { listRuns, newestFirst } from '../../engine/instance/runs.ts';
+import { listRuns, newestFirst } from '../../engine/records/runs.ts';
 import type { Cluster } from '../../engine/kube/cluster.ts';
 import { requireInstance, requirePackage } from '../../engine/operations/lookup.ts';
 import type { Package } from '../../engine/package/package.ts';

@@ -1,6 +1,6 @@
 import type { InstanceName } from '../api/instance-name.ts';
 import { type Claim, isFinished, type PlanRun } from '../api/kplan-objects.ts';
-import type { Executor } from '../instance/executor.ts';
+import type { Executor } from '../executor/executor.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { type ExecutorLease, whenLapsed } from '../kube/lease.ts';
 import { abortable, onAbort, pause } from '../util/abort.ts';

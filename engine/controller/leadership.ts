@@ -1,7 +1,7 @@
 import { labelValue } from '../api/derived-name.ts';
 import type { Instance } from '../api/kplan-objects.ts';
 import { API_VERSION, Label } from '../api/labels.ts';
-import { leaderLease } from '../instance/controller-presence.ts';
+import { leaderLease } from '../executor/controller-presence.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { isConflict, isNotFound, UnservedKindError } from '../kube/errors.ts';
 import { ExecutorLease, LEASE, whenLapsed } from '../kube/lease.ts';

@@ -1,7 +1,7 @@
 import { shortHash } from '../api/derived-name.ts';
 import type { OperatorVersion } from '../api/kplan-objects.ts';
 import type { KubeObject } from '../api/kube-object.ts';
-import { operatorVersionRef, packageFrom, readPackage } from '../instance/versions/operator-versions.ts';
+import { operatorVersionRef, packageFrom, readPackage } from '../records/operator-versions.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import type { Informer } from '../kube/watch/informer.ts';
 import type { Package } from '../package/package.ts';

@@ -1,7 +1,7 @@
 import type { InstanceName } from '../api/instance-name.ts';
 import { type Instance, isFinished, type PlanRun } from '../api/kplan-objects.ts';
 import { Annotation, API_VERSION, Label } from '../api/labels.ts';
-import { accountNameOf, accountUser, DEFAULT_ACCOUNT } from '../instance/service-account.ts';
+import { accountNameOf, accountUser, DEFAULT_ACCOUNT } from '../executor/service-account.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { NotYetError } from '../kube/retry.ts';
 import type { Informer } from '../kube/watch/informer.ts';

@@ -4,8 +4,8 @@ import { groupKind, keyOf, type KubeObject, type ObjectRef } from '../api/kube-o
 import { secretValuesIn } from '../api/secret-entries.ts';
 import type { KubeEvent, Pod } from '../health/built-in-kinds.ts';
 import { containersOf } from '../health/pod-trouble.ts';
-import { ownedObjects } from '../instance/removal/owned-objects.ts';
-import { operatorVersionRef } from '../instance/versions/operator-versions.ts';
+import { ownedObjects } from '../removal/find/owned-objects.ts';
+import { operatorVersionRef } from '../records/operator-versions.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { ApiError, UnservedKindError } from '../kube/errors.ts';
 import { ownedSelector } from '../objects/owner.ts';

@@ -1,11 +1,11 @@
 import { hasNewSpec, type Instance, isFinished, type PlanRun } from '../api/kplan-objects.ts';
 import { refOf } from '../api/kube-object.ts';
 import { Label } from '../api/labels.ts';
-import { isRestoredRun } from '../instance/restore/restored-runs.ts';
-import { createRun, hasStarted, type NewRun, queueOf, runName } from '../instance/runs.ts';
+import { isRestoredRun } from '../records/restored-runs.ts';
+import { createRun, hasStarted, type NewRun, queueOf, runName } from '../records/runs.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { isLive, LEASE } from '../kube/lease.ts';
-import { replacementName, wasDeleted } from '../reconcile/deleted-run.ts';
+import { replacementName, wasDeleted } from '../reconcile/runs/deleted-run.ts';
 import { InputError } from '../util/errors.ts';
 import { chooseRun, historyOf, requireInstance } from './lookup.ts';
 import type { Outcome, RunOptions } from './outcome.ts';

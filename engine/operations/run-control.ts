@@ -1,7 +1,7 @@
 // Cancelling and approving a run.
 import { type Instance, isFinished, type PlanRun } from '../api/kplan-objects.ts';
 import { refOf } from '../api/kube-object.ts';
-import { endUnexecuted, hasStarted } from '../instance/runs.ts';
+import { endUnexecuted, hasStarted } from '../records/runs.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { isConflict } from '../kube/errors.ts';
 import { isLive, LEASE } from '../kube/lease.ts';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { hasNewSpec, type Instance, type PlanRun } from '../api/kplan-objects.ts';
-import { createRun, listRuns, runName } from '../instance/runs.ts';
+import { createRun, listRuns, runName } from '../records/runs.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { isForbidden } from '../kube/errors.ts';
 import { ownerOf } from '../objects/owner.ts';

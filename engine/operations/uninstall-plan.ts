@@ -1,11 +1,11 @@
 // What an uninstall is going to keep and delete, as the command sees it before it begins.
 import type { Instance } from '../api/kplan-objects.ts';
 import { type KubeObject, nameOf } from '../api/kube-object.ts';
-import { allObjectsOf, type Family, readFamily, withChildren } from '../instance/removal/family.ts';
-import { leftoversOf } from '../instance/removal/leftovers.ts';
-import { reasonToOrphan } from '../instance/removal/orphaning.ts';
-import { operatorOf, operatorOfInstance, planPurge, type Purge } from '../instance/removal/purge.ts';
-import { outlivesUninstall, type Staying, stayingIn } from '../instance/removal/removal-plan.ts';
+import { allObjectsOf, type Family, readFamily, withChildren } from '../removal/find/family.ts';
+import { leftoversOf } from '../removal/find/leftovers.ts';
+import { reasonToOrphan } from '../removal/orphaning.ts';
+import { operatorOf, operatorOfInstance, planPurge, type Purge } from '../removal/purge.ts';
+import { outlivesUninstall, type Staying, stayingIn } from '../removal/removal-plan.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { passOver } from '../kube/retry.ts';
 import { InputError } from '../util/errors.ts';

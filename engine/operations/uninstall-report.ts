@@ -1,9 +1,9 @@
 // Tells what an uninstall has deleted, kept and left behind.
 import type { Instance } from '../api/kplan-objects.ts';
 import { type KubeObject, nameOf, refOf } from '../api/kube-object.ts';
-import { allObjectsOf } from '../instance/removal/family.ts';
-import { ownedObjects } from '../instance/removal/owned-objects.ts';
-import { outlivesUninstall } from '../instance/removal/removal-plan.ts';
+import { allObjectsOf } from '../removal/find/family.ts';
+import { ownedObjects } from '../removal/find/owned-objects.ts';
+import { outlivesUninstall } from '../removal/removal-plan.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { passOver } from '../kube/retry.ts';
 import { isInstance, PARALLEL_REQUESTS } from '../objects/remove.ts';

@@ -1,7 +1,7 @@
 import type { Instance, InstanceStatus, PlanRun } from '../api/kplan-objects.ts';
 import { type Readiness, setReadiness } from '../instance/conditions.ts';
-import type { Executor, InstanceListener } from '../instance/executor.ts';
-import { packageFor } from '../instance/versions/package-copies.ts';
+import type { Executor, InstanceListener } from '../executor/executor.ts';
+import { packageFor } from '../records/package-copies.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { isTransient } from '../kube/errors.ts';
 import { retrying } from '../kube/retry.ts';

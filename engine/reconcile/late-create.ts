@@ -2,7 +2,7 @@
 import { instanceRef } from '../api/instance-name.ts';
 import { type Instance, isFinished, type PlanRun } from '../api/kplan-objects.ts';
 import { keyOf, type KubeObject, nameOf, refOf } from '../api/kube-object.ts';
-import { listRuns } from '../instance/runs.ts';
+import { listRuns } from '../records/runs.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { deleteObject } from '../objects/delete-object.ts';
 import { entriesOf, isJob } from '../objects/inventory.ts';

@@ -1,8 +1,8 @@
 // One executor per Instance: the claim in its status names a Lease, and holds for as long as that lives.
 import type { Claim, Instance, PlanRun } from '../api/kplan-objects.ts';
 import { Annotation } from '../api/labels.ts';
-import { readLeases } from '../instance/controller-presence.ts';
-import type { Executor } from '../instance/executor.ts';
+import { readLeases } from '../executor/controller-presence.ts';
+import type { Executor } from '../executor/executor.ts';
 import { isLive, LEASE, whenLapsed } from '../kube/lease.ts';
 import { sameJson } from '../util/json.ts';
 

@@ -2,26 +2,26 @@
 import { instanceRef } from '../api/instance-name.ts';
 import { type Claim, hasNewSpec, type Instance, isFinished, type PlanRun } from '../api/kplan-objects.ts';
 import { conditionOf, rolloutReadiness } from '../instance/conditions.ts';
-import { type Executor } from '../instance/executor.ts';
+import { type Executor } from '../executor/executor.ts';
 import { nextWork, reasonToQueue, type Work } from '../instance/next-work.ts';
-import { isRestoredRun } from '../instance/restore/restored-runs.ts';
-import { needsSaving } from '../instance/restore/saved-state.ts';
-import { notePending, queueOf, runRef } from '../instance/runs.ts';
+import { isRestoredRun } from '../records/restored-runs.ts';
+import { needsSaving } from '../instance/saved-state.ts';
+import { notePending, queueOf, runRef } from '../records/runs.ts';
 import { isRetryable } from '../kube/retry.ts';
 import { StaleError } from '../kube/stored-status.ts';
 import { onAbort, throwIfAborted, abortable } from '../util/abort.ts';
 import { InputError, messageOf } from '../util/errors.ts';
-import type { ChildRunner } from './children.ts';
+import type { ChildRunner } from './children/children.ts';
 import { ReconcileContext } from './context.ts';
-import { endDeletedRun, wasDeleted } from './deleted-run.ts';
-import { beginOwedRun, executeRun } from './execute-run.ts';
-import { currentRuns, tidyRuns } from './history.ts';
+import { endDeletedRun, wasDeleted } from './runs/deleted-run.ts';
+import { beginOwedRun, executeRun } from './runs/execute-run.ts';
+import { currentRuns, tidyRuns } from './runs/history.ts';
 import { heldByAnother, reservationOf } from './lock.ts';
-import { observeSpec } from './observe-spec.ts';
-import { recordRunResult } from './record-run-result.ts';
-import { beginDeletion, removeInstance } from './remove-instance.ts';
+import { observeSpec } from './spec/observe-spec.ts';
+import { recordRunResult } from './runs/record-run-result.ts';
+import { beginDeletion, removeInstance } from './deletion/remove-instance.ts';
 import { restoreStatus, saveState } from './restore-status.ts';
-import { isTerminating, letGo, saysNamespaceIsTerminating } from './terminating-namespace.ts';
+import { isTerminating, letGo, saysNamespaceIsTerminating } from './deletion/terminating-namespace.ts';
 
 export interface ReconcileOptions {
   /** Leaves an active run as it is, to be resumed. */

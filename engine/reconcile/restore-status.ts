@@ -8,7 +8,7 @@ import {
   restoredStatus,
   savedStateAnnotation,
   savedStateOf,
-} from '../instance/restore/saved-state.ts';
+} from '../instance/saved-state.ts';
 import { NotYetError } from '../kube/retry.ts';
 import { entriesOf, isJob } from '../objects/inventory.ts';
 import { ifServed } from '../objects/remove.ts';

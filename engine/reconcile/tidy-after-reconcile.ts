@@ -1,11 +1,11 @@
 // The chores at the end of an executor's turn. Each makes requests only when something calls for it.
 import type { Instance } from '../api/kplan-objects.ts';
 import { Annotation } from '../api/labels.ts';
-import { createMarker } from '../instance/removal/orphaning.ts';
-import { spareKept } from '../instance/removal/spare-kept.ts';
-import { isCopyOf, listCopies } from '../instance/versions/package-copies.ts';
-import { removeUnusedVersions } from '../instance/versions/unused-versions.ts';
-import { versionsInUse } from '../instance/versions/versions-in-use.ts';
+import { createMarker } from '../removal/orphaning.ts';
+import { spareKept } from '../removal/spare-kept.ts';
+import { isCopyOf, listCopies } from '../records/package-copies.ts';
+import { removeUnusedVersions } from '../records/unused-versions.ts';
+import { versionsInUse } from '../records/versions-in-use.ts';
 import { isRetryable } from '../kube/retry.ts';
 import { deleteObjects } from '../objects/remove.ts';
 import type { Package } from '../package/package.ts';

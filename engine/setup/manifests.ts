@@ -1,9 +1,9 @@
 // What `kplan init` installs, beside the CRDs.
 import { groupOf, type KubeObject } from '../api/kube-object.ts';
 import { Label } from '../api/labels.ts';
-import { CONTROLLER_NAMESPACE, LEASE_READER } from '../instance/controller-presence.ts';
-import { INSTANCE_DEFINITION } from '../instance/removal/orphaning.ts';
-import { DEFAULT_ACCOUNT, RBAC } from '../instance/service-account.ts';
+import { CONTROLLER_NAMESPACE, LEASE_READER } from '../executor/controller-presence.ts';
+import { INSTANCE_DEFINITION } from '../removal/orphaning.ts';
+import { DEFAULT_ACCOUNT, RBAC } from '../executor/service-account.ts';
 import { granted, kplanRule, leaseRule, READ, role, type Rule, userRoles } from './roles.ts';
 
 export interface Deployment {

@@ -1,6 +1,6 @@
 import { groupOf, type KubeObject } from '../api/kube-object.ts';
 import { API_VERSION, Label } from '../api/labels.ts';
-import { RBAC } from '../instance/service-account.ts';
+import { RBAC } from '../executor/service-account.ts';
 
 export interface Rule {
   apiGroups: string[];

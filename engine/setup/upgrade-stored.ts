@@ -2,12 +2,12 @@
 import type { Instance } from '../api/kplan-objects.ts';
 import { groupOf, nameOf, refOf } from '../api/kube-object.ts';
 import { API_VERSION } from '../api/labels.ts';
-import { adminBindings, reduceToEdit } from '../instance/admin-bindings.ts';
-import { markEnded } from '../instance/restore/restored-runs.ts';
-import { needsSaving, savedStateAnnotation } from '../instance/restore/saved-state.ts';
-import { listRuns } from '../instance/runs.ts';
-import { accountNameOf, RBAC } from '../instance/service-account.ts';
-import { addMissingCopies } from '../instance/versions/package-copies.ts';
+import { adminBindings, reduceToEdit } from '../executor/admin-bindings.ts';
+import { markEnded } from '../records/restored-runs.ts';
+import { needsSaving, savedStateAnnotation } from '../instance/saved-state.ts';
+import { listRuns } from '../records/runs.ts';
+import { accountNameOf, RBAC } from '../executor/service-account.ts';
+import { addMissingCopies } from '../records/package-copies.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { isConflict, isForbidden, isNotFound } from '../kube/errors.ts';
 import { PARALLEL_REQUESTS } from '../objects/remove.ts';

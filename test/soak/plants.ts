@@ -41,7 +41,7 @@ export const plants = {
     bug: 'if (false) throw',
   },
   'repeated-run': {
-    file: 'engine/instance/restore/restored-runs.ts',
+    file: 'engine/records/restored-runs.ts',
     line: 'return mark !== undefined && mark.uid !== run.metadata.uid;',
     bug: 'return false;',
   },

@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { customResourceDefinitions } from '../../../engine/api/crds.ts';
 import { type KubeObject, nameOf } from '../../../engine/api/kube-object.ts';
-import { CONTROLLER_NAMESPACE } from '../../../engine/instance/controller-presence.ts';
+import { CONTROLLER_NAMESPACE } from '../../../engine/executor/controller-presence.ts';
 import type { Cluster } from '../../../engine/kube/cluster.ts';
 import { controllerManifests, foundations } from '../../../engine/setup/manifests.ts';
 import { policies } from '../../../engine/setup/policy.ts';

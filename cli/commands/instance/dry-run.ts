@@ -1,6 +1,6 @@
 import { manifestsOf } from '../../../engine/inspect/preview/manifests.ts';
 import { type Preview, previewChange } from '../../../engine/inspect/preview/preview.ts';
-import { fitsAnnotation } from '../../../engine/instance/versions/operator-versions.ts';
+import { fitsAnnotation } from '../../../engine/records/operator-versions.ts';
 import type { Cluster } from '../../../engine/kube/cluster.ts';
 import type { Change, Draft } from '../../../engine/operations/change.ts';
 import { toYaml } from '../../../engine/template/yaml/write.ts';

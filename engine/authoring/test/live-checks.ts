@@ -1,7 +1,7 @@
 // Assertions on what is in the cluster after a step.
 import { instanceRef } from '../../api/instance-name.ts';
 import type { Instance, PlanRun } from '../../api/kplan-objects.ts';
-import { ownedObjects } from '../../instance/removal/owned-objects.ts';
+import { ownedObjects } from '../../removal/find/owned-objects.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { KNOWN_RESOURCES } from '../../kube/known-resources.ts';
 import type { View } from '../../kube/view.ts';

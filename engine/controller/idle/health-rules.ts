@@ -1,7 +1,7 @@
 import type { HealthRule } from '../../../schemas/generated/operator.ts';
 import type { Instance } from '../../api/kplan-objects.ts';
 import type { JudgeOptions } from '../../health/judge.ts';
-import type { Executor } from '../../instance/executor.ts';
+import type { Executor } from '../../executor/executor.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import type { Package } from '../../package/package.ts';
 import { baseScope } from '../../parameters/base-scope.ts';

@@ -1,10 +1,10 @@
 // What the controller does for an Instance that needs no run: schedules, sources, readiness and drift.
 import type { Instance, InstanceStatus } from '../../api/kplan-objects.ts';
 import { isRolledOut, rolloutReadiness, setCondition, setReadiness } from '../../instance/conditions.ts';
-import type { Executor } from '../../instance/executor.ts';
+import type { Executor } from '../../executor/executor.ts';
 import { beginRevision } from '../../instance/owed-plans.ts';
-import { belongsTo, createRun, newestFirst } from '../../instance/runs.ts';
-import { packageFor } from '../../instance/versions/package-copies.ts';
+import { belongsTo, createRun, newestFirst } from '../../records/runs.ts';
+import { packageFor } from '../../records/package-copies.ts';
 import { isTransient } from '../../kube/errors.ts';
 import { isRetryable } from '../../kube/retry.ts';
 import { sourceOf } from '../../parameters/value-from.ts';

@@ -1,10 +1,10 @@
 // Between runs, protects what a deletion must not take: objects marked to be kept, and the Instance's packages.
 import type { Instance } from '../../api/kplan-objects.ts';
 import { FINALIZER } from '../../api/labels.ts';
-import type { Executor } from '../../instance/executor.ts';
-import { createMarkerIfMissing } from '../../instance/removal/orphaning.ts';
-import { isMarkedToKeep, isSpared, spareKept } from '../../instance/removal/spare-kept.ts';
-import { addMissingCopies } from '../../instance/versions/package-copies.ts';
+import type { Executor } from '../../executor/executor.ts';
+import { createMarkerIfMissing } from '../../removal/orphaning.ts';
+import { isMarkedToKeep, isSpared, spareKept } from '../../removal/spare-kept.ts';
+import { addMissingCopies } from '../../records/package-copies.ts';
 import { isForbidden } from '../../kube/errors.ts';
 import { isRetryable } from '../../kube/retry.ts';
 import { entriesOf } from '../../objects/inventory.ts';

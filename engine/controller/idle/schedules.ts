@@ -1,8 +1,8 @@
 import { shortHash } from '../../api/derived-name.ts';
 import type { Instance, InstanceStatus } from '../../api/kplan-objects.ts';
 import { setCondition } from '../../instance/conditions.ts';
-import { type NewRun, runName } from '../../instance/runs.ts';
-import { scheduleProblems } from '../../instance/schedule-check.ts';
+import { type NewRun, runName } from '../../records/runs.ts';
+import { scheduleProblems } from '../../parameters/schedule-check.ts';
 import type { Package } from '../../package/package.ts';
 import { timestamp } from '../../plan/pass.ts';
 import { InputError } from '../../util/errors.ts';

@@ -1,8 +1,8 @@
 // What `doctor` says about rights that are too wide, and about a controller that the user cannot see.
 import { nameOf } from '../../api/kube-object.ts';
-import { adminBindings, type Binding } from '../../instance/admin-bindings.ts';
-import { CONTROLLER_NAMESPACE, leaderLeasesIn, LEASE_READER } from '../../instance/controller-presence.ts';
-import { accountCommands, RBAC } from '../../instance/service-account.ts';
+import { adminBindings, type Binding } from '../../executor/admin-bindings.ts';
+import { CONTROLLER_NAMESPACE, leaderLeasesIn, LEASE_READER } from '../../executor/controller-presence.ts';
+import { accountCommands, RBAC } from '../../executor/service-account.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { isForbidden } from '../../kube/errors.ts';
 import { shellWord } from './access.ts';

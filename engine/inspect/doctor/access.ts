@@ -1,6 +1,6 @@
 // Asks the server whether it serves each kind that is needed, and whether an identity may use it.
 import { groupKind, groupOf } from '../../api/kube-object.ts';
-import { accountUser } from '../../instance/service-account.ts';
+import { accountUser } from '../../executor/service-account.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { ApiError, isForbidden, UnservedKindError } from '../../kube/errors.ts';
 import { PARALLEL_REQUESTS } from '../../objects/remove.ts';

@@ -3,13 +3,13 @@ import type { Instance } from '../../api/kplan-objects.ts';
 import { type KubeObject, refOf } from '../../api/kube-object.ts';
 import { API_VERSION } from '../../api/labels.ts';
 import { conditionOf } from '../../instance/conditions.ts';
-import { controllerFor, controllersOf } from '../../instance/controller-presence.ts';
+import { controllerFor, controllersOf } from '../../executor/controller-presence.ts';
 import {
   accountCommands,
   accountNameOf,
   DEFAULT_ACCOUNT,
   isAccountMissing,
-} from '../../instance/service-account.ts';
+} from '../../executor/service-account.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { ApiError, isNotFound, UnreachableError, UnservedKindError } from '../../kube/errors.ts';
 import { changedPaths } from '../../objects/field-paths.ts';

@@ -1,7 +1,7 @@
 // Kubernetes lets an identity create or bind a role only if it holds all that the role allows.
 import type { KubeObject } from '../../api/kube-object.ts';
-import type { Binding } from '../../instance/admin-bindings.ts';
-import { RBAC } from '../../instance/service-account.ts';
+import type { Binding } from '../../executor/admin-bindings.ts';
+import { RBAC } from '../../executor/service-account.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { isForbidden } from '../../kube/errors.ts';
 import type { Demand } from './access.ts';

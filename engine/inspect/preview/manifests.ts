@@ -1,5 +1,5 @@
 import type { KubeObject } from '../../api/kube-object.ts';
-import { toOperatorVersion } from '../../instance/versions/operator-versions.ts';
+import { toOperatorVersion } from '../../records/operator-versions.ts';
 import type { Draft } from '../../operations/change.ts';
 import { offlineScope } from '../../package/offline-scope.ts';
 import { isRequired, isSecretParameter } from '../../package/parameters/parameters.ts';

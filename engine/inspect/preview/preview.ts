@@ -1,6 +1,6 @@
 // What a change would do, with no secret in it. It writes nothing.
 import type { InstanceStatus } from '../../api/kplan-objects.ts';
-import type { ResolvedSpec } from '../../instance/resolve-spec.ts';
+import type { ResolvedSpec } from '../../reconcile/spec/resolve-spec.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { surroundingsOf } from '../../objects/applying/surroundings.ts';
 import { entryFor } from '../../objects/inventory.ts';

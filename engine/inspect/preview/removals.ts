@@ -1,7 +1,7 @@
 // What a change would delete, by the rules that the run itself follows. It writes nothing.
 import { keyOf, type KubeObject, type ObjectRef, refOf } from '../../api/kube-object.ts';
-import type { ResolvedSpec } from '../../instance/resolve-spec.ts';
-import { readPackage } from '../../instance/versions/operator-versions.ts';
+import type { ResolvedSpec } from '../../reconcile/spec/resolve-spec.ts';
+import { readPackage } from '../../records/operator-versions.ts';
 import { movesToChild } from '../../objects/applying/moves.ts';
 import { type Fate, fatesOf, fullNameOf, whyItStays } from '../../objects/dependencies/fates.ts';
 import { entriesOf, type Entry, entryFor } from '../../objects/inventory.ts';

@@ -1,8 +1,8 @@
 // Waits for a goal: takes turns at the Instance where it may, and watches others at work in between.
 import { instanceRef } from '../../api/instance-name.ts';
 import type { Instance } from '../../api/kplan-objects.ts';
-import { type InstanceListener } from '../../instance/executor.ts';
-import { listRuns } from '../../instance/runs.ts';
+import { type InstanceListener } from '../../executor/executor.ts';
+import { listRuns } from '../../records/runs.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { isForbidden, isTransient } from '../../kube/errors.ts';
 import { retrying } from '../../kube/retry.ts';

@@ -1,9 +1,9 @@
 // What a command waits for, and which runs it may execute on the way. Pure.
 import { type Instance, isFinished, type PlanRun } from '../../api/kplan-objects.ts';
 import { conditionOf } from '../../instance/conditions.ts';
-import { isForced } from '../../instance/removal/mark-for-uninstall.ts';
-import { owedRunName } from '../../instance/runs.ts';
-import { deletedRunMessage } from '../../reconcile/deleted-run.ts';
+import { isForced } from '../../removal/mark-for-uninstall.ts';
+import { owedRunName } from '../../records/runs.ts';
+import { deletedRunMessage } from '../../reconcile/runs/deleted-run.ts';
 import type { Ending } from '../outcome.ts';
 
 export interface Goal {

@@ -1,9 +1,9 @@
 // One command's dealings with an Instance: it executes the runs itself, or leaves them to a controller.
 import type { Instance, PlanRun } from '../../api/kplan-objects.ts';
 import { Annotation } from '../../api/labels.ts';
-import { controllerFor, controllersOf } from '../../instance/controller-presence.ts';
-import type { Executor } from '../../instance/executor.ts';
-import { accountNameOf, createAccount, isAccountMissing } from '../../instance/service-account.ts';
+import { controllerFor, controllersOf } from '../../executor/controller-presence.ts';
+import type { Executor } from '../../executor/executor.ts';
+import { accountNameOf, createAccount, isAccountMissing } from '../../executor/service-account.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { isTransient, LeaseLostError, UnreachableError } from '../../kube/errors.ts';
 import { ExecutorLease } from '../../kube/lease.ts';

@@ -1,7 +1,7 @@
 import { type InstanceName, instanceRef } from '../../api/instance-name.ts';
 import type { Instance, PlanRun } from '../../api/kplan-objects.ts';
-import { type InstanceListener } from '../../instance/executor.ts';
-import { withRunsQuery } from '../../instance/runs.ts';
+import { type InstanceListener } from '../../executor/executor.ts';
+import { withRunsQuery } from '../../records/runs.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { ApiError } from '../../kube/errors.ts';
 import type { Informer } from '../../kube/watch/informer.ts';

@@ -2,8 +2,8 @@
 import type { Instance } from '../../api/kplan-objects.ts';
 import type { KubeObject } from '../../api/kube-object.ts';
 import { Label } from '../../api/labels.ts';
-import { allObjectsOf, readFamily } from '../../instance/removal/family.ts';
-import { outlivesUninstall, stayingIn } from '../../instance/removal/removal-plan.ts';
+import { allObjectsOf, readFamily } from '../../removal/find/family.ts';
+import { outlivesUninstall, stayingIn } from '../../removal/removal-plan.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { passOver } from '../../kube/retry.ts';
 import { isInstance } from '../../objects/remove.ts';

@@ -1,7 +1,7 @@
 // Removes the objects that the rolled-out spec no longer wants.
 import type { Instance, InstanceStatus } from '../../api/kplan-objects.ts';
 import { keyOf, type KubeObject, nameOf, type ObjectRef, refOf } from '../../api/kube-object.ts';
-import { markForUninstall } from '../../instance/removal/mark-for-uninstall.ts';
+import { markForUninstall } from '../../removal/mark-for-uninstall.ts';
 import { hasCustomFinalizer } from '../../objects/dependencies/dependencies.ts';
 import { type Fate, fatesOf, fullNameOf, whyItStays } from '../../objects/dependencies/fates.ts';
 import { entriesOf, type Entry, withEntries, without } from '../../objects/inventory.ts';
@@ -11,7 +11,7 @@ import { hasFieldsToWithdraw, withdrawFields } from '../../objects/withdraw.ts';
 import type { Package } from '../../package/package.ts';
 import { messageOf } from '../../util/errors.ts';
 import { mapBounded } from '../../util/map-bounded.ts';
-import { type ChildRunner, finishChildDeletion } from '../children.ts';
+import { type ChildRunner, finishChildDeletion } from '../children/children.ts';
 import type { ReconcileContext } from '../context.ts';
 import { goingWith } from './dropped-child.ts';
 import { controlledLine, doubtedLines, leftBehindLines } from './reasons.ts';

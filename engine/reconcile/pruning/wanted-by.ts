@@ -1,7 +1,7 @@
 // What a stored rollout of an Instance wants.
 import type { InstanceName } from '../../api/instance-name.ts';
 import type { Rollout } from '../../api/kplan-objects.ts';
-import { MissingVersionError } from '../../instance/versions/operator-versions.ts';
+import { MissingVersionError } from '../../records/operator-versions.ts';
 import type { Package } from '../../package/package.ts';
 import { withUnknown } from '../../package/prediction/tasks.ts';
 import { Wanted } from '../../package/prediction/wanted.ts';

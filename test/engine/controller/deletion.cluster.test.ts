@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { eventually } from '../../support/eventually.ts';
 import { clusterRole, configMap, secret } from '../../support/manifests.ts';
-import { idle, keep } from '../instance/removal/objects.ts';
+import { idle, keep } from '../removal/objects.ts';
 import { COMPLETE, instance, planRun, served } from './tenant.ts';
 
 const names = async (ns, kind: string) =>

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { leaderLease } from '../../../engine/instance/controller-presence.ts';
+import { leaderLease } from '../../../engine/executor/controller-presence.ts';
 import { type AppSpec, testApp } from '../../support/app.ts';
 import { kplan } from '../../support/cli.ts';
 import { eventually } from '../../support/eventually.ts';

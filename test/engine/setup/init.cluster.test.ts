@@ -11,7 +11,7 @@ import { clusterRole, configMap, secret } from '../../support/manifests.ts';
 import { testNamespace } from '../../support/namespace.ts';
 import { writePackage } from '../../support/package-folder.ts';
 import { account, adminBinding, planRun } from '../controller/tenant.ts';
-import { idle } from '../instance/removal/objects.ts';
+import { idle } from '../removal/objects.ts';
 
 let cluster: TestCluster;
 beforeAll(async () => void (cluster = await startCluster({ node: 'none' })), 600_000);

@@ -3,7 +3,7 @@ import { appFiles, phaseOf, testApp } from '../../../support/app.ts';
 import { eventually } from '../../../support/eventually.ts';
 import { claim, configMap, podSpec, secret, workload } from '../../../support/manifests.ts';
 import { account, adminBinding, startController } from '../../controller/tenant.ts';
-import { definition, operatorOf, widget } from '../../instance/removal/objects.ts';
+import { definition, operatorOf, widget } from '../../removal/objects.ts';
 
 const keep = { annotations: { 'kplan.dev/keep': 'true' } };
 const on = { name: 'ON', type: 'boolean', default: true };

@@ -1,0 +1,41 @@
+// Checks a schedule against its package, so that a mistake shows long before the schedule is due.
+import type { Instance, Schedule } from '../api/kplan-objects.ts';
+import { Limits } from '../api/limits.ts';
+import { planOf } from '../package/offline-scope.ts';
+import type { Package } from '../package/package.ts';
+import { assertStorable, resolveParameters } from '../package/parameters/parameters.ts';
+import { checkedSource } from './value-from.ts';
+import { own } from '../template/data.ts';
+import { InputError } from '../util/errors.ts';
+
+/** Why its run would be refused, if it would. A value in a Secret or ConfigMap is read only when it is due. */
+function scheduleProblem({ plan, args = {} }: Schedule, pkg: Package): string | undefined {
+  try {
+    const declarations = planOf(pkg, plan).parameters ?? [];
+    const referred = new Set(
+      declarations
+        .filter((each) => checkedSource(each, own(args, each.name) ?? null))
+        .map(({ name }) => name),
+    );
+    const plain = declarations.filter(({ name }) => !referred.has(name));
+    const given = Object.fromEntries(Object.entries(args).filter(([name]) => !referred.has(name)));
+    assertStorable(plain, resolveParameters(plain, given), Limits.argumentBytes);
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    return `the schedule of ${plan}: ${error.message.replaceAll('\n', '; ')}`;
+  }
+}
+
+/** Refuses a move to a package that cannot run one of the Instance's schedules. */
+export function assertSchedulesFit(instance: Instance, pkg: Package): void {
+  const problems = scheduleProblems(instance, pkg);
+  if (problems.length === 0) return;
+  const { name, namespace } = instance.metadata;
+  const advice = `Change spec.schedules first, with: kubectl -n ${namespace} edit instances.kplan.dev ${name}`;
+  throw new InputError([...problems, advice].join('\n'));
+}
+
+export function scheduleProblems({ spec }: Instance, pkg: Package): string[] {
+  return (spec.schedules ?? []).flatMap((schedule) => scheduleProblem(schedule, pkg) ?? []);
+}

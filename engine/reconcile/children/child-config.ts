@@ -1,0 +1,64 @@
+// A child's pods may use configuration that its parent or a sibling applies. Its spec does not change with that, so
+// the parent's run has to see to the child's rollout, and wait for it.
+import type { Instance } from '../../api/kplan-objects.ts';
+import { nameOf, type ObjectRef } from '../../api/kube-object.ts';
+import { API_VERSION } from '../../api/labels.ts';
+import { conditionOf } from '../../instance/conditions.ts';
+import { currentSources } from '../spec/resolve-spec.ts';
+import type { Cluster } from '../../kube/cluster.ts';
+import type { AppliedObjects } from '../../objects/applied-objects.ts';
+import { entriesOf } from '../../objects/inventory.ts';
+import { FrozenValues } from '../../parameters/frozen-values.ts';
+import { TaskFailure } from '../../tasks/task.ts';
+import { sameJson } from '../../util/json.ts';
+import type { ChildRunner } from './children.ts';
+
+export interface ChildConfigContext {
+  cluster: Cluster;
+  signal: AbortSignal;
+  applied: AppliedObjects;
+  report: (message: string) => void;
+}
+
+export function isInstance({ apiVersion, kind }: ObjectRef): boolean {
+  return apiVersion === API_VERSION && kind === 'Instance';
+}
+
+/** Resolves once the child, and each Instance below it, has rolled out the configuration that concerns this run. */
+export async function rollOutChildConfig(
+  ref: ObjectRef,
+  context: ChildConfigContext,
+  runChild: ChildRunner,
+): Promise<void> {
+  const { cluster, signal, applied } = context;
+  const child = await cluster.get<Instance>(ref);
+  if (!child || child.metadata.deletionTimestamp) return;
+  const { namespace } = child.metadata;
+  const isConcerned = child.status?.sources?.some(
+    ({ kind, name }) => applied.has(ref) || applied.has({ apiVersion: 'v1', kind, namespace, name }),
+  );
+  if (isConcerned && !(await hasRolledOut(child, context))) {
+    await runChild(child.metadata, signal, { recheck: true });
+    await cluster.until(
+      async (view) => {
+        const seen = await view.get<Instance>(ref);
+        return !seen || (await hasRolledOut(seen, context)) || undefined;
+      },
+      { confirm: true },
+    );
+  }
+  for (const entry of entriesOf(child.status?.inventory).filter(isInstance))
+    await rollOutChildConfig(entry, context, runChild);
+}
+
+async function hasRolledOut(child: Instance, { cluster, report }: ChildConfigContext): Promise<boolean> {
+  const { sources, specError, failedRun, owed = [] } = child.status ?? {};
+  const frozen = new FrozenValues(cluster, child.metadata);
+  const isCurrent = sameJson(await currentSources({ instance: child, cluster, frozen }), sources);
+  if (isCurrent && owed.length === 0) return true;
+  const word = conditionOf(child.status, 'Ready')?.message;
+  if (isCurrent ? failedRun : specError) throw new TaskFailure(`${nameOf(child)}: ${word}`);
+  const suspended = child.spec.suspend ? ', and it is suspended' : '';
+  report(`${nameOf(child)}: its pods do not have the current configuration yet${suspended}`);
+  return false;
+}

@@ -1,0 +1,151 @@
+// The end of an Instance: cleanup is owed, then its objects go, then its finalizer.
+import { type Instance, isFinished, type PlanRun } from '../../api/kplan-objects.ts';
+import { refOf } from '../../api/kube-object.ts';
+import { Label } from '../../api/labels.ts';
+import { rolloutReadiness } from '../../instance/conditions.ts';
+import { beginRevision } from '../../instance/owed-plans.ts';
+import { deleteInStages } from '../../removal/delete-in-stages.ts';
+import { type Family, readFamily } from '../../removal/find/family.ts';
+import { isForced, isPurged, markForUninstall } from '../../removal/mark-for-uninstall.ts';
+import { reasonToOrphan } from '../../removal/orphaning.ts';
+import { ownedObjects } from '../../removal/find/owned-objects.ts';
+import { operatorOfInstance, planPurge } from '../../removal/purge.ts';
+import { outlivesUninstall, type Staying, stayingIn } from '../../removal/removal-plan.ts';
+import { disown } from '../../removal/spare-kept.ts';
+import { reasonToPassOver } from '../../removal/find/unseen-objects.ts';
+import { endUnexecuted } from '../../records/runs.ts';
+import { isForbidden } from '../../kube/errors.ts';
+import { isRetryable, retrying } from '../../kube/retry.ts';
+import { deleteObjects, ifServed } from '../../objects/remove.ts';
+import { messageOf } from '../../util/errors.ts';
+import { type ChildRunner, finishChildDeletion } from '../children/children.ts';
+import type { ReconcileContext } from '../context.ts';
+import { keepFinalizer } from '../finalizer.ts';
+import { currentRuns } from '../runs/history.ts';
+
+export async function beginDeletion(context: ReconcileContext): Promise<void> {
+  const { status } = context;
+  const cleansUp = status.target?.cleanup && !(await whyOrphaned(context));
+  beginRevision(status, cleansUp ? ['cleanup'] : []);
+  status.deleting = true;
+  status.observedGeneration = context.instance.metadata.generation;
+  delete status.specError;
+  context.describe(rolloutReadiness(status));
+}
+
+function whyOrphaned(context: ReconcileContext): Promise<string | undefined> {
+  return context.retryTransient(() => reasonToOrphan(context.records, context.instance));
+}
+
+export async function removeInstance(context: ReconcileContext, runChild: ChildRunner): Promise<void> {
+  await context.save();
+  const report = (message: string): void => {
+    if (context.status.conditions?.some((condition) => condition.message === message)) return;
+    context.describe({ state: 'progressing', reason: 'Deleting', message });
+    context.note(message);
+    context.save().catch(() => {});
+  };
+  const forcing = new AbortController();
+  const obey = (): void => {
+    if (isForced(context.instance)) forcing.abort(new Error('forced'));
+  };
+  const unlisten = context.listen({ instance: obey });
+  try {
+    obey();
+    const remove = async (): Promise<void> => {
+      const reason = await whyOrphaned(context);
+      if (reason) await orphanObjects(context, reason);
+      else await removeObjects(context, runChild, { report, forced: forcing.signal });
+    };
+    await retrying(remove, {
+      signals: [context.signal],
+      report,
+      when: (error) => isRetryable(error) && !forcing.signal.aborted,
+    });
+  } catch (error) {
+    if (!forcing.signal.aborted || !isRetryable(error)) throw error;
+    context.note(`left behind: ${messageOf(error)}`);
+  } finally {
+    unlisten();
+  }
+  await context.retryTransient(() => removeRuns(context));
+  await keepFinalizer(context, false, { removed: true });
+}
+
+/** A run that was still active may have given some objects their owner reference back. */
+async function orphanObjects(context: ReconcileContext, reason: string): Promise<void> {
+  const { instance } = context;
+  context.note(`the objects of Instance ${instance.metadata.name} are left as they are, because ${reason}`);
+  // With a cleanup plan no object has one, and the account may have gone with whatever deleted the Instance.
+  if (instance.status?.target?.cleanup) return;
+  const { cluster } = await context.account();
+  const passOver = (error: unknown): void => {
+    if (!isForbidden(error)) throw error;
+  };
+  await disown(cluster, instance, await ownedObjects(cluster, instance, passOver, { copies: true }));
+}
+
+/** The command has checked a purge already, but a cleanup takes time, and others may have begun to use something. */
+async function chooseStaying(context: ReconcileContext, family: Family): Promise<Staying> {
+  const { instance } = context;
+  if (!isPurged(instance)) return stayingIn(family, outlivesUninstall);
+  const { cluster } = await context.account();
+  const { staying, inUse } = await planPurge(cluster, family, {
+    instance,
+    operator: operatorOfInstance(instance),
+  });
+  for (const use of inUse) context.note(`not purged: ${use}`);
+  return staying;
+}
+
+async function removeObjects(
+  context: ReconcileContext,
+  runChild: ChildRunner,
+  { report, forced }: { report: (message: string) => void; forced: AbortSignal },
+): Promise<void> {
+  const { instance } = context;
+  const { cluster } = await context.account();
+  const passIfForced = (error: unknown): void => {
+    if (!forced.aborted || context.signal.aborted) throw error;
+    if (error !== forced.reason) context.note(`left behind: ${messageOf(error)}`);
+  };
+  const family = await readFamily(cluster, instance, (error, kind, member) => {
+    const reason = isForbidden(error) ? reasonToPassOver(member, kind, isPurged(instance)) : undefined;
+    if (reason === undefined) passIfForced(error);
+    else if (reason && member === instance) context.note(`${reason}: ${messageOf(error)}`);
+  });
+  const staying = await chooseStaying(context, family).catch((error: unknown) => {
+    passIfForced(error);
+    return stayingIn(family, outlivesUninstall);
+  });
+  await disown(
+    cluster,
+    instance,
+    family.objects.filter((object) => staying.has(object)),
+  );
+  const removeChildren = async (children: Instance[]): Promise<void> => {
+    const flags = { purge: isPurged(instance), force: isForced(instance) };
+    for (const child of children) await markForUninstall(cluster, child, flags);
+    for (const child of (await deleteObjects(cluster, children, { forGood: true }).catch(passIfForced)) ?? [])
+      await finishChildDeletion(refOf(child), context.signal, runChild);
+  };
+  await deleteInStages(cluster, family, staying, {
+    home: instance.metadata.namespace,
+    removeChildren,
+    report,
+    stopWaiting: forced,
+    onError: passIfForced,
+  });
+}
+
+/** Runs that others created stay, as whoever created them would only create them again. */
+async function removeRuns(context: ReconcileContext): Promise<void> {
+  const { records } = context;
+  const remove = async (run: PlanRun): Promise<unknown> => {
+    if (run.metadata.labels?.[Label.cause]) return deleteObjects(records, [run], { forGood: true });
+    return (
+      isFinished(run.status?.state) || endUnexecuted(records, run, 'CANCELLED', 'its Instance was deleted')
+    );
+  };
+  await Promise.all(((await ifServed(currentRuns(context))) ?? []).map(remove));
+}

@@ -1,0 +1,202 @@
+// Takes one run from wherever it stands to its end.
+import { isFinished, type PlanRun, type PlanRunStatus } from '../../api/kplan-objects.ts';
+import { rolloutReadiness } from '../../instance/conditions.ts';
+import { reasonToQueue } from '../../instance/next-work.ts';
+import { isForced } from '../../removal/mark-for-uninstall.ts';
+import { isRestoredRun, statusOfRestoredRun } from '../../records/restored-runs.ts';
+import {
+  createRun,
+  endedStatus,
+  hasStarted,
+  labelRun,
+  notePending,
+  queueOf,
+  writeIdle,
+} from '../../records/runs.ts';
+import { MissingVersionError } from '../../records/operator-versions.ts';
+import { isRetryable } from '../../kube/retry.ts';
+import { StaleError } from '../../kube/stored-status.ts';
+import { planOf } from '../../package/offline-scope.ts';
+import type { Package } from '../../package/package.ts';
+import { secretsOfRun } from '../../parameters/secrets-of-run.ts';
+import { resumed } from '../../plan/events.ts';
+import { initialStatus } from '../../plan/initial-status.ts';
+import { RunDriver } from '../../run/driver.ts';
+import type { RunHost } from '../../run/run-host.ts';
+import { InputError, messageOf } from '../../util/errors.ts';
+import type { ChildRunner } from '../children/children.ts';
+import type { ReconcileContext } from '../context.ts';
+import { continueAsCancelled, notePendingFinally, removeJobsOf, replacedBy } from './deleted-run.ts';
+import { instanceServices } from './instance-services.ts';
+import { saveState } from '../restore-status.ts';
+import { freezeInputs, scopeOf } from './run-inputs.ts';
+import { wantsOtherVersion, watchInstance } from '../spec/supersede.ts';
+
+/** Names the run as active, and creates it. `wasActive`: the status named it before, yet it does not exist. */
+export async function beginOwedRun(
+  context: ReconcileContext,
+  name: string,
+  wasActive: boolean,
+): Promise<PlanRun> {
+  const { status } = context;
+  status.activeRun = name;
+  await context.save();
+  if (wasActive) await removeJobsOf(context, name);
+  const wanted = { name, plan: status.owed?.[0] ?? '', cause: 'lifecycle' } as const;
+  return context.retryTransient(() => createRun(context.records, context.instance, wanted));
+}
+
+/** Returns the finished run. Throws NotYetError, with nothing begun, if something that it needs is missing. */
+export async function executeRun(
+  context: ReconcileContext,
+  found: PlanRun,
+  runChild: ChildRunner,
+): Promise<PlanRun> {
+  if (isFinished(found.status?.state)) return found;
+  if (isRestoredRun(found) && !hasStarted(found)) {
+    return storeEnding(context, found, statusOfRestoredRun(found, context.records.now()));
+  }
+  const run = await context.retryTransient(() => labelRun(context.records, found));
+  const refusal = reasonNotToRun(context, run);
+  if (refusal) return endEarly(context, run, 'CANCELLED', refusal);
+  let prepared: { status: PlanRunStatus; host: RunHost };
+  try {
+    prepared = await context.retryTransient(() => prepare(context, run, runChild));
+  } catch (error) {
+    if (error instanceof InputError) return endEarly(context, run, 'FAILED', error.message);
+    const isOutOfDate = error instanceof MissingVersionError && wantsOtherVersion(context.instance);
+    if (!isOutOfDate && !(isRetryable(error) && mustEndAnyway(context, run))) throw error;
+    return endEarly(context, run, 'CANCELLED', `ended without its finally steps: ${messageOf(error)}`);
+  }
+  const { status, host } = prepared;
+  const lifecycle = status.inputs?.lifecycle === true;
+  context.status.activeRun = run.metadata.name;
+  if (lifecycle) {
+    delete context.status.failedRun;
+    context.describe(rolloutReadiness(context.status));
+  }
+  notePendingFinally(context, { ...run, status });
+  await context.save();
+  await saveState(context, lifecycle ? run.metadata.name : undefined);
+
+  const driver = new RunDriver(run, status, planOf(host.package, run.spec.plan), host);
+  const unwatchRuns = watchRuns(context, run, driver);
+  const unwatchInstance = await watchInstance(context, driver, lifecycle);
+  try {
+    return await driver.drive();
+  } finally {
+    unwatchRuns();
+    unwatchInstance();
+  }
+}
+
+function reasonNotToRun(context: ReconcileContext, run: PlanRun): string | undefined {
+  const { instance, status } = context;
+  if (hasStarted(run)) {
+    return run.status?.inputs?.instanceUid === instance.metadata.uid ? undefined : 'its Instance was deleted';
+  }
+  if (replacedBy(context, run)) return undefined;
+  if (run.spec.cancel) return 'cancelled before it began';
+  return instance.metadata.deletionTimestamp && !status.deleting
+    ? 'its Instance is being deleted'
+    : undefined;
+}
+
+/** What the run needs is missing, and the user will not wait for it. */
+function mustEndAnyway({ instance, status }: ReconcileContext, { spec }: PlanRun): boolean {
+  const isInTheWay = instance.metadata.deletionTimestamp !== undefined && !status.deleting;
+  return isInTheWay || isForced(instance) || (spec.cancel ?? 'graceful') !== 'graceful';
+}
+
+async function endEarly(
+  context: ReconcileContext,
+  run: PlanRun,
+  state: 'FAILED' | 'CANCELLED',
+  message: string,
+): Promise<PlanRun> {
+  if (hasStarted(run) && context.status.activeRun === run.metadata.name) {
+    await context.save();
+    await removeJobsOf(context, run.metadata.name).catch((error: unknown) => {
+      if (!isRetryable(error) || !mustEndAnyway(context, run)) throw error;
+      context.note(`the Jobs of run ${run.metadata.name} were not stopped: ${messageOf(error)}`);
+    });
+  }
+  return storeEnding(context, run, endedStatus(run, state, message, context.records.now()));
+}
+
+async function storeEnding(context: ReconcileContext, run: PlanRun, status: PlanRunStatus): Promise<PlanRun> {
+  const ended = await context.retryTransient(() => writeIdle(context.records, run, status));
+  if (!ended) throw new StaleError(`PlanRun ${run.metadata.name} changed meanwhile`);
+  context.executor.onRun(ended);
+  return ended;
+}
+
+function firstStatus(context: ReconcileContext, run: PlanRun, pkg: Package): PlanRunStatus {
+  const now = context.records.now();
+  const status = initialStatus(planOf(pkg, run.spec.plan), pkg.operator.tasks, now);
+  const replaced = replacedBy(context, run);
+  if (replaced) continueAsCancelled(status, replaced, now);
+  return { ...status, queuedAs: run.status?.queuedAs ?? run.metadata.resourceVersion };
+}
+
+async function prepare(
+  context: ReconcileContext,
+  run: PlanRun,
+  runChild: ChildRunner,
+): Promise<{ status: PlanRunStatus; host: RunHost }> {
+  const { executor, records } = context;
+  const { target } = context.status;
+  if (!target) throw new InputError('its Instance has never had a valid spec');
+  const stored = hasStarted(run) ? structuredClone(run.status) : undefined;
+  const pkg = await context.packageOf((stored?.inputs?.values ?? target).operatorVersion);
+  const plan = planOf(pkg, run.spec.plan);
+  const account = await context.account();
+  const inputs = stored?.inputs ?? (await freezeInputs(context, run, target, pkg));
+  const scope = await scopeOf(run, inputs, pkg, account);
+  // Finally steps may find what a deleted run made by that run's name.
+  scope.run.id = replacedBy(context, run)?.run ?? scope.run.id;
+  const status = stored ?? { ...firstStatus(context, run, pkg), inputs };
+  if (stored) resumed(plan, status, records.now());
+  // A deleted run's outputs are taken over masked, and their true values are kept under its name.
+  const recorded = { ...run, metadata: { ...run.metadata, name: scope.run.id }, status };
+  const secrets = await secretsOfRun(recorded, account.frozen, { pkg, scope, owner: context.owner(pkg) });
+  const host: RunHost = {
+    records,
+    cluster: account.cluster,
+    signal: context.signal,
+    executor: executor.lease.name,
+    assertClaim: () => executor.lease.assertHeld(),
+    package: pkg,
+    owner: {
+      ...context.owner(pkg),
+      adopts: context.instance.spec.adopt === true && inputs.lifecycle === true,
+    },
+    scope,
+    secrets,
+    redact: secrets.redact,
+    instance: instanceServices(context, account, { pkg, scope }, runChild),
+    onChange(changed) {
+      // A write that fails ends the session, and with it the run.
+      if (notePendingFinally(context, changed)) context.save().catch(() => {});
+      executor.onRun(changed);
+    },
+  };
+  return { status, host };
+}
+
+/** Passes on cancels and approvals, and lets the runs that arrive meanwhile say what they wait for. */
+function watchRuns(context: ReconcileContext, active: PlanRun, driver: RunDriver): () => void {
+  const waiting = new Map<string, PlanRun>();
+  return context.listen({
+    run: (run, deleted) => {
+      if (run.metadata.uid === active.metadata.uid) return driver.seen(deleted ? undefined : run);
+      if (deleted || hasStarted(run)) return void waiting.delete(run.metadata.name);
+      waiting.set(run.metadata.name, run);
+      const queue = queueOf(context.instance, [...waiting.values()]);
+      if (!queue.includes(run)) return undefined;
+      const reason = reasonToQueue(context.instance, queue[queue.indexOf(run) - 1]);
+      // Only a courtesy: the run takes its turn whether or not this gets through.
+      return void notePending(context.records, run, reason).catch(() => {});
+    },
+  });
+}

@@ -1,0 +1,75 @@
+import { type Instance, isFinished, type PlanRun } from '../../api/kplan-objects.ts';
+import { refOf } from '../../api/kube-object.ts';
+import { Annotation, Label } from '../../api/labels.ts';
+import { isRestoredRun, markEnded, statusOfRestoredRun } from '../../records/restored-runs.ts';
+import { belongsTo, hasStarted, newestFirst, writeIdle } from '../../records/runs.ts';
+import type { Cluster } from '../../kube/cluster.ts';
+import { isConflict } from '../../kube/errors.ts';
+import type { ReconcileContext } from '../context.ts';
+
+const RUNS_KEPT = 10;
+
+/** The runs that kplan created, beyond the last ten of each plan. */
+function surplusRuns(runs: PlanRun[]): PlanRun[] {
+  const counts = new Map<string, number>();
+  const own = runs.filter(
+    ({ metadata, status }) => metadata.labels?.[Label.cause] && isFinished(status?.state),
+  );
+  return newestFirst(own).filter(({ spec: { plan } }) => {
+    counts.set(plan, (counts.get(plan) ?? 0) + 1);
+    return (counts.get(plan) ?? 0) > RUNS_KEPT;
+  });
+}
+
+/** The Instance's runs, with what the session knows in place of what a cache may still hold. */
+export async function currentRuns(context: ReconcileContext): Promise<PlanRun[]> {
+  const listed = await context.executor.runsOf(context.instance.metadata);
+  const runs = new Map([...listed.map((run) => [run.metadata.name, run] as const), ...context.runs]);
+  return [...runs.values()].filter(
+    (run) => belongsTo(context.instance, run) && !context.deletedRuns.has(run.metadata.name),
+  );
+}
+
+function ignoreConflict(error: unknown): void {
+  if (!isConflict(error)) throw error;
+}
+
+/** A run's Jobs go with it. */
+export async function trimHistory(context: ReconcileContext): Promise<void> {
+  const { cluster } = await context.account();
+  for (const run of surplusRuns(await currentRuns(context))) {
+    if (run.metadata.name === context.status.failedRun) continue;
+    for (const { name, uid, namespace = run.metadata.namespace } of run.status?.jobs ?? []) {
+      await cluster
+        .delete({ apiVersion: 'batch/v1', kind: 'Job', namespace, name }, { uid })
+        .catch(ignoreConflict);
+    }
+    context.deletedRuns.add(run.metadata.name);
+    await context.records.delete(refOf(run), { uid: run.metadata.uid }).catch(ignoreConflict);
+  }
+}
+
+/** Such a run may already say why it is pending: an executor can see it before it sees the restored Instance. */
+function isOwnRestoredRun(instance: Instance, run: PlanRun): boolean {
+  const { labels, annotations, ownerReferences = [] } = run.metadata;
+  // A run that its first owner still has is no copy. It can only look foreign to an outdated Instance from a cache.
+  const isOriginal = ownerReferences.some(({ uid }) => uid === annotations?.[Annotation.instanceUid]);
+  if (!instance.status?.firstUid || !labels?.[Label.cause] || isOriginal) return false;
+  return !hasStarted(run) && !belongsTo(instance, run);
+}
+
+/**
+ * Marks the finished runs that lack it, and deals with the runs that a restore brought back with no status:
+ * kplan's own are removed, and the others are ended.
+ */
+export async function tidyRuns(cluster: Cluster, instance: Instance, runs: PlanRun[]): Promise<void> {
+  for (const run of runs) {
+    if (isOwnRestoredRun(instance, run)) {
+      await cluster.delete(refOf(run), { uid: run.metadata.uid }).catch(ignoreConflict);
+    } else if (isRestoredRun(run) && !hasStarted(run)) {
+      await writeIdle(cluster, run, statusOfRestoredRun(run, cluster.now()));
+    } else {
+      await markEnded(cluster, run);
+    }
+  }
+}

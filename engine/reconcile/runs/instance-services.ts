@@ -1,0 +1,155 @@
+// What an Instance offers to the tasks of one of its runs.
+import { assertInstanceName, instanceRef } from '../../api/instance-name.ts';
+import type { Instance } from '../../api/kplan-objects.ts';
+import { keyOf, type ObjectRef, refOf } from '../../api/kube-object.ts';
+import { fingerprintOf, fingerprintsInUse, pathsLeftToOthers } from '../../objects/fingerprint.ts';
+import {
+  entriesLike,
+  entriesOf,
+  type Entry,
+  entryFor,
+  escapesCollection,
+  type Inventory,
+  type Naming,
+  without,
+  withYielded,
+  type Yielded,
+} from '../../objects/inventory.ts';
+import type { Package } from '../../package/package.ts';
+import { runRoots } from '../../package/prediction/rendering.ts';
+import { Wanted } from '../../package/prediction/wanted.ts';
+import type { ChildSpec, InstanceServices } from '../../tasks/run-services.ts';
+import type { TaskContext } from '../../tasks/task.ts';
+import type { Scope } from '../../template/scope.ts';
+import { sameJson } from '../../util/json.ts';
+import { isInstance, rollOutChildConfig } from '../children/child-config.ts';
+import { cancelChild, type ChildRunner, finishChildDeletion, rollOutChild } from '../children/children.ts';
+import type { Account, ReconcileContext } from '../context.ts';
+import { keepFinalizer } from '../finalizer.ts';
+import { forgetOldRemovals, logRemovals, removalsSince, reportRemovals } from '../pruning/removal-log.ts';
+import { withoutUsers, withSources } from '../pruning/sources.ts';
+import { unwantedEntries } from '../pruning/unwanted.ts';
+import { wantedBefore } from '../pruning/wanted-by.ts';
+
+function namingOf({ template, object }: Yielded, pkg: Package, wanted: Wanted): Naming {
+  // A child Instance has no template, nor has what came from one. Most templates read only values, and those need no prediction.
+  const reads = pkg.templates.names.includes(template) ? runRoots(pkg, template) : undefined;
+  if (reads?.length === 0 || wanted.names({ ...refOf(object), template })) return 'values';
+  return !reads || reads.includes('item') ? 'item' : 'run';
+}
+
+function inventoryOf(reconciling: ReconcileContext, pkg: Package, wanted: Wanted): Inventory {
+  const { status } = reconciling;
+  return {
+    entries: () => entriesOf(status.inventory),
+    entriesLike: (yielded) => entriesLike(status.inventory, yielded),
+    async add(yielded, { prunable }) {
+      if (yielded.some(({ object }) => escapesCollection(object))) await keepFinalizer(reconciling, true);
+      status.inventory = withYielded(status, yielded, prunable, (each) => namingOf(each, pkg, wanted));
+      await reconciling.save();
+    },
+    remove(refs) {
+      status.inventory = without(status.inventory, refs);
+      status.sources = withoutUsers(status.sources, refs, reconciling.instance.metadata.namespace);
+    },
+  };
+}
+
+function removalServices(
+  reconciling: ReconcileContext,
+  wanted: Wanted,
+): Pick<
+  InstanceServices,
+  'isWanted' | 'isSurelyWanted' | 'isUnwanted' | 'isTemplateWanted' | 'wasMade' | 'noteRemovals'
+> {
+  const { status } = reconciling;
+  const recorded = (ref: ObjectRef): Entry | undefined => entryFor(status.inventory, ref);
+  let due: Promise<Set<string>> | undefined;
+  return {
+    isWanted: (ref) => wanted.has(recorded(ref) ?? ref),
+    isSurelyWanted: (ref) => wanted.names(ref),
+    async isUnwanted(ref) {
+      const entry = recorded(ref);
+      if (!entry || entry.revision === status.revision || wanted.names(entry)) return false;
+      due ??= unwantedEntries(
+        status,
+        async () => wanted,
+        () => wantedBefore(reconciling),
+      ).then(
+        (found) => new Set(found.due.map(keyOf)),
+        (error: unknown) => {
+          due = undefined;
+          throw error;
+        },
+      );
+      return (await due).has(keyOf(ref));
+    },
+    isTemplateWanted: (template) => wanted.applies(template),
+    wasMade: (ref) => status.fingerprints?.[keyOf(ref)] !== undefined,
+    async noteRemovals(lines) {
+      if (lines.length === 0) return;
+      reportRemovals(reconciling, lines);
+      await reconciling.save();
+    },
+  };
+}
+
+/** A command watches only its own Instance, so what a child has deleted is passed on to that. */
+async function withChildRemovals(
+  reconciling: ReconcileContext,
+  { name }: ChildSpec,
+  { cluster, owner }: TaskContext,
+  rollOut: () => Promise<void>,
+): Promise<void> {
+  const read = (): Promise<Instance | undefined> =>
+    cluster.get<Instance>(instanceRef({ namespace: owner.namespace, name }));
+  assertInstanceName(name);
+  const before = await read();
+  await rollOut();
+  const lines = before ? removalsSince(before.status, (await read())?.status) : [];
+  logRemovals(reconciling.status, lines, cluster.now());
+}
+
+export function instanceServices(
+  reconciling: ReconcileContext,
+  account: Account,
+  { pkg, scope }: { pkg: Package; scope: Scope },
+  runChild: ChildRunner,
+): InstanceServices {
+  const { status, executor } = reconciling;
+  status.fingerprints = fingerprintsInUse(status);
+  forgetOldRemovals(status, reconciling.records.now());
+  const wanted = new Wanted(pkg, scope);
+  const removals = removalServices(reconciling, wanted);
+  return {
+    inventory: inventoryOf(reconciling, pkg, wanted),
+    ...removals,
+    watchSelector: executor.watchSelector(reconciling.instance.metadata),
+    secretSalt: () => account.frozen.salt(reconciling.owner(pkg)),
+    async noteSources(workload, used) {
+      const sources = withSources(status.sources, workload, used);
+      if (sameJson(sources, status.sources)) return;
+      status.sources = sources;
+      await reconciling.save();
+    },
+    noteApplied(object, { preserve, salt, prunable }) {
+      const key = keyOf(refOf(object));
+      if (!prunable && !escapesCollection(object) && !status.fingerprints?.[key]) return;
+      (status.fingerprints ??= {})[key] = fingerprintOf(
+        object,
+        pathsLeftToOthers(object, preserve, pkg),
+        salt,
+      );
+    },
+    rollOutChild: (child, context) =>
+      withChildRemovals(reconciling, child, context, () =>
+        rollOutChild(child, context, reconciling.instance, runChild),
+      ),
+    async rollOutChildConfigs(context) {
+      for (const entry of entriesOf(status.inventory).filter(isInstance))
+        if (!(await removals.isUnwanted(entry))) await rollOutChildConfig(entry, context, runChild);
+    },
+    cancelChild: (name, context) => cancelChild(name, context, runChild),
+    finishChildDeletion: (child, signal) => finishChildDeletion(child, signal, runChild),
+  };
+}

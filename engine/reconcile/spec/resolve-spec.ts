@@ -1,0 +1,157 @@
+// Works out what an Instance's spec means. It only reads, so a preview can use it too.
+import type { Instance, Source } from '../../api/kplan-objects.ts';
+import { Limits } from '../../api/limits.ts';
+import type { Cluster } from '../../kube/cluster.ts';
+import { sourceDigest } from '../../objects/config-hash.ts';
+import { ownerOf } from '../../objects/owner.ts';
+import { checkKubernetesVersion } from '../../package/kubernetes-version.ts';
+import type { Package } from '../../package/package.ts';
+import {
+  assertStorable,
+  checkRules,
+  isSecretParameter,
+  resolveParameters,
+} from '../../package/parameters/parameters.ts';
+import { baseScope, secretValuesOf } from '../../parameters/base-scope.ts';
+import type { FrozenValues } from '../../parameters/frozen-values.ts';
+import { assertNotEmptied, generatedValues } from '../../parameters/generated-values.ts';
+import type { Platform } from '../../parameters/platform.ts';
+import { dereferenceChange } from '../../parameters/value-from.ts';
+import { redactorOf } from '../../run/redact.ts';
+import type { Scope } from '../../template/scope.ts';
+import { InputError } from '../../util/errors.ts';
+import { type JsonObject, sameJson } from '../../util/json.ts';
+import { plansCalledFor, updatePlan } from '../../instance/owed-plans.ts';
+
+export interface SpecToResolve {
+  instance: Instance;
+  /** The one that the spec names. */
+  package: Package;
+  /** The Instance's identity. */
+  cluster: Cluster;
+  frozen: FrozenValues;
+  platform: Platform | undefined;
+  /** Secret values that are not stored yet. They stand in for the spec's. */
+  secrets?: JsonObject;
+}
+
+export interface ResolvedSpec {
+  /** With the values in effect, in the clear. */
+  scope: Scope;
+  /** The plans that the change calls for, apart from those already owed. */
+  plans: string[];
+  generated: Record<string, string>;
+  /** The status's sources, with today's digests. */
+  sources: Source[] | undefined;
+}
+
+/** Throws InputError if the spec is wrong, and NotYetError if something that it names is missing. */
+export async function resolveSpec(request: SpecToResolve): Promise<ResolvedSpec> {
+  const { instance, package: pkg, cluster, frozen, platform } = request;
+  const { spec, status = {} } = instance;
+  const { target } = status;
+  assertSameOperator(instance, pkg);
+  if (pkg.operator.kubernetesVersion) await checkKubernetesVersion(pkg, await cluster.version());
+  const current = target && (await frozen.open(target));
+  const { params, generated } = await valuesInEffect(request, current);
+  assertStorable(pkg.parameters, params, Limits.parameterBytes, current);
+  const previous = await frozen.openEarlier(status.previous, params);
+  const previousSecrets = status.previous?.secrets;
+  const scope = baseScope({
+    package: pkg,
+    instance: instance.metadata,
+    params,
+    previous,
+    previousSecrets,
+    platform,
+  });
+  checkRulesDiscreetly(pkg, scope);
+
+  const lost = Object.keys(target?.secrets ?? {}).filter((name) => current?.[name] === undefined);
+  const from = target && {
+    operatorVersion: target.operatorVersion,
+    params: current ?? {},
+    given: target.given,
+    lost,
+  };
+  const given = { ...spec.parameters, ...request.secrets };
+  const plans = plansCalledFor(pkg, from, { operatorVersion: spec.operatorVersion, params, given });
+  const sources = await currentSources(request);
+  if (!sameJson(sources, status.sources)) plans.push(updatePlan(pkg));
+  return { scope, plans: [...new Set(plans)], generated, sources };
+}
+
+function assertSameOperator({ metadata, status }: Instance, { operator }: Package): void {
+  const installed = status?.target?.operator;
+  if (installed === undefined || installed === operator.name) return;
+  throw new InputError(
+    `Instance ${metadata.name} runs the operator ${installed}, and cannot become a ${operator.name}`,
+  );
+}
+
+function checkRulesDiscreetly(pkg: Package, scope: Scope): void {
+  try {
+    checkRules(pkg, scope);
+  } catch (error) {
+    throw error instanceof InputError
+      ? new InputError(redactorOf(secretValuesOf(scope))(error.message))
+      : error;
+  }
+}
+
+async function valuesInEffect(
+  { instance, package: { parameters }, cluster, secrets = {} }: SpecToResolve,
+  current: JsonObject | undefined,
+): Promise<{ params: JsonObject; generated: Record<string, string> }> {
+  const { metadata, spec } = instance;
+  const stored = Object.entries(spec.parameters ?? {}).filter(([name]) => !Object.hasOwn(secrets, name));
+  const given = {
+    ...(await dereferenceChange(Object.fromEntries(stored), parameters, {
+      view: cluster,
+      namespace: metadata.namespace,
+      inEffect: current,
+    })),
+    ...secrets,
+  };
+  for (const name of Object.keys(spec.regenerate ?? {})) {
+    if (parameters.some((each) => each.name === name && each.generate)) continue;
+    throw new InputError(`${name} cannot be regenerated: it is not a generated parameter`);
+  }
+  assertNotEmptied(parameters, given, current);
+  const wanted = parameters.filter(({ name, generate }) => generate && (given[name] ?? null) === null);
+  const generated = await generatedValues(cluster, instance, wanted, current);
+  const pinned = parameters.filter(({ name, immutable }) => immutable && current?.[name] !== undefined);
+  const pinnedValues = Object.fromEntries(pinned.map(({ name }) => [name, current?.[name] ?? null]));
+  // A pinned null is a value too, which a new default must not replace.
+  const declarations = parameters.map((each) =>
+    pinnedValues[each.name] === null ? { ...each, default: undefined, required: false } : each,
+  );
+  const params = resolveParameters(declarations, { ...pinnedValues, ...given, ...generated }, current);
+  for (const parameter of pinned) {
+    const { name } = parameter;
+    if (sameJson(params[name], pinnedValues[name])) continue;
+    const values = isSecretParameter(parameter)
+      ? ''
+      : `: it is ${JSON.stringify(pinnedValues[name])}, not ${JSON.stringify(params[name])}`;
+    throw new InputError(`parameter ${name} is immutable${values}`);
+  }
+  return { params, generated };
+}
+
+type SourceReader = Pick<SpecToResolve, 'instance' | 'cluster' | 'frozen'>;
+
+/** The status's sources, with today's digests. */
+export async function currentSources(reader: SourceReader): Promise<Source[] | undefined> {
+  const sources = reader.instance.status?.sources;
+  return sources && Promise.all(sources.map((source) => reread(source, reader)));
+}
+
+async function reread(source: Source, { instance, cluster, frozen }: SourceReader): Promise<Source> {
+  const { kind, name } = source;
+  const object = await cluster.get({ apiVersion: 'v1', kind, namespace: instance.metadata.namespace, name });
+  // Pods that still run would be replaced by ones that cannot start.
+  if (!object) return source;
+  // Of the owner, a digest needs only the first UID.
+  const inputs = { owner: ownerOf(instance, { name: '', plans: {} }), secretSalt: () => frozen.salt() };
+  return { ...source, digest: await sourceDigest(kind, object, inputs) };
+}

@@ -1,0 +1,106 @@
+// An Instance keeps a copy of each package that it uses, so that deleting an OperatorVersion loses nothing.
+// A finalizer would do that too, but with no controller to remove it, it would hold up every deletion.
+import { labelValue, shortHash } from '../api/derived-name.ts';
+import type { InstanceName } from '../api/instance-name.ts';
+import type { Instance } from '../api/kplan-objects.ts';
+import type { KubeObject } from '../api/kube-object.ts';
+import { Label } from '../api/labels.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import { isForbidden } from '../kube/errors.ts';
+import { ownedSelector, type Owner, ownerLabels, ownerOf, ownerReference } from '../objects/owner.ts';
+import { fromSecretParts, toSecretParts } from '../objects/secret-parts.ts';
+import { type Package, parsePackage } from '../package/package.ts';
+import { readSecret } from '../parameters/own-secrets.ts';
+import type { Executor } from '../executor/executor.ts';
+import { asFiles, LARGEST_UNPACKED, MissingVersionError, readPackage, unpack } from './operator-versions.ts';
+import { acceptedVersions } from './versions-in-use.ts';
+
+function listSecrets(cluster: Cluster, namespace: string, labelSelector: string): Promise<KubeObject[]> {
+  return cluster.list({ apiVersion: 'v1', kind: 'Secret', namespace, labelSelector });
+}
+
+export function listCopies(cluster: Cluster, instance: InstanceName): Promise<KubeObject[]> {
+  return listSecrets(cluster, instance.namespace, `${ownedSelector(instance)},${Label.copyOf}`);
+}
+
+export function isCopyOf({ metadata }: KubeObject, version: string): boolean {
+  return metadata.labels?.[Label.copyOf] === labelValue(version);
+}
+
+export async function writeCopy(
+  cluster: Cluster,
+  owner: Owner,
+  version: string,
+  pkg: Package,
+): Promise<void> {
+  const { name, namespace, fieldManager } = owner;
+  const secrets = toSecretParts(pkg.files, {
+    name: `${name}-kplan-package-${shortHash([version])}`,
+    namespace,
+    labels: { ...ownerLabels(owner, namespace), [Label.copyOf]: labelValue(version) },
+    ownerReferences: owner.setsReferences ? [ownerReference(owner)] : undefined,
+  });
+  for (const secret of secrets) await cluster.apply(secret, { fieldManager, force: true });
+}
+
+function packageIn(secrets: KubeObject[]): Package | undefined {
+  const files = fromSecretParts(secrets, LARGEST_UNPACKED);
+  return files === undefined ? undefined : parsePackage(asFiles(files));
+}
+
+async function readCopy(
+  cluster: Cluster,
+  instance: InstanceName,
+  version: string,
+): Promise<Package | undefined> {
+  const copy = packageIn((await listCopies(cluster, instance)).filter((each) => isCopyOf(each, version)));
+  if (copy) return copy;
+  // This is where kplan 0.1.0 stored the copy of a package with a cleanup plan.
+  const archive = (await readSecret(cluster, instance, 'package')).data[version];
+  return archive === undefined ? undefined : parsePackage(unpack(archive));
+}
+
+/** If no copy can be had, the error is still that the OperatorVersion is missing. */
+async function orCopy(read: Promise<Package>, copy: () => Promise<Package | undefined>): Promise<Package> {
+  try {
+    return await read;
+  } catch (error) {
+    if (!(error instanceof MissingVersionError)) throw error;
+    const found = await copy().catch((other: unknown) =>
+      isForbidden(other) ? undefined : Promise.reject(other),
+    );
+    return found ?? Promise.reject(error);
+  }
+}
+
+/** For an executor. A copy that an earlier Instance of this name left behind must not be rolled out. */
+export function packageFor(executor: Executor, instance: Instance, version: string): Promise<Package> {
+  return orCopy(executor.packageOf(instance.metadata.namespace, version), async () =>
+    acceptedVersions(instance).includes(version)
+      ? readCopy(await executor.actAs(instance), instance.metadata, version)
+      : undefined,
+  );
+}
+
+/** For a command, which only checks or shows a package. Any Instance's copy will do. */
+export function readPackageOrCopy(cluster: Cluster, namespace: string, version: string): Promise<Package> {
+  return orCopy(readPackage(cluster, namespace, version), async () => {
+    const secrets = await listSecrets(cluster, namespace, `${Label.copyOf}=${labelValue(version)}`);
+    const holderOf = ({ metadata }: KubeObject): string | undefined => metadata.labels?.[Label.instance];
+    const [holder] = secrets.map(holderOf);
+    return packageIn(secrets.filter((secret) => holderOf(secret) === holder));
+  });
+}
+
+/** For an Instance that was rolled out by a release which kept no copies. */
+export async function addMissingCopies(cluster: Cluster, instance: Instance): Promise<void> {
+  const { metadata } = instance;
+  const copies = await listCopies(cluster, metadata);
+  for (const version of acceptedVersions(instance)) {
+    if (copies.some((copy) => isCopyOf(copy, version))) continue;
+    const pkg = await readPackage(cluster, metadata.namespace, version).catch((error: unknown) =>
+      error instanceof MissingVersionError ? undefined : Promise.reject(error),
+    );
+    if (pkg) await writeCopy(cluster, ownerOf(instance, pkg.operator), version, pkg);
+  }
+}

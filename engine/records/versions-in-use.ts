@@ -1,0 +1,12 @@
+// Names the OperatorVersions that an Instance needs. Pure.
+import type { Instance } from '../api/kplan-objects.ts';
+
+/** The one that is being rolled out, and those that a rollback may go back to. */
+export function acceptedVersions({ status }: Instance): string[] {
+  const rollouts = [status?.target, status?.previous, status?.replaced];
+  return [...new Set(rollouts.flatMap((rollout) => rollout?.operatorVersion ?? []))];
+}
+
+export function versionsInUse(instance: Instance): string[] {
+  return [...new Set([instance.spec.operatorVersion, ...acceptedVersions(instance)])];
+}

@@ -1,0 +1,60 @@
+// How an uninstall tells its executor about --purge and --force: by annotations that hold the time of the request.
+import type { Instance } from '../api/kplan-objects.ts';
+import { refOf } from '../api/kube-object.ts';
+import { Annotation, FINALIZER } from '../api/labels.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import { isConflict, isNotFound } from '../kube/errors.ts';
+import { timestamp } from '../plan/pass.ts';
+
+// An uninstall that never got as far as deleting must not turn a later `kubectl delete` into a purge.
+const DELETION_FOLLOWS_WITHIN = 60_000;
+
+function wasAsked({ metadata }: Instance, annotation: string): boolean {
+  const askedAt = Date.parse(metadata.annotations?.[annotation] ?? '');
+  return Date.parse(metadata.deletionTimestamp ?? '') <= askedAt + DELETION_FOLLOWS_WITHIN;
+}
+
+export function isPurged(instance: Instance): boolean {
+  return wasAsked(instance, Annotation.purge);
+}
+
+export function isForced(instance: Instance): boolean {
+  return wasAsked(instance, Annotation.force);
+}
+
+export interface UninstallFlags {
+  purge?: boolean;
+  force?: boolean;
+  annotations?: Record<string, string>;
+}
+
+/**
+ * Also adds our finalizer, so that an executor removes the objects in order, and the Instance is gone only
+ * when they are. Undefined if it is gone already.
+ */
+export async function markForUninstall(
+  cluster: Cluster,
+  instance: Instance,
+  flags: UninstallFlags,
+): Promise<Instance | undefined> {
+  const { finalizers = [], deletionTimestamp, resourceVersion, uid } = instance.metadata;
+  const now = timestamp(cluster.now());
+  const annotations = {
+    ...flags.annotations,
+    [Annotation.purge]: flags.purge ? now : null,
+    [Annotation.force]: flags.force ? now : null,
+  };
+  const adds = !deletionTimestamp && !finalizers.includes(FINALIZER);
+  const metadata = {
+    annotations,
+    resourceVersion,
+    ...(adds ? { finalizers: [...finalizers, FINALIZER] } : {}),
+  };
+  try {
+    return await cluster.patch<Instance>(refOf(instance), { metadata });
+  } catch (error) {
+    if (!isConflict(error) && !isNotFound(error)) throw error;
+    const latest = await cluster.get<Instance>(refOf(instance));
+    return latest && latest.metadata.uid === uid ? markForUninstall(cluster, latest, flags) : undefined;
+  }
+}

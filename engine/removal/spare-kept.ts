@@ -1,0 +1,73 @@
+// Keeps garbage collection away from objects that are to outlast their Instance.
+import type { Instance } from '../api/kplan-objects.ts';
+import { type KubeObject, type OwnerReference, refOf } from '../api/kube-object.ts';
+import { Annotation } from '../api/labels.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import { isConflict, isForbidden, isNotFound } from '../kube/errors.ts';
+import { PARALLEL_REQUESTS } from '../objects/remove.ts';
+import { mapBounded } from '../util/map-bounded.ts';
+import { readFamily } from './find/family.ts';
+import { stayingIn } from './removal-plan.ts';
+
+export function isMarkedToKeep({ metadata }: KubeObject): boolean {
+  return metadata.annotations?.[Annotation.keep] === 'true';
+}
+
+export function isSpared({ metadata }: KubeObject): boolean {
+  return metadata.ownerReferences?.some(({ kind }) => kind === 'Namespace') === true;
+}
+
+/** `edit` may only add or drop references. */
+async function editOwners(
+  cluster: Cluster,
+  object: KubeObject,
+  edit: (references: OwnerReference[]) => OwnerReference[],
+): Promise<void> {
+  const { ownerReferences: before = [], resourceVersion, uid } = object.metadata;
+  const ownerReferences = edit(before);
+  if (ownerReferences.length === before.length) return;
+  try {
+    await cluster.patch(refOf(object), { metadata: { ownerReferences, resourceVersion } });
+  } catch (error) {
+    if (!isConflict(error) && !isNotFound(error)) throw error;
+    const latest = await cluster.get(refOf(object));
+    if (latest && latest.metadata.uid === uid) await editOwners(cluster, latest, edit);
+  }
+}
+
+/** For when the Instance goes and these objects do not. */
+export async function disown(cluster: Cluster, instance: Instance, objects: KubeObject[]): Promise<void> {
+  const isOthers = ({ kind, uid }: OwnerReference): boolean =>
+    uid !== instance.metadata.uid && kind !== 'Namespace';
+  await mapBounded(objects, PARALLEL_REQUESTS, (object) =>
+    editOwners(cluster, object, (all) => all.filter(isOthers)),
+  );
+}
+
+/**
+ * Makes the Namespace a second owner of each object that is marked to be kept, or needed by one, and of no other.
+ * An object is collected only when all its owners are gone. Dropping the reference to the Instance would not do:
+ * that would count as drift, and the next run would put it back.
+ */
+export async function spareKept(cluster: Cluster, instance: Instance): Promise<void> {
+  const { namespace: name, uid } = instance.metadata;
+  const family = await readFamily(cluster, instance, (error) => {
+    if (!isForbidden(error)) throw error;
+  });
+  const staying = stayingIn(family, isMarkedToKeep);
+  const wrong = family.objects.filter(
+    (object) =>
+      object.metadata.ownerReferences?.some((reference) => reference.uid === uid) &&
+      isSpared(object) !== staying.has(object),
+  );
+  const namespace =
+    wrong.length > 0 ? await cluster.get({ apiVersion: 'v1', kind: 'Namespace', name }) : undefined;
+  if (!namespace) return;
+  const second = { apiVersion: 'v1', kind: 'Namespace', name, uid: namespace.metadata.uid ?? '' };
+  await mapBounded(wrong, PARALLEL_REQUESTS, (object) =>
+    editOwners(cluster, object, (all) => [
+      ...all.filter(({ kind }) => kind !== 'Namespace'),
+      ...(staying.has(object) ? [second] : []),
+    ]),
+  );
+}
