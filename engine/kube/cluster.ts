@@ -42,7 +42,7 @@ export class Cluster implements View {
   }
 
   get namespace(): string {
-    return this.shared.transport.connection.namespace;
+    return this.caller.namespace ?? this.shared.transport.connection.namespace;
   }
 
   get server(): string {
@@ -70,11 +70,17 @@ export class Cluster implements View {
     return new Cluster(this.shared, { ...this.caller, user });
   }
 
+  /** The same connection and identity, with another default namespace. */
+  inNamespace(namespace: string): Cluster {
+    return new Cluster(this.shared, { ...this.caller, namespace });
+  }
+
   /** A view of the same client. Its options come on top of this one's. */
   with({ signal, beforeWrite, fence, onLateCreate, onWarning, onCall }: ClusterOptions): Cluster {
     const { caller } = this;
     return new Cluster(this.shared, {
       user: caller.user,
+      namespace: caller.namespace,
       signals: signal ? [...caller.signals, signal] : caller.signals,
       beforeWrite: beforeWrite ? [...caller.beforeWrite, beforeWrite] : caller.beforeWrite,
       fence: fence ?? caller.fence,
@@ -87,7 +93,8 @@ export class Cluster implements View {
   /** The same identity, without this view's signals, hooks and fence. */
   detached(): Cluster {
     const { shared, caller } = this;
-    return new Cluster(shared, { user: caller.user, signals: [shared.transport.closed], beforeWrite: [] });
+    const { user, namespace } = caller;
+    return new Cluster(shared, { user, namespace, signals: [shared.transport.closed], beforeWrite: [] });
   }
 
   /**

@@ -36,7 +36,7 @@ export class Resources {
     const { apiVersion, kind, name, subresource } = target;
     const { plural, namespaced } = await this.discovery.resource(apiVersion, kind, caller.signals);
     const collection = verb === 'list' || verb === 'watch';
-    const fallback = collection ? undefined : this.defaultNamespace;
+    const fallback = collection ? undefined : (caller.namespace ?? this.defaultNamespace);
     const namespace = namespaced ? (target.namespace ?? fallback) : undefined;
     const what = collection ? plural : `${kind} ${name ?? ''}`.trim();
     const action = { verb, target: namespace === undefined ? what : `${what} in namespace ${namespace}` };

@@ -33,6 +33,8 @@ export interface ApiRequest {
 
 /** On whose behalf requests are sent. */
 export interface Caller {
+  /** Replaces the connection's default namespace. */
+  namespace?: string;
   user?: string;
   signals: Signals;
   beforeWrite: readonly (() => void | Promise<void>)[];

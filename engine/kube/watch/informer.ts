@@ -13,6 +13,8 @@ export interface Informer<T = KubeObject> {
   subscribe(listener: Listener<T>, only?: { name: string; namespace?: string }): () => void;
   /** Called with the error when the copy can no longer be kept up, and with undefined when it is again. */
   onFailure(listener: (error: unknown) => void): void;
+  /** Like `onFailure`, but also for an outage that is being retried, during which the copy may be stale. */
+  onStale(listener: (error: unknown) => void): void;
   release(): void;
 }
 
@@ -62,6 +64,7 @@ export class Informers {
         };
       },
       onFailure: (listener) => void subscriptions.add(objects.onFailure((error) => listener(error))),
+      onStale: (listener) => void subscriptions.add(objects.onStale((error) => listener(error))),
       release: () => {
         if (released) return;
         released = true;

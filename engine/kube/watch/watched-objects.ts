@@ -46,6 +46,7 @@ export class WatchedObjects {
   private readonly objects = new Map<string, KubeObject>();
   private readonly listeners = new Map<string, Set<Listener>>();
   private readonly failureListeners = new Set<(error: unknown) => void>();
+  private readonly staleListeners = new Set<(error: unknown) => void>();
   private readonly stopping = new AbortController();
   private resting?: AbortController;
   private pending?: { promise: Promise<void>; resolve(): void; reject(error: unknown): void };
@@ -96,6 +97,12 @@ export class WatchedObjects {
     return () => this.failureListeners.delete(listener);
   }
 
+  /** Called with each error that may leave the copy stale, and with undefined after each list. */
+  onStale(listener: (error: unknown) => void): () => void {
+    this.staleListeners.add(listener);
+    return () => this.staleListeners.delete(listener);
+  }
+
   stop(reason?: unknown): void {
     this.stopping.abort(reason);
     this.pending?.reject(this.stopping.signal.reason);
@@ -137,6 +144,10 @@ export class WatchedObjects {
     const wasAway = error instanceof UnreachableError && !error.sent;
     if ((mustList || wasAway) && !listing) this.version = undefined;
     else if (!isTransient(error) || !this.synced || status === 503) this.fail(error);
+    if (this.staleListeners.size === 0 || status === 410) return;
+    // A resumed watch may stay silent, so only a list shows that the copy is current again.
+    this.version = undefined;
+    for (const listener of this.staleListeners) listener(error);
   }
 
   private fail(error: unknown): void {
@@ -170,13 +181,15 @@ export class WatchedObjects {
     this.pending?.resolve();
     this.pending = undefined;
     if (recovered) for (const listener of this.failureListeners) listener(undefined);
+    for (const listener of this.staleListeners) listener(undefined);
     // Often the list alone satisfies the caller, and then no watch is needed.
     await nextTurn();
     this.stopIfUnused();
   }
 
   private async watch(signal: AbortSignal): Promise<void> {
-    const longest = this.waiters > 0 ? this.seconds.awaited : this.seconds.background;
+    const isAwaited = this.waiters > 0 || this.staleListeners.size > 0;
+    const longest = isAwaited ? this.seconds.awaited : this.seconds.background;
     const seconds = Math.ceil(longest * (0.75 + Math.random() / 4));
     for await (const lines of this.feed.watch(this.version ?? '', seconds, signal)) {
       for (const line of lines) if (line) this.take(JSON.parse(line) as WatchEvent);
