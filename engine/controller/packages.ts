@@ -1,3 +1,5 @@
+// Caches parsed packages for the controller.
+import { LRUCache } from 'lru-cache';
 import { shortHash } from '../api/derived-name.ts';
 import type { OperatorVersion } from '../api/kplan-objects.ts';
 import type { KubeObject } from '../api/kube-object.ts';
@@ -17,36 +19,27 @@ export function versionStub({ apiVersion, kind, metadata, spec }: VersionStub): 
   return { apiVersion, kind, metadata: { name, namespace, uid, resourceVersion }, digest };
 }
 
-const KEPT = 100;
+const MAX_CACHED = 100;
 
-/** Parses each package once, however many namespaces hold a copy, and keeps those used last. */
+/** Parses each package once, however many namespaces hold a copy, and keeps the most recently used. */
 export class Packages {
-  private readonly byDigest = new Map<string, Package>();
+  private readonly byDigest = new LRUCache<string, Package>({ max: MAX_CACHED });
 
   constructor(private readonly versions: Informer<VersionStub>) {
-    // If another namespace has a copy, that is read again.
+    // If another namespace still has a copy, the next use parses it again.
     versions.subscribe(({ digest = '' }, change) => change === 'DELETED' && this.byDigest.delete(digest));
   }
 
   async get(cluster: Cluster, namespace: string, name: string): Promise<Package> {
-    const cached = this.recall(this.versions.get(name, namespace));
+    const cached = this.byDigest.get(this.versions.get(name, namespace)?.digest ?? '');
     if (cached) return cached;
     const version = await cluster.get<OperatorVersion>(operatorVersionRef(namespace, name));
-    // This says that it is missing.
+    // readPackage throws the error for a missing OperatorVersion.
     if (!version) return readPackage(cluster, namespace, name);
-    // By what was read, not by what was watched: the name may have been given to other content since.
-    const stub = versionStub(version);
-    const pkg = this.recall(stub) ?? packageFrom(version);
-    this.byDigest.set(stub.digest ?? '', pkg);
-    const [oldest = ''] = this.byDigest.keys();
-    if (this.byDigest.size > KEPT) this.byDigest.delete(oldest);
-    return pkg;
-  }
-
-  private recall(stub: VersionStub | undefined): Package | undefined {
-    const digest = stub?.digest ?? '';
-    const pkg = this.byDigest.get(digest);
-    if (pkg && this.byDigest.delete(digest)) this.byDigest.set(digest, pkg);
+    // Use the digest of what was read, not of what was watched: the content may have changed since.
+    const { digest = '' } = versionStub(version);
+    const pkg = this.byDigest.get(digest) ?? packageFrom(version);
+    this.byDigest.set(digest, pkg);
     return pkg;
   }
 }

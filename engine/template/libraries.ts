@@ -28,7 +28,10 @@ export function re2Library(): typeof Re2 {
   return (canRequire ? require('@bufbuild/re2') : fromDisk('@bufbuild/re2')) as typeof Re2;
 }
 
-/** The parser alone: Handlebars' compiler and runtime are never used. */
+/**
+ * Loads only the parser: Handlebars' compiler and runtime are never used. `@handlebars/parser` 2.2 cannot
+ * replace it, because its lexer copies the rest of the text at every `[`, so memory grows quadratically.
+ */
 export function handlebarsParser(): HandlebarsParser {
   return (
     canRequire

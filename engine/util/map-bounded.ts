@@ -1,21 +1,11 @@
-/** Maps with at most `limit` calls under way. After a failure, no further call begins. */
-export async function mapBounded<T, R>(
+// Runs an async function over a list, with a limit on how many calls run at once.
+import pMap from 'p-map';
+
+/** Rejects with the first failure. No further call starts then, but the running calls are not awaited. */
+export function mapBounded<T, R>(
   items: readonly T[],
-  limit: number,
+  concurrency: number,
   action: (item: T) => Promise<R>,
 ): Promise<R[]> {
-  const results: R[] = [];
-  const queue = items.entries();
-  let failed = false;
-  const work = async (): Promise<void> => {
-    for (const [index, item] of queue) {
-      if (failed) return;
-      results[index] = await action(item).catch((error: unknown) => {
-        failed = true;
-        throw error;
-      });
-    }
-  };
-  await Promise.all(Array.from({ length: Math.min(limit, items.length) }, work));
-  return results;
+  return pMap(items, (item) => action(item), { concurrency });
 }

@@ -1,22 +1,21 @@
-/** Lets a bounded number of pieces of work run at once under each key, in order of arrival. */
+// Limits how many requests run at once, with a separate limit for each key.
+import pLimit, { type LimitFunction } from 'p-limit';
+
+/** Runs at most `size` pieces of work at once under each key, in order of arrival. */
 export class Slots {
-  private readonly lanes = new Map<string, { running: number; waiting: Set<() => void> }>();
+  private readonly lanes = new Map<string, { limit: LimitFunction; unfinished: number }>();
 
   constructor(private readonly size: number) {}
 
   async run<T>(key: string, work: () => Promise<T>): Promise<T> {
-    const lane = this.lanes.get(key) ?? { running: 0, waiting: new Set() };
+    const lane = this.lanes.get(key) ?? { limit: pLimit(this.size), unfinished: 0 };
     this.lanes.set(key, lane);
-    if (lane.running < this.size) lane.running++;
-    else await new Promise<void>((resolve) => lane.waiting.add(resolve));
+    lane.unfinished++;
     try {
-      return await work();
+      return await lane.limit(work);
     } finally {
-      const [next] = lane.waiting;
-      if (next) {
-        lane.waiting.delete(next);
-        next();
-      } else if (--lane.running === 0) this.lanes.delete(key);
+      // Keys name users, and a controller meets ever new ones.
+      if (--lane.unfinished === 0) this.lanes.delete(key);
     }
   }
 }
