@@ -1,5 +1,23 @@
-// The library's public face. Whatever is exported here is kept working in every later release.
-export { type Client, connect, type ConnectOptions } from './client.ts';
-export type { Outcome, RunOptions } from './operations/outcome.ts';
+// The library's entry point. Everything that is exported here must keep working in every later release.
+export type { Instance, OperatorVersion, PlanRun } from './api/kplan-objects.ts';
+export type { Client } from './client/client.ts';
+export { connect, installManifests, loadPackage } from './client/connect.ts';
+export type {
+  CancelRequest,
+  ChangeRequest,
+  ConnectOptions,
+  InstallRequest,
+  InstanceRequest,
+  ListRequest,
+  LoadedPackage,
+  PrepareOptions,
+  ReadOptions,
+  RunRequest,
+  TriggerRequest,
+  UninstallRequest,
+  UpdateRequest,
+  Values,
+} from './client/requests.ts';
+export type { Approval, Diff, Manifests, PreparedChange, Status, WatchEvent } from './client/results.ts';
+export type { LogEvent, Outcome, RunOptions, UninstallOutcome } from './operations/outcome.ts';
 export { InputError } from './util/errors.ts';
-export type { PlanRun } from './api/kplan-objects.ts';

@@ -27,7 +27,7 @@ const LAYERS = [
   'engine/authoring/',
   'engine/setup/',
   'engine/controller/',
-  'engine/client.ts',
+  'engine/client/',
   'engine/index.ts',
   'cli/',
 ];

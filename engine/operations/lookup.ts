@@ -7,10 +7,18 @@ import { withSavedState } from '../instance/saved-state.ts';
 import { belongsTo, hasStarted, listRuns, newestFirst, queueOf } from '../records/runs.ts';
 import { readPackageOrCopy } from '../records/package-copies.ts';
 import type { Cluster } from '../kube/cluster.ts';
+import { isLive, LEASE } from '../kube/lease.ts';
 import { NotYetError } from '../kube/retry.ts';
 import type { Package } from '../package/package.ts';
 import { InputError } from '../util/errors.ts';
 import { didYouMean } from '../util/suggest.ts';
+
+/** Names one run of an Instance. */
+export interface RunRequest {
+  instance: string;
+  /** Default: the active run, else the next in the queue, else the latest. */
+  run?: string;
+}
 
 export async function findInstance(cluster: Cluster, name: string): Promise<Instance | undefined> {
   // One that kubectl made may have dots.
@@ -76,6 +84,13 @@ export async function requireRun(
     chooseRun(instance, await historyOf(cluster, instance), name) ??
     fail(`Instance ${instance.metadata.name} has no runs yet${why ? `: ${why}` : ''}`)
   );
+}
+
+/** Whether a controller or a command holds the Instance's lock. */
+export async function hasExecutor(cluster: Cluster, { status }: Instance): Promise<boolean> {
+  const lock = status?.claim;
+  if (!lock) return false;
+  return isLive(cluster, await cluster.get({ ...LEASE, namespace: lock.namespace, name: lock.lease }));
 }
 
 function fail(message: string): never {

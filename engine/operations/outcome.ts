@@ -1,5 +1,5 @@
 // The library's types come from here, so it imports nothing that its users may lack.
-import type { PlanRun } from '../api/kplan-objects.ts';
+import type { JobRecord, PlanRun, TaskStatus } from '../api/kplan-objects.ts';
 import type { ObjectRef } from '../api/kube-object.ts';
 
 export interface Ending {
@@ -40,3 +40,11 @@ export interface UninstallOutcome extends Outcome {
   /** Should have gone, but did not. */
   left: ObjectRef[];
 }
+
+/** One piece of a run's logs. Each Job gives a `source`, its `line`s and a `result`; other tasks give a `task`. */
+export type LogEvent =
+  | { type: 'source'; job: JobRecord; source: string }
+  | { type: 'line'; text: string }
+  | { type: 'result'; job: JobRecord }
+  | { type: 'task'; step: string; task: TaskStatus };
+

@@ -1,5 +1,5 @@
 // What a run's Jobs and commands printed: from the pods while there are any, else from the record.
-import { isFinished, type JobRecord, type PlanRun, type TaskStatus } from '../api/kplan-objects.ts';
+import { isFinished, type JobRecord, type PlanRun } from '../api/kplan-objects.ts';
 import type { Pod } from '../health/built-in-kinds.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { ApiError, isForbidden } from '../kube/errors.ts';
@@ -9,13 +9,10 @@ import { FrozenValues } from '../parameters/frozen-values.ts';
 import { compareText } from '../util/compare.ts';
 import type { Json } from '../util/json.ts';
 import { redactorOf } from '../util/redact.ts';
+import type { LogEvent } from './outcome.ts';
 import { watchRun } from './waiting/watch-run.ts';
 
-export type LogEvent =
-  | { type: 'source'; job: JobRecord; source: string }
-  | { type: 'line'; text: string }
-  | { type: 'result'; job: JobRecord }
-  | { type: 'task'; step: string; task: TaskStatus };
+export type { LogEvent };
 
 interface Container {
   namespace: string;

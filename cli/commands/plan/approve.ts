@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { approveRun } from '../../../engine/operations/run-control.ts';
+import { approveRun } from '../../../engine/operations/approve.ts';
 import { connect } from '../../connect.ts';
 import {
   examples,
@@ -21,9 +21,9 @@ export function define(command: Command): void {
     .addOption(outputOption())
     .addHelpText('after', examples('kplan plan approve --instance shop'))
     .action(async (options: RunChoice & OutputOptions) => {
-      const { run, tasks, attended } = await approveRun(await connect(options), options);
+      const { run, tasks, hasExecutor } = await approveRun(await connect(options), options);
       const approved = `Approved ${tasks.join(', ')} in run ${run.metadata.name}.`;
-      printLines(attended ? [[approved]] : [[approved], [resumeHint(run)]], remarkStream(options));
+      printLines(hasExecutor ? [[approved]] : [[approved], [resumeHint(run)]], remarkStream(options));
       if (options.output) await printData(run, options.output);
     });
 }

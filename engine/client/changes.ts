@@ -1,0 +1,56 @@
+// Prepares an install, update or rollback for the client, which can then show it or apply it.
+import type { Cluster } from '../kube/cluster.ts';
+import { ApiError } from '../kube/errors.ts';
+import { type Change, prepareInstall, prepareRollback, prepareUpdate } from '../operations/change.ts';
+import { InputError } from '../util/errors.ts';
+import { packageOf } from './packages.ts';
+import type { ChangeRequest, PrepareOptions } from './requests.ts';
+import type { Diff, PreparedChange } from './results.ts';
+
+async function changeFor(cluster: Cluster, request: ChangeRequest, clusterDomain?: string): Promise<Change> {
+  switch (request.action) {
+    case 'install':
+      return prepareInstall(cluster, await packageOf(request.package), { ...request, clusterDomain });
+    case 'update': {
+      const pkg = request.package === undefined ? undefined : await packageOf(request.package);
+      return prepareUpdate(cluster, request.instance, { ...request, package: pkg, clusterDomain });
+    }
+    case 'rollback':
+      return prepareRollback(cluster, request.instance, { clusterDomain });
+    default:
+      throw new InputError('action must be install, update or rollback');
+  }
+}
+
+async function diffOf(cluster: Cluster, change: Change, drift?: boolean): Promise<Diff> {
+  const { resolved, instance } = change;
+  if (!resolved) {
+    throw new ApiError(
+      { verb: 'preview', target: `the change of Instance ${instance.metadata.name}` },
+      { code: 403, message: `a preview has to read the Instance's Secrets in ${cluster.namespace}, and you may not` },
+    );
+  }
+  const { previewChange } = await import('../inspect/preview/preview.ts');
+  return previewChange(cluster, { ...change, resolved }, { drift });
+}
+
+/** The signal stops only the preparation. `diff` and `apply` each take their own. */
+export async function prepare(
+  cluster: Cluster,
+  request: ChangeRequest,
+  { clusterDomain, signal }: PrepareOptions = {},
+): Promise<PreparedChange> {
+  const change = await changeFor(cluster.with({ signal }), request, clusterDomain);
+  return {
+    instance: change.instance.metadata.name,
+    namespace: cluster.namespace,
+    plans: [...change.plans],
+    notes: [...change.notes],
+    diff: (options = {}) => diffOf(cluster.with({ signal: options.signal }), change, options.drift),
+    manifests: async () => (await import('./manifests.ts')).manifestsFor(change),
+    async apply(options) {
+      const { applyChange } = await import('../operations/apply-change.ts');
+      return applyChange(cluster, change, { ...options, clusterDomain: options?.clusterDomain ?? clusterDomain });
+    },
+  };
+}

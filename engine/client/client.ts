@@ -1,0 +1,67 @@
+// The library's interface. The CLI, fleets and users' programs all act on Instances and runs through it.
+import type { Instance, OperatorVersion, PlanRun } from '../api/kplan-objects.ts';
+import type { ObjectRef } from '../api/kube-object.ts';
+import type { LogEvent, Outcome, RunOptions, UninstallOutcome } from '../operations/outcome.ts';
+import type {
+  CancelRequest,
+  ChangeRequest,
+  InstallRequest,
+  InstanceRequest,
+  ListRequest,
+  PrepareOptions,
+  ReadOptions,
+  RunRequest,
+  TriggerRequest,
+  UninstallRequest,
+  UpdateRequest,
+} from './requests.ts';
+import type { Approval, Diff, PreparedChange, Status, WatchEvent } from './results.ts';
+
+/** One connection to a cluster. Its methods may run at the same time, each in any namespace. */
+export interface Client {
+  /** The namespace of each request that names none. */
+  readonly namespace: string;
+  /** The API server's time in milliseconds, to within a second. Compare timestamps with this. */
+  now(): number;
+
+  install(request: InstallRequest, options?: RunOptions): Promise<Outcome>;
+  /** With `package`, this is an upgrade. */
+  update(request: UpdateRequest, options?: RunOptions): Promise<Outcome>;
+  /** Goes back to the last complete rollout or, if that is running now, to the one before it. */
+  rollback(request: InstanceRequest, options?: RunOptions): Promise<Outcome>;
+  /** Checks an install, update or rollback and writes nothing, so that it can be shown before it is applied. */
+  prepare(request: ChangeRequest, options?: PrepareOptions): Promise<PreparedChange>;
+  /** Shows what `update` would do. If that would run no plan, it shows the drift. */
+  diff(request: UpdateRequest, options?: PrepareOptions): Promise<Diff>;
+  uninstall(request: UninstallRequest, options?: RunOptions): Promise<UninstallOutcome>;
+  /** Lists what `uninstall` would delete only because of `purge`. */
+  previewPurge(request: Omit<UninstallRequest, 'purge'>, options?: ReadOptions): Promise<ObjectRef[]>;
+
+  trigger(request: TriggerRequest, options?: RunOptions): Promise<Outcome>;
+  /** Continues an unfinished run or rollout. After FAILED or CANCELLED, it starts a new run of that plan. */
+  resume(request: RunRequest, options?: RunOptions): Promise<Outcome>;
+  cancel(request: CancelRequest, options?: RunOptions): Promise<Outcome>;
+  /** Approves every task of the run that is waiting for approval now. */
+  approve(request: RunRequest): Promise<Approval>;
+
+  status(request: RunRequest, options?: ReadOptions): Promise<Status>;
+  /** Lists the Instance's runs, newest first. */
+  history(request: InstanceRequest, options?: ReadOptions): Promise<PlanRun[]>;
+  /** Waits until the run ends or the signal aborts, and returns the run as last seen. It executes nothing. */
+  follow(request: RunRequest, options?: Pick<RunOptions, 'signal' | 'onRun'>): Promise<PlanRun>;
+  /** Yields what the run's Jobs and commands printed. With `follow`, it continues until the run ends. */
+  logs(request: RunRequest, options?: ReadOptions & { follow?: boolean }): AsyncIterable<LogEvent>;
+
+  /** Lists Instances, sorted by namespace and name. */
+  list(request?: ListRequest, options?: ReadOptions): Promise<Instance[]>;
+  /** Lists runs, newest first. */
+  listRuns(request?: ListRequest, options?: ReadOptions): Promise<PlanRun[]>;
+  listVersions(request?: Omit<ListRequest, 'instance'>, options?: ReadOptions): Promise<OperatorVersion[]>;
+  /** Yields each Instance, then `synced`, then every change, until the signal aborts or the client is closed. */
+  watch(request?: ListRequest, options?: ReadOptions): AsyncIterable<WatchEvent<Instance>>;
+  /** Does for runs what `watch` does for Instances. */
+  watchRuns(request?: ListRequest, options?: ReadOptions): AsyncIterable<WatchEvent<PlanRun>>;
+
+  /** Ends all requests and watches, so that the process can exit. */
+  close(): void;
+}

@@ -1,0 +1,75 @@
+// Implements the client. Each method loads its code on first use, so that a command starts with only what it needs.
+import { refOf } from '../api/kube-object.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import type { Outcome, RunOptions } from '../operations/outcome.ts';
+import { InputError } from '../util/errors.ts';
+import type { Client } from './client.ts';
+import type { ChangeRequest, ReadOptions } from './requests.ts';
+
+const changes = (): Promise<typeof import('./changes.ts')> => import('./changes.ts');
+const lists = (): Promise<typeof import('./lists.ts')> => import('./lists.ts');
+const runs = (): Promise<typeof import('./runs.ts')> => import('./runs.ts');
+
+function checkedNamespace(namespace: string): string {
+  if (namespace && /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(namespace)) return namespace;
+  throw new InputError(
+    `${JSON.stringify(namespace)} is not a namespace's name: use up to 63 lower-case letters, digits and "-"`,
+  );
+}
+
+export function clientOn(connection: Cluster): Client {
+  /** Methods that run plans pass no options here, because an abort must give them an outcome and not an error. */
+  const at = ({ namespace }: { namespace?: string }, { signal }: ReadOptions = {}): Cluster => {
+    const cluster = namespace === undefined ? connection : connection.inNamespace(checkedNamespace(namespace));
+    return signal ? cluster.with({ signal }) : cluster;
+  };
+  const change = async (request: ChangeRequest, options?: RunOptions): Promise<Outcome> =>
+    (await (await changes()).prepare(at(request), request, { clusterDomain: options?.clusterDomain })).apply(options);
+
+  return {
+    namespace: connection.namespace,
+    now: () => connection.now(),
+
+    install: (request, options) => change({ ...request, action: 'install' }, options),
+    update: (request, options) => change({ ...request, action: 'update' }, options),
+    rollback: (request, options) => change({ ...request, action: 'rollback' }, options),
+    prepare: async (request, options) => (await changes()).prepare(at(request), request, options),
+    async diff(request, options) {
+      const prepared = await (await changes()).prepare(at(request, options), { ...request, action: 'update' }, options);
+      return prepared.diff({ drift: true });
+    },
+    uninstall: async (request, options) =>
+      (await import('../operations/uninstall.ts')).uninstall(at(request), request, options),
+    async previewPurge(request, options) {
+      const { planUninstall } = await import('../operations/uninstall-plan.ts');
+      return (await planUninstall(at(request, options), { ...request, purge: true })).purged.map(refOf);
+    },
+
+    trigger: async (request, options) =>
+      (await import('../operations/trigger.ts')).triggerPlan(at(request), request, options),
+    resume: async (request, options) =>
+      (await import('../operations/resume.ts')).resumeRun(at(request), request, options),
+    cancel: async (request, options) =>
+      (await import('../operations/run-control.ts')).cancelRun(at(request), request, options),
+    approve: async (request) => (await import('../operations/approve.ts')).approveRun(at(request), request),
+
+    status: async (request, options) => (await runs()).status(at(request, options), request),
+    history: async (request, options) => (await runs()).history(at(request, options), request),
+    follow: async (request, options) => (await runs()).follow(at(request), request, options),
+    async *logs(request, options) {
+      yield* (await runs()).logs(at(request, options), request, options);
+    },
+
+    list: async (request = {}, options) => (await lists()).listInstances(at(request, options), request),
+    listRuns: async (request = {}, options) => (await lists()).listRuns(at(request, options), request),
+    listVersions: async (request = {}, options) => (await lists()).listVersions(at(request, options), request),
+    async *watch(request = {}, options) {
+      yield* (await lists()).watchInstances(at(request, options), request);
+    },
+    async *watchRuns(request = {}, options) {
+      yield* (await lists()).watchRuns(at(request, options), request);
+    },
+
+    close: () => connection.close(),
+  };
+}

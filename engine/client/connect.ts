@@ -1,0 +1,22 @@
+// The functions that a program starts with.
+import { Cluster } from '../kube/cluster.ts';
+import { loadConnection } from '../kube/config/kubeconfig.ts';
+import type { Client } from './client.ts';
+import { clientOn } from './cluster-client.ts';
+import type { ConnectOptions, InstallRequest, LoadedPackage } from './requests.ts';
+import type { Manifests } from './results.ts';
+
+/** Reads the kubeconfig. It sends no request. */
+export async function connect({ kubeconfig, context, namespace }: ConnectOptions = {}): Promise<Client> {
+  return clientOn(Cluster.connect(await loadConnection({ kubeconfig, context, namespace })));
+}
+
+/** Reads and verifies a package once, for use in many requests. It takes what `kplan install` takes. */
+export async function loadPackage(reference: string): Promise<LoadedPackage> {
+  return (await import('./packages.ts')).load(reference);
+}
+
+/** Makes the manifests of a new Instance with no cluster. They name a namespace only if the request does. */
+export async function installManifests(request: InstallRequest): Promise<Manifests> {
+  return (await import('./manifests.ts')).installManifests(request);
+}

@@ -1,0 +1,71 @@
+// Lists and watches Instances, runs and OperatorVersions for the client.
+import type { Instance, OperatorVersion, PlanRun } from '../api/kplan-objects.ts';
+import { API_VERSION } from '../api/labels.ts';
+import { newestFirst, withRunsQuery } from '../instance/runs.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import { ApiError } from '../kube/errors.ts';
+import type { ListQuery } from '../kube/view.ts';
+import { compareText } from '../util/compare.ts';
+import { InputError } from '../util/errors.ts';
+import { mapBounded } from '../util/map-bounded.ts';
+import type { ListRequest } from './requests.ts';
+import type { WatchEvent } from './results.ts';
+import { SecretFilter } from './secret-filter.ts';
+import { eventsOf, openWatch } from './watch.ts';
+
+const PARALLEL_READS = 16;
+
+/** Runs `use` with the narrowest query that the server understands. The caller must still filter runs by Instance. */
+async function withQuery<T>(
+  cluster: Cluster,
+  kind: 'Instance' | 'PlanRun' | 'OperatorVersion',
+  { allNamespaces, selector, instance }: ListRequest,
+  use: (query: ListQuery) => Promise<T>,
+): Promise<T> {
+  // An unset variable gives an empty selector, which must not come to mean "all".
+  if (selector?.trim() === '') throw new InputError('the label selector is empty');
+  const namespace = allNamespaces ? undefined : cluster.namespace;
+  const query = { apiVersion: API_VERSION, kind, namespace, labelSelector: selector };
+  const name = instance?.replaceAll(/[\\,=]/g, '\\$&');
+  try {
+    if (name === undefined || kind === 'OperatorVersion') return await use(query);
+    if (kind === 'Instance') return await use({ ...query, fieldSelector: `metadata.name=${name}` });
+    return await withRunsQuery({ namespace: cluster.namespace, name }, (runs) => use({ ...runs, ...query }));
+  } catch (error) {
+    if (selector === undefined || !(error instanceof ApiError) || error.status !== 400) throw error;
+    throw new InputError(`${JSON.stringify(selector)} is not a label selector: ${error.serverMessage}`);
+  }
+}
+
+function isRunOf({ instance }: ListRequest): (run: PlanRun) => boolean {
+  return ({ spec }) => instance === undefined || spec.instance === instance;
+}
+
+export async function listInstances(cluster: Cluster, request: ListRequest): Promise<Instance[]> {
+  const instances = await withQuery(cluster, 'Instance', request, (query) => cluster.list<Instance>(query));
+  instances.sort(
+    ({ metadata: a }, { metadata: b }) => compareText(a.namespace, b.namespace) || compareText(a.name, b.name),
+  );
+  const filter = new SecretFilter(cluster);
+  return mapBounded(instances, PARALLEL_READS, (instance) => filter.instance(instance));
+}
+
+export async function listRuns(cluster: Cluster, request: ListRequest): Promise<PlanRun[]> {
+  const runs = await withQuery(cluster, 'PlanRun', request, (query) => cluster.list<PlanRun>(query));
+  const filter = new SecretFilter(cluster);
+  return mapBounded(newestFirst(runs.filter(isRunOf(request))), PARALLEL_READS, (run) => filter.run(run));
+}
+
+export function listVersions(cluster: Cluster, request: ListRequest): Promise<OperatorVersion[]> {
+  return withQuery(cluster, 'OperatorVersion', request, (query) => cluster.list<OperatorVersion>(query));
+}
+
+export async function* watchInstances(cluster: Cluster, request: ListRequest): AsyncGenerator<WatchEvent<Instance>> {
+  const informer = await withQuery(cluster, 'Instance', request, (query) => openWatch<Instance>(cluster, query));
+  if (informer) yield* eventsOf(cluster, informer, (instance, filter) => filter.instance(instance));
+}
+
+export async function* watchRuns(cluster: Cluster, request: ListRequest): AsyncGenerator<WatchEvent<PlanRun>> {
+  const informer = await withQuery(cluster, 'PlanRun', request, (query) => openWatch<PlanRun>(cluster, query));
+  if (informer) yield* eventsOf(cluster, informer, (run, filter) => filter.run(run), isRunOf(request));
+}

@@ -1,0 +1,20 @@
+// Gives programs a handle for a loaded package, so that the package's inner form stays private.
+import type { Package } from '../package/package.ts';
+import { InputError } from '../util/errors.ts';
+import type { LoadedPackage } from './requests.ts';
+
+const packages = new WeakMap<LoadedPackage, Package>();
+
+export async function load(reference: string): Promise<LoadedPackage> {
+  const pkg = await packageOf(reference);
+  const handle = Object.freeze({ name: pkg.operator.name, version: pkg.operator.operatorVersion });
+  packages.set(handle, pkg);
+  return handle;
+}
+
+export async function packageOf(given: string | LoadedPackage): Promise<Package> {
+  if (typeof given === 'string') return (await import('../sources/load.ts')).loadPackage(given);
+  const pkg = packages.get(given);
+  if (!pkg) throw new InputError('package must be a reference such as ./web, or the result of loadPackage');
+  return pkg;
+}

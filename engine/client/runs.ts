@@ -1,0 +1,59 @@
+// The client's methods that read the runs of one Instance.
+import { isFinished, type PlanRun } from '../api/kplan-objects.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import { chooseRun, hasExecutor, historyOf, requireInstance, requireRun } from '../operations/lookup.ts';
+import type { LogEvent, RunOptions } from '../operations/outcome.ts';
+import { watchRun } from '../operations/waiting/watch-run.ts';
+import type { InstanceRequest, RunRequest } from './requests.ts';
+import type { Status } from './results.ts';
+import { SecretFilter } from './secret-filter.ts';
+
+export async function status(cluster: Cluster, request: RunRequest): Promise<Status> {
+  const instance = await requireInstance(cluster, request.instance);
+  const run = chooseRun(instance, await historyOf(cluster, instance), request.run);
+  const filter = new SecretFilter(cluster);
+  const shown = { instance: await filter.instance(instance), run: run && (await filter.run(run)) };
+  if (isFinished(run?.status?.state)) return shown;
+  // Users who may only view runs cannot read Leases.
+  return { ...shown, hasExecutor: await hasExecutor(cluster, instance).catch(() => undefined) };
+}
+
+export async function history(cluster: Cluster, request: InstanceRequest): Promise<PlanRun[]> {
+  const runs = await historyOf(cluster, await requireInstance(cluster, request.instance));
+  const filter = new SecretFilter(cluster);
+  return Promise.all(runs.map((run) => filter.run(run)));
+}
+
+async function findRun(cluster: Cluster, request: RunRequest): Promise<PlanRun> {
+  return requireRun(cluster, await requireInstance(cluster, request.instance), request.run);
+}
+
+export async function follow(
+  cluster: Cluster,
+  request: RunRequest,
+  options: Pick<RunOptions, 'signal' | 'onRun'> = {},
+): Promise<PlanRun> {
+  const { signal } = options;
+  const filter = new SecretFilter(cluster);
+  const first = await findRun(cluster, request);
+  let latest = await filter.run(first);
+  try {
+    await watchRun(cluster.with({ signal }), first, async (run) => {
+      latest = await filter.run(structuredClone(run));
+      options.onRun?.(latest);
+      return isFinished(run.status?.state);
+    });
+  } catch (error) {
+    if (!signal?.aborted) throw error;
+  }
+  return latest;
+}
+
+export async function* logs(
+  cluster: Cluster,
+  request: RunRequest,
+  options?: { follow?: boolean },
+): AsyncGenerator<LogEvent> {
+  const { runLogs } = await import('../operations/run-logs.ts');
+  yield* runLogs(cluster, await findRun(cluster, request), options);
+}

@@ -1,0 +1,80 @@
+// Turns an informer into a stream of events. A slow reader gets only the latest state of each object.
+import { randomUUID } from 'node:crypto';
+import type { KubeObject } from '../api/kube-object.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import type { ListQuery } from '../kube/view.ts';
+import type { Informer } from '../kube/watch/informer.ts';
+import { abortable, onAbort } from '../util/abort.ts';
+import { messageOf } from '../util/errors.ts';
+import type { WatchEvent } from './results.ts';
+import { SecretFilter } from './secret-filter.ts';
+
+function isStopped({ signals }: Cluster): boolean {
+  return signals.some(({ aborted }) => aborted);
+}
+
+/** Rejects if the first list fails. Returns undefined if the caller stopped before it arrived. */
+export async function openWatch<T>(cluster: Cluster, query: ListQuery): Promise<Informer<T> | undefined> {
+  if (isStopped(cluster)) return undefined;
+  // The name keeps it apart from the engine's own informers, which may be stale without saying so.
+  const informer = cluster.informer<T>(query, { name: randomUUID(), of: (object) => object });
+  try {
+    await abortable(informer.ready, cluster.signals);
+    return informer;
+  } catch (error) {
+    informer.release();
+    if (isStopped(cluster)) return undefined;
+    throw error;
+  }
+}
+
+/** `show` removes what must not be seen. The informer is released when the stream ends. */
+export async function* eventsOf<T extends KubeObject>(
+  cluster: Cluster,
+  informer: Informer<T>,
+  show: (object: T, filter: SecretFilter) => Promise<T>,
+  isWanted: (object: T) => boolean = () => true,
+): AsyncGenerator<WatchEvent<T>> {
+  const unread = new Map<string, { type: 'changed' | 'deleted'; object: T }>();
+  let connection: WatchEvent<T> | undefined = { type: 'synced' };
+  let lastFailure: string | undefined;
+  let wake = (): void => {};
+  const record = (object: T, change?: string): void => {
+    const { namespace, name } = object.metadata;
+    if (isWanted(object))
+      unread.set(`${namespace}/${name}`, { type: change === 'DELETED' ? 'deleted' : 'changed', object });
+    wake();
+  };
+  for (const object of informer.list()) record(object);
+  informer.subscribe(record);
+  informer.onStale((error) => {
+    const failure = error === undefined ? undefined : messageOf(error);
+    if (failure === lastFailure) return;
+    lastFailure = failure;
+    connection = failure === undefined ? { type: 'synced' } : { type: 'disconnected', error: error as Error };
+    wake();
+  });
+  const stopListening = onAbort(cluster.signals, () => {
+    informer.release();
+    wake();
+  });
+  try {
+    while (!isStopped(cluster)) {
+      const [changes, then] = [[...unread.values()], connection];
+      unread.clear();
+      connection = undefined;
+      if (changes.length === 0 && !then) await new Promise<void>((resolve) => (wake = resolve));
+      const filter = new SecretFilter(cluster);
+      for (const { type, object } of changes) {
+        const shown = await show(structuredClone(object), filter);
+        if (isStopped(cluster)) return;
+        yield { type, object: shown };
+      }
+      // If the connection has changed again, the newer event replaces this one.
+      if (then && !connection) yield then;
+    }
+  } finally {
+    stopListening();
+    informer.release();
+  }
+}
