@@ -24,6 +24,7 @@ const LAYERS = [
   'engine/reconcile/',
   'engine/operations/',
   'engine/inspect/',
+  'engine/fleet/',
   'engine/authoring/',
   'engine/setup/',
   'engine/controller/',
@@ -39,7 +40,13 @@ const BARRED: Record<string, string[]> = {
   'engine/health/': ['engine/kube/', 'engine/sources/'],
   'engine/plan/': ['engine/kube/', 'engine/sources/'],
   // The controller needs nothing that only commands need.
-  'engine/controller/': ['engine/sources/', 'engine/operations/', 'engine/inspect/', 'engine/authoring/'],
+  'engine/controller/': [
+    'engine/sources/',
+    'engine/operations/',
+    'engine/inspect/',
+    'engine/fleet/',
+    'engine/authoring/',
+  ],
 };
 
 const IMPORT = /(?:\bfrom\s+|\bimport\s*\(?\s*)['"](\.\.?\/[^'"]+)['"]/g;

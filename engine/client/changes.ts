@@ -27,7 +27,10 @@ async function diffOf(cluster: Cluster, change: Change, drift?: boolean): Promis
   if (!resolved) {
     throw new ApiError(
       { verb: 'preview', target: `the change of Instance ${instance.metadata.name}` },
-      { code: 403, message: `a preview has to read the Instance's Secrets in ${cluster.namespace}, and you may not` },
+      {
+        code: 403,
+        message: `a preview has to read the Instance's Secrets in ${cluster.namespace}, and you may not`,
+      },
     );
   }
   const { previewChange } = await import('../inspect/preview/preview.ts');
@@ -50,7 +53,10 @@ export async function prepare(
     manifests: async () => (await import('./manifests.ts')).manifestsFor(change),
     async apply(options) {
       const { applyChange } = await import('../operations/apply-change.ts');
-      return applyChange(cluster, change, { ...options, clusterDomain: options?.clusterDomain ?? clusterDomain });
+      return applyChange(cluster, change, {
+        ...options,
+        clusterDomain: options?.clusterDomain ?? clusterDomain,
+      });
     },
   };
 }

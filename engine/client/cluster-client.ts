@@ -20,11 +20,14 @@ function checkedNamespace(namespace: string): string {
 export function clientOn(connection: Cluster): Client {
   /** Methods that run plans pass no options here, because an abort must give them an outcome and not an error. */
   const at = ({ namespace }: { namespace?: string }, { signal }: ReadOptions = {}): Cluster => {
-    const cluster = namespace === undefined ? connection : connection.inNamespace(checkedNamespace(namespace));
+    const cluster =
+      namespace === undefined ? connection : connection.inNamespace(checkedNamespace(namespace));
     return signal ? cluster.with({ signal }) : cluster;
   };
   const change = async (request: ChangeRequest, options?: RunOptions): Promise<Outcome> =>
-    (await (await changes()).prepare(at(request), request, { clusterDomain: options?.clusterDomain })).apply(options);
+    (await (await changes()).prepare(at(request), request, { clusterDomain: options?.clusterDomain })).apply(
+      options,
+    );
 
   return {
     namespace: connection.namespace,
@@ -35,7 +38,9 @@ export function clientOn(connection: Cluster): Client {
     rollback: (request, options) => change({ ...request, action: 'rollback' }, options),
     prepare: async (request, options) => (await changes()).prepare(at(request), request, options),
     async diff(request, options) {
-      const prepared = await (await changes()).prepare(at(request, options), { ...request, action: 'update' }, options);
+      const prepared = await (
+        await changes()
+      ).prepare(at(request, options), { ...request, action: 'update' }, options);
       return prepared.diff({ drift: true });
     },
     uninstall: async (request, options) =>
@@ -62,7 +67,8 @@ export function clientOn(connection: Cluster): Client {
 
     list: async (request = {}, options) => (await lists()).listInstances(at(request, options), request),
     listRuns: async (request = {}, options) => (await lists()).listRuns(at(request, options), request),
-    listVersions: async (request = {}, options) => (await lists()).listVersions(at(request, options), request),
+    listVersions: async (request = {}, options) =>
+      (await lists()).listVersions(at(request, options), request),
     async *watch(request = {}, options) {
       yield* (await lists()).watchInstances(at(request, options), request);
     },

@@ -1,7 +1,7 @@
 // Lists and watches Instances, runs and OperatorVersions for the client.
 import type { Instance, OperatorVersion, PlanRun } from '../api/kplan-objects.ts';
 import { API_VERSION } from '../api/labels.ts';
-import { newestFirst, withRunsQuery } from '../instance/runs.ts';
+import { newestFirst, withRunsQuery } from '../records/runs.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { ApiError } from '../kube/errors.ts';
 import type { ListQuery } from '../kube/view.ts';
@@ -44,7 +44,8 @@ function isRunOf({ instance }: ListRequest): (run: PlanRun) => boolean {
 export async function listInstances(cluster: Cluster, request: ListRequest): Promise<Instance[]> {
   const instances = await withQuery(cluster, 'Instance', request, (query) => cluster.list<Instance>(query));
   instances.sort(
-    ({ metadata: a }, { metadata: b }) => compareText(a.namespace, b.namespace) || compareText(a.name, b.name),
+    ({ metadata: a }, { metadata: b }) =>
+      compareText(a.namespace, b.namespace) || compareText(a.name, b.name),
   );
   const filter = new SecretFilter(cluster);
   return mapBounded(instances, PARALLEL_READS, (instance) => filter.instance(instance));
@@ -60,12 +61,22 @@ export function listVersions(cluster: Cluster, request: ListRequest): Promise<Op
   return withQuery(cluster, 'OperatorVersion', request, (query) => cluster.list<OperatorVersion>(query));
 }
 
-export async function* watchInstances(cluster: Cluster, request: ListRequest): AsyncGenerator<WatchEvent<Instance>> {
-  const informer = await withQuery(cluster, 'Instance', request, (query) => openWatch<Instance>(cluster, query));
+export async function* watchInstances(
+  cluster: Cluster,
+  request: ListRequest,
+): AsyncGenerator<WatchEvent<Instance>> {
+  const informer = await withQuery(cluster, 'Instance', request, (query) =>
+    openWatch<Instance>(cluster, query),
+  );
   if (informer) yield* eventsOf(cluster, informer, (instance, filter) => filter.instance(instance));
 }
 
-export async function* watchRuns(cluster: Cluster, request: ListRequest): AsyncGenerator<WatchEvent<PlanRun>> {
-  const informer = await withQuery(cluster, 'PlanRun', request, (query) => openWatch<PlanRun>(cluster, query));
+export async function* watchRuns(
+  cluster: Cluster,
+  request: ListRequest,
+): AsyncGenerator<WatchEvent<PlanRun>> {
+  const informer = await withQuery(cluster, 'PlanRun', request, (query) =>
+    openWatch<PlanRun>(cluster, query),
+  );
   if (informer) yield* eventsOf(cluster, informer, (run, filter) => filter.run(run), isRunOf(request));
 }

@@ -1,6 +1,6 @@
 // Writes a change as manifests, for users who commit them and let another tool apply them.
 import { manifestsOf } from '../inspect/preview/manifests.ts';
-import { fitsAnnotation } from '../instance/versions/operator-versions.ts';
+import { fitsAnnotation } from '../records/operator-versions.ts';
 import { type Draft, draftInstall } from '../operations/change.ts';
 import { packageOf } from './packages.ts';
 import type { InstallRequest } from './requests.ts';

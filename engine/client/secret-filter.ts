@@ -32,9 +32,13 @@ async function hideIn(
     .map(([name]) => name);
   if (doubtful.length === 0) return given;
   const { isSecretParameter } = await import('../package/parameters/parameter-value.ts');
-  const plain = new Set((await declarations())?.filter((each) => !isSecretParameter(each)).map(({ name }) => name));
+  const plain = new Set(
+    (await declarations())?.filter((each) => !isSecretParameter(each)).map(({ name }) => name),
+  );
   const hidden = doubtful.filter((name) => !plain.has(name));
-  return hidden.length === 0 ? given : { ...given, ...Object.fromEntries(hidden.map((name) => [name, REDACTED])) };
+  return hidden.length === 0
+    ? given
+    : { ...given, ...Object.fromEntries(hidden.map((name) => [name, REDACTED])) };
 }
 
 function once<T>(cache: Map<string, T>, key: string, read: () => T): T {
@@ -58,7 +62,8 @@ export class SecretFilter {
       for (const [index, schedule] of spec.schedules?.entries() ?? []) {
         const declared: Declarations = async () => (await pkg())?.operator.plans[schedule.plan]?.parameters;
         const args = await hideIn(schedule.args, undefined, declared);
-        if (args !== schedule.args) safe = { ...safe, schedules: safe.schedules?.with(index, { ...schedule, args }) };
+        if (args !== schedule.args)
+          safe = { ...safe, schedules: safe.schedules?.with(index, { ...schedule, args }) };
       }
       return safe;
     });
@@ -81,7 +86,7 @@ export class SecretFilter {
 
   private packageOf({ metadata: { namespace }, spec }: Instance): Promise<Package | undefined> {
     return once(this.packages, `${namespace}/${spec.operatorVersion}`, async () => {
-      const { readPackageOrCopy } = await import('../instance/versions/package-copies.ts');
+      const { readPackageOrCopy } = await import('../records/package-copies.ts');
       return readPackageOrCopy(this.cluster, namespace, spec.operatorVersion).catch(() => undefined);
     });
   }
@@ -99,5 +104,7 @@ async function withSafeSpec<T extends Instance | PlanRun>(
     const { spec } = JSON.parse(copy) as T;
     return (await filter(spec)) === spec;
   };
-  return (await isCopySafe().catch(() => false)) ? safe : { ...safe, metadata: { ...object.metadata, annotations } };
+  return (await isCopySafe().catch(() => false))
+    ? safe
+    : { ...safe, metadata: { ...object.metadata, annotations } };
 }

@@ -9,6 +9,8 @@ import { messageOf } from '../util/errors.ts';
 import type { WatchEvent } from './results.ts';
 import { SecretFilter } from './secret-filter.ts';
 
+type ObjectEvent<T> = { type: 'changed' | 'deleted'; object: T };
+
 function isStopped({ signals }: Cluster): boolean {
   return signals.some(({ aborted }) => aborted);
 }
@@ -35,7 +37,7 @@ export async function* eventsOf<T extends KubeObject>(
   show: (object: T, filter: SecretFilter) => Promise<T>,
   isWanted: (object: T) => boolean = () => true,
 ): AsyncGenerator<WatchEvent<T>> {
-  const unread = new Map<string, { type: 'changed' | 'deleted'; object: T }>();
+  const unread = new Map<string, ObjectEvent<T>>();
   let connection: WatchEvent<T> | undefined = { type: 'synced' };
   let lastFailure: string | undefined;
   let wake = (): void => {};
@@ -54,6 +56,14 @@ export async function* eventsOf<T extends KubeObject>(
     connection = failure === undefined ? { type: 'synced' } : { type: 'disconnected', error: error as Error };
     wake();
   });
+  async function* shown(changes: ObjectEvent<T>[]): AsyncGenerator<ObjectEvent<T>> {
+    const filter = new SecretFilter(cluster);
+    for (const change of changes) {
+      const object = await show(structuredClone(change.object), filter);
+      if (isStopped(cluster)) return;
+      yield { type: change.type, object };
+    }
+  }
   const stopListening = onAbort(cluster.signals, () => {
     informer.release();
     wake();
@@ -64,14 +74,9 @@ export async function* eventsOf<T extends KubeObject>(
       unread.clear();
       connection = undefined;
       if (changes.length === 0 && !then) await new Promise<void>((resolve) => (wake = resolve));
-      const filter = new SecretFilter(cluster);
-      for (const { type, object } of changes) {
-        const shown = await show(structuredClone(object), filter);
-        if (isStopped(cluster)) return;
-        yield { type, object: shown };
-      }
+      yield* shown(changes);
       // If the connection has changed again, the newer event replaces this one.
-      if (then && !connection) yield then;
+      if (then && !connection && !isStopped(cluster)) yield then;
     }
   } finally {
     stopListening();

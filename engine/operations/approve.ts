@@ -27,5 +27,9 @@ export async function approveRun(
     return cluster.patch<PlanRun>(refOf({ ...type, metadata }), patch);
   };
   const run = await retrying(approve, { signals: cluster.signals, when: isConflict });
-  return { run, tasks: (asked ?? []).map(({ name }) => name), hasExecutor: await hasExecutor(cluster, instance) };
+  return {
+    run,
+    tasks: (asked ?? []).map(({ name }) => name),
+    hasExecutor: await hasExecutor(cluster, instance),
+  };
 }

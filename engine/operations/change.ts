@@ -203,6 +203,16 @@ export async function prepareUpdate(
 ): Promise<Change> {
   const before = await requireChangeable(cluster, name);
   const pkg = request.package ?? (await requirePackage(cluster, before.spec.operatorVersion));
+  return prepareUpdateOf(cluster, before, pkg, request);
+}
+
+/** For an Instance that the caller has read. `pkg` is `request.package`, or else the Instance's own package. */
+export async function prepareUpdateOf(
+  cluster: Cluster,
+  before: Instance,
+  pkg: Package,
+  request: ChangeRequest & { package?: Package },
+): Promise<Change> {
   if (request.package) assertSchedulesFit(before, pkg);
   const operatorVersion = request.package ? operatorVersionName(pkg) : before.spec.operatorVersion;
   const draft = await draftOf({ ...before, spec: { ...before.spec, operatorVersion } }, before, pkg, request);

@@ -47,4 +47,3 @@ export type LogEvent =
   | { type: 'line'; text: string }
   | { type: 'result'; job: JobRecord }
   | { type: 'task'; step: string; task: TaskStatus };
-
