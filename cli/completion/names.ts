@@ -1,6 +1,7 @@
 // The completions that come from the cluster or a package.
 import { API_VERSION } from '../../engine/api/labels.ts';
-import { listRuns, newestFirst } from '../../engine/records/runs.ts';
+import { newestFirst } from '../../engine/instance/run-queue.ts';
+import { listRuns } from '../../engine/records/runs.ts';
 import type { Cluster } from '../../engine/kube/cluster.ts';
 import { requireInstance, requirePackage } from '../../engine/operations/lookup.ts';
 import type { Package } from '../../engine/package/package.ts';

@@ -1,7 +1,8 @@
 // Lists and watches Instances, runs and OperatorVersions for the client.
 import type { Instance, OperatorVersion, PlanRun } from '../api/kplan-objects.ts';
 import { API_VERSION } from '../api/labels.ts';
-import { newestFirst, withRunsQuery } from '../records/runs.ts';
+import { newestFirst } from '../instance/run-queue.ts';
+import { withRunsQuery } from '../records/runs.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { ApiError } from '../kube/errors.ts';
 import type { ListQuery } from '../kube/view.ts';

@@ -1,8 +1,8 @@
 // What an Instance needs next. Pure.
 import { hasNewSpec, type Instance, type PlanRun } from '../api/kplan-objects.ts';
 import { FINALIZER } from '../api/labels.ts';
-import { isForced } from '../removal/mark-for-uninstall.ts';
-import { owedRunName, queueOf } from '../records/runs.ts';
+import { owedRunName, queueOf } from './run-queue.ts';
+import { isForced } from './uninstall-flags.ts';
 
 export type Work =
   /** Read the spec, and work out what is owed. */

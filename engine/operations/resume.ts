@@ -1,8 +1,9 @@
 import { hasNewSpec, type Instance, isFinished, type PlanRun } from '../api/kplan-objects.ts';
 import { refOf } from '../api/kube-object.ts';
 import { Label } from '../api/labels.ts';
+import { hasStarted, queueOf, runName } from '../instance/run-queue.ts';
 import { isRestoredRun } from '../records/restored-runs.ts';
-import { createRun, hasStarted, type NewRun, queueOf, runName } from '../records/runs.ts';
+import { createRun, type NewRun } from '../records/runs.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { isLive, LEASE } from '../kube/lease.ts';
 import { replacementName, wasDeleted } from '../reconcile/runs/deleted-run.ts';

@@ -1,7 +1,8 @@
 // Cancels a run.
 import { isFinished, type PlanRun } from '../api/kplan-objects.ts';
 import { refOf } from '../api/kube-object.ts';
-import { endUnexecuted, hasStarted } from '../records/runs.ts';
+import { hasStarted } from '../instance/run-queue.ts';
+import { endUnexecuted } from '../records/runs.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { finallyHasBegun } from '../plan/advance.ts';
 import { InputError } from '../util/errors.ts';

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { hasNewSpec, type Instance, type PlanRun } from '../api/kplan-objects.ts';
-import { createRun, listRuns, runName } from '../records/runs.ts';
+import { runName } from '../instance/run-queue.ts';
+import { createRun, listRuns } from '../records/runs.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { isForbidden } from '../kube/errors.ts';
 import { ownerOf } from '../objects/owner.ts';

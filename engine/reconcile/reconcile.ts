@@ -4,9 +4,10 @@ import { type Claim, hasNewSpec, type Instance, isFinished, type PlanRun } from 
 import { conditionOf, rolloutReadiness } from '../instance/conditions.ts';
 import { type Executor } from '../executor/executor.ts';
 import { nextWork, reasonToQueue, type Work } from '../instance/next-work.ts';
+import { queueOf } from '../instance/run-queue.ts';
 import { isRestoredRun } from '../records/restored-runs.ts';
 import { needsSaving } from '../instance/saved-state.ts';
-import { notePending, queueOf, runRef } from '../records/runs.ts';
+import { notePending, runRef } from '../records/runs.ts';
 import { isRetryable } from '../kube/retry.ts';
 import { StaleError } from '../kube/stored-status.ts';
 import { onAbort, throwIfAborted, abortable } from '../util/abort.ts';

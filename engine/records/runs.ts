@@ -1,21 +1,15 @@
-// PlanRun objects: their names, their order and their creation.
-import { derivedName, labelValue } from '../api/derived-name.ts';
+// Creates and lists PlanRuns, and writes the status of those that no executor drives.
+import { labelValue } from '../api/derived-name.ts';
 import type { InstanceName } from '../api/instance-name.ts';
-import {
-  type Instance,
-  isFinished,
-  type PlanRun,
-  type PlanRunStatus,
-  type State,
-} from '../api/kplan-objects.ts';
+import { type Instance, type PlanRun, type PlanRunStatus, type State } from '../api/kplan-objects.ts';
 import { type ObjectRef, refOf } from '../api/kube-object.ts';
 import { Annotation, API_VERSION, Label } from '../api/labels.ts';
+import { hasStarted } from '../instance/run-queue.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { ApiError, isConflict, isNotFound } from '../kube/errors.ts';
 import type { ListQuery } from '../kube/view.ts';
 import { ownerReference } from '../objects/owner.ts';
 import { endRun } from '../plan/conclude.ts';
-import { compareText } from '../util/compare.ts';
 import type { JsonObject } from '../util/json.ts';
 import { missingMark } from './restored-runs.ts';
 
@@ -24,16 +18,6 @@ export type Cause = 'lifecycle' | 'trigger' | 'resume' | 'schedule';
 
 export function runRef(namespace: string, name: string): ObjectRef {
   return { apiVersion: API_VERSION, kind: 'PlanRun', namespace, name };
-}
-
-export function runName({ metadata }: Instance, plan: string, occasion: string | number): string {
-  return derivedName(`${metadata.name}-${plan}`, [metadata.uid ?? '', occasion]);
-}
-
-/** The name of the run of the first owed plan, in this revision. */
-export function owedRunName(instance: Instance): string | undefined {
-  const [plan] = instance.status?.owed ?? [];
-  return plan && runName(instance, plan, instance.status?.revision ?? 0);
 }
 
 function runLabels(instance: string, plan: string): Record<string, string> {
@@ -92,51 +76,6 @@ export async function withRunsQuery<T>(
 export async function listRuns(cluster: Cluster, instance: InstanceName): Promise<PlanRun[]> {
   const runs = await withRunsQuery(instance, (query) => cluster.list<PlanRun>(query));
   return runs.filter(({ spec }) => spec.instance === instance.name);
-}
-
-/** False for what an earlier Instance of the same name left behind. */
-export function belongsTo(instance: Instance, run: PlanRun): boolean {
-  const { spec, metadata } = run;
-  const owner = metadata.ownerReferences?.find(
-    ({ kind, name }) => kind === 'Instance' && name === spec.instance,
-  );
-  if (spec.instance !== instance.metadata.name) return false;
-  // A backup tool may point a restored run's owner reference at the restored Instance.
-  const madeFor = hasStarted(run) ? undefined : metadata.annotations?.[Annotation.instanceUid];
-  if (owner) return [owner.uid, madeFor ?? owner.uid].every((uid) => uid === instance.metadata.uid);
-  // Only for a deletion does kplan create runs with no owner. Such a cleanup must never begin on a live Instance.
-  const awaitsDeletion = metadata.labels?.[Label.cause] !== undefined && !hasStarted(run);
-  return !awaitsDeletion || instance.metadata.deletionTimestamp !== undefined;
-}
-
-function queuePosition({ status, metadata }: PlanRun): number {
-  return Number(status?.queuedAs ?? metadata.resourceVersion);
-}
-
-function byArrival(a: PlanRun, b: PlanRun): number {
-  return (
-    compareText(a.metadata.creationTimestamp, b.metadata.creationTimestamp) ||
-    queuePosition(a) - queuePosition(b)
-  );
-}
-
-/** The runs that wait their turn, in order. */
-export function queueOf(instance: Instance, runs: PlanRun[]): PlanRun[] {
-  const waits = (run: PlanRun): boolean =>
-    belongsTo(instance, run) &&
-    !isFinished(run.status?.state) &&
-    run.metadata.name !== instance.status?.activeRun;
-  return runs.filter(waits).sort(byArrival);
-}
-
-/** Runs that have not begun come first, since they will be the latest. */
-export function newestFirst(runs: PlanRun[]): PlanRun[] {
-  const began = ({ status }: PlanRun): string => status?.startedAt ?? status?.finishedAt ?? 'never';
-  return runs.toSorted((a, b) => compareText(began(b), began(a)) || byArrival(b, a));
-}
-
-export function hasStarted(run: PlanRun): boolean {
-  return (run.status?.state ?? 'PENDING') !== 'PENDING';
 }
 
 /** Writes the status of a run that no executor drives. Undefined if the run changed meanwhile. */

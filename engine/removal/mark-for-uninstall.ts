@@ -6,22 +6,6 @@ import type { Cluster } from '../kube/cluster.ts';
 import { isConflict, isNotFound } from '../kube/errors.ts';
 import { timestamp } from '../plan/pass.ts';
 
-// An uninstall that never got as far as deleting must not turn a later `kubectl delete` into a purge.
-const DELETION_FOLLOWS_WITHIN = 60_000;
-
-function wasAsked({ metadata }: Instance, annotation: string): boolean {
-  const askedAt = Date.parse(metadata.annotations?.[annotation] ?? '');
-  return Date.parse(metadata.deletionTimestamp ?? '') <= askedAt + DELETION_FOLLOWS_WITHIN;
-}
-
-export function isPurged(instance: Instance): boolean {
-  return wasAsked(instance, Annotation.purge);
-}
-
-export function isForced(instance: Instance): boolean {
-  return wasAsked(instance, Annotation.force);
-}
-
 export interface UninstallFlags {
   purge?: boolean;
   force?: boolean;

@@ -3,7 +3,7 @@ import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { shortHash } from '../../engine/api/derived-name.ts';
-import { owedRunName } from '../../engine/records/runs.ts';
+import { owedRunName } from '../../engine/instance/run-queue.ts';
 import { addConfigHash } from '../../engine/objects/config-hash.ts';
 import { jobName } from '../../engine/objects/job-name.ts';
 import { ownerOf } from '../../engine/objects/owner.ts';

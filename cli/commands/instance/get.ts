@@ -2,7 +2,7 @@ import { Argument, type Command, InvalidArgumentError } from 'commander';
 import type { Instance, OperatorVersion, PlanRun } from '../../../engine/api/kplan-objects.ts';
 import type { KubeObject } from '../../../engine/api/kube-object.ts';
 import { API_VERSION } from '../../../engine/api/labels.ts';
-import { newestFirst } from '../../../engine/records/runs.ts';
+import { newestFirst } from '../../../engine/instance/run-queue.ts';
 import { InputError } from '../../../engine/util/errors.ts';
 import { didYouMean } from '../../../engine/util/suggest.ts';
 import { connect } from '../../connect.ts';

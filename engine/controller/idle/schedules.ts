@@ -1,7 +1,8 @@
 import { shortHash } from '../../api/derived-name.ts';
 import type { Instance, InstanceStatus } from '../../api/kplan-objects.ts';
 import { setCondition } from '../../instance/conditions.ts';
-import { type NewRun, runName } from '../../records/runs.ts';
+import { runName } from '../../instance/run-queue.ts';
+import { type NewRun } from '../../records/runs.ts';
 import { scheduleProblems } from '../../parameters/schedule-check.ts';
 import type { Package } from '../../package/package.ts';
 import { timestamp } from '../../plan/pass.ts';

@@ -1,8 +1,8 @@
 // What a command waits for, and which runs it may execute on the way. Pure.
 import { type Instance, isFinished, type PlanRun } from '../../api/kplan-objects.ts';
 import { conditionOf } from '../../instance/conditions.ts';
-import { isForced } from '../../removal/mark-for-uninstall.ts';
-import { owedRunName } from '../../records/runs.ts';
+import { owedRunName } from '../../instance/run-queue.ts';
+import { isForced } from '../../instance/uninstall-flags.ts';
 import { deletedRunMessage } from '../../reconcile/runs/deleted-run.ts';
 import type { Ending } from '../outcome.ts';
 

@@ -2,7 +2,7 @@ import { type Instance, isFinished, type PlanRun } from '../../api/kplan-objects
 import { isOlder } from '../../api/kube-object.ts';
 import { conditionOf } from '../../instance/conditions.ts';
 import { reasonToQueue } from '../../instance/next-work.ts';
-import { belongsTo, hasStarted, newestFirst } from '../../records/runs.ts';
+import { belongsTo, hasStarted, newestFirst } from '../../instance/run-queue.ts';
 import { removalsSince } from '../../reconcile/pruning/removal-log.ts';
 import type { Ending } from '../outcome.ts';
 import type { Goal } from './goals.ts';

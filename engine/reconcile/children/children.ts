@@ -4,7 +4,8 @@ import { hasNewSpec, type Instance, isFinished, type PlanRun } from '../../api/k
 import { nameOf, type ObjectRef, refOf } from '../../api/kube-object.ts';
 import { API_VERSION, Label } from '../../api/labels.ts';
 import { conditionOf } from '../../instance/conditions.ts';
-import { createRun, runName, runRef } from '../../records/runs.ts';
+import { runName } from '../../instance/run-queue.ts';
+import { createRun, runRef } from '../../records/runs.ts';
 import { storeOperatorVersion, toOperatorVersion } from '../../records/operator-versions.ts';
 import type { View } from '../../kube/view.ts';
 import { ownerOf, owns } from '../../objects/owner.ts';

@@ -9,8 +9,9 @@ import {
 } from '../../api/kplan-objects.ts';
 import { Label } from '../../api/labels.ts';
 import { rolloutReadiness } from '../../instance/conditions.ts';
+import { owedRunName, runName } from '../../instance/run-queue.ts';
 import { savedStateOf } from '../../instance/saved-state.ts';
-import { createRun, owedRunName, runName } from '../../records/runs.ts';
+import { createRun } from '../../records/runs.ts';
 import { entriesOf, isJob } from '../../objects/inventory.ts';
 import { ownedSelector } from '../../objects/owner.ts';
 import { awaitGone, deleteObjects } from '../../objects/remove.ts';

@@ -2,17 +2,10 @@
 import { isFinished, type PlanRun, type PlanRunStatus } from '../../api/kplan-objects.ts';
 import { rolloutReadiness } from '../../instance/conditions.ts';
 import { reasonToQueue } from '../../instance/next-work.ts';
-import { isForced } from '../../removal/mark-for-uninstall.ts';
+import { hasStarted, queueOf } from '../../instance/run-queue.ts';
+import { isForced } from '../../instance/uninstall-flags.ts';
 import { isRestoredRun, statusOfRestoredRun } from '../../records/restored-runs.ts';
-import {
-  createRun,
-  endedStatus,
-  hasStarted,
-  labelRun,
-  notePending,
-  queueOf,
-  writeIdle,
-} from '../../records/runs.ts';
+import { createRun, endedStatus, labelRun, notePending, writeIdle } from '../../records/runs.ts';
 import { MissingVersionError } from '../../records/operator-versions.ts';
 import { isRetryable } from '../../kube/retry.ts';
 import { StaleError } from '../../kube/stored-status.ts';

@@ -1,8 +1,9 @@
 import { type Instance, isFinished, type PlanRun } from '../../api/kplan-objects.ts';
 import { refOf } from '../../api/kube-object.ts';
 import { Annotation, Label } from '../../api/labels.ts';
+import { belongsTo, hasStarted, newestFirst } from '../../instance/run-queue.ts';
 import { isRestoredRun, markEnded, statusOfRestoredRun } from '../../records/restored-runs.ts';
-import { belongsTo, hasStarted, newestFirst, writeIdle } from '../../records/runs.ts';
+import { writeIdle } from '../../records/runs.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { isConflict } from '../../kube/errors.ts';
 import type { ReconcileContext } from '../context.ts';

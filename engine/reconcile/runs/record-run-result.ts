@@ -1,8 +1,8 @@
 // Accounts for a finished run: what is still owed, `previous`, pruning and history.
 import { hasNewSpec, type PlanRun, type Rollout, type RunInputs } from '../../api/kplan-objects.ts';
 import { rolloutReadiness } from '../../instance/conditions.ts';
+import { owedRunName } from '../../instance/run-queue.ts';
 import { markEnded } from '../../records/restored-runs.ts';
-import { owedRunName } from '../../records/runs.ts';
 import { MissingVersionError } from '../../records/operator-versions.ts';
 import { isRetryable } from '../../kube/retry.ts';
 import { markRolledOut } from '../../parameters/generated-values.ts';

@@ -1,5 +1,5 @@
 import type { Instance } from '../../api/kplan-objects.ts';
-import { isForced } from '../../removal/mark-for-uninstall.ts';
+import { isForced } from '../../instance/uninstall-flags.ts';
 import { isRetryable, retrying } from '../../kube/retry.ts';
 import type { RunDriver } from '../../run/driver.ts';
 import { InputError } from '../../util/errors.ts';
