@@ -2,7 +2,6 @@
 import type { Command } from 'commander';
 import { isFinished, type PlanRun } from '../../engine/api/kplan-objects.ts';
 import { Label } from '../../engine/api/labels.ts';
-import type { Cluster } from '../../engine/kube/cluster.ts';
 import type { Outcome, RunOptions } from '../../engine/operations/outcome.ts';
 import { Exit, type ExitCode } from '../exit.ts';
 import { interruption, stoppedWaiting } from '../interruption.ts';
@@ -53,13 +52,13 @@ export function remarkStream({ output }: OutputOptions): NodeJS.WriteStream {
 }
 
 export async function runAndReport<T extends Outcome>(
-  cluster: Cluster,
+  client: { namespace: string; now(): number },
   options: RunFlags,
   work: RunCommand<T>,
 ): Promise<T> {
   const { wait, local, clusterDomain, output } = options;
   const signal = interruption(options.timeout);
-  const progress = await openProgress(remarkStream(options), () => cluster.now());
+  const progress = await openProgress(remarkStream(options), () => client.now());
   let outcome: T;
   try {
     outcome = await work.act({
@@ -79,7 +78,7 @@ export async function runAndReport<T extends Outcome>(
   }
   const last = outcome.runs.at(-1) ?? outcome.earlierRun;
   if (output && last) await printData(last, output);
-  const remarks = [...remarksOn(outcome), ...nextStep(outcome, work, cluster.namespace, signal)];
+  const remarks = [...remarksOn(outcome), ...nextStep(outcome, work, client.namespace, signal)];
   process.exitCode = EXIT_CODES[outcome.state];
   const stream = process.exitCode === Exit.done ? remarkStream(options) : process.stderr;
   printLines(

@@ -31,7 +31,7 @@ export function customResourceDefinitions({ selectableFields = true } = {}): Kub
       { name: 'Reason', jsonPath: ready('reason') },
       AGE,
       { name: 'Active run', jsonPath: '.status.activeRun', priority: 1 },
-      { name: 'Message', jsonPath: ready('message'), priority: 1 },
+      { name: 'Message', jsonPath: ready('message') },
     ]),
     definition(
       'PlanRun',
@@ -41,7 +41,7 @@ export function customResourceDefinitions({ selectableFields = true } = {}): Kub
         { name: 'Plan', jsonPath: '.spec.plan' },
         { name: 'State', jsonPath: '.status.state' },
         AGE,
-        { name: 'Message', jsonPath: '.status.message', priority: 1 },
+        { name: 'Message', jsonPath: '.status.message' },
       ],
       selectableFields ? { selectableFields: [{ jsonPath: '.spec.instance' }] } : {},
     ),

@@ -6,9 +6,12 @@ import type { ObjectMeta } from './kube-object.ts';
 export type * from '../../schemas/generated/plan-run.ts';
 export type {
   Claim,
+  // The Instance's lock is stored as status.claim.
+  Claim as Lock,
   InstanceSpec,
   InstanceStatus,
   InventoryGroup,
+  Requester,
   Rollout,
   Schedule,
   Source,

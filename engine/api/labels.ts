@@ -31,6 +31,7 @@ export const Annotation = {
   instanceUid: 'kplan.dev/instance-uid',
   namespace: 'kplan.dev/namespace',
   savedState: 'kplan.dev/saved-state',
+  requestedBy: 'kplan.dev/requested-by',
   begun: 'kplan.dev/begun',
 } as const;
 

@@ -1,8 +1,12 @@
+// This module says why one container is not ready.
 import type { ContainerStatus, KubeEvent, Termination } from './built-in-kinds.ts';
 import { latestMessage, steadyText, timeOf } from './events.ts';
+import { missingObjectIn, type Trouble } from './trouble.ts';
 
-const STARTING = new Set(['ContainerCreating', 'PodInitializing']);
+// The container is starting, or it has run and crashed.
+const NO_START_TROUBLE = new Set(['ContainerCreating', 'PodInitializing', 'CrashLoopBackOff', 'RunContainerError']);
 const PULLING = new Set(['ErrImagePull', 'ImagePullBackOff']);
+const IMAGE_FAULTS = new Set(['InvalidImageName', 'ErrImageNeverPull']);
 // A runtime's own words hold addresses and tokens that change with each try.
 const PULL_CAUSES: [RegExp, string][] = [
   [/toomanyrequests|too many requests/i, 'the registry limits the rate of pulls'],
@@ -29,7 +33,7 @@ export function describeExit({ exitCode, reason, message }: Termination): string
 }
 
 /** What keeps a container from being ready, given its Events; undefined while it is merely starting. */
-export function containerTrouble(container: ContainerStatus, events: KubeEvent[]): string | undefined {
+export function containerTrouble(container: ContainerStatus, events: KubeEvent[]): Trouble | undefined {
   if (container.ready) return undefined;
   return (
     startTrouble(container, events) ?? crashTrouble(container, events) ?? probeTrouble(container, events)
@@ -37,28 +41,37 @@ export function containerTrouble(container: ContainerStatus, events: KubeEvent[]
 }
 
 /** Why the kubelet cannot get as far as running the container. */
-export function startTrouble({ state, image }: ContainerStatus, events: KubeEvent[]): string | undefined {
+export function startTrouble({ state, image }: ContainerStatus, events: KubeEvent[]): Trouble | undefined {
   const { reason, message = '' } = state?.waiting ?? {};
-  if (!reason || STARTING.has(reason) || reason === 'CrashLoopBackOff' || reason === 'RunContainerError') {
-    return undefined;
+  if (!reason || NO_START_TROUBLE.has(reason)) return undefined;
+  if (!PULLING.has(reason)) {
+    return {
+      reason: `cannot start (${reason})${message && `: ${steadyText(message)}`}`,
+      problem: missingObjectIn(message) ?? { type: IMAGE_FAULTS.has(reason) ? 'ImagePull' : 'CannotStart' },
+    };
   }
-  if (!PULLING.has(reason)) return `cannot start (${reason})${message && `: ${steadyText(message)}`}`;
   const pulls = events.filter((event) => event.message?.startsWith('Failed to pull image'));
   // The image's name must not be taken for the cause.
   const words = `${message} ${latestMessage(pulls) ?? ''}`.replaceAll(/"[^"]*"/g, '');
   const cause = PULL_CAUSES.find(([pattern]) => pattern.test(words))?.[1];
-  return `cannot pull image ${image ?? ''} (ImagePullBackOff)${cause ? `: ${cause}` : ''}`;
+  return {
+    reason: `cannot pull image ${image ?? ''} (ImagePullBackOff)${cause ? `: ${cause}` : ''}`,
+    problem: { type: 'ImagePull' },
+  };
 }
 
-// A crash loop goes round terminated, waiting and running: all three must read the same.
-function crashTrouble(container: ContainerStatus, events: KubeEvent[]): string | undefined {
+// A crash loop cycles through terminated, waiting and running. All three states must give the same text.
+function crashTrouble(container: ContainerStatus, events: KubeEvent[]): Trouble | undefined {
   const exit = container.state?.terminated ?? container.lastState?.terminated;
   if (!exit || hasRecovered(container, exit, events)) return undefined;
-  const killer = ['Liveness', 'Startup'].find((probe) =>
+  const failedProbe = ['Liveness', 'Startup'].find((probe) =>
     probeFailures(events, probe).some((event) => timeOf(event) >= Date.parse(exit.startedAt ?? '')),
   );
-  const why = killer ? `, failing its ${killer.toLowerCase()} probe` : '';
-  return `crash-loops (CrashLoopBackOff): ${describeExit(exit)}${why}`;
+  const why = failedProbe ? `, failing its ${failedProbe.toLowerCase()} probe` : '';
+  return {
+    reason: `crash-loops (CrashLoopBackOff): ${describeExit(exit)}${why}`,
+    problem: { type: 'CrashLoop' },
+  };
 }
 
 function hasRecovered({ state }: ContainerStatus, exit: Termination, events: KubeEvent[]): boolean {
@@ -68,13 +81,16 @@ function hasRecovered({ state }: ContainerStatus, exit: Termination, events: Kub
   return probeFailures(events, 'Readiness').some((event) => timeOf(event) > proof);
 }
 
-function probeTrouble({ state }: ContainerStatus, events: KubeEvent[]): string | undefined {
+function probeTrouble({ state }: ContainerStatus, events: KubeEvent[]): Trouble | undefined {
   if (!state?.running) return undefined;
   for (const probe of ['Readiness', 'Startup']) {
     const message = latestMessage(probeFailures(events, probe));
     if (message === undefined) continue;
     const detail = message.replace(/^\w+ probe (?:failed|errored)[^:]*:?\s*/, '');
-    return `fails its ${probe.toLowerCase()} probe${detail && `: ${detail}`}`;
+    return {
+      reason: `fails its ${probe.toLowerCase()} probe${detail && `: ${detail}`}`,
+      problem: { type: 'Probe' },
+    };
   }
   return undefined;
 }

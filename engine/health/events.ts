@@ -1,6 +1,8 @@
+// This module reads the Events about an object, and turns them into text that does not change with each retry.
 import type { KubeObject } from '../api/kube-object.ts';
 import type { KubeEvent } from './built-in-kinds.ts';
 import type { Evidence } from './evidence.ts';
+import { missingObjectIn, type Trouble } from './trouble.ts';
 
 /** When it last happened, in milliseconds. */
 export function timeOf(event: KubeEvent): number {
@@ -41,17 +43,22 @@ export function latestMessage(events: KubeEvent[]): string | undefined {
 }
 
 /** Why a controller cannot make a pod, unless it has made one since. */
-export function creationTrouble(workload: KubeObject, evidence: Evidence): string | undefined {
-  const births = (evidence.pods ?? []).map((pod) => Date.parse(pod.metadata.creationTimestamp ?? '') || 0);
-  const since = Math.max(0, ...births);
+export function creationTrouble(workload: KubeObject, evidence: Evidence): Trouble | undefined {
+  const creationTimes = (evidence.pods ?? []).map(
+    (pod) => Date.parse(pod.metadata.creationTimestamp ?? '') || 0,
+  );
+  const since = Math.max(0, ...creationTimes);
   const refusal = latestMessage(
     eventsAbout(workload, evidence).filter(
       (event) => event.reason === 'FailedCreate' && timeOf(event) >= since,
     ),
   );
-  return refusal && cannotCreate(refusal);
+  return refusal ? cannotCreate(workload, refusal) : undefined;
 }
 
-export function cannotCreate(message: string): string {
-  return `cannot create a pod (FailedCreate): ${steadyText(message)}`;
+export function cannotCreate({ metadata }: KubeObject, message: string): Trouble {
+  return {
+    reason: `cannot create a pod (FailedCreate): ${steadyText(message)}`,
+    problem: { type: 'CannotCreatePod', ...missingObjectIn(message), namespace: metadata.namespace },
+  };
 }

@@ -1,3 +1,4 @@
+// This module says why a pod is not ready, and which of several pods explains a workload's trouble best.
 import type { ContainerStatus, KubeEvent, Pod } from './built-in-kinds.ts';
 import { conditionOf, conditionsOf, describeCondition } from './conditions.ts';
 import { containerTrouble, describeExit } from './container-trouble.ts';
@@ -5,6 +6,7 @@ import { describeDeletion } from './deletion.ts';
 import { eventsAbout, latestMessage } from './events.ts';
 import { byName, claimNamesOf, type Evidence } from './evidence.ts';
 import { unboundReason } from './kinds/persistent-volume-claim.ts';
+import { deepest, missingObjectIn, prefixed, type Trouble } from './trouble.ts';
 
 const SETUP_FAILURES = new Set([
   'FailedMount',
@@ -13,7 +15,7 @@ const SETUP_FAILURES = new Set([
   'FailedCreatePodSandBox',
 ]);
 
-/** Ready, and not on its way out. */
+/** The pod is ready, and is not being deleted. */
 export function isReady(pod: Pod): boolean {
   return !pod.metadata.deletionTimestamp && conditionOf(pod, 'Ready') !== undefined;
 }
@@ -27,21 +29,21 @@ export function containersOf({ status }: Pod): ContainerStatus[] {
 }
 
 /** The pod that best explains why these are not all ready, and its cause: `Pod web-1: ...`. */
-export function explainPods(pods: Pod[], evidence: Evidence): string | undefined {
+export function explainPods(pods: Pod[], evidence: Evidence): Trouble | undefined {
   const unready = pods.filter((pod) => !isReady(pod)).sort(byName);
-  // Evicted pods lie around long after they were replaced.
+  // Evicted pods remain long after they were replaced.
   const suspects = [...unready.filter((pod) => !hasEnded(pod)), ...unready.filter(hasEnded)];
-  for (const pod of suspects) {
-    const trouble = podTrouble(pod, evidence);
-    if (trouble) return `Pod ${pod.metadata.name}: ${trouble}`;
-  }
-  return suspects[0] && `Pod ${suspects[0].metadata.name} is starting`;
+  const troubles = suspects.flatMap((pod) => {
+    const trouble = troubleOfPod(pod, evidence);
+    return trouble ? [prefixed(`Pod ${pod.metadata.name}: `, trouble)] : [];
+  });
+  return deepest(troubles) ?? (suspects[0] && { reason: `Pod ${suspects[0].metadata.name} is starting` });
 }
 
 /** What keeps a pod from being ready; undefined while it is merely starting. */
-export function podTrouble(pod: Pod, evidence: Evidence): string | undefined {
-  if (pod.metadata.deletionTimestamp) return describeDeletion(pod);
-  if (hasEnded(pod)) return describeEnd(pod);
+export function troubleOfPod(pod: Pod, evidence: Evidence): Trouble | undefined {
+  if (pod.metadata.deletionTimestamp) return { reason: describeDeletion(pod) };
+  if (hasEnded(pod)) return { reason: describeEnd(pod) };
   return (
     schedulingTrouble(pod, evidence) ??
     firstContainerTrouble(pod, evidence, containerTrouble) ??
@@ -64,16 +66,22 @@ export function describeEnd(pod: Pod): string {
 export function firstContainerTrouble(
   pod: Pod,
   evidence: Evidence,
-  troubleOf: (container: ContainerStatus, events: KubeEvent[]) => string | undefined,
-): string | undefined {
+  troubleOf: (container: ContainerStatus, events: KubeEvent[]) => Trouble | undefined,
+): Trouble | undefined {
   const events = eventsAbout(pod, evidence);
   for (const container of containersOf(pod)) {
     if (hasDoneItsWork(container, pod)) continue;
     const own = events.filter((event) => event.involvedObject.fieldPath?.endsWith(`{${container.name}}`));
     const trouble = troubleOf(container, own);
-    if (trouble) return `container ${container.name} ${trouble}`;
+    if (trouble) return inPod(pod, prefixed(`container ${container.name} `, trouble), container.name);
   }
   return undefined;
+}
+
+/** Adds to the problem where it is. */
+function inPod({ metadata }: Pod, { reason, problem }: Trouble, container?: string): Trouble {
+  const place = { namespace: metadata.namespace, pod: metadata.name, ...(container && { container }) };
+  return { reason, problem: problem && { ...problem, ...place } };
 }
 
 function hasDoneItsWork(container: ContainerStatus, pod: Pod): boolean {
@@ -89,35 +97,59 @@ export function isUnscheduled(pod: Pod): boolean {
   return conditionOf(pod, 'PodScheduled', 'False') !== undefined;
 }
 
-export function schedulingTrouble(pod: Pod, evidence: Evidence): string | undefined {
+export function schedulingTrouble(pod: Pod, evidence: Evidence): Trouble | undefined {
   if (pod.spec?.nodeName) return undefined;
   const refusal = conditionOf(pod, 'PodScheduled', 'False');
   const message = refusal?.message?.replace(/\s*(?:no new claims to deallocate, )?preemption: .*$/s, '');
   // A claim that waits for its consumer is also unbound when the pod fits no node; then it is not the cause.
-  if (!message || /unbound|VolumeBinding/.test(message)) {
-    const names = claimNamesOf(pod);
-    const claim = evidence.claims?.find(
-      ({ metadata, status }) => names.includes(metadata.name) && status?.phase !== 'Bound',
-    );
-    if (claim) return `claim ${claim.metadata.name} is ${unboundReason(claim, evidence)}`;
-  }
-  return refusal && `unschedulable: ${message ?? refusal.reason ?? 'no node fits'}`;
+  const awaitsVolume = /unbound|VolumeBinding/.test(message ?? '');
+  const unbound = !message || awaitsVolume ? claimTrouble(pod, evidence) : undefined;
+  if (unbound || !refusal) return unbound;
+  return inPod(pod, {
+    reason: `unschedulable: ${message ?? refusal.reason ?? 'no node fits'}`,
+    problem: missingObjectIn(message ?? '') ?? { type: awaitsVolume ? 'Volume' : 'Unschedulable' },
+  });
+}
+
+function claimTrouble(pod: Pod, evidence: Evidence): Trouble | undefined {
+  const names = claimNamesOf(pod);
+  const claim = evidence.claims?.find(
+    ({ metadata, status }) => names.includes(metadata.name) && status?.phase !== 'Bound',
+  );
+  if (!claim) return undefined;
+  const { name } = claim.metadata;
+  const reason = `claim ${name} is ${unboundReason(claim, evidence)}`;
+  return inPod(pod, { reason, problem: { type: 'Volume', kind: 'PersistentVolumeClaim', name } });
 }
 
 /** Volumes and the network are set up before any container, and only Events tell of them. */
-export function setupTrouble(pod: Pod, evidence: Evidence): string | undefined {
+export function setupTrouble(pod: Pod, evidence: Evidence): Trouble | undefined {
   if (containersOf(pod).some(({ state }) => state?.running ?? state?.terminated)) return undefined;
   const failures = eventsAbout(pod, evidence).filter(({ reason = '' }) => SETUP_FAILURES.has(reason));
   // The kubelet follows each cause with a general timeout, which says less.
   const causes = failures.filter(({ message }) => !message?.includes('Unable to attach or mount volumes'));
-  return latestMessage(causes) ?? latestMessage(failures);
+  const reason = latestMessage(causes) ?? latestMessage(failures);
+  if (reason === undefined) return undefined;
+  const isSandbox = failures.at(-1)?.reason === 'FailedCreatePodSandBox';
+  return inPod(pod, {
+    reason,
+    problem: missingObjectIn(reason) ?? { type: isSandbox ? 'CannotStart' : 'Volume' },
+  });
 }
 
 /** Every container is ready but the pod is not: a readiness gate, or a node that has gone silent. */
-function readinessTrouble(pod: Pod): string | undefined {
+function readinessTrouble(pod: Pod): Trouble | undefined {
   const containers = pod.status?.containerStatuses ?? [];
   if (containers.length === 0 || !containers.every(({ ready }) => ready)) return undefined;
   const condition = conditionsOf(pod).find(({ type, status }) => type === 'Ready' && status !== 'True');
   if (!condition) return undefined;
-  return condition.reason ? describeCondition(condition) : `node ${pod.spec?.nodeName} does not report on it`;
+  return {
+    reason: condition.reason
+      ? describeCondition(condition)
+      : `node ${pod.spec?.nodeName} does not report on it`,
+  };
+}
+
+export function podTrouble(pod: Pod, evidence: Evidence): string | undefined {
+  return troubleOfPod(pod, evidence)?.reason;
 }

@@ -1,10 +1,11 @@
+// This module defines the result of a health check, and the helpers that build one.
 import { counted } from '../util/counted.ts';
-/** How an object is doing. */
-export interface Verdict {
+import type { Trouble } from './trouble.ts';
+
+/** A verdict says how an object is doing. Its reason leaves out the object's own name. */
+export interface Verdict extends Trouble {
   state: 'healthy' | 'waiting' | 'failed';
-  /** Leaves out the object's own name, and stays the same text while the cause stays the same. */
-  reason: string;
-  /** Worth telling the user, but holds nothing up. */
+  /** The user should know this, but it does not delay the run. */
   warning?: string;
   /** Its kind reports nothing, or its rule asks for nothing: all that is proven is that it exists. */
   existsOnly?: boolean;
@@ -20,8 +21,9 @@ export function healthy(reason: string): Verdict {
   return { state: 'healthy', reason };
 }
 
-export function waiting(reason: string): Verdict {
-  return { state: 'waiting', reason };
+/** `cause` is added to the reason, and gives the verdict its problem. */
+export function waiting(reason: string, cause?: Trouble): Verdict {
+  return { state: 'waiting', ...cause, reason: because(reason, cause?.reason) };
 }
 
 export function failed(reason: string): Verdict {
@@ -32,7 +34,7 @@ export function because(summary: string, cause: string | undefined): string {
   return cause ? `${summary}: ${cause}` : summary;
 }
 
-/** Such as `2 of 3 pods`. */
+/** Returns a text such as `2 of 3 pods`. */
 export function podCount(count: number, total: number): string {
   return `${count} of ${counted(total, 'pod')}`;
 }

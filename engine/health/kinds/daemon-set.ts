@@ -3,7 +3,8 @@ import { creationTrouble } from '../events.ts';
 import type { Evidence } from '../evidence.ts';
 import { isObserved, UNOBSERVED } from '../generation.ts';
 import { explainPods } from '../pod-trouble.ts';
-import { because, healthy, podCount, waiting, type Verdict } from '../verdict.ts';
+import type { Trouble } from '../trouble.ts';
+import { healthy, podCount, waiting, type Verdict } from '../verdict.ts';
 
 export interface DaemonSet extends KubeObject {
   spec?: { updateStrategy?: { type?: string } };
@@ -20,16 +21,14 @@ export function judgeDaemonSet(set: DaemonSet, evidence: Evidence): Verdict {
   if (wanted === 0) return { ...healthy('runs on no node'), warning: 'runs on no node' };
   const outdated = wanted - updatedNumberScheduled;
   const available = `${podCount(numberAvailable, wanted)} available`;
-  if (numberAvailable < wanted) return waiting(because(available, explain(set, evidence)));
+  if (numberAvailable < wanted) return waiting(available, explain(set, evidence));
   if (outdated <= 0) return healthy(available);
   if (set.spec?.updateStrategy?.type === 'OnDelete') {
     return healthy(`${available}, ${outdated} outdated until deleted (OnDelete)`);
   }
-  return waiting(
-    because(`rolling out, ${podCount(updatedNumberScheduled, wanted)} updated`, explain(set, evidence)),
-  );
+  return waiting(`rolling out, ${podCount(updatedNumberScheduled, wanted)} updated`, explain(set, evidence));
 }
 
-function explain(set: DaemonSet, evidence: Evidence): string | undefined {
+function explain(set: DaemonSet, evidence: Evidence): Trouble | undefined {
   return explainPods(evidence.pods ?? [], evidence) ?? creationTrouble(set, evidence);
 }

@@ -5,7 +5,7 @@ import { conditionOf } from '../conditions.ts';
 import type { Evidence } from '../evidence.ts';
 import { isObserved, UNOBSERVED } from '../generation.ts';
 import { podTemplateOf } from '../pod-template.ts';
-import { because, failed, podCount, waiting, type Verdict } from '../verdict.ts';
+import { failed, podCount, waiting, type Verdict } from '../verdict.ts';
 import { explainReplicas, judgeReplicaSet } from './replica-set.ts';
 
 export interface Deployment extends KubeObject {
@@ -20,7 +20,7 @@ export function judgeDeployment(deployment: Deployment, evidence: Evidence): Ver
   const verdict = judgeRollout(deployment, evidence);
   if (verdict.state === 'healthy') return verdict;
   if (!isOverdue(deployment) || isRolledBack(deployment, evidence)) return verdict;
-  return failed(`made no progress in time (ProgressDeadlineExceeded), ${verdict.reason}`);
+  return { ...verdict, ...failed(`made no progress in time (ProgressDeadlineExceeded), ${verdict.reason}`) };
 }
 
 export function isOverdue(deployment: KubeObject): boolean {
@@ -52,5 +52,5 @@ function judgeRollout(deployment: Deployment, evidence: Evidence): Verdict {
   // Old pods count as available too, so availability means nothing until they are gone.
   if (replicas === updatedReplicas) return judgeReplicaSet(deployment, evidence);
   const summary = `${deployment.spec?.paused ? 'paused' : 'rolling out'}, ${podCount(updatedReplicas, wanted)} updated`;
-  return waiting(because(summary, explainReplicas(deployment, evidence) ?? 'old pods remain'));
+  return waiting(summary, explainReplicas(deployment, evidence) ?? { reason: 'old pods remain' });
 }

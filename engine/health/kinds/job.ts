@@ -12,7 +12,8 @@ import {
   schedulingTrouble,
   setupTrouble,
 } from '../pod-trouble.ts';
-import { because, failed, healthy, waiting, type Verdict } from '../verdict.ts';
+import { prefixed, type Trouble } from '../trouble.ts';
+import { failed, healthy, waiting, type Verdict } from '../verdict.ts';
 
 export interface Job extends KubeObject {
   spec?: { completions?: number; backoffLimit?: number; suspend?: boolean };
@@ -30,7 +31,7 @@ export function judgeJob(job: Job, evidence: Evidence): Verdict {
   const verge = conditionOf(job, 'FailureTarget');
   if (verge) return waiting(`failing: ${describeFailure(verge, pods)}`);
   if (job.spec?.suspend) return waiting('suspended');
-  return waiting(describeProgress(job, pods, evidence));
+  return judgeProgress(job, pods, evidence);
 }
 
 function describeFailure({ reason, message }: Condition, pods: Pod[]): string {
@@ -40,17 +41,19 @@ function describeFailure({ reason, message }: Condition, pods: Pod[]): string {
   return `${message ?? 'no reason given'}${reason ? ` (${reason})` : ''}`;
 }
 
-function describeProgress(job: Job, pods: Pod[], evidence: Evidence): string {
+function judgeProgress(job: Job, pods: Pod[], evidence: Evidence): Verdict {
   const active = pods.filter((pod) => !hasEnded(pod) && !pod.metadata.deletionTimestamp);
   const obstacle =
     active.length === 0
       ? creationTrouble(job, evidence)
       : active.map((pod) => startObstacle(pod, evidence)).find(Boolean);
   const setback = describeSetback(job, pods);
-  if (setback) return obstacle ? `${setback}; now ${obstacle}` : setback;
-  if (obstacle || !hasStarted(job, pods)) return because('pending', obstacle);
+  if (setback) return { ...waiting(setback), ...(obstacle && prefixed(`${setback}; now `, obstacle)) };
+  if (obstacle || !hasStarted(job, pods)) return waiting('pending', obstacle);
   const completions = job.spec?.completions ?? 1;
-  return completions > 1 ? `running, ${job.status?.succeeded ?? 0} of ${completions} completions` : 'running';
+  return waiting(
+    completions > 1 ? `running, ${job.status?.succeeded ?? 0} of ${completions} completions` : 'running',
+  );
 }
 
 function describeSetback({ spec, status }: Job, pods: Pod[]): string | undefined {
@@ -67,7 +70,7 @@ function hasStarted({ status }: Job, pods: Pod[]): boolean {
   return pods.some((pod) => containersOf(pod).some(({ state }) => state?.running ?? state?.terminated));
 }
 
-function startObstacle(pod: Pod, evidence: Evidence): string | undefined {
+function startObstacle(pod: Pod, evidence: Evidence): Trouble | undefined {
   return (
     schedulingTrouble(pod, evidence) ??
     firstContainerTrouble(pod, evidence, startTrouble) ??

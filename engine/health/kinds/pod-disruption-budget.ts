@@ -28,7 +28,7 @@ export function judgeBudget(budget: Budget, evidence: Evidence): Verdict {
   const counts = `${counted(currentHealthy, 'healthy pod')}, needs ${desiredHealthy}`;
   if (currentHealthy >= desiredHealthy) return healthy(counts);
   const pods = (evidence.pods ?? []).filter((pod) => !hasEnded(pod));
-  return waiting(because(`unmet, ${counts}`, explainPods(pods, evidence)));
+  return waiting(`unmet, ${counts}`, explainPods(pods, evidence));
 }
 
 function judgeEmpty({ spec, status }: Budget, { pods = [] }: Evidence): Verdict {

@@ -1,7 +1,7 @@
 import type { Pod } from '../built-in-kinds.ts';
 import type { Evidence } from '../evidence.ts';
 import { isStale, UNOBSERVED } from '../generation.ts';
-import { describeEnd, isReady, podTrouble } from '../pod-trouble.ts';
+import { describeEnd, isReady, troubleOfPod } from '../pod-trouble.ts';
 import { failed, healthy, waiting, type Verdict } from '../verdict.ts';
 import { outdatedContainer } from './pod-images.ts';
 
@@ -10,7 +10,7 @@ export function judgePod(pod: Pod, evidence: Evidence): Verdict {
   const outdated = outdatedContainer(pod);
   if (pod.status?.phase === 'Succeeded')
     return outdated ? failed(`has ended, and will not run again: ${outdated}`) : healthy('succeeded');
-  if (!isReady(pod)) return waiting(podTrouble(pod, evidence) ?? 'starting');
+  if (!isReady(pod)) return { ...waiting('starting'), ...troubleOfPod(pod, evidence) };
   if (outdated) return waiting(`has yet to restart: ${outdated}`);
   return isStale(pod) ? UNOBSERVED : healthy('ready');
 }

@@ -5,7 +5,8 @@ import { cannotCreate } from '../events.ts';
 import type { Evidence } from '../evidence.ts';
 import { isObserved, UNOBSERVED } from '../generation.ts';
 import { explainPods, hasEnded } from '../pod-trouble.ts';
-import { because, healthy, podCount, waiting, type Verdict } from '../verdict.ts';
+import type { Trouble } from '../trouble.ts';
+import { healthy, podCount, waiting, type Verdict } from '../verdict.ts';
 
 export interface ReplicaSet extends KubeObject {
   spec?: { replicas?: number };
@@ -18,14 +19,14 @@ export function judgeReplicaSet(set: ReplicaSet, evidence: Evidence): Verdict {
   const { replicas = 0, availableReplicas = 0 } = set.status ?? {};
   if (replicas > wanted) return waiting(`scaling down to ${wanted}`);
   const available = `${podCount(availableReplicas, wanted)} available`;
-  if (availableReplicas < wanted) return waiting(because(available, explainReplicas(set, evidence)));
+  if (availableReplicas < wanted) return waiting(available, explainReplicas(set, evidence));
   return healthy(wanted === 0 ? 'scaled to zero' : available);
 }
 
 /** Why a ReplicaSet or a Deployment is short of pods. Those that are gone or going are already replaced. */
-export function explainReplicas(workload: KubeObject, evidence: Evidence): string | undefined {
+export function explainReplicas(workload: KubeObject, evidence: Evidence): Trouble | undefined {
   const refusal = conditionOf(workload, 'ReplicaFailure');
-  if (refusal?.reason === 'FailedCreate') return cannotCreate(refusal.message ?? '');
+  if (refusal?.reason === 'FailedCreate') return cannotCreate(workload, refusal.message ?? '');
   const pods = (evidence.pods ?? []).filter((pod) => !hasEnded(pod));
   const staying = pods.filter((pod) => !pod.metadata.deletionTimestamp);
   return explainPods(staying.length > 0 ? staying : pods, evidence);

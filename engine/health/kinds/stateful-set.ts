@@ -1,8 +1,10 @@
 import type { StatefulSet } from '../built-in-kinds.ts';
+import { describeDeletion } from '../deletion.ts';
 import { creationTrouble } from '../events.ts';
 import type { Evidence } from '../evidence.ts';
 import { isObserved, UNOBSERVED } from '../generation.ts';
-import { explainPods, isReady, podTrouble } from '../pod-trouble.ts';
+import { explainPods, isReady } from '../pod-trouble.ts';
+import type { Trouble } from '../trouble.ts';
 import { because, healthy, podCount, waiting, type Verdict } from '../verdict.ts';
 import {
   isOutdated,
@@ -18,19 +20,20 @@ export function judgeStatefulSet(set: StatefulSet, evidence: Evidence): Verdict 
   if (!evidence.pods) return judgeByCounts(set);
   const members = membersOf(set, evidence.pods);
   const { replicas, present, surplus } = members;
-  const cause = explainMembers(set, members, evidence);
-  if (surplus.length > 0) return waiting(because(`scaling down to ${replicas}`, cause));
+  const cause = troubleOfMembers(set, members, evidence);
+  if (surplus.length > 0) return waiting(`scaling down to ${replicas}`, cause);
 
   const outdated = present.filter((pod) => isOutdated(pod, set));
   const partition = updatesOnDelete(set) ? replicas : Math.min(partitionOf(set), replicas);
   const due = outdated.filter((pod) => positionOf(pod, set) >= partition);
   if (due.length > 0) {
     const updated = present.filter((pod) => positionOf(pod, set) >= partition).length - due.length;
-    return waiting(because(`rolling out, ${podCount(updated, replicas - partition)} updated`, cause));
+    return waiting(`rolling out, ${podCount(updated, replicas - partition)} updated`, cause);
   }
 
   const ready = `${podCount(present.filter(isReady).length, replicas)} ready`;
-  const lag = cause ?? availabilityLag(set, replicas);
+  if (cause) return waiting(ready, cause);
+  const lag = availabilityLag(set, replicas);
   if (lag) return waiting(because(ready, lag));
   if (outdated.length === 0) return healthy(replicas === 0 ? 'scaled to zero' : ready);
   const why = updatesOnDelete(set) ? 'until deleted (OnDelete)' : `below partition ${partition}`;
@@ -50,14 +53,19 @@ function judgeByCounts(set: StatefulSet): Verdict {
 }
 
 /** Why the pods are not exactly the wanted ones, all ready; undefined if they are. */
-export function explainMembers(set: StatefulSet, members: Members, evidence: Evidence): string | undefined {
+export function troubleOfMembers(
+  set: StatefulSet,
+  members: Members,
+  evidence: Evidence,
+): Trouble | undefined {
   const { present, missing, surplus } = members;
   // The controller removes the highest first, and under OrderedReady none while a lower pod is unready.
   const leaving = surplus.findLast((pod) => pod.metadata.deletionTimestamp);
-  if (leaving) return `Pod ${leaving.metadata.name}: ${podTrouble(leaving, evidence)}`;
-  const refusal = missing && creationTrouble(set, evidence);
-  const cause = refusal ?? explainPods(present, evidence) ?? (missing && `Pod ${missing} is not created yet`);
-  return cause ?? (surplus.length > 0 ? `Pod ${surplus.at(-1)?.metadata.name} is still there` : undefined);
+  if (leaving) return { reason: `Pod ${leaving.metadata.name}: ${describeDeletion(leaving)}` };
+  const cause = (missing ? creationTrouble(set, evidence) : undefined) ?? explainPods(present, evidence);
+  if (cause) return cause;
+  if (missing) return { reason: `Pod ${missing} is not created yet` };
+  return surplus.length > 0 ? { reason: `Pod ${surplus.at(-1)?.metadata.name} is still there` } : undefined;
 }
 
 /** The pods look ready, but the controller does not count them all as available yet. */
@@ -67,4 +75,8 @@ export function availabilityLag({ spec, status }: StatefulSet, replicas: number)
   return spec.minReadySeconds
     ? `each must stay ready for ${spec.minReadySeconds}s (minReadySeconds)`
     : 'its controller has yet to count them';
+}
+
+export function explainMembers(set: StatefulSet, members: Members, evidence: Evidence): string | undefined {
+  return troubleOfMembers(set, members, evidence)?.reason;
 }

@@ -60,7 +60,9 @@ test.each([
   ],
   ['healthy', 'succeeded', job({ failed: 1, conditions: [condition('Complete')] }), [crashed()]],
 ])('a Job is %s and reads "%s" (%#)', (state, reason, given, pods) => {
-  expect(judge(given, { pods })).toEqual({ state, reason });
+  const { problem, ...verdict } = judge(given, { pods });
+  expect(verdict).toEqual({ state, reason });
+  expect(problem?.type).toBe(reason.includes('cannot pull') ? 'ImagePull' : undefined);
 });
 
 test('a refusal reads the same whatever name each refused pod had', () => {

@@ -1,0 +1,95 @@
+// This module finds the deepest cause of a stuck or failed run in its status. It is pure.
+import { errorLine } from './error-line.ts';
+import {
+  isActive,
+  type JobRecord,
+  type PlanRun,
+  type Problem,
+  type StepStatus,
+  type TaskStatus,
+} from './kplan-objects.ts';
+
+/** A run's cause is what it waits for, or why it failed. */
+export interface RunCause {
+  /** It includes the error that the container printed, if that is known. */
+  message: string;
+  problem?: Problem;
+  /** The Job whose failure ended the run. */
+  failedJob?: JobRecord;
+  /** The last lines of the container or command. */
+  log?: string[];
+  /** Another attempt with the same spec would fail in the same way. */
+  permanent?: boolean;
+  /** The time since which the run has been waiting for this. */
+  since?: string;
+}
+
+type Waiter = Pick<TaskStatus, 'state' | 'message' | 'problem' | 'log' | 'since'>;
+
+/** Pods that start normally also fail their probes and wait for their volumes, for a while. */
+export function isSerious(problem: Problem | undefined): boolean {
+  return problem !== undefined && problem.type !== 'Probe' && problem.type !== 'Volume';
+}
+
+/** Returns each step with its path, such as `main/app`. */
+export function stepsByPath({ status }: PlanRun): [string, StepStatus][] {
+  const groups = [...(status?.phases ?? []), { name: 'finally', steps: status?.finally ?? [] }];
+  return groups.flatMap(({ name, steps }) =>
+    steps.map((step): [string, StepStatus] => [`${name}/${step.name}`, step]),
+  );
+}
+
+function withError(message: string, log: string[] | undefined): string {
+  const line = log && errorLine(log);
+  return line ? `${message}: ${line}` : message;
+}
+
+function causeOfWait(run: PlanRun): RunCause | undefined {
+  const all: Waiter[] = [
+    ...stepsByPath(run).flatMap(([, { tasks }]) => tasks),
+    ...[run.status?.finalCheck ?? []].flat(),
+  ];
+  const waiters = all.filter(({ state, message }) => isActive(state) && message);
+  const deepest = waiters.find(({ problem }) => isSerious(problem)) ?? waiters[0];
+  if (!deepest?.message) return run.status?.message ? { message: run.status.message } : undefined;
+  const { message, problem, log, since } = deepest;
+  return { message: problem?.type === 'CrashLoop' ? withError(message, log) : message, problem, log, since };
+}
+
+/** Returns the step and the task at which an unsuccessful run ended. */
+function placeOfEnd(run: PlanRun): { step?: StepStatus; task?: TaskStatus; failedJob?: JobRecord } {
+  const { jobs = [], stop } = run.status ?? {};
+  // The plan's timeout and a user's cancel stop the step that was stuck, which is then CANCELLED.
+  const ended = !stop || stop.reason === 'Failed' ? 'FAILED' : 'CANCELLED';
+  const steps = stepsByPath(run).filter(([, { state }]) => state === ended);
+  const [path, step] = steps.find(([each]) => each === stop?.step) ?? steps[0] ?? [];
+  const task = step?.tasks.find(({ state }) => state === ended);
+  const own = jobs.filter(
+    (job) => job.step === path && job.task === task?.name && job.attempt === step?.attempt,
+  );
+  return { step, task, failedJob: own.findLast(({ result }) => result === 'Failed') };
+}
+
+function causeOfEnd(run: PlanRun): RunCause {
+  const { message = '', finalCheck } = run.status ?? {};
+  const { step, task, failedJob } = placeOfEnd(run);
+  const waiter = task ?? finalCheck;
+  const problem = failedJob ? undefined : waiter?.problem;
+  const log = failedJob?.log ?? waiter?.log;
+  // The message of a failed command has its error already.
+  const lacksError = failedJob !== undefined || problem?.type === 'CrashLoop';
+  return {
+    message: lacksError ? withError(message, log) : message,
+    problem,
+    failedJob,
+    log,
+    permanent: step?.permanent,
+  };
+}
+
+/** Returns nothing for a run that is COMPLETE, or that has not said yet what it waits for. */
+export function causeOf(run: PlanRun): RunCause | undefined {
+  const state = run.status?.state;
+  if (state === 'COMPLETE') return undefined;
+  return state === 'FAILED' || state === 'CANCELLED' ? causeOfEnd(run) : causeOfWait(run);
+}
