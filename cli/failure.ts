@@ -1,6 +1,11 @@
 import { CommanderError } from 'commander';
 import { API_VERSION } from '../engine/api/labels.ts';
-import { ApiError, LeaseLostError, UnreachableError, UnservedKindError } from '../engine/kube/errors.ts';
+import {
+  ApiError,
+  LeaseLostError,
+  UnreachableError,
+  UnservedKindError,
+} from '../engine/entry-points/errors.ts';
 import { InputError, messageOf } from '../engine/util/errors.ts';
 import { Exit, type ExitCode, ExitError } from './exit.ts';
 import { printError } from './output/print.ts';

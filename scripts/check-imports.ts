@@ -30,6 +30,7 @@ const LAYERS = [
   'engine/controller/',
   'engine/client/',
   'engine/index.ts',
+  'engine/entry-points/',
   'cli/',
 ];
 

@@ -79,7 +79,7 @@ export function nameOption(flags: string, description: string): Option {
 }
 
 export function instanceOption(): Option {
-  return nameOption('--instance <name>', 'the Instance').makeOptionMandatory();
+  return nameOption('--instance <name>', "the Instance (default: the namespace's only one)");
 }
 
 export function runOption(): Option {

@@ -1,7 +1,5 @@
 import type { Command } from 'commander';
-import type { GivenValues } from '../../engine/operations/change.ts';
-import { readGivenValues, unknownParameter } from '../../engine/package/parameters/given-values.ts';
-import { secretReference } from '../../engine/parameters/value-from.ts';
+import type { Values } from '../../engine/index.ts';
 import { InputError } from '../../engine/util/errors.ts';
 import { addParameterOptions, givenParameters, type ParameterOptions, repeatedOption } from './options.ts';
 
@@ -16,8 +14,10 @@ export function addValueOptions(command: Command): Command {
 }
 
 /** -P, then -p, then --value-from: the later wins. */
-export function givenValues(options: ValueOptions): GivenValues {
+export function givenValues(options: ValueOptions): Values {
   return async (declarations) => {
+    const { readGivenValues, secretReference, unknownParameter } =
+      await import('../../engine/entry-points/values.ts');
     const given = await readGivenValues(declarations, givenParameters(options));
     const names = declarations.map(({ name }) => name);
     const referred = new Set<string>();

@@ -49,7 +49,7 @@ test.concurrent.each([
   ['instal x', /unknown command 'instal'\n\(Did you mean install\?\)/],
   ['plan stats', /Did you mean status\?/],
   ['plan', /Usage: kplan plan/],
-  ['plan status', /required option '--instance <name>'/],
+  ['uninstall', /required option '--instance <name>'/],
   ['plan status --instance a -o xml', /Allowed choices are json, yaml/],
   ['plan resume --instance a --timeout 5', /duration such as 90s/],
   ['plan cancel --instance a --run=', /must not be empty/],

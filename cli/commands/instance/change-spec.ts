@@ -1,9 +1,6 @@
-// What install, update, upgrade and rollback share.
+// The flags and the steps that install, update, upgrade and rollback share.
 import { type Command, Option } from 'commander';
-import type { Cluster } from '../../../engine/kube/cluster.ts';
-import { applyChange } from '../../../engine/operations/apply-change.ts';
-import type { Change, ChangeRequest } from '../../../engine/operations/change.ts';
-import { historyOf } from '../../../engine/operations/lookup.ts';
+import type { ChangeRequest, Client, UpdateRequest } from '../../../engine/index.ts';
 import { Exit } from '../../exit.ts';
 import { type ClusterOptions, nameOption, repeatedOption } from '../../options/options.ts';
 import { addValueOptions, givenValues, type ValueOptions } from '../../options/values.ts';
@@ -25,9 +22,9 @@ export interface ChangeOptions extends SpecOptions, RunFlags {
 
 export function addSpecOptions(command: Command, { existing }: { existing: boolean }): Command {
   addValueOptions(command);
-  if (existing) command.addOption(repeatedOption('--reset <KEY>', 'put a parameter back to its default'));
+  if (existing) command.addOption(repeatedOption('--reset <KEY>', 'set a parameter back to its default'));
   return command
-    .addOption(repeatedOption('--regenerate <KEY>', 'make a new value for a generated parameter'))
+    .addOption(repeatedOption('--regenerate <KEY>', 'generate a new value for a generated parameter'))
     .option('--adopt', 'take over objects that exist already and have no owner');
 }
 
@@ -43,33 +40,35 @@ export function accountOption(): Option {
   return nameOption('--service-account <name>', 'the account that the controller acts as (default: kplan)');
 }
 
-export function requestOf(options: SpecOptions): ChangeRequest {
-  const { reset, regenerate, adopt, serviceAccount, clusterDomain } = options;
-  return { parameters: givenValues(options), reset, regenerate, adopt, serviceAccount, clusterDomain };
+export function requestOf(options: SpecOptions): Omit<UpdateRequest, 'instance' | 'package'> {
+  const { reset, regenerate, adopt, serviceAccount } = options;
+  return { parameters: givenValues(options), reset, regenerate, adopt, serviceAccount };
 }
 
 export async function applyOrPreview(
-  cluster: Cluster,
-  change: Change,
+  client: Client,
+  request: ChangeRequest,
   options: ChangeOptions,
 ): Promise<void> {
-  const { dryRun, output } = options;
-  if (dryRun === 'client') return (await import('./dry-run.ts')).printManifests(change, options);
+  const { dryRun, output, clusterDomain } = options;
+  const change = await client.prepare(request, { clusterDomain });
+  if (dryRun === 'client')
+    return (await import('./dry-run.ts')).printManifests(await change.manifests(), options, change.notes);
   if (dryRun === 'server') {
-    const { objects } = await (await import('./dry-run.ts')).showPreview(cluster, change, options);
+    const { objects } = await (await import('./dry-run.ts')).showPreview(change, options);
     if (objects.some(({ refused }) => refused)) process.exitCode = Exit.failed;
     return;
   }
-  const { name } = change.instance.metadata;
-  const { state, runs } = await runAndReport(cluster, options, {
+  const name = change.instance;
+  const { state, runs } = await runAndReport(client, options, {
     instance: name,
     beforeAnyRun: 'update',
-    act: (runOptions) => applyChange(cluster, change, runOptions),
+    act: (runOptions) => change.apply(runOptions),
   });
   if (state !== 'complete' || runs.length > 0) return;
   const why = change.plans.length === 0 ? ': no plan had to run' : '';
   printLines([[`Instance ${name} is up to date${why}.`]], remarkStream(options));
   if (!output) return;
-  const rollout = (await historyOf(cluster, change.instance)).find(({ status }) => status?.inputs?.lifecycle);
+  const rollout = (await client.history({ instance: name })).find(({ status }) => status?.inputs?.lifecycle);
   if (rollout) await printData(rollout, output);
 }

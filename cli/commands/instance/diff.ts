@@ -1,7 +1,7 @@
+// The command that shows what an update or upgrade would do, or what has drifted.
 import type { Command } from 'commander';
-import { prepareUpdate } from '../../../engine/operations/change.ts';
-import { loadPackage } from '../../../engine/sources/load.ts';
-import { connect } from '../../connect.ts';
+import { connect, loadPackage } from '../../../engine/index.ts';
+import { chooseInstance } from '../../choose-instance.ts';
 import { Exit } from '../../exit.ts';
 import {
   clusterDomainOption,
@@ -30,9 +30,11 @@ export function define(command: Command): void {
     )
     .action(async (reference: string | undefined, options: SpecOptions & InstanceOptions & OutputOptions) => {
       const pkg = reference === undefined ? undefined : await loadPackage(reference);
-      const cluster = await connect(options);
-      const change = await prepareUpdate(cluster, options.instance, { ...requestOf(options), package: pkg });
-      const { plans, objects } = await showPreview(cluster, change, { ...options, drift: true });
+      const client = await connect(options);
+      const instance = await chooseInstance(client, options);
+      const request = { ...requestOf(options), instance, package: pkg };
+      const change = await client.prepare({ action: 'update', ...request }, options);
+      const { plans, objects } = await showPreview(change, { ...options, drift: true });
       if (plans.length + objects.length > 0) process.exitCode = Exit.failed;
     });
 }

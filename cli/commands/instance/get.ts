@@ -1,11 +1,10 @@
+// The command that lists Instances, OperatorVersions or runs.
 import { Argument, type Command, InvalidArgumentError } from 'commander';
 import type { Instance, OperatorVersion, PlanRun } from '../../../engine/api/kplan-objects.ts';
 import type { KubeObject } from '../../../engine/api/kube-object.ts';
-import { API_VERSION } from '../../../engine/api/labels.ts';
-import { newestFirst } from '../../../engine/instance/run-queue.ts';
 import { InputError } from '../../../engine/util/errors.ts';
 import { didYouMean } from '../../../engine/util/suggest.ts';
-import { connect } from '../../connect.ts';
+import { type Client, connect, type ListRequest } from '../../../engine/index.ts';
 import {
   type ClusterOptions,
   examples,
@@ -32,28 +31,29 @@ interface GetOptions extends ClusterOptions, OutputOptions {
 interface Listing<T> {
   kind: string;
   columns: Columns<T>;
-  select(objects: T[], instance: string | undefined): T[];
+  list(client: Client, request: ListRequest): Promise<T[]>;
 }
 
 const instances: Listing<Instance> = {
   kind: 'Instance',
   columns: instanceColumns,
-  select: (all, instance) => all.filter(({ metadata }) => !instance || metadata.name === instance),
+  list: (client, request) => client.list(request),
 };
 
 const versions: Listing<OperatorVersion> = {
   kind: 'OperatorVersion',
   columns: versionColumns,
-  select(all, instance) {
-    if (instance) throw new InputError('--instance goes with instances and runs, not with operatorversions');
-    return all;
+  list(client, request) {
+    if (request.instance)
+      throw new InputError('--instance goes with instances and runs, not with operatorversions');
+    return client.listVersions(request);
   },
 };
 
 const runs: Listing<PlanRun> = {
   kind: 'PlanRun',
   columns: runColumns,
-  select: (all, instance) => newestFirst(all.filter(({ spec }) => !instance || spec.instance === instance)),
+  list: (client, request) => client.listRuns(request),
 };
 
 const KINDS = {
@@ -62,7 +62,7 @@ const KINDS = {
   runs: (name, options) => show(runs, name, options),
 } satisfies Record<string, (name: string | undefined, options: GetOptions) => Promise<void>>;
 
-/** As kubectl does, it takes the singular and any case. */
+/** Accepts the singular and any letter case, as kubectl does. */
 function kindOf(word: string): string {
   const plural = word
     .toLowerCase()
@@ -94,14 +94,11 @@ async function show<T extends KubeObject>(
   options: GetOptions,
 ): Promise<void> {
   const { kind, columns } = listing;
-  const { allNamespaces, output } = options;
-  const cluster = await connect(options);
-  const namespace = allNamespaces ? undefined : cluster.namespace;
+  const { allNamespaces, instance, output } = options;
+  const client = await connect(options);
+  const namespace = allNamespaces ? undefined : client.namespace;
   const where = namespace ? `namespace ${namespace}` : 'any namespace';
-  const all = listing.select(
-    await cluster.list<T>({ apiVersion: API_VERSION, kind, namespace }),
-    options.instance,
-  );
+  const all = await listing.list(client, { allNamespaces, instance });
   const found = all.filter(({ metadata }) => name === undefined || metadata.name === name);
   if (name !== undefined && found.length === 0) {
     const hint = didYouMean(
@@ -116,5 +113,5 @@ async function show<T extends KubeObject>(
   const shown: Columns<T> = allNamespaces
     ? { NAMESPACE: ({ metadata }) => metadata.namespace, ...columns }
     : columns;
-  printLines(objectTable(shown, found, cluster.now()));
+  printLines(objectTable(shown, found, client.now()));
 }

@@ -1,7 +1,6 @@
+// The command that installs a package as a new Instance.
 import type { Command } from 'commander';
-import { draftInstall, prepareInstall } from '../../../engine/operations/change.ts';
-import { loadPackage } from '../../../engine/sources/load.ts';
-import { connect } from '../../connect.ts';
+import { connect, installManifests, loadPackage } from '../../../engine/index.ts';
 import { examples, nameOption, PACKAGE_HELP } from '../../options/options.ts';
 import {
   accountOption,
@@ -29,12 +28,11 @@ export function define(command: Command): void {
 }
 
 async function install(reference: string, options: ChangeOptions & { instance?: string }): Promise<void> {
-  const pkg = await loadPackage(reference);
-  const request = { ...requestOf(options), instance: options.instance };
+  const { instance, namespace } = options;
+  const request = { ...requestOf(options), instance, package: await loadPackage(reference) };
   if (options.dryRun === 'client') {
     const { printManifests } = await import('./dry-run.ts');
-    return printManifests(await draftInstall(pkg, options.namespace ?? '', request), options);
+    return printManifests(await installManifests({ ...request, namespace }), options);
   }
-  const cluster = await connect(options);
-  await applyOrPreview(cluster, await prepareInstall(cluster, pkg, request), options);
+  await applyOrPreview(await connect(options), { action: 'install', ...request }, options);
 }

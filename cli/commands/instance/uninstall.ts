@@ -1,16 +1,15 @@
+// The command that removes an Instance.
 import type { Command } from 'commander';
-import { nameOf, type ObjectRef, refOf } from '../../../engine/api/kube-object.ts';
-import type { Cluster } from '../../../engine/kube/cluster.ts';
-import { uninstall } from '../../../engine/operations/uninstall.ts';
-import { planUninstall, type UninstallRequest } from '../../../engine/operations/uninstall-plan.ts';
+import { nameOf, type ObjectRef } from '../../../engine/api/kube-object.ts';
 import { confirm } from '../../confirm.ts';
-import { connect } from '../../connect.ts';
-import { examples, instanceOption, type InstanceOptions } from '../../options/options.ts';
+import { type Client, connect, type UninstallRequest } from '../../../engine/index.ts';
+import { type ClusterOptions, examples, nameOption } from '../../options/options.ts';
 import { type Line, printLines } from '../../output/line.ts';
 import { suggestion } from '../../output/suggestion.ts';
 import { addRunOptions, runAndReport, type RunFlags, remarkStream } from '../run-and-report.ts';
 
-interface UninstallOptions extends InstanceOptions, RunFlags {
+interface UninstallOptions extends ClusterOptions, RunFlags {
+  instance: string;
   purge?: boolean;
   operator?: string;
   force?: boolean;
@@ -19,14 +18,20 @@ interface UninstallOptions extends InstanceOptions, RunFlags {
 
 export function define(command: Command): void {
   command
-    .addOption(instanceOption())
+    .addOption(nameOption('--instance <name>', 'the Instance to remove').makeOptionMandatory())
     .option(
       '--purge',
       'also delete claims, generated secrets, CRDs, Namespaces and objects marked to be kept',
     )
-    .option('--operator <name>', 'purge only what this operator made, if several have used the name')
+    .option(
+      '--operator <name>',
+      'purge only what this operator made, if several operators have used the name',
+    )
     .option('-y, --yes', 'do not ask before purging')
-    .option('--force', 'go on after a failed cleanup, and leave behind what will not go or what others use');
+    .option(
+      '--force',
+      'continue after a failed cleanup, and leave behind what cannot be deleted or what others use',
+    );
   addRunOptions(command)
     .addHelpText(
       'after',
@@ -42,11 +47,11 @@ function listing(heading: string, refs: (ObjectRef & { neededBy?: string })[], h
   return refs.length === 0 ? [] : [[heading], ...lines];
 }
 
-async function confirmPurge(cluster: Cluster, request: UninstallRequest): Promise<void> {
-  const doomed = (await planUninstall(cluster, request)).purged.map(refOf);
+async function confirmPurge(client: Client, request: UninstallRequest): Promise<void> {
+  const doomed = await client.previewPurge(request);
   if (doomed.length === 0) return;
   printLines(
-    listing('--purge deletes these for good, with the data in them:', doomed, cluster.namespace),
+    listing('--purge deletes these for good, with the data in them:', doomed, client.namespace),
     process.stderr,
   );
   await confirm('Delete them?');
@@ -55,14 +60,14 @@ async function confirmPurge(cluster: Cluster, request: UninstallRequest): Promis
 async function run(options: UninstallOptions): Promise<void> {
   const { instance, purge, operator, force } = options;
   const request = { instance, purge, operator, force };
-  const cluster = await connect(options);
-  const { namespace } = cluster;
-  if (purge && !options.yes && process.stdin.isTTY) await confirmPurge(cluster, request);
+  const client = await connect(options);
+  const { namespace } = client;
+  if (purge && !options.yes && process.stdin.isTTY) await confirmPurge(client, request);
   const continuation = `uninstall${purge ? ' --purge' : ''}${operator ? ` --operator ${operator}` : ''}${force ? ' --force' : ''}`;
-  const outcome = await runAndReport(cluster, options, {
+  const outcome = await runAndReport(client, options, {
     instance,
     continuation,
-    act: (runOptions) => uninstall(cluster, request, runOptions),
+    act: (runOptions) => client.uninstall(request, runOptions),
   });
   if (outcome.state === 'failed' && !force) {
     const advice = `Run this command again to retry, or pass over the cleanup with: ${suggestion(`${continuation} --force`, instance, namespace)}`;

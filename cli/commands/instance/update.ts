@@ -1,6 +1,7 @@
+// The command that changes an Instance's parameters.
 import type { Command } from 'commander';
-import { prepareUpdate } from '../../../engine/operations/change.ts';
-import { connect } from '../../connect.ts';
+import { connect } from '../../../engine/index.ts';
+import { chooseInstance } from '../../choose-instance.ts';
 import { examples, instanceOption, type InstanceOptions } from '../../options/options.ts';
 import {
   accountOption,
@@ -23,11 +24,8 @@ export function define(command: Command): void {
       ),
     )
     .action(async (options: ChangeOptions & InstanceOptions) => {
-      const cluster = await connect(options);
-      await applyOrPreview(
-        cluster,
-        await prepareUpdate(cluster, options.instance, requestOf(options)),
-        options,
-      );
+      const client = await connect(options);
+      const instance = await chooseInstance(client, options, { changes: true });
+      await applyOrPreview(client, { action: 'update', ...requestOf(options), instance }, options);
     });
 }

@@ -1,7 +1,7 @@
+// The command that moves an Instance to another version of its package.
 import type { Command } from 'commander';
-import { prepareUpdate } from '../../../engine/operations/change.ts';
-import { loadPackage } from '../../../engine/sources/load.ts';
-import { connect } from '../../connect.ts';
+import { connect, loadPackage } from '../../../engine/index.ts';
+import { chooseInstance } from '../../choose-instance.ts';
 import { examples, instanceOption, type InstanceOptions, PACKAGE_HELP } from '../../options/options.ts';
 import {
   accountOption,
@@ -24,7 +24,11 @@ export function define(command: Command): void {
     )
     .action(async (reference: string, options: ChangeOptions & InstanceOptions) => {
       const request = { ...requestOf(options), package: await loadPackage(reference) };
-      const cluster = await connect(options);
-      await applyOrPreview(cluster, await prepareUpdate(cluster, options.instance, request), options);
+      const client = await connect(options);
+      const instance = await chooseInstance(client, options, {
+        changes: true,
+        operator: request.package.name,
+      });
+      await applyOrPreview(client, { action: 'update', ...request, instance }, options);
     });
 }

@@ -1,6 +1,7 @@
+// The command that approves a run which is waiting for approval.
 import type { Command } from 'commander';
-import { approveRun } from '../../../engine/operations/approve.ts';
-import { connect } from '../../connect.ts';
+import { connect } from '../../../engine/index.ts';
+import { chooseInstance } from '../../choose-instance.ts';
 import {
   examples,
   instanceOption,
@@ -21,7 +22,9 @@ export function define(command: Command): void {
     .addOption(outputOption())
     .addHelpText('after', examples('kplan plan approve --instance shop'))
     .action(async (options: RunChoice & OutputOptions) => {
-      const { run, tasks, hasExecutor } = await approveRun(await connect(options), options);
+      const client = await connect(options);
+      const instance = await chooseInstance(client, options, { changes: true });
+      const { run, tasks, hasExecutor } = await client.approve({ instance, run: options.run });
       const approved = `Approved ${tasks.join(', ')} in run ${run.metadata.name}.`;
       printLines(hasExecutor ? [[approved]] : [[approved], [resumeHint(run)]], remarkStream(options));
       if (options.output) await printData(run, options.output);

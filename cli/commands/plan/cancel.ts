@@ -1,6 +1,7 @@
+// The command that stops a run.
 import type { Command } from 'commander';
-import { cancelRun } from '../../../engine/operations/run-control.ts';
-import { connect } from '../../connect.ts';
+import { connect } from '../../../engine/index.ts';
+import { chooseInstance } from '../../choose-instance.ts';
 import { examples, instanceOption, type RunChoice, runOption } from '../../options/options.ts';
 import { addRunOptions, runAndReport, type RunFlags } from '../run-and-report.ts';
 
@@ -15,14 +16,15 @@ export function define(command: Command): void {
       examples('kplan plan cancel --instance shop', 'kplan plan cancel --instance shop --force'),
     )
     .action(async (options: RunChoice & RunFlags & { force?: boolean }) => {
-      const { instance, run, force } = options;
-      const cluster = await connect(options);
-      await runAndReport(cluster, options, {
+      const { run, force } = options;
+      const client = await connect(options);
+      const instance = await chooseInstance(client, options, { changes: true });
+      await runAndReport(client, options, {
         instance,
-        // Once the run has stopped, a resume would start its plan afresh.
+        // Once the run has stopped, a resume would start a new run of its plan.
         continuation: 'plan cancel',
         verb: 'is asked to stop',
-        act: (runOptions) => cancelRun(cluster, { instance, run, force }, runOptions),
+        act: (runOptions) => client.cancel({ instance, run, force }, runOptions),
       });
     });
 }

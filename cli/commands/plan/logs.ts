@@ -1,7 +1,7 @@
+// The command that prints what a run's Jobs and commands printed.
 import type { Command } from 'commander';
-import { requireInstance, requireRun } from '../../../engine/operations/lookup.ts';
-import { type LogEvent, runLogs } from '../../../engine/operations/run-logs.ts';
-import { connect } from '../../connect.ts';
+import { connect, type LogEvent } from '../../../engine/index.ts';
+import { chooseInstance } from '../../choose-instance.ts';
 import { examples, instanceOption, type RunChoice, runOption } from '../../options/options.ts';
 import { printLines } from '../../output/line.ts';
 import { logLines } from '../../output/logs.ts';
@@ -17,13 +17,15 @@ export function define(command: Command): void {
       examples('kplan plan logs --instance shop', 'kplan plan logs --instance shop --follow'),
     )
     .action(async (options: RunChoice & { follow?: boolean }) => {
-      const cluster = await connect(options);
-      const run = await requireRun(cluster, await requireInstance(cluster, options.instance), options.run);
+      const client = await connect(options);
+      const request = { instance: await chooseInstance(client, options), run: options.run };
       let last: LogEvent | undefined;
-      for await (last of runLogs(cluster, run, options)) {
+      for await (last of client.logs(request, { follow: options.follow })) {
         printLines(logLines(last));
         if (!process.stdout.writable) return;
       }
-      if (!last) printError(`Run ${run.metadata.name} has started no Job, and recorded no output.`);
+      if (last) return;
+      const { run } = await client.status(request);
+      printError(`Run ${run?.metadata.name} has started no Job, and recorded no output.`);
     });
 }

@@ -1,6 +1,7 @@
+// The command that runs a plan.
 import type { Command } from 'commander';
-import { triggerPlan } from '../../../engine/operations/trigger.ts';
-import { connect } from '../../connect.ts';
+import { connect } from '../../../engine/index.ts';
+import { chooseInstance } from '../../choose-instance.ts';
 import { examples, instanceOption, type InstanceOptions, nameOption } from '../../options/options.ts';
 import { addValueOptions, givenValues, type ValueOptions } from '../../options/values.ts';
 import { addRunOptions, runAndReport, type RunFlags } from '../run-and-report.ts';
@@ -18,12 +19,13 @@ export function define(command: Command): void {
       ),
     )
     .action(async (options: InstanceOptions & RunFlags & ValueOptions & { name: string }) => {
-      const { instance, name: plan } = options;
-      const cluster = await connect(options);
+      const { name: plan } = options;
+      const client = await connect(options);
+      const instance = await chooseInstance(client, options, { changes: true });
       const request = { instance, plan, args: givenValues(options) };
-      await runAndReport(cluster, options, {
+      await runAndReport(client, options, {
         instance,
-        act: (runOptions) => triggerPlan(cluster, request, runOptions),
+        act: (runOptions) => client.trigger(request, runOptions),
       });
     });
 }

@@ -1,0 +1,8 @@
+// The errors by which the CLI tells trouble with the cluster from bad input.
+export {
+  ApiError,
+  isForbidden,
+  LeaseLostError,
+  UnreachableError,
+  UnservedKindError,
+} from '../kube/errors.ts';

@@ -1,0 +1,3 @@
+// Reads the parameter values of a command line, and converts them to their declared types.
+export { readGivenValues, unknownParameter } from '../package/parameters/given-values.ts';
+export { secretReference } from '../parameters/value-from.ts';
