@@ -1,9 +1,11 @@
-// What an Instance needs next. Pure.
-import { hasNewSpec, type Instance, type PlanRun } from '../api/kplan-objects.ts';
-import { FINALIZER } from '../api/labels.ts';
+// Says what an executor must do next for an Instance in each state.
+import type { Instance, PlanRun } from '../api/kplan-objects.ts';
+import { conditionOf } from './conditions.ts';
 import { owedRunName, queueOf } from './run-queue.ts';
+import { stateOf } from './state.ts';
 import { isForced } from './uninstall-flags.ts';
 
+/** One piece of an executor's work. */
 export type Work =
   /** Read the spec, and work out what is owed. */
   | { kind: 'observe' }
@@ -22,23 +24,43 @@ function runWork(instance: Instance, name: string | undefined): Work | undefined
   };
 }
 
-export function nextWork(instance: Instance, runs: PlanRun[]): Work | undefined {
-  const { metadata, spec, status = {} } = instance;
-  if (status.activeRun) return runWork(instance, status.activeRun);
-  if (metadata.deletionTimestamp) return deletionWork(instance, runs);
-  if (hasNewSpec(instance)) return { kind: 'observe' };
-  if (spec.suspend || !status.target) return undefined;
-  const owed = status.failedRun ? undefined : owedRunName(instance);
-  return runWork(instance, owed ?? queueOf(instance, runs)[0]?.metadata.name);
+/** No run starts while the Instance is suspended, or before it has had a valid spec. */
+function newRunWork(instance: Instance, name: string | undefined): Work | undefined {
+  return instance.spec.suspend || !instance.status?.target ? undefined : runWork(instance, name);
 }
 
-function deletionWork(instance: Instance, runs: PlanRun[]): Work | undefined {
-  const { deleting, failedRun, owed: [cleanup] = [] } = instance.status ?? {};
-  if (!instance.metadata.finalizers?.includes(FINALIZER)) return undefined;
-  if (!deleting) return { kind: 'beginDeletion' };
-  if (!cleanup || (failedRun && isForced(instance))) return { kind: 'remove' };
-  if (!failedRun) return runWork(instance, owedRunName(instance));
-  return runWork(instance, queueOf(instance, runs).find(({ spec }) => spec.plan === cleanup)?.metadata.name);
+function firstQueued(instance: Instance, runs: PlanRun[], plan?: string): string | undefined {
+  return queueOf(instance, runs).find(({ spec }) => plan === undefined || spec.plan === plan)?.metadata.name;
+}
+
+/** Returns undefined if there is nothing to do. `runs` are the Instance's PlanRuns, of which some may be queued. */
+export function nextWork(instance: Instance, runs: PlanRun[]): Work | undefined {
+  const state = stateOf(instance);
+  switch (state.is) {
+    case 'RunningOwedPlan':
+    case 'RunningOtherPlan':
+      return runWork(instance, state.run);
+    case 'SpecChanged':
+      return { kind: 'observe' };
+    case 'PlanOwed':
+      return newRunWork(instance, owedRunName(instance));
+    case 'SpecRefused':
+    case 'PlanFailed':
+    case 'RolledOut':
+      return newRunWork(instance, firstQueued(instance, runs));
+    case 'DeletionRequested':
+      return { kind: 'beginDeletion' };
+    case 'CleanupOwed':
+      return runWork(instance, owedRunName(instance));
+    case 'CleanupFailed':
+      return isForced(instance)
+        ? { kind: 'remove' }
+        : runWork(instance, firstQueued(instance, runs, state.plan));
+    case 'Removing':
+      return { kind: 'remove' };
+    case 'Released':
+      return undefined;
+  }
 }
 
 /** Why a queued run of this Instance does not begin now. `ahead` is the queued run before it. */
@@ -49,7 +71,7 @@ export function reasonToQueue(instance: Instance, ahead: PlanRun | undefined): s
   if (blocker) return `queued behind run ${blocker}`;
   if (spec.suspend) return `Instance ${metadata.name} is suspended`;
   if (status.owed?.[0] && !status.failedRun) return `queued behind plan ${status.owed[0]}`;
-  const trouble = status.conditions?.find(({ type }) => type === 'Ready')?.message;
+  const trouble = conditionOf(status, 'Ready')?.message;
   if (!status.target)
     return `Instance ${metadata.name} has not been rolled out${trouble ? `: ${trouble}` : ''}`;
   return 'waiting for an executor';

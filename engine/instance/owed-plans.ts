@@ -1,13 +1,15 @@
-// Which plans a change calls for. Pure.
+// Works out which plans a change calls for, and in which order they are owed.
 import type { InstanceStatus } from '../api/kplan-objects.ts';
 import type { Package, Parameter } from '../package/package.ts';
 import { type JsonObject, sameJson } from '../util/json.ts';
 
-type Declarations = Pick<Package, 'operator' | 'parameters'>;
+/** The parts of a package that decide which plans a change calls for. */
+export type Declarations = Pick<Package, 'operator' | 'parameters'>;
 
+/** A package version with its parameter values, before or after a change. */
 export interface Version {
   operatorVersion: string;
-  /** In the clear. */
+  /** The values in effect. Secret values are in plain text. */
   params: JsonObject;
   /** The values that the spec sets. The others are defaults, or generated. */
   given?: JsonObject;
@@ -56,11 +58,4 @@ export function withOwed(pkg: Declarations, status: InstanceStatus, plans: strin
   // Any other plan could apply the new version before upgrade has migrated the data.
   const order = new Set([...(status.previous ? [] : ['deploy']), 'upgrade', ...declared]);
   return [...order].filter((name) => owed.has(name) && declared.includes(name));
-}
-
-/** Makes the owed plans run afresh, under new names, whatever became of their earlier runs. */
-export function beginRevision(status: InstanceStatus, owed: string[]): void {
-  status.owed = owed;
-  status.revision = (status.revision ?? 0) + 1;
-  delete status.failedRun;
 }

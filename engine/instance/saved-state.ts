@@ -20,8 +20,9 @@ const LARGEST_DECODED = 8 * 1024 * 1024;
 
 /** Leaves out what describes only this cluster, or only this moment. */
 function stateOf({ metadata: { name, namespace, uid = '' }, status = {} }: Instance): SavedState {
-  const { claim, conditions, observedGeneration, specError, ...rest } = status;
-  const { fingerprints, schedules, removals, pendingFinally, activeRun, ...lasting } = rest;
+  const { claim, conditions, observedGeneration, specError, specDigest, ...rest } = status;
+  const { schedules, scheduledPlans, planResults, ...unscheduled } = rest;
+  const { fingerprints, removals, pendingFinally, activeRun, ...lasting } = unscheduled;
   return { name, namespace, uid, status: lasting };
 }
 

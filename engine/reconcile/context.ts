@@ -1,7 +1,9 @@
+// Holds what one executor needs while it reconciles one Instance, and is the only writer of that Instance's status.
 import type { Instance, InstanceStatus, PlanRun } from '../api/kplan-objects.ts';
-import { type Readiness, setReadiness } from '../instance/conditions.ts';
 import type { Executor, InstanceListener } from '../executor/executor.ts';
-import { packageFor } from '../records/package-copies.ts';
+import type { InstanceEvent } from '../instance/events.ts';
+import { type Readiness, withReadiness } from '../instance/readiness.ts';
+import { transition } from '../instance/transition.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { isTransient } from '../kube/errors.ts';
 import { retrying } from '../kube/retry.ts';
@@ -9,24 +11,26 @@ import { StaleError, StoredStatus } from '../kube/stored-status.ts';
 import { type Owner, ownerOf } from '../objects/owner.ts';
 import type { Package } from '../package/package.ts';
 import { FrozenValues } from '../parameters/frozen-values.ts';
+import { packageFor } from '../records/package-copies.ts';
 import { sameJson } from '../util/json.ts';
 import { takeBack } from './late-create.ts';
 import { lockOf } from './lock.ts';
 import { tidyAfterReconcile } from './tidy-after-reconcile.ts';
 
-/** The Instance's identity, and the secret values that only it may read. */
+/** The client that acts as the Instance's ServiceAccount, and the secret values that only that account may read. */
 export interface Account {
   cluster: Cluster;
   frozen: FrozenValues;
 }
 
-/** One executor's turn at one Instance. The claim is stored with the first write of the status. */
+/** The state of one reconcile. The lock on the Instance is stored with the first write of the status. */
 export class ReconcileContext {
   /** The executor's own identity. It writes only while the Lease is held. */
   readonly records: Cluster;
   readonly store: StoredStatus<Instance, InstanceStatus>;
+  /** Always the latest status, with the events that are not stored yet. Only apply() changes it. */
   readonly status: InstanceStatus;
-  /** The runs as this session last saw them, which is later than any cache has. */
+  /** The runs as this reconcile last saw them. A cache may still hold older versions. */
   readonly runs = new Map<string, PlanRun>();
   readonly deletedRuns = new Set<string>();
   private readonly ending = new AbortController();
@@ -43,7 +47,6 @@ export class ReconcileContext {
     instance: Instance,
   ) {
     const { cluster, lease } = executor;
-    this.records = cluster.with({ signal: lease.lost, beforeWrite: () => lease.assertHeld() });
     this.atStart = instance;
     this.records = cluster.with({ signal: lease.lost, fence: lease });
     this.status = structuredClone(instance.status ?? {});
@@ -83,9 +86,14 @@ export class ReconcileContext {
     return this.accounts.account;
   }
 
-  /** Stores the status, with the claim. Without that write we may do nothing more, so a failure ends the session. */
+  /** Changes the status. The change is stored by the next save() or release(). */
+  apply(event: InstanceEvent): void {
+    Object.assign(this.status, transition(this.instance, event, this.records.now()));
+  }
+
+  /** Stores the status with the lock. Nothing more may be done without that write, so a failure ends the reconcile. */
   async save(): Promise<void> {
-    this.status.claim = lockOf(this.executor);
+    this.apply({ type: 'Locked', lock: lockOf(this.executor) });
     try {
       await this.store.save();
       this.isLocked = true;
@@ -96,27 +104,27 @@ export class ReconcileContext {
     }
   }
 
-  /** Does the chores that end a turn, and stores the status without the claim. */
+  /** Tidies up at the end of the reconcile, and stores the status without the lock. */
   async release(): Promise<void> {
     await tidyAfterReconcile(this, this.atStart, [...this.packages]);
-    delete this.status.claim;
+    this.apply({ type: 'Unlocked' });
     return this.store.save();
   }
 
-  /** Rides out trouble with the API server, for as long as the Lease does. */
+  /** Retries temporary errors of the API server for as long as the Lease is held. */
   retryTransient<T>(action: () => Promise<T>): Promise<T> {
     return retrying(action, { signals: [this.signal], when: isTransient });
   }
 
-  describe(readiness: Readiness): void {
-    setReadiness(this.status, readiness, this.records.now());
+  describe({ reason, message }: Readiness & { state?: string }): void {
+    Object.assign(this.status, withReadiness(this.status, { reason, message }, this.records.now()));
   }
 
   note(text: string): void {
     this.executor.onNote(this.instance, text);
   }
 
-  /** Returns what ends the subscription. */
+  /** Reports changes of the Instance and its runs. Returns a function that ends the subscription. */
   listen(listener: Partial<InstanceListener>): () => void {
     this.listeners.add(listener);
     this.unwatch ??= this.executor.watch(this.instance.metadata, {

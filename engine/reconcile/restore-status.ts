@@ -2,7 +2,6 @@
 import type { InstanceStatus } from '../api/kplan-objects.ts';
 import { nameOf } from '../api/kube-object.ts';
 import { Annotation } from '../api/labels.ts';
-import { type Readiness, rolloutReadiness } from '../instance/conditions.ts';
 import {
   awaitsRestore,
   restoredStatus,
@@ -18,12 +17,6 @@ import type { ReconcileContext } from './context.ts';
 import { keepFinalizer } from './finalizer.ts';
 
 const AFRESH = `To install it afresh instead, remove its annotation ${Annotation.savedState}`;
-
-const UNCHECKED: Readiness = {
-  state: 'progressing',
-  reason: 'Unhealthy',
-  message: 'it was restored from a backup, and its objects have not been checked yet',
-};
 
 /** `rolloutRun` is the run of an owed plan that is about to begin. */
 export function saveState(context: ReconcileContext, rolloutRun?: string): Promise<void> {
@@ -52,10 +45,8 @@ export async function restoreStatus(context: ReconcileContext, { watchesHealth =
     await assertRestoreArrived(context, restored);
   }
   await keepFinalizer(context, true);
-  Object.assign(status, restored);
-  const interrupted = saved.status?.activeRun && 'it was running when the backup was taken';
-  const readiness = rolloutReadiness(status, interrupted);
-  context.describe(watchesHealth && readiness.state === 'ready' ? UNCHECKED : readiness);
+  const interrupted = saved.status?.activeRun !== undefined;
+  context.apply({ type: 'Restored', saved: restored, interrupted, watchesHealth });
   context.note(
     `Instance ${instance.metadata.name} was restored from a backup, so finished plans do not run again`,
   );
@@ -69,7 +60,7 @@ async function assertRestoreArrived(
   const { metadata } = context.instance;
   const { cluster } = await context.account();
   const values = secretRef(metadata, 'values');
-  // A change of the spec shows that the user has gone on without the Secret.
+  // A change of the spec shows that the user has chosen to continue without the Secret.
   if (target?.secrets && metadata.generation === 1 && !(await cluster.get(values))) {
     throw new NotYetError(
       `it was restored from a backup, but ${nameOf(values)} was not. Restore that too, or give the secret values again with kplan update`,

@@ -1,38 +1,37 @@
-// What the findings about a rolled-out Instance mean for its status. Pure.
-import type { InstanceStatus } from '../../api/kplan-objects.ts';
-import { conditionOf, rolloutReadiness, setCondition, setReadiness } from '../../instance/conditions.ts';
+// Turns the findings about a rolled-out Instance's objects into events for its status.
+import type { Drift, InstanceEvent } from '../../instance/events.ts';
+import { isTransient } from '../../kube/errors.ts';
 import { summarise } from '../../objects/observe.ts';
 import type { Package } from '../../package/package.ts';
 import { childTemplate } from '../../package/prediction/wanted.ts';
 import { messageOf } from '../../util/errors.ts';
 import type { Finding } from './inspect.ts';
 
-type Trouble = Omit<Finding, 'entry'>;
-
-/** An object that cannot be seen is neither healthy nor ill, so it leaves Ready as it is. */
-export function describeHealth(status: InstanceStatus, findings: Trouble[], now: number): void {
-  // A budget only echoes the trouble of its workload.
-  const isBudget = (reason: string): number => Number(reason.startsWith('PodDisruptionBudget '));
-  const reasons = findings
-    .flatMap(({ unhealthy }) => unhealthy ?? [])
-    .sort((a, b) => isBudget(a) - isBudget(b));
-  const message = summarise(reasons);
-  if (message) setReadiness(status, { state: 'progressing', reason: 'Unhealthy', message }, now);
-  else if (findings.every(({ error }) => !error)) setReadiness(status, rolloutReadiness(status), now);
+/** An object that cannot be read is neither healthy nor unhealthy, so it leaves Ready as it is. */
+export function healthEvents(findings: Partial<Finding>[]): InstanceEvent[] {
+  // A PodDisruptionBudget only repeats the problem of its workload, so it comes last.
+  const rank = ({ entry }: Partial<Finding>): number => Number(entry?.kind === 'PodDisruptionBudget');
+  const ranked = findings.toSorted((a, b) => rank(a) - rank(b));
+  const problem = summarise(ranked.flatMap(({ unhealthy }) => unhealthy ?? []));
+  return problem || findings.every(({ error }) => !error) ? [{ type: 'HealthChecked', problem }] : [];
 }
 
-/** The condition appears with the first drift, so that a fleet without any costs no writes. */
-export function describeDrift(status: InstanceStatus, findings: Trouble[], now: number): void {
-  const drift = summarise(findings.flatMap((finding) => finding.drift ?? []));
-  const error = findings.find((finding) => finding.error)?.error;
-  const set = (holds: 'True' | 'False' | 'Unknown', reason: string, message: string): void =>
-    setCondition(status, 'Drifted', { status: holds, reason, message }, now);
-  if (drift) set('True', 'ChangedByOthers', drift);
-  else if (error) set('Unknown', 'Unobservable', messageOf(error));
-  else if (conditionOf(status, 'Drifted')) set('False', 'InSync', 'its objects are as they were applied');
+/** `ignored` says that the spec has `drift: ignore`. */
+export function driftEvents(
+  findings: Partial<Finding>[],
+  { ignored }: { ignored: boolean },
+): InstanceEvent[] {
+  const checked = (drift: Drift): InstanceEvent[] => [{ type: 'DriftChecked', drift }];
+  if (ignored) return checked({ is: 'ignored' });
+  const message = summarise(findings.flatMap(({ drift }) => drift ?? []));
+  if (message) return checked({ is: 'drifted', message });
+  const errors = findings.flatMap(({ error }) => error ?? []);
+  // A temporary error of the API server is not worth a write to every Instance.
+  if (errors.some(isTransient)) return [];
+  return checked(errors[0] ? { is: 'unobservable', message: messageOf(errors[0]) } : { is: 'inSync' });
 }
 
-/** `update` if it applies all of these templates, else `deploy`. */
+/** Returns `update` if that plan applies all of these templates, and otherwise `deploy`. */
 export function repairPlan({ operator }: Package, templates: string[]): string {
   const steps = operator.plans.update?.phases.flatMap((phase) => phase.steps) ?? [];
   const used = new Set(steps.flatMap((step) => step.tasks));

@@ -1,27 +1,27 @@
-// What the controller does for an Instance that needs no run: schedules, sources, readiness and drift.
-import type { Instance, InstanceStatus } from '../../api/kplan-objects.ts';
-import { isRolledOut, rolloutReadiness, setCondition, setReadiness } from '../../instance/conditions.ts';
+// Checks an Instance that needs no run: its schedules, its Secrets and ConfigMaps, its health and its drift.
+import type { Instance } from '../../api/kplan-objects.ts';
 import type { Executor } from '../../executor/executor.ts';
-import { beginRevision } from '../../instance/owed-plans.ts';
+import type { InstanceEvent } from '../../instance/events.ts';
 import { belongsTo, newestFirst } from '../../instance/run-queue.ts';
-import { createRun } from '../../records/runs.ts';
-import { packageFor } from '../../records/package-copies.ts';
-import { isTransient } from '../../kube/errors.ts';
+import { isRolledOut } from '../../instance/state.ts';
 import { isRetryable } from '../../kube/retry.ts';
 import { sourceOf } from '../../parameters/value-from.ts';
+import { storeEvents } from '../../records/instance-status.ts';
+import { packageFor } from '../../records/package-copies.ts';
+import { createRun } from '../../records/runs.ts';
 import { backOff } from '../../util/abort.ts';
 import { InputError } from '../../util/errors.ts';
-import { sameJson } from '../../util/json.ts';
 import { userOf } from '../records.ts';
-import { describeDrift, describeHealth, repairPlan } from './conclusions.ts';
+import { driftEvents, healthEvents, repairPlan } from './conclusions.ts';
 import { rulesBetweenRuns } from './health-rules.ts';
 import { type Finding, inspect, withoutSecrets } from './inspect.ts';
 import { Safeguards } from './safeguards.ts';
 import { dueRunsOf } from './schedules.ts';
 import { Subscriptions, type TenantWatches, type Watcher } from './tenant-watches.ts';
 
+/** What the checks found, and when they must run again. */
 export interface IdleResult {
-  /** As it was written, if it was. */
+  /** The Instance as the server returned it, if its status was written. */
   written?: Instance;
   /** When to look again, though nothing has changed. */
   next?: number;
@@ -31,10 +31,14 @@ export interface IdleResult {
   incomplete?: boolean;
 }
 
-const REPAIR_PAUSE = { first: 4000, most: 3_600_000 };
-// After this long without drift, repairs are prompt again.
-const CALM = 600_000;
+/** What a check of the objects found. The caller stores the events. */
+type Survey = Pick<IdleResult, 'next' | 'incomplete'> & { events: InstanceEvent[] };
 
+const REPAIR_PAUSE = { first: 4000, most: 3_600_000 };
+// After this long without drift, the next repair starts at once again.
+const REPAIR_PAUSE_RESET = 600_000;
+
+/** The checks of one Instance, with the watches that they keep open. */
 export class IdleChecks {
   /** The versions of the sources, as of the last time that the spec was read. */
   checkedSources = '';
@@ -61,12 +65,12 @@ export class IdleChecks {
       const { versions: sources, watched } = await this.readSources(instance, executor);
       if (sources !== undefined && sources !== this.checkedSources) return { sources };
       const guarded = await this.safeguards.renew(instance, executor);
-      const rest = await this.runChecks(instance, executor, { surveys: true });
-      return { ...rest, incomplete: rest.incomplete || !watched || !guarded };
+      const result = await this.runChecks(instance, executor, { surveys: true });
+      return { ...result, incomplete: result.incomplete || !watched || !guarded };
     });
   }
 
-  /** For when its sources cannot be read: backups must not stop because a Secret is missing. */
+  /** Checks only the schedules. Backups must not stop because a Secret is missing. */
   async keepSchedules(instance: Instance, executor: Executor): Promise<void> {
     await this.runChecks(instance, executor, { surveys: false });
   }
@@ -76,21 +80,27 @@ export class IdleChecks {
     executor: Executor,
     { surveys }: { surveys: boolean },
   ): Promise<IdleResult> {
-    const status = structuredClone(instance.status ?? {});
-    // Schedules must go on while the package cannot be read; the survey reports that.
+    // Schedules must keep running while the package cannot be read. The survey reports that problem.
     const pkg = instance.spec.schedules?.length
       ? await packageFor(executor, instance, instance.spec.operatorVersion).catch(() => undefined)
       : undefined;
-    const { due, next } = dueRunsOf(instance, status, executor.cluster.now(), pkg);
-    const rest = surveys && isRolledOut(status) ? await this.survey(instance, status, executor) : {};
-    for (const run of due) await createRun(executor.cluster, instance, run);
-    const unchanged = sameJson(status, instance.status ?? {});
+    const { cluster } = executor;
+    const scratch = { ...instance.status };
+    const { due, next } = dueRunsOf(instance, scratch, cluster.now(), pkg);
+    const checked: InstanceEvent = {
+      type: 'SchedulesChecked',
+      schedules: scratch.schedules,
+      scheduledPlans: undefined,
+      problems:
+        scratch.conditions?.filter(({ type }) => type === 'Scheduled').map(({ message }) => message) ?? [],
+    };
+    const survey: Survey =
+      surveys && isRolledOut(instance.status ?? {}) ? await this.survey(instance, executor) : { events: [] };
+    for (const run of due) await createRun(cluster, instance, run);
     return {
-      ...rest,
-      written: unchanged
-        ? undefined
-        : await executor.cluster.replaceStatus<Instance>({ ...instance, status }),
-      next: rest.next === undefined ? next : Math.min(rest.next, next ?? Infinity),
+      written: await storeEvents(cluster, instance, [checked, ...survey.events]),
+      next: survey.next === undefined ? next : Math.min(survey.next, next ?? Infinity),
+      incomplete: survey.incomplete,
     };
   }
 
@@ -122,20 +132,19 @@ export class IdleChecks {
     return { versions: versions.join(), watched };
   }
 
-  private async survey(instance: Instance, status: InstanceStatus, executor: Executor): Promise<IdleResult> {
-    const now = executor.cluster.now();
+  private async survey(instance: Instance, executor: Executor): Promise<Survey> {
     const findings = await this.findings(instance, executor);
-    describeHealth(status, findings, now);
     const errors = findings.flatMap(({ error }) => error ?? []);
     const unexpected = errors.find((error) => !isRetryable(error) && !(error instanceof InputError));
     if (unexpected) throw unexpected;
-    if (instance.spec.drift === 'ignore') setCondition(status, 'Drifted', undefined, now);
-    // A hiccup of the server is not worth a write to every Instance.
-    else if (!errors.some(isTransient) || findings.some(({ drift }) => drift))
-      describeDrift(status, findings, now);
     const drifted = findings.filter((finding): finding is Finding => finding.drift !== undefined);
-    const next = drifted.length > 0 ? await this.repair(instance, status, drifted, executor) : undefined;
-    return { next, incomplete: errors.length > 0 };
+    const { plan, next } = drifted.length > 0 ? await this.chooseRepair(instance, drifted, executor) : {};
+    const events = [
+      ...healthEvents(findings),
+      ...driftEvents(findings, { ignored: instance.spec.drift === 'ignore' }),
+    ];
+    if (plan) events.push({ type: 'RepairRequested', plan });
+    return { events, next, incomplete: errors.length > 0 };
   }
 
   private async findings(instance: Instance, executor: Executor): Promise<Partial<Finding>[]> {
@@ -159,30 +168,27 @@ export class IdleChecks {
     return findings;
   }
 
-  /** Owes the plan that applies the objects again. Returns when to ask again, if it is too soon. */
-  private async repair(
+  /** Returns the plan that applies the objects again, or when to ask again if it is too soon. */
+  private async chooseRepair(
     instance: Instance,
-    status: InstanceStatus,
     drifted: Finding[],
     executor: Executor,
-  ): Promise<number | undefined> {
+  ): Promise<{ plan?: string; next?: number }> {
     const { metadata, spec } = instance;
-    if (spec.drift !== 'repair' || spec.suspend) return undefined;
+    if (spec.drift !== 'repair' || spec.suspend) return {};
     const [last] = newestFirst((await executor.runsOf(metadata)).filter((run) => belongsTo(instance, run)));
-    if (last && last.status?.state !== 'COMPLETE') return undefined;
+    if (last && last.status?.state !== 'COMPLETE') return {};
     const now = executor.cluster.now();
     const { count = 0, notBefore = 0 } = this.repairs ?? {};
-    if (now < notBefore) return notBefore;
-    // If the plan cannot mend it, or someone keeps undoing the repair, runs must not flood the cluster.
-    const attempt = now - notBefore > CALM ? 1 : count + 1;
+    if (now < notBefore) return { next: notBefore };
+    // If the plan cannot fix the drift, or someone keeps undoing the repair, runs must not flood the cluster.
+    const attempt = now - notBefore > REPAIR_PAUSE_RESET ? 1 : count + 1;
     this.repairs = {
       count: attempt,
       notBefore: now + backOff(attempt, REPAIR_PAUSE.first, REPAIR_PAUSE.most),
     };
     const pkg = await packageFor(executor, instance, spec.operatorVersion);
     const templates = drifted.map(({ entry }) => entry.template);
-    beginRevision(status, [repairPlan(pkg, templates)]);
-    setReadiness(status, rolloutReadiness(status), now);
-    return undefined;
+    return { plan: repairPlan(pkg, templates) };
   }
 }

@@ -1,23 +1,21 @@
-// The end of an Instance: cleanup is owed, then its objects go, then its finalizer.
+// Deletes an Instance. First its cleanup plan becomes owed, then its objects are removed, and last its finalizer.
 import { type Instance, isFinished, type PlanRun } from '../../api/kplan-objects.ts';
 import { refOf } from '../../api/kube-object.ts';
 import { Label } from '../../api/labels.ts';
-import { rolloutReadiness } from '../../instance/conditions.ts';
-import { beginRevision } from '../../instance/owed-plans.ts';
 import { isForced, isPurged } from '../../instance/uninstall-flags.ts';
-import { deleteInStages } from '../../removal/delete-in-stages.ts';
-import { type Family, readFamily } from '../../removal/find/family.ts';
-import { markForUninstall } from '../../removal/mark-for-uninstall.ts';
-import { reasonToOrphan } from '../../removal/orphaning.ts';
-import { ownedObjects } from '../../removal/find/owned-objects.ts';
-import { operatorOfInstance, planPurge } from '../../removal/purge.ts';
-import { outlivesUninstall, type Staying, stayingIn } from '../../removal/removal-plan.ts';
-import { disown } from '../../removal/spare-kept.ts';
-import { reasonToPassOver } from '../../removal/find/unseen-objects.ts';
-import { endUnexecuted } from '../../records/runs.ts';
 import { isForbidden } from '../../kube/errors.ts';
 import { isRetryable, retrying } from '../../kube/retry.ts';
 import { deleteObjects, ifServed } from '../../objects/remove.ts';
+import { endUnexecuted } from '../../records/runs.ts';
+import { deleteInStages } from '../../removal/delete-in-stages.ts';
+import { type Family, readFamily } from '../../removal/find/family.ts';
+import { ownedObjects } from '../../removal/find/owned-objects.ts';
+import { reasonToPassOver } from '../../removal/find/unseen-objects.ts';
+import { markForUninstall } from '../../removal/mark-for-uninstall.ts';
+import { reasonToOrphan } from '../../removal/orphaning.ts';
+import { operatorOfInstance, planPurge } from '../../removal/purge.ts';
+import { outlivesUninstall, type Staying, stayingIn } from '../../removal/removal-plan.ts';
+import { disown } from '../../removal/spare-kept.ts';
 import { messageOf } from '../../util/errors.ts';
 import { type ChildRunner, finishChildDeletion } from '../children/children.ts';
 import type { ReconcileContext } from '../context.ts';
@@ -25,13 +23,8 @@ import { keepFinalizer } from '../finalizer.ts';
 import { currentRuns } from '../runs/history.ts';
 
 export async function beginDeletion(context: ReconcileContext): Promise<void> {
-  const { status } = context;
-  const cleansUp = status.target?.cleanup && !(await whyOrphaned(context));
-  beginRevision(status, cleansUp ? ['cleanup'] : []);
-  status.deleting = true;
-  status.observedGeneration = context.instance.metadata.generation;
-  delete status.specError;
-  context.describe(rolloutReadiness(status));
+  const runsCleanup = context.status.target?.cleanup === true && !(await whyOrphaned(context));
+  context.apply({ type: 'DeletionStarted', runsCleanup });
 }
 
 function whyOrphaned(context: ReconcileContext): Promise<string | undefined> {
@@ -42,7 +35,7 @@ export async function removeInstance(context: ReconcileContext, runChild: ChildR
   await context.save();
   const report = (message: string): void => {
     if (context.status.conditions?.some((condition) => condition.message === message)) return;
-    context.describe({ state: 'progressing', reason: 'Deleting', message });
+    context.apply({ type: 'RemovalWaiting', message });
     context.note(message);
     context.save().catch(() => {});
   };

@@ -1,7 +1,6 @@
 // Removes the objects that the rolled-out spec no longer wants.
-import type { Instance, InstanceStatus } from '../../api/kplan-objects.ts';
+import type { Instance, InstanceStatus, InventoryGroup } from '../../api/kplan-objects.ts';
 import { keyOf, type KubeObject, nameOf, type ObjectRef, refOf } from '../../api/kube-object.ts';
-import { markForUninstall } from '../../removal/mark-for-uninstall.ts';
 import { hasCustomFinalizer } from '../../objects/dependencies/dependencies.ts';
 import { type Fate, fatesOf, fullNameOf, whyItStays } from '../../objects/dependencies/fates.ts';
 import { entriesOf, type Entry, withEntries, without } from '../../objects/inventory.ts';
@@ -9,6 +8,7 @@ import { type Owner, owns } from '../../objects/owner.ts';
 import { awaitGone, deleteObjects, isInstance, PARALLEL_REQUESTS } from '../../objects/remove.ts';
 import { hasFieldsToWithdraw, withdrawFields } from '../../objects/withdraw.ts';
 import type { Package } from '../../package/package.ts';
+import { markForUninstall } from '../../removal/mark-for-uninstall.ts';
 import { messageOf } from '../../util/errors.ts';
 import { mapBounded } from '../../util/map-bounded.ts';
 import { type ChildRunner, finishChildDeletion } from '../children/children.ts';
@@ -27,9 +27,14 @@ const FINALIZERS_TAKE = 120_000;
 export async function prune(context: ReconcileContext, pkg: Package, runChild: ChildRunner): Promise<void> {
   const { status } = context;
   const { namespace } = context.instance.metadata;
-  delete status.rendered;
-  status.sources = withOnlyUsers(status.sources, entriesOf(status.inventory), namespace);
-  stopWatchingReplaced(status);
+  context.apply({
+    type: 'ObjectsRecorded',
+    records: {
+      rendered: undefined,
+      sources: withOnlyUsers(status.sources, entriesOf(status.inventory), namespace),
+      inventory: withReplacedUnwatched(status),
+    },
+  });
   try {
     const unwanted = await context.retryTransient(() =>
       unwantedEntries(
@@ -46,24 +51,25 @@ export async function prune(context: ReconcileContext, pkg: Package, runChild: C
   }
 }
 
-/** No plan will apply these again, so neither drift nor a changed source could be put right. */
-function stopWatching({ status, instance }: ReconcileContext, unwanted: Unwanted): void {
+/** No plan will apply these again, so neither drift nor a changed source could be repaired. */
+function stopWatching(context: ReconcileContext, unwanted: Unwanted): void {
+  const { status, instance } = context;
   const { namespace } = instance.metadata;
   const all = [...unwanted.due, ...unwanted.leftBehind, ...unwanted.doubted];
   const unwatched = all.map((entry) => ({ ...entry, prunable: undefined }));
-  status.inventory = withEntries(status.inventory, [...unwanted.learnt, ...unwatched]);
-  status.sources = withoutUsers(status.sources, all, namespace);
+  const inventory = withEntries(status.inventory, [...unwanted.learnt, ...unwatched]);
+  const sources = withoutUsers(status.sources, all, namespace);
+  context.apply({ type: 'ObjectsRecorded', records: { inventory, sources } });
 }
 
 /** An object whose name only a run knew is not pruned. But once its template has named another, it may be deleted. */
-function stopWatchingReplaced({ inventory = [], revision }: InstanceStatus): void {
+function withReplacedUnwatched({ inventory, revision }: InstanceStatus): InventoryGroup[] | undefined {
   const rendered = new Set(
-    inventory.filter((group) => group.revision === revision).map(({ template }) => template),
+    inventory?.filter((group) => group.revision === revision).map(({ template }) => template),
   );
-  for (const group of inventory) {
-    if (group.namedBy === 'lifecycleRun' && group.revision !== revision && rendered.has(group.template))
-      delete group.prunable;
-  }
+  const isReplaced = (group: InventoryGroup): boolean =>
+    group.namedBy === 'lifecycleRun' && group.revision !== revision && rendered.has(group.template);
+  return inventory?.map((group) => (isReplaced(group) ? { ...group, prunable: undefined } : group));
 }
 
 async function removeUnwanted(
@@ -75,7 +81,7 @@ async function removeUnwanted(
   const { status } = context;
   if (Object.values(unwanted).flat().length === 0) return;
   stopWatching(context, unwanted);
-  // After a crash, the claim may not be stored yet.
+  // After a crash, the lock may not be stored yet.
   await context.save();
   const { cluster } = await context.account();
   const isOutdated = ({ revision }: Entry): boolean => revision !== status.revision;
@@ -83,19 +89,19 @@ async function removeUnwanted(
   const surroundings = { cluster, owner, entries: entriesOf(status.inventory), isOutdated, wasMade };
   const fates = await fatesOf(unwanted.due, surroundings);
   const wasWatched = new Set(unwanted.due.filter(({ prunable }) => prunable).map(keyOf));
-  const recordRunResult = async (fate: Fate): Promise<ObjectRef[]> => {
+  const pruneOne = async (fate: Fate): Promise<ObjectRef[]> => {
     const reason = whyItStays(fate, owner.namespace);
-    // That a claim is kept is said once, not after every rollout.
+    // A kept PersistentVolumeClaim is reported once, not after every rollout.
     if (reason && (fate.is !== 'kept' || wasWatched.has(keyOf(fate.ref)))) reportRemovals(context, [reason]);
-    return !reason && (await carryOut(fate, context, owner, runChild)) ? [fate.ref] : [];
+    return !reason && (await applyFate(fate, context, owner, runChild)) ? [fate.ref] : [];
   };
   const { first, awaited, last } = inOrder(fates);
-  const forgotten = (await mapBounded(first, PARALLEL_REQUESTS, recordRunResult)).flat();
+  const forgotten = (await mapBounded(first, PARALLEL_REQUESTS, pruneOne)).flat();
   const stuck = await stuckAmong(awaited, context);
   if (stuck) {
     const names = last.map(({ ref }) => fullNameOf(ref, owner.namespace)).join(', ');
     reportRemovals(context, [`not pruned until a later rollout: ${names}, which may be needed by ${stuck}`]);
-  } else forgotten.push(...(await mapBounded(last, PARALLEL_REQUESTS, recordRunResult)).flat());
+  } else forgotten.push(...(await mapBounded(last, PARALLEL_REQUESTS, pruneOne)).flat());
   // The next rollout must wait for these again.
   const remembered = new Set(stuck ? awaited.map((each) => keyOf(refOf(each))) : []);
   const left = await fatesOf(unwanted.leftBehind, { ...surroundings, entries: [] });
@@ -104,10 +110,11 @@ async function removeUnwanted(
     ...doubtedLines(unwanted, owner.namespace),
   ]);
   const gone = left.filter(({ is }) => is === 'absent' || is === 'foreign' || is === 'controlled');
-  status.inventory = without(status.inventory, [
+  const inventory = without(status.inventory, [
     ...forgotten.filter((ref) => !remembered.has(keyOf(ref))),
     ...gone.map(({ ref }) => ref),
   ]);
+  context.apply({ type: 'ObjectsRecorded', records: { inventory } });
 }
 
 /** An operator goes `last`, once the `awaited` objects, whose finalizers it may remove, are gone. */
@@ -143,7 +150,7 @@ async function stuckAmong(objects: KubeObject[], context: ReconcileContext): Pro
 }
 
 /** Returns whether the inventory can forget the object. */
-async function carryOut(
+async function applyFate(
   fate: Fate,
   context: ReconcileContext,
   owner: Owner,

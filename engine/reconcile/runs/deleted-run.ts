@@ -1,25 +1,18 @@
-// Deleting an active PlanRun cancels it. If no executor held it then, a new run is made for its finally steps alone.
+// Handles an active PlanRun that was deleted. That cancels it, and if no executor was driving it at the time,
+// a new run is created for its finally steps alone.
 import { labelValue } from '../../api/derived-name.ts';
-import {
-  type Instance,
-  type InstanceStatus,
-  isFinished,
-  type PlanRun,
-  type PlanRunStatus,
-} from '../../api/kplan-objects.ts';
+import { type Instance, isFinished, type PlanRun, type PlanRunStatus } from '../../api/kplan-objects.ts';
 import { Label } from '../../api/labels.ts';
-import { rolloutReadiness } from '../../instance/conditions.ts';
+import type { PendingFinally } from '../../instance/events.ts';
 import { owedRunName, runName } from '../../instance/run-queue.ts';
 import { savedStateOf } from '../../instance/saved-state.ts';
-import { createRun } from '../../records/runs.ts';
 import { entriesOf, isJob } from '../../objects/inventory.ts';
 import { ownedSelector } from '../../objects/owner.ts';
 import { awaitGone, deleteObjects } from '../../objects/remove.ts';
 import { end } from '../../plan/pass.ts';
+import { createRun } from '../../records/runs.ts';
 import { sameJson } from '../../util/json.ts';
 import type { ReconcileContext } from '../context.ts';
-
-export type PendingFinally = NonNullable<InstanceStatus['pendingFinally']>;
 
 export function deletedRunMessage(name: string): string {
   return `run ${name} was deleted before it finished`;
@@ -58,7 +51,7 @@ export function notePendingFinally(context: ReconcileContext, { metadata, spec, 
   };
   // The run's end is stored with the Instance's next write anyway.
   if (isFinished(status.state) || sameJson(pending, context.status.pendingFinally)) return false;
-  context.status.pendingFinally = structuredClone(pending);
+  context.apply({ type: 'FinallyChanged', pending: structuredClone(pending) });
   return true;
 }
 
@@ -81,18 +74,11 @@ export async function endDeletedRun(context: ReconcileContext, name: string): Pr
   if (pending && replacement) {
     const wanted = { name: replacement, plan: pending.plan, args: pending.args, cause: 'resume' } as const;
     await context.retryTransient(() => createRun(records, instance, wanted));
-    status.activeRun = replacement;
-    return;
-  }
-  const original = status.pendingFinally?.run ?? name;
-  delete status.activeRun;
-  delete status.pendingFinally;
-  if (original !== owedRunName(instance)) return;
-  status.failedRun = original;
-  context.describe(rolloutReadiness(status, 'it was deleted before it finished'));
+    context.apply({ type: 'RunNamed', name: replacement });
+  } else context.apply({ type: 'RunDeleted' });
 }
 
-/** The Jobs of a run whose record was deleted must not go on beside the next run's. */
+/** The Jobs of a run whose record was deleted must not keep running beside the next run's. */
 export async function removeJobsOf(context: ReconcileContext, run: string): Promise<void> {
   const { cluster } = await context.account();
   const labelSelector = `${ownedSelector(context.instance.metadata)},${Label.run}=${labelValue(run)}`;

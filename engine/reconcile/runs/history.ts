@@ -1,11 +1,13 @@
+// Lists an Instance's runs, deletes the old ones, and deals with those that came back from a backup.
 import { type Instance, isFinished, type PlanRun } from '../../api/kplan-objects.ts';
 import { refOf } from '../../api/kube-object.ts';
 import { Annotation, Label } from '../../api/labels.ts';
+import { runsSinceCreation } from '../../instance/plan-results.ts';
 import { belongsTo, hasStarted, newestFirst } from '../../instance/run-queue.ts';
-import { isRestoredRun, markEnded, statusOfRestoredRun } from '../../records/restored-runs.ts';
-import { writeIdle } from '../../records/runs.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { isConflict } from '../../kube/errors.ts';
+import { isRestoredRun, markEnded, statusOfRestoredRun } from '../../records/restored-runs.ts';
+import { writeIdle } from '../../records/runs.ts';
 import type { ReconcileContext } from '../context.ts';
 
 const RUNS_KEPT = 10;
@@ -22,7 +24,7 @@ function surplusRuns(runs: PlanRun[]): PlanRun[] {
   });
 }
 
-/** The Instance's runs, with what the session knows in place of what a cache may still hold. */
+/** Returns the Instance's runs. What this reconcile has seen replaces what a cache may still hold. */
 export async function currentRuns(context: ReconcileContext): Promise<PlanRun[]> {
   const listed = await context.executor.runsOf(context.instance.metadata);
   const runs = new Map([...listed.map((run) => [run.metadata.name, run] as const), ...context.runs]);
@@ -35,10 +37,12 @@ function ignoreConflict(error: unknown): void {
   if (!isConflict(error)) throw error;
 }
 
-/** A run's Jobs go with it. */
+/** Deletes the surplus runs and their Jobs. */
 export async function trimHistory(context: ReconcileContext): Promise<void> {
   const { cluster } = await context.account();
-  for (const run of surplusRuns(await currentRuns(context))) {
+  const runs = await currentRuns(context);
+  context.apply({ type: 'ResultsSeen', runs: runsSinceCreation(context.instance, runs) });
+  for (const run of surplusRuns(runs)) {
     if (run.metadata.name === context.status.failedRun) continue;
     for (const { name, uid, namespace = run.metadata.namespace } of run.status?.jobs ?? []) {
       await cluster
@@ -53,14 +57,14 @@ export async function trimHistory(context: ReconcileContext): Promise<void> {
 /** Such a run may already say why it is pending: an executor can see it before it sees the restored Instance. */
 function isOwnRestoredRun(instance: Instance, run: PlanRun): boolean {
   const { labels, annotations, ownerReferences = [] } = run.metadata;
-  // A run that its first owner still has is no copy. It can only look foreign to an outdated Instance from a cache.
+  // A run that still has its first owner is not a copy, though it may look like one beside an outdated Instance.
   const isOriginal = ownerReferences.some(({ uid }) => uid === annotations?.[Annotation.instanceUid]);
   if (!instance.status?.firstUid || !labels?.[Label.cause] || isOriginal) return false;
   return !hasStarted(run) && !belongsTo(instance, run);
 }
 
 /**
- * Marks the finished runs that lack it, and deals with the runs that a restore brought back with no status:
+ * Marks finished runs as ended if they lack the mark, and deals with the runs that a restore brought back with no status:
  * kplan's own are removed, and the others are ended.
  */
 export async function tidyRuns(cluster: Cluster, instance: Instance, runs: PlanRun[]): Promise<void> {

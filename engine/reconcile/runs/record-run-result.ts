@@ -1,101 +1,59 @@
-// Accounts for a finished run: what is still owed, `previous`, pruning and history.
-import { hasNewSpec, type PlanRun, type Rollout, type RunInputs } from '../../api/kplan-objects.ts';
-import { rolloutReadiness } from '../../instance/conditions.ts';
+// Records a finished run in its Instance's status. After a rollout it also prunes, and after any run it trims the history.
+import { hasNewSpec, type PlanRun, type Rollout } from '../../api/kplan-objects.ts';
+import { completesRollout, isLifecycleRun } from '../../instance/lifecycle.ts';
 import { owedRunName } from '../../instance/run-queue.ts';
-import { markEnded } from '../../records/restored-runs.ts';
-import { MissingVersionError } from '../../records/operator-versions.ts';
 import { isRetryable } from '../../kube/retry.ts';
 import { markRolledOut } from '../../parameters/generated-values.ts';
+import { MissingVersionError } from '../../records/operator-versions.ts';
+import { markEnded } from '../../records/restored-runs.ts';
 import { InputError, messageOf } from '../../util/errors.ts';
-import { sameJson } from '../../util/json.ts';
 import type { ChildRunner } from '../children/children.ts';
 import type { ReconcileContext } from '../context.ts';
 import { keepFinalizer } from '../finalizer.ts';
-import { trimHistory } from './history.ts';
 import { prune } from '../pruning/prune.ts';
 import { supersedes, wantsOtherVersion } from '../spec/supersede.ts';
+import { trimHistory } from './history.ts';
 
-/** These count as a rollout even if they are triggered by hand, as one does to mend a failed check. */
-const ROLLOUT_PLANS = ['deploy', 'update', 'upgrade'];
-
-function isLifecycleRun(context: ReconcileContext, run: PlanRun): boolean {
-  return run.status?.inputs?.lifecycle === true || run.metadata.name === owedRunName(context.instance);
-}
-
-/** The status is stored later. Until then the run counts as active, and a crash leads here again. */
+/** The status is stored later. Until then the run is still the active one, so this is repeated after a crash. */
 export async function recordRunResult(
   context: ReconcileContext,
   run: PlanRun,
   runChild: ChildRunner,
 ): Promise<void> {
-  const { status } = context;
   context.runs.set(run.metadata.name, run);
   await context.retryTransient(() => markEnded(context.records, run));
   if (context.store.gone) return;
-  // It ended before it began. A schedule with a wrong plan makes such runs for ever.
-  if (status.activeRun !== run.metadata.name) return housekeeping(context, () => trimHistory(context));
-  const lifecycle = isLifecycleRun(context, run);
-  const complete = run.status?.state === 'COMPLETE';
-  const isLast = lifecycle && complete && status.owed?.length === 1 && !status.deleting;
-  if (isLast) await finishRollout(context, runChild);
+  context.apply({ type: 'ResultsSeen', runs: [run] });
+  // The run ended before it started. A schedule that names a wrong plan keeps creating such runs.
+  if (context.status.activeRun !== run.metadata.name)
+    return housekeeping(context, () => trimHistory(context));
+  if (completesRollout(context.instance, run)) await finishRollout(context, runChild);
   await tidy(context, run);
-  if (!lifecycle) await recordCheck(context, run);
-  delete status.activeRun;
-  delete status.pendingFinally;
-  if (!lifecycle) return;
-  if (isLast) advancePrevious(context);
-  if (complete) status.owed = status.owed?.slice(1);
-  else status.failedRun = run.metadata.name;
-  context.describe(rolloutReadiness(status, run.status?.message));
+  context.apply({ type: 'RunEnded', run, isFailedCheck: await isFailedCheck(context, run) });
 }
 
-/** A check that was cancelled says nothing about the service, so the last result stands. */
-async function recordCheck(
-  context: ReconcileContext,
-  { metadata, spec, status: run }: PlanRun,
-): Promise<void> {
-  const { status } = context;
-  const { [spec.plan]: earlier, ...others } = status.failedChecks ?? {};
-  if (run?.state === 'COMPLETE' && status.failedChecks && ROLLOUT_PLANS.includes(spec.plan)) {
-    delete status.failedChecks;
-  } else if (run?.state === 'COMPLETE' && earlier) {
-    status.failedChecks = Object.keys(others).length > 0 ? others : undefined;
-  } else if (run?.state === 'FAILED' && run.inputs && (await isCheck(context, run.inputs, spec.plan))) {
-    const cause = `plan ${spec.plan} failed (run ${metadata.name}): ${run.message}`;
-    status.failedChecks = { ...others, [spec.plan]: cause };
-  } else {
-    return;
-  }
-  context.describe(rolloutReadiness(status));
-}
-
-async function isCheck(context: ReconcileContext, { values }: RunInputs, plan: string): Promise<boolean> {
-  const pkg = await context.packageOf(values.operatorVersion).catch((error: unknown) => {
+async function isFailedCheck(context: ReconcileContext, run: PlanRun): Promise<boolean> {
+  const { state, inputs } = run.status ?? {};
+  if (state !== 'FAILED' || !inputs || isLifecycleRun(context.instance, run)) return false;
+  const pkg = await context.packageOf(inputs.values.operatorVersion).catch((error: unknown) => {
     if (!(error instanceof MissingVersionError || error instanceof InputError)) throw error;
   });
-  return pkg?.operator.plans[plan]?.check === true;
+  return pkg?.operator.plans[run.spec.plan]?.check === true;
 }
 
-/** If a newer spec is already waiting, it may want back what this one dropped. */
+/** A newer spec that is already waiting may need the objects that this one dropped. */
 async function isOutdated(context: ReconcileContext): Promise<boolean> {
   const { instance } = context;
   if (!hasNewSpec(instance)) return false;
   return supersedes(context, instance).catch((error: unknown) => isRetryable(error) || Promise.reject(error));
 }
 
-function sameValues(a: Rollout | undefined, b: Rollout | undefined): boolean {
-  return sameJson(
-    [a?.operatorVersion, a?.parameters, a?.secrets],
-    [b?.operatorVersion, b?.parameters, b?.secrets],
-  );
-}
-
 async function finishRollout(context: ReconcileContext, runChild: ChildRunner): Promise<void> {
   const { status } = context;
-  // All that is left of a deleted Instance is about to go, and its OperatorVersion may have gone already.
+  // The objects of a deleted Instance are about to be removed, and its OperatorVersion may be gone already.
   if (!status.target || context.instance.metadata.deletionTimestamp) return;
   const pkg = await context.packageOf(status.target.operatorVersion).catch((error: unknown) => {
-    // GitOps tools prune the old OperatorVersion as they apply the next. That one's rollout does the rest.
+    // GitOps tools prune the old OperatorVersion as they apply the next. The next rollout prunes instead.
     if (!(error instanceof MissingVersionError) || !wantsOtherVersion(context.instance)) throw error;
   });
   if (!pkg) return;
@@ -110,12 +68,6 @@ async function finishRollout(context: ReconcileContext, runChild: ChildRunner): 
   if (!needed) await keepFinalizer(context, false);
 }
 
-function advancePrevious({ status }: ReconcileContext): void {
-  if (!sameValues(status.previous, status.target)) status.replaced = status.previous;
-  status.previous = status.target;
-  delete status.failedChecks;
-}
-
 async function tidy(context: ReconcileContext, run: PlanRun): Promise<void> {
   const { status } = context;
   await housekeeping(context, async ({ operatorVersion }) => {
@@ -126,7 +78,7 @@ async function tidy(context: ReconcileContext, run: PlanRun): Promise<void> {
   });
 }
 
-/** What is left undone now is done after the next run. */
+/** A failure here is only reported, because the same work is tried again after the next run. */
 async function housekeeping(
   context: ReconcileContext,
   chores: (target: Rollout) => Promise<void>,

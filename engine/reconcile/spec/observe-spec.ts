@@ -1,7 +1,6 @@
+// Reads an Instance's spec, stores its values, and records it as the target or as refused.
 import { hasNewSpec, type Instance, type Rollout } from '../../api/kplan-objects.ts';
-import { conditionOf, rolloutReadiness } from '../../instance/conditions.ts';
-import { beginRevision, withOwed } from '../../instance/owed-plans.ts';
-import { type ResolvedSpec, resolveSpec } from './resolve-spec.ts';
+import type { EventOf } from '../../instance/events.ts';
 import type { Package } from '../../package/package.ts';
 import { isSecretParameter } from '../../package/parameters/parameters.ts';
 import { storeGenerated } from '../../parameters/generated-values.ts';
@@ -10,6 +9,7 @@ import { InputError } from '../../util/errors.ts';
 import type { ReconcileContext } from '../context.ts';
 import { keepFinalizer } from '../finalizer.ts';
 import { keepCopy } from './keep-copy.ts';
+import { type ResolvedSpec, resolveSpec } from './resolve-spec.ts';
 
 export async function resolveCurrent(
   context: ReconcileContext,
@@ -25,34 +25,26 @@ export async function resolveCurrent(
 
 /** Makes the spec the target, and adds the plans that the change calls for to those owed. No run may be active. */
 export async function observeSpec(context: ReconcileContext, { watchesHealth = false } = {}): Promise<void> {
-  const { instance, status } = context;
-  const { generation } = instance.metadata;
-  const before = JSON.stringify([status.observedGeneration, status.specError, status.revision]);
+  const read = context.instance;
   try {
-    await adoptSpec(context, instance);
-    delete status.specError;
+    context.apply({ type: 'SpecAccepted', read, watchesHealth, ...(await prepareTarget(context, read)) });
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    status.specError = error.message.slice(0, 4000);
+    context.apply({ type: 'SpecRefused', read, error: error.message });
   }
-  status.observedGeneration = generation;
-  const changed = before !== JSON.stringify([generation, status.specError, status.revision]);
-  if (!changed) return;
-  const readiness = rolloutReadiness(status);
-  const { reason, message = '' } = conditionOf(status, 'Ready') ?? {};
-  // A spec that calls for no plan makes no object healthy.
-  const staysUnhealthy = watchesHealth && readiness.state === 'ready' && reason === 'Unhealthy';
-  context.describe(staysUnhealthy ? { state: 'progressing', reason, message } : readiness);
 }
 
-async function adoptSpec(context: ReconcileContext, instance: Instance): Promise<void> {
-  const { status } = context;
+/** Stores all that the target refers to: generated and secret values, and the copy of the package. */
+async function prepareTarget(
+  context: ReconcileContext,
+  instance: Instance,
+): Promise<Pick<EventOf<'SpecAccepted'>, 'target' | 'sources' | 'plans' | 'pkg'>> {
   const { spec } = instance;
   const { package: pkg, scope, plans, generated, sources } = await resolveCurrent(context, instance);
   const { cluster, frozen } = await context.account();
   const owner = context.owner(pkg);
   const isNewSpec = hasNewSpec(instance);
-  // Only the holder of the claim may store values.
+  // Only the holder of the lock may store values.
   if ((plans.length > 0 || isNewSpec) && pkg.parameters.some(isSecretParameter)) await context.save();
   await storeGenerated(cluster, instance, owner, generated);
   const target: Rollout = {
@@ -65,12 +57,5 @@ async function adoptSpec(context: ReconcileContext, instance: Instance): Promise
   };
   if (target.cleanup) await keepFinalizer(context, true);
   await keepCopy(context, spec.operatorVersion, pkg);
-
-  status.target = target;
-  status.sources = sources;
-  // The first spec that a restored Instance reads is no request to try again.
-  const retriesFailure =
-    status.failedRun !== undefined && isNewSpec && status.observedGeneration !== undefined;
-  if (plans.length > 0 || retriesFailure) beginRevision(status, withOwed(pkg, status, plans));
-  else if (!status.owed?.length) status.previous = target;
+  return { target, sources, plans, pkg };
 }

@@ -1,0 +1,144 @@
+// Derives the Ready condition. Reconciling and Stalled repeat it in the form that kstatus reads.
+import type { Instance, InstanceStatus } from '../api/kplan-objects.ts';
+import { sameJson } from '../util/json.ts';
+import { conditionOf, withCondition } from './conditions.ts';
+import { dispatch, type EventOf, type EventTable, type InstanceEvent } from './events.ts';
+import { isLifecycleRun } from './lifecycle.ts';
+import { stateOf } from './state.ts';
+
+/** Each reason of the Ready condition, and whether the Instance gets further without a person's help. */
+const REASONS = {
+  RolledOut: 'ready',
+  PlanOwed: 'progressing',
+  Waiting: 'progressing',
+  Unhealthy: 'progressing',
+  Deleting: 'progressing',
+  InvalidSpec: 'stalled',
+  PlanFailed: 'stalled',
+  CheckFailed: 'stalled',
+} as const;
+
+/** What the Ready condition says. */
+export interface Readiness {
+  reason: keyof typeof REASONS;
+  message: string;
+}
+
+/** How far the rollout is, from the status alone. `failure` is the failed run's message, if the caller has it. */
+export function rolloutReadiness(status: InstanceStatus, failure?: string): Readiness {
+  const [plan] = status.owed ?? [];
+  if (status.specError) return { reason: 'InvalidSpec', message: status.specError };
+  if (status.failedRun) {
+    const known = conditionOf(status, 'Stalled');
+    const earlier = known?.reason === 'PlanFailed' ? known.message : undefined;
+    const message = `plan ${plan} did not complete (run ${status.failedRun})`;
+    return { reason: 'PlanFailed', message: failure ? `${message}: ${failure}` : (earlier ?? message) };
+  }
+  if (plan) return { reason: 'PlanOwed', message: `plan ${plan} is not complete yet` };
+  if (status.deleting) return { reason: 'Deleting', message: 'its objects are being removed' };
+  const [failedCheck] = Object.values(status.failedChecks ?? {});
+  if (failedCheck) return { reason: 'CheckFailed', message: failedCheck };
+  return { reason: 'RolledOut', message: `${status.target?.operatorVersion} is rolled out` };
+}
+
+/** What Ready says after an event, or undefined if it stays as it is. `after` has the event's other changes. */
+export function readinessAfter(
+  instance: Instance,
+  event: InstanceEvent,
+  after: InstanceStatus,
+): Readiness | undefined {
+  return dispatch(READINESS, { instance, before: instance.status ?? {}, after }, event);
+}
+
+/** The Instance before an event, and its status before and after. */
+interface Change {
+  instance: Instance;
+  before: InstanceStatus;
+  after: InstanceStatus;
+}
+
+const unchanged = (): undefined => undefined;
+const fromRollout = ({ after }: Change): Readiness => rolloutReadiness(after);
+
+const READINESS: EventTable<Change, Readiness | undefined> = {
+  SpecAccepted: (change, { watchesHealth }) => afterSpec(change, watchesHealth),
+  SpecRefused: (change) => afterSpec(change, false),
+  SchedulesEdited: unchanged,
+  Restored: afterRestore,
+
+  RunNamed: unchanged,
+  RunStarted: ({ instance, after }, { run }) =>
+    isLifecycleRun(instance, run) ? rolloutReadiness(after) : undefined,
+  RunWaiting: whileRunWaits,
+  FinallyChanged: unchanged,
+  RunEnded: afterRun,
+  RunDeleted: ({ before, after }) =>
+    after.failedRun === before.failedRun
+      ? undefined
+      : rolloutReadiness(after, 'it was deleted before it finished'),
+  ResultsSeen: unchanged,
+
+  DeletionStarted: fromRollout,
+  RemovalWaiting: (_, { message }) => ({ reason: 'Deleting', message }),
+
+  HealthChecked: ({ after }, { problem }) =>
+    problem ? { reason: 'Unhealthy', message: problem } : rolloutReadiness(after),
+  DriftChecked: unchanged,
+  RepairRequested: fromRollout,
+  SchedulesChecked: unchanged,
+
+  Locked: unchanged,
+  Unlocked: unchanged,
+  Blocked: (_, { message }) => ({ reason: 'Waiting', message }),
+  Unblocked: ({ before, after }) =>
+    conditionOf(before, 'Ready')?.reason === 'Waiting' ? rolloutReadiness(after) : undefined,
+  ObjectsRecorded: unchanged,
+};
+
+/** Only a lifecycle run affects Ready, and a refused spec matters more than what that run waits for. */
+function whileRunWaits({ instance, after }: Change, { cause }: EventOf<'RunWaiting'>): Readiness | undefined {
+  const { reason, message } = rolloutReadiness(after);
+  if (stateOf(instance).is !== 'RunningOwedPlan' || reason !== 'PlanOwed') return undefined;
+  return { reason, message: cause ? `${message}: ${cause}` : message };
+}
+
+function afterRun({ instance, before, after }: Change, { run }: EventOf<'RunEnded'>): Readiness | undefined {
+  if (isLifecycleRun(instance, run)) return rolloutReadiness(after, run.status?.message);
+  return sameJson(before.failedChecks, after.failedChecks) ? undefined : rolloutReadiness(after);
+}
+
+function afterSpec({ before, after }: Change, watchesHealth: boolean): Readiness | undefined {
+  const fields = ['observedGeneration', 'specError', 'revision'] as const;
+  if (fields.every((field) => before[field] === after[field])) return undefined;
+  const readiness = rolloutReadiness(after);
+  const { reason, message = '' } = conditionOf(before, 'Ready') ?? {};
+  // A spec that calls for no plan makes no object healthy.
+  const staysUnhealthy = watchesHealth && readiness.reason === 'RolledOut' && reason === 'Unhealthy';
+  return staysUnhealthy ? { reason, message } : readiness;
+}
+
+function afterRestore({ after }: Change, { interrupted, watchesHealth }: EventOf<'Restored'>): Readiness {
+  const readiness = rolloutReadiness(
+    after,
+    interrupted ? 'it was running when the backup was taken' : undefined,
+  );
+  if (!watchesHealth || readiness.reason !== 'RolledOut') return readiness;
+  return {
+    reason: 'Unhealthy',
+    message: 'it was restored from a backup, and its objects have not been checked yet',
+  };
+}
+
+/** Returns the status with Ready, Reconciling and Stalled set. */
+export function withReadiness(status: InstanceStatus, readiness: Readiness, now: number): InstanceStatus {
+  const outlook = REASONS[readiness.reason];
+  const holds = { status: 'True', ...readiness } as const;
+  const ready = withCondition(
+    status,
+    'Ready',
+    outlook === 'ready' ? holds : { ...holds, status: 'False' },
+    now,
+  );
+  const reconciling = withCondition(ready, 'Reconciling', outlook === 'progressing' ? holds : undefined, now);
+  return withCondition(reconciling, 'Stalled', outlook === 'stalled' ? holds : undefined, now);
+}
