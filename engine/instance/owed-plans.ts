@@ -1,6 +1,7 @@
 // Works out which plans a change calls for, and in which order they are owed.
 import type { InstanceStatus } from '../api/kplan-objects.ts';
 import type { Package, Parameter } from '../package/package.ts';
+import { childTemplate } from '../package/prediction/wanted.ts';
 import { type JsonObject, sameJson } from '../util/json.ts';
 
 /** The parts of a package that decide which plans a change calls for. */
@@ -58,4 +59,16 @@ export function withOwed(pkg: Declarations, status: InstanceStatus, plans: strin
   // Any other plan could apply the new version before upgrade has migrated the data.
   const order = new Set([...(status.previous ? [] : ['deploy']), 'upgrade', ...declared]);
   return [...order].filter((name) => owed.has(name) && declared.includes(name));
+}
+
+/** Returns `update` if that plan applies all of these templates, and otherwise `deploy`. */
+export function repairPlan({ operator }: Package, templates: string[]): string {
+  const steps = operator.plans.update?.phases.flatMap((phase) => phase.steps) ?? [];
+  const used = new Set(steps.flatMap((step) => step.tasks));
+  const applied = operator.tasks.flatMap((task) => {
+    if (!used.has(task.name)) return [];
+    if (task.kind === 'Operator') return childTemplate(task.name);
+    return task.kind === 'Apply' ? task.spec.resources : [];
+  });
+  return templates.every((template) => applied.includes(template)) ? 'update' : 'deploy';
 }

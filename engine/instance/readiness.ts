@@ -1,5 +1,7 @@
 // Derives the Ready condition. Reconciling and Stalled repeat it in the form that kstatus reads.
+import { warningsOf } from '../api/instance-summary.ts';
 import type { Instance, InstanceStatus } from '../api/kplan-objects.ts';
+import { causeOf } from '../api/run-cause.ts';
 import { sameJson } from '../util/json.ts';
 import { conditionOf, withCondition } from './conditions.ts';
 import { dispatch, type EventOf, type EventTable, type InstanceEvent } from './events.ts';
@@ -83,9 +85,9 @@ const READINESS: EventTable<Change, Readiness | undefined> = {
 
   HealthChecked: ({ after }, { problem }) =>
     problem ? { reason: 'Unhealthy', message: problem } : rolloutReadiness(after),
-  DriftChecked: unchanged,
+  DriftChecked: afterWarnings,
   RepairRequested: fromRollout,
-  SchedulesChecked: unchanged,
+  SchedulesChecked: afterWarnings,
 
   Locked: unchanged,
   Unlocked: unchanged,
@@ -103,7 +105,7 @@ function whileRunWaits({ instance, after }: Change, { cause }: EventOf<'RunWaiti
 }
 
 function afterRun({ instance, before, after }: Change, { run }: EventOf<'RunEnded'>): Readiness | undefined {
-  if (isLifecycleRun(instance, run)) return rolloutReadiness(after, run.status?.message);
+  if (isLifecycleRun(instance, run)) return rolloutReadiness(after, causeOf(run)?.message);
   return sameJson(before.failedChecks, after.failedChecks) ? undefined : rolloutReadiness(after);
 }
 
@@ -111,10 +113,22 @@ function afterSpec({ before, after }: Change, watchesHealth: boolean): Readiness
   const fields = ['observedGeneration', 'specError', 'revision'] as const;
   if (fields.every((field) => before[field] === after[field])) return undefined;
   const readiness = rolloutReadiness(after);
-  const { reason, message = '' } = conditionOf(before, 'Ready') ?? {};
+  const current = currentReadiness(before);
   // A spec that calls for no plan makes no object healthy.
-  const staysUnhealthy = watchesHealth && readiness.reason === 'RolledOut' && reason === 'Unhealthy';
-  return staysUnhealthy ? { reason, message } : readiness;
+  const staysUnhealthy = watchesHealth && readiness.reason === 'RolledOut' && current?.reason === 'Unhealthy';
+  return staysUnhealthy ? current : readiness;
+}
+
+/** Ready's message ends with the warnings, so it is set again when they change. */
+function afterWarnings({ before, after }: Change): Readiness | undefined {
+  return sameJson(warningsOf(before), warningsOf(after)) ? undefined : currentReadiness(before);
+}
+
+/** What Ready says now, without the warnings. */
+function currentReadiness(status: InstanceStatus): Readiness | undefined {
+  const notReady = conditionOf(status, 'Stalled') ?? conditionOf(status, 'Reconciling');
+  if (notReady) return { reason: notReady.reason as Readiness['reason'], message: notReady.message };
+  return conditionOf(status, 'Ready') && rolloutReadiness(status);
 }
 
 function afterRestore({ after }: Change, { interrupted, watchesHealth }: EventOf<'Restored'>): Readiness {
@@ -133,12 +147,10 @@ function afterRestore({ after }: Change, { interrupted, watchesHealth }: EventOf
 export function withReadiness(status: InstanceStatus, readiness: Readiness, now: number): InstanceStatus {
   const outlook = REASONS[readiness.reason];
   const holds = { status: 'True', ...readiness } as const;
-  const ready = withCondition(
-    status,
-    'Ready',
-    outlook === 'ready' ? holds : { ...holds, status: 'False' },
-    now,
-  );
+  // `kubectl get` shows only Ready's message. The warnings no longer matter once the Instance is being deleted.
+  const message = [readiness.message, ...(status.deleting ? [] : warningsOf(status))].join('; ');
+  const value = { ...readiness, message, status: outlook === 'ready' ? 'True' : 'False' } as const;
+  const ready = withCondition(status, 'Ready', value, now);
   const reconciling = withCondition(ready, 'Reconciling', outlook === 'progressing' ? holds : undefined, now);
   return withCondition(reconciling, 'Stalled', outlook === 'stalled' ? holds : undefined, now);
 }

@@ -1,5 +1,7 @@
 // Works out an Instance's next status from an event. No other code makes a status that is stored.
-import type { Instance, InstanceStatus, PlanRun, Rollout } from '../api/kplan-objects.ts';
+import type { Instance, InstanceStatus, PlanRun, Requester, Rollout } from '../api/kplan-objects.ts';
+import { requesterOfSpec } from '../api/requester.ts';
+import { causeOf } from '../api/run-cause.ts';
 import { sameJson } from '../util/json.ts';
 import { conditionOf, withCondition } from './conditions.ts';
 import { dispatch, type EventOf, type EventTable, type InstanceEvent } from './events.ts';
@@ -60,7 +62,7 @@ const CHANGES: EventTable<Before, InstanceStatus> = {
   ResultsSeen: ({ status }, { runs }) => ({ planResults: withRunResults(status.planResults, runs) }),
 
   DeletionStarted: ({ instance, status }, { runsCleanup }) => ({
-    ...newRevision(status, runsCleanup ? ['cleanup'] : []),
+    ...newRevision(status, runsCleanup ? ['cleanup'] : [], { via: 'deletion' }),
     deleting: true,
     observedGeneration: instance.metadata.generation,
     specError: undefined,
@@ -69,7 +71,7 @@ const CHANGES: EventTable<Before, InstanceStatus> = {
 
   HealthChecked: onlyReadiness,
   DriftChecked: driftChecked,
-  RepairRequested: ({ status }, { plan }) => newRevision(status, [plan]),
+  RepairRequested: ({ status }, { plan }) => newRevision(status, [plan], { via: 'drift' }),
   SchedulesChecked: schedulesChecked,
 
   Locked: (_, { lock }) => ({ claim: lock }),
@@ -80,8 +82,12 @@ const CHANGES: EventTable<Before, InstanceStatus> = {
 };
 
 /** The revision is part of an owed run's name, so the plans run again whatever became of their earlier runs. */
-function newRevision({ revision = 0 }: InstanceStatus, owed: string[]): InstanceStatus {
-  return { owed, revision: revision + 1, failedRun: undefined };
+function newRevision(
+  { revision = 0 }: InstanceStatus,
+  owed: string[],
+  requestedBy: Requester,
+): InstanceStatus {
+  return { owed, requestedBy, revision: revision + 1, failedRun: undefined };
 }
 
 function observed({ metadata, spec }: Instance): InstanceStatus {
@@ -91,13 +97,14 @@ function observed({ metadata, spec }: Instance): InstanceStatus {
 function specAccepted({ status }: Before, event: EventOf<'SpecAccepted'>): InstanceStatus {
   const { read, target, sources, plans, pkg } = event;
   const accepted = { ...observed(read), specError: undefined, target, sources };
+  const isNewSpec = status.observedGeneration !== accepted.observedGeneration;
   // An edit retries a failed plan, unless it is an edit of the schedules. A restored Instance has not been edited.
   const isEdited =
-    status.observedGeneration !== undefined &&
-    status.observedGeneration !== accepted.observedGeneration &&
-    status.specDigest !== accepted.specDigest;
-  if (plans.length > 0 || (isEdited && status.failedRun !== undefined))
-    return { ...accepted, ...newRevision(status, withOwed(pkg, status, plans)) };
+    isNewSpec && status.observedGeneration !== undefined && status.specDigest !== accepted.specDigest;
+  if (plans.length > 0 || (isEdited && status.failedRun !== undefined)) {
+    const requestedBy: Requester = isNewSpec ? requesterOfSpec(read) : { via: 'source' };
+    return { ...accepted, ...newRevision(status, withOwed(pkg, status, plans), requestedBy) };
+  }
   return status.owed?.length ? accepted : { ...accepted, previous: target };
 }
 
@@ -125,13 +132,14 @@ function sameValues(a: Rollout | undefined, b: Rollout | undefined): boolean {
 /** A check that was cancelled says nothing about the service, so the last result stays. */
 function failedChecksAfter(
   { failedChecks }: InstanceStatus,
-  { metadata, spec: { plan }, status: run }: PlanRun,
+  run: PlanRun,
   isFailedCheck: boolean,
 ): InstanceStatus['failedChecks'] {
+  const { plan } = run.spec;
   const { [plan]: _earlier, ...others } = failedChecks ?? {};
   if (isFailedCheck)
-    return { ...others, [plan]: `plan ${plan} failed (run ${metadata.name}): ${run?.message}` };
-  if (run?.state !== 'COMPLETE') return failedChecks;
+    return { ...others, [plan]: `plan ${plan} failed (run ${run.metadata.name}): ${causeOf(run)?.message}` };
+  if (run.status?.state !== 'COMPLETE') return failedChecks;
   return ROLLOUT_PLANS.includes(plan) || Object.keys(others).length === 0 ? undefined : others;
 }
 

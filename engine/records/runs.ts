@@ -4,6 +4,7 @@ import type { InstanceName } from '../api/instance-name.ts';
 import { type Instance, type PlanRun, type PlanRunStatus, type State } from '../api/kplan-objects.ts';
 import { type ObjectRef, refOf } from '../api/kube-object.ts';
 import { Annotation, API_VERSION, Label } from '../api/labels.ts';
+import { rolloutAnnotation } from '../api/requester.ts';
 import { hasStarted } from '../instance/run-queue.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { ApiError, isConflict, isNotFound } from '../kube/errors.ts';
@@ -40,7 +41,11 @@ export async function createRun(cluster: Cluster, instance: Instance, wanted: Ne
   const metadata = {
     name,
     namespace,
-    annotations: { ...annotations, [Annotation.instanceUid]: uid },
+    annotations: {
+      ...(cause === 'lifecycle' && rolloutAnnotation(instance)),
+      ...annotations,
+      [Annotation.instanceUid]: uid,
+    },
     labels: {
       ...runLabels(instanceName, plan),
       [Label.cause]: cause,

@@ -2,8 +2,6 @@
 import type { Drift, InstanceEvent } from '../../instance/events.ts';
 import { isTransient } from '../../kube/errors.ts';
 import { summarise } from '../../objects/observe.ts';
-import type { Package } from '../../package/package.ts';
-import { childTemplate } from '../../package/prediction/wanted.ts';
 import { messageOf } from '../../util/errors.ts';
 import type { Finding } from './inspect.ts';
 
@@ -16,29 +14,18 @@ export function healthEvents(findings: Partial<Finding>[]): InstanceEvent[] {
   return problem || findings.every(({ error }) => !error) ? [{ type: 'HealthChecked', problem }] : [];
 }
 
-/** `ignored` says that the spec has `drift: ignore`. */
+/** `ignored` says that the spec has `drift: ignore`. `heldBack` says why the drift is not repaired now. */
 export function driftEvents(
   findings: Partial<Finding>[],
-  { ignored }: { ignored: boolean },
+  { ignored, heldBack }: { ignored: boolean; heldBack?: string },
 ): InstanceEvent[] {
   const checked = (drift: Drift): InstanceEvent[] => [{ type: 'DriftChecked', drift }];
   if (ignored) return checked({ is: 'ignored' });
   const message = summarise(findings.flatMap(({ drift }) => drift ?? []));
-  if (message) return checked({ is: 'drifted', message });
+  const why = heldBack ? `; repair is held back because ${heldBack}` : '';
+  if (message) return checked({ is: 'drifted', message: message + why });
   const errors = findings.flatMap(({ error }) => error ?? []);
   // A temporary error of the API server is not worth a write to every Instance.
   if (errors.some(isTransient)) return [];
   return checked(errors[0] ? { is: 'unobservable', message: messageOf(errors[0]) } : { is: 'inSync' });
-}
-
-/** Returns `update` if that plan applies all of these templates, and otherwise `deploy`. */
-export function repairPlan({ operator }: Package, templates: string[]): string {
-  const steps = operator.plans.update?.phases.flatMap((phase) => phase.steps) ?? [];
-  const used = new Set(steps.flatMap((step) => step.tasks));
-  const applied = operator.tasks.flatMap((task) => {
-    if (!used.has(task.name)) return [];
-    if (task.kind === 'Operator') return childTemplate(task.name);
-    return task.kind === 'Apply' ? task.spec.resources : [];
-  });
-  return templates.every((template) => applied.includes(template)) ? 'update' : 'deploy';
 }

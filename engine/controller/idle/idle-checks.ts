@@ -1,18 +1,20 @@
 // Checks an Instance that needs no run: its schedules, its Secrets and ConfigMaps, its health and its drift.
-import type { Instance } from '../../api/kplan-objects.ts';
+import { type Instance, isFinished } from '../../api/kplan-objects.ts';
 import type { Executor } from '../../executor/executor.ts';
 import type { InstanceEvent } from '../../instance/events.ts';
+import { repairPlan } from '../../instance/owed-plans.ts';
 import { belongsTo, newestFirst } from '../../instance/run-queue.ts';
 import { isRolledOut } from '../../instance/state.ts';
 import { isRetryable } from '../../kube/retry.ts';
 import { sourceOf } from '../../parameters/value-from.ts';
+import { timestamp } from '../../plan/pass.ts';
 import { storeEvents } from '../../records/instance-status.ts';
 import { packageFor } from '../../records/package-copies.ts';
 import { createRun } from '../../records/runs.ts';
 import { backOff } from '../../util/abort.ts';
 import { InputError } from '../../util/errors.ts';
 import { userOf } from '../records.ts';
-import { driftEvents, healthEvents, repairPlan } from './conclusions.ts';
+import { driftEvents, healthEvents } from './conclusions.ts';
 import { rulesBetweenRuns } from './health-rules.ts';
 import { type Finding, inspect, withoutSecrets } from './inspect.ts';
 import { Safeguards } from './safeguards.ts';
@@ -138,10 +140,11 @@ export class IdleChecks {
     const unexpected = errors.find((error) => !isRetryable(error) && !(error instanceof InputError));
     if (unexpected) throw unexpected;
     const drifted = findings.filter((finding): finding is Finding => finding.drift !== undefined);
-    const { plan, next } = drifted.length > 0 ? await this.chooseRepair(instance, drifted, executor) : {};
+    const { plan, next, heldBack } =
+      drifted.length > 0 ? await this.chooseRepair(instance, drifted, executor) : {};
     const events = [
       ...healthEvents(findings),
-      ...driftEvents(findings, { ignored: instance.spec.drift === 'ignore' }),
+      ...driftEvents(findings, { ignored: instance.spec.drift === 'ignore', heldBack }),
     ];
     if (plan) events.push({ type: 'RepairRequested', plan });
     return { events, next, incomplete: errors.length > 0 };
@@ -168,19 +171,28 @@ export class IdleChecks {
     return findings;
   }
 
-  /** Returns the plan that applies the objects again, or when to ask again if it is too soon. */
+  /** Returns the plan that applies the objects again, or why none may run now and when to ask again. */
   private async chooseRepair(
     instance: Instance,
     drifted: Finding[],
     executor: Executor,
-  ): Promise<{ plan?: string; next?: number }> {
+  ): Promise<{ plan?: string; heldBack?: string; next?: number }> {
     const { metadata, spec } = instance;
-    if (spec.drift !== 'repair' || spec.suspend) return {};
+    if (spec.drift !== 'repair') return {};
+    if (spec.suspend) return { heldBack: 'the Instance is suspended' };
     const [last] = newestFirst((await executor.runsOf(metadata)).filter((run) => belongsTo(instance, run)));
-    if (last && last.status?.state !== 'COMPLETE') return {};
+    const state = last?.status?.state;
+    if (last && state !== 'COMPLETE')
+      return {
+        heldBack: `its latest run ${last.metadata.name} is ${isFinished(state) ? state : 'not finished'}`,
+      };
     const now = executor.cluster.now();
     const { count = 0, notBefore = 0 } = this.repairs ?? {};
-    if (now < notBefore) return { next: notBefore };
+    if (now < notBefore)
+      return {
+        heldBack: `the last repair did not last; the next is at ${timestamp(notBefore)}`,
+        next: notBefore,
+      };
     // If the plan cannot fix the drift, or someone keeps undoing the repair, runs must not flood the cluster.
     const attempt = now - notBefore > REPAIR_PAUSE_RESET ? 1 : count + 1;
     this.repairs = {
