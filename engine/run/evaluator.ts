@@ -1,4 +1,4 @@
-import type { PlanRunStatus } from '../api/kplan-objects.ts';
+// Evaluates a plan's `when` and `forEach` for the state machine.
 import type { Frame } from '../plan/frame.ts';
 import type { Evaluator } from '../plan/pass.ts';
 import { evaluateCondition, evaluateList, readsSecret } from '../template/cel/evaluate.ts';
@@ -6,25 +6,25 @@ import { compileCel } from '../template/cel/program.ts';
 import type { Scope } from '../template/scope.ts';
 import { InputError, messageOf } from '../util/errors.ts';
 import { sameJson } from '../util/json.ts';
-import { redactJson, safeMessage } from './redact.ts';
-import { type RunHost, trueScopeAt } from './run-host.ts';
+import { redactJson } from './redact.ts';
+import type { RunContext } from './run-context.ts';
 
-/** Answers the state machine's `when` and `forEach`. What it returns or throws ends up in the status. */
-export function evaluatorOf(host: RunHost, status: PlanRunStatus): Evaluator {
-  const { redact, secrets } = host;
+/** What the evaluator returns or throws is stored in the status, so it masks secret values. */
+export function evaluatorOf(run: RunContext): Evaluator {
+  const { secrets } = run;
   const safely = <T>(evaluate: (scope: Scope) => T, frame: Frame): T => {
     try {
-      return evaluate(trueScopeAt(host, status, frame));
+      return evaluate(run.scopeAt(frame));
     } catch (error) {
-      throw new InputError(safeMessage(messageOf(error), redact));
+      throw new InputError(run.safeMessage(messageOf(error)));
     }
   };
   return {
     condition: (expression, frame) => safely((at) => evaluateCondition(expression, at), frame),
     list: (expression, frame) => {
       const items = safely((at) => evaluateList(expression, at), frame);
-      const isFromSecret = compileCel(expression).reads.some((read) => readsSecret(read, host.scope));
-      if (!isFromSecret || sameJson(items, redactJson(items, redact))) return secrets.conceal(items);
+      const isFromSecret = compileCel(expression).reads.some((read) => readsSecret(read, run.scope));
+      if (!isFromSecret || sameJson(items, redactJson(items, secrets.redact))) return secrets.conceal(items);
       throw new InputError('the forEach list holds a secret value, and the list is recorded in the status');
     },
   };

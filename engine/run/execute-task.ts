@@ -1,3 +1,5 @@
+// Executes one task of a run, and writes its outcome into the run's status.
+import type { PlanRunStatus, StepStatus } from '../api/kplan-objects.ts';
 import { Limits } from '../api/limits.ts';
 import { ApiError, isConflict, isTransient } from '../kube/errors.ts';
 import { retrying } from '../kube/retry.ts';
@@ -5,148 +7,153 @@ import type { Task } from '../package/package.ts';
 import { taskCompleted, taskFailed, taskStopped } from '../plan/events.ts';
 import type { ActiveTask } from '../plan/pass.ts';
 import { kindOf } from '../tasks/kinds.ts';
-import { type StopResult, type TaskContext, TaskFailure, type TaskResult } from '../tasks/task.ts';
+import { type StopResult, TaskFailure, type TaskResult } from '../tasks/task.ts';
 import { MissingKeyError } from '../template/cel/evaluate.ts';
 import { SecretLeakError } from '../template/manifests.ts';
 import { abortable } from '../util/abort.ts';
 import { InputError, messageOf } from '../util/errors.ts';
-import { safeMessage } from './redact.ts';
-import { trueScopeAt } from './run-host.ts';
-import { type RunEnvironment, taskContext, warn } from './task-context.ts';
+import type { RunContext } from './run-context.ts';
+import { taskContext } from './task-context.ts';
 
-/** One execution of a task: its work, then, unless that succeeded, its winding down. */
-export class TaskExecution {
-  private readonly working = new AbortController();
-  private readonly pending = new Set<Promise<unknown>>();
-
-  constructor(
-    private readonly task: Task,
-    private readonly active: ActiveTask,
-    private readonly environment: RunEnvironment,
-  ) {}
-
-  interrupt(): void {
-    this.working.abort(new Error('the task was stopped'));
-  }
-
-  /** Resolves once the task's status is final. Rejects only if the executor lets go of the run. */
-  async run(): Promise<void> {
-    const { active, environment } = this;
-    const result = active.status.stopping ? undefined : await this.work();
-    environment.signal.throwIfAborted();
-    if (result && !active.status.stopping) {
-      taskCompleted(environment.record.status, active, result, environment.cluster.now());
-      return;
-    }
-    environment.wake();
-    await Promise.allSettled(this.pending);
-    // What comes next must not be overtaken by a write that is still on its way.
-    await environment.cluster.writesEnded(environment.signal);
-    await this.windDown();
-    await environment.cluster.writesEnded(environment.signal);
-    taskStopped(active, environment.cluster.now());
-  }
-
-  private context(signal: AbortSignal): TaskContext {
-    return taskContext({ active: this.active, signal, pending: this.pending }, this.environment);
-  }
-
-  private async work(): Promise<TaskResult | undefined> {
-    const { signal } = this.working;
-    try {
-      const context = this.context(signal);
-      const { secrets } = this.environment.host;
+/**
+ * Runs the task and, unless it succeeds, lets it clean up. Aborting `control` interrupts the task but not its cleanup.
+ * Resolves once the task's status is final. Rejects only if the executor has to leave the run.
+ */
+export async function executeTask(
+  run: RunContext,
+  active: ActiveTask,
+  control: AbortController,
+): Promise<void> {
+  const task = run.package.operator.tasks.find(({ name }) => name === active.status.name);
+  if (!task) throw new Error(`the package has no task ${active.status.name}`);
+  const { signal } = control;
+  const pendingWrites = new Set<Promise<unknown>>();
+  let result: TaskResult | undefined;
+  try {
+    if (!active.status.stopping) {
+      const context = taskContext(run, active, signal, pendingWrites);
       const done = context.retrying(async () => {
         // The step's forEach list may have been masked just now.
-        await secrets.stored();
-        return kindOf(this.task).run(this.task, context);
+        await run.secrets.stored();
+        return kindOf(task).run(task, context);
       });
-      const result = this.publishable(await abortable(done, [signal]));
-      if (result.outputs) await context.retrying(() => abortable(secrets.stored(), [signal]));
-      return result;
-    } catch (error) {
-      if (!signal.aborted && !this.environment.signal.aborted) this.fail(error);
-      return undefined;
-    } finally {
-      this.interrupt();
+      const masked = maskResult(run, await abortable(done, [signal]));
+      if (masked.outputs) await context.retrying(() => abortable(run.secrets.stored(), [signal]));
+      result = masked;
     }
+  } catch (error) {
+    if (!signal.aborted && !run.signal.aborted) recordFailure(run, active, error);
   }
-
-  private publishable({ outputs, message }: TaskResult): TaskResult {
-    const { redact, secrets } = this.environment.host;
-    if (outputs && Buffer.byteLength(JSON.stringify(outputs)) > Limits.outputBytes) {
-      throw new TaskFailure(`the outputs are larger than ${Limits.outputBytes} bytes`);
-    }
-    return {
-      outputs: outputs && secrets.conceal(outputs),
-      message: message && safeMessage(message, redact),
-    };
+  control.abort(new Error('the task was stopped'));
+  run.signal.throwIfAborted();
+  if (result && !active.status.stopping) {
+    taskCompleted(run.status, active, result, run.cluster.now());
+  } else {
+    await stopTask(run, task, active, pendingWrites);
+    taskStopped(active, run.cluster.now());
   }
+  run.record.progressed();
+  // Every other kind looks before it acts, so only this one would do its work again after a crash.
+  if (task.kind === 'Exec') run.record.saveSoon();
+}
 
-  private fail(error: unknown): void {
-    const { redact } = this.environment.host;
-    // Of all that is not the task's own verdict, only an output that was missing may be there in another attempt.
-    const details =
-      error instanceof TaskFailure ? error.details : { permanent: !(error instanceof MissingKeyError) };
-    if (details.log?.length) this.active.status.log = redact(details.log.join('\n')).split('\n');
-    taskFailed(
-      this.active,
-      safeMessage(failureText(error) + this.hintAbout(error), redact),
-      details.permanent === true,
-    );
-    this.environment.record.progressed();
+/** The text that the status shows for an error. An error of an unexpected type is a bug in kplan, and says so. */
+export function failureText(error: unknown): string {
+  const expected = error instanceof TaskFailure || error instanceof InputError || error instanceof ApiError;
+  return expected ? error.message : `internal error: ${messageOf(error)}`;
+}
+
+function maskResult(run: RunContext, { outputs, message }: TaskResult): TaskResult {
+  if (outputs && Buffer.byteLength(JSON.stringify(outputs)) > Limits.outputBytes) {
+    throw new TaskFailure(`the outputs are larger than ${Limits.outputBytes} bytes`);
   }
+  return {
+    outputs: outputs && run.secrets.conceal(outputs),
+    message: message && run.safeMessage(message),
+  };
+}
 
-  /** Nothing in the package says that an output is secret, so the refusal has to. */
-  private hintAbout(error: unknown): string {
-    if (!(error instanceof SecretLeakError)) return '';
-    const { host, record } = this.environment;
-    const { outputs = {}, item } = trueScopeAt(host, record.status, this.active.frame).secrets;
-    const names = Object.entries(outputs).flatMap(([task, keys]) =>
-      keys.map((key) => `outputs.${task}.${key}`),
-    );
-    if (item) names.push('item');
-    return names.length > 0 ? `. A secret value was found in ${names.join(', ')}` : '';
-  }
+function recordFailure(run: RunContext, active: ActiveTask, error: unknown): void {
+  // A TaskFailure says whether a retry can help. Of the other errors, only a missing output may be gone by then.
+  const details =
+    error instanceof TaskFailure ? error.details : { permanent: !(error instanceof MissingKeyError) };
+  if (details.log?.length) active.status.log = run.secrets.redact(details.log.join('\n')).split('\n');
+  const hint = error instanceof SecretLeakError ? secretOutputsHint(run, active) : '';
+  taskFailed(active, run.safeMessage(failureText(error) + hint), details.permanent === true);
+  run.record.progressed();
+}
 
-  private async windDown(): Promise<void> {
-    const { task, environment } = this;
-    const kind = kindOf(task);
-    if (!kind.stop) return;
+/** The package does not say which outputs are secret, so the error has to name them. */
+function secretOutputsHint(run: RunContext, { frame }: ActiveTask): string {
+  const { outputs = {}, item } = run.scopeAt(frame).secrets;
+  const names = Object.entries(outputs).flatMap(([task, keys]) =>
+    keys.map((key) => `outputs.${task}.${key}`),
+  );
+  if (item) names.push('item');
+  return names.length > 0 ? `. A secret value was found in ${names.join(', ')}` : '';
+}
+
+/** Lets the task clean up after a failure, a timeout or a cancel. */
+async function stopTask(
+  run: RunContext,
+  task: Task,
+  active: ActiveTask,
+  pendingWrites: Set<Promise<unknown>>,
+): Promise<void> {
+  run.wake();
+  await Promise.allSettled(pendingWrites);
+  // A write that is still in flight must not land after the cleanup, or after the next task has begun.
+  await run.cluster.writesEnded(run.signal);
+  const kind = kindOf(task);
+  if (kind.stop) {
     const ended = new AbortController();
-    const context = this.context(ended.signal);
-    const when = (error: unknown): boolean =>
-      !environment.forced.aborted && (isTransient(error) || isConflict(error));
+    const context = taskContext(run, active, ended.signal, pendingWrites);
     try {
-      const report = (message: string): void => context.report(message);
-      const stop = async (): Promise<StopResult | void> => kind.stop?.(task, context);
-      this.noteStop((await retrying(stop, { signals: [environment.signal], when, report })) ?? {});
+      const result = await retrying(async () => kind.stop?.(task, context), {
+        signals: [run.signal],
+        when: (error) => !run.forced.aborted && (isTransient(error) || isConflict(error)),
+        report: (message) => context.report(message),
+      });
+      if (result) recordStopResult(run, active, result);
     } catch (error) {
-      environment.signal.throwIfAborted();
-      warn(`task ${task.name} could not be wound down: ${messageOf(error)}`, environment);
+      run.signal.throwIfAborted();
+      run.warn(`task ${task.name} could not be wound down: ${messageOf(error)}`);
       // Another attempt could run beside what is left of this one.
-      this.active.step.permanent = true;
+      active.step.permanent = true;
     } finally {
       ended.abort();
     }
   }
-
-  private noteStop({ note, permanent }: StopResult): void {
-    const { active, environment } = this;
-    const { stopping } = active.status;
-    const { stop } = environment.record.status;
-    if (note && stopping && !active.step.permanent) {
-      const addition = `. ${safeMessage(note, environment.host.redact)}`;
-      // The run's own message was taken from the task's when that began to stop, or tells only of a cancel.
-      if (stop?.message.endsWith(stopping.message)) stop.message += addition;
-      else if (stop) warn(note, environment);
-      stopping.message += addition;
-    }
-    if (permanent) active.step.permanent = true;
-  }
+  await run.cluster.writesEnded(run.signal);
 }
 
-export function failureText(error: unknown): string {
-  const expected = error instanceof TaskFailure || error instanceof InputError || error instanceof ApiError;
-  return expected ? error.message : `internal error: ${messageOf(error)}`;
+function recordStopResult(run: RunContext, active: ActiveTask, { note, permanent }: StopResult): void {
+  const { stopping } = active.status;
+  const { stop } = run.status;
+  if (note && stopping && !active.step.permanent) {
+    const addition = `. ${run.safeMessage(note)}`;
+    // The run's message is a copy of the first failure's. If it is about anything else, the note becomes a warning.
+    if (stop?.reason === 'Failed' && isFirstFailure(run.status, active.step)) stop.message += addition;
+    else if (stop) run.warn(note);
+    stopping.message += addition;
+  }
+  if (permanent) active.step.permanent = true;
+}
+
+/** Whether the step is failing, and nothing before it in the plan has failed or is failing. */
+function isFirstFailure(
+  { phases = [], finalCheck, finally: last = [] }: PlanRunStatus,
+  step: StepStatus,
+): boolean {
+  const inOrder = [
+    ...phases.flatMap((phase) => [...phase.steps, phase]),
+    ...(finalCheck ? [finalCheck] : []),
+    ...last,
+  ];
+  const first = inOrder.find(
+    (node) =>
+      node.state === 'FAILED' ||
+      ('tasks' in node && node.tasks.some(({ stopping }) => stopping?.state === 'FAILED')),
+  );
+  return first === step;
 }

@@ -1,4 +1,5 @@
-// The last half of the proof: all that the run applied is still live and is healthy at once, by the server's own word.
+// The check before a run is COMPLETE: the API server must confirm that every object that the run applied still
+// exists as it was applied, and that all of them are healthy at the same time.
 import type { FinalCheckStatus } from '../api/kplan-objects.ts';
 import { keyOf, type KubeObject, nameOf } from '../api/kube-object.ts';
 import { failed, healthy, type Verdict } from '../health/verdict.ts';
@@ -24,41 +25,37 @@ import {
   runsPods,
 } from '../tasks/apply/refresh-config.ts';
 import { TaskFailure } from '../tasks/task.ts';
-import { trueScopeAt } from './run-host.ts';
-import { report, type RunEnvironment, warn } from './task-context.ts';
+import type { RunContext } from './run-context.ts';
 
-/** An applied object as it is now; without `live` if it is gone. */
+/** An applied object as it is now. `live` is missing if the object is gone. */
 interface Found extends Applied {
   live?: KubeObject;
 }
 
-/** Each is caused by a change of configuration after the last. More than these, and it will not come to rest. */
+/** If the configuration changes again after each of this many restarts, it will never stop changing. */
 const MOST_RESTARTS = 5;
 
-/** Resolves when the check holds, and throws if it never can. The state machine keeps its deadline. */
+/** Resolves when the check passes, and throws if it never can. The state machine enforces its deadline. */
 export async function runFinalCheck(
+  run: RunContext,
   check: FinalCheckStatus,
   signal: AbortSignal,
-  environment: RunEnvironment,
 ): Promise<void> {
-  const { host, record } = environment;
-  const cluster = environment.cluster.with({ signal });
-  const applied = new AppliedObjects(record.status);
-  const timeout = Math.max(0, ...(record.status.applied ?? []).map((group) => group.timeout));
-  const context = { ...host, cluster, run: { applied, instance: host.instance, timeout } };
-  const options = healthOptions({
-    package: host.package,
-    scope: trueScopeAt(host, record.status, TOP_FRAME),
-  });
+  const { status, instance, owner } = run;
+  const cluster = run.cluster.with({ signal });
+  const applied = new AppliedObjects(status);
+  const timeout = Math.max(0, ...(status.applied ?? []).map((group) => group.timeout));
+  const context = { cluster, owner, package: run.package, run: { applied, instance, timeout } };
+  const options = healthOptions({ package: run.package, scope: run.scopeAt(TOP_FRAME) });
   const show = (message: string): void => {
-    if (!signal.aborted) report(check, message, environment);
+    if (!signal.aborted) run.report(check, message);
   };
 
-  const look = async (view: View): Promise<'holds' | 'restarted' | TaskFailure | undefined> => {
+  const look = async (view: View): Promise<'passed' | 'restarted' | TaskFailure | undefined> => {
     const found = await findAll(view, context);
     const interference = await firstInterference(found, context);
     if (interference) return new TaskFailure(interference);
-    // Only what the server itself says may restart a pod.
+    // A watch may be out of date, so only a direct read may cause a restart.
     if (view === cluster && (await restartOnOldConfig(found, context))) return 'restarted';
     const judged = await Promise.all(
       found.map(async (each) => ({ ...each, verdict: await verdictOn(each, view, options) })),
@@ -70,19 +67,19 @@ export async function runFinalCheck(
     const reason = summarise(waiting.map(({ ref, verdict }) => reasonAbout(ref, verdict)));
     if (reason === undefined) {
       for (const { ref, verdict } of judged)
-        if (verdict.warning) warn(`${nameOf(ref)}: ${verdict.warning}`, environment);
-      return 'holds';
+        if (verdict.warning) run.warn(`${nameOf(ref)}: ${verdict.warning}`);
+      return 'passed';
     }
     // An object gets as long to recover as its step gave it to become healthy.
     check.deadline = timestamp(
       Date.parse(check.startedAt ?? '') + Math.min(...waiting.map((each) => each.timeout)),
     );
     show(reason);
-    environment.wake();
+    run.wake();
     return undefined;
   };
   // Children come first, because their rollouts may change what this run's own pods use.
-  await retrying(() => host.instance.rollOutChildConfigs({ cluster, signal, applied, report: show }), {
+  await retrying(() => instance.rollOutChildConfigs({ cluster, signal, applied, report: show }), {
     signals: [signal],
     report: show,
   });
@@ -92,7 +89,7 @@ export async function runFinalCheck(
       report: show,
     });
     if (outcome instanceof TaskFailure) throw outcome;
-    if (outcome === 'holds') return;
+    if (outcome === 'passed') return;
   }
   throw new TaskFailure(
     'a ConfigMap or Secret changes each time that its pods have restarted. List it in kplan.dev/hash-ignore',
@@ -123,7 +120,7 @@ async function firstInterference(
   return reasons.find(Boolean);
 }
 
-/** Whether there are pods to wait for now. It throws for a pod that nothing can restart. */
+/** Restarts the workloads that have an old configuration, and returns whether there were any. Throws if one cannot be restarted. */
 async function restartOnOldConfig(found: Found[], context: RefreshContext): Promise<boolean> {
   const { applied, instance } = context.run;
   const known: Known = new Map(found.map(({ ref, live }) => [keyOf(ref), live]));

@@ -1,23 +1,26 @@
-// The secret values of one run. A status shows outputs and forEach items masked, and later tasks need them as they
-// were, so each masked text stands for one true value, which is kept in a Secret.
+// Keeps the secret values of one run. The status shows outputs and forEach items masked, but later tasks need the
+// true values. So each masked text stands for exactly one true value, which is stored in a Secret.
 import { isOrdinaryValue } from '../api/secret-entries.ts';
 import type { Scope } from '../template/scope.ts';
 import { InputError } from '../util/errors.ts';
 import { isJsonObject, type Json, type JsonObject } from '../util/json.ts';
 import { hasMask, lastMaskNumber, mapText, numberMask, type Redact, Redactor } from '../util/redact.ts';
 
+/** The true value behind one masked text. */
 export type MaskedValue = {
   value: string | number;
   /** The parts of it that were masked. */
   parts: string[];
-  /** It may go only where a secret parameter may. */
+  /** If true, templates may use the value only where they may use a secret parameter. */
   secret: boolean;
 };
 
-/** By the text that the status shows. */
+/** The true values of a run, by the masked text that the status shows. */
 export type MaskedValues = Record<string, MaskedValue>;
 
+/** What is known of a run's secrets when an executor starts or resumes it. */
 export interface RunSecretsOptions {
+  /** The values to mask from the start. */
   values: Json[];
   /** What an earlier executor of this run stored. */
   masked: MaskedValues;
@@ -28,11 +31,12 @@ export interface RunSecretsOptions {
   store(masked: MaskedValues): Promise<void>;
 }
 
+/** Masks values on their way into the status, and unmasks them for tasks and templates. */
 export class RunSecrets {
   private readonly redactor: Redactor;
   private readonly byShown: Map<string, MaskedValue>;
   private readonly shownByValue = new Map<string | number, string>();
-  /** Masked only because their pod's Secrets could not be read. */
+  /** These are masked only because their pod's Secrets could not be read. */
   private readonly doubtful = new Set<string>();
   private readonly firstNumber: number;
   private storedCount: number;
@@ -57,7 +61,7 @@ export class RunSecrets {
     this.redactor.add(values);
   }
 
-  /** For the outputs of a pod whose Secrets are not known: any of its values may be one. */
+  /** Masks all outputs of a pod whose Secrets could not be read, because any of them may be a secret. */
   addDoubtful(outputs: JsonObject): void {
     const visit = (value: Json): void => {
       if (typeof value === 'object') return Object.values(value ?? {}).forEach(visit);
@@ -69,7 +73,7 @@ export class RunSecrets {
     visit(outputs);
   }
 
-  /** What a status may show of the value. Await `stored` before the status is written. */
+  /** Returns the value as the status may show it. Await `stored` before the status is written. */
   conceal<T extends Json>(value: T): T {
     return mapText(value, (text) => this.shownByValue.get(text) ?? this.maskOf(text)) as T;
   }
@@ -77,7 +81,7 @@ export class RunSecrets {
   private maskOf(value: string | number): string | number {
     const text = String(value);
     const masked = this.redact(text);
-    // A mask that a program printed itself is entered too, so that it is not taken for one whose value was lost.
+    // A mask that a program printed itself is recorded too, so that it is not mistaken for one whose value was lost.
     if (!hasMask(masked)) return value;
     let number = this.firstNumber;
     while (this.byShown.has(numberMask(masked, number))) number += 1;
@@ -121,7 +125,7 @@ export class RunSecrets {
     return secret;
   }
 
-  /** One task's outputs as they were. A value that was lost fails only what reads it. */
+  /** Returns one task's true outputs. A value that was lost fails only what reads it. */
   revealOutputs(outputs: JsonObject, task: string): JsonObject {
     const revealed: JsonObject = {};
     for (const [key, value] of Object.entries(outputs)) {
@@ -135,7 +139,7 @@ export class RunSecrets {
     return String(this.byShown.get(key)?.value ?? key);
   }
 
-  /** The scope with the true outputs and item, and with those marked that hold a secret. */
+  /** Returns the scope with the true outputs and item, and marks those that hold a secret. */
   revealScope(scope: Scope): Scope {
     const outputs = { ...scope.outputs };
     const secretOutputs: Record<string, string[]> = {};

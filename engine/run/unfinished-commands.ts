@@ -1,10 +1,10 @@
-// Keeps the marks of unfinished commands as annotations of the Instance. There they outlast the run and a restore,
-// and a person can remove one that kplan cannot check.
+// Records each command that has begun but not ended as an annotation of the Instance. An annotation outlives the run
+// and a restore from a backup, and a user can remove one that kplan cannot check.
 import { derivedName, shortHash } from '../api/derived-name.ts';
 import { API_VERSION } from '../api/labels.ts';
 import { type CommandMark, isCommandMark, type UnfinishedCommands } from '../tasks/commands/marks.ts';
 import type { Json } from '../util/json.ts';
-import type { RunHost } from './run-host.ts';
+import type { RunContext } from './run-context.ts';
 
 const PREFIX = 'unfinished.kplan.dev/';
 
@@ -16,7 +16,7 @@ function parsed(text: string): Json | undefined {
   }
 }
 
-export function unfinishedCommands(task: string, { records, owner }: RunHost): UnfinishedCommands {
+export function unfinishedCommands(task: string, { records, owner }: RunContext): UnfinishedCommands {
   const { namespace, name } = owner;
   const ref = { apiVersion: API_VERSION, kind: 'Instance', namespace, name };
   const annotationOf = (mark: CommandMark): string =>

@@ -14,8 +14,8 @@ import type { Package } from '../../package/package.ts';
 import { secretsOfRun } from '../../parameters/secrets-of-run.ts';
 import { resumed } from '../../plan/events.ts';
 import { initialStatus } from '../../plan/initial-status.ts';
-import { RunDriver } from '../../run/driver.ts';
-import type { RunHost } from '../../run/run-host.ts';
+import { driveRun } from '../../run/driver.ts';
+import { RunContext } from '../../run/run-context.ts';
 import { InputError, messageOf } from '../../util/errors.ts';
 import type { ChildRunner } from '../children/children.ts';
 import type { ReconcileContext } from '../context.ts';
@@ -52,16 +52,16 @@ export async function executeRun(
   const run = await context.retryTransient(() => labelRun(context.records, found));
   const refusal = reasonNotToRun(context, run);
   if (refusal) return endEarly(context, run, 'CANCELLED', refusal);
-  let prepared: { status: PlanRunStatus; host: RunHost };
+  let running: RunContext;
   try {
-    prepared = await context.retryTransient(() => prepare(context, run, runChild));
+    running = await context.retryTransient(() => prepare(context, run, runChild));
   } catch (error) {
     if (error instanceof InputError) return endEarly(context, run, 'FAILED', error.message);
     const isOutOfDate = error instanceof MissingVersionError && wantsOtherVersion(context.instance);
     if (!isOutOfDate && !(isRetryable(error) && mustEndAnyway(context, run))) throw error;
     return endEarly(context, run, 'CANCELLED', `ended without its finally steps: ${messageOf(error)}`);
   }
-  const { status, host } = prepared;
+  const { status } = running;
   const lifecycle = status.inputs?.lifecycle === true;
   context.status.activeRun = run.metadata.name;
   if (lifecycle) {
@@ -72,11 +72,14 @@ export async function executeRun(
   await context.save();
   await saveState(context, lifecycle ? run.metadata.name : undefined);
 
-  const driver = new RunDriver(run, status, planOf(host.package, run.spec.plan), host);
-  const unwatchRuns = watchRuns(context, run, driver);
-  const unwatchInstance = await watchInstance(context, driver, lifecycle);
+  const unwatchRuns = watchRuns(context, running);
+  const unwatchInstance = await watchInstance(context, running, lifecycle);
   try {
-    return await driver.drive();
+    return await driveRun(running, context.signal, (changed) => {
+      // If this write fails, it ends the reconcile, and the run with it.
+      if (notePendingFinally(context, changed)) context.save().catch(() => {});
+      context.executor.onRun(changed);
+    });
   } finally {
     unwatchRuns();
     unwatchInstance();
@@ -132,11 +135,7 @@ function firstStatus(context: ReconcileContext, run: PlanRun, pkg: Package): Pla
   return { ...status, queuedAs: run.status?.queuedAs ?? run.metadata.resourceVersion };
 }
 
-async function prepare(
-  context: ReconcileContext,
-  run: PlanRun,
-  runChild: ChildRunner,
-): Promise<{ status: PlanRunStatus; host: RunHost }> {
+async function prepare(context: ReconcileContext, run: PlanRun, runChild: ChildRunner): Promise<RunContext> {
   const { executor, records } = context;
   const { target } = context.status;
   if (!target) throw new InputError('its Instance has never had a valid spec');
@@ -153,12 +152,9 @@ async function prepare(
   // A deleted run's outputs are taken over masked, and their true values are kept under its name.
   const recorded = { ...run, metadata: { ...run.metadata, name: scope.run.id }, status };
   const secrets = await secretsOfRun(recorded, account.frozen, { pkg, scope, owner: context.owner(pkg) });
-  const host: RunHost = {
+  return new RunContext(run, status, executor.lease, {
     records,
     cluster: account.cluster,
-    signal: context.signal,
-    executor: executor.lease.name,
-    assertClaim: () => executor.lease.assertHeld(),
     package: pkg,
     owner: {
       ...context.owner(pkg),
@@ -166,23 +162,17 @@ async function prepare(
     },
     scope,
     secrets,
-    redact: secrets.redact,
     instance: instanceServices(context, account, { pkg, scope }, runChild),
-    onChange(changed) {
-      // A write that fails ends the session, and with it the run.
-      if (notePendingFinally(context, changed)) context.save().catch(() => {});
-      executor.onRun(changed);
-    },
-  };
-  return { status, host };
+  });
 }
 
 /** Passes on cancels and approvals, and lets the runs that arrive meanwhile say what they wait for. */
-function watchRuns(context: ReconcileContext, active: PlanRun, driver: RunDriver): () => void {
+function watchRuns(context: ReconcileContext, active: RunContext): () => void {
+  const { uid } = active.object.metadata;
   const waiting = new Map<string, PlanRun>();
   return context.listen({
     run: (run, deleted) => {
-      if (run.metadata.uid === active.metadata.uid) return driver.seen(deleted ? undefined : run);
+      if (run.metadata.uid === uid) return active.seen(deleted ? undefined : run);
       if (deleted || hasStarted(run)) return void waiting.delete(run.metadata.name);
       waiting.set(run.metadata.name, run);
       const queue = queueOf(context.instance, [...waiting.values()]);

@@ -1,7 +1,8 @@
+// Stops an active run when its Instance is deleted, or when a new spec makes the run out of date.
 import type { Instance } from '../../api/kplan-objects.ts';
 import { isForced } from '../../instance/uninstall-flags.ts';
 import { isRetryable, retrying } from '../../kube/retry.ts';
-import type { RunDriver } from '../../run/driver.ts';
+import type { RunContext } from '../../run/run-context.ts';
 import { InputError } from '../../util/errors.ts';
 import type { ReconcileContext } from '../context.ts';
 import { resolveCurrent } from './observe-spec.ts';
@@ -10,7 +11,7 @@ export function wantsOtherVersion({ spec, status }: Instance): boolean {
   return spec.operatorVersion !== status?.target?.operatorVersion;
 }
 
-/** Whether the spec calls for other plans or values than the target. One that is refused calls for nothing. */
+/** Whether the spec calls for other plans or values than the target. An invalid spec does not. */
 export async function supersedes(context: ReconcileContext, instance: Instance): Promise<boolean> {
   try {
     // The run itself is still applying its sources, so only the spec counts here.
@@ -25,10 +26,10 @@ export async function supersedes(context: ReconcileContext, instance: Instance):
   }
 }
 
-/** Stops the run when its Instance is deleted, or, for a lifecycle run, given a new spec. Returns what ends that. */
+/** Stops the run when its Instance is deleted, or, for a lifecycle run, given a new spec. Returns a function that stops watching. */
 export async function watchInstance(
   context: ReconcileContext,
-  driver: RunDriver,
+  run: RunContext,
   lifecycle: boolean,
 ): Promise<() => void> {
   const ended = new AbortController();
@@ -37,17 +38,17 @@ export async function watchInstance(
   const examine = async (): Promise<void> => {
     const { instance } = context;
     if (!(await supersedes(context, instance))) return;
-    driver.stop({
+    run.stop({
       reason: 'Superseded',
       message: `superseded by generation ${instance.metadata.generation} of the spec`,
     });
   };
   const react = async (instance: Instance | undefined): Promise<void> => {
-    if (!instance) return driver.abandon('its Instance was deleted');
+    if (!instance) return run.abandon('its Instance was deleted');
     if (context.status.deleting) return;
     const { deletionTimestamp, generation } = instance.metadata;
     if (deletionTimestamp) {
-      return driver.stop({
+      return run.stop({
         reason: 'Cancelled',
         message: 'its Instance is being deleted',
         force: isForced(instance),
@@ -56,7 +57,7 @@ export async function watchInstance(
     if (!lifecycle || generation === examined) return;
     examined = generation;
     await examine().catch((error: unknown) => {
-      // What the new spec names may be on its way. Meanwhile the run goes on.
+      // Something that the new spec refers to may not exist yet. The run continues meanwhile.
       if (isRetryable(error)) retrying(examine, { signals }).catch(() => {});
     });
   };
