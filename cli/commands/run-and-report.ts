@@ -2,7 +2,7 @@
 import type { Command } from 'commander';
 import { isFinished, type PlanRun } from '../../engine/api/kplan-objects.ts';
 import { Label } from '../../engine/api/labels.ts';
-import type { Outcome, RunOptions } from '../../engine/operations/outcome.ts';
+import type { Outcome, RunOptions } from '../../engine/index.ts';
 import { Exit, type ExitCode } from '../exit.ts';
 import { interruption, stoppedWaiting } from '../interruption.ts';
 import { clusterDomainOption, durationOption, outputOption, type OutputOptions } from '../options/options.ts';

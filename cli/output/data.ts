@@ -2,7 +2,7 @@ import { print } from './print.ts';
 
 export async function printData(value: unknown, format: 'json' | 'yaml'): Promise<void> {
   if (format === 'json') return print(JSON.stringify(value, null, 2));
-  const { toYaml } = await import('../../engine/template/yaml/write.ts');
+  const { toYaml } = await import('../../engine/entry-points/yaml.ts');
   print(toYaml(value));
 }
 

@@ -1,4 +1,4 @@
-import type { LogEvent } from '../../engine/operations/run-logs.ts';
+import type { LogEvent } from '../../engine/index.ts';
 import { type Line, styled } from './line.ts';
 import { describeJob, describeOutputs } from './step-details.ts';
 

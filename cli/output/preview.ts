@@ -1,11 +1,11 @@
 import { nameOf } from '../../engine/api/kube-object.ts';
-import type { Preview } from '../../engine/inspect/preview/preview.ts';
-import { toYaml } from '../../engine/template/yaml/write.ts';
+import { toYaml } from '../../engine/entry-points/yaml.ts';
+import type { Diff } from '../../engine/index.ts';
 import type { Json } from '../../engine/util/json.ts';
 import { diffLines } from './diff.ts';
 import { type Line, styled } from './line.ts';
 
-type ObjectChange = Preview['objects'][number];
+type ObjectChange = Diff['objects'][number];
 
 const ACTIONS = ['create', 'change', 'delete', 'prune'] as const;
 
@@ -13,7 +13,7 @@ function valueText(value: Json | undefined): string {
   return value === undefined || value === null ? '(not set)' : JSON.stringify(value);
 }
 
-function specLines({ operatorVersion, parameters }: Preview): Line[] {
+function specLines({ operatorVersion, parameters }: Diff): Line[] {
   const { before, after } = operatorVersion ?? {};
   return [
     ...(before ? [[`version: ${before} → ${after}`]] : []),
@@ -35,7 +35,7 @@ function objectLines(change: ObjectChange, home: string): Line[] {
   ];
 }
 
-function actionLines(heading: string, actions: Preview['actions']): Line[] {
+function actionLines(heading: string, actions: Diff['actions']): Line[] {
   const lines = actions.map(({ task, description }) => [
     `  ${description}`,
     styled('dim', ` (task ${task})`),
@@ -43,7 +43,7 @@ function actionLines(heading: string, actions: Preview['actions']): Line[] {
   return lines.length > 0 ? [[], [styled('bold', heading)], ...lines] : [];
 }
 
-function tally({ objects }: Preview): string {
+function tally({ objects }: Diff): string {
   const counts = [
     ...ACTIONS.map(
       (action) => [objects.filter((each) => each.action === action).length, `to ${action}`] as const,
@@ -54,7 +54,7 @@ function tally({ objects }: Preview): string {
   return parts.length > 0 ? `Objects: ${parts.join(', ')}.` : 'No object would change.';
 }
 
-export function previewLines(preview: Preview, namespace: string): Line[] {
+export function previewLines(preview: Diff, namespace: string): Line[] {
   const { instance, plans, objects, actions, staying } = preview;
   if (plans.length === 0 && objects.length === 0) return [[`No changes to ${instance}: no plan would run.`]];
   const heading =

@@ -12,7 +12,7 @@ export function requesterAnnotation(requester: Requester, generation?: number): 
 }
 
 /** Anyone who may write the object may write the annotation, so it is checked like any input. */
-function annotated({ metadata }: KubeObject, generation?: number): Requester | undefined {
+export function recordedRequester({ metadata }: KubeObject, generation?: number): Requester | undefined {
   let value: Json;
   try {
     value = JSON.parse(metadata.annotations?.[Annotation.requestedBy] ?? 'null') as Json;
@@ -36,7 +36,7 @@ function managerOfSpec({ metadata }: KubeObject): string | undefined {
 /** Says who wrote the Instance's current spec. */
 export function requesterOfSpec(instance: Instance): Requester {
   const { generation, labels, ownerReferences = [] } = instance.metadata;
-  const recorded = annotated(instance, generation);
+  const recorded = recordedRequester(instance, generation);
   if (recorded) return recorded;
   const manager = managerOfSpec(instance);
   const owner = ownerReferences.find(
@@ -59,7 +59,7 @@ export function rolloutAnnotation(instance: Instance): Record<string, string> {
 
 /** Says who asked for a run. For a run with no annotation, such as one of kplan 0.1.0, it says only what is certain. */
 export function requesterOfRun(run: PlanRun, instance: Instance): Requester {
-  const recorded = annotated(run);
+  const recorded = recordedRequester(run);
   const cause = run.metadata.labels?.[Label.cause];
   if (cause === undefined) return { via: 'spec', name: managerOfSpec(run) };
   if (cause === 'schedule') return { via: 'schedule' };

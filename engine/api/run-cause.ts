@@ -1,5 +1,5 @@
 // This module finds the deepest cause of a stuck or failed run in its status. It is pure.
-import { errorLine } from './error-line.ts';
+import { errorLine } from '../util/error-line.ts';
 import {
   isActive,
   type JobRecord,

@@ -1,6 +1,7 @@
+// The command that lists an Instance's runs.
 import type { Command } from 'commander';
-import { historyOf, requireInstance } from '../../../engine/operations/lookup.ts';
-import { connect } from '../../connect.ts';
+import { connect } from '../../../engine/index.ts';
+import { chooseInstance } from '../../choose-instance.ts';
 import {
   examples,
   instanceOption,
@@ -28,13 +29,14 @@ export function define(command: Command): void {
       ),
     )
     .action(async (options: InstanceOptions & OutputOptions & { name?: string; run?: string }) => {
-      const cluster = await connect(options);
-      const runs = (await historyOf(cluster, await requireInstance(cluster, options.instance))).filter(
+      const client = await connect(options);
+      const instance = await chooseInstance(client, options);
+      const runs = (await client.history({ instance })).filter(
         ({ spec, metadata }) =>
           spec.plan === (options.name ?? spec.plan) && metadata.name === (options.run ?? metadata.name),
       );
       if (options.output) await printList(runs, options.output);
       else if (runs.length === 0) printError('No runs found.');
-      else printLines(historyTable(runs, cluster.now()));
+      else printLines(historyTable(runs, client.now()));
     });
 }

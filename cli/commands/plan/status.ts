@@ -1,10 +1,8 @@
+// The command that shows the state of a run, or follows it to its end.
 import type { Command } from 'commander';
-import { type Instance, isFinished, type PlanRun } from '../../../engine/api/kplan-objects.ts';
-import type { Cluster } from '../../../engine/kube/cluster.ts';
-import { requireInstance, requireRun } from '../../../engine/operations/lookup.ts';
-import { isAttended } from '../../../engine/operations/run-control.ts';
-import { watchRun } from '../../../engine/operations/waiting/watch-run.ts';
-import { connect } from '../../connect.ts';
+import { isFinished, type PlanRun } from '../../../engine/api/kplan-objects.ts';
+import { type Client, connect, InputError, type Status } from '../../../engine/index.ts';
+import { chooseInstance } from '../../choose-instance.ts';
 import { Exit } from '../../exit.ts';
 import { interruption, stoppedWaiting } from '../../interruption.ts';
 import {
@@ -52,39 +50,38 @@ export function define(command: Command): void {
     .action(status);
 }
 
-/** Why an unfinished run stands still, where its own status cannot say. */
-async function standstill(cluster: Cluster, instance: Instance, run: PlanRun): Promise<string | undefined> {
+/** Says why an unfinished run makes no progress, if its own status cannot. */
+function whyStalled({ instance, hasExecutor }: Status, run: PlanRun): string | undefined {
   if (isFinished(run.status?.state)) return undefined;
   if (instance.spec.suspend && run.metadata.name !== instance.status?.activeRun)
     return 'This run begins once spec.suspend of its Instance is unset.';
-  // Those who may only view runs cannot read Leases.
-  return (await isAttended(cluster, instance).catch(() => true)) ? undefined : resumeHint(run);
+  return hasExecutor === false ? resumeHint(run) : undefined;
 }
 
-async function remarks(cluster: Cluster, instance: Instance, run: PlanRun): Promise<Line[]> {
-  const { specError } = instance.status ?? {};
-  const reason = await standstill(cluster, instance, run);
+function remarks(current: Status, run: PlanRun): Line[] {
+  const { specError } = current.instance.status ?? {};
+  const reason = whyStalled(current, run);
   return [
     ...(specError ? [warningLine(`the Instance's spec was refused: ${specError}`)] : []),
     ...(reason ? [[reason]] : []),
   ];
 }
 
-async function follow(cluster: Cluster, first: PlanRun, options: StatusOptions): Promise<PlanRun> {
+function runOf({ instance, run }: Status): PlanRun {
+  if (run) return run;
+  const why = instance.status?.conditions?.find(({ type }) => type === 'Ready')?.message;
+  throw new InputError(`Instance ${instance.metadata.name} has no runs yet${why ? `: ${why}` : ''}`);
+}
+
+async function follow(client: Client, first: PlanRun, options: StatusOptions): Promise<PlanRun> {
   const signal = interruption(options.timeout);
-  const progress = await openProgress(remarkStream(options), () => cluster.now());
-  let run = first;
-  try {
-    await watchRun(cluster.with({ signal }), first, (seen) => {
-      run = seen;
-      progress.update(seen);
-      return isFinished(seen.status?.state);
-    });
-  } catch (error) {
-    if (!signal.aborted) throw error;
-  } finally {
-    progress.close();
-  }
+  const progress = await openProgress(remarkStream(options), () => client.now());
+  const run = await client
+    .follow(
+      { instance: first.spec.instance, run: first.metadata.name },
+      { signal, onRun: (seen) => progress.update(seen) },
+    )
+    .finally(() => progress.close());
   const state = run.status?.state;
   if (isFinished(state)) process.exitCode = state === 'COMPLETE' ? Exit.done : Exit.failed;
   else {
@@ -95,15 +92,15 @@ async function follow(cluster: Cluster, first: PlanRun, options: StatusOptions):
 }
 
 async function status(options: StatusOptions): Promise<void> {
-  const cluster = await connect(options);
-  const instance = await requireInstance(cluster, options.instance);
-  let run = await requireRun(cluster, instance, options.run);
-  const notes = await remarks(cluster, instance, run);
+  const client = await connect(options);
+  const current = await client.status({ instance: await chooseInstance(client, options), run: options.run });
+  let run = runOf(current);
+  const notes = remarks(current, run);
   if (options.wait) {
     printLines(notes.splice(0), remarkStream(options));
-    run = await follow(cluster, run, options);
+    run = await follow(client, run, options);
   }
-  const frame = { now: cluster.now(), width: widthOf(process.stdout) };
+  const frame = { now: client.now(), width: widthOf(process.stdout) };
   if (options.output) await printData(run, options.output);
   else if (options.timeline) printLines(timeline(run, frame));
   else if (!options.wait) printLines(runTree(run, frame));

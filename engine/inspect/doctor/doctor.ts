@@ -12,6 +12,7 @@ import {
 } from '../../executor/service-account.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { ApiError, isNotFound, UnreachableError, UnservedKindError } from '../../kube/errors.ts';
+import { whoAmI } from '../../kube/who-am-i.ts';
 import { changedPaths } from '../../objects/field-paths.ts';
 import { checkKubernetesVersion } from '../../package/kubernetes-version.ts';
 import type { Package } from '../../package/package.ts';
@@ -36,23 +37,6 @@ export interface DoctorOptions {
   target?(): Promise<DoctorTarget>;
   /** The CLI would execute the runs, even beside a controller. */
   local?: boolean;
-}
-
-async function whoAmI(cluster: Cluster): Promise<string | undefined> {
-  const apiVersion = 'authentication.k8s.io/v1';
-  try {
-    const { status } = await cluster.request<{ status: { userInfo: { username: string } } }>({
-      method: 'POST',
-      path: `/apis/${apiVersion}/selfsubjectreviews`,
-      body: { apiVersion, kind: 'SelfSubjectReview' },
-      action: { verb: 'ask', target: 'who you are' },
-    });
-    return status.userInfo.username;
-  } catch (error) {
-    // Before Kubernetes 1.28 there is nobody to ask.
-    if (error instanceof ApiError && [403, 404].includes(error.status)) return undefined;
-    throw error;
-  }
 }
 
 async function checkConnection(cluster: Cluster): Promise<{ finding: Finding; user?: string }> {

@@ -1,0 +1,153 @@
+// This module chooses the next commands for a stuck or failed run or Instance. It is pure, and reads no message.
+// In each list the command that most likely helps comes last, because that is the line that people see.
+import { sameJson } from '../../util/json.ts';
+import { hasNewSpec, type Instance, isActive, isFinished, type PlanRun, type Problem } from '../kplan-objects.ts';
+import { Label } from '../labels.ts';
+import { recordedRequester } from '../requester.ts';
+import { causeOf, isSerious, type RunCause, stepsByPath } from '../run-cause.ts';
+import type { Advice } from './command.ts';
+import { createMissing, lookInto } from './problem-advice.ts';
+
+interface Subject {
+  name: string;
+  namespace: string;
+}
+
+/** A change to the cluster can also fix these, with no change to the spec. */
+const CLUSTER_FIXES: Partial<Record<Problem['type'], string>> = {
+  Unschedulable: 'If you make room on a node instead',
+  CannotCreatePod: 'If you change the quota or the policy instead',
+  Volume: 'If you fix the storage instead',
+  Probe: 'If it only needs more time',
+};
+
+function kplan(text: string, { name, namespace }: Subject, ...words: string[]): Advice {
+  return { text, command: { program: 'kplan', words: [...words, '--instance', name], namespace } };
+}
+
+function subjectOf({ spec, metadata }: PlanRun): Subject {
+  return { name: spec.instance, namespace: metadata.namespace };
+}
+
+function isRollout({ metadata, status }: PlanRun): boolean {
+  return status?.inputs?.lifecycle === true || metadata.labels?.[Label.cause] === 'lifecycle';
+}
+
+/** Returns the approvals that the run waits for and that nobody has given yet. */
+export function openApprovals(run: PlanRun): string[] {
+  return stepsByPath(run)
+    .flatMap(([, { tasks }]) => tasks)
+    .flatMap(({ state, approval }) => (isActive(state) && approval) || [])
+    .filter((approval) => !run.spec.approved?.includes(approval));
+}
+
+export function approve(run: PlanRun): Advice {
+  return kplan('To continue', subjectOf(run), 'plan', 'approve');
+}
+
+/** A rollout resumes as a whole. Any other run is named, because `plan resume` might choose another one. */
+function resume(text: string, run: PlanRun): Advice {
+  return kplan(text, subjectOf(run), 'plan', 'resume', ...(isRollout(run) ? [] : ['--run', run.metadata.name]));
+}
+
+/** A rollback helps only if this rollout changed the spec of an Instance that had been rolled out before. */
+function rollback(run: PlanRun): Advice[] {
+  const { values, previous } = run.status?.inputs ?? {};
+  const changedSpec = previous && !sameJson(values, previous) && recordedRequester(run)?.via !== 'source';
+  if (!isRollout(run) || !changedSpec) return [];
+  return [kplan('To go back to the last good rollout', subjectOf(run), 'rollback')];
+}
+
+function correctSpec(subject: Subject): Advice[] {
+  return [
+    kplan('To use a corrected package', subject, 'upgrade', 'PACKAGE'),
+    kplan('To correct a parameter', subject, 'update', '-p', 'NAME=VALUE'),
+  ];
+}
+
+function changeSpec(run: PlanRun): Advice[] {
+  const back = rollback(run);
+  const corrections = correctSpec(subjectOf(run));
+  if (back.length > 0) return [...corrections.slice(1), ...back];
+  if (isRollout(run)) return corrections;
+  // A new spec replaces a rollout that is stuck, but it queues behind any other run.
+  if (isFinished(run.status?.state)) return [...corrections, resume('Then run it again', run)];
+  const cancel = kplan('First stop this run', subjectOf(run), 'plan', 'cancel', '--run', run.metadata.name);
+  return [cancel, ...corrections];
+}
+
+function adviceForProblem(run: PlanRun, problem: Problem, hasExecutor: boolean): Advice[] {
+  const ended = isFinished(run.status?.state);
+  const carryOn = (text: string): Advice[] => (hasExecutor && !ended ? [] : [resume(text, run)]);
+  const afterwards = carryOn(ended ? 'Then run it again' : 'Then continue');
+  if (problem.type === 'MissingObject') return [createMissing(problem), ...afterwards];
+  if (problem.type === 'Forbidden')
+    return [kplan('To see which permissions to grant', subjectOf(run), 'doctor'), ...afterwards];
+  // A Job that was stopped has been deleted with its pods.
+  const podIsGone = run.status?.jobs?.some(({ result }) => result === 'Stopped');
+  const look = podIsGone ? [] : lookInto(problem);
+  if (!ended && !isSerious(problem)) return [...look, ...carryOn('To continue')];
+  const instead = isRollout(run) ? CLUSTER_FIXES[problem.type] : undefined;
+  return [...look, ...(instead ? carryOn(instead) : []), ...changeSpec(run)];
+}
+
+function adviceForEnd(run: PlanRun, { failedJob, permanent }: RunCause): Advice[] {
+  if (run.status?.state === 'CANCELLED') return [...rollback(run), resume('To run it again', run)];
+  // A run that failed before its first step has arguments or a plan that its package does not accept.
+  if (!run.status?.phases && !isRollout(run))
+    return [kplan('To start it with other arguments', subjectOf(run), 'plan', 'trigger', '--name', run.spec.plan)];
+  const logs = failedJob
+    ? [kplan("To read the Job's log", subjectOf(run), 'plan', 'logs', '--run', run.metadata.name)]
+    : [];
+  const again = resume('To run it again once the cause is fixed', run);
+  if (!isRollout(run)) return [...logs, again];
+  return permanent ? [again, ...changeSpec(run)] : [...logs, ...changeSpec(run), again];
+}
+
+/** `hasExecutor` says that a controller or another command is executing the run now. */
+export function adviceForRun(run: PlanRun, { hasExecutor = false } = {}): Advice[] {
+  const { state, stop } = run.status ?? {};
+  if (state === 'COMPLETE') return [];
+  if (stop?.reason === 'Superseded')
+    return [kplan('To follow the newer rollout', subjectOf(run), 'plan', 'status', '--wait')];
+  const cause = causeOf(run);
+  const carryOn = hasExecutor ? [] : [resume('To continue', run)];
+  if (!isFinished(state) && openApprovals(run).length > 0)
+    return [approve(run), ...(hasExecutor ? [] : [resume('Then resume it', run)])];
+  if (cause?.problem) return adviceForProblem(run, cause.problem, hasExecutor);
+  return cause && isFinished(state) ? adviceForEnd(run, cause) : carryOn;
+}
+
+/** Returns the advice for what keeps all runs of the Instance from starting, if something does. */
+export function adviceForBlockedInstance(instance: Instance): Advice[] {
+  const { metadata, spec, status = {} } = instance;
+  if (metadata.deletionTimestamp) return [kplan('To finish the deletion', metadata, 'uninstall')];
+  if (status.activeRun) return [];
+  if (status.specError && !hasNewSpec(instance)) {
+    const back = status.previous ? [kplan('To go back to the last good rollout', metadata, 'rollback')] : [];
+    return [...correctSpec(metadata), ...back];
+  }
+  if (!spec.suspend) return [];
+  const words = ['patch', 'instances.kplan.dev', metadata.name, '--type=merge', '-p', '{"spec":{"suspend":false}}'];
+  return [{ text: 'To end the suspension', command: { program: 'kubectl', words, namespace: metadata.namespace } }];
+}
+
+/** `run` is the run that the Instance is waiting for, or the one that failed. */
+export function adviceFor(instance: Instance, run: PlanRun | undefined, hasExecutor: boolean): Advice[] {
+  const { metadata, status = {} } = instance;
+  const blocked = adviceForBlockedInstance(instance);
+  if (blocked.length > 0) return blocked;
+  if (hasNewSpec(instance) || (status.owed?.length && !status.activeRun && !status.failedRun))
+    return hasExecutor ? [] : [kplan('To roll out the spec', metadata, 'update')];
+  // Advice about a failed rollout is out of date once another rollout has replaced it.
+  const isOutOfDate = run && isRollout(run) && isFinished(run.status?.state) && run.metadata.name !== status.failedRun;
+  return run && !isOutOfDate ? adviceForRun(run, { hasExecutor }) : [];
+}
+
+export function putBack(subject: Subject): Advice {
+  return kplan('To put the objects back', subject, 'update');
+}
+
+export function examine(subject: Subject): Advice {
+  return kplan('To see what to do', subject, 'doctor');
+}
