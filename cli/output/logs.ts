@@ -1,6 +1,6 @@
 import type { LogEvent } from '../../engine/index.ts';
 import { type Line, styled } from './line.ts';
-import { describeJob, describeOutputs } from './step-details.ts';
+import { describeJob, describeOutputs } from './run/step-details.ts';
 
 function heading(text: string): Line {
   return [styled('bold', `── ${text}`)];

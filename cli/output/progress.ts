@@ -1,7 +1,7 @@
 import { isFinished, type PlanRun } from '../../engine/api/kplan-objects.ts';
-import { ChangeLog } from './change-log.ts';
+import { ChangeLog } from './run/change-log.ts';
 import { isTerminal, type Line, paint, printLines, usesColour, widthOf } from './line.ts';
-import { runTree } from './tree.ts';
+import { runTree } from './run/tree.ts';
 
 /** Shows runs as they go on. */
 export interface Progress {

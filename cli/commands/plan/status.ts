@@ -19,8 +19,8 @@ import { type Line, printLines, widthOf } from '../../output/line.ts';
 import { printError } from '../../output/print.ts';
 import { openProgress } from '../../output/progress.ts';
 import { resumeHint, warningLine } from '../../output/run-summary.ts';
-import { timeline } from '../../output/timeline.ts';
-import { runTree } from '../../output/tree.ts';
+import { timeline } from '../../output/run/timeline.ts';
+import { runTree } from '../../output/run/tree.ts';
 import { remarkStream } from '../run-and-report.ts';
 
 interface StatusOptions extends RunChoice, OutputOptions {

@@ -1,5 +1,5 @@
-import { isActive, type PlanRun, type State, type StepStatus } from '../../engine/api/kplan-objects.ts';
-import type { Timed } from './states.ts';
+import { isActive, type PlanRun, type State, type StepStatus } from '../../../engine/api/kplan-objects.ts';
+import type { Timed } from '../states.ts';
 import { describeLoop, describePosition, type Detail, jobsOf, stepDetails } from './step-details.ts';
 
 /** A phase, a step, the final check or `finally`, as every view of a run shows it. */

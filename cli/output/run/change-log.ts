@@ -1,8 +1,8 @@
-import { isActive, isFinished, type PlanRun } from '../../engine/api/kplan-objects.ts';
-import { type Line, styled } from './line.ts';
+import { isActive, isFinished, type PlanRun } from '../../../engine/api/kplan-objects.ts';
+import { type Line, styled } from '../line.ts';
 import { FINAL_CHECK, outlineOf, type Part } from './outline.ts';
-import { approvalHint, messageLines, openApprovals, runHeading, warningLine } from './run-summary.ts';
-import { durationOf, inState } from './states.ts';
+import { approvalHint, messageLines, openApprovals, runHeading, warningLine } from '../run-summary.ts';
+import { durationOf, inState } from '../states.ts';
 import type { Detail } from './step-details.ts';
 
 // A task may give this many new reasons at once, and after that one in each period.

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { ChangeLog } from '../../../cli/output/change-log.ts';
-import { paint } from '../../../cli/output/line.ts';
-import { timeline } from '../../../cli/output/timeline.ts';
-import { runTree } from '../../../cli/output/tree.ts';
+import { ChangeLog } from '../../../../cli/output/run/change-log.ts';
+import { paint } from '../../../../cli/output/line.ts';
+import { timeline } from '../../../../cli/output/run/timeline.ts';
+import { runTree } from '../../../../cli/output/run/tree.ts';
 import { completeRun, during, failedRun, job, runOfSteps, START, step, waitingRun } from './runs.ts';
 
 const now = START + 30_000;

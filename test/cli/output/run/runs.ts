@@ -7,7 +7,7 @@ export const during = (from, to?) => ({
   ...(to === undefined ? {} : { finishedAt: at(to) }),
 });
 
-export function runWith(status): import('../../../engine/api/kplan-objects.ts').PlanRun {
+export function runWith(status): import('../../../../engine/api/kplan-objects.ts').PlanRun {
   return {
     apiVersion: 'kplan.dev/v1',
     kind: 'PlanRun',

@@ -1,9 +1,9 @@
-import type { JobRecord, PlanRun, State, StepStatus } from '../../engine/api/kplan-objects.ts';
-import { formatDuration } from '../../engine/util/duration.ts';
-import { type Line, styled, textOf } from './line.ts';
+import type { JobRecord, PlanRun, State, StepStatus } from '../../../engine/api/kplan-objects.ts';
+import { formatDuration } from '../../../engine/util/duration.ts';
+import { type Line, styled, textOf } from '../line.ts';
 import { outlineOf, type Part } from './outline.ts';
-import { runHeading } from './run-summary.ts';
-import { durationOf, inState, markOf, type Timed } from './states.ts';
+import { runHeading } from '../run-summary.ts';
+import { durationOf, inState, markOf, type Timed } from '../states.ts';
 import { jobsOf } from './step-details.ts';
 
 interface Row extends Timed {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { ChangeLog } from '../../../cli/output/change-log.ts';
-import { paint } from '../../../cli/output/line.ts';
+import { ChangeLog } from '../../../../cli/output/run/change-log.ts';
+import { paint } from '../../../../cli/output/line.ts';
 import { completeRun, failedRun, runWith, START, waitingRun } from './runs.ts';
 
 function teller() {

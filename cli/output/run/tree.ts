@@ -1,8 +1,8 @@
-import { isActive, type PlanRun } from '../../engine/api/kplan-objects.ts';
-import { type Line, paint, styled, textOf, wrap } from './line.ts';
+import { isActive, type PlanRun } from '../../../engine/api/kplan-objects.ts';
+import { type Line, paint, styled, textOf, wrap } from '../line.ts';
 import { outlineOf, type Part } from './outline.ts';
-import { approvalHint, messageLines, openApprovals, runHeading, warningLine } from './run-summary.ts';
-import { ageOf, durationOf, inState, markOf } from './states.ts';
+import { approvalHint, messageLines, openApprovals, runHeading, warningLine } from '../run-summary.ts';
+import { ageOf, durationOf, inState, markOf } from '../states.ts';
 import type { Detail } from './step-details.ts';
 
 export interface Frame {

@@ -5,11 +5,11 @@ import {
   type PlanRun,
   type StepStatus,
   type TaskStatus,
-} from '../../engine/api/kplan-objects.ts';
-import { counted } from '../../engine/util/counted.ts';
-import { type Json, type JsonObject, sameJson } from '../../engine/util/json.ts';
-import type { Style } from './line.ts';
-import { durationOf } from './states.ts';
+} from '../../../engine/api/kplan-objects.ts';
+import { counted } from '../../../engine/util/counted.ts';
+import { type Json, type JsonObject, sameJson } from '../../../engine/util/json.ts';
+import type { Style } from '../line.ts';
+import { durationOf } from '../states.ts';
 
 /** Something said about a step, below its name. */
 export interface Detail {
