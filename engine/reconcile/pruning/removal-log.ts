@@ -6,6 +6,31 @@ import type { ReconcileContext } from '../context.ts';
 // By then every command that was waiting has read the lines.
 const KEPT_FOR = 5 * 60_000;
 
+/** Adds lines to the log. They are stored with the next write of the status. */
+export function recordRemovals(context: ReconcileContext, added: string[]): void {
+  if (added.length === 0) return;
+  const { count = 0, lines = [] } = context.status.removals ?? {};
+  const removals = {
+    count: count + added.length,
+    at: new Date(context.records.now()).toISOString(),
+    lines: [...lines, ...added].slice(-Limits.objectsPerRun),
+  };
+  context.apply({ type: 'ObjectsRecorded', records: { removals } });
+}
+
+/** Adds lines to the log, and also reports them at once. */
+export function reportRemovals(context: ReconcileContext, lines: string[]): void {
+  for (const line of lines) context.note(line);
+  recordRemovals(context, lines);
+}
+
+/** Empties the log if its last line is old. The count stays, because readers compare it. */
+export function expireRemovals(context: ReconcileContext): void {
+  const { removals } = context.status;
+  if (removals && context.records.now() - Date.parse(removals.at) > KEPT_FOR)
+    context.apply({ type: 'ObjectsRecorded', records: { removals: { ...removals, lines: [] } } });
+}
+
 export function logRemovals(status: InstanceStatus, added: string[], now: number): void {
   if (added.length === 0) return;
   const { count = 0, lines = [] } = status.removals ?? {};
@@ -14,12 +39,6 @@ export function logRemovals(status: InstanceStatus, added: string[], now: number
     at: new Date(now).toISOString(),
     lines: [...lines, ...added].slice(-Limits.objectsPerRun),
   };
-}
-
-/** Says it at once, too. The status is stored with the next write. */
-export function reportRemovals(context: ReconcileContext, lines: string[]): void {
-  for (const line of lines) context.note(line);
-  logRemovals(context.status, lines, context.records.now());
 }
 
 export function forgetOldRemovals({ removals }: InstanceStatus, now: number): void {

@@ -5,7 +5,7 @@ import { compareText } from '../../util/compare.ts';
 
 /** A digest stands until every workload that uses the source has been applied with a newer one. */
 export function withSources(
-  sources: Source[] = [],
+  sources: readonly Source[] = [],
   workload: string,
   used: Omit<Source, 'users'>[],
 ): Source[] | undefined {
@@ -25,7 +25,7 @@ export function withSources(
   return merged.length > 0 ? merged : undefined;
 }
 
-function keepingUsers(sources: Source[] = [], stays: (user: string) => boolean): Source[] | undefined {
+function keepingUsers(sources: readonly Source[] = [], stays: (user: string) => boolean): Source[] | undefined {
   const used = sources
     .map((source) => ({ ...source, users: source.users.filter(stays) }))
     .filter(({ users }) => users.length > 0);
@@ -40,7 +40,7 @@ function usersAmong(refs: ObjectRef[], home: string): Set<string> {
 }
 
 export function withoutUsers(
-  sources: Source[] | undefined,
+  sources: readonly Source[] | undefined,
   gone: ObjectRef[],
   home: string,
 ): Source[] | undefined {
@@ -49,7 +49,7 @@ export function withoutUsers(
 }
 
 export function withOnlyUsers(
-  sources: Source[] | undefined,
+  sources: readonly Source[] | undefined,
   left: ObjectRef[],
   home: string,
 ): Source[] | undefined {
