@@ -31,11 +31,11 @@ export function onlyInstance(instances: Instance[], namespace: string): Instance
 export async function chooseInstance(
   client: Client,
   options: { instance?: string },
-  { changes, operator }: { changes?: boolean; operator?: string } = {},
+  { changes, operator, signal }: { changes?: boolean; operator?: string; signal?: AbortSignal } = {},
 ): Promise<string> {
   if (options.instance !== undefined) return options.instance;
   const { namespace } = client;
-  const instances = await client.list().catch((error: unknown) => {
+  const instances = await client.list({}, { signal }).catch((error: unknown) => {
     if (!isForbidden(error)) throw error;
     throw new InputError(
       `you may not list the Instances in namespace ${namespace}, so name one with --instance`,

@@ -1,7 +1,1 @@
-import { Cluster } from '../engine/kube/cluster.ts';
-import { loadConnection } from '../engine/kube/config/kubeconfig.ts';
-import type { ClusterOptions } from './options/options.ts';
-
-export async function connect({ kubeconfig, context, namespace }: ClusterOptions): Promise<Cluster> {
-  return Cluster.connect(await loadConnection({ kubeconfig, context, namespace }));
-}
+export { connectCluster as connect } from '../engine/entry-points/setup.ts';

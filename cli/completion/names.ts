@@ -1,14 +1,9 @@
-// The completions that come from the cluster or a package.
-import { API_VERSION } from '../../engine/api/labels.ts';
-import { newestFirst } from '../../engine/instance/run-queue.ts';
-import { listRuns } from '../../engine/records/runs.ts';
-import type { Cluster } from '../../engine/kube/cluster.ts';
-import { requireInstance, requirePackage } from '../../engine/operations/lookup.ts';
-import type { Package } from '../../engine/package/package.ts';
-import { loadPackage } from '../../engine/sources/load.ts';
-import { shippedOperators } from '../../engine/sources/shipped.ts';
-import { connect } from '../connect.ts';
+// Finds the completions that come from the cluster or from a package.
+import { declarationsOf, namespaceNames, shippedNames } from '../../engine/entry-points/inspect.ts';
+import { connect } from '../../engine/index.ts';
+import { chooseInstance } from '../choose-instance.ts';
 
+/** A word that the shell may offer. */
 export type Candidate = [value: string, description?: string];
 
 /** What has been typed so far. */
@@ -18,29 +13,39 @@ export interface CommandLine {
   operands: string[];
 }
 
-const PATIENCE = 3000;
-const KINDS: Record<string, string> = { i: 'Instance', o: 'OperatorVersion', r: 'PlanRun', p: 'PlanRun' };
+const TIMEOUT = 3000;
+/** The client's method for each kind of `kplan get`, by the kind's first letter. */
+const LISTS: Record<string, 'list' | 'listVersions' | 'listRuns'> = {
+  i: 'list',
+  o: 'listVersions',
+  r: 'listRuns',
+  p: 'listRuns',
+};
 
-async function clusterOf({ options }: CommandLine): Promise<Cluster> {
-  return (await connect(options)).with({ signal: AbortSignal.timeout(PATIENCE) });
+/** The shell waits for us, so a slow cluster gives no completions. */
+function deadline(): AbortSignal {
+  return AbortSignal.timeout(TIMEOUT);
 }
 
-async function objectNames(line: CommandLine, apiVersion: string, kind: string): Promise<Candidate[]> {
-  const cluster = await clusterOf(line);
-  const objects = await cluster.list({ apiVersion, kind, namespace: cluster.namespace });
+async function objectNames({ options }: CommandLine, kind: string): Promise<Candidate[]> {
+  const method = LISTS[kind[0] ?? ''];
+  const objects = method ? await (await connect(options))[method]({}, { signal: deadline() }) : [];
   return objects.map(({ metadata }) => [metadata.name]);
 }
 
-/** The package that is named, unless that means a download, or else the Instance's. */
-async function packageOf(line: CommandLine): Promise<Package | undefined> {
-  const reference = line.operands.at(-1);
-  if (reference !== undefined) return reference.includes('://') ? undefined : loadPackage(reference);
-  if (!line.options.instance) return undefined;
-  const cluster = await clusterOf(line);
-  return requirePackage(
-    cluster,
-    (await requireInstance(cluster, line.options.instance)).spec.operatorVersion,
-  );
+/** Reads the package that is named, unless that needs a download, or else the Instance's package. */
+async function packageOf({
+  command,
+  operands,
+  options,
+}: CommandLine): Promise<Awaited<ReturnType<typeof declarationsOf>> | undefined> {
+  const reference = operands.at(-1);
+  if (reference !== undefined)
+    return reference.includes('://') ? undefined : declarationsOf({ package: reference });
+  if (!options.instance && !/^(plan |update|diff|schedule)/.test(command)) return undefined;
+  const signal = deadline();
+  const instance = await chooseInstance(await connect(options), options, { signal });
+  return declarationsOf({ instance, connection: options, signal });
 }
 
 async function planNames(line: CommandLine): Promise<Candidate[]> {
@@ -57,20 +62,24 @@ async function parameterNames(line: CommandLine, ending: string): Promise<Candid
   return (declarations ?? []).map(({ name, description }) => [name + ending, description]);
 }
 
-async function runNames(line: CommandLine): Promise<Candidate[]> {
-  const cluster = await clusterOf(line);
-  const runs = await listRuns(cluster, { namespace: cluster.namespace, name: line.options.instance ?? '' });
-  return newestFirst(runs).map(({ metadata, status }) => [metadata.name, status?.state]);
+async function runNames({ options }: CommandLine): Promise<Candidate[]> {
+  const client = await connect(options);
+  const signal = deadline();
+  const runs = await client.listRuns(
+    { instance: await chooseInstance(client, options, { signal }) },
+    { signal },
+  );
+  return runs.map(({ metadata, status }) => [metadata.name, status?.state]);
 }
 
 function namesOfName(line: CommandLine): Promise<Candidate[]> | Candidate[] {
-  if (line.command === 'get') return objectNames(line, API_VERSION, KINDS[line.operands[0]?.[0] ?? ''] ?? '');
+  if (line.command === 'get') return objectNames(line, line.operands[0] ?? '');
   return line.command.startsWith('plan ') ? planNames(line) : [];
 }
 
 const SOURCES: Record<string, (line: CommandLine) => Promise<Candidate[]> | Candidate[]> = {
-  instance: (line) => (line.command === 'install' ? [] : objectNames(line, API_VERSION, 'Instance')),
-  namespace: (line) => objectNames(line, 'v1', 'Namespace'),
+  instance: (line) => (line.command === 'install' ? [] : objectNames(line, 'instances')),
+  namespace: async ({ options }) => (await namespaceNames(options, deadline())).map((name) => [name]),
   name: namesOfName,
   plan: planNames,
   run: runNames,
@@ -78,7 +87,7 @@ const SOURCES: Record<string, (line: CommandLine) => Promise<Candidate[]> | Cand
   'value-from': (line) => parameterNames(line, '='),
   reset: (line) => parameterNames(line, ''),
   regenerate: (line) => parameterNames(line, ''),
-  package: () => [...shippedOperators().keys()].map((name) => [name, 'shipped operator']),
+  package: async () => (await shippedNames()).map((name) => [name, 'shipped operator']),
 };
 
 /** `subject` is the name of an option or argument. */

@@ -22,7 +22,7 @@ async function changeFor(cluster: Cluster, request: ChangeRequest, clusterDomain
   }
 }
 
-async function diffOf(cluster: Cluster, change: Change, drift?: boolean): Promise<Diff> {
+export async function diffOf(cluster: Cluster, change: Change, drift?: boolean): Promise<Diff> {
   const { resolved, instance } = change;
   if (!resolved) {
     throw new ApiError(

@@ -1,14 +1,13 @@
 // The functions that a program starts with.
-import { Cluster } from '../kube/cluster.ts';
-import { loadConnection } from '../kube/config/kubeconfig.ts';
+import { connectCluster } from '../operations/connect-cluster.ts';
 import type { Client } from './client.ts';
 import { clientOn } from './cluster-client.ts';
 import type { ConnectOptions, InstallRequest, LoadedPackage } from './requests.ts';
 import type { Manifests } from './results.ts';
 
 /** Reads the kubeconfig. It sends no request. */
-export async function connect({ kubeconfig, context, namespace }: ConnectOptions = {}): Promise<Client> {
-  return clientOn(Cluster.connect(await loadConnection({ kubeconfig, context, namespace })));
+export async function connect(options: ConnectOptions = {}): Promise<Client> {
+  return clientOn(await connectCluster(options));
 }
 
 /** Reads and verifies a package once, for use in many requests. It takes what `kplan install` takes. */

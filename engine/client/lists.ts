@@ -17,7 +17,7 @@ import { eventsOf, openWatch } from './watch.ts';
 const PARALLEL_READS = 16;
 
 /** Runs `use` with the narrowest query that the server understands. The caller must still filter runs by Instance. */
-async function withQuery<T>(
+export async function withQuery<T>(
   cluster: Cluster,
   kind: 'Instance' | 'PlanRun' | 'OperatorVersion',
   { allNamespaces, selector, instance }: ListRequest,

@@ -1,13 +1,7 @@
+// The command that checks the connection, the CRDs, the controller and permissions.
 import type { Command } from 'commander';
-import { customResourceDefinitions } from '../../../engine/api/crds.ts';
-import { examine, type DoctorTarget } from '../../../engine/inspect/doctor/doctor.ts';
-import type { Cluster } from '../../../engine/kube/cluster.ts';
-import { draftInstall } from '../../../engine/operations/change.ts';
-import { requireInstance, requirePackage } from '../../../engine/operations/lookup.ts';
-import type { Package } from '../../../engine/package/package.ts';
-import { loadPackage } from '../../../engine/sources/load.ts';
+import { runDoctor } from '../../../engine/entry-points/inspect.ts';
 import { InputError } from '../../../engine/util/errors.ts';
-import { connect } from '../../connect.ts';
 import { Exit } from '../../exit.ts';
 import {
   examples,
@@ -51,31 +45,11 @@ export function define(command: Command): void {
     .action(doctor);
 }
 
-async function installed(cluster: Cluster, name: string, serviceAccount?: string): Promise<DoctorTarget> {
-  const stored = await requireInstance(cluster, name);
-  const spec = { ...stored.spec, serviceAccountName: serviceAccount ?? stored.spec.serviceAccountName };
-  return { instance: { ...stored, spec }, package: await requirePackage(cluster, spec.operatorVersion) };
-}
-
-function patientOf(
-  cluster: Cluster,
-  pkg: Package | undefined,
-  options: DoctorOptions,
-): (() => Promise<DoctorTarget>) | undefined {
-  const { instance, parameter, parameterFile, valueFrom } = options;
-  if (pkg) return () => draftInstall(pkg, cluster.namespace, { ...requestOf(options), instance });
-  if (parameter ?? parameterFile ?? valueFrom) throw new InputError('parameters go with a package: name one');
-  return instance === undefined ? undefined : () => installed(cluster, instance, options.serviceAccount);
-}
-
 async function doctor(reference: string | undefined, options: DoctorOptions): Promise<void> {
-  const pkg = reference === undefined ? undefined : await loadPackage(reference);
-  const cluster = await connect(options);
-  const findings = await examine(cluster, {
-    definitions: customResourceDefinitions({ selectableFields: false }),
-    target: patientOf(cluster, pkg, options),
-    local: options.local,
-  });
+  const { instance, local, parameter, parameterFile, valueFrom } = options;
+  if (reference === undefined && (parameter ?? parameterFile ?? valueFrom))
+    throw new InputError('parameters go with a package: name one');
+  const findings = await runDoctor(options, { ...requestOf(options), package: reference, instance, local });
   if (options.output) await printData({ findings }, options.output);
   else printLines(findingLines(findings));
   const problem = findings.find(({ severity }) => severity === 'error');

@@ -1,17 +1,11 @@
+// The command that writes a redacted bundle for a bug report.
 import { writeFile } from 'node:fs/promises';
 import { gzipSync } from 'node:zlib';
 import type { Command } from 'commander';
 import { packTar } from 'modern-tar';
-import { customResourceDefinitions } from '../../../engine/api/crds.ts';
-import type { Instance } from '../../../engine/api/kplan-objects.ts';
-import { API_VERSION } from '../../../engine/api/labels.ts';
-import { gatherDiagnostics } from '../../../engine/inspect/diagnostics.ts';
-import { examine } from '../../../engine/inspect/doctor/doctor.ts';
-import type { Cluster } from '../../../engine/kube/cluster.ts';
-import { requireInstance, requirePackage } from '../../../engine/operations/lookup.ts';
+import { collectDiagnostics, type Finding } from '../../../engine/entry-points/inspect.ts';
 import { InputError, messageOf } from '../../../engine/util/errors.ts';
 import manifest from '../../../package.json' with { type: 'json' };
-import { connect } from '../../connect.ts';
 import { type ClusterOptions, examples, nameOption } from '../../options/options.ts';
 import { findingLines } from '../../output/doctor-findings.ts';
 import { paint, printLines } from '../../output/line.ts';
@@ -28,23 +22,10 @@ export function define(command: Command): void {
     .action(diagnostics);
 }
 
-/** An Instance that is too broken to examine is the very one that needs a bundle. */
-async function doctorReport(cluster: Cluster, instance?: Instance): Promise<string> {
-  const target =
-    instance &&
-    (async () => ({ instance, package: await requirePackage(cluster, instance.spec.operatorVersion) }));
-  try {
-    const findings = await examine(cluster, {
-      definitions: customResourceDefinitions({ selectableFields: false }),
-      target,
-    });
-    return findingLines(findings)
-      .map((line) => `${paint(line)}\n`)
-      .join('');
-  } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-    return `${error.message}\n`;
-  }
+function describe(findings: Finding[]): string {
+  return findingLines(findings)
+    .map((line) => `${paint(line)}\n`)
+    .join('');
 }
 
 async function writeArchive(path: string, files: Record<string, string>): Promise<void> {
@@ -64,25 +45,13 @@ async function writeArchive(path: string, files: Record<string, string>): Promis
 }
 
 async function diagnostics(options: ClusterOptions & { instance?: string; out?: string }): Promise<void> {
-  const cluster = await connect(options);
-  const instances = options.instance
-    ? [await requireInstance(cluster, options.instance)]
-    : await cluster.list<Instance>({
-        apiVersion: API_VERSION,
-        kind: 'Instance',
-        namespace: cluster.namespace,
-      });
+  const { clusterReport, omissions, ...gathered } = await collectDiagnostics(options, {
+    instance: options.instance,
+    describe,
+  });
   const time = new Date().toISOString();
   const about = `kplan ${manifest.version} on Node ${process.version}, ${process.platform} ${process.arch}, at ${time}`;
-  const files: Record<string, string> = { 'about.txt': `${about}\n${await doctorReport(cluster)}` };
-  const omissions: string[] = [];
-  for (const instance of instances) {
-    const gathered = await gatherDiagnostics(cluster, instance);
-    Object.assign(files, gathered.files, {
-      [`${instance.metadata.name}/doctor.txt`]: await doctorReport(cluster, instance),
-    });
-    omissions.push(...gathered.omissions);
-  }
+  const files: Record<string, string> = { 'about.txt': `${about}\n${clusterReport}`, ...gathered.files };
   if (omissions.length > 0) files['left-out.txt'] = `${omissions.join('\n')}\n`;
   const path = options.out ?? `${FOLDER}-${time.replaceAll(/[-:]|\.\d+/g, '')}.tgz`;
   await writeArchive(path, files);

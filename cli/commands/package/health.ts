@@ -1,10 +1,6 @@
-// Judges objects from files as a run would, so that authors can try their health rules with no cluster.
+// The command that checks the health of objects in files, so that authors can try their rules with no cluster.
 import type { Command } from 'commander';
-import type { KubeObject } from '../../../engine/api/kube-object.ts';
-import { objectsInText } from '../../../engine/authoring/health/objects-in-text.ts';
-import { judgeOffline } from '../../../engine/authoring/health/offline.ts';
-import type { PackageRules } from '../../../engine/health/package-rule.ts';
-import { readTextFile } from '../../../engine/package/text-file.ts';
+import { checkHealth } from '../../../engine/entry-points/authoring.ts';
 import { InputError } from '../../../engine/util/errors.ts';
 import { Exit } from '../../exit.ts';
 import {
@@ -41,8 +37,13 @@ export function define(command: Command): void {
 }
 
 async function health(files: string[], options: HealthOptions): Promise<void> {
-  const rules = await rulesOf(options);
-  const items = judgeOffline(await readObjects(files), rules);
+  const { package: pkg, namespace } = options;
+  if (pkg === undefined && (options.parameter ?? options.parameterFile))
+    throw new InputError('-p and -P need --package');
+  const items = await checkHealth(
+    files,
+    pkg === undefined ? undefined : { package: pkg, given: givenParameters(options), namespace },
+  );
   if (options.output) await printData({ items }, options.output);
   else {
     const lines = items.map(({ kind, name, verdict, reason }) => {
@@ -51,25 +52,4 @@ async function health(files: string[], options: HealthOptions): Promise<void> {
     print(lines.join('\n'));
   }
   if (items.some(({ verdict }) => verdict !== 'healthy')) process.exitCode = Exit.failed;
-}
-
-async function readObjects(files: string[]): Promise<KubeObject[]> {
-  const found: KubeObject[][] = [];
-  for (const file of files) {
-    const source = file === '-' ? 'standard input' : file;
-    found.push(objectsInText(await readTextFile(file), source));
-  }
-  const objects = found.flat();
-  // A pipe from a command that failed is empty, and must not pass for healthy.
-  if (objects.length === 0) throw new InputError('there is no object in the input');
-  return objects;
-}
-
-async function rulesOf(options: HealthOptions): Promise<PackageRules | undefined> {
-  if (options.package === undefined) {
-    if (options.parameter ?? options.parameterFile) throw new InputError('-p and -P need --package');
-    return undefined;
-  }
-  const { offlineRules } = await import('../../../engine/authoring/health/offline-rules.ts');
-  return offlineRules(options.package, givenParameters(options), options.namespace);
 }

@@ -1,7 +1,7 @@
+// The command that converts a KUDO package.
 import { join, relative } from 'node:path';
 import type { Command } from 'commander';
-import type { ImportFinding, Severity } from '../../../engine/authoring/kudo/findings.ts';
-import { importKudo } from '../../../engine/authoring/kudo/import-kudo.ts';
+import { type ImportFinding, importKudo, type Severity } from '../../../engine/entry-points/authoring.ts';
 import { InputError } from '../../../engine/util/errors.ts';
 import { Exit } from '../../exit.ts';
 import { examples, outputOption, type OutputOptions, repeatedOption } from '../../options/options.ts';
@@ -25,7 +25,7 @@ function childFolders(assignments: string[]): Map<string, string> {
   return folders;
 }
 
-/** Each conversion once, and under it the lines of each file where it was made. */
+/** Lists each conversion once, with the files and lines where it was made. */
 function conversionLines(conversions: ImportFinding[], folder: string): string[] {
   const byMessage = new Map<string, Map<string, number[]>>();
   for (const { message, file, line } of conversions) {

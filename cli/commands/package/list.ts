@@ -1,20 +1,12 @@
-import { readFile, writeFile } from 'node:fs/promises';
+// The command that lists a package's parameters, plans or tasks.
+import { writeFile } from 'node:fs/promises';
 import { Argument, type Command, Option } from 'commander';
-import { markdownTable, withTable } from '../../../engine/authoring/listing/markdown.ts';
-import { mermaidOf } from '../../../engine/authoring/listing/mermaid.ts';
 import {
-  argumentTable,
+  type Listing,
+  listPackage,
   type Subject,
-  SUBJECTS,
   type Table,
-  tables,
-} from '../../../engine/authoring/listing/tables.ts';
-import { planOf } from '../../../engine/package/offline-scope.ts';
-import { stepsOfPlan } from '../../../engine/package/outline.ts';
-import type { Package } from '../../../engine/package/package.ts';
-import { unreadable } from '../../../engine/package/text-file.ts';
-import { loadPackage } from '../../../engine/sources/load.ts';
-import { decodeText } from '../../../engine/util/decode-text.ts';
+} from '../../../engine/entry-points/authoring.ts';
 import { InputError, messageOf } from '../../../engine/util/errors.ts';
 import { Exit, ExitError } from '../../exit.ts';
 import { examples, outputOption, PACKAGE_HELP } from '../../options/options.ts';
@@ -30,6 +22,7 @@ interface ListOptions {
   check?: string;
 }
 
+const SUBJECTS: Subject[] = ['parameters', 'plans', 'tasks'];
 const WIDEST_CELL = 40;
 
 export function define(command: Command): void {
@@ -57,43 +50,26 @@ export function define(command: Command): void {
     .action(list);
 }
 
-/** The package as if it had only this plan. */
-function narrowed(pkg: Package, name: string): Package {
-  const plan = planOf(pkg, name);
-  const used = new Set(stepsOfPlan(name, plan).flatMap(({ step }) => step.tasks));
-  const tasks = pkg.operator.tasks.filter((task) => used.has(task.name));
-  return {
-    ...pkg,
-    parameters: plan.parameters ?? [],
-    operator: { ...pkg.operator, tasks, plans: { [name]: plan } },
-  };
-}
-
-function itemsOf({ parameters, operator }: Package, subject: Subject): unknown[] {
-  if (subject === 'plans') return Object.entries(operator.plans).map(([name, plan]) => ({ name, ...plan }));
-  return subject === 'tasks' ? operator.tasks : parameters;
-}
-
 async function list(subject: Subject, reference: string, options: ListOptions): Promise<void> {
-  const { output, plan } = options;
-  const whole = await loadPackage(reference);
-  const pkg = plan === undefined ? whole : narrowed(whole, plan);
+  const { output, plan, write, check } = options;
+  const listing = await listPackage(reference, subject, plan);
   if (output === 'mermaid') {
     if (subject !== 'plans') throw new InputError('-o mermaid draws a plan: use it with "list plans"');
-    return print(mermaidOf(planOf(pkg, plan ?? 'deploy')));
+    return print(listing.mermaid());
   }
-  if (output === 'json' || output === 'yaml') return printData({ items: itemsOf(pkg, subject) }, output);
-  const listing = subject === 'parameters' && plan ? argumentTable(planOf(pkg, plan)) : tables[subject](pkg);
-  return show(subject, listing, options);
+  if (output === 'json' || output === 'yaml') return printData({ items: listing.items() }, output);
+  const name = write ?? check;
+  if (name !== undefined) return updateFile(subject, listing, { name, check: check !== undefined });
+  return output ? print(listing.markdown()) : printTable(listing.table());
 }
 
-async function show(subject: Subject, listing: Table, { output, write, check }: ListOptions): Promise<void> {
-  const name = write ?? check;
-  if (name === undefined) return output ? print(markdownTable(listing)) : printTable(listing);
-  const bytes = await readFile(name).catch((error: unknown) => Promise.reject(unreadable(name, error)));
-  const text = decodeText(bytes, name);
-  const current = withTable({ name, text }, subject, markdownTable(listing));
-  if (current === text) return print(`The ${subject} in ${name} are up to date.`);
+async function updateFile(
+  subject: Subject,
+  listing: Listing,
+  { name, check }: { name: string; check: boolean },
+): Promise<void> {
+  const current = await listing.updatedText(name);
+  if (current === undefined) return print(`The ${subject} in ${name} are up to date.`);
   if (check)
     throw new ExitError(Exit.failed, `the ${subject} in ${name} are out of date: run this with --write`);
   await writeFile(name, current).catch((error: unknown) => {

@@ -1,7 +1,7 @@
+// The command that writes a starter package.
 import { basename, join, resolve } from 'node:path';
 import { type Command, Option } from 'commander';
-import { refreshSchemas, writeNewPackage } from '../../../engine/authoring/scaffold/scaffold.ts';
-import { SCHEMA_FOLDER } from '../../../engine/authoring/scaffold/starter-files.ts';
+import { refreshSchemas, writeNewPackage } from '../../../engine/entry-points/authoring.ts';
 import { examples } from '../../options/options.ts';
 import { print } from '../../output/print.ts';
 
@@ -10,13 +10,12 @@ export function define(command: Command): void {
     .argument('<folder>', 'a new or empty folder')
     .option('--name <name>', "the operator's name (default: the folder's)")
     .addOption(
-      new Option('--schemas-only', `only renew ${SCHEMA_FOLDER}/ in a package that exists`).conflicts('name'),
+      new Option('--schemas-only', 'only update the JSON Schemas in an existing package').conflicts('name'),
     )
     .addHelpText('after', examples('kplan package new web', 'kplan package new web --schemas-only'))
     .action(async (folder: string, { name, schemasOnly }: { name?: string; schemasOnly?: boolean }) => {
       if (schemasOnly) {
-        await refreshSchemas(folder);
-        return print(`Wrote ${join(folder, SCHEMA_FOLDER, '/')}`);
+        return print(`Wrote ${join(await refreshSchemas(folder), '/')}`);
       }
       await writeNewPackage(folder, name ?? basename(resolve(folder)));
       print(

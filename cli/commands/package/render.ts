@@ -1,9 +1,7 @@
+// The command that prints the objects that a plan would apply.
 import type { Command } from 'commander';
-import { offlineScope, renderPlan } from '../../../engine/package/offline-scope.ts';
-import { readPreviewValues } from '../../../engine/package/parameters/preview-values.ts';
-import { loadPackage } from '../../../engine/sources/load.ts';
-import { toYaml } from '../../../engine/template/yaml/write.ts';
-import { canonicalJson } from '../../../engine/util/json.ts';
+import { renderPackage } from '../../../engine/entry-points/authoring.ts';
+import { toYaml } from '../../../engine/entry-points/yaml.ts';
 import {
   addParameterOptions,
   type ClusterOptions,
@@ -41,28 +39,17 @@ export function define(command: Command): void {
 }
 
 async function render(reference: string, options: RenderOptions): Promise<void> {
-  const pkg = await loadPackage(reference);
-  const { plan, instance: name, namespace } = options;
-  const values = await readPreviewValues(pkg, {
-    plan,
-    ...givenParameters(options),
-    outputsFile: options.outputs,
-  });
-  const scope = offlineScope(pkg, { ...values, plan, instance: { name, namespace } });
-  const rendered = renderPlan(pkg, scope).flatMap(({ template, objects }) =>
-    objects.map((object) => ({ template, object })),
-  );
-  // A plan may apply the same object in several steps.
-  const distinct = [...new Map(rendered.map((each) => [canonicalJson(each.object), each])).values()];
+  const { plan, instance: name, namespace, outputs: outputsFile } = options;
+  const request = { plan, ...givenParameters(options), outputsFile, instance: { name, namespace } };
+  const rendered = await renderPackage(reference, request);
   if (options.output === 'json') {
     return printList(
-      distinct.map(({ object }) => object),
+      rendered.map(({ object }) => object),
       'json',
     );
   }
-  const documents = distinct.map(
-    ({ template, object }) =>
-      `---\n# ${pkg.templates.pathOf(template).replaceAll(/\s/g, ' ')}\n${toYaml(object)}`,
+  const documents = rendered.map(
+    ({ path, object }) => `---\n# ${path.replaceAll(/\s/g, ' ')}\n${toYaml(object)}`,
   );
   if (documents.length > 0) print(documents.join(''));
 }

@@ -1,14 +1,9 @@
+// The command that runs a package's tests.
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { type Command, Option } from 'commander';
-import { toJunit } from '../../../engine/authoring/test/junit.ts';
-import { runTest, type TestOptions, type TestResult } from '../../../engine/authoring/test/run-test.ts';
-import { needsCluster, readTests, type TestCase } from '../../../engine/authoring/test/test-files.ts';
-import { readGivenValues } from '../../../engine/package/parameters/parameters.ts';
-import { loadPackage } from '../../../engine/sources/load.ts';
-import { findSource, shownReference } from '../../../engine/sources/locate.ts';
+import { loadSuite, type SuiteTest, type TestResult } from '../../../engine/entry-points/authoring.ts';
 import { InputError, messageOf } from '../../../engine/util/errors.ts';
-import { connect } from '../../connect.ts';
 import { Exit } from '../../exit.ts';
 import { interruption } from '../../interruption.ts';
 import {
@@ -42,8 +37,8 @@ export function define(command: Command): void {
     .argument('<package>', "a folder or a shipped operator's name")
     .option('--filter <text>', 'run only the tests whose file or name contains this')
     .option('--junit <file>', 'also write the results there, as JUnit XML')
-    .option('--keep', 'leave the namespace of a test that fails')
-    .option('--verbose', 'show the runs as they go on')
+    .option('--keep', 'keep the namespace of a test that fails')
+    .option('--verbose', 'show the progress of each run')
     .option('--context <name>', 'the kubeconfig context to run cluster tests in')
     .option('--kubeconfig <file>', 'the kubeconfig file to run cluster tests with')
     .addOption(new Option('-n, --namespace <name>', 'unused: each test makes its own').hideHelp())
@@ -64,12 +59,12 @@ function namesCluster({ context, kubeconfig }: Options): boolean {
 }
 
 /** Running nothing must not look like success. */
-function choose(all: TestCase[], reference: string, options: Options): TestCase[] {
+function choose(all: SuiteTest[], reference: string, options: Options): SuiteTest[] {
   const { filter = '' } = options;
   if (all.length === 0) throw new InputError(`${reference} has no tests: they go in tests/*.yaml`);
   const chosen = all.filter(({ file, name }) => file.includes(filter) || name.includes(filter));
   if (chosen.length === 0) throw new InputError(`no test's file or name contains "${filter}"`);
-  if (!namesCluster(options) && chosen.every(needsCluster))
+  if (!namesCluster(options) && chosen.every(({ needsCluster }) => needsCluster))
     throw new InputError(`these tests need a cluster: ${NAME_A_CLUSTER}`);
   return chosen;
 }
@@ -81,37 +76,33 @@ function draw({ file, name, state, message = '', seconds }: TestResult): Line[] 
 }
 
 async function test(reference: string, options: Options): Promise<void> {
-  const { folder } = findSource(reference, '.');
-  if (folder === undefined)
-    throw new InputError(`${shownReference(reference)} holds no tests: give the package's folder`);
-  const pkg = await loadPackage(reference);
-  const tests = choose(await readTests(folder), reference, options);
-  const parameters = await readGivenValues(pkg.parameters, givenParameters(options));
+  const suite = await loadSuite(reference);
+  const tests = choose(suite.tests, reference, options);
+  const parameters = await suite.readParameters(givenParameters(options));
   const progress = await openProgress(remarkStream(options), Date.now);
-  const settings: TestOptions = {
+  const settings: Parameters<SuiteTest['run']>[0] = {
     parameters,
     keep: options.keep,
     clusterDomain: options.clusterDomain,
     signal: interruption(),
-    connect: namesCluster(options) ? (namespace) => connect({ ...options, namespace }) : undefined,
     onRun: options.verbose ? (run) => progress.update(run) : undefined,
     onNote: (note) => progress.note([[styled('dim', note)]]),
   };
   const results: TestResult[] = [];
   try {
     for (const each of tests) {
-      const result = await runTest(each, { package: pkg, folder }, settings);
+      const result = await each.run(settings, namesCluster(options) ? options : undefined);
       results.push(result);
       progress.note(draw(result));
     }
   } finally {
     progress.close();
   }
-  await report(pkg.operator.name, results, options);
+  await report(results, () => suite.toJunit(results), options);
   if (settings.signal.aborted) process.exitCode = Exit.unfinished;
 }
 
-async function report(name: string, results: TestResult[], options: Options): Promise<void> {
+async function report(results: TestResult[], junit: () => string, options: Options): Promise<void> {
   const [passed, failed, skipped] = Object.keys(STYLES).map(
     (wanted) => results.filter(({ state }) => state === wanted).length,
   );
@@ -122,7 +113,7 @@ async function report(name: string, results: TestResult[], options: Options): Pr
   if (options.junit === undefined) return;
   try {
     await mkdir(dirname(options.junit), { recursive: true });
-    await writeFile(options.junit, toJunit(name, results));
+    await writeFile(options.junit, junit());
   } catch (error) {
     throw new InputError(`cannot write ${options.junit}: ${messageOf(error)}`);
   }

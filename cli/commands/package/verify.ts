@@ -1,10 +1,6 @@
+// The command that checks a package and reports everything that is wrong with it.
 import type { Command } from 'commander';
-import { Findings, type Finding } from '../../../engine/package/findings.ts';
-import type { Package } from '../../../engine/package/package.ts';
-import { readGivenValues } from '../../../engine/package/parameters/parameters.ts';
-import { verifyFiles } from '../../../engine/package/verify/verify.ts';
-import { readPackageFiles } from '../../../engine/sources/load.ts';
-import { shownReference } from '../../../engine/sources/locate.ts';
+import { type Finding, verifyPackage } from '../../../engine/entry-points/authoring.ts';
 import { InputError } from '../../../engine/util/errors.ts';
 import { Exit } from '../../exit.ts';
 import {
@@ -45,36 +41,19 @@ export function define(command: Command): void {
 }
 
 async function verify(reference: string, options: VerifyOptions): Promise<void> {
-  const findings = new Findings();
   if (!options.server && (options.parameter || options.parameterFile)) {
     throw new InputError('-p and -P are for --server: the other checks hold for any values');
   }
-  const parsed = await verifyFiles(await readPackageFiles(reference, findings), findings, { warnings: true });
-  if (options.server && parsed && !findings.toError()) await askServer(parsed.pkg, options, findings);
-  const { all } = findings;
+  const server = options.server ? { connection: options, ...givenParameters(options) } : undefined;
+  const { name, findings: all } = await verifyPackage(reference, server);
   const errors = all.filter(({ severity }) => severity === 'error').length;
   const warnings = all.length - errors;
   if (options.output) await printData({ errors, warnings, findings: all }, options.output);
   else
     print(
-      [
-        ...all.map(draw),
-        `${shownReference(reference)}: ${counted(errors, 'error')}, ${counted(warnings, 'warning')}`,
-      ].join('\n'),
+      [...all.map(draw), `${name}: ${counted(errors, 'error')}, ${counted(warnings, 'warning')}`].join('\n'),
     );
   if (errors > 0 || (options.strict && warnings > 0)) process.exitCode = Exit.badInput;
-}
-
-async function askServer(pkg: Package, options: VerifyOptions, findings: Findings): Promise<void> {
-  const { verifyOnServer } = await import('../../../engine/authoring/server-verification.ts');
-  const { connect } = await import('../../connect.ts');
-  const params = await readGivenValues(pkg.parameters, givenParameters(options));
-  const cluster = await connect(options);
-  try {
-    await verifyOnServer(pkg, cluster, { params, instance: { namespace: cluster.namespace } }, findings);
-  } finally {
-    cluster.close();
-  }
 }
 
 function counted(count: number, noun: string): string {

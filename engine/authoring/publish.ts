@@ -1,0 +1,21 @@
+// Packs a package into an archive, and publishes it to a registry.
+import { sha256Of } from '../sources/archive.ts';
+import type { Pushed } from '../sources/oci.ts';
+import { packPackage } from '../sources/pack.ts';
+
+export async function createArchive(
+  reference: string,
+): Promise<{ fileName: string; archive: Uint8Array; sha256: string }> {
+  const { package: pkg, archive } = await packPackage(reference);
+  const { name, operatorVersion } = pkg.operator;
+  return { fileName: `${name}-${operatorVersion}.tgz`, archive, sha256: sha256Of(archive) };
+}
+
+export async function pushPackage(
+  reference: string,
+  target: string,
+  options: { force?: boolean },
+): Promise<Pushed> {
+  const { push } = await import('../sources/oci.ts');
+  return push(await packPackage(reference), target, options);
+}
