@@ -21,25 +21,25 @@ export interface Inventory {
 export type Entry = Omit<InventoryGroup, 'names'> & { name: string };
 
 export function isJob(object: Pick<ObjectRef, 'apiVersion' | 'kind'>): boolean {
-  return groupKind(object) === 'Job.batch';
+  return object.kind === 'Job' && groupKind(object) === 'Job.batch';
 }
 
 /** Each run's Jobs have new names, so one nameless entry stands for all Jobs in a namespace. */
-export function entriesOf(groups: InventoryGroup[] = []): Entry[] {
+export function entriesOf(groups: readonly InventoryGroup[] = []): Entry[] {
   return groups.flatMap(({ names, ...group }) =>
     (isJob(group) ? [''] : names).map((name) => ({ ...group, name })),
   );
 }
 
 /** Those with the name of a yielded object: a loop must not take the whole inventory apart for each item. */
-export function entriesLike(groups: InventoryGroup[] | undefined, yielded: Yielded[]): Entry[] {
+export function entriesLike(groups: readonly InventoryGroup[] | undefined, yielded: Yielded[]): Entry[] {
   const names = new Set(yielded.map(({ object }) => object.metadata.name));
-  return entriesOf(
-    groups?.map((group) => ({ ...group, names: group.names.filter((name) => names.has(name)) })),
-  );
+  const isAsked = (name: string): boolean => names.has(name);
+  const holders = groups?.filter((group) => isJob(group) || group.names.some(isAsked));
+  return entriesOf(holders?.map((group) => ({ ...group, names: group.names.filter(isAsked) })));
 }
 
-export function entryFor(groups: InventoryGroup[] = [], ref: ObjectRef): Entry | undefined {
+export function entryFor(groups: readonly InventoryGroup[] = [], ref: ObjectRef): Entry | undefined {
   const { name } = ref;
   const holder = groups.find(
     (group) => group.names.includes(name) && keyOf({ ...group, name }) === keyOf(ref),
@@ -47,8 +47,8 @@ export function entryFor(groups: InventoryGroup[] = [], ref: ObjectRef): Entry |
   return holder && entriesOf([{ ...holder, names: [name] }])[0];
 }
 
-function merged(groups: InventoryGroup[]): InventoryGroup[] {
-  const byTraits = new Map<string, InventoryGroup>();
+function merged(groups: readonly InventoryGroup[]): InventoryGroup[] {
+  const byTraits = new Map<string, Omit<InventoryGroup, 'names'> & { names: string[] }>();
   for (const each of groups) {
     const key = canonicalJson({ ...each, names: undefined });
     const group = byTraits.get(key) ?? { ...each, names: [] };
@@ -97,12 +97,15 @@ function originOf(naming: Naming, lifecycle: boolean, known?: Entry): Pick<Entry
 }
 
 /** Adds the entries, or replaces those of the same objects. */
-export function withEntries(groups: InventoryGroup[] | undefined, entries: Entry[]): InventoryGroup[] {
+export function withEntries(
+  groups: readonly InventoryGroup[] | undefined,
+  entries: Entry[],
+): InventoryGroup[] {
   const added = entries.map(({ name, ...traits }) => ({ ...traits, names: name ? [name] : [] }));
   return merged([...without(groups, entries), ...added]);
 }
 
-export function without(groups: InventoryGroup[] | undefined, refs: ObjectRef[]): InventoryGroup[] {
+export function without(groups: readonly InventoryGroup[] | undefined, refs: ObjectRef[]): InventoryGroup[] {
   const names = new Set(refs.map(({ name }) => name));
   const keys = new Set(refs.map(keyOf));
   return (groups ?? []).flatMap((group) => {
