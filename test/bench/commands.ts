@@ -28,7 +28,7 @@ async function versusHelm(
     stage.kplan(['install', pkg, '--instance', 'app', ...(await where())], env);
   const helm = async () => stage.helm(['install', 'app', chart, '--wait', ...(await where())]);
   const bare = async () => (floor ? floor((await stage.namespace()).name) : NaN);
-  const seconds = await medians(rounds, { kplan: () => kplan(), helm, bare });
+  const seconds = await medians(stage.rounds ?? rounds, { kplan: () => kplan(), helm, bare });
   return [
     { what: 'kplan', value: seconds.kplan, unit: 's' },
     { what: 'Helm', value: seconds.helm, unit: 's' },
@@ -39,7 +39,7 @@ async function versusHelm(
 }
 
 export const installSmall = (stage: Stage) =>
-  versusHelm(stage, 'small', [smallApp()], { rounds: 21, atMost: 1 });
+  versusHelm(stage, 'small', [smallApp()], { rounds: 21, atMost: 0.8 });
 export const installJobs = (stage: Stage) =>
   versusHelm(stage, 'jobs', jobsInSeries(), { rounds: 3, atMost: 1.03 });
 
@@ -47,12 +47,12 @@ export async function installMany(stage: Stage) {
   const folder = await stage.write('bare', { 'objects.json': JSON.stringify(configMaps('app')) });
   const script = [join(import.meta.dirname, 'bare-apply.cjs'), join(folder, 'objects.json')];
   const floor = (namespace: string) => timed(process.execPath, [...script, namespace], stage.env);
-  return versusHelm(stage, 'many', [configMaps()], { rounds: 15, atMost: 0.6, floor });
+  return versusHelm(stage, 'many', [configMaps()], { rounds: 15, atMost: 0.5, floor });
 }
 
 export async function render(stage: Stage): Promise<Figure[]> {
   const { pkg, chart } = await writeBoth(stage, 'small', [smallApp()]);
-  const seconds = await medians(21, {
+  const seconds = await medians(stage.rounds ?? 21, {
     kplan: () => stage.kplan(['package', 'render', pkg]),
     node: () => timed(process.execPath, ['-e', '']),
     helm: () => stage.helm(['template', chart]),

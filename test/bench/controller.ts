@@ -16,7 +16,7 @@ async function freePort() {
 
 export async function startController(stage: Stage, flags: string[] = []) {
   const port = await freePort();
-  const args = [stage.bin, 'controller', '--address', '127.0.0.1', '--port', `${port}`, ...flags];
+  const args = stage.nodeArgs(['controller', '--address', '127.0.0.1', '--port', `${port}`, ...flags]);
   const child = startProcess(process.execPath, args, { env: stage.env });
   const get = async (path: string) => {
     const response = await fetch(`http://127.0.0.1:${port}${path}`);

@@ -9,7 +9,7 @@ const BATCH = Number(process.env.KPLAN_BENCH_BATCH ?? 1000);
 const seconds = (since: number) => (performance.now() - since) / 1000;
 
 /** A namespace with the account and the OperatorVersion, and a way to fill it with Instances. */
-async function tenant(stage: Stage) {
+export async function tenant(stage: Stage) {
   const [{ pkg }, ns] = await Promise.all([writeBoth(stage, 'small', [smallApp()]), stage.namespace()]);
   const dryRun = startProcess(process.execPath, [
     stage.bin,
@@ -104,8 +104,8 @@ export async function fleet(stage: Stage): Promise<Figure[]> {
       { what: 'kplan', value: rate, unit: '/s' },
       { what: 'Helm, four at a time', value: helm, unit: '/s' },
       { what: 'bare applies', value: floor, unit: '/s' },
-      { what: 'kplan / Helm', value: rate / helm, unit: 'x', atLeast: 4 },
-      { what: 'peak memory', value: await controller.memory('VmHWM'), unit: 'MiB', atMost: 200 },
+      { what: 'kplan / Helm', value: rate / helm, unit: 'x', atLeast: 5 },
+      { what: 'peak memory', value: await controller.memory('VmHWM'), unit: 'MiB', atMost: 120 },
       {
         what: 'requests per run',
         value: requests / BATCH,

@@ -1,5 +1,7 @@
-// npm run bench [-- NAME...]. docs/performance.md explains the figures.
+// Runs the benchmarks: npm run bench [-- NAME... --rounds N --profile FOLDER]. docs/performance.md explains them.
 import { cpus } from 'node:os';
+import { resolve } from 'node:path';
+import { parseArgs } from 'node:util';
 import { installJobs, installMany, installSmall, render } from './commands.ts';
 import { fleet, scale, shards } from './fleet.ts';
 import { reaction } from './reaction.ts';
@@ -30,7 +32,14 @@ function describe({ what, value, unit, atLeast = -Infinity, atMost = Infinity }:
   return `  ${what.padEnd(44)}${`${Number(value.toPrecision(3))} ${unit}`.padEnd(20)}${verdict}`.trimEnd();
 }
 
-const asked = process.argv.slice(2);
+const { values, positionals: asked } = parseArgs({
+  allowPositionals: true,
+  options: { rounds: { type: 'string' }, profile: { type: 'string' } },
+});
+if (values.rounds !== undefined && !/^[1-9]\d*$/.test(values.rounds)) {
+  console.error('--rounds takes a whole number of at least 1');
+  process.exit(2);
+}
 const unknown = asked.find((name) => !Object.hasOwn(benchmarks, name));
 if (unknown) {
   console.error(`there is no benchmark ${unknown}; there are: ${Object.keys(benchmarks).join(', ')}`);
@@ -43,7 +52,10 @@ const chosen = Object.entries(benchmarks).filter(([name]) => asked.length === 0 
 const isFleet = ([name]: [string, unknown]) => ['fleet', 'scale'].includes(name);
 const groups = [chosen.filter((each) => !isFleet(each)), ...chosen.filter(isFleet).map((each) => [each])];
 for (const group of groups.filter(({ length }) => length > 0)) {
-  const stage = await openStage(group.some(isFleet) ? 'none' : 'real');
+  const stage = await openStage(group.some(isFleet) ? 'none' : 'real', {
+    rounds: values.rounds ? Number(values.rounds) : undefined,
+    profile: values.profile && resolve(values.profile, group.map(([name]) => name).join('-')),
+  });
   try {
     for (const [name, measure] of group)
       console.log([name, ...(await measure(stage)).map(describe)].join('\n'));

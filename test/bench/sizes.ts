@@ -23,6 +23,7 @@ const workloads: Record<string, Workload> = {
   },
   'forEach items': {
     usual: 50,
+    rounds: 9,
     of: (size) => ({
       apply: { app: configMap(own('{{item}}')) },
       plans: { deploy: [{ name: 'app', tasks: ['app'], forEach: `range(0, ${size})` }] },
@@ -30,6 +31,7 @@ const workloads: Record<string, Workload> = {
   },
   steps: {
     usual: 20,
+    rounds: 15,
     of: (size) => ({
       apply: Object.fromEntries(times(size, (n) => [`s${n}`, configMap(own(n))])),
       plans: { deploy: times(size, (n) => `s${n}`) },
@@ -72,7 +74,7 @@ async function measure(
         command ? ['package', command, pkg] : ['install', pkg, '--instance', `app-${round}`, '-n', ns.name],
       );
   };
-  const seconds = await medians(rounds, {
+  const seconds = await medians(stage.rounds ?? rounds, {
     least: await contender(1),
     usual: await contender(usual),
     tenfold: await contender(10 * usual),

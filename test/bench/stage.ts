@@ -1,7 +1,7 @@
-// What every benchmark stands on: one cluster, the bundled CLI, Helm and a scratch folder.
+// Sets up what every benchmark needs: one cluster, the bundled CLI, Helm and a scratch folder.
 import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { stringify } from 'yaml';
 import { bundle } from '../../scripts/bundle.ts';
 import { startCluster } from '../cluster/cluster.ts';
@@ -10,6 +10,7 @@ import type { NodeKind } from '../cluster/settings.ts';
 import { createNamespace } from '../support/namespace.ts';
 import { startProcess } from '../support/process.ts';
 import { testApi } from '../support/test-api.ts';
+import { listRequests, profileFlags } from './profile.ts';
 
 /** Seconds that a program takes from start to end. It must succeed. */
 export async function timed(program: string, args: string[], env = {}) {
@@ -55,21 +56,36 @@ export interface Figure {
   atLeast?: number;
 }
 
-export async function openStage(node: NodeKind) {
+export interface StageOptions {
+  /** Replaces each benchmark's own number of rounds. */
+  rounds?: number;
+  /** A folder for CPU profiles and the list of requests. */
+  profile?: string;
+}
+
+export async function openStage(node: NodeKind, { rounds, profile }: StageOptions = {}) {
+  if (profile) await mkdir(profile, { recursive: true });
   const folder = await mkdtemp(join(tmpdir(), 'kplan-bench-'));
   const bin = join(folder, 'dist/kplan.cjs');
   Object.assign(process.env, { KPLAN_TEST_RUN_FOLDER: folder, KPLAN_TEST_BIN: bin });
   const helm = await ensureHelm();
   await bundle(dirname(bin));
-  const cluster = await startCluster({ node });
+  const cluster = await startCluster({ node, gcPercent: 100, audit: profile !== undefined });
   const { kubeconfig } = cluster;
   const env = { KUBECONFIG: kubeconfig, HOME: folder };
-  const kplan = (args: string[], more = {}) => timed(process.execPath, [bin, ...args], { ...env, ...more });
+  /** Node's arguments for a command. Its profile is named after the command and the package. */
+  const nodeArgs = (args: string[]) => {
+    const name = [args[0], ...args.filter((arg) => arg.startsWith(folder)).map((path) => basename(path))];
+    return [...profileFlags(profile, name.join('-')), bin, ...args];
+  };
+  const kplan = (args: string[], more = {}) => timed(process.execPath, nodeArgs(args), { ...env, ...more });
   await kplan(['init']);
   return {
     bin,
     env,
     kubeconfig,
+    rounds,
+    nodeArgs,
     kplan,
     api: testApi(kubeconfig),
     helm: (args: string[], more = {}) => timed(helm, args, { ...env, ...more }),
@@ -82,6 +98,7 @@ export async function openStage(node: NodeKind) {
       return join(folder, name);
     },
     async close() {
+      if (profile) await listRequests(cluster.auditLog, profile);
       await cluster.stop();
       await rm(folder, { recursive: true, force: true });
     },
