@@ -12,6 +12,7 @@ import type { Package, Plan } from '../package/package.ts';
 import { secretNamesOf } from '../package/parameters/parameters.ts';
 import { isUnknownAt, type PredictedObject, predictObjects } from '../package/prediction/rendering.ts';
 import { anyRunOf, predictTasks } from '../package/prediction/tasks.ts';
+import { appliedTemplates } from '../tasks/definitions/queries.ts';
 import { type Path, setOwn, valueAt } from '../template/data.ts';
 import type { Scope } from '../template/scope.ts';
 import { SourceError } from '../template/source.ts';
@@ -67,8 +68,8 @@ function warnNotSent(what: string, error: InputError, findings: Findings): void 
 
 function candidatesOf(pkg: Package, plan: Plan, planScope: Scope, findings: Findings): Candidate[] {
   return [...predictTasks(pkg, plan, planScope)].flatMap(({ task, scope, certain, switchedOff }) => {
-    if (task.kind !== 'Apply' || switchedOff) return [];
-    return task.spec.resources.flatMap((template) => {
+    if (switchedOff) return [];
+    return appliedTemplates(task).flatMap((template) => {
       const { objects, guessed, error, doubtful } = predictObjects(pkg, template, scope);
       if (error && certain && !doubtful) throw error;
       if (error) warnNotSent(template, error, findings);

@@ -1,26 +1,17 @@
 // What the schema cannot say of tasks and plans.
 import { Limits } from '../api/limits.ts';
-import { parseQuantity } from '../api/quantity.ts';
+import type { CheckContext } from '../tasks/definitions/definition.ts';
+import { definitionOf } from '../tasks/definitions/registry.ts';
+import { givenFields } from '../tasks/definitions/spec-texts.ts';
 import type { Path } from '../template/data.ts';
 import { parseDuration } from '../util/duration.ts';
 import { didYouMean } from '../util/suggest.ts';
 import type { Definition } from './definition.ts';
 import type { Findings } from './findings.ts';
-import { allSteps, stepsOfPlan } from './outline.ts';
-import type { Plan, Task, WaitTask } from './package.ts';
+import { allSteps, stepsByTask, stepsOfPlan, stepTimeout } from './outline.ts';
+import type { Plan, Task } from './package.ts';
 
 type Refuse = (path: Path, problem: string) => void;
-
-/** Fields that take a template or a value of some form, and that form. */
-const FORMS: Record<string, [string, (text: string) => boolean]> = {
-  wait: ['true or false, without quotes', () => false],
-  optional: ['true or false, without quotes', () => false],
-  all: ['true or false, without quotes', () => false],
-  replicas: ['a whole number', (text) => /^\d+$/.test(text)],
-  parameters: ['a map', () => false],
-  interval: ['a duration such as 5s', (text) => Boolean(parseDuration(text))],
-  size: ['a quantity such as 20Gi', (text) => parseQuantity(text) !== undefined],
-};
 
 export function checkPlans(
   { operator, operatorFile }: Definition,
@@ -30,8 +21,13 @@ export function checkPlans(
   const refuse: Refuse = (path, problem) => findings.error('plan', operatorFile.place(path), problem);
   const taskNames = checkUnique(operator.tasks, ['tasks'], 'task', refuse);
   const templates = new Set(templateNames);
+  const steps = stepsByTask(operator);
   for (const [index, task] of operator.tasks.entries()) {
-    checkTask(task, templates, (path, problem) => refuse(['tasks', index, 'spec', ...path], problem));
+    checkTask(task, {
+      refuse: (path, problem) => refuse(['tasks', index, 'spec', ...path], problem),
+      templateNames: templates,
+      steps: (steps.get(task.name) ?? []).map(({ step }) => ({ name: step.name, timeout: stepTimeout(step) })),
+    });
   }
   for (const [name, plan] of Object.entries(operator.plans)) checkPlan(name, plan, refuse);
   for (const { phase, step, path } of allSteps(operator)) {
@@ -81,36 +77,11 @@ function checkPlan(name: string, plan: Plan, refuse: Refuse): void {
     checkUnique(steps, [...path, 'phases', index, 'steps'], 'step', refuse);
 }
 
-function checkTask(task: Task, templates: ReadonlySet<string>, refuse: Refuse): void {
-  for (const [field, value] of Object.entries(task.spec)) {
-    const form = Object.hasOwn(FORMS, field) ? FORMS[field] : undefined;
-    if (form && typeof value === 'string' && !value.includes('{{') && !form[1](value)) {
-      refuse([field], `${field} must be ${form[0]}, or a template such as "{{params.X}}"`);
-    }
+function checkTask(task: Task, context: CheckContext): void {
+  for (const { name, field, value } of givenFields(task)) {
+    const form = field.type === 'template' ? field.form : undefined;
+    if (form && typeof value === 'string' && !value.includes('{{') && !form.accepts(value))
+      context.refuse([name], `${name} must be ${form.description}, or a template such as "{{params.X}}"`);
   }
-  if (task.kind === 'Wait') checkWait(task, refuse);
-  if (task.kind !== 'Apply' && task.kind !== 'Delete') return;
-  const { resources } = task.spec;
-  for (const [index, name] of resources.entries()) {
-    if (!templates.has(name))
-      refuse(['resources', index], `unknown template ${name}${templateHint(name, templates)}`);
-    else if (resources.indexOf(name) < index) refuse(['resources', index], `duplicate template ${name}`);
-  }
-}
-
-function templateHint(name: string, templates: ReadonlySet<string>): string {
-  if (name.includes('{{')) return ': resources are not templated; use when, or #if inside the file';
-  const isManifest = name.startsWith('manifests/');
-  if (!isManifest && /(^|\/)_[^/]*$/.test(name)) return ': a file whose name begins with _ is a partial';
-  const bare = name.replace(/^(\.\/)?(templates\/|manifests\/)?/, '');
-  const meant = [bare, `manifests/${bare}`, `${name}.yaml`].find((other) => templates.has(other));
-  return meant
-    ? ` (did you mean ${meant}?)`
-    : didYouMean(name, templates) || `: there is no ${isManifest ? '' : 'templates/'}${name}`;
-}
-
-function checkWait({ spec }: WaitTask, refuse: Refuse): void {
-  if (spec.name === undefined && spec.selector === undefined) refuse([], 'a Wait needs name or selector');
-  if (spec.name !== undefined && spec.selector !== undefined)
-    refuse(['selector'], 'a Wait takes name or selector, not both');
+  definitionOf(task).check(task, context);
 }

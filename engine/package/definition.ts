@@ -2,6 +2,7 @@ import type { ValidateFunction } from 'ajv';
 import validateOperator from '../../schemas/generated/operator-validator.cjs';
 import type { ParamsFile } from '../../schemas/generated/params.ts';
 import validateParams from '../../schemas/generated/params-validator.cjs';
+import { definitionOfKind } from '../tasks/definitions/registry.ts';
 import { valueAt } from '../template/data.ts';
 import { SourceError, type Source } from '../template/source.ts';
 import { readYamlDocuments, type YamlDocument } from '../template/yaml/read.ts';
@@ -55,7 +56,7 @@ function readFile(
         'this is a KUDO package: convert it with kplan package import-kudo',
       );
     }
-    giveApprovalsASpec(document);
+    addOptionalSpecs(document);
     return checkSchema(document, validate, findings) ? document : 'broken';
   } catch (error) {
     if (!(error instanceof SourceError)) throw error;
@@ -64,10 +65,10 @@ function readFile(
   }
 }
 
-/** Approve is the one kind with nothing that it must be told. */
-function giveApprovalsASpec({ value }: YamlDocument): void {
+/** The schema requires `spec` of every task, so that code can rely on it. Some kinds let the author leave it out. */
+function addOptionalSpecs({ value }: YamlDocument): void {
   const tasks = valueAt(value, ['tasks']);
   for (const task of Array.isArray(tasks) ? tasks : []) {
-    if (isJsonObject(task) && task.kind === 'Approve') task.spec ??= {};
+    if (isJsonObject(task) && definitionOfKind(task.kind)?.specIsOptional) task.spec ??= {};
   }
 }

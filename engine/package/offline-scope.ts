@@ -1,13 +1,14 @@
 // The values to predict a plan with when there is no Instance: for render, verify, doctor and package tests.
 import { defaultInstanceName } from '../api/derived-name.ts';
 import type { KubeObject } from '../api/kube-object.ts';
+import { appliedTemplates } from '../tasks/definitions/queries.ts';
 import { compileCel } from '../template/cel/program.ts';
 import { own, valueAt } from '../template/data.ts';
 import { isPlaceholder, placeholder, secretPlaceholder, type Scope } from '../template/scope.ts';
 import { InputError } from '../util/errors.ts';
 import type { Json, JsonObject } from '../util/json.ts';
 import { didYouMeanOneOf } from '../util/suggest.ts';
-import type { ApplyTask, Package, Parameter, Plan } from './package.ts';
+import type { Package, Parameter, Plan, Task } from './package.ts';
 import {
   checkRules,
   isRequired,
@@ -33,7 +34,7 @@ export interface OfflineOptions extends Partial<Pick<Scope, 'previous' | 'output
 }
 
 export interface RenderedTemplate {
-  task: ApplyTask;
+  task: Task;
   template: string;
   /** What it was rendered with, `item` included. */
   scope: Scope;
@@ -145,8 +146,8 @@ export function readsUnknown(expression: string, scope: Scope): boolean {
 export function renderPlan(pkg: Package, planScope: Scope): RenderedTemplate[] {
   const tasks = [...predictTasks(pkg, planOf(pkg, planScope.run.plan), planScope)];
   return tasks.flatMap(({ task, scope, switchedOff }) => {
-    if (task.kind !== 'Apply' || switchedOff) return [];
-    return task.spec.resources.map((template) => {
+    if (switchedOff) return [];
+    return appliedTemplates(task).map((template) => {
       const { objects, error } = predictObjects(pkg, template, scope);
       if (error) throw error;
       return { task, template, scope, objects: objects.map(({ object }) => object) };

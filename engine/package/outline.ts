@@ -1,4 +1,5 @@
 import type { Path } from '../template/data.ts';
+import { parseDuration } from '../util/duration.ts';
 import type { OperatorFile, Phase, Plan, Step } from './package.ts';
 
 /** A step with what surrounds it. `finally` steps have no phase. */
@@ -33,4 +34,23 @@ export function allSteps({ plans }: OperatorFile): PlacedStep[] {
 
 export function isInLoop({ phase, step }: PlacedStep): boolean {
   return (phase?.forEach ?? step.forEach) !== undefined;
+}
+
+/** The steps that list each task. A step that lists a task twice appears twice. */
+export function stepsByTask(operator: OperatorFile): Map<string, PlacedStep[]> {
+  const steps = new Map<string, PlacedStep[]>();
+  for (const placed of allSteps(operator)) {
+    for (const name of placed.step.tasks) {
+      if (!steps.has(name)) steps.set(name, []);
+      steps.get(name)?.push(placed);
+    }
+  }
+  return steps;
+}
+
+const DEFAULT_STEP_TIMEOUT = 15 * 60_000;
+
+/** In milliseconds. */
+export function stepTimeout(step: Step): number {
+  return parseDuration(step.timeout ?? '') ?? DEFAULT_STEP_TIMEOUT;
 }

@@ -1,4 +1,5 @@
 import { Limits } from '../api/limits.ts';
+import { childInstanceOf } from '../tasks/definitions/queries.ts';
 import { Templates } from '../template/templates.ts';
 import { InputError } from '../util/errors.ts';
 import { isJsonObject } from '../util/json.ts';
@@ -91,8 +92,8 @@ function inspectChildren(
 ): Map<string, ParsedPackage> {
   const children = new Map<string, ParsedPackage>();
   for (const [index, task] of operator.tasks.entries()) {
-    if (task.kind !== 'Operator' || children.has(task.spec.package)) continue;
-    const reference = task.spec.package;
+    const reference = childInstanceOf(task)?.package;
+    if (reference === undefined || children.has(reference)) continue;
     const embedded = embeddedFiles(files, reference);
     if (!embedded) {
       // Whoever tried to read it may already have said why.
@@ -118,13 +119,15 @@ function spellChildParameters(
   findings: Findings,
 ): void {
   for (const [index, task] of operator.tasks.entries()) {
-    if (task.kind !== 'Operator' || !isJsonObject(task.spec.parameters)) continue;
-    const declarations = children.get(task.spec.package)?.pkg.parameters ?? [];
-    task.spec.parameters = valuesAsSpelt(
+    const child = childInstanceOf(task);
+    if (!child || !isJsonObject(child.parameters)) continue;
+    const declarations = children.get(child.package)?.pkg.parameters ?? [];
+    const parameters = valuesAsSpelt(
       declarations,
       operatorFile,
       ['tasks', index, 'spec', 'parameters'],
       (error) => findings.report('error', 'spelling', error),
     );
+    Object.assign(task.spec, { parameters });
   }
 }

@@ -1,6 +1,5 @@
 // The kinds and verbs that running a package takes. Pure.
 import { groupOf, type KubeObject } from '../../api/kube-object.ts';
-import { API_VERSION } from '../../api/labels.ts';
 import { podTemplateOf } from '../../health/pod-template.ts';
 import { addConfigHash } from '../../objects/config-hash.ts';
 import { definedKind } from '../../objects/dependencies/dependencies.ts';
@@ -8,7 +7,7 @@ import { referencesOf } from '../../objects/dependencies/references.ts';
 import { isJob } from '../../objects/inventory.ts';
 import type { Owner } from '../../objects/owner.ts';
 import { offlineScope, planOf } from '../../package/offline-scope.ts';
-import type { Package, Parameter, Task } from '../../package/package.ts';
+import type { Package, Parameter } from '../../package/package.ts';
 import { isRequired, isSecretParameter, secretNamesOf } from '../../package/parameters/parameters.ts';
 import {
   isKnownText,
@@ -17,19 +16,16 @@ import {
   predictObjects,
 } from '../../package/prediction/rendering.ts';
 import { anyRunOf, type PredictedTask, predictTasks } from '../../package/prediction/tasks.ts';
-import { resourcesOf } from '../../package/task-fields.ts';
 import { secretReference, sourceOf } from '../../parameters/value-from.ts';
+import { childInstanceOf, listedTemplates, objectsOf } from '../../tasks/definitions/queries.ts';
+import { definitionOf } from '../../tasks/definitions/registry.ts';
+import { APPLY, GET_SECRETS, onCoreKind, onKplanKind, READ, READ_PODS, REMOVE, type Right } from '../../tasks/definitions/rights.ts';
 import type { Scope } from '../../template/scope.ts';
 import { InputError } from '../../util/errors.ts';
 import type { JsonObject } from '../../util/json.ts';
 
-export interface Need {
-  apiVersion: string;
-  kind: string;
-  subresource?: string;
-  /** Default: the Instance's, unless the kind is cluster-scoped. */
-  namespace?: string;
-  verbs: string[];
+/** A need is a right together with the reason for it. */
+export interface Need extends Right {
   /** It only removes objects, so the cluster need not serve the kind. */
   ifServed?: boolean;
   /** Such as `task app`. */
@@ -46,41 +42,17 @@ export interface Needs {
   gaps: string[];
 }
 
-type Bare = Omit<Need, 'why'>;
-
-const READ = ['get', 'list', 'watch'];
-const APPLY = [...READ, 'create', 'patch', 'delete'];
-const REMOVE = [...READ, 'delete'];
-const core = (kind: string, verbs: string[], subresource?: string): Bare => ({
-  apiVersion: 'v1',
-  kind,
-  verbs,
-  subresource,
-});
-const sets = (verbs: string[]): Bare => ({ apiVersion: 'apps/v1', kind: 'StatefulSet', verbs });
-const ours = (kind: string, verbs: string[], subresource?: string): Bare => ({
-  apiVersion: API_VERSION,
-  kind,
-  verbs,
-  subresource,
-});
-const PODS = core('Pod', READ);
-// What a pod prints is shown only once the values of its Secrets are known, and so can be masked.
-const SECRETS = core('Secret', ['get']);
-// A WebSocket begins with GET; newer servers ask for create as well.
-const EXEC = core('Pod', ['get', 'create'], 'exec');
-
 /** What whoever gives the commands needs; more if the CLI is to execute the runs. */
 export function commandNeeds(executes: boolean): Need[] {
   const commands = [
-    ours('Instance', [...APPLY, 'update']),
-    ours('PlanRun', [...READ, 'create', 'patch']),
-    ours('OperatorVersion', ['get', 'list', 'create', 'delete']),
+    onKplanKind('Instance', [...APPLY, 'update']),
+    onKplanKind('PlanRun', [...READ, 'create', 'patch']),
+    onKplanKind('OperatorVersion', ['get', 'list', 'create', 'delete']),
   ];
   const execution = [
-    ours('Instance', ['update'], 'status'),
-    ours('PlanRun', ['update'], 'status'),
-    ours('PlanRun', ['delete']),
+    onKplanKind('Instance', ['update'], 'status'),
+    onKplanKind('PlanRun', ['update'], 'status'),
+    onKplanKind('PlanRun', ['delete']),
     { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', verbs: APPLY },
   ];
   return [
@@ -89,23 +61,23 @@ export function commandNeeds(executes: boolean): Need[] {
   ];
 }
 
-async function objectNeeds(object: KubeObject, verbs: string[]): Promise<Bare[]> {
+async function objectNeeds(object: KubeObject, verbs: string[]): Promise<Right[]> {
   const { apiVersion, kind, metadata } = object;
-  const needs: Bare[] = [{ apiVersion, kind, verbs }];
+  const needs: Right[] = [{ apiVersion, kind, verbs }];
   if (verbs === APPLY) {
-    if (podTemplateOf(object)) needs.push(PODS);
-    if (isJob(object)) needs.push(core('Pod', ['get'], 'log'));
-    if (isJob(object) && referencesOf(object).some((each) => each.kind === 'Secret')) needs.push(SECRETS);
+    if (podTemplateOf(object)) needs.push(READ_PODS);
+    if (isJob(object)) needs.push(onCoreKind('Pod', ['get'], 'log'));
+    if (isJob(object) && referencesOf(object).some((each) => each.kind === 'Secret')) needs.push(GET_SECRETS);
     const read = async (source: { kind: string }): Promise<undefined> =>
-      void needs.push(core(source.kind, ['get']));
+      void needs.push(onCoreKind(source.kind, ['get']));
     await addConfigHash(object, { owner: { firstUid: '' } as Owner, read, secretSalt: async () => '' });
   }
   return needs.map((need) => ({ ...need, namespace: metadata.namespace }));
 }
 
 /** Those of its objects, in any branch, whose kind and namespace are known before the run. */
-function objectsOf({ task, scope }: PredictedTask, pkg: Package): KubeObject[] {
-  return resourcesOf(task)
+function knownObjects({ task, scope }: PredictedTask, pkg: Package): KubeObject[] {
+  return listedTemplates(task)
     .flatMap((template) => possibleObjects(pkg, template, scope).objects)
     .filter(({ apiVersion, kind, metadata }) => isKnownText(`${apiVersion}${kind}${metadata.namespace}`));
 }
@@ -114,57 +86,21 @@ function objectsOf({ task, scope }: PredictedTask, pkg: Package): KubeObject[] {
 function gapIn({ task, scope, certain, switchedOff }: PredictedTask, pkg: Package): string | undefined {
   // A switched-off feature, or one that waits for an output, may lack the values that its template needs.
   if (switchedOff || !certain) return undefined;
-  return resourcesOf(task)
+  return listedTemplates(task)
     .map((template) => predictObjects(pkg, template, scope))
     .find(({ error, doubtful }) => error && !doubtful)?.error?.message;
 }
 
-async function taskNeeds(predicted: PredictedTask, objects: KubeObject[], pkg: Package): Promise<Bare[]> {
-  const { task, scope, switchedOff } = predicted;
-  const known = (text: string): string[] => possibleTexts(pkg, text, scope).filter(isKnownText);
-  const inNamespace = (namespace: string | undefined, needs: Bare[]): Bare[] =>
-    namespace
-      ? known(namespace).flatMap((each) => needs.map((need) => ({ ...need, namespace: each })))
-      : needs;
-  switch (task.kind) {
-    case 'Apply':
-    case 'Delete': {
-      const verbs = task.kind === 'Apply' && !switchedOff ? APPLY : REMOVE;
-      return (await Promise.all(objects.map((object) => objectNeeds(object, verbs)))).flat();
-    }
-    case 'Wait': {
-      const reads = known(task.spec.apiVersion).flatMap((apiVersion) =>
-        known(task.spec.kind).map((kind) => ({ apiVersion, kind, verbs: READ })),
-      );
-      return inNamespace(task.spec.namespace, reads);
-    }
-    case 'Exec':
-      return inNamespace(task.spec.namespace, [PODS, EXEC, SECRETS]);
-    default:
-      return fixedNeeds(task);
-  }
+async function taskNeeds(predicted: PredictedTask, objects: KubeObject[], pkg: Package): Promise<Right[]> {
+  const { task, scope } = predicted;
+  const verbs = onlyRemoves(predicted) ? REMOVE : APPLY;
+  const ofObjects = await Promise.all(objects.map((object) => objectNeeds(object, verbs)));
+  const possible = (text: string): string[] => possibleTexts(pkg, text, scope).filter(isKnownText);
+  return [...ofObjects.flat(), ...definitionOf(task).rights(task, possible)];
 }
 
-function fixedNeeds(task: Task): Bare[] {
-  switch (task.kind) {
-    case 'Scale':
-      return [sets([...READ, 'patch']), PODS];
-    case 'Roll': {
-      const { before, after, last } = task.spec;
-      const pods = [core('Pod', [...READ, 'delete']), core('Pod', ['create'], 'eviction')];
-      return [sets([...READ, 'patch']), ...pods, ...((before ?? after ?? last) ? [EXEC, SECRETS] : [])];
-    }
-    case 'ExpandVolumes':
-      return [sets(APPLY), PODS, core('PersistentVolumeClaim', [...READ, 'patch'])];
-    case 'Operator':
-      return [
-        ours('Instance', APPLY),
-        ours('OperatorVersion', ['create']),
-        ours('PlanRun', [...READ, 'create', 'patch']),
-      ];
-    default:
-      return [];
-  }
+function onlyRemoves({ task, switchedOff }: PredictedTask): boolean {
+  return switchedOff || objectsOf(task)?.action === 'delete';
 }
 
 /** A reference reads as a placeholder, so it stands in for a required value that nobody gave. */
@@ -177,13 +113,13 @@ function withStandIns(declarations: Parameter[] = [], given: JsonObject = {}): J
 
 function valueNeeds({ parameters, operator }: Package, given: JsonObject): Need[] {
   const all = [...parameters, ...Object.values(operator.plans).flatMap((plan) => plan.parameters ?? [])];
-  const stored = all.some(isSecretParameter) ? [core('Secret', ['get', 'create', 'update', 'delete'])] : [];
+  const stored = all.some(isSecretParameter) ? [onCoreKind('Secret', ['get', 'create', 'update', 'delete'])] : [];
   const sources = Object.values(given).flatMap((value) => sourceOf(value) ?? []);
-  const because = (why: string, needs: Bare[]): Need[] => needs.map((need) => ({ ...need, why }));
+  const because = (why: string, needs: Right[]): Need[] => needs.map((need) => ({ ...need, why }));
   return [
-    ...because('parameter values', [...stored, ...sources.map(({ kind }) => core(kind, ['get']))]),
-    ...because('uninstalling', [core('Secret', ['list']), core('PersistentVolumeClaim', ['list'])]),
-    ...because('keeping a copy of the package', [core('Secret', ['get', 'create', 'patch', 'delete'])]),
+    ...because('parameter values', [...stored, ...sources.map(({ kind }) => onCoreKind(kind, ['get']))]),
+    ...because('uninstalling', [onCoreKind('Secret', ['list']), onCoreKind('PersistentVolumeClaim', ['list'])]),
+    ...because('keeping a copy of the package', [onCoreKind('Secret', ['get', 'create', 'patch', 'delete'])]),
   ];
 }
 
@@ -202,14 +138,15 @@ export async function packageNeeds(pkg: Package, options: NeedsOptions): Promise
   const found: Needs = { needs: valueNeeds(pkg, options.params ?? {}), defines: [], grants: [], gaps: [] };
   const children = new Set<Package | undefined>();
   const examine = async (predicted: PredictedTask): Promise<void> => {
-    const { task, switchedOff } = predicted;
+    const { task } = predicted;
     const why = `task ${task.name}`;
-    const objects = objectsOf(predicted, pkg);
+    const objects = knownObjects(predicted, pkg);
     const needs = await taskNeeds(predicted, objects, pkg);
-    const onlyRemoves = switchedOff || task.kind === 'Delete';
-    found.needs.push(...needs.map((need) => ({ ...need, why, ...(onlyRemoves && { ifServed: true }) })));
-    if (task.kind === 'Operator') children.add(pkg.children.get(task.spec.package));
-    if (onlyRemoves) return;
+    const removes = onlyRemoves(predicted);
+    found.needs.push(...needs.map((need) => ({ ...need, why, ...(removes && { ifServed: true }) })));
+    const child = childInstanceOf(task);
+    if (child) children.add(pkg.children.get(child.package));
+    if (removes) return;
     found.defines.push(...objects.filter(({ kind }) => kind === 'CustomResourceDefinition').map(definedKind));
     const grants = objects.filter(({ apiVersion }) => groupOf(apiVersion) === 'rbac.authorization.k8s.io');
     found.grants.push(...grants.filter(isKnownGrant).map((object) => ({ object, why })));

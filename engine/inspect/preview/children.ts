@@ -5,10 +5,12 @@ import { nameOf } from '../../api/kube-object.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { owns } from '../../objects/owner.ts';
 import { prepareUpdate } from '../../operations/change.ts';
-import type { OperatorTask, Package } from '../../package/package.ts';
+import { childName, childParameters } from '../../package/children.ts';
+import type { Package, Task } from '../../package/package.ts';
 import type { PredictedTask } from '../../package/prediction/tasks.ts';
-import { templateTexts } from '../../package/task-fields.ts';
-import { childName, childParameters } from '../../tasks/operator/run.ts';
+import type { TaskChild } from '../../tasks/definitions/definition.ts';
+import { childInstanceOf } from '../../tasks/definitions/queries.ts';
+import { templateTexts } from '../../tasks/definitions/spec-texts.ts';
 import { isUnknownName, type Scope } from '../../template/scope.ts';
 import { InputError } from '../../util/errors.ts';
 import type { JsonObject } from '../../util/json.ts';
@@ -17,7 +19,7 @@ import type { Removals, ResolvedChange } from './removals.ts';
 
 type Shown = Omit<Removals, 'objects'> & { objects: ObjectChange<JsonObject>[] };
 
-function dependsOnRun(task: OperatorTask, { templates }: Package, scope: Scope): boolean {
+function dependsOnRun(task: Task, { templates }: Package, scope: Scope): boolean {
   return templateTexts(task)
     .flatMap(({ text }) => templates.surveyText(text).references)
     .some(({ root, path }) => isUnknownName(scope, root, path[0]));
@@ -27,16 +29,16 @@ function dependsOnRun(task: OperatorTask, { templates }: Package, scope: Scope):
 async function changeOfChild(
   cluster: Cluster,
   { package: pkg, instance: { metadata } }: ResolvedChange,
-  task: OperatorTask,
-  scope: Scope,
+  written: TaskChild,
+  { task, scope }: PredictedTask,
 ): Promise<ResolvedChange | undefined> {
-  const child = pkg.children.get(task.spec.package);
+  const child = pkg.children.get(written.package);
   if (!child || dependsOnRun(task, pkg, scope)) throw new InputError('only the run knows its values');
-  const name = childName(task, { package: pkg, scope });
+  const name = childName(written, { package: pkg, scope });
   assertInstanceName(name);
   const live = await cluster.get<Instance>(instanceRef({ namespace: metadata.namespace, name }));
   if (!live || !owns(metadata, live)) return undefined;
-  const parameters = childParameters(task, child, { package: pkg, scope });
+  const parameters = childParameters(written, child, { package: pkg, scope });
   // The task writes the child's whole spec, so a value that it no longer gives goes back to the default.
   const reset = child.parameters
     .map((each) => each.name)
@@ -54,12 +56,14 @@ export async function previewChildren(
   preview: (child: ResolvedChange) => Promise<Shown>,
 ): Promise<Shown> {
   const found: Shown = { objects: [], actions: [], staying: [] };
-  for (const { task, scope, certain } of parent.before ? tasks : []) {
-    if (task.kind !== 'Operator') continue;
+  for (const predicted of parent.before ? tasks : []) {
+    const { task, certain } = predicted;
+    const written = childInstanceOf(task);
+    if (!written) continue;
     const perhaps = (description: string): number =>
       found.actions.push({ task: task.name, description, certain: false });
     try {
-      const change = await changeOfChild(cluster, parent, task, scope);
+      const change = await changeOfChild(cluster, parent, written, predicted);
       if (!change) continue;
       const { objects, actions, staying } = await preview(change);
       if (certain) found.objects.push(...objects);

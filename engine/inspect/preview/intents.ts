@@ -3,7 +3,7 @@ import type { InstanceStatus } from '../../api/kplan-objects.ts';
 import { keyOf, nameOf, refOf } from '../../api/kube-object.ts';
 import { entriesOf, isJob, type Yielded } from '../../objects/inventory.ts';
 import { planOf } from '../../package/offline-scope.ts';
-import type { ApplyTask, DeleteTask, Package } from '../../package/package.ts';
+import type { Package } from '../../package/package.ts';
 import { isIdentified, type PredictedObject, predictObjects } from '../../package/prediction/rendering.ts';
 import {
   possibleTasks,
@@ -11,6 +11,8 @@ import {
   predictTasks,
   withUnknown,
 } from '../../package/prediction/tasks.ts';
+import { appliedBy, childInstanceOf, objectsOf, statefulSetChangedBy } from '../../tasks/definitions/queries.ts';
+import { definitionOf } from '../../tasks/definitions/registry.ts';
 import { placeholder, type Scope } from '../../template/scope.ts';
 import { InputError } from '../../util/errors.ts';
 
@@ -41,33 +43,15 @@ export interface Intents {
   actions: Action[];
   /** Templates that are switched off, and cannot be rendered any more. */
   dropped: Set<string>;
-  /** The Operator tasks. */
+  /** The tasks that write a child Instance. */
   children: PredictedTask[];
 }
 
-function describe({ task, scope }: PredictedTask, pkg: Package): string | undefined {
-  const text = (value: string | number): string => pkg.templates.renderText(String(value), scope);
-  switch (task.kind) {
-    case 'Scale':
-      return `scale StatefulSet ${text(task.spec.statefulSet)} to ${text(task.spec.replicas)}`;
-    case 'Roll':
-      return `replace the outdated pods of StatefulSet ${text(task.spec.statefulSet)}`;
-    case 'ExpandVolumes':
-      return `bring the claims of StatefulSet ${text(task.spec.statefulSet)} to ${text(task.spec.size)}`;
-    case 'Exec':
-      return `run a command in Pod ${text(task.spec.pod)}`;
-    case 'Approve':
-      return 'wait for approval';
-    case 'Operator':
-      return `roll out a child Instance of ${task.spec.package}, of whose objects only deletions are shown`;
-    default:
-      return undefined;
-  }
-}
-
 function actionsOf(predicted: PredictedTask, pkg: Package): string[] {
+  const { task, scope } = predicted;
+  const render = (template: string | number): string => pkg.templates.renderText(String(template), scope);
   try {
-    return [describe(predicted, pkg) ?? []].flat();
+    return [definitionOf(task).preview(task, render) ?? []].flat();
   } catch (error) {
     if (predicted.certain || !(error instanceof InputError)) throw error;
     return [`fail: ${error.message}`];
@@ -77,14 +61,15 @@ function actionsOf(predicted: PredictedTask, pkg: Package): string[] {
 /** Returns its actions: the Jobs, and the objects whose names only a run can know. */
 function addObjects(
   intents: Intents,
-  task: ApplyTask | DeleteTask,
   predicted: PredictedTask,
   pkg: Package,
 ): string[] {
-  const { scope, certain, switchedOff } = predicted;
-  const verb = task.kind === 'Delete' ? 'delete' : switchedOff ? 'switchOff' : 'apply';
-  const preserve = task.kind === 'Apply' ? task.spec.preserve : undefined;
-  return task.spec.resources.flatMap((template) => {
+  const { task, scope, certain, switchedOff } = predicted;
+  const listed = objectsOf(task);
+  if (!listed) return [];
+  const { action, templates, preserve } = listed;
+  const verb = switchedOff ? 'switchOff' : action;
+  return templates.flatMap((template) => {
     const { objects, guessed, error, doubtful } = predictObjects(pkg, template, scope);
     if (error && switchedOff) intents.dropped.add(template);
     else if (error && certain && !doubtful) throw error;
@@ -112,12 +97,10 @@ export function intentsOfPlans(pkg: Package, base: Scope, plans: string[]): Inte
     const { task, certain } = predicted;
     const first = intents.objects.length;
     const actions =
-      task.kind === 'Apply' || task.kind === 'Delete'
-        ? addObjects(intents, task, predicted, pkg)
-        : actionsOf(predicted, pkg);
+[...addObjects(intents, predicted, pkg), ...actionsOf(predicted, pkg)];
     intents.actions.push(...actions.map((description) => ({ task: task.name, description, certain })));
-    if (task.kind === 'Operator') intents.children.push(predicted);
-    expands ||= task.kind === 'ExpandVolumes';
+    if (childInstanceOf(task)) intents.children.push(predicted);
+    expands ||= statefulSetChangedBy(task, 'claimTemplates') !== undefined;
     for (const intent of intents.objects.slice(first))
       intent.remade = expands && intent.object.kind === 'StatefulSet';
   }
@@ -128,7 +111,7 @@ export function intentsOfPlans(pkg: Package, base: Scope, plans: string[]): Inte
 function possibleApplies(pkg: Package, base: Scope): Intent[] {
   const possible: Intents = { objects: [], actions: [], dropped: new Set(), children: [] };
   for (const predicted of possibleTasks(pkg, base))
-    if (predicted.task.kind === 'Apply') addObjects(possible, predicted.task, predicted, pkg);
+    if (appliedBy(predicted.task)) addObjects(possible, predicted, pkg);
   return possible.objects;
 }
 

@@ -1,5 +1,6 @@
 // Walks a plan without running it. Whatever looks ahead starts here: render, verify, preflight, diff, doctor, pruning.
 import { Limits } from '../../api/limits.ts';
+import { appliedBy } from '../../tasks/definitions/queries.ts';
 import { evaluateList } from '../../template/cel/evaluate.ts';
 import { placeholder, type Scope } from '../../template/scope.ts';
 import { InputError, RunLimitError } from '../../util/errors.ts';
@@ -102,7 +103,7 @@ export function* predictTasks(
   function* ofStep(step: Step, outer: Branch): Generator<PredictedTask> {
     for (const branch of passesThrough(step, outer, options)) {
       for (const task of step.tasks.flatMap((name) => byName.get(name) ?? [])) {
-        const answer = task.kind === 'Apply' ? holds(task.spec.when, branch, options) : true;
+        const answer = holds(appliedBy(task)?.when, branch, options);
         const certain = branch.certain && answer !== undefined;
         yield { task, scope: branch.scope, certain, switchedOff: answer === false };
       }

@@ -2,9 +2,12 @@
 import type { InventoryGroup } from '../../api/kplan-objects.ts';
 import { groupKind, groupOf, type ObjectRef, refOf } from '../../api/kube-object.ts';
 import { API_VERSION } from '../../api/labels.ts';
+import type { TaskChild } from '../../tasks/definitions/definition.ts';
+import { appliedBy, appliedTemplates, childInstanceOf } from '../../tasks/definitions/queries.ts';
 import type { Scope } from '../../template/scope.ts';
 import { canonicalJson } from '../../util/json.ts';
-import type { OperatorTask, Package } from '../package.ts';
+import { defaultChildName } from '../children.ts';
+import type { Package, Task } from '../package.ts';
 import { isKnownText, matches, patternOf, possibleObjects, possibleTexts, runRoots } from './rendering.ts';
 import { possibleTasks } from './tasks.ts';
 
@@ -30,6 +33,11 @@ interface Source {
 /** What stands for the template of a child Instance in the inventory. */
 export function childTemplate(task: string): string {
   return `task:${task}`;
+}
+
+/** The names under which the inventory records what the task writes. */
+export function inventoryTemplatesOf(task: Task): string[] {
+  return [...appliedTemplates(task), ...(childInstanceOf(task) ? [childTemplate(task.name)] : [])];
 }
 
 /** A manifest does not say whether its kind has namespaces, so it stands for both of these. */
@@ -86,9 +94,7 @@ export class Wanted {
 
   /** Whether any task names the template, even one that no plan gets to. */
   lists(template: string): boolean {
-    return this.pkg.operator.tasks.some((task) =>
-      task.kind === 'Apply' ? task.spec.resources.includes(template) : childTemplate(task.name) === template,
-    );
+    return this.pkg.operator.tasks.some((task) => appliedBy(task) ? appliedTemplates(task).includes(template) : childTemplate(task.name) === template);
   }
 
   private mayYield(template: string, object: Recorded): boolean {
@@ -132,8 +138,9 @@ export class Wanted {
     };
     for (const { task, scope } of possibleTasks(this.pkg, this.scope)) {
       const item = canonicalJson([scope.item ?? null, scope.unknown?.includes('item') ?? false]);
-      if (task.kind === 'Operator') usesOf(childTemplate(task.name)).set(item, () => this.child(task, scope));
-      for (const template of task.kind === 'Apply' ? task.spec.resources : []) {
+      const child = childInstanceOf(task);
+      if (child) usesOf(childTemplate(task.name)).set(item, () => this.child(child, scope));
+      for (const template of appliedTemplates(task)) {
         const use = runRoots(this.pkg, template).includes('item') ? item : '';
         usesOf(template).set(use, () => this.objects(template, scope));
       }
@@ -150,12 +157,12 @@ export class Wanted {
     return { refs, complete };
   }
 
-  private child({ name, spec }: OperatorTask, scope: Scope): { refs: ObjectRef[]; complete: boolean } {
+  private child(child: TaskChild, scope: Scope): { refs: ObjectRef[]; complete: boolean } {
     const { namespace } = scope.instance;
     const names =
-      spec.instanceName === undefined
-        ? [`${scope.instance.name}-${name}`]
-        : possibleTexts(this.pkg, spec.instanceName, scope);
+      child.instanceName === undefined
+        ? [defaultChildName(child, scope)]
+        : possibleTexts(this.pkg, child.instanceName, scope);
     const refs = names.map((each) => ({ apiVersion: API_VERSION, kind: 'Instance', namespace, name: each }));
     return { refs, complete: true };
   }

@@ -3,7 +3,7 @@ import { placeholder, secretPlaceholder, type Scope } from '../../template/scope
 import type { Json, JsonObject } from '../../util/json.ts';
 import type { Findings } from '../findings.ts';
 import { bareScope, planOf } from '../offline-scope.ts';
-import { allSteps, type PlacedStep } from '../outline.ts';
+import { type PlacedStep, stepsByTask } from '../outline.ts';
 import type { Package, Parameter } from '../package.ts';
 import { isRequired, isSecretParameter } from '../parameters/parameters.ts';
 import type { ParsedPackage } from '../parse.ts';
@@ -34,16 +34,12 @@ export function startVerification(
   findings: Findings,
   warnings: boolean,
 ): Verification {
-  const stepsByTask = new Map<string, PlacedStep[]>();
-  for (const placed of allSteps(parsed.pkg.operator)) {
-    for (const name of placed.step.tasks) stepsByTask.set(name, [...(stepsByTask.get(name) ?? []), placed]);
-  }
   const params = sampleValues(parsed.pkg.parameters);
   return {
     ...parsed,
     findings,
     warnings,
-    stepsByTask,
+    stepsByTask: stepsByTask(parsed.pkg.operator),
     references: [],
     sampleScope: (plan = 'deploy') => sampleScope(parsed.pkg, params, plan),
   };

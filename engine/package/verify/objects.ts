@@ -1,5 +1,6 @@
 // Checks of the objects that the templates yield.
 import { groupKind, groupOf, keyOf, nameOf, refOf } from '../../api/kube-object.ts';
+import { appliedBy, statefulSetChangedBy } from '../../tasks/definitions/queries.ts';
 import { formatPath, typeName, valueAt, type Path } from '../../template/data.ts';
 import { repeatedEntries } from '../../template/repeated-entries.ts';
 import { InputError } from '../../util/errors.ts';
@@ -15,7 +16,7 @@ import { orderOf, usesOf } from './uses.ts';
 const ADD_ON_GROUPS = /^(gateway\.networking|(group)?snapshot\.storage|autoscaling)\.k8s\.io$/;
 
 export function checkObjects(verification: Verification, renderings: Rendering[]): void {
-  const applied = renderings.filter(({ tasks }) => tasks.some(({ kind }) => kind === 'Apply'));
+  const applied = renderings.filter(({ tasks }) => tasks.some(appliedBy));
   for (const rendering of applied) {
     checkRemovedApi(verification, rendering);
     if (groupKind(rendering.object) === 'Job.batch') checkJob(verification, rendering);
@@ -47,7 +48,7 @@ function isCertain({ pkg }: Verification, { template }: Rendering): boolean {
 function checkRepeatedObjects(verification: Verification, renderings: Rendering[]): void {
   const seen = new Map<string, Rendering>();
   for (const rendering of renderings.filter((each) => each.natural && isCertain(verification, each))) {
-    for (const task of rendering.tasks.filter(({ kind }) => kind === 'Apply')) {
+    for (const task of rendering.tasks.filter(appliedBy)) {
       const key = `${task.name} ${keyOf(refOf(rendering.object))}`;
       const earlier = seen.get(key);
       seen.set(key, rendering);
@@ -72,11 +73,11 @@ function checkRolls(verification: Verification, renderings: Rendering[]): void {
     if (groupKind(object) !== 'StatefulSet.apps' || valueAt(object, strategy) !== 'OnDelete') continue;
     const rolls = allTasks
       .filter(
-        (task) => task.kind === 'Roll' && mayName(verification, task.spec.statefulSet, object.metadata.name),
+        (task) => mayName(verification, statefulSetChangedBy(task, 'pods'), object.metadata.name),
       )
       .flatMap((task) => usesOf(verification, task));
     const applies = tasks
-      .filter(({ kind }) => kind === 'Apply')
+      .filter(appliedBy)
       .flatMap((task) => usesOf(verification, task));
     for (const [name, plan] of Object.entries(plans).filter(([each]) => changing.has(each))) {
       const here = applies.filter((use) => use.plan === name);
@@ -90,7 +91,8 @@ function checkRolls(verification: Verification, renderings: Rendering[]): void {
   }
 }
 
-function mayName(verification: Verification, text: string, name: string): boolean {
+function mayName(verification: Verification, text: string | undefined, name: string): boolean {
+  if (text === undefined) return false;
   const rendered = sampleText(verification, text);
   return rendered === undefined || rendered === name || rendered.includes('<unknown ');
 }
@@ -112,7 +114,7 @@ function checkJob(
       "at activeDeadlineSeconds the Job's pods are deleted and their logs are lost: use the step's timeout";
     findings.warn('job-logs', place(['spec', 'activeDeadlineSeconds']), problem);
   }
-  for (const task of tasks.filter((each) => each.kind === 'Apply' && each.spec.wait === false)) {
+  for (const task of tasks.filter((each) => appliedBy(each)?.skipsWait)) {
     const at = definition.operatorFile.place([
       'tasks',
       definition.operator.tasks.indexOf(task),
@@ -204,14 +206,16 @@ function checkScaling(verification: Verification, renderings: Rendering[]): void
     ({ object }) =>
       groupKind(object) === 'StatefulSet.apps' && valueAt(object, ['spec', 'replicas']) !== undefined,
   );
-  for (const scale of verification.pkg.operator.tasks.filter((task) => task.kind === 'Scale')) {
-    const name = sampleText(verification, scale.spec.statefulSet);
+  for (const scale of verification.pkg.operator.tasks) {
+    const scaled = statefulSetChangedBy(scale, 'replicas');
+    if (scaled === undefined) continue;
+    const name = sampleText(verification, scaled);
     for (const { tasks, place } of sets.filter(({ object }) => object.metadata.name === name)) {
       const apply = tasks.find(
-        (task) => task.kind === 'Apply' && !task.spec.preserve?.includes('spec.replicas'),
+        (task) => appliedBy(task) && !appliedBy(task)?.preserve?.includes('spec.replicas'),
       );
       if (!apply) continue;
-      const problem = `Apply task ${apply.name} would undo what Scale task ${scale.name} does: give it preserve: [spec.replicas]`;
+      const problem = `${apply.kind} task ${apply.name} would undo what ${scale.kind} task ${scale.name} does: give it preserve: [spec.replicas]`;
       verification.findings.warn('scale', place(['spec', 'replicas']), problem);
     }
   }

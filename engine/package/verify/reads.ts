@@ -1,7 +1,7 @@
 // Whether what an expression reads will be there where it is used.
+import { definitionOf } from '../../tasks/definitions/registry.ts';
 import type { Reference } from '../../template/references.ts';
 import { didYouMeanOneOf } from '../../util/suggest.ts';
-import type { Package, Task } from '../package.ts';
 import type { Verification } from './context.ts';
 import { checkParameterRead } from './parameter-reads.ts';
 import { orderOf, usesOf, type Use } from './uses.ts';
@@ -55,24 +55,6 @@ function reportMissing(
   else if (reasons[0] && reasons.every(Boolean)) findings.warn(check, reference.place, reasons[0]);
 }
 
-const NO_OUTPUTS: Partial<Record<Task['kind'], string>> = {
-  Exec: ': give it outputs: true',
-  Apply: ': it applies no Job',
-};
-
-/** The keys that a task gives; undefined where only a run can tell. */
-function outputKeys(task: Task, pkg: Package): string[] | undefined {
-  if (task.kind === 'Wait') return Object.keys(task.spec.outputs ?? {});
-  if (task.kind === 'Exec') return task.spec.outputs ? undefined : [];
-  return task.kind === 'Apply' && task.spec.resources.some((name) => mayYieldJob(name, pkg)) ? undefined : [];
-}
-
-/** Also true where a kind, or a whole object, comes from an expression or a partial. */
-function mayYieldJob(template: string, { files, templates }: Package): boolean {
-  const text = files[templates.pathOf(template)];
-  return text === undefined || /Job|^(- |<<: *)?\{\{(?![#/!]|else)|\bkind\W{1,4}(\{\{|List)/m.test(text);
-}
-
 function checkOutput(verification: Verification, reference: Reference, uses: readonly Use[]): void {
   const {
     path: [name = '', key],
@@ -82,9 +64,9 @@ function checkOutput(verification: Verification, reference: Reference, uses: rea
   const { findings, pkg } = verification;
   const task = pkg.operator.tasks.find((each) => each.name === name);
   if (!task) return;
-  const keys = outputKeys(task, pkg);
-  if (key !== undefined && keys && !keys.includes(key)) {
-    const hint = didYouMeanOneOf(key, keys) || NO_OUTPUTS[task.kind] || '';
+  const { keys, hint: advice } = definitionOf(task).outputs(task, pkg);
+  if (key !== undefined && keys !== 'unknown' && !keys.includes(key)) {
+    const hint = didYouMeanOneOf(key, keys) || (advice ? `: ${advice}` : '');
     findings.report(optional ? 'warning' : 'error', 'output', {
       place,
       problem: `task ${name} has no output ${key}${hint}`,

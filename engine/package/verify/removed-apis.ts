@@ -1,3 +1,4 @@
+import { appliedBy } from '../../tasks/definitions/queries.ts';
 import type { Verification } from './context.ts';
 import type { Rendering } from './renderings.ts';
 
@@ -55,12 +56,12 @@ export function checkRemovedApi(
   const kinds = Object.hasOwn(REMOVED, apiVersion) ? REMOVED[apiVersion] : undefined;
   const [minor, successor] = (kinds && (Object.hasOwn(kinds, kind) ? kinds[kind] : kinds['*'])) ?? [];
   // Deleting what an old version left behind is fine.
-  const applies = tasks.filter((task) => task.kind === 'Apply');
+  const applies = tasks.filter(appliedBy);
   if (minor === undefined || applies.length === 0) return;
   const always = applies.some(
-    ({ name, spec }) =>
-      spec.when === undefined &&
-      stepsByTask.get(name)?.some(({ phase, step }) => (phase?.when ?? step.when) === undefined),
+    (task) =>
+      appliedBy(task)?.when === undefined &&
+      stepsByTask.get(task.name)?.some(({ phase, step }) => (phase?.when ?? step.when) === undefined),
   );
   const certain = natural && always && minor <= LONG_GONE && !pkg.operator.kubernetesVersion?.includes('<');
   const problem = `${apiVersion} ${kind} was removed in Kubernetes 1.${minor}${successor ? `: use ${successor}` : ', with no successor'}`;

@@ -1,3 +1,4 @@
+import { appliedBy, listedTemplates } from '../../tasks/definitions/queries.ts';
 import { OverBudgetError } from '../../template/budget.ts';
 import { valueAt } from '../../template/data.ts';
 import type { Survey } from '../../template/handlebars/survey.ts';
@@ -7,7 +8,6 @@ import { MalformedError, positionOf, type SourceError } from '../../template/sou
 import type { JsonObject } from '../../util/json.ts';
 import type { Findings } from '../findings.ts';
 import type { Task } from '../package.ts';
-import { resourcesOf } from '../task-fields.ts';
 import type { Verification } from './context.ts';
 import { explore, type Outcome } from './explore.ts';
 import { checkParameterRead } from './parameter-reads.ts';
@@ -26,7 +26,7 @@ export interface Rendering extends Manifest {
 
 export function tasksByTemplate({ pkg }: Verification): Map<string, Task[]> {
   const tasks = new Map(pkg.templates.names.map((name): [string, Task[]] => [name, []]));
-  for (const task of pkg.operator.tasks) for (const name of resourcesOf(task)) tasks.get(name)?.push(task);
+  for (const task of pkg.operator.tasks) for (const name of listedTemplates(task)) tasks.get(name)?.push(task);
   return tasks;
 }
 
@@ -35,7 +35,7 @@ export function checkTemplate(verification: Verification, name: string, tasks: T
   const { findings, pkg, warnings } = verification;
   const survey = pkg.templates.survey(name);
   const uses = tasks.flatMap((task) => {
-    const guarded = task.kind === 'Apply' && isGuard(task.spec.when);
+    const guarded = isGuard(appliedBy(task)?.when);
     return usesOf(verification, task).map((use) => ({ ...use, guarded: use.guarded || guarded }));
   });
   for (const problem of survey.problems)

@@ -1,9 +1,12 @@
 // Lists every CEL expression and every template string in operator.yaml and params.yaml.
+import type { TemplateField } from '../../tasks/definitions/fields.ts';
+import { childInstanceOf } from '../../tasks/definitions/queries.ts';
+import { definitionOf } from '../../tasks/definitions/registry.ts';
+import { celTexts, templateTexts } from '../../tasks/definitions/spec-texts.ts';
 import type { Path } from '../../template/data.ts';
 import type { YamlDocument } from '../../template/yaml/read.ts';
 import { allSteps } from '../outline.ts';
 import type { Phase, Step, Task } from '../package.ts';
-import { CEL_NAMES, celTexts, templateTexts } from '../task-fields.ts';
 import type { Verification } from './context.ts';
 import { isGuard, useOf, usesOf, type Use } from './uses.ts';
 
@@ -66,13 +69,13 @@ export function celSites(verification: Verification): CelSite[] {
       }),
     ),
     ...operator.tasks.flatMap((task, index) =>
-      celTexts(task).map(({ path, text }): CelSite => ({
+      celTexts(task).map(({ path, text, field }): CelSite => ({
         file,
         path: ['tasks', index, 'spec', ...path],
         text,
         uses: usesOf(verification, task),
-        gives: path[0] === 'outputs' ? 'value' : 'condition',
-        names: CEL_NAMES[task.kind] ?? [],
+        gives: field.gives,
+        names: definitionOf(task).celNames(task),
       })),
     ),
     ...Object.entries(operator.plans).flatMap(([plan, { phases }]) =>
@@ -108,21 +111,22 @@ export function textSites(verification: Verification): TextSite[] {
       takesSecrets: false,
     })),
     ...operator.tasks.flatMap((task, index) =>
-      templateTexts(task).map(({ path, text }) => ({
+      templateTexts(task).map(({ path, text, field }) => ({
         file,
         path: ['tasks', index, 'spec', ...path],
         text,
         uses: usesOf(verification, task),
-        takesSecrets: takesSecrets(verification, task, path),
+        takesSecrets: takesSecrets(verification, task, field, path),
       })),
     ),
   ];
   return sites.filter(({ text }) => text.includes('{{'));
 }
 
-function takesSecrets({ pkg }: Verification, task: Task, [field, key]: Path): boolean {
-  if (task.kind !== 'Operator' || field !== 'parameters') return field === 'stdin';
+function takesSecrets({ pkg }: Verification, task: Task, { secrets }: TemplateField, [, key]: Path): boolean {
+  const child = childInstanceOf(task);
+  if (secrets !== 'ifChildSecret' || !child) return secrets === 'allowed';
   // What cannot be told here is left to the run.
-  const declaration = pkg.children.get(task.spec.package)?.parameters.find(({ name }) => name === key);
+  const declaration = pkg.children.get(child.package)?.parameters.find(({ name }) => name === key);
   return !declaration || declaration.secret === true;
 }

@@ -1,3 +1,4 @@
+import { definitionOf } from '../../tasks/definitions/registry.ts';
 import type { Survey } from '../../template/handlebars/survey.ts';
 import type { ScopeName } from '../../template/scope.ts';
 import { plainText, type Place } from '../../template/source.ts';
@@ -27,7 +28,8 @@ export function checkUnused(verification: Verification, surveys: Survey[]): void
     const file = definition.operatorFile;
     if (!stepsByTask.has(name))
       findings.warn('unused', file.place(['tasks', index, 'name']), `unused task ${name}: no step lists it`);
-    for (const key of task.kind === 'Wait' ? Object.keys(task.spec.outputs ?? {}) : []) {
+    const { keys } = definitionOf(task).outputs(task, verification.pkg);
+    for (const key of keys === 'unknown' ? [] : keys) {
       if (isRead(['outputs', name, key])) continue;
       findings.warn(
         'unused',

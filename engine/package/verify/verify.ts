@@ -1,3 +1,4 @@
+import { childInstanceOf } from '../../tasks/definitions/queries.ts';
 import { curlyQuotedValues, QUOTES_HINT } from '../../template/handlebars/syntax-hints.ts';
 import { MalformedError } from '../../template/source.ts';
 import { Templates } from '../../template/templates.ts';
@@ -72,8 +73,9 @@ function checkQuotes({ findings, pkg }: Verification): void {
 
 function checkChildParameters({ findings, definition, pkg }: Verification): void {
   for (const [index, task] of definition.operator.tasks.entries()) {
-    if (task.kind !== 'Operator') continue;
-    const { package: reference, parameters: given = {} } = task.spec;
+    const child = childInstanceOf(task);
+    if (!child) continue;
+    const { package: reference, parameters: given = {} } = child;
     const declarations = pkg.children.get(reference)?.parameters;
     if (!declarations || !isJsonObject(given) || Object.keys(given).some((name) => name.includes('{{')))
       continue;

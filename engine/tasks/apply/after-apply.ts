@@ -7,6 +7,7 @@ import { childOf } from '../../objects/managed-fields.ts';
 import type { Change } from '../../objects/write.ts';
 import { InputError } from '../../util/errors.ts';
 import { sameJson } from '../../util/json.ts';
+import { appliedTemplates } from '../definitions/queries.ts';
 import { type TaskContext, TaskFailure } from '../task.ts';
 import { type Known, ownWorkloads, refreshConfigHash, sourceRef } from './refresh-config.ts';
 
@@ -15,7 +16,7 @@ function upcomingKeys({ run, owner, scope, package: { templates } }: TaskContext
   try {
     const objects = run
       .upcomingTasks()
-      .flatMap((task) => (task.kind === 'Apply' ? task.spec.resources : []))
+      .flatMap(appliedTemplates)
       .flatMap((template) => templates.renderObjects(template, scope));
     return new Set(
       objects.map(refOf).map((ref) => keyOf({ ...ref, namespace: ref.namespace || owner.namespace })),

@@ -8,6 +8,7 @@ import { stamp } from '../../objects/stamp.ts';
 import { planOf } from '../../package/offline-scope.ts';
 import { isUnknownAt, predictObjects } from '../../package/prediction/rendering.ts';
 import { predictTasks } from '../../package/prediction/tasks.ts';
+import { appliedTemplates } from '../definitions/queries.ts';
 import type { TaskContext } from '../task.ts';
 
 const POD_LABELS = ['spec', 'template', 'metadata', 'labels'];
@@ -29,8 +30,8 @@ function predictAhead({ package: pkg, scope, owner, run }: TaskContext): (KubeOb
   const { item: _item, ...outer } = { ...scope, outputs: {} };
   const tasks = [...predictTasks(pkg, planOf(pkg, scope.run.plan), outer, { cautious: true })];
   return tasks.flatMap(({ task, scope: at, switchedOff }) => {
-    if (task.kind !== 'Apply' || switchedOff || !upcoming.has(task)) return [];
-    return task.spec.resources.map((template) => {
+    if (switchedOff || !upcoming.has(task)) return [];
+    return appliedTemplates(task).map((template) => {
       const { objects, guessed, error } = predictObjects(pkg, template, at);
       if (error || guessed || objects.some((each) => isUnknownAt(each, POD_LABELS))) return undefined;
       return objects.map(({ object }) =>

@@ -23,6 +23,7 @@ import {
 import { readByKind } from '../../objects/observe.ts';
 import { ownedSelector, type Owner, owns } from '../../objects/owner.ts';
 import type { Package } from '../../package/package.ts';
+import { appliedBy, appliedTemplates } from '../definitions/queries.ts';
 import type { RunServices } from '../run-services.ts';
 
 /** The part of a task's context that this needs. The final check has it too. */
@@ -67,8 +68,8 @@ function preservedIn(workload: KubeObject, { package: { operator }, run }: Refre
   const key = keyOf(refOf(workload));
   const entry = run.instance.inventory.entries().find((each) => keyOf(each) === key);
   return operator.tasks.flatMap((task) =>
-    task.kind === 'Apply' && task.spec.resources.includes(entry?.template ?? '')
-      ? (task.spec.preserve ?? [])
+    appliedTemplates(task).includes(entry?.template ?? '')
+      ? (appliedBy(task)?.preserve ?? [])
       : [],
   );
 }

@@ -1,0 +1,56 @@
+// This module answers the questions that the rest of the engine asks most often about a task.
+import type { Task } from '../../../schemas/generated/operator.ts';
+import type { Recovery, StatefulSetChange, TaskChild, TaskObjects } from './definition.ts';
+import { definitionOf, definitionOfKind } from './registry.ts';
+
+/** What the task applies or deletes. */
+export function objectsOf(task: Task): TaskObjects | undefined {
+  return definitionOf(task).objects(task);
+}
+
+/** What the task applies while its `when` is true. */
+export function appliedBy(task: Task): TaskObjects | undefined {
+  const objects = objectsOf(task);
+  return objects?.action === 'apply' ? objects : undefined;
+}
+
+export function appliedTemplates(task: Task): string[] {
+  return appliedBy(task)?.templates ?? [];
+}
+
+/** The templates whose objects the task applies or deletes. */
+export function listedTemplates(task: Task): string[] {
+  return objectsOf(task)?.templates ?? [];
+}
+
+export function childInstanceOf(task: Task): TaskChild | undefined {
+  return definitionOf(task).child(task);
+}
+
+/** The template for the name of the StatefulSet of which the task changes this part, if it does. */
+export function statefulSetChangedBy(task: Task, part: StatefulSetChange['part']): string | undefined {
+  const change = definitionOf(task).statefulSetChange(task);
+  return change?.part === part ? change.name : undefined;
+}
+
+export function setsReplicas(task: Task): boolean {
+  return statefulSetChangedBy(task, 'replicas') !== undefined;
+}
+
+// The next four also take a task's entry in a run's status, which records the kind as text.
+
+export function recoveryOf({ kind }: { kind?: string }): Recovery {
+  return definitionOfKind(kind)?.recovery ?? 'resumes';
+}
+
+export function awaitsApproval({ kind }: { kind?: string }): boolean {
+  return definitionOfKind(kind)?.awaitsApproval === true;
+}
+
+export function guardsLaterTasks({ kind }: { kind?: string }): boolean {
+  return definitionOfKind(kind)?.guardsLaterTasks === true;
+}
+
+export function runsJobs({ kind }: { kind?: string }): boolean {
+  return definitionOfKind(kind)?.runsJobs === true;
+}
