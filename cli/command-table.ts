@@ -1,3 +1,4 @@
+// Lists every command, and loads a command's file only when it is used.
 import type { Command } from 'commander';
 
 /** What a file in commands/ exports: it adds its arguments, options, examples and action. */
@@ -22,7 +23,7 @@ export const commands: Record<string, CommandEntry> = {
     load: () => import('./commands/cluster/init.ts'),
   },
   uninit: {
-    summary: 'Remove kplan from the cluster; the applications go on running',
+    summary: 'Remove kplan from the cluster; the applications keep running',
     load: () => import('./commands/cluster/uninit.ts'),
   },
   install: {
@@ -30,7 +31,7 @@ export const commands: Record<string, CommandEntry> = {
     load: () => import('./commands/instance/install.ts'),
   },
   update: {
-    summary: "Change an Instance's parameters, and run the plans that this calls for",
+    summary: "Change an Instance's parameters, and run the plans that the change triggers",
     load: () => import('./commands/instance/update.ts'),
   },
   upgrade: {
@@ -54,11 +55,11 @@ export const commands: Record<string, CommandEntry> = {
     load: () => import('./commands/instance/get.ts'),
   },
   health: {
-    summary: 'Judge the health of objects in files, with no cluster',
+    summary: 'Check the health of objects in files, with no cluster',
     load: () => import('./commands/package/health.ts'),
   },
   'plan trigger': { summary: 'Run a plan', load: () => import('./commands/plan/trigger.ts') },
-  'plan status': { summary: 'Show how a run stands', load: () => import('./commands/plan/status.ts') },
+  'plan status': { summary: 'Show the state of a run', load: () => import('./commands/plan/status.ts') },
   'plan history': {
     summary: "List an Instance's runs, newest first",
     load: () => import('./commands/plan/history.ts'),
@@ -72,11 +73,11 @@ export const commands: Record<string, CommandEntry> = {
     load: () => import('./commands/plan/cancel.ts'),
   },
   'plan resume': {
-    summary: 'Continue an unfinished run, or start a failed one afresh',
+    summary: 'Continue an unfinished run, or run a failed plan again',
     load: () => import('./commands/plan/resume.ts'),
   },
   'plan approve': {
-    summary: 'Let a run that awaits approval go on',
+    summary: 'Approve a run that is waiting for approval',
     load: () => import('./commands/plan/approve.ts'),
   },
   'package new': {
@@ -96,7 +97,7 @@ export const commands: Record<string, CommandEntry> = {
     load: () => import('./commands/package/list.ts'),
   },
   'package test': {
-    summary: "Run a package's tests, each in a throw-away namespace",
+    summary: "Run a package's tests, each in a temporary namespace",
     load: () => import('./commands/package/test.ts'),
   },
   'package create': {

@@ -2,6 +2,7 @@
 export type { Instance, OperatorVersion, PlanRun } from './api/kplan-objects.ts';
 export type { Client } from './client/client.ts';
 export { connect, installManifests, loadPackage } from './client/connect.ts';
+export type { DiffGroup, FleetRequest, PreparedFleet } from './client/fleet-types.ts';
 export type {
   CancelRequest,
   ChangeRequest,
@@ -19,5 +20,6 @@ export type {
   Values,
 } from './client/requests.ts';
 export type { Approval, Diff, Manifests, PreparedChange, Status, WatchEvent } from './client/results.ts';
+export type { FleetItem, FleetMember, FleetOutcome, FleetRunOptions } from './fleet/types.ts';
 export type { LogEvent, Outcome, RunOptions, UninstallOutcome } from './operations/outcome.ts';
 export { InputError } from './util/errors.ts';

@@ -2,6 +2,7 @@
 import type { Instance, OperatorVersion, PlanRun } from '../api/kplan-objects.ts';
 import type { ObjectRef } from '../api/kube-object.ts';
 import type { LogEvent, Outcome, RunOptions, UninstallOutcome } from '../operations/outcome.ts';
+import type { FleetRequest, PreparedFleet } from './fleet-types.ts';
 import type {
   CancelRequest,
   ChangeRequest,
@@ -31,6 +32,8 @@ export interface Client {
   rollback(request: InstanceRequest, options?: RunOptions): Promise<Outcome>;
   /** Checks an install, update or rollback and writes nothing, so that it can be shown before it is applied. */
   prepare(request: ChangeRequest, options?: PrepareOptions): Promise<PreparedChange>;
+  /** Checks an update or a plan for many Instances, divides them into waves, and writes nothing. */
+  prepareFleet(request: FleetRequest, options?: PrepareOptions): Promise<PreparedFleet>;
   /** Shows what `update` would do. If that would run no plan, it shows the drift. */
   diff(request: UpdateRequest, options?: PrepareOptions): Promise<Diff>;
   uninstall(request: UninstallRequest, options?: RunOptions): Promise<UninstallOutcome>;

@@ -37,6 +37,8 @@ export function clientOn(connection: Cluster): Client {
     update: (request, options) => change({ ...request, action: 'update' }, options),
     rollback: (request, options) => change({ ...request, action: 'rollback' }, options),
     prepare: async (request, options) => (await changes()).prepare(at(request), request, options),
+    prepareFleet: async (request, options) =>
+      (await import('./fleets.ts')).prepareFleet(at(request), request, options),
     async diff(request, options) {
       const prepared = await (
         await changes()

@@ -1,3 +1,4 @@
+// Writes a checked change to the cluster, and follows its rollout.
 import { instanceRef } from '../api/instance-name.ts';
 import { hasNewSpec, type Instance, type InstanceSpec, type PlanRun } from '../api/kplan-objects.ts';
 import type { ObjectRef } from '../api/kube-object.ts';
@@ -15,7 +16,7 @@ import type { Outcome, RunOptions } from './outcome.ts';
 import { rolloutGoal } from './waiting/goals.ts';
 import { Operation } from './waiting/operation.ts';
 
-/** Writes the new spec, and sees the plans that it calls for to their end. */
+/** Writes the new spec, and waits until the plans that it triggers have ended. */
 export function applyChange(cluster: Cluster, change: Change, options: RunOptions = {}): Promise<Outcome> {
   const { instance, before, package: pkg, secrets } = change;
   const { namespace } = instance.metadata;
@@ -29,22 +30,7 @@ export function applyChange(cluster: Cluster, change: Change, options: RunOption
       operation.begin(instance),
       mayBeMissing && storeOperatorVersion(cluster, version),
     ]);
-    const queuedArgs =
-      before && Object.keys(secrets).length > 0 ? await listRuns(cluster, instance.metadata) : [];
-    const inUse = [...givenInUse(before), ...queuedArgs.map(({ spec }) => spec.args)];
-    const references = await storeGiven(cluster, ownerOf(instance, pkg.operator), secrets, inUse);
-    const parameters = { ...instance.spec.parameters, ...references };
-    const spec = {
-      ...instance.spec,
-      parameters: Object.keys(parameters).length > 0 ? parameters : undefined,
-    };
-    const written = before
-      ? await replaceSpec(cluster, before, spec, reservation)
-      : await create(cluster, {
-          ...instance,
-          metadata: { ...instance.metadata, annotations: reservation },
-          spec,
-        });
+    const written = await writeChange(cluster, change, reservation);
     // Until now nothing used it, so it may have been cleaned up meanwhile.
     if (existed) await storeOperatorVersion(cluster, version);
     if (!before) await adoptGiven(cluster, ownerOf(written, pkg.operator), secrets);
@@ -56,6 +42,30 @@ export function applyChange(cluster: Cluster, change: Change, options: RunOption
     const outcome = await operation.waitFor(written, goal, { recheck: !isNew, outdated });
     return failedEarlier ? withEarlierFailure(outcome, cluster, runRef(namespace, failedEarlier)) : outcome;
   });
+}
+
+/** Stores the secret values and the spec, and waits for nothing. `reservation` keeps a controller from the work. */
+export async function writeChange(
+  cluster: Cluster,
+  { instance, before, package: pkg, secrets }: Change,
+  reservation?: Record<string, string>,
+): Promise<Instance> {
+  const queuedArgs =
+    before && Object.keys(secrets).length > 0 ? await listRuns(cluster, instance.metadata) : [];
+  const inUse = [...givenInUse(before), ...queuedArgs.map(({ spec }) => spec.args)];
+  const references = await storeGiven(cluster, ownerOf(instance, pkg.operator), secrets, inUse);
+  const parameters = { ...instance.spec.parameters, ...references };
+  const spec = {
+    ...instance.spec,
+    parameters: Object.keys(parameters).length > 0 ? parameters : undefined,
+  };
+  return before
+    ? await replaceSpec(cluster, before, spec, reservation)
+    : await create(cluster, {
+        ...instance,
+        metadata: { ...instance.metadata, annotations: reservation },
+        spec,
+      });
 }
 
 /** If the outcome is only that of a run which had failed before, it says so. */

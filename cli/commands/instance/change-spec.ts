@@ -1,8 +1,15 @@
 // The flags and the steps that install, update, upgrade and rollback share.
 import { type Command, Option } from 'commander';
-import type { ChangeRequest, Client, UpdateRequest } from '../../../engine/index.ts';
+import type { ChangeRequest, Client, LoadedPackage, UpdateRequest } from '../../../engine/index.ts';
+import { chooseInstance } from '../../choose-instance.ts';
 import { Exit } from '../../exit.ts';
-import { type ClusterOptions, nameOption, repeatedOption } from '../../options/options.ts';
+import { type FleetOptions, hasWavePolicy, selectsMany } from '../../options/fleet.ts';
+import {
+  type ClusterOptions,
+  type InstanceOptions,
+  nameOption,
+  repeatedOption,
+} from '../../options/options.ts';
 import { addValueOptions, givenValues, type ValueOptions } from '../../options/values.ts';
 import { printData } from '../../output/data.ts';
 import { printLines } from '../../output/line.ts';
@@ -43,6 +50,27 @@ export function accountOption(): Option {
 export function requestOf(options: SpecOptions): Omit<UpdateRequest, 'instance' | 'package'> {
   const { reset, regenerate, adopt, serviceAccount } = options;
   return { parameters: givenValues(options), reset, regenerate, adopt, serviceAccount };
+}
+
+/** Updates or upgrades the Instances that the flags name. */
+export async function updateChosen(
+  client: Client,
+  options: ChangeOptions & InstanceOptions & FleetOptions,
+  pkg?: LoadedPackage,
+): Promise<void> {
+  const request = { action: 'update', ...requestOf(options), package: pkg } as const;
+  const { rollbackOnFailure } = options;
+  const inWaves = async (instance: string | undefined): Promise<void> =>
+    (await import('../fleet/run-fleet.ts')).runFleet(
+      client,
+      { ...request, instance, rollbackOnFailure },
+      options,
+    );
+  if (selectsMany(options)) return inWaves(options.instance);
+  const instance = await chooseInstance(client, options, { changes: true, operator: pkg?.name });
+  return hasWavePolicy(options) && !options.dryRun
+    ? inWaves(instance)
+    : applyOrPreview(client, { ...request, instance }, options);
 }
 
 export async function applyOrPreview(

@@ -5,6 +5,7 @@ import type { KubeObject } from '../../../engine/api/kube-object.ts';
 import { InputError } from '../../../engine/util/errors.ts';
 import { didYouMean } from '../../../engine/util/suggest.ts';
 import { type Client, connect, type ListRequest } from '../../../engine/index.ts';
+import { addSelectorOptions, type SelectorOptions } from '../../options/fleet.ts';
 import {
   type ClusterOptions,
   examples,
@@ -23,8 +24,7 @@ import {
 } from '../../output/listings.ts';
 import { printError } from '../../output/print.ts';
 
-interface GetOptions extends ClusterOptions, OutputOptions {
-  allNamespaces?: boolean;
+interface GetOptions extends ClusterOptions, OutputOptions, SelectorOptions {
   instance?: string;
 }
 
@@ -73,15 +73,18 @@ function kindOf(word: string): string {
 }
 
 export function define(command: Command): void {
-  command
+  addSelectorOptions(command)
     .addArgument(new Argument('<kind>', 'what to list').choices(Object.keys(KINDS)).argParser(kindOf))
     .argument('[name]', 'only the object of this name')
-    .option('-A, --all-namespaces', 'look in every namespace')
     .addOption(nameOption('--instance <name>', 'only this Instance, or its runs'))
     .addOption(outputOption())
     .addHelpText(
       'after',
-      examples('kplan get instances -A', 'kplan get runs --instance shop', 'kplan get instance shop -o yaml'),
+      examples(
+        'kplan get instances -A -l tier=prod',
+        'kplan get runs --instance shop',
+        'kplan get instance shop -o yaml',
+      ),
     )
     .action((kind: keyof typeof KINDS, name: string | undefined, options: GetOptions) =>
       KINDS[kind](name, options),
@@ -94,11 +97,13 @@ async function show<T extends KubeObject>(
   options: GetOptions,
 ): Promise<void> {
   const { kind, columns } = listing;
-  const { allNamespaces, instance, output } = options;
+  const { allNamespaces, selector, instance, output } = options;
   const client = await connect(options);
   const namespace = allNamespaces ? undefined : client.namespace;
   const where = namespace ? `namespace ${namespace}` : 'any namespace';
-  const all = await listing.list(client, { allNamespaces, instance });
+  const all = await listing.list(client, { allNamespaces, selector, instance });
+  if (selector !== undefined && all.length === 0)
+    throw new InputError(`no ${kind} matches ${selector} in ${where}`);
   const found = all.filter(({ metadata }) => name === undefined || metadata.name === name);
   if (name !== undefined && found.length === 0) {
     const hint = didYouMean(

@@ -1,0 +1,243 @@
+// Takes one Instance of a fleet through its change or plan, its check and, after a failure, its rollback.
+import { type Instance, isFinished, type PlanRun } from '../api/kplan-objects.ts';
+import { refOf } from '../api/kube-object.ts';
+import { causeOf } from '../api/run-cause.ts';
+import { isTransient } from '../kube/errors.ts';
+import { applyChange } from '../operations/apply-change.ts';
+import { type Change, prepareRollback } from '../operations/change.ts';
+import { findInstance } from '../operations/lookup.ts';
+import type { Outcome, RunOptions } from '../operations/outcome.ts';
+import { resumeRun } from '../operations/resume.ts';
+import { triggerPlan } from '../operations/trigger.ts';
+import { removalsSince } from '../reconcile/pruning/removal-log.ts';
+import { InputError, messageOf } from '../util/errors.ts';
+import { type FleetWork, type Member, type MemberReader, reasonToSkip } from './members.ts';
+import {
+  asksForChange,
+  hasPassedCheck,
+  isInPlace,
+  reasonNotReady,
+  rollbackUndoesOnly,
+  runsOnCurrentRollout,
+} from './proof.ts';
+import type { SharedWatch } from './shared-watch.ts';
+import type { FleetItem, FleetRunOptions } from './types.ts';
+
+/** What the work on all Instances of one fleet shares. */
+export interface FleetContext {
+  work: FleetWork;
+  reader: MemberReader;
+  /** Absent if the fleet is one named Instance. */
+  watch?: SharedWatch;
+  options: FleetRunOptions;
+  /** Called as soon as an Instance is known not to pass, which is before its rollback. */
+  onFailure(): void;
+}
+
+/** Says why an Instance did not pass. */
+type Failure = Pick<FleetItem, 'message' | 'run'> & {
+  state: 'failed' | 'unfinished';
+  /** Why a rollback would be wrong, if it would. */
+  noRollback?: string;
+};
+
+function failureOf({ state, message, runs, failedRun }: Outcome): Failure | undefined {
+  if (state === 'complete') return undefined;
+  const last = runs.at(-1);
+  const cause = last && causeOf(last)?.message;
+  return {
+    state: state === 'failed' ? 'failed' : 'unfinished',
+    message: state === 'failed' ? (cause ?? message) : (message ?? cause),
+    run: failedRun ?? last?.metadata.name,
+  };
+}
+
+function failureFrom(error: unknown, signal: AbortSignal | undefined): Failure {
+  if (signal?.aborted) return { state: 'unfinished' };
+  return { state: isTransient(error) ? 'unfinished' : 'failed', message: messageOf(error) };
+}
+
+/** The work on one Instance. It reports through the member's item, and never rejects. */
+export class MemberWork {
+  private readonly options: RunOptions;
+  /** Whether this call has changed the spec or run a plan of the rollout. */
+  private hasRolledOut = false;
+
+  constructor(
+    private member: Member,
+    private readonly context: FleetContext,
+  ) {
+    const { options } = context;
+    const { namespace, instance } = member.item;
+    this.options = {
+      ...options,
+      clusterDomain: context.work.clusterDomain,
+      onNote: (note) => options.onNote?.(context.watch ? `${namespace}/${instance}: ${note}` : note),
+      onRun: (run) => {
+        if (run.spec.instance === instance && !isFinished(run.status?.state))
+          this.report({ message: causeOf(run)?.message });
+        options.onRun?.(run);
+      },
+    };
+  }
+
+  async run(): Promise<void> {
+    const { work, options } = this.context;
+    const failure = await this.attempt().catch((error: unknown) => ({
+      ...failureFrom(error, options.signal),
+      noRollback: 'the request itself failed',
+    }));
+    if (this.member.item.state === 'skipped') return;
+    if (!failure) return this.report({ state: 'passed', step: undefined, message: undefined });
+    this.context.onFailure();
+    const { state, message, run } = failure;
+    const { step } = this.member.item;
+    const rollsBack = state === 'failed' && work.action === 'update' && work.rollbackOnFailure;
+    const rollback = rollsBack ? await this.rollBack(failure, work.reset ?? []) : undefined;
+    this.report({ state, step, message, run, rollback });
+  }
+
+  private report(changes: Partial<FleetItem>): void {
+    this.context.options.onItem?.(Object.assign(this.member.item, changes));
+  }
+
+  private async attempt(): Promise<Failure | undefined> {
+    const { work } = this.context;
+    const skipped = await this.refresh();
+    if (skipped) {
+      this.report({ state: 'skipped', message: skipped });
+      return undefined;
+    }
+    this.report({ state: 'running', step: work.action === 'update' ? 'rollout' : 'plan' });
+    const { change } = this.member;
+    const failure =
+      work.action === 'trigger' ? await this.trigger(work.plan) : change && (await this.rollOut(change));
+    return failure ?? (work.check === undefined ? undefined : this.check(work.check));
+  }
+
+  /** Its wave may begin long after the fleet was prepared. Returns why the Instance is now skipped, if it is. */
+  private async refresh(): Promise<string | undefined> {
+    const { work, watch, reader } = this.context;
+    const { instance, cluster } = this.member;
+    if (!watch || watch.latest(instance)?.metadata.resourceVersion === instance.metadata.resourceVersion)
+      return undefined;
+    const live = await findInstance(cluster, instance.metadata.name);
+    if (live?.metadata.uid !== instance.metadata.uid || !live) return 'it has been deleted';
+    const skipped = reasonToSkip(live, work);
+    if (skipped) return skipped;
+    const member = { ...this.member, instance: live };
+    this.member = work.action === 'update' ? await reader.withChange(member, work) : member;
+    return undefined;
+  }
+
+  private async live(): Promise<Instance> {
+    const { cluster, instance } = this.member;
+    const live = await findInstance(cluster, instance.metadata.name);
+    if (!live || live.metadata.uid !== instance.metadata.uid)
+      throw new InputError('the Instance was deleted');
+    return live;
+  }
+
+  private async rollOut(change: Change): Promise<Failure | undefined> {
+    const { instance: before, checks } = this.member;
+    // With no controller, the check of an interrupted command would hold the rollout up for ever.
+    const leftover = checks.find(({ metadata }) => metadata.name === before.status?.activeRun);
+    if (leftover && !isInPlace(change)) await this.finish(leftover);
+    const { instance, outcome } = await this.apply(change);
+    this.member = { ...this.member, instance };
+    this.hasRolledOut = outcome.runs.length > 0 || instance.status?.revision !== before.status?.revision;
+    const failure = failureOf(outcome);
+    if (failure?.state === 'unfinished') return failure;
+    if (!asksForChange(instance, change)) {
+      const message = 'someone else changed the Instance during its rollout';
+      return { state: 'failed', message, noRollback: 'that would undo their change' };
+    }
+    if (failure || this.hasRolledOut) return failure;
+    const cause = reasonNotReady(instance, this.context.work.check);
+    const noRollback = 'its rollout had completed before this command';
+    return cause ? { state: 'failed', message: `it is not Ready: ${cause}`, noRollback } : undefined;
+  }
+
+  private async apply(change: Change): Promise<{ instance: Instance; outcome: Outcome }> {
+    const { watch, options } = this.context;
+    const { cluster, instance: before } = this.member;
+    const stoppable = cluster.with({ signal: options.signal });
+    let remaining = change;
+    if (watch && !options.local && (await watch.isServed(stoppable, change.instance))) {
+      const { instance, ending } = await watch.apply(stoppable, change);
+      // The command names everything that a rollout deletes.
+      for (const line of removalsSince(before.status, instance.status)) this.options.onNote?.(line);
+      if (ending) return { instance, outcome: { ...ending, runs: [] } };
+      if (instance.metadata.generation !== before.metadata.generation)
+        remaining = { ...change, before: instance, instance, secrets: {} };
+    }
+    let outcome = await applyChange(cluster, { ...remaining, notes: [] }, this.options);
+    const { failedRun } = before.status ?? {};
+    // The same spec had failed before this command. Running the command again asks for another try.
+    if (failedRun && outcome.failedRun === failedRun && !options.signal?.aborted)
+      outcome = await resumeRun(cluster, { instance: before.metadata.name, run: failedRun }, this.options);
+    return { instance: outcome.state === 'unfinished' ? before : await this.live(), outcome };
+  }
+
+  private async trigger(plan: string): Promise<Failure | undefined> {
+    const { cluster, item, values: args, earlier } = this.member;
+    const outcome = earlier
+      ? await this.finish(earlier)
+      : await triggerPlan(cluster, { instance: item.instance, plan, args }, this.options);
+    this.member = { ...this.member, earlier: outcome.runs.at(-1) };
+    return failureOf(outcome);
+  }
+
+  /** Waits for a run that exists already, and never starts another in its place. */
+  private async finish(known: PlanRun): Promise<Outcome> {
+    const { cluster, item } = this.member;
+    const run = isFinished(known.status?.state) ? known : await cluster.get<PlanRun>(refOf(known));
+    if (!run) return { state: 'failed', message: `run ${known.metadata.name} was deleted`, runs: [] };
+    if (isFinished(run.status?.state))
+      return { state: run.status?.state === 'COMPLETE' ? 'complete' : 'failed', runs: [run] };
+    return resumeRun(cluster, { instance: item.instance, run: run.metadata.name }, this.options);
+  }
+
+  private async check(plan: string): Promise<Failure | undefined> {
+    const { cluster, item, instance, earlier } = this.member;
+    const { signal } = this.options;
+    this.report({ step: 'check', message: undefined });
+    const checks: PlanRun[] = [];
+    for (const known of this.member.checks) {
+      signal?.throwIfAborted();
+      const outcome = await this.finish(known);
+      if (outcome.state === 'unfinished') return failureOf(outcome);
+      checks.push(...outcome.runs);
+    }
+    if (!this.hasRolledOut && hasPassedCheck(instance, checks, plan, earlier)) return undefined;
+    signal?.throwIfAborted();
+    const failure = failureOf(await triggerPlan(cluster, { instance: item.instance, plan }, this.options));
+    const hadPassed =
+      !this.hasRolledOut &&
+      runsOnCurrentRollout(instance, checks, plan).some(({ status }) => status?.state === 'COMPLETE');
+    return failure && hadPassed
+      ? { ...failure, noRollback: 'this rollout had passed the check before' }
+      : failure;
+  }
+
+  private async rollBack({ noRollback }: Failure, reset: string[]): Promise<FleetItem['rollback']> {
+    const { cluster, item, change, values } = this.member;
+    const { signal } = this.options;
+    if (noRollback || !change) return { state: 'notBegun', message: noRollback };
+    try {
+      signal?.throwIfAborted();
+      const live = await this.live();
+      if (!asksForChange(live, change))
+        return { state: 'notBegun', message: 'someone else has changed the Instance since' };
+      if (!rollbackUndoesOnly(live, change, [...Object.keys(values), ...reset]))
+        return { state: 'notBegun', message: 'that would undo an earlier change, and not this one' };
+      this.report({ step: 'rollback', message: undefined });
+      const back = await prepareRollback(cluster, item.instance, this.options);
+      const failure = failureOf(await applyChange(cluster, back, this.options));
+      return failure ? { state: failure.state, message: failure.message } : { state: 'complete' };
+    } catch (error) {
+      const { state, message } = failureFrom(error, signal);
+      return { state: signal?.aborted || error instanceof InputError ? 'notBegun' : state, message };
+    }
+  }
+}

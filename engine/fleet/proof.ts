@@ -1,0 +1,84 @@
+// Reads from an Instance and its runs how far a fleet's work on it has come. A fleet stores nothing of its own.
+import { hasNewSpec, type Instance, type PlanRun, type Rollout } from '../api/kplan-objects.ts';
+import { conditionOf } from '../instance/conditions.ts';
+import { hasStarted, newestFirst } from '../instance/run-queue.ts';
+import { isRolledOut } from '../instance/state.ts';
+import type { Change } from '../operations/change.ts';
+
+import { type JsonObject, sameJson } from '../util/json.ts';
+
+function without(map: JsonObject | undefined, names: string[]): JsonObject {
+  return Object.fromEntries(Object.entries(map ?? {}).filter(([name]) => !names.includes(name)));
+}
+
+/** Whether the spec has the version and the parameters that the change asks for. Secret values are not compared. */
+export function asksForChange({ spec }: Instance, { instance, secrets }: Change): boolean {
+  const names = Object.keys(secrets);
+  return sameJson(
+    [spec.operatorVersion, without(spec.parameters, names)],
+    [instance.spec.operatorVersion, without(instance.spec.parameters, names)],
+  );
+}
+
+export function isSettled(instance: Instance): boolean {
+  return !hasNewSpec(instance) && isRolledOut(instance.status ?? {});
+}
+
+/** Whether the change has nothing to write and nothing to run. */
+export function isInPlace({ before, instance, secrets, plans, resolved }: Change): boolean {
+  if (!before || !resolved || plans.length > 0 || Object.keys(secrets).length > 0) return false;
+  return sameJson(before.spec, instance.spec) && isSettled(before);
+}
+
+/** Why the Instance is not Ready. An earlier failure of `check` does not count, since that plan runs again. */
+export function reasonNotReady({ status }: Instance, check: string | undefined): string | undefined {
+  const ready = conditionOf(status, 'Ready');
+  const isOnlyOurCheck = Object.keys(status?.failedChecks ?? {}).every((plan) => plan === check);
+  return ready?.status === 'True' || (ready?.reason === 'CheckFailed' && isOnlyOurCheck)
+    ? undefined
+    : (ready?.message ?? 'it has no Ready condition');
+}
+
+function valuesOf(values: Partial<Rollout> | undefined): unknown {
+  return [values?.operatorVersion, values?.parameters, values?.secrets];
+}
+
+/** The runs of this plan that saw what is rolled out now, newest first. */
+export function runsOnCurrentRollout(instance: Instance, runs: PlanRun[], plan: string): PlanRun[] {
+  return newestFirst(runs).filter(
+    ({ spec, status }) =>
+      spec.plan === plan &&
+      status?.inputs?.generation === instance.metadata.generation &&
+      sameJson(valuesOf(status?.inputs?.values), valuesOf(instance.status?.previous)),
+  );
+}
+
+/** With `after`, the check must also have begun after that run ended. */
+export function hasPassedCheck(instance: Instance, runs: PlanRun[], plan: string, after?: PlanRun): boolean {
+  const [latest] = runsOnCurrentRollout(instance, runs, plan);
+  const { state, startedAt = '' } = latest?.status ?? {};
+  return state === 'COMPLETE' && startedAt >= (after?.status?.finishedAt ?? '');
+}
+
+/** The latest run of the plan with these arguments, if it began at `since` or later and is COMPLETE. */
+export function completedSince(runs: PlanRun[], since: Date | undefined): PlanRun | undefined {
+  const latest = newestFirst(runs).find(hasStarted);
+  const { state, startedAt = '' } = latest?.status ?? {};
+  return since && state === 'COMPLETE' && Date.parse(startedAt) >= since.getTime() ? latest : undefined;
+}
+
+/**
+ * Whether a rollback would undo this change and no other. `named` are the parameters that the request sets or resets.
+ * An unfinished rollout goes back to the last finished one. A finished one goes back to the one before it, and that
+ * may be an unrelated change, if this one called for no plan.
+ */
+export function rollbackUndoesOnly(instance: Instance, change: Change, named: string[]): boolean {
+  if (!isSettled(instance)) return true;
+  const { previous, replaced } = instance.status ?? {};
+  if (!previous || !replaced) return false;
+  if (replaced.operatorVersion !== previous.operatorVersion && !change.isPackageGiven) return false;
+  const declared = change.package.parameters.map(({ name }) => name);
+  const dropped = Object.keys(replaced.given ?? {}).filter((name) => !declared.includes(name));
+  const touched = [...named, ...dropped];
+  return sameJson(without(replaced.given, touched), without(previous.given, touched));
+}
