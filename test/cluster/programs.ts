@@ -1,4 +1,5 @@
 // Fetches the cluster's programs into the cache: from conda-forge, or else from each project's releases.
+import { existsSync } from 'node:fs';
 import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { cached } from './cache.ts';
@@ -84,4 +85,19 @@ export async function ensureShellcheck() {
     await cached('shellcheck', (folder) => unpackDebian(['shellcheck'], folder)),
     'usr/bin/shellcheck',
   );
+}
+
+/** The path of promtool: the machine's own, or else Debian's, or else conda-forge's. */
+export async function ensurePromtool() {
+  const own = findProgram('promtool');
+  if (own) return own;
+  if (!findProgram('apt-get'))
+    return join(await cached('promtool-conda', (folder) => installConda(['prometheus'], folder)), 'bin/promtool');
+  const root = await cached('promtool', async (folder) => {
+    say(`fetching promtool into ${folder}`);
+    await unpackDebian(['prometheus'], folder);
+    // Since Debian 13 it is a package of its own.
+    if (!existsSync(join(folder, 'usr/bin/promtool'))) await unpackDebian(['promtool'], folder);
+  });
+  return join(root, 'usr/bin/promtool');
 }
