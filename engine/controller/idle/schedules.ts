@@ -8,7 +8,7 @@ import type { Package } from '../../package/package.ts';
 import { timestamp } from '../../plan/pass.ts';
 import { InputError } from '../../util/errors.ts';
 import { canonicalJson } from '../../util/json.ts';
-import { timingOf } from './cron.ts';
+import { timingOf } from '../../instance/schedules/cron.ts';
 
 export interface DueRuns {
   /** To be created before the status is stored. Their names are derived, so a crash in between does no harm. */

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { timingOf } from '../../../../engine/controller/idle/cron.ts';
+import { timingOf } from '../../../../engine/instance/schedules/cron.ts';
 
 const at = (time?: string) => (time === undefined ? undefined : Date.parse(`2026-${time}Z`));
 
