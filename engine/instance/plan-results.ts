@@ -31,7 +31,10 @@ function withResultOf(known: PlanResult, { metadata, status }: PlanRun): PlanRes
 }
 
 /** Adds the results of `runs`. Times only move forward, so a run may be added twice, and in any order. */
-export function withRunResults(known: PlanResult[] | undefined, runs: PlanRun[]): PlanResult[] | undefined {
+export function withRunResults(
+  known: readonly PlanResult[] | undefined,
+  runs: PlanRun[],
+): PlanResult[] | undefined {
   const results = new Map(known?.map((result) => [result.plan, result]));
   for (const run of runs) {
     const { plan } = run.spec;

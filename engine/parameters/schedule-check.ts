@@ -8,8 +8,8 @@ import { checkedSource } from './value-from.ts';
 import { own } from '../template/data.ts';
 import { InputError } from '../util/errors.ts';
 
-/** Why its run would be refused, if it would. A value in a Secret or ConfigMap is read only when it is due. */
-function scheduleProblem({ plan, args = {} }: Schedule, pkg: Package): string | undefined {
+/** Says why the schedule's runs would be refused. Values in Secrets and ConfigMaps are not read. */
+export function scheduleProblem({ plan, args = {} }: Schedule, pkg: Package): string | undefined {
   try {
     const declarations = planOf(pkg, plan).parameters ?? [];
     const referred = new Set(
@@ -32,7 +32,7 @@ export function assertSchedulesFit(instance: Instance, pkg: Package): void {
   const problems = scheduleProblems(instance, pkg);
   if (problems.length === 0) return;
   const { name, namespace } = instance.metadata;
-  const advice = `Change spec.schedules first, with: kubectl -n ${namespace} edit instances.kplan.dev ${name}`;
+  const advice = `Change spec.schedules first, with kplan schedule set or remove. To see them: kplan schedule list --instance ${name} -n ${namespace}`;
   throw new InputError([...problems, advice].join('\n'));
 }
 

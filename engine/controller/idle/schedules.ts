@@ -1,55 +1,88 @@
-import { shortHash } from '../../api/derived-name.ts';
-import type { Instance, InstanceStatus } from '../../api/kplan-objects.ts';
+// Decides which scheduled runs are due, and what the Instance's status says about its schedules.
+import type { Instance, InstanceStatus, PlanRun } from '../../api/kplan-objects.ts';
 import { setCondition } from '../../instance/conditions.ts';
+import type { EventOf } from '../../instance/events.ts';
 import { runName } from '../../instance/run-queue.ts';
-import { type NewRun } from '../../records/runs.ts';
-import { scheduleProblems } from '../../parameters/schedule-check.ts';
-import type { Package } from '../../package/package.ts';
-import { timestamp } from '../../plan/pass.ts';
-import { InputError } from '../../util/errors.ts';
-import { canonicalJson } from '../../util/json.ts';
 import { timingOf } from '../../instance/schedules/cron.ts';
+import {
+  areSchedulesActive,
+  resultsOf,
+  type ScheduledPlan,
+  scheduleId,
+  schedulesOf,
+} from '../../instance/schedules/schedules.ts';
+import type { Package } from '../../package/package.ts';
+import { scheduleProblems } from '../../parameters/schedule-check.ts';
+import { timestamp } from '../../plan/pass.ts';
+import type { NewRun } from '../../records/runs.ts';
+import { InputError } from '../../util/errors.ts';
 
+/** DueRuns is the result of checking an Instance's schedules. */
 export interface DueRuns {
-  /** To be created before the status is stored. Their names are derived, so a crash in between does no harm. */
+  /** Create these before storing `checked`. Their names are derived, so a crash in between repeats no run. */
   due: NewRun[];
+  /** When the next run of any schedule is due. */
   next?: number;
+  /** It stays the same until a run is due, a run ends or the spec changes, so an idle Instance is not written. */
+  checked: EventOf<'SchedulesChecked'>;
 }
 
 /**
- * Notes in `status` the times that are dealt with. It is asked only between runs, so runs never pile up.
+ * The controller calls this only between runs, so scheduled runs never pile up.
  * `pkg` is the package that the spec names, if it can be read.
  */
-export function dueRunsOf(instance: Instance, status: InstanceStatus, now: number, pkg?: Package): DueRuns {
-  const { metadata, spec } = instance;
-  const isActive = !spec.suspend && status.previous !== undefined;
-  const dueRuns: DueRuns = { due: [] };
-  const times: Record<string, string> = {};
-  // Such a schedule still gets its runs. They fail, which those who watch for failed backups must see.
-  const faults = pkg ? scheduleProblems(instance, pkg) : [];
-  for (const schedule of spec.schedules ?? []) {
-    const { plan, args } = schedule;
-    // An edited schedule starts afresh.
-    const key = `${plan}/${shortHash([canonicalJson(schedule)])}`;
-    const last = Date.parse(status.schedules?.[key] ?? '') || now;
+export function checkSchedules(
+  instance: Instance,
+  now: number,
+  pkg: Package | undefined,
+  runs: PlanRun[],
+): DueRuns {
+  const isActive = areSchedulesActive(instance);
+  const dueRuns: NewRun[] = [];
+  const nextTimes: number[] = [];
+  const stored = instance.status?.schedules;
+  const handled: Record<string, string> = {};
+  const entries: ScheduledPlan[] = [];
+  // A schedule with a wrong plan or argument still gets its runs. They fail, and so they raise an alert.
+  const problems = pkg ? scheduleProblems(instance, pkg) : [];
+  for (const schedule of schedulesOf(instance)) {
+    const { plan, cron, args } = schedule;
+    const id = scheduleId(schedule);
+    const entry: ScheduledPlan = { id, plan, cron, ...resultsOf(instance, schedule, runs) };
+    entries.push(entry);
+    const last = Date.parse(stored?.[id] ?? '') || now;
     try {
-      const { due, next } = timingOf(schedule, `${metadata.namespace}/${metadata.name}`, last, now);
-      times[key] = timestamp(due ?? last);
-      dueRuns.next = Math.min(next, dueRuns.next ?? next);
-      if (due)
-        dueRuns.due.push({ name: runName(instance, plan, `${key}@${due}`), plan, args, cause: 'schedule' });
+      const { due, next } = timingOf(schedule, instance.metadata, last, now);
+      if (!isActive) continue;
+      handled[id] = timestamp(due ?? last);
+      entry.nextRun = timestamp(next);
+      nextTimes.push(next);
+      if (due) dueRuns.push({ name: runName(instance, plan, `${id}@${due}`), plan, args, cause: 'schedule' });
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
-      faults.push(error.message);
+      problems.push(error.message);
     }
   }
-  reportFaults(status, faults, now);
-  if (!isActive) return { due: [] };
-  status.schedules = Object.keys(times).length > 0 ? times : undefined;
-  return dueRuns;
+  const schedules = Object.keys(handled).length > 0 ? handled : undefined;
+  return {
+    due: dueRuns,
+    next: nextTimes.toSorted((a, b) => a - b)[0],
+    checked: {
+      type: 'SchedulesChecked',
+      // A suspended Instance keeps its times, so that one missed run is caught up afterwards.
+      schedules: isActive ? schedules : stored,
+      scheduledPlans: entries.length > 0 ? entries : undefined,
+      problems,
+    },
+  };
 }
 
-function reportFaults(status: InstanceStatus, faults: string[], now: number): void {
-  const fault = { status: 'False', reason: 'InvalidSchedule', message: faults.join('; ') } as const;
-  setCondition(status, 'Scheduled', faults.length > 0 ? fault : undefined, now);
+/** Adapts `checkSchedules` for idle-checks.ts, which still passes a status to be edited. */
+export function dueRunsOf(instance: Instance, status: InstanceStatus, now: number, pkg?: Package): DueRuns {
+  const result = checkSchedules(instance, now, pkg, []);
+  const { schedules, problems } = result.checked;
+  const invalid = { status: 'False', reason: 'InvalidSchedule', message: problems.join('; ') } as const;
+  status.schedules = schedules;
+  setCondition(status, 'Scheduled', problems.length > 0 ? invalid : undefined, now);
+  return result;
 }

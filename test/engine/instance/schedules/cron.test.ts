@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import type { InstanceName } from '../../../../engine/api/instance-name.ts';
 import { timingOf } from '../../../../engine/instance/schedules/cron.ts';
 
 const at = (time?: string) => (time === undefined ? undefined : Date.parse(`2026-${time}Z`));
@@ -36,23 +37,30 @@ test.for([
   ],
   ['its second coming', '30 2 * * *', 'Europe/Paris', '10-25T00:30', '10-25T01:31', undefined, '10-26T01:30'],
 ])('%s', ([, cron, timeZone, last, now, due, next]) => {
-  expect(timingOf({ plan: 'backup', cron: cron!, timeZone }, 'shop/db', at(last)!, at(now)!)).toEqual({
+  expect(
+    timingOf(
+      { plan: 'backup', cron: cron!, timeZone },
+      { namespace: 'shop', name: 'db' },
+      at(last)!,
+      at(now)!,
+    ),
+  ).toEqual({
     due: at(due),
     next: at(next),
   });
 });
 
 test.for(['61 * * * *', '0 0 31 2 *', '@sometimes'])('%s is explained', (cron) => {
-  expect(() => timingOf({ plan: 'backup', cron }, 'shop/db', 1, 2)).toThrow(
+  expect(() => timingOf({ plan: 'backup', cron }, { namespace: 'shop', name: 'db' }, 1, 2)).toThrow(
     `the schedule of backup: "${cron}" is not a usable`,
   );
 });
 
 test('H gives each Instance a time of its own, and the same one every day', () => {
   const day = 86_400_000;
-  const next = (instance: string, now: number) =>
+  const next = (instance: InstanceName, now: number) =>
     timingOf({ plan: 'backup', cron: 'H H * * *' }, instance, now, now).next;
-  const instances = Array.from({ length: 30 }, (_, n) => `team-${n % 3}/db-${n}`);
+  const instances = Array.from({ length: 30 }, (_, n) => ({ namespace: `team-${n % 3}`, name: `db-${n}` }));
   const times = instances.map((instance) => next(instance, day - 1));
   expect(new Set(times).size).toBeGreaterThan(27);
   expect(new Set(times.map((time) => new Date(time).getUTCHours())).size).toBeGreaterThan(11);

@@ -1,1 +1,0 @@
-export { connectCluster as connect } from '../engine/entry-points/setup.ts';
