@@ -1,3 +1,4 @@
+// Starts the controller: its connection, its work queue, its HTTP endpoints and its leader elections.
 import type { AddressInfo } from 'node:net';
 import type { Logger } from 'pino';
 import { Cluster } from '../kube/cluster.ts';
@@ -10,16 +11,19 @@ import { Metrics } from './reporting/metrics.ts';
 import { Reporter } from './reporting/reporter.ts';
 import { WorkQueue } from './work-queue.ts';
 
+/** ControllerOptions are the settings of `kplan controller`. */
 export interface ControllerOptions {
-  /** None: all namespaces. */
+  /** An empty list means all namespaces. */
   namespaces: string[];
   shard?: string;
   workers: number;
   clusterDomain: string;
-  /** For the endpoints. Port 0 takes a free one. */
+  /** The limit on the metrics of single Instances. */
+  maxInstanceSeries?: number;
+  /** Where the HTTP endpoints listen. Port 0 takes a free one. */
   address: { host?: string; port: number };
   log: Logger;
-  /** Hands the runs over, and ends the controller. */
+  /** When this aborts, the controller leaves its runs to the next leader, and ends. */
   signal: AbortSignal;
 }
 
@@ -28,7 +32,7 @@ const BACKLOG = 100;
 
 export async function runController(connection: Connection, options: ControllerOptions): Promise<void> {
   const { namespaces, shard, clusterDomain, log, signal } = options;
-  const metrics = new Metrics();
+  const metrics = new Metrics(options.maxInstanceSeries);
   const cluster = Cluster.connect(connection, {
     onRequest: (method, code) => metrics.requests.inc({ method, code }),
     beforeCaching: rememberAppliedFields,
@@ -43,15 +47,17 @@ export async function runController(connection: Connection, options: ControllerO
   const scopes = namespaces.length > 0 ? namespaces.map((namespace) => ({ namespace, shard })) : [{ shard }];
   const leaderships = scopes.map((scope) => new Leadership(deps, scope));
 
-  // First of all, so that a port that is taken is the first thing to go wrong.
+  // Listen before any election, so that a port which is in use stops the controller at once.
   const server = await serveEndpoints(options.address, {
     unready: () => (signal.aborted ? 'stopping' : unready(leaderships)),
     metrics: () =>
       metrics.expose({
-        instances: leaderships.flatMap(({ instances }) => instances),
-        leads: leaderships.map(({ scope, leaderState }) => ({
+        instances: leaderships.flatMap(({ records }) => records?.instances.list() ?? []),
+        runs: leaderships.flatMap(({ records }) => records?.runs.list() ?? []),
+        now: cluster.now(),
+        leads: leaderships.map(({ scope, records }) => ({
           namespace: scope.namespace ?? '',
-          leading: leaderState.state === 'leading',
+          leading: records !== undefined,
         })),
         work: queue.counts,
         watches: cluster.watchCount,

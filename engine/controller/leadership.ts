@@ -1,5 +1,5 @@
+// Runs the leader election for one namespace, or for the whole cluster.
 import { labelValue } from '../api/derived-name.ts';
-import type { Instance } from '../api/kplan-objects.ts';
 import { API_VERSION, Label } from '../api/labels.ts';
 import { leaderLease } from '../executor/controller-presence.ts';
 import type { Cluster } from '../kube/cluster.ts';
@@ -8,12 +8,13 @@ import { ExecutorLease, LEASE, whenLapsed } from '../kube/lease.ts';
 import { backOff, pause } from '../util/abort.ts';
 import { messageOf } from '../util/errors.ts';
 import { type ControllerDeps, LeaderSession } from './leader-session.ts';
-import type { WatchScope } from './records.ts';
+import type { Records, WatchScope } from './records.ts';
 
+/** A LeaderState says where this replica stands in the election for one scope. */
 export type LeaderState =
   { state: 'starting' | 'standby' | 'loading' | 'leading' } | { state: 'troubled'; message: string };
 
-/** Contends for one territory, serves it while it leads, and contends again whenever a term ends. */
+/** A Leadership tries to become the leader of one scope, serves it while it leads, and then tries again. */
 export class Leadership {
   leaderState: LeaderState = { state: 'starting' };
   private session?: LeaderSession;
@@ -25,11 +26,13 @@ export class Leadership {
     readonly scope: WatchScope,
   ) {}
 
-  get instances(): Instance[] {
-    return this.session?.records.instances.list() ?? [];
+  /** The watched objects, but only while this replica leads and they are complete and current. */
+  get records(): Records | undefined {
+    const { session, leaderState } = this;
+    return leaderState.state === 'leading' && !session?.signal.aborted ? session?.records : undefined;
   }
 
-  /** Resolves after the hand-over, once the signal has aborted. */
+  /** Resolves when the signal has aborted and the Leases are released. */
   async contend(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
       try {
@@ -48,19 +51,19 @@ export class Leadership {
 
   private become(leaderState: LeaderState): void {
     const trouble = leaderState.state === 'troubled' ? leaderState.message : undefined;
-    const isNews = trouble ? trouble !== this.lastTrouble : leaderState.state !== this.leaderState.state;
+    const isNew = trouble ? trouble !== this.lastTrouble : leaderState.state !== this.leaderState.state;
     this.leaderState = leaderState;
     if (leaderState.state === 'loading') return;
     this.lastTrouble = trouble;
     if (!trouble) this.failures = 0;
-    if (isNews) this.deps.reporter.leaderState(this.scope, leaderState.state, trouble);
+    if (isNew) this.deps.reporter.leaderState(this.scope, leaderState.state, trouble);
   }
 
   private async elected(signal: AbortSignal): Promise<ExecutorLease> {
     const { cluster } = this.deps;
     const { namespace, shard } = this.scope;
     const scoped = cluster.with({ signal });
-    // A replica that could not serve must not win, nor pass for ready.
+    // A replica that cannot list Instances must not win the election, or report that it is ready.
     await scoped.list({
       apiVersion: API_VERSION,
       kind: 'Instance',
@@ -77,14 +80,14 @@ export class Leadership {
       }
       this.become({ state: 'standby' });
       await whenLapsed(scoped, options);
-      // If we may not delete the lapsed Lease, this keeps us from spinning.
+      // Without the right to delete the expired Lease, this loop would otherwise spin.
       await pause(backOff(1, 50, 50), [signal]);
     }
   }
 
   /**
-   * Claims name a second Lease, which is this term's alone. Under the leader's one name, the next leader
-   * would take the last one's claims for its own just as a CLI took them over as lapsed.
+   * Locks on Instances name a second Lease, which is new after each election. If they named the leader's Lease, the
+   * next leader would take the last one's locks for its own, while a CLI might be taking them over as expired.
    */
   private async lead(leader: ExecutorLease, signal: AbortSignal): Promise<void> {
     const { cluster } = this.deps;
@@ -112,7 +115,7 @@ export class Leadership {
   }
 }
 
-/** Removes the Leases of earlier terms that ended in a crash. One that is missed now goes in the next term. */
+/** Removes the Leases of earlier leaders that crashed. The next leader removes any that this misses. */
 async function sweep(cluster: Cluster, own: ExecutorLease, labels: Record<string, string>): Promise<void> {
   const { namespace } = own;
   const labelSelector = `${Label.executorOf}=${labels[Label.executorOf]}`;

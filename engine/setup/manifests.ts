@@ -1,30 +1,39 @@
-// What `kplan init` installs, beside the CRDs.
+// Builds the objects that `kplan init` installs beside the CRDs: the namespace, the roles and the controller.
 import { groupOf, type KubeObject } from '../api/kube-object.ts';
 import { Label } from '../api/labels.ts';
 import { CONTROLLER_NAMESPACE, LEASE_READER } from '../executor/controller-presence.ts';
 import { INSTANCE_DEFINITION } from '../removal/orphaning.ts';
 import { DEFAULT_ACCOUNT, RBAC } from '../executor/service-account.ts';
-import { granted, kplanRule, leaseRule, READ, role, type Rule, userRoles } from './roles.ts';
+import { kplanRule, leaseRule, READ, role, type Rule, userRoles, withBinding } from './roles.ts';
 
-export interface Deployment {
-  image: string;
-  /** Where its pods run. */
+/** A ControllerPlace tells one installed controller from the others. */
+export interface ControllerPlace {
+  /** The namespace in which its pods run. */
   home: string;
-  /** None: all namespaces. */
-  namespaces: string[];
   shard?: string;
+}
+
+/** ControllerSettings says how a controller is installed. */
+export interface ControllerSettings extends ControllerPlace {
+  image: string;
+  /** The namespaces that it watches. An empty list means all. */
+  namespaces: string[];
   /** The ServiceAccounts that it may act as, beside the default one. */
   accounts: string[];
   clusterDomain?: string;
+  maxInstanceSeries?: number;
 }
 
 export const DEFAULT_PORT = 8080;
 
+/** An Instance with one schedule has four series, so this is enough for 10,000 of them, and their failures. */
+export const DEFAULT_MAX_INSTANCE_SERIES = 50_000;
+
 /**
- * What every cluster gets. The CLI must read the controller's Leases to hand a run over. ServiceAccounts may,
- * and so may whoever can act as one, which includes everyone with `edit` in some namespace.
+ * Returns the namespace and the roles that every cluster gets. The CLI must read the controller's Leases to hand a
+ * run over. ServiceAccounts may read them, and everyone with `edit` in some namespace can act as a ServiceAccount.
  */
-export function foundations(): KubeObject[] {
+export function sharedManifests(): KubeObject[] {
   const namespace = {
     apiVersion: 'v1',
     kind: 'Namespace',
@@ -34,11 +43,11 @@ export function foundations(): KubeObject[] {
   return [
     namespace,
     ...userRoles(),
-    ...granted(role(LEASE_READER, [leaseRule(READ)], CONTROLLER_NAMESPACE), accounts),
+    ...withBinding(role(LEASE_READER, [leaseRule(READ)], CONTROLLER_NAMESPACE), accounts),
   ];
 }
 
-/** No Secrets and no workloads: all that a package touches is read and written as the Instance's account. */
+/** The controller needs no rights to Secrets or workloads, because it acts as the Instance's account for those. */
 function controllerRules(accounts: string[]): Rule[] {
   const core = (resources: string[], verbs: string[], resourceNames?: string[]): Rule => ({
     apiGroups: [''],
@@ -52,7 +61,7 @@ function controllerRules(accounts: string[]): Rule[] {
     kplanRule(['planruns'], [...READ, 'create', 'patch', 'delete']),
     kplanRule(['instances/status', 'planruns/status'], ['update']),
     leaseRule(READ),
-    // To tell a deletion that Kubernetes began because the CRD was deleted.
+    // This shows whether an Instance is being deleted only because its CRD was.
     {
       apiGroups: [groupOf(INSTANCE_DEFINITION.apiVersion)],
       resources: ['customresourcedefinitions'],
@@ -66,22 +75,32 @@ function controllerRules(accounts: string[]): Rule[] {
   ];
 }
 
-/** The Deployment comes last. */
-export function controllerManifests(deployment: Deployment): KubeObject[] {
-  const { home, namespaces, shard, accounts } = deployment;
+/** Returns the metadata that a controller's objects share, and the selector of its pods. */
+export function controllerIdentity({ home, shard }: ControllerPlace): {
+  metadata: { name: string; namespace: string; labels: Record<string, string> };
+  selector: { matchLabels: Record<string, string> };
+} {
   const name = shard ? `kplan-controller-${shard}` : 'kplan-controller';
   const selector = { matchLabels: { 'app.kubernetes.io/name': 'kplan', 'app.kubernetes.io/instance': name } };
   const metadata = { name, namespace: home, labels: { ...selector.matchLabels, [Label.managedBy]: 'kplan' } };
+  return { metadata, selector };
+}
+
+/** Returns one controller's objects in the order in which they are applied. The Deployment comes last. */
+export function controllerManifests(settings: ControllerSettings): KubeObject[] {
+  const { home, namespaces, accounts } = settings;
+  const { metadata, selector } = controllerIdentity(settings);
+  const { name } = metadata;
   const account = { kind: 'ServiceAccount', name, namespace: home };
   const [rules, leading] = [controllerRules(accounts), leaseRule(['create', 'patch', 'delete'])];
   const roles =
     namespaces.length > 0
       ? namespaces.map((namespace) => role(`${name}-namespaced`, [...rules, leading], namespace))
       : [role(name, rules), role(name, [leading], CONTROLLER_NAMESPACE)];
-  const template = { metadata: { labels: metadata.labels }, spec: podSpec(name, selector, deployment) };
+  const template = { metadata: { labels: metadata.labels }, spec: podSpec(name, selector, settings) };
   return [
     { apiVersion: 'v1', kind: 'ServiceAccount', metadata },
-    ...roles.flatMap((each) => granted(each, account)),
+    ...roles.flatMap((each) => withBinding(each, account)),
     {
       apiVersion: 'policy/v1',
       kind: 'PodDisruptionBudget',
@@ -95,7 +114,7 @@ export function controllerManifests(deployment: Deployment): KubeObject[] {
 function podSpec(
   name: string,
   labelSelector: object,
-  { image, namespaces, shard, clusterDomain }: Deployment,
+  { image, namespaces, shard, clusterDomain, maxInstanceSeries }: ControllerSettings,
 ): object {
   const probe = (path: string): object => ({ httpGet: { path, port: 'http' }, timeoutSeconds: 5 });
   const container = {
@@ -106,6 +125,7 @@ function podSpec(
       ...namespaces.map((namespace) => `--watch-namespace=${namespace}`),
       ...(shard ? [`--shard=${shard}`] : []),
       ...(clusterDomain ? [`--cluster-domain=${clusterDomain}`] : []),
+      ...(maxInstanceSeries === undefined ? [] : [`--max-instance-series=${maxInstanceSeries}`]),
     ],
     ports: [{ name: 'http', containerPort: DEFAULT_PORT }],
     readinessProbe: { ...probe('/readyz'), periodSeconds: 2 },
@@ -120,7 +140,7 @@ function podSpec(
   };
   return {
     serviceAccountName: name,
-    // No UID: OpenShift assigns one, and elsewhere the image's holds.
+    // No UID is set. OpenShift assigns one, and elsewhere the image's UID applies.
     securityContext: { runAsNonRoot: true, seccompProfile: { type: 'RuntimeDefault' } },
     topologySpreadConstraints: [
       {

@@ -1,13 +1,13 @@
-// The admission policy that refuses two deletions which would take applications with them. It needs no controller.
+// Builds the admission policies that refuse two deletions which would destroy applications. They need no controller.
 import type { KubeObject } from '../api/kube-object.ts';
 import { Annotation, API_VERSION, Label } from '../api/labels.ts';
 
 const ADMISSION = 'admissionregistration.k8s.io/v1';
 
-/** `kubectl delete -f` must not remove the protection along with the CRDs. A policy holds until it is gone. */
+/** `kubectl delete -f` must not remove the protection along with the CRDs. A terminating policy still applies. */
 const POLICY_FINALIZER = 'kplan.dev/uninit';
 
-// The controller manager has an account for each of its controllers, or else one name for all.
+// The controller manager has either an account for each of its controllers, or one user for all.
 const GARBAGE_COLLECTORS = [
   'system:serviceaccount:kube-system:generic-garbage-collector',
   'system:kube-controller-manager',
@@ -73,7 +73,7 @@ function protectKept(): KubeObject[] {
   });
 }
 
-/** Kubernetes serves these from 1.30. */
+/** Kubernetes serves these kinds from version 1.30. */
 export function policies(definitions: KubeObject[]): KubeObject[] {
   return [...protectDefinitions(definitions), ...protectKept()];
 }

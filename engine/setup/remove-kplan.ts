@@ -15,6 +15,7 @@ import { retrying } from '../kube/retry.ts';
 import { awaitGone, deleteObjects, ifServed, PARALLEL_REQUESTS } from '../objects/remove.ts';
 import { InputError } from '../util/errors.ts';
 import { mapBounded } from '../util/map-bounded.ts';
+import { MONITORING_API, MONITORING_KINDS } from './monitoring/monitoring.ts';
 import { policies } from './policy.ts';
 import { type KplanObject, saveObject } from './saved-objects.ts';
 
@@ -22,7 +23,7 @@ type Say = (line: string) => void;
 
 const OURS = `${Label.managedBy}=kplan,!${Label.instance}`;
 
-function placed(object: KubeObject): string {
+function nameAndNamespace(object: KubeObject): string {
   const { namespace } = object.metadata;
   return `${nameOf(object)}${namespace ? ` in namespace ${namespace}` : ''}`;
 }
@@ -35,16 +36,16 @@ export function allInstances(cluster: Cluster): Promise<Instance[]> {
   return listAll<Instance>(cluster, 'Instance');
 }
 
-/** Throws if work would be cut short. */
+/** Throws if removing kplan would interrupt a run or a deletion. */
 export function assertIdle(instances: Instance[]): void {
   const busy = instances.flatMap((instance) => {
-    if (instance.metadata.deletionTimestamp) return `  ${placed(instance)} is being deleted`;
+    if (instance.metadata.deletionTimestamp) return `  ${nameAndNamespace(instance)} is being deleted`;
     return instance.status?.activeRun
-      ? `  ${placed(instance)} has the active run ${instance.status.activeRun}`
+      ? `  ${nameAndNamespace(instance)} has the active run ${instance.status.activeRun}`
       : [];
   });
   if (busy.length === 0) return;
-  const advice = 'Let that finish, or pass --force to leave it half done.';
+  const advice = 'Wait for that to finish, or pass --force to leave it half done.';
   throw new InputError(['work is under way, so nothing was removed:', ...busy, advice].join('\n'));
 }
 
@@ -52,10 +53,10 @@ async function remove(cluster: Cluster, objects: KubeObject[], say: Say): Promis
   await awaitGone(cluster, await deleteObjects(cluster, objects, { forGood: true }), (reason) =>
     say(`waiting for ${reason}`),
   );
-  for (const object of objects) say(`${placed(object)} deleted`);
+  for (const object of objects) say(`${nameAndNamespace(object)} deleted`);
 }
 
-/** What `init` made, of these kinds. The accounts that Instances act as stay, for when kplan comes back. */
+/** Lists what `init` made of these kinds. It leaves out the accounts that Instances act as, which stay for a later `init`. */
 async function installed(cluster: Cluster, apiVersion: string, kinds: string[]): Promise<KubeObject[]> {
   const lists = await Promise.all(
     kinds.map((kind) => cluster.list({ apiVersion, kind, labelSelector: OURS })),
@@ -66,7 +67,7 @@ async function installed(cluster: Cluster, apiVersion: string, kinds: string[]):
   return lists.flat().filter(isOurs);
 }
 
-/** The objects lose their owner before it goes: the garbage collector may not have seen the newest of them yet. */
+/** Removes the owner references first, because the garbage collector may not have seen the newest objects yet. */
 async function releaseInstance(cluster: Cluster, { metadata, ...rest }: Instance): Promise<void> {
   const ref = refOf({ ...rest, metadata });
   const release = async (): Promise<void> => {
@@ -100,17 +101,17 @@ async function releaseInstances(cluster: Cluster, say: Say): Promise<void> {
     ...(await listAll<KplanObject>(cluster, 'PlanRun')),
   ];
   // kplan's own runs are only history. One that a user created must not run again when it is applied again.
-  const lasting = others.filter(
+  const worthSaving = others.filter(
     ({ metadata }) => !metadata.labels?.[Label.cause] && !metadata.deletionTimestamp,
   );
-  await mapBounded(lasting, PARALLEL_REQUESTS, (object) => saveObject(cluster, object));
+  await mapBounded(worthSaving, PARALLEL_REQUESTS, (object) => saveObject(cluster, object));
   // A GitOps tool may apply an Instance again meanwhile.
   for (let instances; (instances = await allInstances(cluster)).length > 0;) {
     // A parent changes its children, so they are saved one at a time.
     for (const instance of instances) {
       await releaseInstance(cluster, instance);
       say(
-        `${placed(instance)} ${instance.metadata.deletionTimestamp ? 'released' : 'saved'}; its objects stay`,
+        `${nameAndNamespace(instance)} ${instance.metadata.deletionTimestamp ? 'released' : 'saved'}; its objects stay`,
       );
     }
     await awaitGone(cluster, instances, (reason) => say(`waiting for ${reason}`));
@@ -148,6 +149,9 @@ async function removeNamespace(cluster: Cluster, say: Say): Promise<void> {
 }
 
 export async function removeKplan(cluster: Cluster, say: Say): Promise<void> {
+  // The alert rules go first, or they would report that the controller has no leader.
+  for (const kind of MONITORING_KINDS.toReversed())
+    await remove(cluster, (await ifServed(installed(cluster, MONITORING_API, [kind]))) ?? [], say);
   await remove(cluster, await installed(cluster, 'apps/v1', ['Deployment']), say);
   await releaseInstances(cluster, say);
   await removeDefinitions(cluster, say);

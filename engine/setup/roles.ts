@@ -1,7 +1,9 @@
+// Builds RBAC objects, and defines the roles that let users work with kplan's kinds.
 import { groupOf, type KubeObject } from '../api/kube-object.ts';
 import { API_VERSION, Label } from '../api/labels.ts';
 import { RBAC } from '../executor/service-account.ts';
 
+/** A Rule is one rule of a Role or ClusterRole. */
 export interface Rule {
   apiGroups: string[];
   resources: string[];
@@ -20,15 +22,15 @@ export function leaseRule(verbs: string[]): Rule {
   return { apiGroups: ['coordination.k8s.io'], resources: ['leases'], verbs };
 }
 
-/** Without a namespace, a ClusterRole. */
+/** Returns a Role, or a ClusterRole if there is no namespace. */
 export function role(name: string, rules: Rule[], namespace?: string, labels = {}): KubeObject {
   const metadata = { name, namespace, labels: { [Label.managedBy]: 'kplan', ...labels } };
   const object = { apiVersion: `${RBAC}/v1`, kind: namespace ? 'Role' : 'ClusterRole', metadata, rules };
   return object;
 }
 
-/** The role, and a binding of the same name. */
-export function granted(given: KubeObject, subject: object): KubeObject[] {
+/** Returns the role, and a binding of the same name for the subject. */
+export function withBinding(given: KubeObject, subject: object): KubeObject[] {
   const { apiVersion, kind, metadata } = given;
   const roleRef = { apiGroup: RBAC, kind, name: metadata.name };
   const binding = { apiVersion, kind: `${kind}Binding`, metadata, roleRef, subjects: [subject] };

@@ -1,4 +1,4 @@
-// While kplan is removed from a cluster, each namespace keeps its kplan objects in Secrets, for the next `init`.
+// Saves kplan's objects in Secrets when kplan is removed from a cluster, and restores them at the next `init`.
 import { shortHash } from '../api/derived-name.ts';
 import type { Instance, OperatorVersion, PlanRun } from '../api/kplan-objects.ts';
 import { type KubeObject, nameOf } from '../api/kube-object.ts';
@@ -13,9 +13,10 @@ import { deleteObjects } from '../objects/remove.ts';
 import { fromSecretParts, toSecretParts } from '../objects/secret-parts.ts';
 import { messageOf } from '../util/errors.ts';
 
+/** A KplanObject is an object of one of kplan's three kinds. */
 export type KplanObject = Instance | OperatorVersion | PlanRun;
 
-/** One saved object. `manager` keeps an OperatorVersion that a user applied from passing for one that kplan stored. */
+/** This is one saved object. Its field manager shows whether kplan or a user stored an OperatorVersion. */
 interface Saved {
   object: KubeObject;
   manager: string;
@@ -25,8 +26,8 @@ const LARGEST_OBJECT = 8 * 1024 * 1024;
 // An Instance comes last, so that it finds all that it needs.
 const KINDS = ['OperatorVersion', 'PlanRun', 'Instance'];
 
-/** The annotations that stand for the status, as in a backup. */
-function lastingState(object: KplanObject): Record<string, string> | undefined {
+/** Returns the annotations from which the status is restored, as it is after a backup. */
+function statusAnnotations(object: KplanObject): Record<string, string> | undefined {
   if (object.kind === 'Instance')
     return (
       object.status?.target &&
@@ -38,7 +39,7 @@ function lastingState(object: KplanObject): Record<string, string> | undefined {
 export async function saveObject(cluster: Cluster, object: KplanObject): Promise<void> {
   const { apiVersion, kind, spec } = object;
   const { name, namespace, labels, annotations } = object.metadata;
-  const metadata = { name, namespace, labels, annotations: { ...annotations, ...lastingState(object) } };
+  const metadata = { name, namespace, labels, annotations: { ...annotations, ...statusAnnotations(object) } };
   const saved: Saved = {
     object: { apiVersion, kind, metadata, spec },
     manager: isStoredByKplan(object) ? 'kplan' : 'kplan-init',
@@ -52,7 +53,7 @@ export async function saveObject(cluster: Cluster, object: KplanObject): Promise
   for (const part of parts) await cluster.apply(part, { fieldManager: 'kplan', force: true });
 }
 
-/** Whoever may write Secrets could have written this, so it may make only kplan's objects, in its own namespace. */
+/** Anyone who may write Secrets could have written these, so they may hold only a kplan object of their namespace. */
 function savedIn(parts: KubeObject[]): Saved | undefined {
   const { object, manager } = (fromSecretParts(parts, LARGEST_OBJECT) ?? {}) as Partial<Saved>;
   const isValid =

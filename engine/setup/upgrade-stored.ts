@@ -1,4 +1,4 @@
-// What `kplan init` does about things that an earlier release, or `kplan uninit`, left in the cluster.
+// Brings up to date what an earlier release, or `kplan uninit`, has left in the cluster.
 import type { Instance } from '../api/kplan-objects.ts';
 import { groupOf, nameOf, refOf } from '../api/kube-object.ts';
 import { API_VERSION } from '../api/labels.ts';
@@ -15,7 +15,8 @@ import { InputError, messageOf } from '../util/errors.ts';
 import { mapBounded } from '../util/map-bounded.ts';
 import { restoreSaved } from './saved-objects.ts';
 
-export interface Voice {
+/** An Output receives the lines that `init` prints. */
+export interface Output {
   say: (line: string) => void;
   warn: (line: string) => void;
 }
@@ -23,7 +24,7 @@ export interface Voice {
 async function reduceAccounts(
   cluster: Cluster,
   instances: Instance[],
-  { say, warn }: Voice,
+  { say, warn }: Output,
   within?: string,
 ): Promise<void> {
   for (const found of await adminBindings(cluster, within)) {
@@ -56,25 +57,25 @@ async function prepareForBackup(cluster: Cluster, instance: Instance): Promise<v
   const { resourceVersion } = instance.metadata;
   const metadata = { resourceVersion, annotations: savedStateAnnotation(instance) };
   await cluster.patch(refOf(instance), { metadata }).catch((error: unknown) => {
-    // Whoever has changed it saves its state too.
+    // The executor that has changed it saves its state too.
     if (!isConflict(error) && !isNotFound(error)) throw error;
   });
 }
 
-/** Without `namespace`, in the whole cluster. What the user may not do is reported, and the rest is done. */
-export async function upgradeStored(cluster: Cluster, voice: Voice, namespace?: string): Promise<void> {
+/** With no `namespace`, this covers the whole cluster. It warns of what the user may not do, and does the rest. */
+export async function upgradeStored(cluster: Cluster, output: Output, namespace?: string): Promise<void> {
   const attempt = <T>(failure: string, action: Promise<T>): Promise<T | void> =>
     action.catch((error: unknown) => {
       if (!isForbidden(error) && !(error instanceof InputError)) throw error;
-      voice.warn(`${failure}: ${messageOf(error)}`);
+      output.warn(`${failure}: ${messageOf(error)}`);
     });
   if (namespace === undefined)
-    await attempt('what kplan uninit saved was not restored', restoreSaved(cluster, voice.say, voice.warn));
+    await attempt('what kplan uninit saved was not restored', restoreSaved(cluster, output.say, output.warn));
   const listing = cluster.list<Instance>({ apiVersion: API_VERSION, kind: 'Instance', namespace });
   const instances = (await attempt('Instances were not checked', listing)) ?? [];
   await attempt(
     'accounts with the admin role were not reduced to edit',
-    reduceAccounts(cluster, instances, voice, namespace),
+    reduceAccounts(cluster, instances, output, namespace),
   );
   await mapBounded(
     instances.filter(({ metadata }) => !metadata.deletionTimestamp),

@@ -92,7 +92,10 @@ export async function ensurePromtool() {
   const own = findProgram('promtool');
   if (own) return own;
   if (!findProgram('apt-get'))
-    return join(await cached('promtool-conda', (folder) => installConda(['prometheus'], folder)), 'bin/promtool');
+    return join(
+      await cached('promtool-conda', (folder) => installConda(['prometheus'], folder)),
+      'bin/promtool',
+    );
   const root = await cached('promtool', async (folder) => {
     say(`fetching promtool into ${folder}`);
     await unpackDebian(['prometheus'], folder);

@@ -1,11 +1,16 @@
+// The command that runs the controller.
 import { setFlagsFromString } from 'node:v8';
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import { destination, pino, stdTimeFunctions } from 'pino';
-import { runController } from '../../../engine/controller/controller.ts';
-import { loadConnection } from '../../../engine/kube/config/kubeconfig.ts';
-import { DEFAULT_CLUSTER_DOMAIN } from '../../../engine/parameters/platform.ts';
-import { DEFAULT_PORT } from '../../../engine/setup/manifests.ts';
+import {
+  DEFAULT_CLUSTER_DOMAIN,
+  DEFAULT_MAX_INSTANCE_SERIES,
+  DEFAULT_PORT,
+  loadConnection,
+  runController,
+} from '../../../engine/entry-points/controller.ts';
 import { messageOf } from '../../../engine/util/errors.ts';
+import { maxSeriesOption, numberOption } from '../../options/controller-options.ts';
 import { type ClusterOptions, examples } from '../../options/options.ts';
 import { addWatchScopeOptions, type WatchScopeOptions } from '../../options/watch-scope.ts';
 
@@ -13,14 +18,8 @@ interface Options extends ClusterOptions, WatchScopeOptions {
   port: number;
   address?: string;
   workers: number;
+  maxInstanceSeries?: number;
   logLevel: string;
-}
-
-function numberOption(flags: string, description: string, least: number, most: number): Option {
-  return new Option(flags, description).argParser((text: string) => {
-    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
-  });
 }
 
 export function define(command: Command): void {
@@ -28,7 +27,7 @@ export function define(command: Command): void {
     .addOption(
       numberOption(
         '--port <number>',
-        'for /healthz, /readyz and /metrics; 0 takes a free one',
+        'the port for /healthz, /readyz and /metrics; 0 takes a free one',
         0,
         65_535,
       ).default(DEFAULT_PORT),
@@ -37,13 +36,14 @@ export function define(command: Command): void {
     .addOption(
       numberOption(
         '--workers <number>',
-        'Instances worked on at once; those that wait do not count',
+        'how many Instances are worked on at once; waiting runs do not count',
         1,
         1000,
       ).default(16),
     )
+    .addOption(maxSeriesOption(DEFAULT_MAX_INSTANCE_SERIES))
     .addOption(
-      new Option('--log-level <level>', 'the least that is logged')
+      new Option('--log-level <level>', 'the lowest level that is logged')
         .choices(['info', 'warn', 'error'])
         .default('info'),
     )
@@ -59,7 +59,7 @@ export function define(command: Command): void {
 }
 
 async function serve(options: Options): Promise<void> {
-  // Left alone, V8 lets the heap grow to several times what is live before it collects.
+  // By default, V8 lets the heap grow to several times what is live before it collects.
   setFlagsFromString('--heap-growing-percent=40');
   const log = pino(
     {
@@ -72,7 +72,7 @@ async function serve(options: Options): Promise<void> {
   );
   const stopping = new AbortController();
   for (const signal of ['SIGTERM', 'SIGINT']) process.once(signal, () => stopping.abort(new Error(signal)));
-  // A slip while serving one Instance must not end the runs of all others.
+  // A bug while serving one Instance must not end the runs of all others.
   process.on('unhandledRejection', (error) =>
     log.error({ stack: (error as Error | undefined)?.stack }, messageOf(error)),
   );
@@ -80,6 +80,7 @@ async function serve(options: Options): Promise<void> {
     // As with every other command, -n narrows it to that namespace.
     namespaces: options.watchNamespace ?? (options.namespace ? [options.namespace] : []),
     shard: options.shard,
+    maxInstanceSeries: options.maxInstanceSeries,
     workers: options.workers,
     clusterDomain: options.clusterDomain ?? DEFAULT_CLUSTER_DOMAIN,
     address: { host: options.address, port: options.port },

@@ -1,17 +1,20 @@
-import { type Command, Option } from 'commander';
-import { customResourceDefinitions } from '../../../engine/api/crds.ts';
+// The command that installs or upgrades kplan in a cluster.
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { type KubeObject, nameOf } from '../../../engine/api/kube-object.ts';
-import { CONTROLLER_NAMESPACE } from '../../../engine/executor/controller-presence.ts';
-import type { Cluster } from '../../../engine/kube/cluster.ts';
-import { controllerManifests, foundations } from '../../../engine/setup/manifests.ts';
-import { policies } from '../../../engine/setup/policy.ts';
-import { type Features, featuresOf, putInPlace, whenHealthy } from '../../../engine/setup/put-in-place.ts';
-import { upgradeStored } from '../../../engine/setup/upgrade-stored.ts';
-import { toYaml } from '../../../engine/template/yaml/write.ts';
+import {
+  type Cluster,
+  connectCluster,
+  DEFAULT_MAX_INSTANCE_SERIES,
+  install,
+  type InstallSettings,
+  objectsToInstall,
+  whenHealthy,
+} from '../../../engine/entry-points/setup.ts';
+import { toYaml } from '../../../engine/entry-points/yaml.ts';
 import { formatDuration, LONGEST_TIMER } from '../../../engine/util/duration.ts';
 import { InputError } from '../../../engine/util/errors.ts';
-import { connect } from '../../connect.ts';
 import { Exit, ExitError } from '../../exit.ts';
+import { maxSeriesOption } from '../../options/controller-options.ts';
 import {
   type ClusterOptions,
   durationOption,
@@ -20,20 +23,26 @@ import {
   type OutputOptions,
   repeatedOption,
 } from '../../options/options.ts';
-import { addWatchScopeOptions, type WatchScopeOptions } from '../../options/watch-scope.ts';
+import { addWatchScopeOptions } from '../../options/watch-scope.ts';
 import { printList } from '../../output/data.ts';
 import { print, printError } from '../../output/print.ts';
 
-interface Options extends ClusterOptions, OutputOptions, WatchScopeOptions {
-  image?: string;
-  allowServiceAccount?: string[];
-  controllerOnly?: boolean;
+interface Options extends ClusterOptions, OutputOptions, InstallSettings {
   dryRun?: boolean | string;
   wait?: boolean;
   timeout?: number;
 }
 
 const DEFAULT_TIMEOUT = 300_000;
+
+const LABEL =
+  /^((?:[a-z0-9][-a-z0-9.]*\/)?[a-z\d](?:[-\w.]{0,61}[a-z\d])?)=((?:[a-z\d](?:[-\w.]{0,61}[a-z\d])?)?)$/i;
+
+function withLabel(text: string, earlier: Record<string, string> | undefined): Record<string, string> {
+  const [, key, value = ''] = LABEL.exec(text) ?? [];
+  if (key === undefined) throw new InvalidArgumentError('Write a label such as release=prometheus.');
+  return { ...earlier, [key]: value };
+}
 
 export function define(command: Command): void {
   addWatchScopeOptions(
@@ -46,6 +55,14 @@ export function define(command: Command): void {
       ),
     )
     .option('--controller-only', 'leave out the CRDs and all else that is shared by the whole cluster')
+    .option('--monitoring', 'add or update a PodMonitor and alert rules; needs the Prometheus Operator')
+    .option('--no-monitoring', 'remove them (default: leave them as they are)')
+    .option(
+      '--monitoring-label <KEY=VALUE>',
+      'a label by which your Prometheus selects them (repeatable)',
+      withLabel,
+    )
+    .addOption(maxSeriesOption(DEFAULT_MAX_INSTANCE_SERIES))
     .addOption(
       new Option('--dry-run [client]', 'print the objects instead; needs no cluster').choices(['client']),
     )
@@ -59,33 +76,24 @@ export function define(command: Command): void {
         'kplan init',
         'kplan init --image registry.example.com/kplan:0.1.0',
         'kplan init --image registry.example.com/kplan:0.1.0 --watch-namespace shop',
+        'kplan init --monitoring --monitoring-label release=prometheus',
         'kplan init --image registry.example.com/kplan:0.1.0 --dry-run -o yaml',
       ),
     )
     .action(init);
 }
 
-function objectsFor(options: Options, { selectableFields, admissionPolicies }: Features): KubeObject[] {
-  const {
-    image,
-    watchNamespace: namespaces = [],
-    shard,
-    allowServiceAccount: accounts = [],
-    clusterDomain,
-  } = options;
-  const definitions = customResourceDefinitions({ selectableFields });
-  const shared = options.controllerOnly
-    ? []
-    : [...definitions, ...foundations(), ...(admissionPolicies ? policies(definitions) : [])];
-  if (image === undefined) return shared;
-  const home = options.namespace ?? namespaces[0] ?? CONTROLLER_NAMESPACE;
-  return [...shared, ...controllerManifests({ image, home, namespaces, shard, accounts, clusterDomain })];
-}
-
-function check({ image, watchNamespace, shard, allowServiceAccount, controllerOnly }: Options): void {
-  if (image === undefined && (watchNamespace ?? shard ?? allowServiceAccount ?? controllerOnly)) {
+function check(options: Options): void {
+  const { image, watchNamespace, shard, allowServiceAccount, controllerOnly, monitoring } = options;
+  if (options.monitoringLabel && !monitoring) throw new InputError('--monitoring-label needs --monitoring');
+  // These three also say which controller the monitoring is for.
+  const namesController = monitoring === undefined && (watchNamespace ?? shard ?? controllerOnly);
+  if (
+    image === undefined &&
+    (namesController || allowServiceAccount || options.maxInstanceSeries !== undefined)
+  ) {
     throw new InputError(
-      '--watch-namespace, --shard, --allow-service-account and --controller-only are about the controller; add --image',
+      '--watch-namespace, --shard, --allow-service-account, --max-instance-series and --controller-only are about the controller; add --image',
     );
   }
   if (image !== undefined && !/^\S+$/.test(image)) {
@@ -100,22 +108,13 @@ async function show(objects: KubeObject[], format: OutputOptions['output']): Pro
 
 async function init(options: Options): Promise<void> {
   check(options);
-  if (options.dryRun)
-    return show(objectsFor(options, { selectableFields: true, admissionPolicies: true }), options.output);
+  if (options.dryRun) return show(objectsToInstall(options), options.output);
   const say = options.output ? printError : print;
   const warn = (warning: string): void => printError(`warning: ${warning}`);
-  const cluster = (await connect(options)).with({ onWarning: warn });
-  const features = await featuresOf(cluster);
-  const objects = objectsFor(options, features);
-  for (const object of objects) say(`${nameOf(object)} ${await putInPlace(cluster, object)}`);
-  if (!features.admissionPolicies)
-    warn(
-      "before Kubernetes 1.30 nothing refuses the deletion of kplan's CRDs; remove kplan only with kplan uninit",
-    );
-  for (const object of objects.filter(({ kind }) => kind === 'CustomResourceDefinition'))
-    await awaitReady(cluster, object, options, () => {});
-  for (const namespace of (options.controllerOnly && options.watchNamespace) || [undefined])
-    await upgradeStored(cluster, { say, warn }, namespace);
+  const cluster = (await connectCluster(options)).with({ onWarning: warn });
+  const whenServed = (definition: KubeObject): Promise<void> =>
+    awaitReady(cluster, definition, options, () => {});
+  const objects = await install(cluster, options, { say, warn, whenServed });
   for (const object of objects) {
     if (object.kind !== 'Deployment' || options.wait === false) continue;
     await awaitReady(cluster, object, options, say);

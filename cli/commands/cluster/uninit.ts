@@ -1,10 +1,9 @@
 // The command that removes kplan from a cluster.
 import type { Command } from 'commander';
-import { allInstances, assertIdle, removeKplan } from '../../../engine/setup/remove-kplan.ts';
+import { allInstances, assertIdle, connectCluster, removeKplan } from '../../../engine/entry-points/setup.ts';
 import { counted } from '../../../engine/util/counted.ts';
 import { InputError } from '../../../engine/util/errors.ts';
 import { confirm } from '../../confirm.ts';
-import { connect } from '../../connect.ts';
 import { Exit, ExitError } from '../../exit.ts';
 import { interruption, stoppedWaiting } from '../../interruption.ts';
 import { type ClusterOptions, durationOption, examples } from '../../options/options.ts';
@@ -19,7 +18,7 @@ interface Options extends ClusterOptions {
 export function define(command: Command): void {
   command
     .option('-y, --yes', 'do not ask')
-    .option('--force', 'go on though a run or a deletion is under way')
+    .option('--force', 'continue even if a run or a deletion is in progress')
     .addOption(
       durationOption('--timeout <duration>', 'stop waiting after this long; the command can be run again'),
     )
@@ -30,7 +29,7 @@ export function define(command: Command): void {
 async function uninit(options: Options): Promise<void> {
   if (options.namespace !== undefined)
     throw new InputError('uninit removes kplan from the whole cluster, so it takes no namespace');
-  const cluster = await connect(options);
+  const cluster = await connectCluster(options);
   const instances = await allInstances(cluster);
   if (!options.force) assertIdle(instances);
   if (!options.yes && process.stdin.isTTY)
@@ -47,8 +46,8 @@ async function uninit(options: Options): Promise<void> {
     if (!signal.aborted) throw error;
     throw new ExitError(
       Exit.unfinished,
-      `${stoppedWaiting(signal)} To go on: kplan uninit. To go back: kplan init`,
+      `${stoppedWaiting(signal)} To continue: kplan uninit. To undo: kplan init`,
     );
   }
-  print('kplan is removed. The applications go on running, and kplan init takes them up again.');
+  print('kplan is removed. The applications keep running. To manage them again: kplan init');
 }

@@ -1,14 +1,17 @@
+// Serves the controller's HTTP endpoints: /healthz, /readyz and /metrics.
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
+import { promisify } from 'node:util';
+import { constants, gzip } from 'node:zlib';
 import { InputError, messageOf } from '../../util/errors.ts';
 
+/** Probes supplies the answers of the endpoints. */
 export interface Probes {
-  /** Why it is not ready; undefined if it is. */
+  /** Says why the controller is not ready, or returns undefined if it is ready. */
   unready(): string | undefined;
   metrics(): Promise<{ contentType: string; text: string }>;
 }
 
-/** Serves /healthz, /readyz and /metrics. */
 export async function serveEndpoints(
   address: { host?: string; port: number },
   probes: Probes,
@@ -24,10 +27,13 @@ export async function serveEndpoints(
       return answer(reason ? 503 : 200, `${reason ?? 'ok'}\n`);
     }
     if (path !== '/metrics') return answer(404, 'try /healthz, /readyz or /metrics\n');
-    probes.metrics().then(
-      ({ contentType, text }) => answer(200, text, contentType),
-      (error: unknown) => answer(500, `${messageOf(error)}\n`),
-    );
+    const sendMetrics = async (): Promise<void> => {
+      const { contentType, text } = await probes.metrics();
+      if (!/\bgzip\b/.test(request.headers['accept-encoding'] ?? '')) return answer(200, text, contentType);
+      const packed = await promisify(gzip)(text, { level: constants.Z_BEST_SPEED });
+      response.writeHead(200, { 'content-type': contentType, 'content-encoding': 'gzip' }).end(packed);
+    };
+    sendMetrics().catch((error: unknown) => answer(500, `${messageOf(error)}\n`));
   });
   try {
     await once(server.listen(address), 'listening');

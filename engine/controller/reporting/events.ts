@@ -1,11 +1,13 @@
+// Writes Kubernetes Events about Instances.
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
+import pLimit from 'p-limit';
 import type { Instance } from '../../api/kplan-objects.ts';
 import { refOf } from '../../api/kube-object.ts';
 import type { Cluster } from '../../kube/cluster.ts';
-import { Slots } from '../../kube/http/slots.ts';
 import { timestamp } from '../../plan/pass.ts';
 
+/** An Occurrence is the content of one Event. */
 export interface Occurrence {
   type: 'Normal' | 'Warning';
   reason: string;
@@ -15,16 +17,16 @@ export interface Occurrence {
 const IN_FLIGHT = 4;
 const BACKLOG = 500;
 
-/** Writes Events in the background. They are a courtesy: what cannot be written, or not soon, is dropped. */
+/** Events writes in the background. Nothing depends on an Event, so it drops those that fail or pile up. */
 export class Events {
-  private readonly slots = new Slots(IN_FLIGHT);
-  private backlog = 0;
+  private readonly limit = pLimit(IN_FLIGHT);
 
   constructor(private readonly cluster: Cluster) {}
 
   emit(instance: Instance, { type, reason, message }: Occurrence): void {
-    // Room is left for warnings.
-    if (this.backlog >= (type === 'Warning' ? 2 * BACKLOG : BACKLOG)) return;
+    const backlog = this.limit.activeCount + this.limit.pendingCount;
+    // Normal Events are dropped first, which leaves room for warnings.
+    if (backlog >= (type === 'Warning' ? 2 * BACKLOG : BACKLOG)) return;
     const { name, namespace, uid } = instance.metadata;
     const now = timestamp(this.cluster.now());
     const event = {
@@ -42,8 +44,6 @@ export class Events {
       reportingComponent: 'kplan.dev/controller',
       reportingInstance: hostname(),
     };
-    const done = (): number => this.backlog--;
-    this.backlog++;
-    this.slots.run('', () => this.cluster.create(event)).then(done, done);
+    this.limit(() => this.cluster.create(event)).catch(() => {});
   }
 }

@@ -1,3 +1,4 @@
+// Reports what the controller does and sees: in the log, in Events and in the counters.
 import type { Logger } from 'pino';
 import type { InstanceName } from '../../api/instance-name.ts';
 import { type Instance, isFinished, type PlanRun } from '../../api/kplan-objects.ts';
@@ -22,14 +23,20 @@ const RUN_EVENTS: Record<string, Omit<Occurrence, 'message'> | undefined> = {
   CANCELLED: { type: 'Warning', reason: 'RunCancelled' },
 };
 
-// The reasons of conditions that call for someone's attention. Runs speak for themselves.
-const ALARMS = new Set(['Unhealthy', 'InvalidSpec', 'ChangedByOthers', 'Unobservable', 'InvalidSchedule']);
+// A condition with one of these reasons gets a Warning Event. Failed runs have Events of their own.
+const WARNING_REASONS = new Set([
+  'Unhealthy',
+  'InvalidSpec',
+  'ChangedByOthers',
+  'Unobservable',
+  'InvalidSchedule',
+]);
 
-/** Says what has changed, once: in the log, in Events and in metrics. */
+/** The Reporter remembers what it has reported, so that each change appears once. */
 export class Reporter {
-  /** By Instance, as each has one active run at most. */
+  /** The key is the Instance, because each has at most one active run. */
   private readonly runs = new Map<string, RunSeen>();
-  private readonly troubles = new Map<string, string>();
+  private readonly errors = new Map<string, string>();
 
   constructor(
     private readonly log: Logger,
@@ -38,8 +45,8 @@ export class Reporter {
     private readonly hasBacklog: () => boolean,
   ) {}
 
-  leaderState(scope: WatchScope, state: string, trouble: string | undefined): void {
-    if (trouble) this.log.error(scope, trouble);
+  leaderState(scope: WatchScope, state: string, error: string | undefined): void {
+    if (error) this.log.error(scope, error);
     else this.log.info(scope, state);
   }
 
@@ -54,14 +61,13 @@ export class Reporter {
     const fields = { namespace, instance: run.spec.instance, run: name, plan: run.spec.plan, state };
     this.log[state === 'FAILED' ? 'warn' : 'info'](fields, text);
     const event = this.eventFor(state);
-    const isNews = last === undefined || (last.state !== state && state !== 'IN_PROGRESS');
-    if (event && instance && isNews)
-      this.events.emit(instance, { ...event, message: `run ${name}: ${text}` });
+    const isNew = last === undefined || (last.state !== state && state !== 'IN_PROGRESS');
+    if (event && instance && isNew) this.events.emit(instance, { ...event, message: `run ${name}: ${text}` });
     if (isFinished(state)) this.finished(key, run);
   }
 
   note(instance: Instance, message: string): void {
-    this.tell(instance, { type: 'Normal', reason: 'Noted', message });
+    this.logAndEmit(instance, { type: 'Normal', reason: 'Noted', message });
   }
 
   conditions(instance: Instance, previous: Instance | undefined): void {
@@ -69,28 +75,29 @@ export class Reporter {
       const [now, before] = [conditionOf(instance.status, type), conditionOf(previous?.status, type)];
       if (!now || now.reason === before?.reason) continue;
       const { reason, message } = now;
-      if (ALARMS.has(reason)) this.tell(instance, { type: 'Warning', reason, message });
-      else if (ALARMS.has(before?.reason ?? '')) this.tell(instance, { type: 'Normal', reason, message });
+      if (WARNING_REASONS.has(reason)) this.logAndEmit(instance, { type: 'Warning', reason, message });
+      else if (WARNING_REASONS.has(before?.reason ?? ''))
+        this.logAndEmit(instance, { type: 'Normal', reason, message });
     }
   }
 
-  /** Undefined once the trouble is over. */
+  /** Logs an error in the work on an Instance, unless it repeats the last one. Pass undefined after a success. */
   trouble(which: InstanceName, error: unknown): void {
     const key = instanceKey(which);
-    if (error === undefined) return void this.troubles.delete(key);
+    if (error === undefined) return void this.errors.delete(key);
     this.metrics.retries.inc();
     const message = messageOf(error);
-    if (this.troubles.get(key) === message) return;
-    this.troubles.set(key, message);
+    if (this.errors.get(key) === message) return;
+    this.errors.set(key, message);
     const fields = { namespace: which.namespace, instance: which.name };
     if (isRetryable(error) || error instanceof InputError) this.log.warn(fields, message);
     else this.log.error({ ...fields, stack: error instanceof Error ? error.stack : undefined }, message);
   }
 
-  /** An Event costs the server a write, so good news is left out while Instances wait for a worker. */
+  /** An Event costs the server a write, so routine ones are left out while Instances wait for a worker. */
   private eventFor(state: string): (typeof RUN_EVENTS)[string] {
-    const isGoodNews = state === 'IN_PROGRESS' || state === 'COMPLETE';
-    return isGoodNews && this.hasBacklog() ? undefined : RUN_EVENTS[state];
+    const isRoutine = state === 'IN_PROGRESS' || state === 'COMPLETE';
+    return isRoutine && this.hasBacklog() ? undefined : RUN_EVENTS[state];
   }
 
   private lastSeen(key: string, uid: string | undefined): RunSeen | undefined {
@@ -105,7 +112,7 @@ export class Reporter {
     if (milliseconds >= 0) this.metrics.runSeconds.observe(milliseconds / 1000);
   }
 
-  private tell(instance: Instance, occurrence: Occurrence): void {
+  private logAndEmit(instance: Instance, occurrence: Occurrence): void {
     const { namespace, name } = instance.metadata;
     const { type, reason, message } = occurrence;
     this.log[type === 'Warning' ? 'warn' : 'info']({ namespace, instance: name, reason }, message);

@@ -21,9 +21,11 @@ test('a backlog of Events sheds the normal ones first, and ends even if the serv
   const { sent, events } = refusedEvents();
   for (const type of ['Normal', 'Warning'] as const)
     for (let count = 0; count < 2000; count++) events.emit(instance, { type, reason: type, message: '' });
+  await Promise.resolve();
   expect(sent).toHaveLength(4);
   await nextTurn();
   events.emit(instance, { type: 'Normal', reason: 'Later', message: '' });
+  await nextTurn();
   expect(sent).toEqual([...Array(500).fill('Normal'), ...Array(500).fill('Warning'), 'Later']);
 });
 

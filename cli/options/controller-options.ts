@@ -1,0 +1,14 @@
+// Defines the controller's options that take a number.
+import { InvalidArgumentError, Option } from 'commander';
+
+export function numberOption(flags: string, description: string, least: number, most: number): Option {
+  return new Option(flags, description).argParser((text: string) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+  });
+}
+
+export function maxSeriesOption(byDefault: number): Option {
+  const description = `the most metric series about single Instances (default: ${byDefault})`;
+  return numberOption('--max-instance-series <number>', description, 0, 10_000_000);
+}
