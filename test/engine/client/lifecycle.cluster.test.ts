@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { connect, InputError } from '../../engine/index.ts';
-import { phaseOf, testApp } from '../support/app.ts';
-import { ensureInitialized } from '../support/cli.ts';
-import { configMap } from '../support/manifests.ts';
+import { connect, InputError } from '../../../engine/index.ts';
+import { phaseOf, testApp } from '../../support/app.ts';
+import { ensureInitialized } from '../../support/cli.ts';
+import { configMap } from '../../support/manifests.ts';
 
 test('a program can take an Instance through its whole life', async (context) => {
   const app = await testApp(context, {
