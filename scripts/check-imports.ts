@@ -1,6 +1,6 @@
-// Checks that each folder imports only from those above it. The linter finds cycles between files.
-import { readdirSync, readFileSync } from 'node:fs';
-import { join, posix, sep } from 'node:path';
+// Checks the imports of the source: each folder imports only from those above it, the CLI uses only the engine's
+// entry points, and no files form a cycle. Imports of types and lazy imports count too; the linter ignores the former.
+import { cyclesIn, type Graph, readGraph, routesInto } from './import-graph.ts';
 
 const LAYERS = [
   'package.json',
@@ -8,6 +8,7 @@ const LAYERS = [
   'engine/util/',
   'engine/api/',
   'engine/template/',
+  'engine/tasks/definitions/',
   'engine/kube/',
   'engine/package/',
   'engine/sources/',
@@ -34,7 +35,7 @@ const LAYERS = [
   'cli/',
 ];
 
-/** Layers that must do without some of those above them. */
+/** Layers that must not reach some of those above them, not even through other files. */
 const BARRED: Record<string, string[]> = {
   // These only compute, so they must not reach the cluster.
   'engine/package/': ['engine/kube/'],
@@ -47,40 +48,56 @@ const BARRED: Record<string, string[]> = {
     'engine/inspect/',
     'engine/fleet/',
     'engine/authoring/',
+    'engine/setup/',
   ],
 };
 
-const IMPORT = /(?:\bfrom\s+|\bimport\s*\(?\s*)['"](\.\.?\/[^'"]+)['"]/g;
+/** All that the CLI may import from outside itself. */
+const OPEN_TO_CLI = [
+  'package.json',
+  'engine/index.ts',
+  'engine/entry-points/',
+  'engine/api/',
+  'engine/util/',
+];
 
 function layerOf(path: string): string | undefined {
+  // A task kind's pure definition lies beside its run.ts, but belongs to a lower layer.
+  if (/^engine\/tasks\/[^/]+\/definition\.ts$/.test(path)) return 'engine/tasks/definitions/';
   return LAYERS.find((layer) => path.startsWith(layer));
 }
 
 function mayImport(layer: string, target: string | undefined): boolean {
   if (target === undefined || BARRED[layer]?.includes(target)) return false;
+  if (layer === 'cli/') return target === layer || OPEN_TO_CLI.includes(target);
   return LAYERS.indexOf(target) <= LAYERS.indexOf(layer);
 }
 
-function problemsIn(root: string, file: string): string[] {
-  const layer = layerOf(file);
-  if (!layer) return [`${file}: is in no layer; add its folder to scripts/check-imports.ts`];
-  const text = readFileSync(join(root, file), 'utf8');
-  return [...text.matchAll(IMPORT)].flatMap((match) => {
-    const target = posix.join(posix.dirname(file), match[1] ?? '');
-    if (mayImport(layer, layerOf(target))) return [];
-    const line = text.slice(0, match.index).split('\n').length;
-    return [`${file}:${line}: ${layer} may not import ${target}`];
+function forbiddenImports(graph: Graph): string[] {
+  return [...graph].flatMap(([file, imports]) => {
+    const layer = layerOf(file);
+    if (!layer) return [`${file}: is in no layer; add its folder to scripts/check-imports.ts`];
+    return imports
+      .filter(({ target }) => !mayImport(layer, layerOf(target)))
+      .map(({ target, line }) => `${file}:${line}: ${layer} may not import ${target}`);
   });
 }
 
-const root = process.argv[2] ?? '.';
-const problems = ['schemas', 'engine', 'cli']
-  .flatMap((folder) =>
-    readdirSync(join(root, folder), { recursive: true, encoding: 'utf8' }).map((file) =>
-      posix.join(folder, ...file.split(sep)),
-    ),
-  )
-  .filter((file) => file.endsWith('.ts'))
-  .flatMap((file) => problemsIn(root, file));
+/** A route of two files is a direct import, which `forbiddenImports` reports. */
+function forbiddenRoutes(graph: Graph): string[] {
+  return Object.entries(BARRED).flatMap(([layer, barred]) => {
+    const files = [...graph.keys()].filter((file) => layerOf(file) === layer);
+    return routesInto(graph, files, (file) => barred.includes(layerOf(file) ?? ''))
+      .filter((route) => route.length > 2)
+      .map((route) => `${layer} may not reach ${route.at(-1)}: ${route.join(' -> ')}`);
+  });
+}
+
+const graph = readGraph(process.argv[2] ?? '.', ['schemas', 'engine', 'cli']);
+const problems = [
+  ...forbiddenImports(graph),
+  ...forbiddenRoutes(graph),
+  ...cyclesIn(graph).map((cycle) => `files form a cycle: ${cycle.join(' -> ')}`),
+];
 for (const problem of problems) console.error(problem);
 process.exitCode = problems.length > 0 ? 1 : 0;
