@@ -1,3 +1,4 @@
+// Defines the exit codes, and the error that ends a command with one of them.
 /** Scripts depend on these: never renumber one. */
 export const Exit = {
   done: 0,
@@ -8,6 +9,7 @@ export const Exit = {
   unfinished: 4,
 } as const;
 
+/** One of the codes that a command can exit with. */
 export type ExitCode = (typeof Exit)[keyof typeof Exit];
 
 /** Ends the command with this message and code. */

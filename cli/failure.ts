@@ -1,3 +1,4 @@
+// Turns the error that ended a command into one message and an exit code.
 import { CommanderError } from 'commander';
 import { API_VERSION } from '../engine/api/labels.ts';
 import {
@@ -19,7 +20,7 @@ function exitCodeOf(error: unknown): ExitCode | undefined {
   return CLUSTER_ERRORS.some((kind) => error instanceof kind) ? Exit.cluster : undefined;
 }
 
-/** The usual first mistakes show in whatever request came first, which means little to the user. */
+/** Missing CRDs or a missing namespace make the first request fail, and that request means little to the user. */
 function explain(error: unknown): string {
   if (error instanceof UnservedKindError && error.apiVersion === API_VERSION) {
     return `the cluster lacks kplan's CRDs (it does not serve ${error.kind}); install them with: kplan init`;
@@ -33,7 +34,7 @@ function explain(error: unknown): string {
 
 /** Prints one message for whatever ended the command, and gives the exit code. */
 export function reportFailure(error: unknown): ExitCode {
-  // Commander has already printed the help or its complaint.
+  // Commander has already printed the help or its error.
   if (error instanceof CommanderError) return error.exitCode === 0 ? Exit.done : Exit.badInput;
   const code = exitCodeOf(error);
   printError(`error: ${explain(error)}`);

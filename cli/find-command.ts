@@ -1,3 +1,4 @@
+// Finds the command's name in a command line, where flags may come before it.
 import { groups } from './command-table.ts';
 
 // Options that may stand before the command's name, and whose value must not be taken for it.

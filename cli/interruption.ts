@@ -1,18 +1,19 @@
+// Turns Ctrl-C, other signals and --timeout into one AbortSignal.
 import { formatDuration, LONGEST_TIMER } from '../engine/util/duration.ts';
 import { messageOf } from '../engine/util/errors.ts';
 import { Exit } from './exit.ts';
 
 // Some launchers pass on the Ctrl-C that the terminal has already sent us.
-const ECHO = 500;
+const DUPLICATE_SIGNAL_WINDOW = 500;
 
-/** Aborts on Ctrl-C, SIGTERM, a closed terminal or the timeout. A second signal exits without tidying up. */
+/** Aborts on Ctrl-C, SIGTERM, a closed terminal or the timeout. A second signal exits without cleaning up. */
 export function interruption(timeout?: number): AbortSignal {
   const controller = new AbortController();
   let first: number | undefined;
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
     process.on(name, () => {
       first ??= Date.now();
-      if (Date.now() - first > ECHO) process.exit(Exit.unfinished);
+      if (Date.now() - first > DUPLICATE_SIGNAL_WINDOW) process.exit(Exit.unfinished);
       controller.abort(new Error(`on ${name}`));
     });
   }

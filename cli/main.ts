@@ -1,7 +1,8 @@
+// Starts the CLI, and exits once its output is written.
 import { reportFailure } from './failure.ts';
 import { runProgram } from './program.ts';
 
-/** A pipe takes its writes later, and `process.exit` would drop those that are left. */
+/** Writes to a pipe are asynchronous, and `process.exit` would drop those that are pending. */
 function flushed(stream: NodeJS.WriteStream): Promise<void> {
   if (stream.writableLength === 0) return Promise.resolve();
   return new Promise((resolve) => stream.write('', () => resolve()));

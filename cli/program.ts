@@ -1,3 +1,4 @@
+// Loads the command that a command line names and runs it, or prints the help.
 import { Command } from 'commander';
 import { commands, groups } from './command-table.ts';
 import { findCommand } from './find-command.ts';
@@ -27,7 +28,7 @@ async function loadCommand(name: string): Promise<Command | undefined> {
   return command;
 }
 
-/** The words that may follow `kplan` or one of its groups, each with its summary. */
+/** Returns the words that may follow `kplan` or one of its groups, each with its summary. */
 function commandsUnder(group?: string): Map<string, string> {
   const found = new Map<string, string>();
   for (const [name, { summary }] of Object.entries(commands)) {
@@ -38,7 +39,7 @@ function commandsUnder(group?: string): Map<string, string> {
   return found;
 }
 
-/** Serves only to list commands, and to say which was meant when one is misspelt. */
+/** Builds a command that only lists the others, and suggests one if a name is misspelt. */
 function menu(group?: string): Command {
   const command = group
     ? newCommand(`kplan ${group}`, groups[group] ?? '')
@@ -66,7 +67,7 @@ function withBareOptions(command: Command, words: string[]): string[] {
   });
 }
 
-/** What the scripts of `kplan completion` call. */
+/** The scripts of `kplan completion` call this. */
 async function complete(words: string[]): Promise<void> {
   const { completions } = await import('./completion/completions.ts');
   for (const line of await completions(words, { under: commandsUnder, load: loadCommand })) print(line);

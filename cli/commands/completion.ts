@@ -1,3 +1,4 @@
+// The command that prints a shell's completion script.
 import { Argument, type Command } from 'commander';
 import { examples } from '../options/options.ts';
 import { print } from '../output/print.ts';

@@ -1,3 +1,4 @@
+// The command that prints kplan's version.
 import type { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { examples, outputOption, type OutputOptions } from '../options/options.ts';

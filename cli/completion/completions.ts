@@ -1,8 +1,10 @@
+// Works out which words may complete a partly typed command line.
 import type { Argument, Command, Option } from 'commander';
 import { findCommand } from '../find-command.ts';
 import { oneLine } from '../output/printable.ts';
 import type { Candidate, CommandLine } from './names.ts';
 
+/** Lists the commands, and loads one by its name. */
 export interface Catalogue {
   under(group?: string): Map<string, string>;
   load(name: string): Promise<Command | undefined>;
@@ -40,7 +42,7 @@ async function valuesOf(taker: Option | Argument | undefined, reading: Reading):
   const placeholder = 'flags' in taker ? taker.flags : taker.name();
   const takesPath = /file|dir|folder|path|package|--out\b/i.test(placeholder);
   const { namesFor } = await import('./names.ts');
-  // No cluster is no reason to print an error in the middle of someone's command line.
+  // If the cluster cannot be reached, offer nothing. An error would appear in the middle of the user's command line.
   const names = await namesFor(taker.name(), reading).catch(() => []);
   return takesPath ? [...names, [FILES]] : names;
 }
@@ -64,7 +66,7 @@ async function candidatesFor(typed: string[], current: string, catalogue: Catalo
   );
 }
 
-/** A line for each way to finish the last word: the candidate, a tab and its description. */
+/** Returns a line for each way to finish the last word: the candidate, a tab and its description. */
 export async function completions(words: string[], catalogue: Catalogue): Promise<string[]> {
   const current = words.at(-1) ?? '';
   return (await candidatesFor(words.slice(0, -1), current, catalogue))

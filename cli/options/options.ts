@@ -1,3 +1,4 @@
+// Defines the flags that many commands share.
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { parseDuration } from '../../engine/util/duration.ts';
 
@@ -8,10 +9,12 @@ export interface ClusterOptions {
   namespace?: string;
 }
 
+/** The value of -o. */
 export interface OutputOptions {
   output?: 'json' | 'yaml';
 }
 
+/** The values of -p and -P. */
 export interface ParameterOptions {
   parameter?: string[];
   parameterFile?: string[];
@@ -42,7 +45,7 @@ export function addParameterOptions(command: Command): Command {
     .addOption(repeatedOption('-P, --parameter-file <file>', 'read parameters from a YAML file'));
 }
 
-/** -p and -P in the form that `readGivenValues` takes. */
+/** Returns -p and -P in the form that `readGivenValues` takes. */
 export function givenParameters(options: ParameterOptions): { assignments: string[]; files: string[] } {
   return { assignments: options.parameter ?? [], files: options.parameterFile ?? [] };
 }
@@ -62,10 +65,12 @@ export function examples(...lines: string[]): string {
 
 export const PACKAGE_HELP = "a folder, .tgz, URL, oci:// reference or shipped operator's name";
 
+/** The flags of a command that acts on one Instance. */
 export interface InstanceOptions extends ClusterOptions {
-  instance: string;
+  instance?: string;
 }
 
+/** The flags of a command that acts on one run. */
 export interface RunChoice extends InstanceOptions {
   run?: string;
 }

@@ -1,4 +1,4 @@
-// Commander keeps the last value of a flag that is given twice. A command must not act on half of what was asked.
+// Refuses a flag that is given twice. Commander would keep only the last value, and ignore the first in silence.
 import type { Command } from 'commander';
 import { InputError } from '../../engine/util/errors.ts';
 

@@ -1,8 +1,10 @@
+// Defines the flags that give parameter values, and reads those values.
 import type { Command } from 'commander';
 import type { Values } from '../../engine/index.ts';
 import { InputError } from '../../engine/util/errors.ts';
 import { addParameterOptions, givenParameters, type ParameterOptions, repeatedOption } from './options.ts';
 
+/** The values of -p, -P and --value-from. */
 export interface ValueOptions extends ParameterOptions {
   valueFrom?: string[];
 }
@@ -13,7 +15,7 @@ export function addValueOptions(command: Command): Command {
   );
 }
 
-/** -P, then -p, then --value-from: the later wins. */
+/** Reads -P, then -p, then --value-from. A later value replaces an earlier one. */
 export function givenValues(options: ValueOptions): Values {
   return async (declarations) => {
     const { readGivenValues, secretReference, unknownParameter } =

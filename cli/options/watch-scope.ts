@@ -1,3 +1,4 @@
+// Defines the flags that choose which Instances a controller serves.
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { clusterDomainOption } from './options.ts';
 

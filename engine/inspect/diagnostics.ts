@@ -1,4 +1,4 @@
-// Gathers what someone would need to look into an Instance's trouble, with no secret in it. It writes nothing.
+// Collects what is needed to investigate a problem with an Instance, with secrets redacted. It writes nothing.
 import type { Instance, PlanRun } from '../api/kplan-objects.ts';
 import { groupKind, keyOf, type KubeObject, type ObjectRef } from '../api/kube-object.ts';
 import { secretValuesIn } from '../api/secret-entries.ts';
@@ -20,8 +20,9 @@ import { mapBounded } from '../util/map-bounded.ts';
 import { type Redact, redactorOf } from '../util/redact.ts';
 import { masked } from './preview/masks.ts';
 
+/** The content of a diagnostics bundle. */
 export interface Diagnostics {
-  /** Text by path. */
+  /** The text of each file, by its path. */
   files: Record<string, string>;
   /** What was left out, and why. */
   omissions: string[];
@@ -33,7 +34,7 @@ function isOfJob({ metadata }: KubeObject): boolean {
   return metadata.ownerReferences?.some(({ kind }) => kind === 'Job') === true;
 }
 
-/** The Secrets that are named in the usual ways, in pod templates, custom resources and `valueFrom` alike. */
+/** Finds the Secrets that are named in the usual ways, in pod templates, custom resources and `valueFrom` alike. */
 function secretNamesIn(value: unknown): string[] {
   if (Array.isArray(value)) return value.flatMap(secretNamesIn);
   if (!isJsonObject(value)) return [];
@@ -44,7 +45,7 @@ function secretNamesIn(value: unknown): string[] {
   return [...names, ...Object.values(value).flatMap(secretNamesIn)];
 }
 
-/** The values of the parameters, and of every Secret that the Instance owns or uses. */
+/** Reads the values of the secret parameters, and of every Secret that the Instance owns or uses. */
 async function secretsOf(
   cluster: Cluster,
   instance: Instance,
@@ -72,7 +73,7 @@ async function secretsOf(
   return [...(await new FrozenValues(cluster, metadata).all()), ...others];
 }
 
-/** For a pod that may have had secrets which are forgotten by now, such as a Job's arguments. */
+/** Removes termination messages. They may hold secrets that kplan no longer stores, such as a Job's arguments. */
 function withoutMessages(pod: Pod): Pod {
   for (const { state, lastState } of containersOf(pod)) {
     delete state?.terminated?.message;
@@ -136,7 +137,7 @@ export async function gatherDiagnostics(cluster: Cluster, instance: Instance): P
     { pods, events: events.filter(({ involvedObject }) => uids.has(involvedObject.uid)) },
     cluster,
   );
-  const doubts = await mapBounded(pods, PARALLEL_REQUESTS, async (pod) => {
+  const unknownSecrets = await mapBounded(pods, PARALLEL_REQUESTS, async (pod) => {
     const { unknown } = isOfJob(pod) ? {} : await secretsOfPods([pod], cluster);
     if (unknown)
       omissions.push(`${name}: the log of Pod ${pod.metadata.name} was left out, because ${unknown}`);
@@ -144,10 +145,10 @@ export async function gatherDiagnostics(cluster: Cluster, instance: Instance): P
   });
   add(
     'pods.yaml',
-    shown.pods.map((pod, index) => (isOfJob(pod) || doubts[index] ? withoutMessages(pod) : pod)),
+    shown.pods.map((pod, index) => (isOfJob(pod) || unknownSecrets[index] ? withoutMessages(pod) : pod)),
   );
   add('events.yaml', shown.events);
-  const readable = pods.filter((pod, index) => !isOfJob(pod) && !doubts[index]);
+  const readable = pods.filter((pod, index) => !isOfJob(pod) && !unknownSecrets[index]);
   await mapBounded(logRequests(readable), PARALLEL_REQUESTS, async ({ pod, container, previous }) => {
     const text = await cluster
       .logs(namespace, pod, { container, previous, tailLines: LOG_LINES })

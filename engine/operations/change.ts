@@ -1,4 +1,4 @@
-// Installing, updating, upgrading and rolling back are all one thing: a new spec, checked before it is written.
+// Works out the new spec for an install, update, upgrade or rollback, and checks it before anything is written.
 import { defaultInstanceName } from '../api/derived-name.ts';
 import { assertInstanceName, instanceRef } from '../api/instance-name.ts';
 import type { Instance, InstanceSpec, Rollout } from '../api/kplan-objects.ts';
@@ -20,9 +20,10 @@ import { required, requireInstance, requirePackage } from './lookup.ts';
 import { preflight } from './preflight.ts';
 import { earlierSecrets } from './rollback-secrets.ts';
 
-/** Values, or a function that reads them once their declarations are known. */
+/** The user gives values, or a function that reads them once their declarations are known. */
 export type GivenValues = JsonObject | ((declarations: Parameter[]) => Promise<JsonObject>);
 
+/** What the user wants to change in a spec. */
 export interface ChangeRequest {
   parameters?: GivenValues;
   /** Parameters that go back to their defaults. */
@@ -38,9 +39,9 @@ export interface Draft {
   package: Package;
   /** The user named the package, so the cluster may not have its OperatorVersion. */
   isPackageGiven?: boolean;
-  /** As it is now; undefined for an install. */
+  /** The Instance as it is now. It is undefined for an install. */
   before: Instance | undefined;
-  /** With the new spec, less the values in `secrets`. */
+  /** The Instance with the new spec, but without the values in `secrets`. */
   instance: Instance;
   /** Secret values in the clear. They go into a Secret, to which the spec will refer. */
   secrets: JsonObject;
@@ -48,16 +49,17 @@ export interface Draft {
   notes: string[];
 }
 
+/** A new spec that has been checked against the cluster. */
 export interface Change extends Draft {
   /** Undefined if the user may not read the Instance's Secrets. Then only the executor can check the spec. */
   resolved: ResolvedSpec | undefined;
-  /** All that will be owed, in order. */
+  /** The plans that will be pending after the change, in order. */
   plans: string[];
 }
 
 export function readGiven(given: GivenValues | undefined, declarations: Parameter[]): Promise<JsonObject> {
   if (typeof given === 'function') return given(declarations);
-  // A program may pass undefined, which means nothing in JSON: such a value is not given.
+  // A program may pass undefined, which JSON does not have. Such a value counts as not given.
   return Promise.resolve(omitting(given, (name) => given?.[name] === undefined));
 }
 
@@ -112,26 +114,27 @@ async function draftOf(
       ...omitting(base.spec.regenerate, (name) => !declared(name)?.generate),
       ...Object.fromEntries(counters),
     }),
-    // It holds for one rollout, and so outlives a correction of that.
+    // Keep --adopt set until the rollout completes.
     adopt: request.adopt || (base.spec.adopt && (base.status?.owed ?? ['deploy']).length > 0) || undefined,
     serviceAccountName: request.serviceAccount ?? base.spec.serviceAccountName,
   };
   const version = `${pkg.operator.name} ${pkg.operator.operatorVersion}`;
-  const pinned = reset.filter((name) => declared(name)?.immutable);
+  const immutable = reset.filter((name) => declared(name)?.immutable);
   const generated = reset.filter(
-    (name) => declared(name)?.generate && ![...pinned, ...regenerate].includes(name),
+    (name) => declared(name)?.generate && ![...immutable, ...regenerate].includes(name),
   );
   const notes = [
     ...generated.map(
-      (name) => `parameter ${name} goes back to no earlier value; --regenerate ${name} makes a new one`,
+      (name) =>
+        `parameter ${name} does not go back to an earlier value; --regenerate ${name} makes a new one`,
     ),
     ...dropped.map((name) => `parameter ${name} is dropped: ${version} does not have it`),
-    ...pinned.map((name) => `parameter ${name} is immutable, so it keeps its value`),
+    ...immutable.map((name) => `parameter ${name} is immutable, so it keeps its value`),
   ];
   return { package: pkg, before, instance: { ...base, spec }, secrets, notes };
 }
 
-/** Needs no cluster, and checks little. */
+/** Builds a new Instance with no cluster. It checks only the names of the Instance and the parameters. */
 export function draftInstall(
   pkg: Package,
   namespace: string,
@@ -195,7 +198,7 @@ export async function requireChangeable(cluster: Cluster, name: string): Promise
   return instance;
 }
 
-/** With `package`, an upgrade. */
+/** With `package`, this is an upgrade. */
 export async function prepareUpdate(
   cluster: Cluster,
   name: string,
@@ -219,14 +222,14 @@ export async function prepareUpdateOf(
   return check(cluster, { ...draft, isPackageGiven: request.package !== undefined }, request.clusterDomain);
 }
 
-function asksFor(spec: InstanceSpec, rollout: Rollout | undefined): boolean {
+function matchesRollout(spec: InstanceSpec, rollout: Rollout | undefined): boolean {
   return sameJson(
     [spec.operatorVersion, spec.parameters ?? {}, spec.regenerate ?? {}],
     [rollout?.operatorVersion, rollout?.given ?? {}, rollout?.regenerate ?? {}],
   );
 }
 
-/** Back to what was last rolled out; if that is what runs now, to what was rolled out before it. */
+/** Goes back to the last complete rollout or, if that is running now, to the one before it. */
 export async function prepareRollback(
   cluster: Cluster,
   name: string,
@@ -234,12 +237,12 @@ export async function prepareRollback(
 ): Promise<Change> {
   const before = await requireChangeable(cluster, name);
   const { previous, replaced, owed = [], specError } = before.status ?? {};
-  const settled = owed.length === 0 && !specError && asksFor(before.spec, previous);
-  const goal = settled ? replaced : previous;
+  const isRolledOut = owed.length === 0 && !specError && matchesRollout(before.spec, previous);
+  const goal = isRolledOut ? replaced : previous;
   if (!goal) throw new InputError(`Instance ${name} has no earlier rollout to go back to`);
-  if (settled && asksFor(before.spec, goal)) {
+  if (isRolledOut && matchesRollout(before.spec, goal)) {
     throw new InputError(
-      `the last rollout of Instance ${name} only took up a changed Secret or ConfigMap; to go back, restore that`,
+      `the last rollout of Instance ${name} only applied a changed Secret or ConfigMap; to go back, restore that`,
     );
   }
   const { operatorVersion, given: parameters } = goal;

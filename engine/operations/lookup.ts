@@ -1,4 +1,4 @@
-// Reads for commands that name an Instance or a run.
+// Finds the Instance, package or run that a command names, and says what is wrong if there is none.
 import { assertInstanceName, instanceRef } from '../api/instance-name.ts';
 import type { Instance, PlanRun } from '../api/kplan-objects.ts';
 import { API_VERSION } from '../api/labels.ts';
@@ -22,7 +22,7 @@ export interface RunRequest {
 }
 
 export async function findInstance(cluster: Cluster, name: string): Promise<Instance | undefined> {
-  // One that kubectl made may have dots.
+  // An Instance that was created with kubectl may have dots in its name.
   if (!name || !/^[a-z0-9][-.a-z0-9]{0,62}$/.test(name)) assertInstanceName(name);
   const instance = await cluster.get<Instance>(instanceRef({ namespace: cluster.namespace, name }));
   return instance && withSavedState(instance);
@@ -40,7 +40,7 @@ export async function requireInstance(cluster: Cluster, name: string): Promise<I
   throw new InputError(`there is no Instance ${name} in namespace ${namespace}${hint}`);
 }
 
-/** For a command, what is missing is the user's mistake, not something to wait for. */
+/** A controller waits for a missing object, but a command reports it as bad input. */
 export async function required<T>(read: Promise<T>): Promise<T> {
   try {
     return await read;
@@ -53,12 +53,12 @@ export function requirePackage(cluster: Cluster, operatorVersion: string): Promi
   return required(readPackageOrCopy(cluster, cluster.namespace, operatorVersion));
 }
 
-/** Newest first. */
+/** Lists the Instance's runs, newest first. */
 export async function historyOf(cluster: Cluster, instance: Instance): Promise<PlanRun[]> {
   return newestFirst((await listRuns(cluster, instance.metadata)).filter((run) => belongsTo(instance, run)));
 }
 
-/** The named run, else the active one, else the next in the queue, else the latest. `history` is newest first. */
+/** Returns the named run, else the active one, else the next in the queue, else the latest. `history` is newest first. */
 export function chooseRun(
   instance: Instance,
   history: PlanRun[],

@@ -1,43 +1,48 @@
-// The library's types come from here, so it imports nothing that its users may lack.
+// The options and results of the operations. They are public, so this file imports no type that a user may lack.
 import type { JobRecord, PlanRun, TaskStatus } from '../api/kplan-objects.ts';
 import type { ObjectRef } from '../api/kube-object.ts';
 
+/** Says how an operation ended. */
 export interface Ending {
-  /** `started`: it was not to be waited for. `unfinished`: we stopped waiting, and it can be resumed. */
+  /** `started` means that `wait` was false. `unfinished` means that the wait ended early, and the work can be resumed. */
   state: 'complete' | 'failed' | 'started' | 'unfinished';
-  /** What no run says. */
+  /** Explains the state, if the status of no run does. */
   message?: string;
-  /** The run of an owed plan that keeps the rollout from going on. */
+  /** The name of the failed run that blocks the rollout. */
   failedRun?: string;
 }
 
+/** The options of every method that may start a run. */
 export interface RunOptions {
-  /** Execute here, even if a controller serves the namespace. */
+  /** Execute the runs in this process, even if a controller serves the namespace. */
   local?: boolean;
-  /** False: return once the run exists. Default: true. */
+  /** If false, return as soon as the run exists. Default: true. */
   wait?: boolean;
   /** Stops waiting. A run that is executed here is left as it is, to be resumed. */
   signal?: AbortSignal;
   /** Default: cluster.local. */
   clusterDomain?: string;
-  /** After each change of a run, also of a child Instance's. The object may be edited afterwards. */
+  /** Is called after each change of a run, including a child Instance's. kplan may change the object later. */
   onRun?(run: PlanRun): void;
+  /** Is called with each remark for the user, such as a parameter that is dropped. */
   onNote?(note: string): void;
 }
 
+/** The result of a method that may start a run. */
 export interface Outcome extends Ending {
-  /** The runs that it concerned, oldest first. The last one decided it. */
+  /** The runs that were involved, oldest first. The last one decided the state. */
   runs: PlanRun[];
   /** If nothing was run: the earlier run that the message is about. */
   earlierRun?: PlanRun;
 }
 
+/** The result of an uninstall, with what happened to each object. */
 export interface UninstallOutcome extends Outcome {
-  /** If the uninstall has only started or is unfinished: what it is going to delete. */
+  /** The deleted objects. If the uninstall has not finished, these are the objects that it will delete. */
   deleted: ObjectRef[];
-  /** Left on purpose. `neededBy` names the kept object for whose sake it was. */
+  /** The objects that were kept on purpose. `neededBy` names another kept object that needs this one. */
   kept: (ObjectRef & { neededBy?: string })[];
-  /** Should have gone, but did not. */
+  /** The objects that should have been deleted, but still exist. */
   left: ObjectRef[];
 }
 

@@ -1,4 +1,4 @@
-// Renders what a plan is sure to apply, so that values which break a template are refused before anything is written.
+// Renders what a plan will certainly apply, so that values which break a template are refused before any write.
 import { keyOf, type KubeObject, refOf } from '../api/kube-object.ts';
 import { Limits } from '../api/limits.ts';
 import { isJob } from '../objects/inventory.ts';
@@ -9,13 +9,14 @@ import { type PredictedTask, predictTasks, withUnknown } from '../package/predic
 import { secretValuesOf } from '../parameters/base-scope.ts';
 import { redactorOf } from '../run/redact.ts';
 import { assertStatusFits } from '../run/status-estimate.ts';
+import { appliedTemplates, guardsLaterTasks } from '../tasks/definitions/queries.ts';
 import type { Scope } from '../template/scope.ts';
 import { InputError, RunLimitError } from '../util/errors.ts';
 
 /** Throws the error of a template that no run could render. */
 function certainObjects(pkg: Package, { task, scope, certain, switchedOff }: PredictedTask): KubeObject[] {
-  if (task.kind !== 'Apply' || !certain || switchedOff) return [];
-  return task.spec.resources.flatMap((template) => {
+  if (!certain || switchedOff) return [];
+  return appliedTemplates(task).flatMap((template) => {
     const { objects, guessed, error, doubtful } = predictObjects(pkg, template, scope);
     if (error && !doubtful) throw error;
     return guessed ? [] : objects.map(({ object }) => object);
@@ -27,8 +28,8 @@ function check(pkg: Package, scope: Scope): void {
   const jobs: { name: string; task: string }[] = [];
   const plan = planOf(pkg, scope.run.plan);
   for (const predicted of predictTasks(pkg, { phases: plan.phases }, withUnknown(scope, 'run.id'))) {
-    // It may be there to keep bad values from what follows, with a better message.
-    if (predicted.task.kind === 'Assert') break;
+    // An Assert may guard the later tasks against bad values, and its message is the better one.
+    if (guardsLaterTasks(predicted.task)) break;
     for (const object of certainObjects(pkg, predicted)) {
       if (isJob(object)) jobs.push({ name: object.metadata.name, task: predicted.task.name });
       else objects.set(keyOf(refOf(object)), object.metadata.name);
@@ -52,12 +53,12 @@ function refuse(fault: typeof InputError, pkg: Package, scope: Scope, plan: stri
   }
 }
 
-/** For a plan that a change calls for. */
+/** Checks a plan that a change of the spec triggers. */
 export function preflight(pkg: Package, scope: Scope, plan: string): void {
   if (!planOf(pkg, plan).parameters?.length) refuse(InputError, pkg, scope, plan);
 }
 
-/** For a plan that is triggered. Its other faults are left to the run, which records them and runs `finally`. */
+/** Checks only the limits of a triggered plan. The run finds other faults itself, records them and runs `finally`. */
 export function refuseExcess(pkg: Package, scope: Scope): void {
   refuse(RunLimitError, pkg, scope, scope.run.plan);
 }

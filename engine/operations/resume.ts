@@ -1,3 +1,4 @@
+// Continues an unfinished run or rollout, or runs a failed plan again.
 import { hasNewSpec, type Instance, isFinished, type PlanRun } from '../api/kplan-objects.ts';
 import { refOf } from '../api/kube-object.ts';
 import { Label } from '../api/labels.ts';
@@ -14,8 +15,8 @@ import { followRun } from './trigger.ts';
 import { deletedRunGoal, removalGoal, rolloutGoal } from './waiting/goals.ts';
 import { Operation } from './waiting/operation.ts';
 
-/** A new run of the same plan. Two people who resume the same failure at once get the same one. */
-export function runAfresh(
+/** Creates a new run of the same plan. Two users who resume the same failure at once get the same run. */
+export function runAgain(
   cluster: Cluster,
   instance: Instance,
   failed: PlanRun,
@@ -26,7 +27,7 @@ export function runAfresh(
   return createRun(cluster, instance, { name, plan, args, annotations, cause: 'resume' });
 }
 
-/** Continues an unfinished run or rollout. After FAILED or CANCELLED it starts that plan afresh. */
+/** Continues an unfinished run or rollout. After FAILED or CANCELLED it starts a new run of that plan. */
 export async function resumeRun(
   cluster: Cluster,
   request: RunRequest,
@@ -34,10 +35,10 @@ export async function resumeRun(
 ): Promise<Outcome> {
   const instance = await requireInstance(cluster, request.instance);
   const history = await historyOf(cluster, instance);
-  const outcome = await goOn(cluster, instance, { history, name: request.run }, options);
+  const outcome = await continueWork(cluster, instance, { history, name: request.run }, options);
   if (outcome.state !== 'complete' || outcome.runs.length > 0 || instance.metadata.deletionTimestamp)
     return outcome;
-  // The new spec called for no plan, as when it only lifts a suspension. So it is a run that was meant.
+  // The new spec triggered no plan, for example because it only unsets `suspend`. So look for a run to resume.
   if (hasNewSpec(instance) && !outcome.earlierRun) return resumeRun(cluster, request, options);
   return nothingToResume(outcome.earlierRun ?? history.find(hasStarted));
 }
@@ -48,7 +49,7 @@ function nothingToResume(earlierRun: PlanRun | undefined): Outcome {
   return { state: 'complete', runs: [], earlierRun, message: `There is nothing to resume.${latest}` };
 }
 
-async function goOn(
+async function continueWork(
   cluster: Cluster,
   instance: Instance,
   { history, name }: { history: PlanRun[]; name: string | undefined },
@@ -58,9 +59,11 @@ async function goOn(
   const chosen = runToResume(instance, history, name);
   const run = chosen && (!deletionTimestamp || isPartOfDeletion(chosen, instance)) ? chosen : undefined;
   if (name !== undefined && !run)
-    throw new InputError(`Instance ${instance.metadata.name} is being deleted, so run ${name} cannot go on`);
+    throw new InputError(
+      `Instance ${instance.metadata.name} is being deleted, so run ${name} cannot continue`,
+    );
   const deleted = name === undefined && !deletionTimestamp ? deletedActiveRun(instance, history) : undefined;
-  if (run && !deleted && !deletionTimestamp && isAccountedSuccess(run, instance)) {
+  if (run && !deleted && !deletionTimestamp && isRecordedSuccess(run, instance)) {
     await sweepLeases(cluster);
     return nothingToResume(run);
   }
@@ -69,7 +72,7 @@ async function goOn(
     await sweepLeases(cluster);
     if (deleted) return operation.waitFor(instance, deletedRunGoal(deleted, replacementName(instance)));
     const again = run && isFinished(run.status?.state) && run.status?.state !== 'COMPLETE';
-    const next = again ? await runAfresh(cluster, instance, run, { history, annotations }) : run;
+    const next = again ? await runAgain(cluster, instance, run, { history, annotations }) : run;
     if (deletionTimestamp) return operation.waitFor(instance, removalGoal(uid, instance.status?.failedRun));
     if (next) return followRun(operation, instance, next);
     const failedEarlier = instance.status?.failedRun;
@@ -83,8 +86,8 @@ function deletedActiveRun(instance: Instance, history: PlanRun[]): string | unde
   return wasDeleted(instance, found) ? activeRun : undefined;
 }
 
-/** A COMPLETE run that is still the active one has yet to be accounted for, and other plans may follow it. */
-function isAccountedSuccess({ metadata, status }: PlanRun, instance: Instance): boolean {
+/** A COMPLETE run that is still the active one is not yet recorded in the Instance, and other plans may follow it. */
+function isRecordedSuccess({ metadata, status }: PlanRun, instance: Instance): boolean {
   return status?.state === 'COMPLETE' && metadata.name !== instance.status?.activeRun;
 }
 
@@ -92,7 +95,7 @@ function isPartOfDeletion({ metadata, spec }: PlanRun, { status }: Instance): bo
   return metadata.name === status?.activeRun || (spec.plan === 'cleanup' && status?.deleting === true);
 }
 
-/** Undefined where it is the rollout as a whole that has to go on. */
+/** Returns undefined if the whole rollout must continue, and not one run. */
 function runToResume(instance: Instance, history: PlanRun[], name: string | undefined): PlanRun | undefined {
   if (name !== undefined) return chooseRun(instance, history, name);
   // A backup holds only some of the runs, so the latest of those may have been followed by a success.
@@ -107,15 +110,15 @@ function runToResume(instance: Instance, history: PlanRun[], name: string | unde
   if (hasNewSpec(instance) || (owed.length > 0 && !failedRun)) return undefined;
   if (!failedRun) return hidesRefusal(chosen, instance) ? undefined : chosen;
   if (queueOf(instance, history).length > 0) return chosen;
-  return history.find(({ metadata }) => metadata.name === failedRun) ?? standInFor(failedRun, instance);
+  return history.find(({ metadata }) => metadata.name === failedRun) ?? placeholderFor(failedRun, instance);
 }
 
 function hidesRefusal(run: PlanRun | undefined, { status }: Instance): boolean {
   return run?.status?.state === 'COMPLETE' && status?.specError !== undefined;
 }
 
-/** The failed run itself may have been deleted. */
-export function standInFor(failedRun: string, { apiVersion, metadata, status }: Instance): PlanRun {
+/** Builds a placeholder for a failed run, because the run itself may have been deleted. */
+export function placeholderFor(failedRun: string, { apiVersion, metadata, status }: Instance): PlanRun {
   const spec = { instance: metadata.name, plan: status?.owed?.[0] ?? '' };
   return {
     apiVersion,
@@ -126,7 +129,7 @@ export function standInFor(failedRun: string, { apiVersion, metadata, status }: 
   };
 }
 
-/** An executor that was killed before it had claimed anything leaves a Lease that nobody else has cause to remove. */
+/** Removes the Leases of executors that were killed before they took a lock. Nothing else removes those. */
 export async function sweepLeases(cluster: Cluster): Promise<void> {
   const labelSelector = `${Label.managedBy}=kplan,!${Label.controller},!${Label.instance}`;
   for (const lease of await cluster.list({ ...LEASE, namespace: cluster.namespace, labelSelector })) {

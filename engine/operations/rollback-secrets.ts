@@ -1,4 +1,5 @@
-// What a rollback does to secret values. No counter leads back to an earlier generated value, so it is given again.
+// Works out what a rollback does to secret values.
+// No counter can restore an earlier generated value, so the rollback gives that value explicitly.
 import type { Instance, InstanceSpec, InstanceStatus, Rollout } from '../api/kplan-objects.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { isForbidden } from '../kube/errors.ts';
@@ -6,12 +7,13 @@ import type { Package, Parameter } from '../package/package.ts';
 import { FrozenValues } from '../parameters/frozen-values.ts';
 import { type Json, type JsonObject, sameJson } from '../util/json.ts';
 
+/** What a rollback must put in the spec, and tell the user, about secret parameters. */
 export interface EarlierSecrets {
   /** The generated values to give again, in the clear. */
   secrets: JsonObject;
   /** Counters that ask for no new value. */
   regenerate: InstanceSpec['regenerate'];
-  /** One for each secret that goes back, or should and cannot. */
+  /** There is one note for each secret whose value differs, whether or not it can be restored. */
   notes: string[];
 }
 
@@ -40,7 +42,7 @@ export async function earlierSecrets(
     const isLost = generated.includes(parameter) && !Object.hasOwn(secrets, parameter.name);
     const what = isLost
       ? 'does not go back: its earlier value cannot be read'
-      : fateOf(parameter, goal, status);
+      : describeEffect(parameter, goal, status);
     return `secret parameter ${parameter.name} ${what}`;
   });
   return { secrets, regenerate: goal.regenerate && Object.fromEntries(counters), notes };
@@ -54,7 +56,11 @@ function givenIn(rollout: Rollout | undefined, name: string): Json {
   return rollout?.given?.[name] ?? null;
 }
 
-function fateOf({ name, generate }: Parameter, goal: Rollout, { target, previous }: InstanceStatus): string {
+function describeEffect(
+  { name, generate }: Parameter,
+  goal: Rollout,
+  { target, previous }: InstanceStatus,
+): string {
   const given = givenIn(goal, name);
   if (given !== null && sameJson(given, givenIn(target, name)))
     return 'does not go back: it follows the Secret that it comes from';

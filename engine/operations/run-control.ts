@@ -39,9 +39,7 @@ export async function cancelRun(
   });
 }
 
-/** Force that is asked for during the finally steps stops those too, even if it was force that led there. */
+/** A forced cancel during the finally steps stops those too, even if an earlier forced cancel started them. */
 function forceFor({ spec, status }: PlanRun): 'force' | 'abandon' {
   return spec.cancel === 'abandon' || (status && finallyHasBegun(status)) ? 'abandon' : 'force';
 }
-
-export { hasExecutor as isAttended } from './lookup.ts';

@@ -1,4 +1,4 @@
-// What a run's Jobs and commands printed: from the pods while there are any, else from the record.
+// Reads what a run's Jobs and commands printed: from the pods while they exist, and otherwise from the run's status.
 import { isFinished, type JobRecord, type PlanRun } from '../api/kplan-objects.ts';
 import type { Pod } from '../health/built-in-kinds.ts';
 import type { Cluster } from '../kube/cluster.ts';
@@ -6,13 +6,12 @@ import { ApiError, isForbidden } from '../kube/errors.ts';
 import type { View } from '../kube/view.ts';
 import { secretsOfPods } from '../objects/pod-secrets.ts';
 import { FrozenValues } from '../parameters/frozen-values.ts';
+import { runsJobs } from '../tasks/definitions/queries.ts';
 import { compareText } from '../util/compare.ts';
 import type { Json } from '../util/json.ts';
 import { redactorOf } from '../util/redact.ts';
 import type { LogEvent } from './outcome.ts';
 import { watchRun } from './waiting/watch-run.ts';
-
-export type { LogEvent };
 
 interface Container {
   namespace: string;
@@ -21,7 +20,7 @@ interface Container {
   of: Pod;
 }
 
-/** Undefined unless every secret value that the run had can still be read, since one that cannot would show. */
+/** Returns undefined if any secret value of the run cannot be read, because that value could not be redacted. */
 async function secretValuesOfRun(cluster: Cluster, run: PlanRun): Promise<Json[] | undefined> {
   const { values, previous, secretArgs } = run.status?.inputs ?? {};
   const keys = [values?.secrets, previous?.secrets, secretArgs].flatMap((each) => Object.values(each ?? {}));
@@ -39,7 +38,7 @@ async function secretValuesOfRun(cluster: Cluster, run: PlanRun): Promise<Json[]
   }
 }
 
-/** The Job's containers that have started, oldest pod first. */
+/** Lists the Job's containers that have started, oldest pod first. */
 async function startedContainers(view: View, run: PlanRun, job: JobRecord): Promise<Container[]> {
   const namespace = job.namespace ?? run.metadata.namespace;
   const pods = await view
@@ -144,7 +143,7 @@ function* recordedEvents(job: JobRecord): Generator<LogEvent> {
   for (const text of log) yield { type: 'line', text };
 }
 
-/** What tasks other than Jobs have left: commands' last lines, and outputs. */
+/** Lists what the other tasks recorded: the last lines of commands, and outputs. */
 function taskEvents({ status }: PlanRun): LogEvent[] {
   const groups = [...(status?.phases ?? []), { name: 'finally', steps: status?.finally ?? [] }];
   return groups.flatMap(({ name, steps }) =>
@@ -152,7 +151,7 @@ function taskEvents({ status }: PlanRun): LogEvent[] {
       step.tasks
         .filter(
           ({ kind, log = [], outputs = {} }) =>
-            kind !== 'Apply' && log.length + Object.keys(outputs).length > 0,
+            !runsJobs({ kind }) && log.length + Object.keys(outputs).length > 0,
         )
         .map((task) => ({ type: 'task' as const, step: `${name}/${step.name}`, task })),
     ),

@@ -1,3 +1,4 @@
+// Creates a run of a plan, and waits for it.
 import { randomUUID } from 'node:crypto';
 import { hasNewSpec, type Instance, type PlanRun } from '../api/kplan-objects.ts';
 import { runName } from '../instance/run-queue.ts';
@@ -21,6 +22,7 @@ import { refuseExcess } from './preflight.ts';
 import { rolloutGoal, runGoal } from './waiting/goals.ts';
 import { Operation } from './waiting/operation.ts';
 
+/** Names the plan to run, and its arguments. */
 export interface TriggerRequest {
   instance: string;
   plan: string;
@@ -64,7 +66,7 @@ export async function triggerPlan(
   });
 }
 
-/** What a run would see. Undefined while a rollout may change that before the run begins. */
+/** Returns the scope that the run would have, or undefined if a rollout may change it before the run begins. */
 async function expectedScope(
   cluster: Cluster,
   instance: Instance,
@@ -82,7 +84,7 @@ async function expectedScope(
   return baseScope({ ...values, package: pkg, instance: metadata, platform, run: { id: '', plan } });
 }
 
-/** A run of an owed plan is part of a rollout, so the plans owed after it follow. */
+/** If the run is part of a rollout, this also waits for the rollout's remaining plans. */
 export async function followRun(operation: Operation, instance: Instance, run: PlanRun): Promise<Outcome> {
   const outcome = await operation.waitFor(instance, runGoal(run.metadata.name), { run });
   const { status } = outcome.runs.find(({ metadata }) => metadata.name === run.metadata.name) ?? {};

@@ -1,4 +1,4 @@
-// What an uninstall is going to keep and delete, as the command sees it before it begins.
+// Works out what an uninstall will keep and delete, before it begins.
 import type { Instance } from '../api/kplan-objects.ts';
 import { type KubeObject, nameOf } from '../api/kube-object.ts';
 import { allObjectsOf, type Family, readFamily, withChildren } from '../removal/find/family.ts';
@@ -11,22 +11,24 @@ import { passOver } from '../kube/retry.ts';
 import { InputError } from '../util/errors.ts';
 import { findInstance, requireInstance } from './lookup.ts';
 
+/** Names the Instance to remove, and says how much goes with it. */
 export interface UninstallRequest {
   instance: string;
   /** Also delete claims, generated values, CRDs, Namespaces and objects marked to be kept. */
   purge?: boolean;
   /** Purge only what this operator made, where several have used the Instance's name. */
   operator?: string;
-  /** Go on after a failed cleanup, do not wait for what will not go, and purge all but what others use. */
+  /** Continue after a failed cleanup, do not wait for what cannot be deleted, and purge all but what others use. */
   force?: boolean;
 }
 
+/** The Instance's objects, and which of them stay. */
 export interface UninstallPlan {
   /** Absent after an earlier uninstall. */
   instance?: Instance;
   family: Family;
   staying: Staying;
-  /** What goes only because of the purge. */
+  /** The objects that are deleted only because of the purge. */
   purged: KubeObject[];
 }
 
@@ -60,7 +62,7 @@ function chooseOperator(known: string[], { instance, operator }: UninstallReques
   throw new InputError(`${instance} belongs to operator ${known.join(' and ')}, not to ${operator}`);
 }
 
-/** Throws InputError if there is nothing of that name, or if a purge would take what is someone else's. */
+/** Throws InputError if there is nothing of that name, or if a purge would delete what belongs to someone else. */
 export async function planUninstall(cluster: Cluster, request: UninstallRequest): Promise<UninstallPlan> {
   const { instance: name, purge } = request;
   if (request.operator !== undefined && !purge) throw new InputError('--operator goes with --purge');

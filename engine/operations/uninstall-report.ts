@@ -1,4 +1,4 @@
-// Tells what an uninstall has deleted, kept and left behind.
+// Reports what an uninstall has deleted, kept and left behind.
 import type { Instance } from '../api/kplan-objects.ts';
 import { type KubeObject, nameOf, refOf } from '../api/kube-object.ts';
 import { allObjectsOf } from '../removal/find/family.ts';
@@ -12,14 +12,15 @@ import { mapBounded } from '../util/map-bounded.ts';
 import type { UninstallOutcome } from './outcome.ts';
 import { type UninstallPlan } from './uninstall-plan.ts';
 
+/** Says what happened to each object. */
 export type Report = Pick<UninstallOutcome, 'deleted' | 'kept' | 'left'>;
 
-/** The Instance, then its children and theirs. */
+/** Lists the Instance, then its children and theirs. */
 export function membersOf({ instance, family }: UninstallPlan): Instance[] {
   return [...(instance ? [instance] : []), ...(allObjectsOf(family).filter(isInstance) as Instance[])];
 }
 
-/** Listing also finds what the cleanup plan has made. */
+/** Lists the objects again, which also finds those that the cleanup plan has created. */
 async function remaining(cluster: Cluster, plan: UninstallPlan): Promise<KubeObject[]> {
   const found = plan.instance
     ? await Promise.all(

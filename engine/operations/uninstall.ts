@@ -1,4 +1,4 @@
-// The uninstall command: it checks what may go, asks for the deletion, and reports what became of each object.
+// Uninstalls an Instance: checks what may be deleted, requests the deletion, and reports what happened to each object.
 import type { Instance } from '../api/kplan-objects.ts';
 import { refOf } from '../api/kube-object.ts';
 import { Label } from '../api/labels.ts';
@@ -16,7 +16,7 @@ import { isTerminating, letGo } from '../reconcile/deletion/terminating-namespac
 import { messageOf } from '../util/errors.ts';
 import { historyOf } from './lookup.ts';
 import type { Outcome, RunOptions, UninstallOutcome } from './outcome.ts';
-import { runAfresh, standInFor, sweepLeases } from './resume.ts';
+import { runAgain, placeholderFor, sweepLeases } from './resume.ts';
 import { planUninstall, type UninstallPlan, type UninstallRequest } from './uninstall-plan.ts';
 import { membersOf, reportOn } from './uninstall-report.ts';
 import { removalGoal } from './waiting/goals.ts';
@@ -55,13 +55,13 @@ export async function uninstall(
   const children = members
     .map(({ metadata }) => metadata.name)
     .filter((name) => name !== request.instance && keepers.has(name));
-  // Nothing that a child has kept names its parent.
+  // A child's kept objects do not name its parent, so a later purge of the parent cannot find them.
   if (children.length > 0)
     note(`what a child Instance has kept is purged under its own name: ${children.join(', ')}`);
   return { ...outcome, ...report, deleted: [...report.deleted, ...versions] };
 }
 
-/** With no Instance there is no executor, so the command deletes them itself. */
+/** Deletes what an earlier uninstall kept. With no Instance there is no executor, so the command does it itself. */
 async function purgeLeftovers(
   cluster: Cluster,
   { family, staying }: UninstallPlan,
@@ -117,15 +117,16 @@ async function remove(
       ? marked
       : marked && ((await cluster.delete(refOf(marked), { uid })) as Instance | undefined);
     if (!leaving) return done;
-    for (const member of members) await unstickCleanup(cluster, member, request.force === true, annotations);
+    for (const member of members)
+      await retryOrCancelCleanup(cluster, member, request.force === true, annotations);
     const retried = instance.status?.deleting && !request.force ? instance.status.failedRun : undefined;
     await sweepLeases(cluster);
     return operation.waitFor(leaving, removalGoal(uid, retried));
   });
 }
 
-/** For an uninstall that is asked for again: a failed cleanup is retried, or with `force` a running one is cancelled. */
-async function unstickCleanup(
+/** When an uninstall is repeated, this retries a failed cleanup, or with `force` cancels a running one. */
+async function retryOrCancelCleanup(
   cluster: Cluster,
   instance: Instance,
   force: boolean,
@@ -139,5 +140,5 @@ async function unstickCleanup(
   }
   if (force || !failedRun) return;
   const history = await historyOf(cluster, instance);
-  await runAfresh(cluster, instance, standInFor(failedRun, instance), { history, annotations });
+  await runAgain(cluster, instance, placeholderFor(failedRun, instance), { history, annotations });
 }

@@ -131,7 +131,7 @@ test.concurrent('rollback refuses to undo a change that was only in a source', a
   await app.ok('update');
   await app.ns.apply(configMap('source', { size: '3' }));
   expect((await app.ok('update')).stdout).toMatch(/size 3\n$/);
-  expect((await app.exits(2, 'rollback')).stderr).toContain('only took up a changed Secret or ConfigMap');
+  expect((await app.exits(2, 'rollback')).stderr).toContain('only applied a changed Secret or ConfigMap');
 });
 
 test.concurrent('resuming a run does not finish a deletion in its place', async (context) => {

@@ -16,7 +16,7 @@ const FOLDER = 'kplan-diagnostics';
 
 export function define(command: Command): void {
   command
-    .addOption(nameOption('--instance <name>', 'only this Instance (default: all in the namespace)'))
+    .addOption(nameOption('--instance <name>', 'include only this Instance (default: all in the namespace)'))
     .addOption(nameOption('--out <file>', `the archive to write (default: ${FOLDER}-TIME.tgz)`))
     .addHelpText('after', examples('kplan diagnostics --instance shop', 'kplan diagnostics --out report.tgz'))
     .action(diagnostics);

@@ -48,10 +48,10 @@ function listing(heading: string, refs: (ObjectRef & { neededBy?: string })[], h
 }
 
 async function confirmPurge(client: Client, request: UninstallRequest): Promise<void> {
-  const doomed = await client.previewPurge(request);
-  if (doomed.length === 0) return;
+  const purged = await client.previewPurge(request);
+  if (purged.length === 0) return;
   printLines(
-    listing('--purge deletes these for good, with the data in them:', doomed, client.namespace),
+    listing('--purge deletes these for good, with the data in them:', purged, client.namespace),
     process.stderr,
   );
   await confirm('Delete them?');
@@ -70,7 +70,7 @@ async function run(options: UninstallOptions): Promise<void> {
     act: (runOptions) => client.uninstall(request, runOptions),
   });
   if (outcome.state === 'failed' && !force) {
-    const advice = `Run this command again to retry, or pass over the cleanup with: ${suggestion(`${continuation} --force`, instance, namespace)}`;
+    const advice = `Run this command again to retry, or skip the cleanup with: ${suggestion(`${continuation} --force`, instance, namespace)}`;
     printLines([[advice]], process.stderr);
   }
   // A command that was interrupted before it began has no lists.

@@ -106,7 +106,7 @@ async function report(results: TestResult[], junit: () => string, options: Optio
   const [passed, failed, skipped] = Object.keys(STYLES).map(
     (wanted) => results.filter(({ state }) => state === wanted).length,
   );
-  const hint = skipped && !namesCluster(options) ? ` for want of a cluster: ${NAME_A_CLUSTER}` : '';
+  const hint = skipped && !namesCluster(options) ? ` because they need a cluster: ${NAME_A_CLUSTER}` : '';
   printLines([[`${passed} passed, ${failed} failed, ${skipped} skipped${hint}`]], remarkStream(options));
   if (options.output) await printData({ passed, failed, skipped, tests: results }, options.output);
   if (failed) process.exitCode = Exit.failed;

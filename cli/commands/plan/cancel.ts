@@ -9,7 +9,7 @@ export function define(command: Command): void {
   command
     .addOption(instanceOption())
     .addOption(runOption())
-    .option('--force', 'also stop an atomic phase or step that has begun');
+    .option('--force', 'also stop an atomic phase or step that has started');
   addRunOptions(command)
     .addHelpText(
       'after',

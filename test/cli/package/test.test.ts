@@ -28,7 +28,7 @@ test.concurrent('render tests pass with no cluster, and the others are skipped a
     installing,
   ]);
   const { code, output } = await kplan(['package', 'test', folder]);
-  expect(output).toContain('3 passed, 0 failed, 1 skipped for want of a cluster');
+  expect(output).toContain('3 passed, 0 failed, 1 skipped because they need a cluster');
   expect(code).toBe(0);
 });
 
