@@ -26,7 +26,10 @@ export function checkPlans(
     checkTask(task, {
       refuse: (path, problem) => refuse(['tasks', index, 'spec', ...path], problem),
       templateNames: templates,
-      steps: (steps.get(task.name) ?? []).map(({ step }) => ({ name: step.name, timeout: stepTimeout(step) })),
+      steps: (steps.get(task.name) ?? []).map(({ step }) => ({
+        name: step.name,
+        timeout: stepTimeout(step),
+      })),
     });
   }
   for (const [name, plan] of Object.entries(operator.plans)) checkPlan(name, plan, refuse);

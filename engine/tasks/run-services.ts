@@ -1,3 +1,4 @@
+// This module declares what a run and its Instance offer to a task.
 import type { JobRecord, Source } from '../api/kplan-objects.ts';
 import type { KubeObject, ObjectRef } from '../api/kube-object.ts';
 import type { Cluster } from '../kube/cluster.ts';
@@ -5,7 +6,12 @@ import type { AppliedObjects } from '../objects/applied-objects.ts';
 import type { Inventory } from '../objects/inventory.ts';
 import type { Package, Task } from '../package/package.ts';
 import type { JsonObject } from '../util/json.ts';
-import type { TaskContext } from './task.ts';
+import type { TaskTools } from './tools.ts';
+
+/** This is everything that one execution of a task can use. */
+export interface TaskContext extends TaskTools {
+  run: RunServices;
+}
 
 /** What the run and its Instance offer to one execution of a task. */
 export interface RunServices {

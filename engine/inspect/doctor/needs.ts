@@ -19,7 +19,16 @@ import { anyRunOf, type PredictedTask, predictTasks } from '../../package/predic
 import { secretReference, sourceOf } from '../../parameters/value-from.ts';
 import { childInstanceOf, listedTemplates, objectsOf } from '../../tasks/definitions/queries.ts';
 import { definitionOf } from '../../tasks/definitions/registry.ts';
-import { APPLY, GET_SECRETS, onCoreKind, onKplanKind, READ, READ_PODS, REMOVE, type Right } from '../../tasks/definitions/rights.ts';
+import {
+  APPLY,
+  GET_SECRETS,
+  onCoreKind,
+  onKplanKind,
+  READ,
+  READ_PODS,
+  REMOVE,
+  type Right,
+} from '../../tasks/definitions/rights.ts';
 import type { Scope } from '../../template/scope.ts';
 import { InputError } from '../../util/errors.ts';
 import type { JsonObject } from '../../util/json.ts';
@@ -113,12 +122,17 @@ function withStandIns(declarations: Parameter[] = [], given: JsonObject = {}): J
 
 function valueNeeds({ parameters, operator }: Package, given: JsonObject): Need[] {
   const all = [...parameters, ...Object.values(operator.plans).flatMap((plan) => plan.parameters ?? [])];
-  const stored = all.some(isSecretParameter) ? [onCoreKind('Secret', ['get', 'create', 'update', 'delete'])] : [];
+  const stored = all.some(isSecretParameter)
+    ? [onCoreKind('Secret', ['get', 'create', 'update', 'delete'])]
+    : [];
   const sources = Object.values(given).flatMap((value) => sourceOf(value) ?? []);
   const because = (why: string, needs: Right[]): Need[] => needs.map((need) => ({ ...need, why }));
   return [
     ...because('parameter values', [...stored, ...sources.map(({ kind }) => onCoreKind(kind, ['get']))]),
-    ...because('uninstalling', [onCoreKind('Secret', ['list']), onCoreKind('PersistentVolumeClaim', ['list'])]),
+    ...because('uninstalling', [
+      onCoreKind('Secret', ['list']),
+      onCoreKind('PersistentVolumeClaim', ['list']),
+    ]),
     ...because('keeping a copy of the package', [onCoreKind('Secret', ['get', 'create', 'patch', 'delete'])]),
   ];
 }

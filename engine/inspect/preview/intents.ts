@@ -11,7 +11,12 @@ import {
   predictTasks,
   withUnknown,
 } from '../../package/prediction/tasks.ts';
-import { appliedBy, childInstanceOf, objectsOf, statefulSetChangedBy } from '../../tasks/definitions/queries.ts';
+import {
+  appliedBy,
+  childInstanceOf,
+  objectsOf,
+  statefulSetChangedBy,
+} from '../../tasks/definitions/queries.ts';
 import { definitionOf } from '../../tasks/definitions/registry.ts';
 import { placeholder, type Scope } from '../../template/scope.ts';
 import { InputError } from '../../util/errors.ts';
@@ -59,11 +64,7 @@ function actionsOf(predicted: PredictedTask, pkg: Package): string[] {
 }
 
 /** Returns its actions: the Jobs, and the objects whose names only a run can know. */
-function addObjects(
-  intents: Intents,
-  predicted: PredictedTask,
-  pkg: Package,
-): string[] {
+function addObjects(intents: Intents, predicted: PredictedTask, pkg: Package): string[] {
   const { task, scope, certain, switchedOff } = predicted;
   const listed = objectsOf(task);
   if (!listed) return [];
@@ -96,8 +97,7 @@ export function intentsOfPlans(pkg: Package, base: Scope, plans: string[]): Inte
   for (const predicted of tasks) {
     const { task, certain } = predicted;
     const first = intents.objects.length;
-    const actions =
-[...addObjects(intents, predicted, pkg), ...actionsOf(predicted, pkg)];
+    const actions = [...addObjects(intents, predicted, pkg), ...actionsOf(predicted, pkg)];
     intents.actions.push(...actions.map((description) => ({ task: task.name, description, certain })));
     if (childInstanceOf(task)) intents.children.push(predicted);
     expands ||= statefulSetChangedBy(task, 'claimTemplates') !== undefined;

@@ -94,7 +94,9 @@ export class Wanted {
 
   /** Whether any task names the template, even one that no plan gets to. */
   lists(template: string): boolean {
-    return this.pkg.operator.tasks.some((task) => appliedBy(task) ? appliedTemplates(task).includes(template) : childTemplate(task.name) === template);
+    return this.pkg.operator.tasks.some((task) =>
+      appliedBy(task) ? appliedTemplates(task).includes(template) : childTemplate(task.name) === template,
+    );
   }
 
   private mayYield(template: string, object: Recorded): boolean {

@@ -72,13 +72,9 @@ function checkRolls(verification: Verification, renderings: Rendering[]): void {
   for (const { object, place, tasks } of renderings) {
     if (groupKind(object) !== 'StatefulSet.apps' || valueAt(object, strategy) !== 'OnDelete') continue;
     const rolls = allTasks
-      .filter(
-        (task) => mayName(verification, statefulSetChangedBy(task, 'pods'), object.metadata.name),
-      )
+      .filter((task) => mayName(verification, statefulSetChangedBy(task, 'pods'), object.metadata.name))
       .flatMap((task) => usesOf(verification, task));
-    const applies = tasks
-      .filter(appliedBy)
-      .flatMap((task) => usesOf(verification, task));
+    const applies = tasks.filter(appliedBy).flatMap((task) => usesOf(verification, task));
     for (const [name, plan] of Object.entries(plans).filter(([each]) => changing.has(each))) {
       const here = applies.filter((use) => use.plan === name);
       const isRolled = rolls.some(

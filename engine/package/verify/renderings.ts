@@ -26,7 +26,8 @@ export interface Rendering extends Manifest {
 
 export function tasksByTemplate({ pkg }: Verification): Map<string, Task[]> {
   const tasks = new Map(pkg.templates.names.map((name): [string, Task[]] => [name, []]));
-  for (const task of pkg.operator.tasks) for (const name of listedTemplates(task)) tasks.get(name)?.push(task);
+  for (const task of pkg.operator.tasks)
+    for (const name of listedTemplates(task)) tasks.get(name)?.push(task);
   return tasks;
 }
 

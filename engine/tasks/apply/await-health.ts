@@ -1,10 +1,12 @@
 import { groupKind, isOlder, type KubeObject, nameOf, refOf } from '../../api/kube-object.ts';
 import { ruleFor } from '../../health/package-rule.ts';
+import { combine, prefixed, type Trouble } from '../../health/trouble.ts';
 import type { Verdict } from '../../health/verdict.ts';
 import { writtenOf } from '../../objects/applied-objects.ts';
 import { assess, type AssessOptions } from '../../objects/assess.ts';
-import { currentOf, GONE, reasonAbout, summarise } from '../../objects/observe.ts';
+import { currentOf, GONE, reasonAbout } from '../../objects/observe.ts';
 import { type TaskContext, TaskFailure } from '../task.ts';
+import type { Report } from '../tools.ts';
 import { isBudget } from './budget-timing.ts';
 import { replaceStuckPods } from './stuck-pods.ts';
 
@@ -16,7 +18,7 @@ export function healthOptions(context: Pick<TaskContext, 'package' | 'scope'>): 
 export async function awaitHealthy(
   objects: KubeObject[],
   context: TaskContext,
-  report: (reason: string) => void,
+  report: Report,
 ): Promise<Verdict[]> {
   const { cluster } = context;
   const options = healthOptions(context);
@@ -41,9 +43,9 @@ export async function awaitHealthy(
         if (live && verdict.state === 'waiting') await replaceStuckPods(live, view, context, replaced);
       };
       await Promise.all(watched.map(judge));
-      const reason = reasonToWait(verdicts);
-      if (reason === undefined) return true;
-      report(reason);
+      const trouble = reasonToWait(verdicts);
+      if (!trouble) return true;
+      report(trouble.reason, trouble.problem);
       return undefined;
     });
   }
@@ -58,11 +60,11 @@ function mayChange(object: KubeObject, verdict: Verdict | undefined, context: Ta
   return !(groupKind(object) === 'Service' && verdict?.state === 'healthy');
 }
 
-function reasonToWait(verdicts: Map<KubeObject, Verdict>): string | undefined {
+function reasonToWait(verdicts: Map<KubeObject, Verdict>): Trouble | undefined {
   const failed = [...verdicts].find(([, { state }]) => state === 'failed');
   if (failed) throw new TaskFailure(reasonAbout(...failed));
   const waiting = [...verdicts].filter(([, { state }]) => state === 'waiting');
   // A budget only echoes the trouble of its workload.
   waiting.sort(([a], [b]) => Number(isBudget(a)) - Number(isBudget(b)));
-  return summarise(waiting.map((pair) => reasonAbout(...pair)));
+  return combine(waiting.map(([object, verdict]) => prefixed(`${nameOf(object)}: `, verdict)));
 }

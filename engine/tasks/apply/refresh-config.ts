@@ -68,9 +68,7 @@ function preservedIn(workload: KubeObject, { package: { operator }, run }: Refre
   const key = keyOf(refOf(workload));
   const entry = run.instance.inventory.entries().find((each) => keyOf(each) === key);
   return operator.tasks.flatMap((task) =>
-    appliedTemplates(task).includes(entry?.template ?? '')
-      ? (appliedBy(task)?.preserve ?? [])
-      : [],
+    appliedTemplates(task).includes(entry?.template ?? '') ? (appliedBy(task)?.preserve ?? []) : [],
   );
 }
 

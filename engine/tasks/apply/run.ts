@@ -1,11 +1,11 @@
 import { groupKind, keyOf, type KubeObject, nameOf, type ObjectRef, refOf } from '../../api/kube-object.ts';
+import { combine, type Trouble } from '../../health/trouble.ts';
 import type { Verdict } from '../../health/verdict.ts';
 import { isControlledByOther } from '../../objects/applying/controlled.ts';
 import { withRequiredPlaceholders } from '../../objects/applying/filled-in.ts';
 import { surroundingsOf } from '../../objects/applying/surroundings.ts';
 import { addConfigHash } from '../../objects/config-hash.ts';
 import { isJob, type Yielded } from '../../objects/inventory.ts';
-import { summarise } from '../../objects/observe.ts';
 import { PARALLEL_REQUESTS } from '../../objects/remove.ts';
 import { placed, stamp } from '../../objects/stamp.ts';
 import { type Change, writeChange } from '../../objects/write.ts';
@@ -19,6 +19,7 @@ import { mapBounded } from '../../util/map-bounded.ts';
 import { removeSwitchedOff, renderResources } from '../delete/run.ts';
 import { finishJob, personalise, startJob, stopJobs } from '../jobs/job.ts';
 import type { TaskContext, TaskKind, TaskResult } from '../task.ts';
+import type { Report } from '../tools.ts';
 import { nameHostPortHolders, restartConfigUsers } from './after-apply.ts';
 import { awaitHealthy } from './await-health.ts';
 import { objectsToJudge } from './budget-timing.ts';
@@ -37,7 +38,7 @@ export const apply: TaskKind<ApplyTask> = {
       await awaitHealthy(
         first.map(({ after }) => after),
         context,
-        (reason) => context.report(reason),
+        context.report,
       );
     const changes = [...first, ...(await writeAll(rest, task, context))];
     const written = changes.map(({ after }) => after);
@@ -145,19 +146,16 @@ async function saltFor(
 async function awaitAll(written: KubeObject[], context: TaskContext): Promise<TaskResult> {
   const jobs = written.filter(isJob);
   const others = written.filter((object) => !isJob(object));
-  const reasons: (string | undefined)[] = [];
+  const troubles: (Trouble | undefined)[] = [];
   // The waits run side by side and share the task's one message.
-  const track = async <T>(
-    slot: number,
-    wait: (report: (reason: string) => void) => Promise<T>,
-  ): Promise<T> => {
-    const report = (reason?: string): void => {
-      reasons[slot] = reason;
-      const summary = summarise(reasons.filter((each) => each !== undefined));
-      if (summary) context.report(summary);
+  const track = async <T>(slot: number, wait: (report: Report) => Promise<T>): Promise<T> => {
+    const report = (trouble: Trouble | undefined): void => {
+      troubles[slot] = trouble;
+      const all = combine(troubles.filter((each) => each !== undefined));
+      if (all) context.report(all.reason, all.problem);
     };
-    const result = await context.retrying(() => wait(report));
-    report();
+    const result = await context.retrying(() => wait((reason, problem) => report({ reason, problem })));
+    report(undefined);
     return result;
   };
   const [verdicts, ...outputs] = await Promise.all([

@@ -1,6 +1,6 @@
 // What is stored about a command that may be running, so that nothing starts it again too early.
 import { isJsonObject, type Json } from '../../util/json.ts';
-import type { TaskContext } from '../task.ts';
+import type { ProgressStore } from '../progress.ts';
 import { type Shell, SHELLS } from './shell.ts';
 
 /** It is stored in the task's progress before the command begins. */
@@ -33,18 +33,18 @@ export function isCommandMark(value: Json | undefined): value is CommandMark {
   );
 }
 
-export function currentMark(context: TaskContext): CommandMark | undefined {
+export function currentMark(context: ProgressStore): CommandMark | undefined {
   const mark = context.progress()?.command;
   return isCommandMark(mark) ? mark : undefined;
 }
 
 /** Only sets it. `storeMark` also waits until it is stored. */
-export function setMark(context: TaskContext, mark: CommandMark | undefined): void {
+export function setMark(context: ProgressStore, mark: CommandMark | undefined): void {
   const { command: _earlier, ...others } = context.progress() ?? {};
   context.setProgress(mark ? { ...others, command: mark } : others);
 }
 
-export async function storeMark(context: TaskContext, mark: CommandMark | undefined): Promise<void> {
+export async function storeMark(context: ProgressStore, mark: CommandMark | undefined): Promise<void> {
   context.signal.throwIfAborted();
   setMark(context, mark);
   await context.checkpoint(context.progress() ?? {});

@@ -3,6 +3,7 @@ import { containersOf } from '../../health/pod-trouble.ts';
 import { because } from '../../health/verdict.ts';
 import { pause } from '../../util/abort.ts';
 import { LONGEST_TIMER } from '../../util/duration.ts';
+import { errorLine } from '../../util/error-line.ts';
 import { TaskFailure, type TaskContext } from '../task.ts';
 
 export interface PodCommand {
@@ -49,13 +50,21 @@ export function withheldLog(unknown: string): string {
   return `(what the pod printed is not shown, because ${unknown})`;
 }
 
-/** The last lines that a command printed, errors last. */
-export function tailOf({ stdout, stderr, unknown }: CommandResult, context: TaskContext): string[] {
+/** Returns the last lines that a command printed, with standard error last. */
+export function tailOf(result: CommandResult, context: TaskContext): string[] {
+  return linesOf(result, context).slice(-TAIL_LINES);
+}
+
+/** Returns the line that says why a command failed. A stack trace may put it far from the end. */
+export function errorOf(result: CommandResult, context: TaskContext): string | undefined {
+  return errorLine(linesOf(result, context));
+}
+
+function linesOf({ stdout, stderr, unknown }: CommandResult, context: TaskContext): string[] {
   if (unknown && (stdout + stderr).trim() !== '') return [withheldLog(unknown)];
   return [stdout, stderr]
     .flatMap((text) => context.redact(text).split(/\r?\n/))
     .filter((line) => line.trim() !== '')
-    .slice(-TAIL_LINES)
     .map((line) => (line.length > LINE_LENGTH ? `${line.slice(0, LINE_LENGTH)}…` : line));
 }
 
@@ -70,18 +79,18 @@ export class Repeater {
     private readonly interval = DEFAULT_INTERVAL_MS,
   ) {}
 
-  /** Says what is running if its first turn takes long. Said at once, it would hide a refusal that repeats. */
-  async turn(what: string, running: Promise<CommandResult>): Promise<CommandResult> {
+  /** Says what is running if its first attempt takes long. Saying so at once would hide an error that repeats. */
+  async announceIfSlow(what: string, running: Promise<CommandResult>): Promise<CommandResult> {
     const timer = what === this.begun ? undefined : setTimeout(() => this.context.report(what), SLOW_MS);
     this.begun = what;
     return running.finally(() => clearTimeout(timer));
   }
 
-  /** Shows the command's last line, unless only its numbers changed, and waits for the next turn. */
-  async again(summary: string, result: CommandResult): Promise<void> {
-    const line = tailOf(result, this.context).at(-1);
-    const shape = `${summary}\n${line?.replaceAll(/\d+/g, '0')}`;
-    if (shape !== this.shape) [this.shape, this.text] = [shape, because(summary, line)];
+  /** Shows the command's last line after `summary`, unless only its numbers changed. Then it waits for the interval. */
+  async again(summary: string, result: CommandResult, ifSilent = summary): Promise<void> {
+    const line = tailOf(result, this.context).findLast((each) => /[\p{L}\p{N}]/u.test(each));
+    const shape = line ? `${summary}\n${line.replaceAll(/\d+/g, '0')}` : ifSilent;
+    if (shape !== this.shape) [this.shape, this.text] = [shape, line ? because(summary, line) : ifSilent];
     this.context.report(this.text);
     await pause(Math.min(this.interval, LONGEST_TIMER), [this.context.signal]);
   }

@@ -1,14 +1,22 @@
 import type { ExecTask } from '../../../schemas/generated/operator.ts';
 import type { ObjectRef } from '../../api/kube-object.ts';
 import type { Pod } from '../../health/built-in-kinds.ts';
-import { podTrouble } from '../../health/pod-trouble.ts';
+import { troubleOfPod } from '../../health/pod-trouble.ts';
+import { because } from '../../health/verdict.ts';
 import { withCauses } from '../../objects/gather-evidence.ts';
 import { evaluateCondition } from '../../template/cel/evaluate.ts';
 import { compileCel } from '../../template/cel/program.ts';
 import type { JsonObject } from '../../util/json.ts';
 import { leaveCommand } from '../commands/earlier.ts';
 import { setMark } from '../commands/marks.ts';
-import { isRunning, Repeater, tailOf, type CommandResult, type PodCommand } from '../commands/pod-command.ts';
+import {
+  errorOf,
+  isRunning,
+  Repeater,
+  tailOf,
+  type CommandResult,
+  type PodCommand,
+} from '../commands/pod-command.ts';
 import { CommandRunner } from '../commands/runner.ts';
 import { parseOutputs } from '../outputs.ts';
 import { SpecFields } from '../spec-fields.ts';
@@ -31,7 +39,7 @@ export const exec: TaskKind<ExecTask> = {
     const repeater = new Repeater(context, interval);
     for (;;) {
       const pod = await runningPod({ apiVersion: 'v1', kind: 'Pod', namespace, name }, command, context);
-      const result = await repeater.turn(
+      const result = await repeater.announceIfSlow(
         `Pod ${name}: running ${command.command[0]}`,
         runner.run(pod, command),
       );
@@ -44,7 +52,7 @@ export const exec: TaskKind<ExecTask> = {
         setMark(context, undefined);
         throw error;
       }
-      await repeater.again(`${exit}, repeating it until ${spec.until?.trim()}`, result);
+      await repeater.again(`Pod ${name}`, result, `${exit}, repeating it until ${spec.until?.trim()}`);
     }
   },
   stop: (task, context) => leaveCommand(context, isRepeatable(task)),
@@ -86,9 +94,10 @@ function runningPod(ref: ObjectRef, { container }: PodCommand, context: TaskCont
     async (view) => {
       const pod = await view.get<Pod>(ref);
       if (pod && isRunning(pod, container)) return pod;
-      const trouble = pod && podTrouble(pod, await withCauses(pod, [pod], view));
+      const trouble = pod && troubleOfPod(pod, await withCauses(pod, [pod], view));
       context.report(
-        `Pod ${ref.name}${trouble ? `: ${trouble}` : pod ? ' is starting' : ' does not exist yet'}`,
+        `Pod ${ref.name}${trouble ? `: ${trouble.reason}` : pod ? ' is starting' : ' does not exist yet'}`,
+        trouble?.problem,
       );
       return undefined;
     },
@@ -100,9 +109,8 @@ function isDone(task: ExecTask, result: CommandResult & { exit: string }, contex
   const { spec } = task;
   const { exitCode, stdout, truncated, exit } = result;
   const failure = (message: string): TaskFailure => {
-    const log = tailOf(result, context);
-    // Scripts say why in their last line, and `kubectl get` shows only the message.
-    return new TaskFailure(log.length > 0 ? `${message}: ${log.at(-1)}` : message, { log });
+    // The error goes into the message too, because `kubectl get` shows only that.
+    return new TaskFailure(because(message, errorOf(result, context)), { log: tailOf(result, context) });
   };
   if (truncated && readsOutput(task)) throw failure(`${exit}, but its output is too long and was cut off`);
   const holds = (expression: string): boolean =>

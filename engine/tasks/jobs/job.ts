@@ -16,6 +16,7 @@ import { createOnce } from '../../objects/write.ts';
 import { timestamp } from '../../plan/pass.ts';
 import { isJsonObject, type JsonObject } from '../../util/json.ts';
 import { type StopResult, type TaskContext, TaskFailure } from '../task.ts';
+import type { Report } from '../tools.ts';
 import { assertNoLeftovers, awaitStopped } from './leftovers.ts';
 import { collectJobLog, outputsOf, podsOfJob } from './result.ts';
 
@@ -76,11 +77,7 @@ export async function startJob(job: KubeObject, context: TaskContext): Promise<v
 }
 
 /** Waits for a started Job, records its result, and returns its outputs. */
-export async function finishJob(
-  job: KubeObject,
-  context: TaskContext,
-  report: (reason: string) => void,
-): Promise<JsonObject> {
+export async function finishJob(job: KubeObject, context: TaskContext, report: Report): Promise<JsonObject> {
   const started = recordOf(job, context);
   if (!started) throw new Error(`${nameOf(job)} was not started`);
   if (!started.result) await context.run.recordJob(await awaitResult(job, started, context, report));
@@ -95,7 +92,7 @@ async function awaitResult(
   job: KubeObject,
   started: JobFacts,
   context: TaskContext,
-  report: (reason: string) => void,
+  report: Report,
 ): Promise<JobFacts> {
   const { cluster } = context;
   const written = { ref: refOf(job), uid: started.uid, generation: 0 };
@@ -108,7 +105,7 @@ async function awaitResult(
     if (!live) return 'vanished';
     const verdict = await assess(live, view);
     if (verdict.state !== 'waiting') return { live, verdict };
-    report(reasonAbout(live, verdict));
+    report(reasonAbout(live, verdict), verdict.problem);
     return undefined;
   });
   if (ended !== 'vanished') return { ...started, ...(await resultOf(ended.live, ended.verdict, context)) };

@@ -15,6 +15,7 @@ export const operator: TaskKind<OperatorTask> = {
     return { message: `Instance ${name} is rolled out` };
   },
   async stop(task, context) {
-    if (context.progress()) await context.run.instance.cancelChild(childName(childOfOperator(task), context), context);
+    if (context.progress())
+      await context.run.instance.cancelChild(childName(childOfOperator(task), context), context);
   },
 };

@@ -2,9 +2,10 @@ import { refOf } from '../../api/kube-object.ts';
 import type { Pod, StatefulSet } from '../../health/built-in-kinds.ts';
 import { describeDeletion } from '../../health/deletion.ts';
 import { isObserved, UNOBSERVED } from '../../health/generation.ts';
-import { availabilityLag, explainMembers } from '../../health/kinds/stateful-set.ts';
+import { availabilityLag, troubleOfMembers } from '../../health/kinds/stateful-set.ts';
 import { membersOf } from '../../health/kinds/stateful-set-pods.ts';
 import { isReady } from '../../health/pod-trouble.ts';
+import { prefixed, type Trouble } from '../../health/trouble.ts';
 import { because, podCount } from '../../health/verdict.ts';
 import { ApiError, isConflict } from '../../kube/errors.ts';
 import type { View } from '../../kube/view.ts';
@@ -78,7 +79,8 @@ export class Roller {
         const state = await this.observe(view);
         const move: Move = state ? nextMove(state) : { kind: 'done' };
         if (!state || move.kind !== 'wait') return { state, move };
-        this.context.report(await this.describe(state, view));
+        const { reason, problem } = await this.describe(state, view);
+        this.context.report(reason, problem);
         return move.timed ? { state, move } : undefined;
       },
       { confirm: true },
@@ -93,17 +95,19 @@ export class Roller {
     return { set, pods, originals, execution: context.run.executionId, now: context.cluster.now() };
   }
 
-  private async describe(state: RollState, view: View): Promise<string> {
+  private async describe(state: RollState, view: View): Promise<Trouble> {
     const { set, pods } = state;
     const subject = `StatefulSet ${this.spec.name}`;
-    if (set.metadata.deletionTimestamp) return because(subject, describeDeletion(set));
-    if (!isObserved(set)) return because(subject, UNOBSERVED.reason);
+    if (set.metadata.deletionTimestamp) return { reason: because(subject, describeDeletion(set)) };
+    if (!isObserved(set)) return { reason: because(subject, UNOBSERVED.reason) };
     const members = membersOf(set, pods);
-    const cause = explainMembers(set, members, await withCauses(set, pods, view));
+    const cause = troubleOfMembers(set, members, await withCauses(set, pods, view));
     const due = duePods(state);
     const done = members.present.filter((pod) => isReady(pod) && !due.includes(pod)).length;
     const summary = `${subject}: ${podCount(done, members.replicas)} done`;
-    return because(summary, cause ?? availabilityLag(set, members.replicas));
+    return cause
+      ? prefixed(`${summary}: `, cause)
+      : { reason: because(summary, availabilityLag(set, members.replicas)) };
   }
 
   /** Marks the first pod that does not ask to go last. Any answer but 0 or 1 is no answer. */
@@ -127,7 +131,10 @@ export class Roller {
     const command = this.spec[hook];
     if (!command) return true;
     const running = this.commands.run(pod, { container: this.spec.container, command });
-    const result = await this.repeater.turn(`Pod ${pod.metadata.name}: running its ${hook} command`, running);
+    const result = await this.repeater.announceIfSlow(
+      `Pod ${pod.metadata.name}: running its ${hook} command`,
+      running,
+    );
     if (result.exitCode === 0) return true;
     await this.repeater.again(`Pod ${pod.metadata.name}: ${hook} exited with ${result.exitCode}`, result);
     return false;

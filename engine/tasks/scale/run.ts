@@ -3,8 +3,9 @@ import { refOf } from '../../api/kube-object.ts';
 import type { StatefulSet } from '../../health/built-in-kinds.ts';
 import { describeDeletion } from '../../health/deletion.ts';
 import { isObserved, UNOBSERVED } from '../../health/generation.ts';
-import { availabilityLag, explainMembers } from '../../health/kinds/stateful-set.ts';
+import { availabilityLag, troubleOfMembers } from '../../health/kinds/stateful-set.ts';
 import { membersOf } from '../../health/kinds/stateful-set-pods.ts';
+import type { Trouble } from '../../health/trouble.ts';
 import { isConflict } from '../../kube/errors.ts';
 import type { View } from '../../kube/view.ts';
 import { podsOf, withCauses } from '../../objects/gather-evidence.ts';
@@ -31,7 +32,7 @@ export const scale: TaskKind<ScaleTask> = {
         if (set.spec.replicas !== replicas) return { interference: `scaled to ${set.spec.replicas}` };
         const obstacle = await obstacleOf(set, view);
         if (!obstacle) return {};
-        context.report(`StatefulSet ${name}: scaling to ${replicas}: ${obstacle}`);
+        context.report(`StatefulSet ${name}: scaling to ${replicas}: ${obstacle.reason}`, obstacle.problem);
         return undefined;
       },
       { confirm: true },
@@ -65,11 +66,13 @@ async function setReplicas(
 }
 
 // Outdated pods are no obstacle: a plan may scale first and roll afterwards.
-async function obstacleOf(set: StatefulSet, view: View): Promise<string | undefined> {
-  if (set.metadata.deletionTimestamp) return describeDeletion(set);
-  if (!isObserved(set)) return UNOBSERVED.reason;
+async function obstacleOf(set: StatefulSet, view: View): Promise<Trouble | undefined> {
+  if (set.metadata.deletionTimestamp) return { reason: describeDeletion(set) };
+  if (!isObserved(set)) return UNOBSERVED;
   const pods = await podsOf(set, view);
   const members = membersOf(set, pods);
-  if (!explainMembers(set, members, { pods })) return availabilityLag(set, members.replicas);
-  return explainMembers(set, members, await withCauses(set, pods, view));
+  if (troubleOfMembers(set, members, { pods }))
+    return troubleOfMembers(set, members, await withCauses(set, pods, view));
+  const reason = availabilityLag(set, members.replicas);
+  return reason ? { reason } : undefined;
 }

@@ -57,7 +57,7 @@ async function watch(
       if (target.optional && seen.objects.length === 0) return { sighting: seen };
       const judged = await judgeSighting(seen, task.spec, { view, context });
       if (judged.state !== 'waiting') return { sighting: seen, verdict: judged };
-      context.report(judged.reason);
+      context.report(judged.reason, judged.problem);
       return undefined;
     },
     { confirm: true },

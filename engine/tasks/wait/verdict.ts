@@ -4,6 +4,7 @@ import { troubleIn } from '../../health/convention/convention.ts';
 import { isCoreKind } from '../../health/judge.ts';
 import { holdsYet } from '../../health/object-expression.ts';
 import { doubtAbout } from '../../health/status-expression.ts';
+import { prefixed, type Trouble } from '../../health/trouble.ts';
 import { because, failed, healthy, waiting, type Verdict } from '../../health/verdict.ts';
 import type { View } from '../../kube/view.ts';
 import { assess } from '../../objects/assess.ts';
@@ -48,16 +49,17 @@ export async function judgeSighting(
   };
 
   if (failWhen !== undefined && ask(failWhen).holds) {
-    return failed(because(`${subject}: ${failWhen.trim()} is true`, await trouble(sighting, around)));
+    return failed(
+      because(`${subject}: ${failWhen.trim()} is true`, (await trouble(sighting, around))?.reason),
+    );
   }
   if (until === undefined) return judgeHealth(sighting, around);
   const { holds, missing } = ask(until);
   if (holds) return healthy(`${subject}: the condition holds`);
   const cause = await trouble(sighting, around);
   // What is wrong with the object says more than the expression does.
-  return waiting(
-    cause ? `${subject}: ${cause}` : because(`${subject}: waiting until ${until.trim()}`, missing),
-  );
+  if (cause) return { state: 'waiting', ...prefixed(`${subject}: `, cause) };
+  return waiting(because(`${subject}: waiting until ${until.trim()}`, missing));
 }
 
 async function judgeHealth(
@@ -69,9 +71,10 @@ async function judgeHealth(
   const verdicts: Verdict[] = [];
   for (const object of objects) {
     const explain = verdicts.every(({ state }) => state === 'healthy');
-    const { state, reason, warning } = await assess(object, view, { rules, explain });
+    const { state, reason, problem, warning } = await assess(object, view, { rules, explain });
     const verdict = {
       state,
+      problem,
       reason: `${nameOf(object)}: ${reason}`,
       warning: warning && `${nameOf(object)}: ${warning}`,
     };
@@ -87,11 +90,12 @@ async function judgeHealth(
 async function trouble(
   { objects, bySelector }: Sighting,
   { view }: Surroundings,
-): Promise<string | undefined> {
+): Promise<Trouble | undefined> {
   for (const object of objects) {
     const verdict = isCoreKind(object) ? await ifReadable(assess(object, view)) : undefined;
-    const cause = verdict ? verdict.state !== 'healthy' && verdict.reason : troubleIn(object);
-    if (cause) return bySelector ? `${object.metadata.name}: ${cause}` : cause;
+    const reason = verdict ? verdict.state !== 'healthy' && verdict.reason : troubleIn(object);
+    if (reason)
+      return prefixed(bySelector ? `${object.metadata.name}: ` : '', { reason, problem: verdict?.problem });
   }
   return undefined;
 }

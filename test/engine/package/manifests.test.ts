@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { offlineScope } from '../../../engine/package/offline-scope.ts';
-import { parsePackage } from '../../../engine/package/package.ts';
+import { parsePackage } from '../../../engine/package/parse.ts';
 import { loadPackage } from '../../../engine/sources/load.ts';
 import { kplan } from '../../support/cli.ts';
 import { writePackage } from '../../support/package-folder.ts';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { checkKubernetesVersion } from '../../../engine/package/kubernetes-version.ts';
-import { parsePackage } from '../../../engine/package/package.ts';
+import { parsePackage } from '../../../engine/package/parse.ts';
 import { parseYamlDocuments } from '../../../engine/template/yaml/read.ts';
 import { toYaml } from '../../../engine/template/yaml/write.ts';
 import { refusal, seed } from '../template/fixture.ts';

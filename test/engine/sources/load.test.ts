@@ -2,7 +2,7 @@ import { symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { offlineScope, renderPlan } from '../../../engine/package/offline-scope.ts';
-import { parsePackage } from '../../../engine/package/package.ts';
+import { parsePackage } from '../../../engine/package/parse.ts';
 import { loadPackage } from '../../../engine/sources/load.ts';
 import { shippedOperators } from '../../../engine/sources/shipped.ts';
 import { writePackage } from '../../support/package-folder.ts';

@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { offlineScope } from '../../../../engine/package/offline-scope.ts';
-import { parsePackage, type Parameter } from '../../../../engine/package/package.ts';
+import type { Parameter } from '../../../../engine/package/package.ts';
+import { parsePackage } from '../../../../engine/package/parse.ts';
 import {
   convertText,
   generateValue,

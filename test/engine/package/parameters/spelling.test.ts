@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { offlineScope } from '../../../../engine/package/offline-scope.ts';
-import { parsePackage, type Parameter } from '../../../../engine/package/package.ts';
+import type { Parameter } from '../../../../engine/package/package.ts';
+import { parsePackage } from '../../../../engine/package/parse.ts';
 import { valuesAsSpelt } from '../../../../engine/package/parameters/given-values.ts';
 import {
   assertStorable,

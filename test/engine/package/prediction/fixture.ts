@@ -1,5 +1,5 @@
 // Packages and scopes for the tests of predictions.
-import { parsePackage } from '../../../../engine/package/package.ts';
+import { parsePackage } from '../../../../engine/package/parse.ts';
 import { baseScope } from '../../../../engine/parameters/base-scope.ts';
 import { toYaml } from '../../../../engine/template/yaml/write.ts';
 import { appFiles, type AppSpec } from '../../../support/app.ts';
