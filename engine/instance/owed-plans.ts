@@ -1,7 +1,7 @@
 // Works out which plans a change calls for, and in which order they are owed.
 import type { InstanceStatus } from '../api/kplan-objects.ts';
 import type { Package, Parameter } from '../package/package.ts';
-import { childTemplate } from '../package/prediction/wanted.ts';
+import { inventoryTemplatesOf } from '../package/prediction/wanted.ts';
 import { type JsonObject, sameJson } from '../util/json.ts';
 
 /** The parts of a package that decide which plans a change calls for. */
@@ -65,10 +65,6 @@ export function withOwed(pkg: Declarations, status: InstanceStatus, plans: strin
 export function repairPlan({ operator }: Package, templates: string[]): string {
   const steps = operator.plans.update?.phases.flatMap((phase) => phase.steps) ?? [];
   const used = new Set(steps.flatMap((step) => step.tasks));
-  const applied = operator.tasks.flatMap((task) => {
-    if (!used.has(task.name)) return [];
-    if (task.kind === 'Operator') return childTemplate(task.name);
-    return task.kind === 'Apply' ? task.spec.resources : [];
-  });
+  const applied = operator.tasks.filter(({ name }) => used.has(name)).flatMap(inventoryTemplatesOf);
   return templates.every((template) => applied.includes(template)) ? 'update' : 'deploy';
 }

@@ -6,7 +6,8 @@ import { API_VERSION, Label } from '../api/labels.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { isConflict } from '../kube/errors.ts';
 import { NotYetError } from '../kube/retry.ts';
-import { type Package, type PackageFiles, parsePackage } from '../package/package.ts';
+import type { Package, PackageFiles } from '../package/package.ts';
+import { parsePackage } from '../package/parse.ts';
 import { InputError, messageOf } from '../util/errors.ts';
 import { canonicalJson, isJsonObject } from '../util/json.ts';
 
