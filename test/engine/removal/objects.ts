@@ -18,7 +18,7 @@ export const mounting = (claimName: string) => ({
   volumes: [{ name: 'data', persistentVolumeClaim: { claimName } }],
 });
 
-export function definition(group: string) {
+export function definition(group: string, versions = [{ name: 'v1', served: true, storage: true }]) {
   const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
@@ -28,7 +28,7 @@ export function definition(group: string) {
       group,
       scope: 'Namespaced',
       names: { kind: 'Widget', plural: 'widgets' },
-      versions: [{ name: 'v1', served: true, storage: true, schema }],
+      versions: versions.map((version) => ({ ...version, schema })),
     },
   };
 }

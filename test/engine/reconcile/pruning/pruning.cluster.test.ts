@@ -253,22 +253,13 @@ test.concurrent(
       plans: { deploy: [ifOn('widget')] },
     });
     const group = `${app.ns.name}.example.com`;
-    const schema = { openAPIV3Schema: { type: 'object' } };
     const serve = (v1: boolean) =>
-      app.ns.apply({
-        apiVersion: 'apiextensions.k8s.io/v1',
-        kind: 'CustomResourceDefinition',
-        metadata: { name: `widgets.${group}` },
-        spec: {
-          group,
-          scope: 'Namespaced',
-          names: { kind: 'Widget', plural: 'widgets' },
-          versions: [
-            { name: 'v1', served: v1, storage: false, schema },
-            { name: 'v2', served: true, storage: true, schema },
-          ],
-        },
-      });
+      app.ns.apply(
+        definition(group, [
+          { name: 'v1', served: v1, storage: false },
+          { name: 'v2', served: true, storage: true },
+        ]),
+      );
     const read = (version: string) =>
       app.ns.kubectl(['get', '--raw', `/apis/${group}/${version}/namespaces/${app.ns.name}/widgets/w`]);
     context.onTestFinished(async () => {
