@@ -1,3 +1,6 @@
+// Defines the shape that all Kubernetes objects share, and how kplan identifies an object.
+
+/** An entry of `metadata.ownerReferences`. */
 export interface OwnerReference {
   apiVersion: string;
   kind: string;
@@ -6,6 +9,7 @@ export interface OwnerReference {
   controller?: boolean;
 }
 
+/** The fields of an object's `metadata` that kplan uses. */
 export interface ObjectMeta {
   name: string;
   namespace?: string;
@@ -31,7 +35,7 @@ export interface KubeObject {
   data?: Record<string, string>;
 }
 
-/** `namespace` is absent for a cluster-scoped object. */
+/** Names one object. `namespace` is absent for a cluster-scoped object. */
 export interface ObjectRef {
   apiVersion: string;
   kind: string;
@@ -43,12 +47,12 @@ export function refOf({ apiVersion, kind, metadata }: KubeObject): ObjectRef {
   return { apiVersion, kind, namespace: metadata.namespace, name: metadata.name };
 }
 
-/** The API group of an apiVersion; empty for the core group. */
+/** Returns the API group of an apiVersion, which is empty for the core group. */
 export function groupOf(apiVersion: string): string {
   return apiVersion.slice(0, Math.max(apiVersion.indexOf('/'), 0));
 }
 
-/** Such as `StatefulSet.apps` or `Pod`: the same in every version of the API. */
+/** Returns text such as `StatefulSet.apps` or `Pod`, which is the same in every version of the API. */
 export function groupKind({ apiVersion, kind }: Pick<ObjectRef, 'apiVersion' | 'kind'>): string {
   const group = groupOf(apiVersion);
   return group ? `${kind}.${group}` : kind;
@@ -59,12 +63,12 @@ export function keyOf(ref: ObjectRef): string {
   return `${groupKind(ref)}/${ref.namespace ?? ''}/${ref.name}`;
 }
 
-/** How messages name an object: `Job web-check-4f2a1`. */
+/** Names an object for a message, as in `Job web-check-4f2a1`. */
 export function nameOf(object: KubeObject | ObjectRef): string {
   return `${object.kind} ${'metadata' in object ? object.metadata.name : object.name}`;
 }
 
-/** Of two states of one object. */
+/** Compares two copies of the same object by their resource versions. */
 export function isOlder(seen: KubeObject, known: KubeObject | undefined): boolean {
   return Number(seen.metadata.resourceVersion) < Number(known?.metadata.resourceVersion);
 }

@@ -1,3 +1,4 @@
+// Says where the built-in workload kinds keep their pod template.
 import { groupKind, type KubeObject } from './kube-object.ts';
 
 const IN_SPEC = ['spec', 'template'];
@@ -12,7 +13,7 @@ const PATHS = new Map([
   ['PodTemplate', ['template']],
 ]);
 
-/** Undefined for a kind that has no pod template. */
+/** Returns undefined for a kind that has no pod template. */
 export function podTemplatePath(object: KubeObject): string[] | undefined {
   return PATHS.get(groupKind(object));
 }

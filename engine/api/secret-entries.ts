@@ -7,7 +7,7 @@ const CREDENTIAL_KEY = /pass|pwd|secret|token|credential|apikey|(?:^|[^a-z])(?:p
 const ORDINARY_KEY =
   /(?:^|[^a-z]|^pg|^db)(?:user(?:_?name)?|login|port|host(?:_?name)?|database|db(?:_?name)?|namespace|region|bucket|type|provider|protocol|mechanism|(?:ssl)?mode|crt)$/i;
 const ORDINARY_VALUE = /^(?:true|false|yes|no|on|off|\d{1,5})?$/i;
-/** Long enough for a PIN or a code, so only its key can show that it is a setting. */
+/** Such a number could be a PIN or a code, so only its key can show that it is a setting. */
 const MAY_BE_A_CODE = /^\d{4,}$/;
 const MEASURE_KEY =
   /port|timeout|interval|size|limit|count|(?:^|[^a-z])(?:max|min|ttl|seconds|ms|uid|gid)(?![a-z])/i;
@@ -15,7 +15,7 @@ const PASSWORD_IN_URL = /:\/\/[^\s:/@]*:([^\s@/]+)@/g;
 const PASSWORD_IN_FILE =
   /(?:password|passwd|secret|token|key|"auth)["']?[ \t]*[=:][ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"',;&]+))|^(?:requirepass|masterauth)[ \t]+"?([^\s"]+)/gim;
 
-/** A switch or a small number, which any program prints. */
+/** Whether the text is a boolean or a small number, which appear in any program's output. */
 export function isOrdinaryValue(text: string): boolean {
   return ORDINARY_VALUE.test(text.trim());
 }
@@ -31,7 +31,7 @@ function passwordsWithin(text: string): string[] {
     .filter((password) => !isSetting('', password));
 }
 
-/** Of the given keys, or of all. */
+/** Returns the values to mask under the given keys, or under all keys if none is given. */
 export function secretValuesIn(secret: KubeObject, keys?: string[]): string[] {
   return Object.entries(secret.data ?? {}).flatMap(([key, encoded]) => {
     if (keys?.length && !keys.includes(key)) return [];

@@ -1,7 +1,7 @@
-// When an object's spec and status were last written, as the server records it in managedFields.
+// Reads from managedFields when an object's spec and status were last written.
 import type { KubeObject } from './kube-object.ts';
 
-/** By the server's clock, in milliseconds, cut to whole seconds. Zero if there is no record. */
+/** Holds times on the server's clock, in milliseconds, rounded down to seconds. Zero means no record. */
 export interface WriteTimes {
   spec: number;
   status: number;

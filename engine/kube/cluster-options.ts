@@ -1,38 +1,43 @@
+// Defines the options of the Cluster class and its methods.
 import type { KubeObject } from '../api/kube-object.ts';
 import type { Fence } from './http/fence.ts';
 import type { RequestObserver } from './http/requester.ts';
 import type { WatchSeconds } from './watch/watched-objects.ts';
 
+/** The signals and hooks that `Cluster.with` adds to a client. */
 export interface ClusterOptions {
   signal?: AbortSignal;
   /** Runs before every attempt of every write and exec. If it throws, nothing is sent. */
   beforeWrite?: () => void | Promise<void>;
-  /** Writes are sent only while it is held, and the server gives them up before it lapses. */
+  /** Writes are sent only while the fence is held, with a server-side timeout that ends before it expires. */
   fence?: Fence;
-  /** Hears of an object that a fenced write made after its deadline, because the network held the request back. */
+  /** Receives an object that a fenced write created after its deadline, because the network delayed it. */
   onLateCreate?: (object: KubeObject) => Promise<void>;
-  /** Hears the server's warnings, such as of a deprecated API. */
+  /** Receives the server's warnings, such as those about a deprecated API. */
   onWarning?: (warning: string) => void;
-  /** Hears of each request for an object or a list as it begins. */
+  /** Is called when a request for an object or a list starts. */
   onCall?: (answer: Promise<unknown>) => void;
 }
 
+/** The options of `Cluster.connect`, which hold for all clients of that connection. */
 export interface ConnectOptions {
   onRequest?: RequestObserver;
   watchSeconds?: WatchSeconds;
-  /** Sees each watched object while it still has its managedFields. */
+  /** Receives each watched object before its managedFields are dropped. */
   beforeCaching?: (object: KubeObject) => void;
 }
 
+/** The preconditions and the propagation policy of a delete. */
 export interface DeleteOptions {
   uid?: string;
   resourceVersion?: string;
-  /** Default: Background. With none at all, a Job would leave its pods behind. */
+  /** The default is Background. If no policy were sent, a deleted Job would leave its pods behind. */
   propagation?: 'Background' | 'Foreground' | 'Orphan';
-  /** It does not queue behind other requests, or behind a sign-in. */
+  /** If true, the request does not wait behind other requests or for a sign-in. */
   urgent?: boolean;
 }
 
+/** Selects which part of a pod's log to read. */
 export interface LogOptions {
   container?: string;
   tailLines?: number;

@@ -1,3 +1,5 @@
+// The Kubernetes client that the rest of kplan uses. Its methods only describe requests: http/ sends them, and
+// watch/ keeps the caches.
 import { refOf, type KubeObject, type ObjectRef } from '../api/kube-object.ts';
 import { abortable, type Signals } from '../util/abort.ts';
 import type { ClusterOptions, ConnectOptions, DeleteOptions, LogOptions } from './cluster-options.ts';
@@ -13,7 +15,7 @@ import type { ListQuery, View } from './view.ts';
 import { Informers, type Informer } from './watch/informer.ts';
 import { queryKey, waitUntil, type Check } from './watch/until.ts';
 
-/** What all views of one connection share. */
+/** The state that all clients of one connection share. */
 interface Shared {
   transport: Transport;
   requester: Requester;
@@ -23,7 +25,7 @@ interface Shared {
   version?: Promise<string>;
 }
 
-/** The API server, as one identity. Objects go to and from it as plain JSON, untouched. */
+/** A client of the API server with one identity. It sends and returns objects as plain JSON, unchanged. */
 export class Cluster implements View {
   private constructor(
     private readonly shared: Shared,
@@ -49,33 +51,33 @@ export class Cluster implements View {
     return this.shared.transport.connection.server;
   }
 
-  /** Any of these ends this view's work. */
+  /** The signals that abort this client's requests. */
   get signals(): Signals {
     return this.caller.signals;
   }
 
-  /** How many watches all views of this connection keep. */
+  /** The number of open watches across all clients of this connection. */
   get watchCount(): number {
     return this.shared.informers.size;
   }
 
-  /** Ends every request and watch, of all views. */
+  /** Ends every request and watch of this connection. */
   close(): void {
     this.shared.transport.close();
     this.shared.informers.close(this.shared.transport.closed.reason);
   }
 
-  /** Impersonates. Sockets and discovery are shared; watches and their caches never are. */
+  /** Returns a client that impersonates the user. It shares sockets and discovery, but never watches. */
   as(user: string): Cluster {
     return new Cluster(this.shared, { ...this.caller, user });
   }
 
-  /** The same connection and identity, with another default namespace. */
+  /** Returns a client with the same identity and another default namespace. */
   inNamespace(namespace: string): Cluster {
     return new Cluster(this.shared, { ...this.caller, namespace });
   }
 
-  /** A view of the same client. Its options come on top of this one's. */
+  /** Returns a client with more options. Signals and `beforeWrite` are added; the others are replaced. */
   with({ signal, beforeWrite, fence, onLateCreate, onWarning, onCall }: ClusterOptions): Cluster {
     const { caller } = this;
     return new Cluster(this.shared, {
@@ -90,7 +92,7 @@ export class Cluster implements View {
     });
   }
 
-  /** The same identity, without this view's signals, hooks and fence. */
+  /** Returns a client with the same identity, but without this one's signals, hooks and fence. */
   detached(): Cluster {
     const { shared, caller } = this;
     const { user, namespace } = caller;
@@ -98,15 +100,15 @@ export class Cluster implements View {
   }
 
   /**
-   * Resolves when no fenced write that a view with this signal has sent so far can take effect any more:
-   * each was answered, or the server has given it up. It takes no request, and as a rule no time.
+   * Resolves when every fenced write sent so far under this signal has been answered or has timed out on the
+   * server, so that none can still take effect. It sends no request, and usually resolves at once.
    */
   async writesEnded(signal: AbortSignal): Promise<void> {
     const ended = this.caller.fence?.writes.ended(({ signals }) => signals.includes(signal));
     if (ended) await abortable(ended, this.signals);
   }
 
-  /** The server's clock, to within a second. */
+  /** Returns the time on the server's clock, to within a second. */
   now(): number {
     return this.shared.transport.now();
   }
@@ -116,7 +118,7 @@ export class Cluster implements View {
     await abortable(this.shared.transport.credentials.get(), this.signals);
   }
 
-  /** Whether the credential expires within this many milliseconds, and the next one takes a sign-in. */
+  /** Whether the credential expires within this many milliseconds, and renewing it needs a sign-in. */
   signInIsDue(within: number): boolean {
     return this.shared.transport.credentials.signInIsDue(within);
   }
@@ -125,7 +127,7 @@ export class Cluster implements View {
     return this.shared.resources.discovery.resource(apiVersion, kind, this.signals);
   }
 
-  /** Such as `v1.34.3`. */
+  /** Returns the server's version, such as `v1.34.3`. */
   version(): Promise<string> {
     const { shared } = this;
     const request = { path: '/version', action: { verb: 'get', target: "the cluster's version" } };
@@ -133,7 +135,7 @@ export class Cluster implements View {
       shared.version = shared.requester
         .json<{ gitVersion: string }>(request, { signals: [shared.transport.closed], beforeWrite: [] })
         .then(({ gitVersion }) => gitVersion);
-      // Clusters are upgraded under a running controller.
+      // The answer is cached for ten minutes only, because a cluster may be upgraded while a controller runs.
       const forget = (): void => (shared.version = undefined);
       shared.version.then(() => setTimeout(forget, 600_000).unref(), forget);
     }
@@ -145,7 +147,7 @@ export class Cluster implements View {
   }
 
   get<T = KubeObject>(ref: ObjectRef, _within?: string): Promise<T | undefined> {
-    return this.call<T>('get', ref, {}).catch(absent);
+    return this.call<T>('get', ref, {}).catch(ignoreNotFound);
   }
 
   async list<T = KubeObject>(query: ListQuery): Promise<T[]> {
@@ -205,7 +207,7 @@ export class Cluster implements View {
       urgent,
       body: { propagationPolicy: propagation, preconditions: { uid, resourceVersion } },
       retry: uid || resourceVersion ? 'safe' : undefined,
-    }).catch(absent);
+    }).catch(ignoreNotFound);
     return answer?.metadata?.deletionTimestamp ? answer : undefined;
   }
 
@@ -222,7 +224,7 @@ export class Cluster implements View {
       'evict',
       { ...ref, subresource: 'eviction' },
       { method: 'POST', body, retry: 'never' },
-    ).catch(absent);
+    ).catch(ignoreNotFound);
   }
 
   async logs(namespace: string, pod: string, options: LogOptions = {}): Promise<string> {
@@ -230,7 +232,7 @@ export class Cluster implements View {
     return this.shared.requester.text({ ...located, query: { ...options } }, this.caller);
   }
 
-  /** Lines without their line breaks, until the container ends. */
+  /** Yields the log's lines, without line breaks, until the container ends. */
   async *followLogs(namespace: string, pod: string, options: LogOptions = {}): AsyncGenerator<string> {
     const located = await this.locatePod('get the log of', namespace, pod, 'log');
     const request = { ...located, query: { ...options, follow: true } };
@@ -243,28 +245,32 @@ export class Cluster implements View {
     return execInPod(this.shared.requester, this.caller, located, options);
   }
 
-  /** `keep` stores less of each object. Informers are shared only if it has the same name. */
+  /**
+   * Watches the matching objects. `keep` reduces what is cached of each object. Two informers share a watch
+   * only if their `keep` has the same name.
+   */
   informer<T = KubeObject>(query: ListQuery, keep?: { name: string; of(object: T): T }): Informer<T> {
-    return this.hold(query, false, keep);
+    return this.openInformer(query, false, keep);
   }
 
   /**
-   * Runs `check` on watched copies, and again whenever something that it read has changed, until it gives a value.
-   * With `confirm`, it is first tried live, and what holds on the copies must then hold live too.
+   * Runs `check` on the watch caches, and again whenever something that it read changes, until it returns a
+   * value. With `confirm`, the check first runs against the server, and a result from the caches must be
+   * confirmed there too.
    */
   until<T>(check: Check<T>, options: { confirm?: boolean } = {}): Promise<T> {
     const source = {
       signals: this.signals,
       resource: (apiVersion: string, kind: string) => this.resource(apiVersion, kind),
       now: () => this.now(),
-      informer: (query: ListQuery) => this.hold<KubeObject>(query, true),
+      informer: (query: ListQuery) => this.openInformer<KubeObject>(query, true),
       namespaceOf: async ({ apiVersion, kind, namespace }: ObjectRef) =>
         (await this.resource(apiVersion, kind)).namespaced ? (namespace ?? this.namespace) : undefined,
     };
     return waitUntil(check, source, options.confirm ? this : undefined);
   }
 
-  private hold<T>(
+  private openInformer<T>(
     query: ListQuery,
     awaited: boolean,
     keep?: { name: string; of(object: T): T },
@@ -299,12 +305,12 @@ export class Cluster implements View {
   }
 }
 
-function absent(error: unknown): undefined {
+function ignoreNotFound(error: unknown): undefined {
   if (isNotFound(error)) return undefined;
   throw error;
 }
 
-/** With a resourceVersion, a repeat can only conflict. */
+/** A PUT with a resourceVersion is safe to retry: if the first one succeeded, the second conflicts. */
 function putOf(object: KubeObject): Omit<ApiRequest, 'path'> {
   return { method: 'PUT', body: object, retry: object.metadata.resourceVersion ? 'safe' : undefined };
 }

@@ -1,13 +1,16 @@
+// Finds the URL of a kind through the API server's discovery endpoints.
 import type { V1APIResourceList } from '@kubernetes/client-node';
 import { abortable, type Signals } from '../util/abort.ts';
 import { ApiError, isNotFound, UnservedKindError, type Action } from './errors.ts';
 import type { Requester } from './http/requester.ts';
 import { KNOWN_RESOURCES, type Resource } from './known-resources.ts';
 
-/** Finds kinds' URLs. It asks about one API group at a time, so a broken group harms only its own users. */
+/**
+ * Caches discovery. It reads one API group at a time, so a broken group affects only requests for that group.
+ */
 export class Discovery {
   private readonly groups = new Map<string, Map<string, Resource>>();
-  private readonly asking = new Map<string, Promise<Map<string, Resource>>>();
+  private readonly pending = new Map<string, Promise<Map<string, Resource>>>();
 
   constructor(private readonly requester: Requester) {}
 
@@ -26,12 +29,13 @@ export class Discovery {
 
   private refresh(apiVersion: string): Promise<Map<string, Resource>> {
     const answer =
-      this.asking.get(apiVersion) ?? this.ask(apiVersion).finally(() => this.asking.delete(apiVersion));
-    this.asking.set(apiVersion, answer);
+      this.pending.get(apiVersion) ??
+      this.fetchGroup(apiVersion).finally(() => this.pending.delete(apiVersion));
+    this.pending.set(apiVersion, answer);
     return answer;
   }
 
-  private async ask(apiVersion: string): Promise<Map<string, Resource>> {
+  private async fetchGroup(apiVersion: string): Promise<Map<string, Resource>> {
     const kinds = new Map<string, Resource>();
     if (!/^([a-z0-9][-a-z0-9.]*\/)?[a-z0-9][-a-z0-9]*$/.test(apiVersion)) return kinds;
     try {
@@ -56,7 +60,7 @@ export function groupPath(apiVersion: string): string {
   return `${apiVersion.includes('/') ? '/apis' : '/api'}/${apiVersion}`;
 }
 
-/** A name as part of a URL. An empty one would address the whole collection, and a slash some other object. */
+/** Encodes a name for a URL. An empty name or one with a slash is refused: it would address other objects. */
 export function segment(name: string, action: Action): string {
   if (typeof name === 'string' && !/^\.{0,2}$|[/%]|\p{Surrogate}/u.test(name))
     return encodeURIComponent(name);

@@ -1,17 +1,20 @@
-/** What a request tried to do, for messages. */
+// Defines the errors of the Kubernetes client, and the tests that classify them.
+
+/** Describes what a request tried to do, for messages. */
 export interface Action {
   verb: string;
   /** Such as `Secret x in namespace y`. */
   target: string;
 }
 
+/** One detail of an error response, such as an invalid field. */
 export interface Cause {
   reason?: string;
   message?: string;
   field?: string;
 }
 
-/** The body of the server's refusals. */
+/** The body of an error response from the server. */
 export interface Status {
   code?: number;
   reason?: string;
@@ -19,7 +22,7 @@ export interface Status {
   details?: { name?: string; kind?: string; causes?: Cause[] };
 }
 
-/** The server answered, and refused. */
+/** The server answered with an error. */
 export class ApiError extends Error {
   override name = 'ApiError';
   readonly status: number;
@@ -71,9 +74,10 @@ export class UnservedKindError extends Error {
   }
 }
 
+/** This process no longer holds its Lease, so it must stop writing. */
 export class LeaseLostError extends Error {
   override name = 'LeaseLostError';
-  /** The holder was awake all along, and only the server failed to answer. */
+  /** True if the Lease was lost because the server did not answer, and not because this process was paused. */
   inOutage = false;
 }
 
@@ -81,7 +85,7 @@ export function isNotFound(error: unknown): boolean {
   return error instanceof ApiError && error.status === 404;
 }
 
-/** A stale resourceVersion or UID, another manager's field, or a name that is taken. */
+/** A conflict means a stale resourceVersion or UID, another manager's field, or a name that is taken. */
 export function isConflict(error: unknown): boolean {
   return error instanceof ApiError && error.status === 409;
 }
@@ -90,19 +94,20 @@ export function isForbidden(error: unknown): boolean {
   return error instanceof ApiError && error.status === 403;
 }
 
-// The server reports these faults of the request as its own, with HTTP 500.
-const MISFILED = /failed to create typed patch object|request is too large|larger than max|too large/i;
-// Admission refuses with 400 or 422 by default, but a policy or a webhook can change its mind.
+// The server answers these with HTTP 500, although the request is at fault.
+const BAD_REQUEST_AS_500 =
+  /failed to create typed patch object|request is too large|larger than max|too large/i;
+// Admission denies with 400 or 422 by default, but a policy or a webhook may allow the same request later.
 const ADMISSION = /admission webhook ".*" denied|ValidatingAdmissionPolicy '.*' .*denied/;
 
-/** Sending the same request again can never succeed. */
+/** Whether sending the same request again can never succeed. */
 export function isPermanent(error: unknown): boolean {
   if (!(error instanceof ApiError)) return false;
-  if (error.status === 500) return MISFILED.test(error.serverMessage);
+  if (error.status === 500) return BAD_REQUEST_AS_500.test(error.serverMessage);
   return [400, 413, 415, 422].includes(error.status) && !ADMISSION.test(error.serverMessage);
 }
 
-/** The server or the way to it is in trouble; the request itself may be fine. */
+/** Whether the server or the network failed, while the request itself may be fine. */
 export function isTransient(error: unknown): boolean {
   if (error instanceof UnreachableError) return true;
   return error instanceof ApiError && (error.status === 429 || error.status >= 500) && !isPermanent(error);

@@ -1,9 +1,11 @@
+// Runs a command in a pod over a WebSocket, as `kubectl exec` does.
 import { WebSocketHandler as Channels } from '@kubernetes/client-node/dist/web-socket-handler.js';
 import WebSocket from 'ws';
 import { abortable, onAbort, throwIfAborted } from '../util/abort.ts';
 import { ApiError, LeaseLostError, type Action, type Status } from './errors.ts';
 import type { Caller, Requester } from './http/requester.ts';
 
+/** Describes the command to run and its input. */
 export interface ExecOptions {
   container?: string;
   command: string[];
@@ -13,15 +15,19 @@ export interface ExecOptions {
    * that and has read an empty line; what it printed until then is dropped.
    */
   start?: { prompt?: string; allow(): Promise<void> };
-  /** Told `true` once the work may have begun, and `false` if it then proves to have been refused. */
+  /**
+   * Is called with `true` once the command may have started, and with `false` if it then turns out to have
+   * been refused.
+   */
   onBegun?: (mayHaveBegun: boolean) => void;
 }
 
+/** The exit code and output of a command that ran to its end. */
 export interface ExecResult {
   exitCode: number;
   stdout: string;
   stderr: string;
-  /** Only the end of stdout was kept. */
+  /** True if only the end of stdout was kept. */
   truncated: boolean;
 }
 
@@ -34,7 +40,7 @@ const SILENCE = 60_000;
 const NOT_STARTED =
   /unable to upgrade connection|error dialing backend|failed to (?:create|start) exec|failed to (?:find container|load task)|container is in \w+ state|container is not created or running/;
 
-/** Runs a command in a pod. Only the server's own report of its end gives an exit code. */
+/** Returns an exit code only if the server reported one. A broken connection is an error. */
 export async function execInPod(
   requester: Requester,
   caller: Caller,
@@ -153,7 +159,7 @@ function exitCodeOf(status: ExecStatus, action: Action): number {
   throw new ApiError(action, status);
 }
 
-/** The last bytes of one channel. */
+/** Keeps the last bytes of one channel. */
 class Tail {
   total = 0;
   private chunks: Buffer[] = [];
@@ -192,7 +198,7 @@ class Output {
     return true;
   }
 
-  /** Undefined until the whole report has come. */
+  /** Returns undefined until the server's whole report has arrived. */
   status(): ExecStatus | undefined {
     try {
       return JSON.parse(this.report.bytes().toString()) as ExecStatus;

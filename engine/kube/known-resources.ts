@@ -1,5 +1,7 @@
+// Lists the common kinds, so that using them needs no discovery request.
 import { API_VERSION } from '../api/labels.ts';
 
+/** What discovery says about a kind. */
 export interface Resource {
   plural: string;
   namespaced: boolean;

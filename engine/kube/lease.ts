@@ -1,3 +1,4 @@
+// Acquires and renews the Lease that proves an executor is alive, and limits its writes to the time it is held.
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { isOlder, refOf, type KubeObject, type ObjectRef } from '../api/kube-object.ts';
@@ -11,13 +12,15 @@ import { MARGIN, SentWrites } from './http/sent-writes.ts';
 
 export { LeaseLostError };
 
+/** A Kubernetes Lease, with the fields that kplan uses. */
 export interface Lease extends KubeObject {
   spec?: { holderIdentity?: string; leaseDurationSeconds?: number; acquireTime?: string; renewTime?: string };
 }
 
+/** Describes the Lease to create. */
 export interface LeaseOptions {
   namespace: string;
-  /** Default: a new random name. If it is taken, acquiring fails with a conflict. */
+  /** The default is a new random name. If the name is taken, acquiring fails with a conflict. */
   name?: string;
   labels?: Record<string, string>;
   annotations?: Record<string, string>;
@@ -29,40 +32,41 @@ export const LEASE = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease' } as 
 const RENEW_EVERY = 2000;
 const RETRY_EVERY = 300;
 const RENEW_TIMEOUT = 4000;
-// How long after a renewal the holder gives up, and the server with it. Others wait for MARGIN more.
-const USUAL_TERM = 10_000;
-// A holder whose last renewal is older than this writes nothing before the next.
-const FRESH = 5000;
+// How long a renewal is valid. After that the holder stops, and its writes have timed out on the server. Other
+// executors wait for MARGIN more before they take over.
+const DEFAULT_VALIDITY = 10_000;
+// If the last renewal is older than this, writes wait for the next renewal.
+const MAX_AGE_TO_WRITE = 5000;
 // Admission webhooks may take 30 s.
-const SLOW_WRITES = { timeout: 32_000, term: 32_000 + FRESH, keptFor: 600_000 };
+const SLOW_WRITES = { timeout: 32_000, validity: 32_000 + MAX_AGE_TO_WRITE, keptFor: 600_000 };
 // No renewal can be sent while a person signs in again, so the last ones before that ask for more time.
-const SIGN_IN_TERM = 120_000;
-// An answer may show that an object was made too late, and taking that back needs a few requests.
+const SIGN_IN_VALIDITY = 120_000;
+// A late answer may show that an object was created after its deadline. Removing it needs a few requests.
 const WAIT_ON_RELEASE = 10_000;
 
-/** Proof that an executor is alive. Once lost it stays lost: acquire another. */
+/** A Lease that this process holds. A lost Lease cannot be regained: acquire a new one. */
 export class ExecutorLease implements Fence {
   readonly name: string;
   readonly namespace: string;
-  private readonly losing = new AbortController();
+  private readonly lostController = new AbortController();
   /** Aborts with a LeaseLostError, also on release. */
-  readonly lost = this.losing.signal;
+  readonly lost = this.lostController.signal;
   readonly writes = new SentWrites();
   private slowWritesUntil = 0;
   private readonly awaitingRenewal = new Set<() => void>();
   private watchdog?: NodeJS.Timeout;
-  private trouble = 'this process was paused or starved';
+  private lastFailure = 'this process was paused or starved';
 
   private constructor(
     private readonly cluster: Cluster,
     private lease: Lease,
     private renewed: Moment,
-    /** For how long after the last renewal it is held. */
-    private term: number,
+    /** How many milliseconds after the last renewal the Lease is still held. */
+    private validity: number,
   ) {
     this.name = lease.metadata.name;
     this.namespace = lease.metadata.namespace ?? '';
-    this.extend(renewed, term);
+    this.extend(renewed, validity);
     void this.keepRenewing();
   }
 
@@ -74,7 +78,7 @@ export class ExecutorLease implements Fence {
       annotations,
     } = options;
     await cluster.signIn();
-    const term = leastTerm(cluster);
+    const validity = minimumValidity(cluster);
     const sent = moment();
     const now = microTime(cluster.now());
     const lease = await cluster.create<Lease>({
@@ -82,29 +86,29 @@ export class ExecutorLease implements Fence {
       metadata: { name, namespace, labels: { [Label.managedBy]: 'kplan', ...labels }, annotations },
       spec: {
         holderIdentity: options.holder ?? `${hostname()}/${process.pid}`,
-        leaseDurationSeconds: durationOf(term),
+        leaseDurationSeconds: durationOf(validity),
         acquireTime: now,
         renewTime: now,
       },
     });
-    const held = new ExecutorLease(cluster, lease, sent, term);
+    const held = new ExecutorLease(cluster, lease, sent, validity);
     // If that was the first answer, the Lease was stamped before we had seen the server's clock.
     if (Math.abs(cluster.now() - Date.parse(now)) > RENEW_EVERY) await held.renew();
     return held;
   }
 
-  /** Asks the clocks, not a timer: after a pause, the next write may come before any timer fires. */
+  /** Reads the clocks and does not rely on a timer: after a pause, a write may start before any timer fires. */
   assertHeld(): void {
-    if (since(this.renewed) >= this.term) this.lose(`it was not renewed in time: ${this.trouble}`);
+    if (since(this.renewed) >= this.validity) this.lose(`it was not renewed in time: ${this.lastFailure}`);
     this.lost.throwIfAborted();
   }
 
   timeToWrite(): number {
     this.assertHeld();
     const age = since(this.renewed);
-    if (age > FRESH) return 0;
-    if (!this.writesAreSlow()) return USUAL_TERM - age;
-    return this.term - age >= SLOW_WRITES.timeout ? SLOW_WRITES.timeout : 0;
+    if (age > MAX_AGE_TO_WRITE) return 0;
+    if (!this.writesAreSlow()) return DEFAULT_VALIDITY - age;
+    return this.validity - age >= SLOW_WRITES.timeout ? SLOW_WRITES.timeout : 0;
   }
 
   async whenWritable(): Promise<void> {
@@ -117,13 +121,13 @@ export class ExecutorLease implements Fence {
     this.slowWritesUntil = performance.now() + SLOW_WRITES.keptFor;
   }
 
-  /** Never fails. A Lease that cannot be deleted lapses, and so does one whose writes may still take effect. */
+  /** Never fails. The Lease is left to expire if it cannot be deleted, or if a write may still take effect. */
   async release(): Promise<void> {
     this.lose('it was released');
     if (this.writes.size > 0) {
-      const patience = new AbortController();
-      await Promise.race([this.writes.answered(), pause(WAIT_ON_RELEASE, [patience.signal])]);
-      patience.abort();
+      const stopTimer = new AbortController();
+      await Promise.race([this.writes.answered(), pause(WAIT_ON_RELEASE, [stopTimer.signal])]);
+      stopTimer.abort();
       if (this.writes.size > 0) return;
     }
     await this.cluster
@@ -136,10 +140,10 @@ export class ExecutorLease implements Fence {
     return performance.now() < this.slowWritesUntil;
   }
 
-  private nextTerm(): number {
+  private nextValidity(): number {
     return Math.max(
-      leastTerm(this.cluster),
-      this.writesAreSlow() ? SLOW_WRITES.term : 0,
+      minimumValidity(this.cluster),
+      this.writesAreSlow() ? SLOW_WRITES.validity : 0,
       this.writes.timeLeft(),
     );
   }
@@ -147,17 +151,17 @@ export class ExecutorLease implements Fence {
   private lose(why: string): void {
     clearTimeout(this.watchdog);
     const error = new LeaseLostError(`lost Lease ${this.name} in namespace ${this.namespace}: ${why}`);
-    const overdue = since(this.renewed) - this.term;
+    const overdue = since(this.renewed) - this.validity;
     error.inOutage = overdue >= -RETRY_EVERY && overdue < MARGIN;
-    this.losing.abort(error);
+    this.lostController.abort(error);
   }
 
-  private extend(sent: Moment, term: number): void {
+  private extend(sent: Moment, validity: number): void {
     this.renewed = sent;
-    this.term = term;
+    this.validity = validity;
     clearTimeout(this.watchdog);
-    const expire = (): void => this.lose(`it was not renewed in time: ${this.trouble}`);
-    this.watchdog = setTimeout(expire, Math.max(term - since(sent), 0)).unref();
+    const expire = (): void => this.lose(`it was not renewed in time: ${this.lastFailure}`);
+    this.watchdog = setTimeout(expire, Math.max(validity - since(sent), 0)).unref();
   }
 
   private async keepRenewing(): Promise<void> {
@@ -175,29 +179,30 @@ export class ExecutorLease implements Fence {
     const cluster = this.cluster.with({ signal: this.lost, beforeWrite: () => this.assertHeld() });
     const { uid, resourceVersion } = this.lease.metadata;
     const sent = moment();
-    const term = this.nextTerm();
-    // A shorter term may get through though its answer does not.
-    this.extend(this.renewed, Math.min(this.term, since(this.renewed) + term));
+    const validity = this.nextValidity();
+    // The server may store a shorter validity even if its answer is lost, so assume the shorter one now.
+    this.extend(this.renewed, Math.min(this.validity, since(this.renewed) + validity));
     try {
-      // A patch, as an update would create a deleted Lease anew. The version keeps a late one from undoing a later.
-      const spec = { renewTime: microTime(cluster.now()), leaseDurationSeconds: durationOf(term) };
+      // An update would create a deleted Lease again, so this is a patch. The resourceVersion keeps a delayed
+      // renewal from overwriting a newer one.
+      const spec = { renewTime: microTime(cluster.now()), leaseDurationSeconds: durationOf(validity) };
       const patch = { metadata: { resourceVersion }, spec };
       const sending = { timeout: RENEW_TIMEOUT, retry: 'never', urgent: true } as const;
       this.lease = await cluster.patch<Lease>(refOf(this.lease), patch, sending);
       this.assertHeld();
-      this.extend(sent, term);
+      this.extend(sent, validity);
       for (const resume of this.awaitingRenewal) resume();
       this.awaitingRenewal.clear();
       return true;
     } catch (error) {
       if (this.lost.aborted) return false;
-      this.trouble = messageOf(error);
+      this.lastFailure = messageOf(error);
       if (isNotFound(error)) this.lose('it was deleted');
-      // Each try starts the credential plugin.
+      // Each attempt starts the credential plugin, so wait longer between attempts.
       if (error instanceof UnreachableError && error.code === 'ECREDENTIALS')
         await pause(RENEW_EVERY, [this.lost]);
       if (!isConflict(error)) return false;
-      // Most likely an earlier renewal got through, and its reply did not.
+      // Most likely an earlier renewal succeeded, and its answer was lost.
       const current = await cluster.get<Lease>(refOf(this.lease)).catch(() => this.lease);
       if (current && current.metadata.uid === uid) this.lease = current;
       else this.lose('it was taken over');
@@ -206,15 +211,15 @@ export class ExecutorLease implements Fence {
   }
 }
 
-function leastTerm(cluster: Cluster): number {
-  return cluster.signInIsDue(USUAL_TERM) ? SIGN_IN_TERM : USUAL_TERM;
+function minimumValidity(cluster: Cluster): number {
+  return cluster.signInIsDue(DEFAULT_VALIDITY) ? SIGN_IN_VALIDITY : DEFAULT_VALIDITY;
 }
 
-function durationOf(term: number): number {
-  return Math.ceil((term + MARGIN) / 1000);
+function durationOf(validity: number): number {
+  return Math.ceil((validity + MARGIN) / 1000);
 }
 
-/** When others may take over, in milliseconds on the server's clock. */
+/** Returns when others may take over, in milliseconds on the server's clock. */
 function leaseExpiry(lease: KubeObject): number {
   const { renewTime = '', leaseDurationSeconds = 0 } = (lease as Lease).spec ?? {};
   return (Date.parse(renewTime) || 0) + leaseDurationSeconds * 1000;
@@ -244,13 +249,13 @@ async function removeExpired(cluster: Cluster, lease: KubeObject): Promise<boole
     return true;
   } catch (error) {
     if (isConflict(error)) return false;
-    // A tenant may only read the controller's Lease. Its holder has given up by now all the same.
+    // A tenant may read the controller's Lease but not delete it. Its holder has stopped by now anyway.
     if (isForbidden(error)) return true;
     throw error;
   }
 }
 
-/** Follows the renewals, and resolves when they stop or the Lease goes. */
+/** Watches the renewals, and resolves when they stop or the Lease is deleted. */
 async function whenStale(cluster: Cluster, ref: ObjectRef, seen: KubeObject): Promise<void> {
   const expired = new AbortController();
   let timer: NodeJS.Timeout | undefined;
@@ -262,7 +267,7 @@ async function whenStale(cluster: Cluster, ref: ObjectRef, seen: KubeObject): Pr
   try {
     await cluster.with({ signal: expired.signal }).until(async (view) => {
       const lease = await view.get(ref);
-      // A copy that lags must not count as the Lease being gone.
+      // The cache may lag, so ask the server before concluding that the Lease is gone.
       if (!lease) return (await cluster.get(ref)) ? undefined : true;
       if (isOlder(seen, lease) && !expired.signal.aborted) expireWith(lease);
       return undefined;
@@ -274,7 +279,7 @@ async function whenStale(cluster: Cluster, ref: ObjectRef, seen: KubeObject): Pr
   }
 }
 
-/** The monotonic clock stands still while a machine sleeps, and the wall clock can be set back. */
+/** Holds both clocks: the monotonic one stops while a machine sleeps, and the wall clock can be set back. */
 interface Moment {
   monotonic: number;
   wall: number;

@@ -1,3 +1,4 @@
+// Builds the requests for objects, paged lists and watches from kinds and names.
 import type { KubeObject } from '../api/kube-object.ts';
 import { groupPath, segment, type Discovery } from './discovery.ts';
 import { ApiError, isNotFound, UnservedKindError, type Action } from './errors.ts';
@@ -5,7 +6,7 @@ import type { ApiRequest, Caller, Requester } from './http/requester.ts';
 import type { ListQuery } from './view.ts';
 import type { Feed, Page } from './watch/watched-objects.ts';
 
-/** An object, a part of one, or without a name a collection. */
+/** Names an object or one of its subresources. Without a name, it means the collection. */
 export interface Target {
   apiVersion: string;
   kind: string;
@@ -21,7 +22,7 @@ interface List {
 
 const PAGE_SIZE = 500;
 const LIST_RESTARTS = 3;
-// How much longer than it was asked to last a watch may be silent.
+// A watch counts as broken if it is silent for this many milliseconds beyond its timeout.
 const WATCH_GRACE = 3000;
 
 /** Turns kinds and names into requests. */
@@ -77,7 +78,7 @@ export class Resources {
     }
   }
 
-  /** A watch is shared, so it follows no one caller's signals. */
+  /** A watch is shared, so no single caller's signals may abort it. */
   feed(query: ListQuery, user: string | undefined): Feed {
     const caller = (signal: AbortSignal): Caller => ({ user, signals: [signal], beforeWrite: [] });
     return {

@@ -1,8 +1,9 @@
+// Retries an action while its error may still go away.
 import { backOff, pause, type Signals, throwIfAborted } from '../util/abort.ts';
 import { messageOf } from '../util/errors.ts';
 import { ApiError, isConflict, isPermanent, UnreachableError, UnservedKindError } from './errors.ts';
 
-/** Something that is needed is not there yet, and no watch will tell when it is. */
+/** Something that is needed does not exist yet, and no watch will report when it does. */
 export class NotYetError extends Error {
   override name = 'NotYetError';
 }
@@ -10,7 +11,9 @@ export class NotYetError extends Error {
 const FIRST_PAUSE = 100;
 const LONGEST_PAUSE = 3000;
 
-/** Forbidden, over quota, unavailable, a missing CRD: someone may yet mend it. */
+/**
+ * Whether someone may still fix the cause, such as a missing right, a full quota, an outage or a missing CRD.
+ */
 export function isRetryable(error: unknown): boolean {
   if (error instanceof ApiError) return !isPermanent(error);
   return (
@@ -18,7 +21,7 @@ export function isRetryable(error: unknown): boolean {
   );
 }
 
-/** Repeats `action` while it fails in a way that can heal. Conflicts are routine, and go unreported. */
+/** Repeats `action` while its error is retryable. Conflicts are routine, so they are not reported. */
 export async function retrying<T>(
   action: () => Promise<T>,
   options: { signals: Signals; report?: (message: string) => void; when?: (error: unknown) => boolean },

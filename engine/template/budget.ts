@@ -1,6 +1,8 @@
+// Limits the work and the output of rendering one template.
 import { Limits } from '../api/limits.ts';
 import { SourceError, type Place } from './source.ts';
 
+/** A template took too many steps, nested too deeply, or produced too much text. */
 export class OverBudgetError extends SourceError {}
 
 const BYTES_PER_STEP = 64;
@@ -10,7 +12,7 @@ export class Budget {
   #steps = 0;
   #bytes = 0;
 
-  /** One step, and more for the bytes that it handled. */
+  /** Counts one step, plus more in proportion to the bytes that it handled. */
   step(place: Place, bytes = 0): void {
     this.#steps += 1 + bytes / BYTES_PER_STEP;
     if (this.#steps <= Limits.renderSteps) return;

@@ -1,5 +1,5 @@
-// Libraries that load on first use, synchronously. The bundler follows the literal `require` calls;
-// `fromDisk` serves when this file runs as an ES module.
+// Loads large libraries on first use, synchronously, so that commands which do not need them start faster. The
+// bundler follows the literal `require` calls. `fromDisk` is used when this file runs as an ES module.
 import { createRequire } from 'node:module';
 import type * as Cel from '@bufbuild/cel';
 import type * as CelExtensions from '@bufbuild/cel/ext';

@@ -1,3 +1,4 @@
+// Turns parsed YAML into Kubernetes objects, and finds secret values that were rendered outside a Secret.
 import type { Node } from 'yaml';
 import type { KubeObject } from '../api/kube-object.ts';
 import { isJsonObject, type Json, type JsonObject } from '../util/json.ts';
@@ -8,13 +9,15 @@ import { MalformedError, SourceError, type Place } from './source.ts';
 import { YamlConverter } from './yaml/convert.ts';
 import { entryAt, offsetOf, type Locate, type ParsedYaml } from './yaml/parse.ts';
 
+/** A secret value was rendered into a place where others could read it. */
 export class SecretLeakError extends SourceError {}
 
+/** One rendered object, with a way back to its source. */
 export interface Manifest {
   object: KubeObject & JsonObject;
-  /** Where the field, or the nearest one above it, is written. */
+  /** Returns where the field is written, or else its nearest parent. */
   place: (path?: Path) => Place;
-  /** Secrets that went anywhere but into a Secret's data. */
+  /** Has one error for each secret that went anywhere but into a Secret's data. */
   leaks: SecretLeakError[];
 }
 
@@ -26,7 +29,7 @@ interface SecretUse {
 /** What is known of the part of a document that holds one object. */
 interface Part {
   secrets: SecretUse[];
-  /** Whether a value was put in whole, or merged, at that path. */
+  /** Whether a template expression supplied, or merged in, the whole value at that path. */
   isFilled: (path: Path) => boolean;
   place: Manifest['place'];
 }

@@ -1,3 +1,4 @@
+// Describes what templates and CEL expressions read, and checks it against what the package declares.
 import { didYouMean, didYouMeanOneOf } from '../util/suggest.ts';
 import { FIXED_FIELDS, type ScopeName } from './scope.ts';
 import { SourceError, type Place } from './source.ts';
@@ -5,18 +6,18 @@ import { SourceError, type Place } from './source.ts';
 /** A place where a template or a CEL expression reads the scope. */
 export interface Reference {
   root: ScopeName;
-  /** As far as it is written out: empty when the whole of `root` is read. */
+  /** The keys below `root`, as far as they are literal. It is empty when the whole of `root` is read. */
   path: string[];
   place: Place;
-  /** Under `default` or `has()`. */
+  /** True inside `default` or `has()`. */
   optional: boolean;
-  /** Under a condition that can tell one plan, or one moment of a run, from another. */
+  /** True under a condition whose value can differ between plans, or during a run. */
   guarded?: boolean;
-  /** A template takes it as true or false. */
+  /** True if a template uses the value as a condition. */
   tested?: boolean;
 }
 
-/** In a path, any item of a list or any entry of a map. */
+/** Stands in a path for any item of a list or any entry of a map. */
 export const ANY_ENTRY = '*';
 
 /** Whether a name has the same value in every plan, and at every moment of a run. */
@@ -24,17 +25,18 @@ export function isConstant(name: string): boolean {
   return ['params', 'instance', 'operator', 'platform'].includes(name);
 }
 
-/** What a package declares. */
+/** The names that a package declares. */
 export interface Declared {
   params: ReadonlySet<string>;
-  /** Of all plans. */
+  /** The plan parameters of all plans together. */
   args: ReadonlySet<string>;
   tasks: ReadonlySet<string>;
 }
 
+/** A template or expression uses a parameter, task or helper that does not exist. */
 export class UndeclaredError extends SourceError {}
 
-/** The error for a reference to something that is not declared. */
+/** Returns an error if the reference names something that is not declared. */
 export function undeclared(
   { root, path: [name], place }: Reference,
   declared: Declared,
@@ -57,11 +59,11 @@ export function undeclared(
     what === 'parameter' && names.size === 0 ? ': the package has no params.yaml that declares any' : '';
   return new UndeclaredError(
     place,
-    `unknown ${what} ${name}${elsewhere(root, name, declared) || didYouMean(name, names) || whereToDeclare}`,
+    `unknown ${what} ${name}${otherRootHint(root, name, declared) || didYouMean(name, names) || whereToDeclare}`,
   );
 }
 
-function elsewhere(root: ScopeName, name: string, declared: Declared): string {
+function otherRootHint(root: ScopeName, name: string, declared: Declared): string {
   if (root === 'params' && declared.args.has(name)) return ` (did you mean args.${name}?)`;
   return root === 'args' && declared.params.has(name) ? ` (did you mean params.${name}?)` : '';
 }

@@ -11,6 +11,7 @@ interface KeyedList {
   keyOf: (entry: Json) => string;
 }
 
+/** A repeated list entry that the author must fix. */
 export interface RepeatedEntry {
   path: Path;
   problem: string;
@@ -92,7 +93,7 @@ function mergedEntries({ entries, keyOf }: KeyedList): Json[] {
   });
 }
 
-/** Host names add up, and so do the fields of two ports that do not contradict each other. */
+/** Merges the host names of two aliases, or the fields of two ports that do not contradict each other. */
 function mergeInto(earlier: Json, entry: Json): boolean {
   if (!isJsonObject(earlier) || !isJsonObject(entry)) return false;
   if (Array.isArray(earlier.hostnames) && Array.isArray(entry.hostnames)) {
@@ -105,7 +106,7 @@ function mergeInto(earlier: Json, entry: Json): boolean {
   return true;
 }
 
-/** The repeated entries that could not be merged, each with what to write. */
+/** Returns the repeated entries that could not be merged, each with advice on how to fix it. */
 export function repeatedEntries(object: KubeObject & JsonObject): RepeatedEntry[] {
   return keyedLists(object).flatMap(({ path, entries, keyOf }) => {
     const field = String(path.at(-1));

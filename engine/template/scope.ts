@@ -1,6 +1,7 @@
+// Defines the names that templates and CEL expressions can read, and the placeholders for unknown values.
 import type { Json, JsonObject } from '../util/json.ts';
 
-/** What templates and CEL expressions can read. */
+/** The values that templates and CEL expressions can read. */
 export interface Scope {
   params: JsonObject;
   args: JsonObject;
@@ -69,6 +70,7 @@ export const SCOPE_NAMES = [
   'platform',
 ] as const;
 
+/** A top-level name in a template or an expression, such as `params`. */
 export type ScopeName = (typeof SCOPE_NAMES)[number];
 
 export function isScopeName(name: string): name is ScopeName {

@@ -1,17 +1,19 @@
+// Tracks positions in an author's text, so that an error can name its file, line and column.
 import { InputError } from '../util/errors.ts';
 
-/** A file's text, or with no name a string from a task's spec. */
+/** The text of a file. Without a name, it is a string from a task's spec. */
 export interface Source {
   name?: string;
   text: string;
 }
 
+/** A position in a source, as an offset in characters. */
 export interface Place {
   source: Source;
   offset: number;
 }
 
-/** A file as editors on any system save it: without a byte order mark, and with LF line ends. */
+/** Removes a byte order mark and turns all line ends into LF. */
 export function plainText(text: string): string {
   return text.replace(/^\uFEFF/, '').replaceAll(/\r\n?/g, '\n');
 }
@@ -27,7 +29,7 @@ export function lineStarts(source: Source): number[] {
   return starts;
 }
 
-/** The index of the last number in an ascending list that is at most `offset`. */
+/** Returns the index of the last number in an ascending list that is at most `offset`. */
 export function lastAtOrBefore(starts: readonly number[], offset: number): number {
   let [low, high] = [0, starts.length - 1];
   while (low < high) {

@@ -1,3 +1,5 @@
+// The entry point for rendering: it turns a package's templates into objects, and fills in the strings of task
+// specs.
 import type { KubeObject } from '../api/kube-object.ts';
 import { InputError } from '../util/errors.ts';
 import { isJsonObject, type Json, type JsonObject } from '../util/json.ts';
@@ -6,8 +8,9 @@ import { didYouMean } from '../util/suggest.ts';
 import { setOwn } from './data.ts';
 import { expand, type Library, type Probe } from './handlebars/expand.ts';
 import type { Expansion } from './handlebars/expansion.ts';
+import { noSuchFile } from './handlebars/name-hints.ts';
 import { parseTemplate } from './handlebars/parse-template.ts';
-import { emptySurvey, noSuchFile, survey, type Survey, type Surroundings } from './handlebars/survey.ts';
+import { emptySurvey, survey, type Survey, type Surroundings } from './handlebars/survey.ts';
 import type { TemplateNode } from './handlebars/tree.ts';
 import { SecretLeakError, toManifests, type Manifest } from './manifests.ts';
 import { UndeclaredError, type Declared } from './references.ts';
@@ -19,7 +22,7 @@ interface Compiled {
   source: Source;
   nodes: TemplateNode[];
   survey: Survey;
-  /** By expanded text, which holds no values and so is the same for most renderings. */
+  /** Parsed YAML by expanded text. That text holds tokens in place of values, so most renderings share it. */
   parses: Map<string, ParsedYaml>;
 }
 
@@ -36,8 +39,9 @@ function partialsAmong(paths: string[]): Map<string, string> {
   const partials = new Map<string, string>();
   for (const path of paths.filter((each) => PARTIAL.test(each))) {
     const name = path.replace(PARTIAL, '$1$2');
-    const twin = partials.get(name);
-    if (twin) throw new InputError(`templates/${twin} and ${path} are both the partial ${name}: remove one`);
+    const other = partials.get(name);
+    if (other)
+      throw new InputError(`templates/${other} and ${path} are both the partial ${name}: remove one`);
     partials.set(name, path);
   }
   return partials;
@@ -45,7 +49,7 @@ function partialsAmong(paths: string[]): Map<string, string> {
 
 /** A package's templates and plain manifests. Each is parsed and checked on first use. */
 export class Templates {
-  /** What a task can list: paths under templates/ without the partials, and `manifests/NAME`. */
+  /** The names that a task can list: paths under templates/ except the partials, and `manifests/NAME`. */
   readonly names: readonly string[];
   /** Paths under templates/, by the partial's name. */
   readonly partials: ReadonlyMap<string, string>;
@@ -83,7 +87,7 @@ export class Templates {
     };
   }
 
-  /** The path in the package of a file that a task lists. */
+  /** Returns the path in the package of a file that a task lists. */
   pathOf(name: string): string {
     return this.#manifests.has(name) ? name : `templates/${name}`;
   }
@@ -96,7 +100,7 @@ export class Templates {
     });
   }
 
-  /** For verification: the objects with their places, and leaks as data. */
+  /** Renders for verification: it returns objects with their places, and reports leaks without throwing. */
   renderManifests(name: string, scope: Scope, probe?: Probe): Manifest[] {
     if (this.#manifests.has(name)) return this.#manifest(name)();
     const template = this.#template(name);
@@ -138,7 +142,7 @@ export class Templates {
     );
   }
 
-  /** What a template reads and what is wrong with it, in every branch. */
+  /** Returns what a template reads and what is wrong with it, in all of its branches. */
   survey(name: string): Survey {
     return this.#manifests.has(name) ? emptySurvey() : this.#template(name).survey;
   }
@@ -162,7 +166,7 @@ export class Templates {
 
   #expand(template: Compiled, scope: Scope, probe?: Probe): Expansion {
     const [problem] = template.survey.problems;
-    // A probe takes placeholders for what is wrong, so that one mistake does not hide the next.
+    // With a probe, undeclared names become placeholders, so that one mistake does not hide the next.
     if (problem && !(probe && template.survey.problems.every((each) => each instanceof UndeclaredError)))
       throw problem;
     return expand(template.nodes, scope, this.#library, probe);
@@ -196,7 +200,7 @@ export class Templates {
 function readPlainManifest(name: string, text: string): () => Manifest[] {
   const source = { name, text: plainText(text) };
   const locate = (offset: number): Place => ({ source, offset });
-  // A failed download leaves an empty file, and all that the file held before would be pruned.
+  // A failed download leaves an empty file. Accepting it would prune every object that the file held before.
   if (source.text.trim() === '')
     throw new MalformedError(locate(0), 'this manifest is empty: fetch it again, or take it out of its task');
   const parsed = parseYaml(source.text, locate);

@@ -1,3 +1,4 @@
+// Wraps the values in a template, so that rendering can track which ones are secret or unknown.
 import type { Json } from '../util/json.ts';
 import { childOf, own } from './data.ts';
 import { secretNames, type Scope, type ScopeName } from './scope.ts';
@@ -5,19 +6,19 @@ import { secretNames, type Scope, type ScopeName } from './scope.ts';
 /** A value in a template, which remembers whether it was made from a secret. */
 export interface Value {
   json: Json;
-  /** A list names the only keys of a map that are secret. */
+  /** Whether the value is secret. For a map, a list means that only those keys are secret. */
   secret: boolean | readonly string[];
-  /** Set in a prediction if it was made from something that only a run can know. */
+  /** True in a prediction if the value depends on something that only a run can know. */
   unknown?: boolean;
-  /** Set on `outputs` itself, where every task has an entry. */
+  /** True for `outputs` itself, where any task name can be read. */
   holdsTasks?: boolean;
-  /** Set on `outputs` itself. */
+  /** For `outputs` itself: the names of each task's secret outputs. */
   secretOutputs?: Scope['secrets']['outputs'];
-  /** Set on a task's outputs. */
+  /** For one task's outputs: the name of the task. */
   task?: string;
 }
 
-export function open(json: Json): Value {
+export function nonSecret(json: Json): Value {
   return { json, secret: false };
 }
 
@@ -34,7 +35,7 @@ export function fieldOf(parent: Value, key: string): Value | undefined {
   return { json: child, secret: typeof secret === 'boolean' ? secret : secret.includes(key) };
 }
 
-/** Undefined for `item` outside forEach. */
+/** Returns undefined for `item` outside forEach. */
 export function scopeValue(scope: Scope, name: ScopeName): Value | undefined {
   const json = scope[name];
   if (json === undefined) return undefined;

@@ -1,4 +1,9 @@
-/** Any of them ends the work. A list, because AbortSignal.any leaks on long-lived signals in Node 20. */
+// Helpers for work that one of several abort signals can stop.
+
+/**
+ * The signals that can each abort a piece of work. They stay a list because `AbortSignal.any` leaks memory on
+ * long-lived signals in Node 20.
+ */
 export type Signals = readonly AbortSignal[];
 
 export function throwIfAborted(signals: Signals): void {
@@ -7,7 +12,8 @@ export function throwIfAborted(signals: Signals): void {
 
 type Listener = (reason: unknown) => void;
 
-// A signal walks all its listeners to add one, and every run of a controller listens to the same few.
+// Adding a listener to a signal takes time in proportion to the listeners it has, and all runs of a controller
+// share a few signals. So each signal gets one real listener, which calls a set of ours.
 const listenersBySignal = new WeakMap<AbortSignal, Set<Listener>>();
 
 function listenersOf(signal: AbortSignal): Set<Listener> {
@@ -19,7 +25,7 @@ function listenersOf(signal: AbortSignal): Set<Listener> {
   return listeners;
 }
 
-/** Tells of aborts from now on. Returns the function that stops listening. */
+/** Calls the listener when a signal aborts from now on. Returns a function that removes the listener. */
 export function onAbort(signals: Signals, listener: Listener): () => void {
   const own: Listener = (reason) => listener(reason);
   const sets = signals.filter(({ aborted }) => !aborted).map((signal) => listenersOf(signal).add(own));
@@ -28,18 +34,18 @@ export function onAbort(signals: Signals, listener: Listener): () => void {
   };
 }
 
-/** Stops waiting on abort. The work itself goes on, so others may share it. */
+/** Rejects as soon as a signal aborts. The work itself continues, so other callers may share it. */
 export function abortable<T>(work: Promise<T>, signals: Signals): Promise<T> {
   return new Promise((resolve, reject) => {
     // The work may never settle, and the other signals may last as long as the process.
-    const giveUp = (reason: unknown): void => {
+    const rejectNow = (reason: unknown): void => {
       stopListening();
       reject(reason);
     };
-    const stopListening = onAbort(signals, giveUp);
+    const stopListening = onAbort(signals, rejectNow);
     work.then(resolve, reject).finally(stopListening).catch(reject);
     const aborted = signals.find((signal) => signal.aborted);
-    if (aborted) giveUp(aborted.reason);
+    if (aborted) rejectNow(aborted.reason);
   });
 }
 
@@ -52,7 +58,7 @@ export async function pause(milliseconds: number, signals: Signals): Promise<voi
   }
 }
 
-/** Milliseconds to wait after the given number of failures in a row: doubling, capped, with jitter. */
+/** Returns the milliseconds to wait after this many failures in a row: doubling, capped, with jitter. */
 export function backOff(failures: number, first: number, most: number): number {
   return Math.min(first * 2 ** (failures - 1), most) * (0.5 + Math.random() / 2);
 }

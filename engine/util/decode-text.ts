@@ -1,12 +1,12 @@
-// The one place where the bytes of a user's file become text.
+// Decodes the bytes of a user's file into text. Every reader of such files uses this module.
 import { isUtf8 } from 'node:buffer';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { InputError } from './errors.ts';
 
-/** UTF-8, or UTF-16 with a byte order mark, as PowerShell writes. The mark is not part of the text. */
+/** Accepts UTF-8, or UTF-16 with a byte order mark as PowerShell writes it. The mark is removed. */
 export function decodeText(bytes: Uint8Array, name: string): string {
   const text = legacyHookDecode(bytes);
-  // The decoder puts U+FFFD for what it cannot read, so only valid UTF-8 may hold that character.
+  // The decoder writes U+FFFD for bytes that it cannot read, so that character is allowed only in valid UTF-8.
   const garbled = text.search(isUtf8(bytes) ? /\0/ : /[\0\uFFFD]/);
   if (garbled < 0) return text;
   const line = text.slice(0, garbled).split('\n').length;

@@ -1,4 +1,6 @@
-/** The user's usage, package, parameter or kubeconfig is wrong. The message is complete as it stands. */
+// Defines the errors for bad input, which every layer throws.
+
+/** The command line, package, parameter or kubeconfig is wrong. The message is shown to the user as it is. */
 export class InputError extends Error {
   override name = 'InputError';
 }

@@ -1,3 +1,4 @@
+// Checks, serializes and compares JSON values.
 import type { Json, JsonObject } from '../../schemas/json.ts';
 
 export type { Json, JsonObject };
@@ -15,7 +16,7 @@ function withSortedKeys(value: unknown): unknown {
   return sorted;
 }
 
-/** JSON text with sorted keys, so that equal values give equal text. */
+/** Serializes with sorted keys, so that equal values give equal text. */
 export function canonicalJson(value: unknown): string {
   return JSON.stringify(withSortedKeys(value ?? null));
 }

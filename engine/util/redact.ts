@@ -1,6 +1,7 @@
 // Masks secret values in text, also where they are encoded or escaped.
 import { isJsonObject, type Json } from './json.ts';
 
+/** A function that returns its text with the secret values masked. */
 export type Redact = (text: string) => string;
 
 const MASK = '[redacted]';
@@ -26,7 +27,7 @@ function unicodeEscaped(text: string, characters: RegExp): string {
   return text.replaceAll(characters, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 
-/** As Go's %q writes it, which is how the API server echoes values. */
+/** Escapes as Go's %q does, which is how the API server quotes values in its errors. */
 function goQuoted(text: string): string {
   const named: Record<string, string> = { '07': '\\a', '0b': '\\v' };
   return jsonEscaped(text)
@@ -85,7 +86,7 @@ export class Redactor {
   }
 
   add(secrets: Json[]): void {
-    // Files end in a line break, which programs drop.
+    // A value from a file ends in a line break, which programs often drop.
     const spellings = secrets.flatMap((each) => stringsIn(each)).flatMap((each) => [each, each.trim()]);
     for (const secret of spellings) {
       if (this.secrets.has(secret) || secret.trim() === '') continue;
@@ -106,7 +107,7 @@ export class Redactor {
     return result + text.slice(position);
   }
 
-  /** The pieces of the text that `redact` masks. */
+  /** Returns the pieces of the text that `redact` would mask. */
   partsOf(text: string): string[] {
     return [...new Set(this.spansIn(text).map(([start, end]) => text.slice(start, end)))];
   }
@@ -143,7 +144,7 @@ export function numberMask(text: string, number: number): string {
   return number === 1 ? text : text.replace(new RegExp(ANY_MASK.source), `[redacted ${number}]`);
 }
 
-/** The highest number of any mask in the text; 0 if it has none. */
+/** Returns the highest number of any mask in the text, or 0 if the text has no mask. */
 export function lastMaskNumber(text: string): number {
   return [...text.matchAll(ANY_MASK)].reduce(
     (last, match) => Math.max(last, Number(match[1]?.slice(0, 9) ?? 1)),

@@ -1,4 +1,6 @@
-/** The candidate that `name` is most likely a misspelling of. */
+// Suggests the intended name when a user has misspelt one.
+
+/** Returns the candidate that `name` is most likely a misspelling of. */
 export function closest(name: string, candidates: Iterable<string>): string | undefined {
   if (name.length > 200) return undefined;
   let best: string | undefined;
@@ -13,13 +15,13 @@ export function closest(name: string, candidates: Iterable<string>): string | un
   return best;
 }
 
-/** ` (did you mean X?)`, or nothing. */
+/** Returns ` (did you mean X?)`, or empty text if no candidate is close. */
 export function didYouMean(name: string, candidates: Iterable<string>): string {
   const match = closest(name, candidates);
   return match === undefined ? '' : ` (did you mean ${match}?)`;
 }
 
-/** As `didYouMean`, but lists the choices when none is close. */
+/** Works like `didYouMean`, but lists the choices when none is close. */
 export function didYouMeanOneOf(name: string, choices: readonly string[]): string {
   return didYouMean(name, choices) || (choices.length > 0 ? ` (expected one of: ${choices.join(', ')})` : '');
 }

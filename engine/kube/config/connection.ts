@@ -1,3 +1,6 @@
+// Defines what kplan takes from a kubeconfig in order to connect.
+
+/** The kubeconfig's `exec` entry: a program that prints a credential. */
 export interface ExecPlugin {
   apiVersion: string;
   command: string;
@@ -5,7 +8,7 @@ export interface ExecPlugin {
   env: Record<string, string>;
   installHint?: string;
   interactiveMode?: string;
-  /** What the plugin is told of the cluster, if it asked. */
+  /** The cluster's details, which are passed to the plugin if it sets `provideClusterInfo`. */
   cluster?: object;
 }
 
@@ -18,17 +21,18 @@ export interface OidcLogin {
   clientSecret?: string;
   ca?: string;
   proxyFor: (url: string) => string | undefined;
-  /** Where new tokens are stored. */
+  /** The kubeconfig file in which refreshed tokens are stored. */
   file: string;
   userName: string;
 }
 
+/** The ways in which a kubeconfig user can authenticate. */
 export interface User {
   token?: string;
   tokenFile?: string;
   username?: string;
   password?: string;
-  /** PEM. */
+  /** The client certificate and its key are PEM text. */
   cert?: string;
   key?: string;
   /** Where `cert` and `key` were read from, unless the kubeconfig holds them. */
@@ -38,6 +42,7 @@ export interface User {
   oidc?: OidcLogin;
 }
 
+/** The identity that the kubeconfig's `as` fields ask for. */
 export interface Impersonation {
   user: string;
   uid?: string;
@@ -45,7 +50,7 @@ export interface Impersonation {
   extra?: Record<string, string[]>;
 }
 
-/** Where the API server is, and who we are to it. */
+/** Everything that is needed to reach one API server as one user. */
 export interface Connection {
   server: string;
   namespace: string;
@@ -56,7 +61,10 @@ export interface Connection {
   serverName?: string;
   proxy?: string;
   user: User;
-  /** The same user, as the kubeconfig has it now. Undefined if that is broken, or no longer for this server. */
+  /**
+   * Reads the user from the kubeconfig again. Returns undefined if the file is broken or now names another
+   * server.
+   */
   rereadUser?: () => Promise<User | undefined>;
   impersonate?: Impersonation;
 }

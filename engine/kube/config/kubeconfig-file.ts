@@ -1,3 +1,4 @@
+// Reads kubeconfig files and merges them as kubectl does.
 import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { decodeText } from '../../util/decode-text.ts';
@@ -63,7 +64,7 @@ export class Section {
     return path && resolve(dirname(this.file), path);
   }
 
-  /** The content of KEY-data, or else of the file that KEY names. */
+  /** Returns the decoded KEY-data, or else the content of the file that KEY names. */
   content(key: string): string | undefined {
     const data = this.text(`${key}-data`);
     if (data) return Buffer.from(data, 'base64').toString();
@@ -82,6 +83,7 @@ export class Section {
   }
 }
 
+/** The merged entries of one or more kubeconfig files, by name. */
 export interface Kubeconfig {
   files: string[];
   currentContext?: string;
@@ -90,7 +92,7 @@ export interface Kubeconfig {
   context: Map<string, Section>;
 }
 
-/** The first file to set a name, or the current context, wins. Files that do not exist are passed over. */
+/** The first file to set a name, or the current context, wins. Files that do not exist are skipped. */
 export async function mergeKubeconfigs(paths: string[]): Promise<Kubeconfig> {
   const merged: Kubeconfig = { files: [], cluster: new Map(), user: new Map(), context: new Map() };
   for (const file of new Set(paths.map((path) => resolve(path)))) {
@@ -118,7 +120,7 @@ function entriesOf(root: Section, kind: string): Map<string, Section> {
   return entries;
 }
 
-/** Undefined if the file does not exist. */
+/** Returns undefined if the file does not exist. */
 export function readText(file: string): string | undefined {
   try {
     return decodeText(readFileSync(file), file);

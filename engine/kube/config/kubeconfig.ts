@@ -1,3 +1,4 @@
+// Works out the connection from the flags, the kubeconfig, or the ServiceAccount of the pod that kplan runs in.
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join, sep } from 'node:path';
@@ -8,6 +9,7 @@ import { mergeKubeconfigs, type Kubeconfig, type Section } from './kubeconfig-fi
 
 export type { Connection };
 
+/** The command-line flags that choose a cluster and a namespace. */
 export interface ConnectionFlags {
   kubeconfig?: string;
   context?: string;
@@ -27,7 +29,7 @@ const POD_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 
 /** Chooses the server, user and namespace as kubectl does, except that no configuration is an error. */
 export async function loadConnection(flags: ConnectionFlags = {}, env = process.env): Promise<Connection> {
-  const paths = flags.kubeconfig ? [flags.kubeconfig] : usualPaths(env);
+  const paths = flags.kubeconfig ? [flags.kubeconfig] : defaultPaths(env);
   const config = await mergeKubeconfigs(paths);
   if (flags.kubeconfig && config.files.length === 0) {
     throw new InputError(`kubeconfig ${flags.kubeconfig} does not exist`);
@@ -50,7 +52,7 @@ export async function loadConnection(flags: ConnectionFlags = {}, env = process.
   return { ...connection, namespace, proxy: proxyFor(connection, env) };
 }
 
-function usualPaths(env: NodeJS.ProcessEnv): string[] {
+function defaultPaths(env: NodeJS.ProcessEnv): string[] {
   const listed = env.KUBECONFIG?.split(delimiter).filter(Boolean) ?? [];
   return listed.length > 0 ? listed : [join(env.HOME ?? homedir(), '.kube', 'config')];
 }
@@ -129,7 +131,9 @@ function serverOf(cluster: Section): Omit<Connection, 'namespace' | 'user'> {
   };
 }
 
-/** Tools write the same names for every cluster, so a credential counts only while the server is the same. */
+/**
+ * Tools reuse the same names for different clusters, so the user is accepted only if the server is unchanged.
+ */
 async function rereadUser(entry: UserEntry): Promise<User | undefined> {
   const config = await mergeKubeconfigs(entry.files);
   const user = config.user.get(entry.userName);

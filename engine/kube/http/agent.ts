@@ -1,10 +1,11 @@
+// Creates the socket pool for one API server and one client certificate.
 import type http from 'node:http';
 import { InputError, messageOf } from '../../util/errors.ts';
 import { agentFor } from '../../util/net/http-agent.ts';
 import type { Connection } from '../config/connection.ts';
 import type { Credential } from '../sign-in/credentials.ts';
 
-/** The options that take a request to the server: a pool of sockets, which also knows the TLS settings. */
+/** The request options that select the socket pool, which also holds the TLS and proxy settings. */
 export interface Route {
   agent: http.Agent;
 }

@@ -13,28 +13,32 @@ export interface Fence {
   assertHeld(): void;
   /** Resolves once `timeToWrite` is above 0. */
   whenWritable(): Promise<void>;
-  /** Milliseconds that the server may take for a write that leaves now; 0 if it must wait. Throws if the right is lost. */
+  /**
+   * Returns the milliseconds that the server may take for a write sent now, or 0 if the write must wait.
+   * Throws if the right is lost.
+   */
   timeToWrite(): number;
-  /** The server needs longer than it was given. */
+  /** Gives later writes more time, because the server needed longer than it was given. */
   allowSlowWrites(): void;
 }
 
-/** The steps of sending one write at which the fence is asked. Each may throw, and then the write is not made. */
+/** The points in sending one write at which the fence is checked. If one throws, the write is not made. */
 export interface Gate {
   beforeConnecting(): Promise<void>;
   /** Returns the server's timeout, in milliseconds. */
   beforeHeaders(): number;
-  /** The server's time is running by now, so a pause after this can no longer make the write late. */
+  /** The server's timeout has started by now, so a pause after this point cannot make the write late. */
   beforeBody(): void;
 }
 
+/** The status and body of a successful response. */
 export interface Answer {
   status: number;
   text: string;
 }
 
-const NOT_NOW = 'ENOTRENEWED';
-// How long the headers may take to leave. It comes out of the margin.
+const NOT_RENEWED = 'ENOTRENEWED';
+// How many milliseconds sending the headers may take. This uses up part of MARGIN.
 const SLACK = 1000;
 
 /** An abort ends the wait for a write that was sent, but not the write: `Fence.writes` tells when that has ended. */
@@ -43,16 +47,16 @@ export async function sendFenced(
   caller: Caller & { fence: Fence },
   link: { send(gate: Gate): Promise<Answer>; serverTime(): number },
 ): Promise<string> {
-  for (let lengthened = false; ;) {
+  for (let hadMoreTime = false; ;) {
     const write = new FencedWrite(request, caller, link);
     try {
       return await abortable(write.send(), caller.signals);
     } catch (error) {
-      if (error instanceof UnreachableError && error.code === NOT_NOW) continue;
+      if (error instanceof UnreachableError && error.code === NOT_RENEWED) continue;
       if (!write.ranOutOfTime(error)) throw error;
       caller.fence.allowSlowWrites();
-      if (lengthened || request.retry !== 'safe') throw error;
-      lengthened = true;
+      if (hadMoreTime || request.retry !== 'safe') throw error;
+      hadMoreTime = true;
     }
   }
 }
@@ -61,7 +65,7 @@ class FencedWrite implements Gate {
   private readonly target: string;
   private timeout = 0;
   private sent?: SentWrite;
-  /** When the server gives it up, on the server's clock. */
+  /** When the write times out, on the server's clock. */
   private deadline = Infinity;
 
   constructor(
@@ -77,7 +81,7 @@ class FencedWrite implements Gate {
     try {
       answer = await this.link.send(this);
     } catch (error) {
-      if (leavesDoubt(error)) this.sent?.unanswered();
+      if (isOutcomeUnknown(error)) this.sent?.unanswered();
       else this.sent?.answered(isConflict(error) || isNotFound(error));
       throw error;
     }
@@ -91,10 +95,10 @@ class FencedWrite implements Gate {
 
   async beforeConnecting(): Promise<void> {
     const { fence, signals } = this.caller;
-    // It is sent a second time only after the credentials were refused.
+    // A write comes here a second time only after its credentials were refused.
     this.sent?.answered(false);
     this.sent = undefined;
-    // A create that got no answer would bring the object back.
+    // Wait for unanswered creates of this object, which could otherwise bring it back after the delete.
     if (this.request.method === 'DELETE') {
       await abortable(
         fence.writes.ended(({ target, conditional }) => target === this.target && !conditional),
@@ -106,24 +110,24 @@ class FencedWrite implements Gate {
 
   beforeHeaders(): number {
     this.timeout = Math.floor(this.caller.fence.timeToWrite());
-    if (this.timeout <= 0) throw notNow();
+    if (this.timeout <= 0) throw notRenewedError();
     return this.timeout;
   }
 
   beforeBody(): void {
     const { fence, signals } = this.caller;
     const { target, timeout } = this;
-    if (fence.timeToWrite() + SLACK < timeout) throw notNow();
+    if (fence.timeToWrite() + SLACK < timeout) throw notRenewedError();
     this.deadline = this.link.serverTime() + timeout;
     this.sent = fence.writes.add({ target, signals, conditional: isConditional(this.request.body) }, timeout);
   }
 
-  /** As with a slow admission webhook. */
+  /** Whether the server hit the write's timeout, as it does with a slow admission webhook. */
   ranOutOfTime(error: unknown): boolean {
     return error instanceof ApiError && error.status >= 500 && this.link.serverTime() > this.deadline - SLACK;
   }
 
-  /** The server never makes an object after the deadline, unless something on the way held the request back. */
+  /** The server creates an object after the deadline only if the network delayed the request. */
   private async reportIfLate({ text }: Answer): Promise<void> {
     const object = JSON.parse(text) as Partial<KubeObject>;
     const created = Date.parse(object.metadata?.creationTimestamp ?? '');
@@ -131,12 +135,12 @@ class FencedWrite implements Gate {
   }
 }
 
-function notNow(): UnreachableError {
-  return new UnreachableError('the Lease must be renewed first', NOT_NOW, false);
+function notRenewedError(): UnreachableError {
+  return new UnreachableError('the Lease must be renewed first', NOT_RENEWED, false);
 }
 
 /** A gateway's error, or a timeout in the server, does not say whether the write was made. */
-function leavesDoubt(error: unknown): boolean {
+function isOutcomeUnknown(error: unknown): boolean {
   if (!(error instanceof ApiError)) return true;
   if (error.status < 500 || !isTransient(error)) return false;
   return error.status === 504 || !error.reason || /timed out|deadline exceeded/.test(error.serverMessage);

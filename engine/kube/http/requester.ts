@@ -1,3 +1,4 @@
+// Sends API requests with retries, a limit on concurrency, and the caller's hooks and fence.
 import type { IncomingMessage } from 'node:http';
 import type { KubeObject } from '../../api/kube-object.ts';
 import { abortable, backOff, pause, throwIfAborted, type Signals } from '../../util/abort.ts';
@@ -8,8 +9,10 @@ import { type Answer, type Fence, type Gate, sendFenced } from './fence.ts';
 import { Slots } from './slots.ts';
 import type { Access, Attempt, Transport } from './transport.ts';
 
+/** The query parameters of a request. Undefined and empty values are left out. */
 export type Query = Record<string, string | number | boolean | undefined>;
 
+/** Describes one request to the API server. */
 export interface ApiRequest {
   /** Default: GET. */
   method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -23,15 +26,16 @@ export interface ApiRequest {
   /** Milliseconds for each attempt. */
   timeout?: number;
   /**
-   * `safe`: sending it twice does no harm, as with any GET. `never`: not even after a 429.
-   * `answered`: only after an answer such as 429, since the caller must hear that the server was out of reach.
+   * When the request may be retried. `safe`: after any transient error, because sending it twice does no harm,
+   * as with a GET. `never`: not even after a 429. `answered`: only after an answer such as 429, because the
+   * caller must learn that the server was unreachable.
    */
   retry?: 'safe' | 'never' | 'answered';
-  /** It does not queue behind other requests, or behind a sign-in. */
+  /** If true, the request does not wait behind other requests or for a sign-in. */
   urgent?: boolean;
 }
 
-/** On whose behalf requests are sent. */
+/** The identity, signals and hooks with which a request is sent. */
 export interface Caller {
   /** Replaces the connection's default namespace. */
   namespace?: string;
@@ -44,15 +48,15 @@ export interface Caller {
   onCall?: (answer: Promise<unknown>) => void;
 }
 
-/** Told of every attempt. The status is 0 if no answer came. */
+/** Is called after every attempt. The status is 0 if no answer came. */
 export type RequestObserver = (method: string, status: number) => void;
 
-// Each needs a socket, and hundreds of handshakes at once would starve the Lease's renewal.
+// Each request needs a socket, and hundreds of TLS handshakes at once would delay the Lease's renewal.
 const IN_FLIGHT_PER_LANE = 32;
 const TIMEOUT = 35_000;
 const THROTTLED = { attempts: 10, within: 60_000 };
-const TROUBLED = { attempts: 4, within: 10_000 };
-const PASSING_FAULTS = /^(ECONN|EPIPE|ETIMEDOUT|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|HPE_)/;
+const TRANSIENT = { attempts: 4, within: 10_000 };
+const TRANSIENT_CODES = /^(ECONN|EPIPE|ETIMEDOUT|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|HPE_)/;
 
 /** Sends requests, and tries again where that is safe. */
 export class Requester {
@@ -87,12 +91,13 @@ export class Requester {
         ? sendFenced(request, { ...caller, fence }, { send, serverTime: () => this.transport.now() })
         : (await send()).text;
     if (request.urgent) return this.retrying(request, caller, once);
-    // A slow tenant holds up only itself, and a beforeWrite hook that writes never waits for its own slot.
+    // Each user has separate lanes, so a slow tenant delays only itself. Writes are also separated by their
+    // number of hooks, so a beforeWrite hook that writes never waits for the slot of the write that called it.
     const lane = `${caller.user ?? ''}/${attempt.method === 'GET' ? 'read' : caller.beforeWrite.length}`;
     return this.retrying(request, caller, () => this.slots.run(lane, once));
   }
 
-  /** The answer's lines as they come, in batches. `silence` is how many quiet milliseconds break it. */
+  /** Yields the response's lines in batches. It fails if no data comes for `silence` milliseconds. */
   async *lines(request: ApiRequest, caller: Caller, silence?: number): AsyncGenerator<string[]> {
     const attempt = { ...attemptOf(request), stream: true };
     const response = await this.retrying(request, caller, () => this.open(request, attempt, caller));
@@ -117,7 +122,7 @@ export class Requester {
     if (rest) yield [rest];
   }
 
-  /** The error that a response other than a success stands for. */
+  /** Turns an error response into an ApiError. */
   async refusal(response: IncomingMessage, action: Action, caller: Caller): Promise<ApiError> {
     const status = statusOf(await this.read(response, caller), response);
     if (status.code === 401) status.message += ' (the credentials have expired, or are not for this cluster)';
@@ -196,13 +201,13 @@ export class Requester {
   }
 }
 
-function budgetFor(error: unknown, { method = 'GET', retry }: ApiRequest): typeof TROUBLED | undefined {
+function budgetFor(error: unknown, { method = 'GET', retry }: ApiRequest): typeof TRANSIENT | undefined {
   if (retry === 'never' || !isTransient(error)) return undefined;
   if (error instanceof ApiError && error.status === 429) return THROTTLED;
-  if (error instanceof UnreachableError && (retry === 'answered' || !PASSING_FAULTS.test(error.code ?? '')))
+  if (error instanceof UnreachableError && (retry === 'answered' || !TRANSIENT_CODES.test(error.code ?? '')))
     return undefined;
   const harmless = method === 'GET' || retry === 'safe' || (error instanceof UnreachableError && !error.sent);
-  return harmless ? TROUBLED : undefined;
+  return harmless ? TRANSIENT : undefined;
 }
 
 function attemptOf(request: ApiRequest): Attempt {

@@ -1,25 +1,29 @@
 // Keeps track of the writes that have left this process and may still take effect.
 import type { Signals } from '../../util/abort.ts';
 
-/** What must be known of a write in order to wait for it. */
+/** Describes a write, so that callers can select the writes to wait for. */
 export interface WriteFacts {
-  /** Names the object, the same for every verb. */
+  /** Names the object. The text is the same for every verb. */
   target: string;
-  /** Those of the view that sent it. */
+  /** The signals of the client that sent the write. */
   signals: Signals;
-  /** It names one version or UID of an existing object, so it can neither happen twice nor create anything. */
+  /**
+   * True if the write names a version or UID of an existing object, so it cannot happen twice or create
+   * anything.
+   */
   conditional: boolean;
 }
 
+/** The handle through which the sender reports how a write ended. */
 export interface SentWrite {
-  /** `decisive`: the server carried it out, or said that the object has changed or is gone. */
+  /** `decisive` means that the server made the write, or said that the object has changed or is gone. */
   answered(decisive: boolean): void;
-  /** No answer will come. It counts as on its way for as long as the server could still carry it out. */
+  /** Reports that no answer will come. The write counts as pending until it has timed out on the server. */
   unanswered(): void;
 }
 
 interface Entry extends WriteFacts {
-  /** When the server gives it up, by `performance.now()`. */
+  /** When the write times out on the server, by `performance.now()`. */
   deadline: number;
   inDoubt: boolean;
   answer: Promise<void>;
@@ -27,9 +31,10 @@ interface Entry extends WriteFacts {
   end(): void;
 }
 
-/** Milliseconds that cover a write's way to the server, and the error in reading the server's clock. */
+/** The milliseconds allowed for a write to reach the server, and for error in reading the server's clock. */
 export const MARGIN = 3000;
 
+/** The set of one executor's writes that may still take effect. */
 export class SentWrites {
   private readonly entries = new Set<Entry>();
 
@@ -37,7 +42,7 @@ export class SentWrites {
     return this.entries.size;
   }
 
-  /** The server was told to give the write up after `timeout` milliseconds. */
+  /** Records a write that was sent with a server-side timeout of `timeout` milliseconds. */
   add(facts: WriteFacts, timeout: number): SentWrite {
     let [markAnswered, markEnded] = [(): void => {}, (): void => {}];
     const answer = new Promise<void>((resolve) => (markAnswered = resolve));
@@ -82,7 +87,7 @@ export class SentWrites {
     await Promise.all([...this.entries].map(({ answer }) => answer));
   }
 
-  /** Milliseconds until the server has given up the last of them. */
+  /** Returns the milliseconds until the last pending write times out on the server. */
   timeLeft(): number {
     const now = performance.now();
     return [...this.entries].reduce((most, { deadline }) => Math.max(most, deadline - now), 0);

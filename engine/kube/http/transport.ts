@@ -1,3 +1,4 @@
+// Sends single HTTP requests to the API server, and tracks the server's clock from the responses.
 import http, { type ClientRequest, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
 import https from 'node:https';
 import { urlToHttpOptions } from 'node:url';
@@ -8,29 +9,30 @@ import { Credentials, type Credential } from '../sign-in/credentials.ts';
 import { openRoute, type Route } from './agent.ts';
 import type { Gate } from './fence.ts';
 
-/** All that is needed to send a request as someone. */
+/** The credential, socket pool and headers for sending a request as one user. */
 export interface Access {
   credential: Credential;
   route: Route;
   headers: OutgoingHttpHeaders;
 }
 
+/** One HTTP request, ready to be sent. */
 export interface Attempt {
   method: string;
-  /** With its query. */
+  /** The path, including the query. */
   path: string;
   headers: OutgoingHttpHeaders;
   body?: Buffer;
-  /** Milliseconds for the whole answer; with `stream`, for its headers. */
+  /** The milliseconds allowed for the whole response. With `stream`, it covers only the headers. */
   timeout: number;
   stream?: boolean;
-  /** Decides at the last moment whether it is sent. Once it has been, only `close` cuts it off. */
+  /** Decides at the last moment whether the request is sent. After that, only `close` aborts it. */
   gate?: Gate;
 }
 
 const CONNECT_TIMEOUT = 10_000;
 
-/** The sockets to one API server. It sends each request once; retrying is the caller's business. */
+/** Owns the sockets to one API server. It sends each request once, and leaves retries to the caller. */
 export class Transport {
   readonly credentials: Credentials;
   private readonly closing = new AbortController();
@@ -87,14 +89,14 @@ export class Transport {
       let sent = false;
       const fail = (error: unknown): void => {
         reject(error);
-        tidy();
+        cleanUp();
         // Once it is complete, the socket may already serve another request.
         if (!response?.complete) (response ?? request).destroy(error as Error);
       };
       const cancelDeadline = this.expire(attempt.timeout, (cause) => fail(this.unreachable(cause, sent)));
       const connected = this.expire(CONNECT_TIMEOUT, (cause) => fail(this.unreachable(cause, false)));
       let stopListening = onAbort(signals, fail);
-      const tidy = (): void => {
+      const cleanUp = (): void => {
         cancelDeadline();
         connected();
         stopListening();
@@ -110,7 +112,7 @@ export class Transport {
         transmit(request, attempt, { commit, fail });
       });
       request.on('error', (error) => fail(this.unreachable(error, sent)));
-      request.on('close', tidy);
+      request.on('close', cleanUp);
       request.on('response', (message) => {
         response = message.on('error', () => {});
         if (attempt.stream && message.statusCode === 200) cancelDeadline();
@@ -128,7 +130,10 @@ export class Transport {
     return new UnreachableError(`cannot reach the cluster at ${this.url.origin}${via}: ${cause}`, code, sent);
   }
 
-  /** Returns what cancels it. A process that was paused first reads what has come in the meantime. */
+  /**
+   * Starts a timeout and returns a function that cancels it. After a pause, the process first reads the data
+   * that has arrived, so an answered request does not time out.
+   */
   private expire(after: number, fail: (cause: object) => void): () => void {
     let immediate: NodeJS.Immediate | undefined;
     const cause = { code: 'ETIMEDOUT', message: `no answer in ${after / 1000}s` };
@@ -139,7 +144,9 @@ export class Transport {
     };
   }
 
-  /** A Date header has whole seconds, so it only bounds the offset. Move no further than it forces us to. */
+  /**
+   * A Date header has whole seconds, so it gives only a range for the offset. Move to the nearest value in it.
+   */
   private readClock(date: string | undefined, sentAt: number): void {
     const time = Date.parse(date ?? '');
     if (Number.isNaN(time)) return;

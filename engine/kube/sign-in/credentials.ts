@@ -6,28 +6,30 @@ import { InputError, messageOf } from '../../util/errors.ts';
 import type { Connection, User } from '../config/connection.ts';
 import { ApiError, UnreachableError } from '../errors.ts';
 
+/** The token or client certificate that a request carries. */
 export interface Credential {
   authorization?: string;
   cert?: string;
   key?: string;
   expiresAt: number;
-  /** It came from a plugin or an identity provider, so the next one may take minutes. */
+  /** True if it came from a plugin or an identity provider, so getting the next one may take minutes. */
   bySignIn?: boolean;
 }
 
 const FILE_LIFETIME = 60_000;
 const REWRITE_TIME = 1000;
 
-/** What the failure of a request says about the credential that it carried. */
+/** Judges from a request's error whether its credential was refused, or may have been. */
 export function verdictOn({ cert, bySignIn }: Credential, error: unknown): 'refused' | 'suspect' | undefined {
   if (error instanceof ApiError) return error.status === 401 ? 'refused' : undefined;
   if (!cert || !(error instanceof UnreachableError)) return undefined;
-  // A gateway refuses an old certificate in the handshake, or just hangs up. Looking at the disk costs little.
+  // A gateway refuses an old certificate in the handshake, or just closes the connection. Reading the files
+  // again is cheap.
   if (/^ERR_SSL_.*ALERT_(.*CERTIFICATE|UNKNOWN_CA)/.test(error.code ?? '')) return 'refused';
   return error.code === 'ECONNRESET' && !bySignIn ? 'suspect' : undefined;
 }
 
-/** One credential serves all requests, and is fetched only once at a time. */
+/** Holds the one credential that all requests use. Concurrent requests share one renewal. */
 export class Credentials {
   private user: User;
   private current?: Credential;
@@ -41,7 +43,7 @@ export class Credentials {
     this.user = connection.user;
   }
 
-  /** `urgent`: it does not wait for a sign-in while the server still takes the last credential. */
+  /** With `urgent`, it does not wait for a sign-in while the server still accepts the last credential. */
   get(urgent = false): Promise<Credential> {
     const { current } = this;
     if (current && !this.wasRefused && (Date.now() < current.expiresAt || (urgent && current.bySignIn))) {
@@ -68,7 +70,7 @@ export class Credentials {
   }
 
   private async renew(): Promise<Credential> {
-    // Whoever signed in again meanwhile has written the result to the kubeconfig.
+    // If the user has signed in again meanwhile, the kubeconfig holds the new credential.
     if (this.wasRefused) this.user = (await this.connection.rereadUser?.()) ?? this.user;
     const { current, user } = this;
     const signsIn =

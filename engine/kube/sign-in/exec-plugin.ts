@@ -1,3 +1,4 @@
+// Runs a kubeconfig's credential plugin and reads the credential that it prints.
 import { spawn } from 'node:child_process';
 import { messageOf } from '../../util/errors.ts';
 import { isJsonObject } from '../../util/json.ts';
@@ -7,7 +8,7 @@ import { UnreachableError } from '../errors.ts';
 const FIELDS = ['token', 'clientCertificateData', 'clientKeyData', 'expirationTimestamp'] as const;
 type PluginStatus = Partial<Record<(typeof FIELDS)[number], string>>;
 
-// Long enough for a person to sign in through a browser.
+// This is long enough for a person to sign in through a browser.
 const DEADLINE = 5 * 60_000;
 
 /** Asks a kubeconfig's credential plugin, by the ExecCredential protocol. */
@@ -29,7 +30,7 @@ function outputOf(plugin: ExecPlugin, signal: AbortSignal): Promise<string> {
     kind: 'ExecCredential',
     spec: { interactive, cluster: plugin.cluster },
   };
-  // Its standard error is the user's: that is where it asks them to sign in.
+  // The plugin writes to the user's standard error, where it may ask them to sign in.
   const child = spawn(plugin.command, plugin.args, {
     env: { ...process.env, ...plugin.env, KUBERNETES_EXEC_INFO: JSON.stringify(info) },
     stdio: [interactive ? 'inherit' : 'ignore', 'pipe', 'inherit'],

@@ -1,4 +1,5 @@
-// The kubeconfig's `auth-provider: oidc`: an ID token, and a refresh token that buys the next one.
+// Implements the kubeconfig's `auth-provider: oidc`: it uses the ID token, and gets a new one with the refresh
+// token.
 import { once } from 'node:events';
 import type { IncomingMessage } from 'node:http';
 import { request } from 'node:https';
@@ -21,10 +22,12 @@ interface Reply {
 }
 
 // A token counts as expired this much sooner, as in kubectl, since clocks differ.
-const EARLY = 10_000;
+const EXPIRY_MARGIN = 10_000;
 const DEADLINE = 15_000;
 
-/** `reread` gives the login as the kubeconfig has it now: another program may have spent the refresh token. */
+/**
+ * `reread` reads the login from the kubeconfig again, because another program may have used the refresh token.
+ */
 export async function idTokenOf(
   login: OidcLogin,
   reread: () => Promise<OidcLogin | undefined>,
@@ -49,9 +52,9 @@ export async function idTokenOf(
 
 function usableToken({ idToken: token, refreshToken }: OidcLogin): IdToken | undefined {
   if (!token) return undefined;
-  // With nothing to replace it, the server may judge it.
+  // Without a refresh token there is no alternative, so let the server decide whether it is valid.
   if (!refreshToken) return { token, expiresAt: Infinity };
-  const expiresAt = expiryOf(token) - EARLY;
+  const expiresAt = expiryOf(token) - EXPIRY_MARGIN;
   return expiresAt > Date.now() ? { token, expiresAt } : undefined;
 }
 
@@ -65,42 +68,44 @@ async function refresh(login: OidcLogin): Promise<IdToken> {
   const [token, refreshToken, error] = [fields.id_token, fields.refresh_token, fields.error].map((value) =>
     typeof value === 'string' && value ? value : undefined,
   );
-  // Its description of the error may quote the token.
+  // The provider's description of the error is left out, because it may quote the token.
   if (status !== 200)
     throw new Error(
       `${login.issuer} answered ${status}${/^\w{1,40}$/.test(error ?? '') ? ` (${error})` : ''}; sign in again`,
     );
-  // The old refresh token may be spent by now, even if no ID token came.
+  // The old refresh token may be invalid by now, even if no ID token came.
   storeTokens(login, { 'id-token': token, 'refresh-token': refreshToken });
   if (!token) throw new Error(`${login.issuer} gave no id_token; sign in with the scope "openid"`);
   // A clock that is far ahead must not cost a refresh for each request.
-  return { token, expiresAt: Math.max(expiryOf(token) - EARLY, Date.now() + 1000) };
+  return { token, expiresAt: Math.max(expiryOf(token) - EXPIRY_MARGIN, Date.now() + 1000) };
 }
 
 async function tokenEndpointOf(login: OidcLogin): Promise<string> {
   const { issuer, clientId } = login;
   if (!issuer || !clientId) throw new Error('its auth-provider needs idp-issuer-url and client-id');
   const url = `${issuer.replace(/\/$/, '')}/.well-known/openid-configuration`;
-  const { status, fields } = await ask(url, login);
+  const { status, fields } = await requestJson(url, login);
   if (typeof fields.token_endpoint === 'string') return fields.token_endpoint;
   throw new Error(`${url} answered ${status}, with no token_endpoint`);
 }
 
-/** Providers want the client's name either in a header or in the form, and do not all say which. */
+/** Providers want the client's ID either in a header or in the form, and not all say which. This tries both. */
 async function exchange(endpoint: string, login: OidcLogin): Promise<Reply> {
   const { clientId = '', clientSecret = '', refreshToken = '' } = login;
   const form = { grant_type: 'refresh_token', refresh_token: refreshToken };
   const pair = Buffer.from(`${encodeURIComponent(clientId)}:${encodeURIComponent(clientSecret)}`);
-  const reply = await ask(endpoint, login, form, { authorization: `Basic ${pair.toString('base64')}` });
+  const reply = await requestJson(endpoint, login, form, {
+    authorization: `Basic ${pair.toString('base64')}`,
+  });
   if (reply.status < 400 || reply.status >= 500) return reply;
-  return ask(endpoint, login, {
+  return requestJson(endpoint, login, {
     ...form,
     client_id: clientId,
     ...(clientSecret && { client_secret: clientSecret }),
   });
 }
 
-async function ask(
+async function requestJson(
   url: string,
   { ca, proxyFor }: OidcLogin,
   form?: Record<string, string>,
@@ -116,12 +121,12 @@ async function ask(
   };
   const signal = AbortSignal.timeout(DEADLINE);
   try {
-    const asking = request(url, { method: form ? 'POST' : 'GET', headers, agent, signal }).on(
+    const outgoing = request(url, { method: form ? 'POST' : 'GET', headers, agent, signal }).on(
       'error',
       () => {},
     );
-    asking.end(form && new URLSearchParams(form).toString());
-    const [response] = (await once(asking, 'response', { signal })) as [IncomingMessage];
+    outgoing.end(form && new URLSearchParams(form).toString());
+    const [response] = (await once(outgoing, 'response', { signal })) as [IncomingMessage];
     return { status: response.statusCode ?? 0, fields: fieldsIn(await text(response)) };
   } catch (cause) {
     const why = signal.aborted ? `no answer in ${DEADLINE / 1000}s` : messageOf(cause);

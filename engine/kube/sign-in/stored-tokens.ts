@@ -15,7 +15,7 @@ interface Config {
 // A lock that its holder has not touched for this long was left by a process that died.
 const STALE = 10_000;
 
-/** One kplan refreshes at a time, since a provider may end a session whose refresh token is used twice. */
+/** Lets one kplan process refresh at a time. A provider may end a session whose refresh token is used twice. */
 export async function withTokenLock<T>(file: string, action: () => Promise<T>): Promise<T> {
   try {
     accessSync(file, constants.W_OK);
@@ -48,7 +48,7 @@ function tryLock(lock: string): 'ours' | 'taken' | 'impossible' {
   }
 }
 
-/** In place, which keeps the file's owner, mode and links. */
+/** Writes the file in place, which keeps its owner, mode and links. */
 export function storeTokens({ file, userName }: OidcLogin, tokens: Tokens): void {
   const given = Object.entries(tokens).filter((entry): entry is [string, string] => entry[1] !== undefined);
   writeFileSync(file, withTokens(readText(file) ?? '', userName, given));
@@ -68,7 +68,7 @@ function withTokens(text: string, userName: string, tokens: [string, string][]):
       config.set(key, Object.assign(new Scalar(token), { type: Scalar.QUOTE_DOUBLE }));
     return document.toString({ lineWidth: 0, indentSeq: false });
   }
-  // JSON, or the entry is made of aliases.
+  // The file is JSON, or the entry is made of aliases, so the whole file is written again.
   const whole = parseDocument(text, { merge: true, uniqueKeys: false }).toJS() as Config;
   const user = whole.users.find(({ name }) => String(name) === userName)?.user;
   if (!user) throw new Error('the user is no longer in the kubeconfig');

@@ -1,17 +1,23 @@
+// Shares one watch and its cache among all callers that ask for the same objects.
 import type { KubeObject } from '../../api/kube-object.ts';
 import { WatchedObjects, type Feed, type Listener, type WatchSeconds } from './watched-objects.ts';
 
-/** One user's hold on a watched copy of some objects. What it returns is shared: never change it. */
+/** One caller's handle on a cache of watched objects. The objects are shared, so never change them. */
 export interface Informer<T = KubeObject> {
-  /** Resolves once the objects are listed, and rejects if they cannot be. It keeps trying; read it again to see. */
+  /**
+   * Resolves once the objects are listed, and rejects if listing fails. The informer keeps trying, so read
+   * this property again for the next attempt.
+   */
   readonly ready: Promise<void>;
-  /** Whether `ready` has nothing to wait for. */
+  /** True if the cache is filled, so `ready` would resolve at once. */
   readonly synced: boolean;
   get(name: string, namespace?: string): T | undefined;
   list(): T[];
-  /** Hears of changes from now on. Returns the function that ends the subscription, as `release` also does. */
+  /** Calls the listener for later changes. Returns a function that unsubscribes, as `release` also does. */
   subscribe(listener: Listener<T>, only?: { name: string; namespace?: string }): () => void;
-  /** Called with the error when the copy can no longer be kept up, and with undefined when it is again. */
+  /**
+   * Calls the listener with the error when the cache can no longer be updated, and with undefined on recovery.
+   */
   onFailure(listener: (error: unknown) => void): void;
   /** Like `onFailure`, but also for an outage that is being retried, during which the copy may be stale. */
   onStale(listener: (error: unknown) => void): void;
@@ -27,7 +33,7 @@ interface Entry {
 // The next step of a plan often watches what the last one did.
 const LINGER = 2000;
 
-/** Shares one watch among all who ask with the same key, and ends it soon after the last has left. */
+/** Shares one watch among all callers with the same key, and stops it soon after the last one releases it. */
 export class Informers {
   private readonly entries = new Map<string, Entry>();
 

@@ -1,26 +1,30 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
+// Waits for a condition without polling: it runs a check again whenever an object that the check read changes.
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import type { KubeObject, ObjectRef } from '../../api/kube-object.ts';
 import { abortable, type Signals } from '../../util/abort.ts';
 import type { ListQuery, View } from '../view.ts';
 import type { Informer } from './informer.ts';
 
+/** Reads objects through the view, and returns a result, or undefined to keep waiting. */
 export type Check<T> = (view: View) => Promise<T | undefined>;
 
+/** What `waitUntil` needs from a client. */
 export interface WatchSource extends Pick<View, 'resource' | 'now'> {
   signals: Signals;
-  /** The namespace that the object is in, if its kind has namespaces. */
+  /** Returns the object's namespace, or undefined if its kind is cluster-scoped. */
   namespaceOf(ref: ObjectRef): Promise<string | undefined>;
   informer(query: ListQuery): Informer;
 }
 
-// The caches said yes and the server no. A watch event should follow; this is in case it was missed.
+// When the check passes on the caches but not on the server, a watch event should follow. In case that event
+// was missed, the check runs again after this many milliseconds.
 const DISAGREEMENT_RECHECK = 2000;
 
 export function queryKey({ apiVersion, kind, namespace, labelSelector, fieldSelector }: ListQuery): string {
   return [apiVersion, kind, namespace, labelSelector, fieldSelector].join('\n');
 }
 
-/** Runs `check` on watched copies until it gives a value. With `live`, that must hold on the server too. */
+/** Runs `check` on the caches until it returns a value. With `live`, it must also do so against the server. */
 export async function waitUntil<T>(check: Check<T>, source: WatchSource, live?: View): Promise<T> {
   const first = live && (await abortable(check(live), source.signals));
   if (first !== undefined) return first;
@@ -30,15 +34,15 @@ export async function waitUntil<T>(check: Check<T>, source: WatchSource, live?: 
     for (;;) {
       pass = new Pass(source);
       const cached = await abortable(check(pass), source.signals);
-      // Only now, so that the watches that both passes use go on.
+      // The previous pass ends only now, so that the watches which both passes use stay open.
       previous?.end();
       previous = pass;
       const value = live && cached !== undefined ? await abortable(check(live), source.signals) : cached;
       if (value !== undefined) return value;
       if (cached !== undefined) pass.expireIn(DISAGREEMENT_RECHECK);
       await abortable(pass.outdated, source.signals);
-      // Changes come in bursts.
-      await nextTurn();
+      // Changes come in bursts, so let the rest of this one arrive first.
+      await yieldToEventLoop();
     }
   } finally {
     previous?.end();
@@ -98,7 +102,8 @@ class Pass implements View {
     const informer = held ?? this.source.informer(query);
     this.informers.set(key, informer);
     let listed = informer.synced;
-    // A check may catch a refused read and go on. It should run again on recovery, but not on each new refusal.
+    // A check may catch a refused read and continue. It should run again on recovery, but not on each new
+    // refusal.
     if (!held) {
       let failed = false;
       informer.onFailure((error) => {

@@ -1,34 +1,41 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
+// Keeps a cache of objects current by listing and then watching them.
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import type { KubeObject } from '../../api/kube-object.ts';
 import { rememberWriteTimes } from '../../api/write-times.ts';
 import { backOff, pause } from '../../util/abort.ts';
 import { ApiError, isTransient, type Status, UnreachableError } from '../errors.ts';
 
+/** The type of a watch event. */
 export type Change = 'ADDED' | 'MODIFIED' | 'DELETED';
+/** Is called for each change of a cached object. */
 export type Listener<T = KubeObject> = (object: T, type: Change, previous: T | undefined) => void;
 
+/** One page of a list. */
 export interface Page {
   items: KubeObject[];
   resourceVersion: string;
-  /** The list starts, or starts again, with this page. */
+  /** True if the list starts, or starts again, with this page. */
   first: boolean;
 }
 
-/** The requests behind one informer. */
+/** Sends the list and watch requests for one cache. */
 export interface Feed {
   /** Whether its objects can lie in different namespaces. */
   spansNamespaces: boolean;
   pages(signal: AbortSignal): AsyncIterable<Page>;
-  /** Batches of events as JSON lines. The server ends it after so many seconds; longer silence breaks it. */
+  /**
+   * Yields batches of events as JSON lines. The server ends the watch after `seconds`, and a longer silence is
+   * an error.
+   */
   watch(resourceVersion: string, seconds: number, signal: AbortSignal): AsyncIterable<string[]>;
   beforeCaching?: (object: KubeObject) => void;
-  /** What to store of each object. */
+  /** Reduces an object to the part that is cached. */
   keep?: (object: KubeObject) => KubeObject;
 }
 
 type WatchEvent = { type: Change | 'BOOKMARK'; object: KubeObject } | { type: 'ERROR'; object: Status };
 
-/** How long a watch lasts, and so how long a dead one can go unnoticed. */
+/** Sets how long one watch request lasts, and so how long a dead watch can go unnoticed. */
 export interface WatchSeconds {
   awaited: number;
   background: number;
@@ -36,11 +43,13 @@ export interface WatchSeconds {
 
 const EVERY_OBJECT = '';
 
-/** Keeps a copy of the objects that match a query: lists once, then follows a watch, and mends it. */
+/** Caches the objects that match a query. It lists them, watches them, and recovers when the watch breaks. */
 export class WatchedObjects {
   /** How many callers wait on it right now. */
   waiters = 0;
-  /** Why the copy is not being kept up; undefined while it is, and during the first list. */
+  /**
+   * The error that keeps the cache from being updated. It is undefined otherwise, and during the first list.
+   */
   failure: unknown;
   synced = false;
   private readonly objects = new Map<string, KubeObject>();
@@ -48,7 +57,7 @@ export class WatchedObjects {
   private readonly failureListeners = new Set<(error: unknown) => void>();
   private readonly staleListeners = new Set<(error: unknown) => void>();
   private readonly stopping = new AbortController();
-  private resting?: AbortController;
+  private backOffController?: AbortController;
   private pending?: { promise: Promise<void>; resolve(): void; reject(error: unknown): void };
   private version?: string;
 
@@ -60,7 +69,10 @@ export class WatchedObjects {
     void this.run();
   }
 
-  /** Settles with the next list, unless the copy is in step. After a failure, asking brings that list forward. */
+  /**
+   * Resolves at once if the cache is current, or else settles with the next list. After a failure, reading it
+   * ends the back-off.
+   */
   get ready(): Promise<void> {
     if (this.stopping.signal.aborted) return Promise.reject(this.stopping.signal.reason);
     if (this.synced) return Promise.resolve();
@@ -70,7 +82,7 @@ export class WatchedObjects {
       promise.catch(() => {});
       this.pending = { promise, ...settle };
     }
-    this.resting?.abort();
+    this.backOffController?.abort();
     return this.pending.promise;
   }
 
@@ -91,7 +103,9 @@ export class WatchedObjects {
     };
   }
 
-  /** Called with the error when the copy can no longer be kept up, and with undefined when it is again. */
+  /**
+   * Calls the listener with the error when the cache can no longer be updated, and with undefined on recovery.
+   */
   onFailure(listener: (error: unknown) => void): () => void {
     this.failureListeners.add(listener);
     return () => this.failureListeners.delete(listener);
@@ -125,14 +139,14 @@ export class WatchedObjects {
       // A watch that the server closes at once counts as a failure, or we would spin.
       failures = this.synced && performance.now() - start > 900 ? 0 : failures + 1;
       if (failures > 0)
-        await this.rest(backOff(failures, 100, this.waiters > 0 || this.synced ? 5000 : 30_000));
+        await this.waitBeforeRetry(backOff(failures, 100, this.waiters > 0 || this.synced ? 5000 : 30_000));
     }
   }
 
-  private async rest(milliseconds: number): Promise<void> {
-    this.resting = new AbortController();
-    await pause(milliseconds, [this.stopping.signal, this.resting.signal]).catch(() => {});
-    this.resting = undefined;
+  private async waitBeforeRetry(milliseconds: number): Promise<void> {
+    this.backOffController = new AbortController();
+    await pause(milliseconds, [this.stopping.signal, this.backOffController.signal]).catch(() => {});
+    this.backOffController = undefined;
   }
 
   private recover(error: unknown): void {
@@ -140,9 +154,10 @@ export class WatchedObjects {
     const status = error instanceof ApiError ? error.status : 0;
     // 410: our version is too old. 504: too new, as after a restore. 503: only a list can tell if the API is gone.
     const mustList = [410, 503, 504].includes(status);
-    // A server that was away may be back on a restored etcd. It would accept our version and then skip changes.
-    const wasAway = error instanceof UnreachableError && !error.sent;
-    if ((mustList || wasAway) && !listing) this.version = undefined;
+    // A server that was unreachable may return with a restored etcd. It would accept our version and then skip
+    // changes.
+    const wasUnreachable = error instanceof UnreachableError && !error.sent;
+    if ((mustList || wasUnreachable) && !listing) this.version = undefined;
     else if (!isTransient(error) || !this.synced || status === 503) this.fail(error);
     if (this.staleListeners.size === 0 || status === 410) return;
     // A resumed watch may stay silent, so only a list shows that the copy is current again.
@@ -183,7 +198,7 @@ export class WatchedObjects {
     if (recovered) for (const listener of this.failureListeners) listener(undefined);
     for (const listener of this.staleListeners) listener(undefined);
     // Often the list alone satisfies the caller, and then no watch is needed.
-    await nextTurn();
+    await yieldToEventLoop();
     this.stopIfUnused();
   }
 
@@ -192,11 +207,11 @@ export class WatchedObjects {
     const longest = isAwaited ? this.seconds.awaited : this.seconds.background;
     const seconds = Math.ceil(longest * (0.75 + Math.random() / 4));
     for await (const lines of this.feed.watch(this.version ?? '', seconds, signal)) {
-      for (const line of lines) if (line) this.take(JSON.parse(line) as WatchEvent);
+      for (const line of lines) if (line) this.handleEvent(JSON.parse(line) as WatchEvent);
     }
   }
 
-  private take(event: WatchEvent): void {
+  private handleEvent(event: WatchEvent): void {
     if (event.type === 'ERROR') throw new ApiError({ verb: 'watch', target: 'objects' }, event.object);
     this.version = event.object.metadata.resourceVersion;
     if (event.type !== 'BOOKMARK') this.record(this.trim(event.object), event.type === 'DELETED');

@@ -1,11 +1,12 @@
-// The CEL library has no cost limit, so every function call and every pass of a loop is charged here.
+// Limits the cost of evaluating a CEL expression. The library has no limit, so this module counts every
+// function call and every loop iteration.
 import type { CelValue } from '@bufbuild/cel';
 import { Limits } from '../../api/limits.ts';
 import { InputError } from '../../util/errors.ts';
 import { cel } from './values.ts';
 
 const CHARACTERS_PER_UNIT = 32;
-// Evaluation is synchronous, so one counter serves.
+// Evaluation is synchronous, so one global counter is enough.
 let spent = 0;
 
 export function charge(cost: number): void {
@@ -33,7 +34,7 @@ function tooCostly(): InputError {
 
 const weights = new WeakMap<object, number>();
 
-/** The cost of visiting all of a value. Shared parts count each time, but are measured once. */
+/** Returns the cost of visiting a whole value. Shared parts count each time, but are measured only once. */
 export function weigh(value: CelValue | undefined): number {
   if (typeof value === 'string' || value instanceof Uint8Array) return 1 + value.length / CHARACTERS_PER_UNIT;
   if (typeof value !== 'object' || value === null) return 1;
@@ -48,7 +49,7 @@ export function weigh(value: CelValue | undefined): number {
   return weight;
 }
 
-/** What a call of a function of this name costs. */
+/** Returns the cost of calling the named function with these operands. */
 export function costOfCall(name: string, operands: (CelValue | undefined)[]): number {
   const [first, second] = operands;
   if (name === '_==_' || name === '_!=_')

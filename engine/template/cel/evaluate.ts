@@ -1,3 +1,4 @@
+// Evaluates CEL expressions against a scope, and rewrites the library's errors so that they show no secret.
 import type { CelInput } from '@bufbuild/cel';
 import { InputError } from '../../util/errors.ts';
 import type { Json, JsonObject } from '../../util/json.ts';
@@ -11,7 +12,7 @@ import { cel, fromCel, OutputsByTask, toCel } from './values.ts';
 
 export { MissingKeyError };
 
-/** The types do not fit, whatever the values. */
+/** An expression combines types that do not fit, so it would fail with any values. */
 export class CelTypeError extends InputError {}
 
 /** `extra` adds names such as `object` or `stdout`. A missing field or key throws MissingKeyError. */

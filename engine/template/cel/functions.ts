@@ -1,3 +1,4 @@
+// Builds the CEL environment: the standard functions and kplan's own, each with its cost counted.
 import type { CelEnv, CelFunc, CelInput, CelList, CelValue } from '@bufbuild/cel';
 import { parseQuantity } from '../../api/quantity.ts';
 import { InputError } from '../../util/errors.ts';
@@ -8,7 +9,7 @@ import { excerpt } from '../source.ts';
 import { charge, chargeText, costOfCall } from './cost.ts';
 import { cel, toCel } from './values.ts';
 
-/** Calls that cel-program.ts plants in loops. Authors cannot spell these names. */
+/** The functions that program.ts inserts into loops. Authors cannot write these names. */
 export const PASS = '@pass';
 export const APPEND = '@append';
 
@@ -40,7 +41,7 @@ function metered(original: CelFunc): CelFunc {
   });
 }
 
-/** The most that `replace` or `join` can add, charged before they make it. */
+/** Returns the most characters that `replace` or `join` can add, so that they are charged in advance. */
 function growthOf(self: CelValue | undefined, [first, second]: CelValue[]): number {
   if (typeof first !== 'string') return 0;
   if (typeof self !== 'string') return (self as CelList).size * first.length;
@@ -96,7 +97,7 @@ function listFunctions(): CelFunc[] {
     celMethod('reverse', LIST, [], LIST, function () {
       return [...this].reverse();
     }),
-    // The library takes a key whose value is null for absent.
+    // The library treats a key whose value is null as absent.
     celFunc('@in', [STRING, mapType(DYN, DYN)], BOOL, (key, map) => map.get(key) !== undefined),
   ];
 }

@@ -1,3 +1,4 @@
+// Parses and compiles a CEL expression, and finds the names that it reads.
 import type { CelInput, CelResult } from '@bufbuild/cel';
 import { Limits } from '../../api/limits.ts';
 import { messageOf } from '../../util/errors.ts';
@@ -14,10 +15,11 @@ export interface Read {
   name: string;
   path: string[];
   place: Place;
-  /** Inside `has()`. */
+  /** True inside `has()`. */
   optional: boolean;
 }
 
+/** A compiled CEL expression. */
 export interface Program {
   source: Source;
   reads: Read[];
@@ -123,7 +125,7 @@ function checkFunction(name: string, place: Place): void {
   );
 }
 
-/** Makes each pass of each loop pay for the size of its body. Returns the number of nodes. */
+/** Makes each loop iteration cost in proportion to the loop's size. Returns the number of nodes. */
 function meterLoops(node: Expr): number {
   const size = childrenOf(node).reduce((sum, child) => sum + meterLoops(child), 1);
   const { exprKind: kind } = node;

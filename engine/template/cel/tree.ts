@@ -1,5 +1,7 @@
+// Walks the syntax tree of a CEL expression.
 import type { parse } from '@bufbuild/cel';
 
+/** A node of the CEL library's syntax tree. */
 export type Expr = ReturnType<typeof parse>['expr'];
 
 export function childrenOf({ exprKind: kind }: Expr): Expr[] {
@@ -19,7 +21,7 @@ export function childrenOf({ exprKind: kind }: Expr): Expr[] {
   return children.filter((child) => child !== undefined);
 }
 
-/** `a.b["c"]` as its identifier and ['b', 'c']; undefined for anything that is not such a chain. */
+/** Splits `a.b["c"]` into the name `a` and the path ['b', 'c']. Returns undefined for any other expression. */
 export function chainOf(expr: Expr | undefined): { start: Expr; name: string; path: string[] } | undefined {
   const kind = expr?.exprKind;
   if (expr && kind?.case === 'identExpr') return { start: expr, name: kind.value.name, path: [] };

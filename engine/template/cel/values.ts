@@ -1,22 +1,23 @@
+// Converts between JSON and the CEL library's values.
 import type { CelInput, CelValue } from '@bufbuild/cel';
 import { compareText } from '../../util/compare.ts';
 import { InputError } from '../../util/errors.ts';
 import type { Json } from '../../util/json.ts';
 import { celLibrary } from '../libraries.ts';
 
-/** Whole numbers are CEL's `int`, as Kubernetes has it. */
+/** Whole numbers become CEL's `int`, as in Kubernetes. */
 export function toCel(value: Json | undefined): CelInput {
   if (typeof value === 'number') return Number.isSafeInteger(value) ? BigInt(value) : value;
   if (typeof value !== 'object' || value === null) return value ?? null;
   const { celList, celMap } = cel();
   if (Array.isArray(value)) return celList(value.map(toCel));
   const entries = Object.entries(value).filter(([, item]) => item !== undefined);
-  // The server sorts what it stores, and a loop must have the same order before and after.
+  // The server sorts keys when it stores a map, and a loop must have the same order before and after that.
   entries.sort(([a], [b]) => compareText(a, b));
   return celMap(new Map(entries.map(([key, item]) => [key, toCel(item)])));
 }
 
-/** `outputs`: a task that has not run has none. */
+/** The value of `outputs`, in which a task that has not run reads as an empty map. */
 export class OutputsByTask extends Map<string, CelInput> {
   override get(task: string): CelInput {
     return super.get(task) ?? toCel({});

@@ -1,3 +1,4 @@
+// Evaluates the expressions in a template: paths, literals and helper calls.
 import { InputError } from '../../util/errors.ts';
 import { isJsonObject } from '../../util/json.ts';
 import { didYouMean } from '../../util/suggest.ts';
@@ -5,24 +6,25 @@ import { type Budget, OverBudgetError } from '../budget.ts';
 import { sizeOf, typeName } from '../data.ts';
 import { isPlaceholder, isScopeName, isUnknownName, placeholder, type Scope } from '../scope.ts';
 import { SourceError } from '../source.ts';
-import { fieldOf, isSecret, open, scopeValue, type Value } from '../value.ts';
+import { fieldOf, isSecret, nonSecret, scopeValue, type Value } from '../value.ts';
 import type { FormContext } from './helpers/forms.ts';
 import type { Helper } from './helpers/helper.ts';
 import { helpers } from './helpers/table.ts';
 import type { CallExpression, Expression, PathExpression } from './tree.ts';
 
+/** What stays the same during the rendering of one template. */
 export interface Environment {
   scope: Scope;
   budget: Budget;
   file(name: string): string;
 }
 
-/** What the blocks and partials around an expression have bound. */
+/** The names and values that the blocks and partials around an expression define. */
 export interface Bindings {
   names: ReadonlyMap<string, Value>;
-  /** `this`, innermost last. */
+  /** The values of `this`, innermost last. */
   contexts: readonly Value[];
-  /** `@index` and its kin, innermost last. */
+  /** The values of `@index`, `@key`, `@first` and `@last` for each loop, innermost last. */
   loops: readonly Record<string, Value>[];
 }
 
@@ -51,19 +53,19 @@ export class Evaluator implements FormContext {
 
   evaluate(expression: Expression): Value {
     this.#environment.budget.step(expression.place);
-    if (expression.kind === 'literal') return open(expression.value);
+    if (expression.kind === 'literal') return nonSecret(expression.value);
     const before = this.#unknownReads;
     try {
       const value = expression.kind === 'path' ? this.#path(expression) : this.#call(expression);
       return this.#unknownReads > before ? { ...value, unknown: true } : value;
     } catch (error) {
-      // What fails on a stand-in may well work on the real value.
-      if (this.#unknownReads === before || !this.#mayStandIn(error)) throw error;
-      return { ...open(placeholder('value')), unknown: true };
+      // An expression that fails on a placeholder may still work on the real value.
+      if (this.#unknownReads === before || !this.#mayUsePlaceholder(error)) throw error;
+      return { ...nonSecret(placeholder('value')), unknown: true };
     }
   }
 
-  #mayStandIn(error: unknown): boolean {
+  #mayUsePlaceholder(error: unknown): boolean {
     if (error instanceof AbsentError) return !this.#optional;
     return error instanceof SourceError && !(error instanceof OverBudgetError);
   }
@@ -74,7 +76,7 @@ export class Evaluator implements FormContext {
     try {
       return this.evaluate(expression);
     } catch (error) {
-      if (error instanceof AbsentError) return open(null);
+      if (error instanceof AbsentError) return nonSecret(null);
       throw error;
     } finally {
       this.#optional = before;
@@ -121,7 +123,7 @@ export class Evaluator implements FormContext {
     if (this.isUnknown(parent)) return parent;
     if (task !== undefined && this.#environment.scope.placeholders && !this.#optional) {
       if (this.#environment.scope.unknown) this.#unknownReads++;
-      return open(placeholder(`outputs.${task}.${key}`));
+      return nonSecret(placeholder(`outputs.${task}.${key}`));
     }
     const hint = isJsonObject(json) && parent.secret !== true ? didYouMean(key, Object.keys(json)) : '';
     let reason = isJsonObject(json) ? `there is no key ${key}` : `${typeName(json)} has no ${key}`;

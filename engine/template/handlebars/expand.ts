@@ -1,16 +1,17 @@
+// Runs a template's blocks and partials, and produces text in which tokens stand for the values.
 import { Limits } from '../../api/limits.ts';
 import { isJsonObject } from '../../util/json.ts';
 import { Budget, OverBudgetError } from '../budget.ts';
 import { isTruthy, typeName } from '../data.ts';
 import { placeholder, type Scope } from '../scope.ts';
 import { SourceError } from '../source.ts';
-import { fieldOf, isSecret, open, type Value } from '../value.ts';
+import { fieldOf, isSecret, nonSecret, type Value } from '../value.ts';
 import { Evaluator } from './evaluator.ts';
 import { Expansion } from './expansion.ts';
 import { sortedEntries } from './helpers/collections.ts';
 import type { BlockNode, Expression, PartialNode, TemplateNode } from './tree.ts';
 
-/** The rest of the package. */
+/** Gives a template access to the package's partials and files. */
 export interface Library {
   partial(name: string): TemplateNode[] | undefined;
   file(name: string): string;
@@ -18,11 +19,14 @@ export interface Library {
 
 /** Lets verification and prediction steer a rendering into branches that the values would not take. */
 export interface Probe {
-  /** Whether to enter the block's body; `natural` is what the values say, which is a guess if `unknown`. */
+  /**
+   * Decides whether to enter the block's body. `natural` is what the values say, which is a guess if
+   * `unknown`.
+   */
   enter(block: BlockNode, natural: boolean, unknown: boolean): boolean;
-  /** What to write in the place of a value that only a run can know. */
+  /** Returns what to write in place of a value that only a run can know. */
   writeUnknown?(value: Value): Value;
-  /** An expression failed, and a placeholder stands in for it. */
+  /** Is called when an expression fails. Rendering continues with a placeholder. */
   failed(error: SourceError): void;
 }
 
@@ -71,7 +75,7 @@ class Expander {
     } catch (error) {
       if (!this.#probe || !(error instanceof SourceError) || error instanceof OverBudgetError) throw error;
       this.#probe.failed(error);
-      return { ...open(placeholder('value')), unknown: true };
+      return { ...nonSecret(placeholder('value')), unknown: true };
     }
   }
 
@@ -84,7 +88,7 @@ class Expander {
       return this.run(block.otherwise, evaluator);
     const unknown = { json: placeholder('value'), secret: isSecret(subject), unknown: true };
     if (block.kind === 'each')
-      return this.#loop(block, natural ? entries : [[open(0), unknown]], evaluator, guessed);
+      return this.#loop(block, natural ? entries : [[nonSecret(0), unknown]], evaluator, guessed);
     if (block.kind !== 'with') return this.run(block.body, evaluator);
     const value = natural ? subject : unknown;
     this.run(
@@ -100,13 +104,13 @@ class Expander {
     const marked = (value: Value): Value => (guessed ? { ...value, unknown: true } : value);
     for (const [index, entry] of entries.entries()) {
       const [key, value] = [marked(entry[0]), marked(entry[1])];
-      // Setting a pass up costs about as much as three expressions.
+      // Starting an iteration costs about as much as three expressions.
       this.#budget.step(block.place, 128);
       const loop = {
         key,
-        index: marked(open(index)),
-        first: marked(open(index === 0)),
-        last: marked(open(index === entries.length - 1)),
+        index: marked(nonSecret(index)),
+        first: marked(nonSecret(index === 0)),
+        last: marked(nonSecret(index === entries.length - 1)),
       };
       const names = block.names.map((name, position): [string, Value] => [
         name,
@@ -143,20 +147,20 @@ function enters(block: BlockNode, { json }: Value): boolean {
   return block.kind === 'with' ? json !== null : isTruthy(json) === (block.kind === 'if');
 }
 
-/** Pairs of key and value. */
+/** Returns the pairs of key and value that `#each` visits. */
 function entriesOf(block: BlockNode, subject: Value, evaluator: Evaluator): [Value, Value][] {
   const { json } = subject;
   if (json === null) return [];
-  if (evaluator.isUnknown(subject)) return [[open(0), subject]];
+  if (evaluator.isUnknown(subject)) return [[nonSecret(0), subject]];
   if (Array.isArray(json))
-    return json.map((item, index) => [open(index), { json: item, secret: isSecret(subject) }]);
+    return json.map((item, index) => [nonSecret(index), { json: item, secret: isSecret(subject) }]);
   if (!isJsonObject(json)) {
-    if (subject.unknown) return [[open(0), subject]];
+    if (subject.unknown) return [[nonSecret(0), subject]];
     const hint = typeof json === 'number' ? ': to count, write (range n)' : '';
     throw new SourceError(block.subject.place, `#each needs a list or a map, not ${typeName(json)}${hint}`);
   }
   return sortedEntries(json).map(([key]) => [
     { json: key, secret: subject.secret === true },
-    fieldOf(subject, key) ?? open(null),
+    fieldOf(subject, key) ?? nonSecret(null),
   ]);
 }

@@ -1,3 +1,4 @@
+// Holds a template's output before YAML parsing, with the values kept apart from the text.
 import { InputError } from '../../util/errors.ts';
 import type { Json } from '../../util/json.ts';
 import type { Budget } from '../budget.ts';
@@ -5,7 +6,8 @@ import { asText, sizeOf } from '../data.ts';
 import { lastAtOrBefore, SourceError, type Place } from '../source.ts';
 import { isSecret, type Value } from '../value.ts';
 
-// Two noncharacters, which a template may not contain and YAML takes for ordinary letters.
+// Tokens are marked with two Unicode noncharacters. A template may not contain them, and YAML reads them as
+// letters.
 const TOKEN = /\uFDD0(\d+)\uFDD1/g;
 const ONLY_TOKEN = /^\uFDD0(\d+)\uFDD1$/;
 
@@ -22,7 +24,7 @@ export class Expansion {
   readonly #starts: number[] = [];
   readonly #places: Place[] = [];
   #length = 0;
-  /** Put before each line: the indentation of the partials being expanded. */
+  /** The indentation of the partials being expanded, which is put before each line. */
   indent = '';
 
   constructor(budget: Budget) {
@@ -68,7 +70,7 @@ export class Expansion {
     return this.#length;
   }
 
-  /** Where the author wrote what stands at an offset of `text`. */
+  /** Maps an offset in `text` to the place in the template that produced it. */
   locate(offset: number): Place | undefined {
     const index = lastAtOrBefore(this.#starts, offset);
     const place = this.#places[index];

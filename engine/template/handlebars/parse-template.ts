@@ -1,3 +1,4 @@
+// Parses a template with Handlebars' parser, and converts the result into kplan's own syntax tree.
 import { Limits } from '../../api/limits.ts';
 import { handlebarsParser } from '../libraries.ts';
 import { lineStarts, MalformedError, type Place, type Source } from '../source.ts';

@@ -1,4 +1,5 @@
-// Looks at every branch of a template, and of the partials that it includes, without running it.
+// Analyses a template without running it: it visits every branch and partial, and collects references and
+// errors.
 import { Limits } from '../../api/limits.ts';
 import { closest, didYouMean } from '../../util/suggest.ts';
 import {
@@ -9,23 +10,17 @@ import {
   type Declared,
   type Reference,
 } from '../references.ts';
-import { isScopeName, SCOPE_NAMES } from '../scope.ts';
+import { isScopeName } from '../scope.ts';
 import { SourceError, type Place } from '../source.ts';
 import { helpers } from './helpers/table.ts';
-import { CURLY_QUOTE, GO_HINT, LITERAL_HINT, QUOTES_HINT } from './syntax-hints.ts';
-import type {
-  BlockNode,
-  CallExpression,
-  Expression,
-  PartialNode,
-  PathExpression,
-  TemplateNode,
-} from './tree.ts';
+import { callProblem, noSuchFile, unknownName } from './name-hints.ts';
+import type { BlockNode, Expression, PartialNode, PathExpression, TemplateNode } from './tree.ts';
 
+/** What a template reads, and the errors that can be found without values. */
 export interface Survey {
   problems: SourceError[];
   references: Reference[];
-  /** Reads through a name that `#with` or `#each` gave to a part of the scope. */
+  /** The reads that go through a name which `#with` or `#each` gave to a part of the scope. */
   indirect: Reference[];
   partials: Set<string>;
   files: Set<string>;
@@ -33,6 +28,7 @@ export interface Survey {
   computesFileName: boolean;
 }
 
+/** The rest of the package, against which a template's names are checked. */
 export interface Surroundings {
   declared: Declared;
   partialNames: ReadonlySet<string>;
@@ -40,6 +36,7 @@ export interface Surroundings {
   partial(name: string): TemplateNode[] | undefined;
 }
 
+/** The names that the enclosing blocks and partials define. */
 interface Bound {
   names: readonly string[];
   contexts: number;
@@ -59,16 +56,7 @@ const PLAIN: Usage = { optional: false };
 const LAZY_HELPERS = new Set(['and', 'or', 'ternary', 'default']);
 
 const LOOP_NAMES = ['index', 'key', 'first', 'last'];
-const GO_WORDS = new Set(['-', 'end', 'if', 'include', 'template', 'define', 'printf']);
-const HABITS: Record<string, string> = {
-  quote: 'put the expression in quotes, as "{{x}}"',
-  toYaml: 'an unquoted {{x}} already keeps maps and lists; yaml gives text',
-  nindent: 'values need no indenting',
-  toJson: 'use json',
-  b64enc: 'use base64',
-  each: 'write {{#each x}}...{{/each}}',
-};
-const MOST_INCLUSIONS = 10_000;
+const MAX_INCLUSIONS = 10_000;
 
 export function emptySurvey(): Survey {
   return {
@@ -161,8 +149,8 @@ class Surveyor {
     if (bound.partials.includes(name) || this.#included.has(visit)) return;
     if (bound.partials.length >= Limits.expressionDepth)
       return this.#report(place, `partials are nested more than ${Limits.expressionDepth} levels deep`);
-    if (this.#included.size >= MOST_INCLUSIONS)
-      return this.#report(place, `a template may include at most ${MOST_INCLUSIONS} partials`);
+    if (this.#included.size >= MAX_INCLUSIONS)
+      return this.#report(place, `a template may include at most ${MAX_INCLUSIONS} partials`);
     this.#included.add(visit);
     try {
       this.nodes(this.#surroundings.partial(name) ?? [], { ...inner, partials: [...bound.partials, name] });
@@ -209,7 +197,12 @@ class Surveyor {
     if (target) this.result.indirect.push({ ...read, ...target });
     if (isLocal) return;
     if (path.from === 'name' && bound.bare && !first.startsWith('$') && !looksLikeScope(path)) return;
-    this.#report(path.place, this.#unknownName(path, bound));
+    const known = {
+      params: this.#surroundings.declared.params,
+      names: bound.names,
+      hasThis: bound.contexts > 0,
+    };
+    this.#report(path.place, unknownName(path, known));
   }
 
   #loopName({ parts: [name = ''], up, place, text }: PathExpression, bound: Bound): void {
@@ -224,22 +217,12 @@ class Surveyor {
     if (problem) this.result.problems.push(problem);
   }
 
-  #unknownName({ parts: [name], text }: PathExpression, bound: Bound): string {
-    if (name === undefined) return `${text} has a value only inside #each or #with`;
-    if (GO_WORDS.has(name)) return GO_HINT;
-    if (CURLY_QUOTE.test(name)) return QUOTES_HINT;
-    if (this.#surroundings.declared.params.has(name))
-      return `unknown name ${name} (did you mean params.${name}?)`;
-    const hint = didYouMean(name, [...bound.names, ...SCOPE_NAMES]);
-    return `unknown name ${name}${hint || (bound.contexts > 0 && !name.startsWith('$') ? ` (did you mean this.${name}?)` : `; ${LITERAL_HINT}`)}`;
-  }
-
   #report(place: Place, problem: string): void {
     this.result.problems.push(new SourceError(place, problem));
   }
 }
 
-/** The part of the scope that a path reads, if that can be told. */
+/** Returns the part of the scope that a path reads, if that is known without running the template. */
 function targetOf(
   { from, up, parts }: PathExpression,
   { names, aliases, bare, contexts }: Bound,
@@ -267,25 +250,7 @@ function usageOf(helper: string, index: number, { optional, tested }: Usage): Us
   return { optional, tested: helper === 'ternary' ? index === 0 : ['and', 'or', 'not'].includes(helper) };
 }
 
-/** `parms.X` in a loop is a slip, not a field of the item. */
+/** In a loop, `parms.X` is most likely a misspelling of `params.X`, and not a field of the item. */
 function looksLikeScope({ parts: [first = '', second = ''] }: PathExpression): boolean {
   return /^[A-Z][A-Z\d_]+$/.test(second) && closest(first, ['params']) !== undefined;
-}
-
-export function noSuchFile(name: string, fileNames: Iterable<string>): string {
-  return `there is no files/${name}${didYouMean(name.replace(/^(\.\/)?files\//, ' '), fileNames)}`;
-}
-
-function callProblem({ helper: name, args }: CallExpression): string | undefined {
-  const helper = helpers.get(name);
-  if (!helper) {
-    if (GO_WORDS.has(name)) return GO_HINT;
-    if (name.includes('.'))
-      return `${name} is not a helper: the helper comes first, as in {{add params.X 1}}`;
-    return `unknown helper ${name}${Object.hasOwn(HABITS, name) ? `: ${HABITS[name]}` : didYouMean(name, helpers.keys())}`;
-  }
-  const [fewest, most] = helper.arity;
-  if (args.length >= fewest && args.length <= most) return undefined;
-  const wanted = fewest === most ? fewest : most === Infinity ? `at least ${fewest}` : `${fewest} to ${most}`;
-  return `${name} takes ${wanted} argument${wanted === 1 ? '' : 's'}, not ${args.length}`;
 }

@@ -1,4 +1,5 @@
-// Handlebars' own parse errors list token names and give no column. These say what to write.
+// Explains syntax errors in templates. Handlebars' own errors list token names and give no column, so this
+// module finds the faulty tag and says what to write.
 import { Limits } from '../../api/limits.ts';
 import { messageOf } from '../../util/errors.ts';
 import { lineStarts, MalformedError, type Place, type Source } from '../source.ts';
@@ -14,7 +15,7 @@ const TAG =
 const BRACES =
   'a } may not follow }}: write {a: {{x}} } with a space, and ${A:-{{x}}} as {{concat "${A:-" x "}"}}';
 
-/** Where a YAML value is wrapped in a word processor's quotes, which would silently become part of it. */
+/** Finds YAML values in typographic quotes, which would silently become part of the value. */
 export function curlyQuotedValues(source: Source): Place[] {
   const values = source.text.matchAll(/^( *(?:- +)*(?:- |[\w./-]+: ) *)[“„‘][^“”„‘\n]*[”“’] *(?:#.*)?$/gm);
   return Array.from(values, ({ 1: before = '', index }) => ({ source, offset: index + before.length }));
@@ -36,7 +37,7 @@ function tagProblem(inside: string, braces: string): string | undefined {
   return undefined;
 }
 
-/** Every tag but comments, with its strings blanked. */
+/** Yields every tag except comments, with its strings emptied. */
 function* tagsOf(source: Source): Generator<{ inside: string; braces: string; offset: number }> {
   for (const { 1: text, 2: braces = '', index: offset } of source.text.matchAll(TAG)) {
     if (text !== undefined)
@@ -44,7 +45,7 @@ function* tagsOf(source: Source): Generator<{ inside: string; braces: string; of
   }
 }
 
-/** Before parsing, whose time grows with the square of the depth. Each `else if` nests one deeper. */
+/** Call this before parsing, whose time grows with the square of the depth. Each `else if` adds a level. */
 export function checkNesting(source: Source): void {
   const outside: number[] = [];
   let depth = 0;
@@ -58,7 +59,10 @@ export function checkNesting(source: Source): void {
   }
 }
 
-/** Rewrites `{{!-- --}}` as `{{! }}` of the same shape: for each long one the lexer copies the rest of the text. */
+/**
+ * Rewrites `{{!-- --}}` as a `{{! }}` of the same size, because the lexer copies the rest of the text for each
+ * long comment.
+ */
 export function withShortComments(text: string): string {
   if (!text.includes('!--')) return text;
   return text.replaceAll(TAG, (tag) => {

@@ -1,18 +1,22 @@
-// A parsed template: the part of Handlebars that kplan accepts.
+// Defines the syntax tree of a template, which covers the part of Handlebars that kplan accepts.
 import type { Json } from '../../util/json.ts';
 import type { Place } from '../source.ts';
 
+/** Reads a value by name, as in `params.REPLICAS`. */
 export interface PathExpression {
   kind: 'path';
   place: Place;
-  /** `name`: a.b, `this`: this.a or ../a, `loop`: @index, `root`: @root.a */
+  /**
+   * Where the path starts: `name` for a.b, `this` for this.a or ../a, `loop` for @index, `root` for @root.a.
+   */
   from: 'name' | 'this' | 'loop' | 'root';
-  /** How many `../` lead it. */
+  /** The number of leading `../` segments. */
   up: number;
   parts: string[];
   text: string;
 }
 
+/** Calls a helper, as in `add params.X 1`. */
 export interface CallExpression {
   kind: 'call';
   place: Place;
@@ -20,33 +24,38 @@ export interface CallExpression {
   args: Expression[];
 }
 
+/** Anything that gives a value inside a tag. */
 export type Expression = PathExpression | CallExpression | { kind: 'literal'; place: Place; value: Json };
 
+/** The literal text between tags. */
 export interface TextNode {
   kind: 'text';
   place: Place;
   text: string;
 }
 
+/** A block such as `{{#if x}}...{{else}}...{{/if}}`. */
 export interface BlockNode {
   kind: 'if' | 'unless' | 'each' | 'with';
   place: Place;
   subject: Expression;
-  /** From `as |value key|`. */
+  /** The names from `as |value key|`. */
   names: string[];
   body: TemplateNode[];
   otherwise: TemplateNode[];
 }
 
+/** Includes a partial, as in `{{> name key=value}}`. */
 export interface PartialNode {
   kind: 'partial';
   place: Place;
   name: string;
   context?: Expression;
   names: [string, Expression][];
-  /** Set when the tag stands alone on its line. */
+  /** The tag's indentation, if it stands alone on its line. */
   indent?: string;
 }
 
+/** One piece of a template. */
 export type TemplateNode =
   TextNode | BlockNode | PartialNode | { kind: 'value'; place: Place; value: Expression };

@@ -1,12 +1,13 @@
-// Handlebars' rules for the white space around tags. Its own pass leaves the indentation of a closing tag
-// behind after `else if`, which would move the next line of YAML.
+// Applies Handlebars' rules for the white space around tags. The library's own pass is not used: after `else
+// if` it leaves the indentation of a closing tag behind, which would move the next line of YAML.
 import type { PartialNode, TextNode } from './tree.ts';
 
+/** What the white space rules need to know about one `{{...}}` tag. */
 export interface Tag {
   kind: 'tag';
   /** Which sides have a `~`. */
   strip: { open?: boolean; close?: boolean } | undefined;
-  /** Everything but a value vanishes with its line when it stands alone. */
+  /** True for a tag that prints a value. Any other tag is removed with its line when it stands alone. */
   yieldsValue?: boolean;
   partial?: PartialNode;
 }

@@ -1,3 +1,4 @@
+// Converts parsed YAML into JSON as kubectl would, and fills in a template's values on the way.
 import { isAlias, isMap, isNode, isScalar, isSeq, type Node, type Scalar, type YAMLMap } from 'yaml';
 import { Limits } from '../../api/limits.ts';
 import { isJsonObject, sameJson, type Json, type JsonObject } from '../../util/json.ts';
@@ -7,6 +8,7 @@ import { excerpt, MalformedError, SourceError } from '../source.ts';
 import { isMergeKey, offsetOf, TAG_HINT, type Locate, type ParsedYaml } from './parse.ts';
 import { resolveScalar } from './scalar.ts';
 
+/** Adjusts the conversion to the kind of file. */
 export interface ConvertOptions {
   locate: Locate;
   /** For kplan's own files: keys, and numbers that cannot be held exactly, stay as they are spelt. */
@@ -21,7 +23,7 @@ const BYTES_PER_NODE = 24;
 export const CORE_TAG = 'tag:yaml.org,2002:';
 const TAG_TYPES: Record<string, string> = { int: 'number', float: 'number', bool: 'boolean', null: 'object' };
 
-/** Turns parsed YAML into JSON. */
+/** Converts the documents of one parsed file, and limits their total size and depth. */
 export class YamlConverter {
   readonly #parsed: ParsedYaml;
   readonly #options: ConvertOptions;

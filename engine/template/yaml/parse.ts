@@ -1,3 +1,4 @@
+// Parses YAML into untyped nodes, explains syntax errors, and finds the node at a path.
 import {
   isAlias,
   isMap,
@@ -18,6 +19,7 @@ import { MalformedError, type Place } from '../source.ts';
 /** Maps an offset in the parsed text to where the author wrote it. */
 export type Locate = (offset: number) => Place;
 
+/** The documents of one file, and the node that each alias refers to. */
 export interface ParsedYaml {
   /** Empty documents are left out. */
   roots: Node[];
@@ -26,8 +28,8 @@ export interface ParsedYaml {
 
 export const TAG_HINT = 'a value that begins with ! is a YAML tag: put it in quotes';
 
-/** What a line that does not parse most likely suffers from. */
-const SLIPS: [RegExp, string][] = [
+/** Common mistakes, as a pattern for the faulty line and the message to show. */
+const COMMON_MISTAKES: [RegExp, string][] = [
   [/^[^"'#:]*: +!/, TAG_HINT],
   [/^```/, 'invalid YAML: remove the ``` lines of the Markdown code fence'],
   [/^\s*\/[/*]/, 'invalid YAML: a comment begins with #'],
@@ -40,7 +42,7 @@ const SLIPS: [RegExp, string][] = [
 
 /** Parses without giving scalars a type. Messages never quote the text, which may hold secrets. */
 export function parseYaml(text: string, locate: Locate): ParsedYaml {
-  refuseInvisibles(text, locate);
+  refuseControlCharacters(text, locate);
   const parsed = { roots: [] as Node[], aliases: new Map<Node, Node>() };
   try {
     // The library's own check for duplicate keys is quadratic, and would come before values go in.
@@ -68,7 +70,7 @@ function withPlainSeparators(text: string): string {
   return text.replaceAll(/^---#.*/gm, (line) => '---'.padEnd(line.length));
 }
 
-function refuseInvisibles(text: string, locate: Locate): void {
+function refuseControlCharacters(text: string, locate: Locate): void {
   // oxlint-disable-next-line no-control-regex -- finding them is the point
   const control = /[\0-\x08\v\f\x0E-\x1F]/.exec(text);
   if (!control) return;
@@ -86,8 +88,8 @@ function explain(error: YAMLError, text: string): string {
   if (error.code === 'RESOURCE_EXHAUSTION') return `nested more than ${Limits.yamlDepth} levels deep`;
   if (text[start] === '{' && text.slice(0, start).trimEnd().endsWith('}') && text.trimStart().startsWith('{'))
     return 'invalid YAML: put a line with --- between two JSON objects';
-  const slip = SLIPS.find(([pattern]) => pattern.test(line));
-  if (slip) return slip[1];
+  const mistake = COMMON_MISTAKES.find(([pattern]) => pattern.test(line));
+  if (mistake) return mistake[1];
   const [message = ''] = error.message.split(': ', 1);
   const problem = `invalid YAML: ${message.charAt(0).toLowerCase()}${message.slice(1)}`;
   if (/[:-] +\{\{/.test(line)) return `${problem}; here a value that begins with {{ needs quotes`;
@@ -95,7 +97,7 @@ function explain(error: YAMLError, text: string): string {
   return `${problem}; check the indentation, and quote a value that contains ": "`;
 }
 
-/** One pass, where the library would search the document for each alias. */
+/** Resolves all aliases in one pass. The library would search the document again for each alias. */
 function linkAliases(node: unknown, anchors: Map<string, Node>, aliases: Map<Node, Node>): void {
   if (!isNode(node)) return;
   if (isAlias(node)) {
@@ -116,6 +118,7 @@ export function isMergeKey(key: unknown): boolean {
   return isScalar(key) && key.type === 'PLAIN' && key.source === '<<';
 }
 
+/** The node that a path leads to, with its key if it is in a map. */
 export interface Entry {
   key?: Node;
   value: Node;
@@ -123,7 +126,7 @@ export interface Entry {
   exact: boolean;
 }
 
-/** The node at a path, or the nearest one above it. It looks through aliases and merge keys. */
+/** Returns the node at a path, or else its nearest parent. It follows aliases and merge keys. */
 export function entryAt(parsed: ParsedYaml, root: Node, path: Path): Entry {
   let entry: Entry = { value: root, exact: true };
   for (const step of path) {
@@ -136,7 +139,7 @@ export function entryAt(parsed: ParsedYaml, root: Node, path: Path): Entry {
 
 const pairIndexes = new WeakMap<YAMLMap, Map<string, Pair[]>>();
 
-/** Indexed, since each of a large map's keys may be asked for its place. */
+/** Builds an index, because the place of every key in a large map may be looked up. */
 function pairsByKey(map: YAMLMap): ReadonlyMap<string, Pair[]> {
   let index = pairIndexes.get(map);
   if (index) return index;

@@ -1,3 +1,4 @@
+// Reads YAML files that are not templates, such as operator.yaml and parameter files.
 import { isAlias, isScalar, type Node } from 'yaml';
 import type { Json } from '../../util/json.ts';
 import type { Path } from '../data.ts';
@@ -7,19 +8,19 @@ import { entryAt, offsetOf, parseYaml, type ParsedYaml } from './parse.ts';
 
 /** How a scalar was written, with the parts that are not in its value. */
 export interface WrittenScalar {
-  /** Before it got a type. */
+  /** The text before it was given a type. */
   text: string;
-  /** As it stands in the file, with its quotes. */
+  /** The text as it stands in the file, with its quotes. */
   raw: string;
   /** Whether YAML chose its type: it has no quotes and no tag. */
   isPlain: boolean;
-  /** A key in braces with no colon after it, as in `{a=b}`. */
+  /** True for a key in braces with no colon after it, as in `{a=b}`. */
   isBareKey: boolean;
-  /** A comment such as `#ff0000` follows it, with no space after the `#`. */
+  /** True if a comment such as `#ff0000` follows it, with no space after the `#`. */
   isCutAtHash: boolean;
-  /** It has an anchor that no alias uses. */
+  /** True if it has an anchor that no alias uses. */
   hasIdleAnchor: boolean;
-  /** Without the `!!`. */
+  /** The tag, without the `!!`. */
   tag?: string;
 }
 
@@ -40,7 +41,7 @@ export class YamlDocument {
     this.#root = root;
   }
 
-  /** Where the value stands. With `inside`, where that part of a string stands, if it can be told. */
+  /** Returns where the value is written. With `inside`, it looks for that part of a string value. */
   place(path: Path, inside?: Place): Place {
     const { key, value, exact } = entryAt(this.#parsed, this.#root, path);
     const start = offsetOf(exact && isScalar(value) ? value : (key ?? value));
@@ -56,12 +57,12 @@ export class YamlDocument {
     return { source: this.source, offset: offsetOf(key ?? value) };
   }
 
-  /** The text of a scalar before it got a type: `1.10`, `no`, `0644`. */
+  /** Returns the text of a scalar before it was given a type, such as `1.10`, `no` or `0644`. */
   spelling(path: Path): string | undefined {
     return this.written(path)?.text;
   }
 
-  /** Undefined for a list, a map, and a path that the document does not have. */
+  /** Returns undefined for a list, a map, and a path that the document does not have. */
   written(path: Path): WrittenScalar | undefined {
     const { key, value, exact } = entryAt(this.#parsed, this.#root, path);
     const node = isAlias(value) ? this.#parsed.aliases.get(value) : value;
@@ -91,12 +92,12 @@ function read(text: string, name: string, keepSpelling: boolean): YamlDocument[]
     .filter(({ value }) => value !== null);
 }
 
-/** The documents that are not empty, as kubectl reads them. */
+/** Returns the documents that are not empty, as kubectl reads them. */
 export function parseYamlDocuments(text: string, fileName: string): Json[] {
   return read(text, fileName, false).map(({ value }) => value);
 }
 
-/** As `parseYamlDocuments`, but a key such as `N` or `on` stays text. */
+/** Works like `parseYamlDocuments`, but keeps positions, and a key such as `N` or `on` stays text. */
 export function readYamlDocuments(text: string, fileName: string): YamlDocument[] {
   return read(text, fileName, true);
 }

@@ -1,4 +1,4 @@
-// Unquoted scalars as kubectl reads them, which is neither YAML 1.1 nor 1.2.
+// Gives unquoted scalars the type that kubectl gives them, which follows neither YAML 1.1 nor 1.2.
 
 function spellings<T>(value: T, words: string): [string, T][] {
   return words.split(' ').map((word) => [word, value]);
@@ -30,7 +30,7 @@ export function resolveScalar(text: string): null | boolean | number | bigint | 
   return FLOAT.test(digits) && Number.isFinite(Number(digits)) ? Number(digits) + 0 : text;
 }
 
-/** What fits 64 bits; anything longer is read as a float. */
+/** Reads an integer that fits in 64 bits. The caller reads a larger one as a float. */
 function readInteger(digits: string): bigint | undefined {
   const [, sign, body] = INTEGER.exec(digits) ?? [];
   if (body === undefined) return undefined;

@@ -1,3 +1,4 @@
+// Writes values as YAML.
 import { Document, visit } from 'yaml';
 import { resolveScalar } from './scalar.ts';
 
@@ -9,7 +10,7 @@ function needsQuotes(text: string): boolean {
   return /^\s|[ \t]\n|[ \t]$/.test(text);
 }
 
-/** One document that kubectl, and any YAML 1.1 or 1.2 parser, reads back as the same value. */
+/** Writes one document that kubectl, and any YAML 1.1 or 1.2 parser, reads back as the same value. */
 export function toYaml(value: unknown): string {
   const document = new Document(value ?? null, { compat: 'yaml-1.1', aliasDuplicateObjects: false });
   visit(document, {

@@ -2,13 +2,15 @@
 import dns, { type LookupAddress } from 'node:dns';
 import { connect, type LookupFunction, type Socket } from 'node:net';
 
+/** The host and port of a server. */
 export interface Endpoint {
   /** An IPv6 address has no brackets. */
   host: string;
   port: number;
 }
 
-// Node's own way ends each attempt after this time, and so never reaches a server that is further away.
+// Milliseconds before the next address is tried too. Node's `autoSelectFamily` would cancel the earlier attempt
+// at this point, and so never reach a distant server.
 const HEAD_START = 250;
 const NO_ROUTE = /^(ENETUNREACH|EADDRNOTAVAIL|EAFNOSUPPORT)$/;
 
@@ -23,10 +25,10 @@ export async function dial(
     ),
   );
   signal.throwIfAborted();
-  return race(alternating(addresses), port, signal);
+  return connectToFirst(interleaveFamilies(addresses), port, signal);
 }
 
-function alternating(addresses: LookupAddress[]): string[] {
+function interleaveFamilies(addresses: LookupAddress[]): string[] {
   const preferred = addresses.filter(({ family }) => family === addresses[0]?.family);
   const others = addresses.filter((each) => !preferred.includes(each));
   return addresses
@@ -34,24 +36,24 @@ function alternating(addresses: LookupAddress[]): string[] {
     .map(({ address }) => address);
 }
 
-function race(untried: string[], port: number, signal: AbortSignal): Promise<Socket> {
+function connectToFirst(untried: string[], port: number, signal: AbortSignal): Promise<Socket> {
   return new Promise((resolve, reject) => {
     const attempts = new Set<Socket>();
     const errors: NodeJS.ErrnoException[] = [];
     let timer: NodeJS.Timeout | undefined;
     const stop = (): void => {
       clearTimeout(timer);
-      signal.removeEventListener('abort', giveUp);
+      signal.removeEventListener('abort', fail);
       for (const socket of attempts) socket.destroy();
     };
-    const giveUp = (): void => {
+    const fail = (): void => {
       stop();
       reject(signal.reason ?? errors.find(({ code = '' }) => !NO_ROUTE.test(code)) ?? errors[0]);
     };
     const tryNext = (): void => {
       clearTimeout(timer);
       const host = untried.shift();
-      if (host === undefined) return attempts.size === 0 ? giveUp() : undefined;
+      if (host === undefined) return attempts.size === 0 ? fail() : undefined;
       const socket = connect({ host, port, noDelay: true, keepAlive: true, keepAliveInitialDelay: 30_000 });
       attempts.add(socket);
       socket.on('error', (error) => {
@@ -66,7 +68,7 @@ function race(untried: string[], port: number, signal: AbortSignal): Promise<Soc
       });
       timer = setTimeout(tryNext, HEAD_START);
     };
-    signal.addEventListener('abort', giveUp);
+    signal.addEventListener('abort', fail);
     tryNext();
   });
 }

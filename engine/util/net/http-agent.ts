@@ -1,4 +1,4 @@
-// The pool of sockets behind every request that kplan sends: to a cluster, a registry or a web server.
+// Creates the socket pool for every request that kplan sends: to a cluster, a registry or a web server.
 import http, { type ClientRequest } from 'node:http';
 import https from 'node:https';
 import type { Socket } from 'node:net';
@@ -14,23 +14,26 @@ const CONNECT_DEADLINE = 30_000;
 type Agent = http.Agent & { addRequest(request: ClientRequest, server: Endpoint): void };
 type Connect = (server: Endpoint, signal: AbortSignal) => Promise<Socket>;
 
-/** A request gets its socket only when that is ready, so what is written on `socket` leaves at once. */
+/**
+ * Creates an agent. It gives a request a socket only when that is connected, so data written in the `socket`
+ * event is sent at once.
+ */
 export function agentFor(proxyUrl: string | undefined, secure: boolean, tls: TlsSettings = {}): http.Agent {
   const proxy = proxyUrl ? new ProxyServer(proxyUrl, tls) : undefined;
   const connect: Connect = proxy ? (server, signal) => proxy.tunnelTo(server, signal) : dial;
-  const direct = secure ? secureAgent(connect, tls) : connectingBy(new http.Agent(POOL), connect);
+  const direct = secure ? secureAgent(connect, tls) : withConnector(new http.Agent(POOL), connect);
   return proxy && !proxy.isSocks && !secure ? forwardingAgent(proxy, direct) : direct;
 }
 
-function connectingBy(pool: http.Agent, connect: Connect): Agent {
+function withConnector(pool: http.Agent, connect: Connect): Agent {
   const agent = pool as Agent;
   const attempts = new Set<AbortController>();
   agent.createConnection = (options, done) => {
     const attempt = new AbortController();
-    const late = Object.assign(new Error(`no connection in ${CONNECT_DEADLINE / 1000}s`), {
+    const timedOut = Object.assign(new Error(`no connection in ${CONNECT_DEADLINE / 1000}s`), {
       code: 'ETIMEDOUT',
     });
-    const timer = setTimeout(() => attempt.abort(late), CONNECT_DEADLINE);
+    const timer = setTimeout(() => attempt.abort(timedOut), CONNECT_DEADLINE);
     attempts.add(attempt);
     connect({ ...options, host: options.host ?? '', port: Number(options.port) }, attempt.signal)
       .finally(() => {
@@ -56,7 +59,7 @@ function secureAgent(connect: Connect, tls: TlsSettings): Agent {
   const agent = new https.Agent(POOL);
   // Node's own method resumes earlier TLS sessions.
   const startTls = agent.createConnection.bind(agent) as (options: object) => Socket;
-  return connectingBy(agent, async (server, signal) => {
+  return withConnector(agent, async (server, signal) => {
     const handshake = handshakeOptions(tls.serverName ?? server.host, context, tls.insecure);
     return secured(startTls({ ...server, ...handshake, socket: await connect(server, signal) }), signal);
   });
@@ -64,7 +67,7 @@ function secureAgent(connect: Connect, tls: TlsSettings): Agent {
 
 /** Plain HTTP is handed to the proxy request by request, since many allow a tunnel only to port 443. */
 function forwardingAgent(proxy: ProxyServer, tunnelling: Agent): Agent {
-  const agent = connectingBy(new http.Agent(POOL), (_server, signal) => proxy.connect(signal));
+  const agent = withConnector(new http.Agent(POOL), (_server, signal) => proxy.connect(signal));
   const addRequest = agent.addRequest.bind(agent);
   agent.addRequest = (request, server) => {
     if (request.hasHeader('upgrade')) return tunnelling.addRequest(request, server);

@@ -1,12 +1,13 @@
+// Chooses the proxy for a server.
 import { BlockList, isIP } from 'node:net';
 import { InputError } from '../errors.ts';
 
-/** The kubeconfig's proxy-url, else what HTTPS_PROXY, HTTP_PROXY and NO_PROXY say, read as kubectl reads them. */
+/** Uses the kubeconfig's proxy-url, or else HTTPS_PROXY, HTTP_PROXY and NO_PROXY as kubectl reads them. */
 export function proxyFor(
   { server, proxy }: { server: string; proxy?: string },
   env: NodeJS.ProcessEnv,
 ): string | undefined {
-  if (proxy) return checked(proxy, "the kubeconfig's proxy-url");
+  if (proxy) return checkProxyUrl(proxy, "the kubeconfig's proxy-url");
   const url = new URL(server);
   const variable = url.protocol === 'https:' ? 'HTTPS_PROXY' : 'HTTP_PROXY';
   const value = env[variable] || env[variable.toLowerCase()];
@@ -15,10 +16,10 @@ export function proxyFor(
   const port = url.port || (url.protocol === 'https:' ? '443' : '80');
   const exempt = `127.0.0.0/8,::1,${env.NO_PROXY || env.no_proxy || ''}`.toLowerCase().split(',');
   if (host === 'localhost' || exempt.some((entry) => exempts(entry.trim(), host, port))) return undefined;
-  return checked(value.includes('://') ? value : `http://${value}`, variable);
+  return checkProxyUrl(value.includes('://') ? value : `http://${value}`, variable);
 }
 
-function checked(proxy: string, source: string): string {
+function checkProxyUrl(proxy: string, source: string): string {
   if (/^(https?|socks5h?):\/\//.test(proxy) && URL.canParse(proxy)) return proxy;
   throw new InputError(`${source} must be an http, https or socks5 URL`);
 }

@@ -1,4 +1,4 @@
-// TLS as kubectl does it: whom to trust, which name to check, and which certificate to show.
+// Sets up TLS as kubectl does: which CAs to trust, which name to check, and which client certificate to send.
 import { isIP } from 'node:net';
 import {
   checkServerIdentity,
@@ -10,25 +10,25 @@ import { trustedCertificates } from './trust.ts';
 
 /** The TLS settings for one server. Certificates and the key are PEM. */
 export interface TlsSettings {
-  /** Default: the system's. */
+  /** The CAs to trust. The default is the system's trust store. */
   ca?: string;
   cert?: string;
   key?: string;
   insecure?: boolean;
-  /** What the server's certificate must name, if not its host. */
+  /** The name to check the server's certificate against. The default is the host. */
   serverName?: string;
 }
 
 let systemContext: SecureContext | undefined;
 
-/** Make it once: given the PEM text instead, Node would parse it again for every socket. */
+/** Creates a TLS context. Reuse it: given PEM text instead, Node would parse that again for every socket. */
 export function contextOf(
   { ca, cert, key, insecure }: TlsSettings,
   { alsoSystem = false } = {},
 ): SecureContext {
   const create = (): SecureContext => {
     const system = !insecure && (alsoSystem || !ca) ? trustedCertificates() : [];
-    // Each trusted certificate ends a chain, not only a self-signed root.
+    // As in Go, any trusted certificate can end a chain. It need not be a self-signed root.
     return createSecureContext({ ca: [ca ?? [], system].flat(), cert, key, allowPartialTrustChain: true });
   };
   return ca || cert || insecure ? create() : (systemContext ??= create());
@@ -42,7 +42,7 @@ export function handshakeOptions(
   return {
     secureContext,
     rejectUnauthorized: !insecure,
-    // An address is checked against the certificate, but may not be sent as a name.
+    // An IP address is checked against the certificate, but must not be sent as the server name (SNI).
     servername: isIP(name) ? '' : name,
     checkServerIdentity: (_host, certificate) => checkServerIdentity(name, certificate),
   };

@@ -14,9 +14,10 @@ export function authorityOf({ host, port }: Endpoint): string {
   return `${isIPv6(host) ? `[${host}]` : host}:${port}`;
 }
 
+/** One proxy, through which connections to servers are opened. */
 export class ProxyServer {
   readonly isSocks: boolean;
-  /** What an HTTP proxy must be sent with each request. */
+  /** The headers to send to an HTTP proxy with each request. */
   readonly headers: Record<string, string>;
   private readonly url: URL;
   private readonly endpoint: Endpoint;
@@ -36,7 +37,7 @@ export class ProxyServer {
     this.headers = url.username || url.password ? { 'proxy-authorization': `Basic ${pair}` } : {};
   }
 
-  /** A connection to the proxy itself. */
+  /** Connects to the proxy itself. */
   async connect(signal: AbortSignal): Promise<Socket> {
     const socket = await dial(this.endpoint, signal);
     if (this.url.protocol !== 'https:') return socket;
@@ -47,38 +48,38 @@ export class ProxyServer {
 
   async tunnelTo(server: Endpoint, signal: AbortSignal): Promise<Socket> {
     const socket = await this.connect(signal);
-    const cut = (): void => void socket.destroy(signal.reason as Error);
-    signal.addEventListener('abort', cut);
+    const destroySocket = (): void => void socket.destroy(signal.reason as Error);
+    signal.addEventListener('abort', destroySocket);
     try {
-      await (this.isSocks ? this.askSocks(socket, server) : this.askHttp(socket, server));
+      await (this.isSocks ? this.openSocksTunnel(socket, server) : this.openHttpTunnel(socket, server));
       return socket;
     } catch (error) {
       socket.destroy();
       throw error;
     } finally {
-      signal.removeEventListener('abort', cut);
+      signal.removeEventListener('abort', destroySocket);
     }
   }
 
-  private async askHttp(socket: Socket, server: Endpoint): Promise<void> {
+  private async openHttpTunnel(socket: Socket, server: Endpoint): Promise<void> {
     const path = authorityOf(server);
     const headers = { ...this.headers, host: path, connection: 'keep-alive' };
-    const asking = request({ method: 'CONNECT', path, headers, createConnection: () => socket }).end();
-    const [{ statusCode = 0, statusMessage }] = (await once(asking, 'connect')) as [IncomingMessage];
+    const outgoing = request({ method: 'CONNECT', path, headers, createConnection: () => socket }).end();
+    const [{ statusCode = 0, statusMessage }] = (await once(outgoing, 'connect')) as [IncomingMessage];
     if (statusCode === 200) return;
-    // The proxy could not reach the server, which may pass as it would without a proxy.
+    // The proxy could not reach the server. This code makes the error retryable, as it is without a proxy.
     const code = statusCode >= 500 ? 'ECONNREFUSED' : undefined;
     throw Object.assign(new Error(`the proxy answered ${statusCode} ${statusMessage}`), { code });
   }
 
-  private async askSocks(socket: Socket, destination: Endpoint): Promise<void> {
+  private async openSocksTunnel(socket: Socket, destination: Endpoint): Promise<void> {
     const { SocksClient } = await import('socks');
     const proxy = { ...this.endpoint, ...this.login, type: 5 } as const;
     await SocksClient.createConnection({ command: 'connect', existing_socket: socket, proxy, destination });
   }
 }
 
-/** Resolves once the handshake is through and the peer has been checked. */
+/** Resolves when the TLS handshake has finished and the peer's certificate has been checked. */
 export async function secured(socket: Socket, signal: AbortSignal): Promise<Socket> {
   try {
     await once(

@@ -1,3 +1,4 @@
+// Defines the helpers that build and read lists and maps.
 import { Limits } from '../../../api/limits.ts';
 import { InputError } from '../../../util/errors.ts';
 import { canonicalJson, isJsonObject, type Json, type JsonObject } from '../../../util/json.ts';
@@ -5,7 +6,7 @@ import { asText, typeName } from '../../data.ts';
 import { compare, equal } from './comparison.ts';
 import { binary, needInteger, needList, needMap, unary, type HelperTable } from './helper.ts';
 
-/** From `from` up to, but not including, `to`. */
+/** Returns the numbers from `from` up to, but not including, `to`. */
 export function range(from: number, to: number, step = 1): number[] {
   if (step === 0) throw new InputError('the step cannot be 0');
   const length = Math.max(Math.ceil((to - from) / step), 0);

@@ -1,9 +1,10 @@
+// Defines the helpers that compare values.
 import { InputError } from '../../../util/errors.ts';
 import { sameJson, type Json } from '../../../util/json.ts';
 import { isTruthy, typeName } from '../../data.ts';
 import { binary, unary, type HelperTable } from './helper.ts';
 
-/** `"3"` against `3` is a mistake far more often than a question. */
+/** Refuses to compare `"3"` with `3`, because that is nearly always a mistake. */
 export function equal(a: Json, b: Json): boolean {
   const scalars = typeof a !== 'object' && typeof b !== 'object';
   if (scalars && typeof a !== typeof b) throw mismatch(a, b);

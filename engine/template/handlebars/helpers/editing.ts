@@ -1,3 +1,4 @@
+// Defines the helpers that return a changed copy of a list, a map or a text.
 import { canonicalJson, type Json } from '../../../util/json.ts';
 import { asText } from '../../data.ts';
 import { binary, type Helper, type HelperTable, needList, needMap, unary } from './helper.ts';

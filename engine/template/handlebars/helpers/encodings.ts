@@ -1,3 +1,4 @@
+// Defines the helpers that encode and decode values, such as JSON, YAML, base64 and shell words.
 import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { InputError } from '../../../util/errors.ts';
@@ -37,7 +38,7 @@ function shellWord(value: Json): string {
 }
 
 function urlEncode(value: Json): string {
-  // The round trip through UTF-8 mends half a surrogate pair, on which encodeURIComponent throws.
+  // The round trip through UTF-8 replaces half a surrogate pair, on which encodeURIComponent throws.
   const encoded = encodeURIComponent(Buffer.from(asText(value)).toString());
   return encoded.replaceAll(/[!'()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`);
 }

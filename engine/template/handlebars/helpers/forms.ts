@@ -1,16 +1,19 @@
-// Helpers that choose which arguments to evaluate, or that need more than their values.
+// Defines the special forms: helpers that choose which arguments to evaluate, or that need more than their
+// values.
 import { InputError } from '../../../util/errors.ts';
 import { asText, childOf, isTruthy } from '../../data.ts';
-import { fieldOf, isSecret, open, type Value } from '../../value.ts';
+import { fieldOf, isSecret, nonSecret, type Value } from '../../value.ts';
 import type { Expression } from '../tree.ts';
 
+/** What a special form can ask of the evaluator. */
 export interface FormContext {
   evaluate(expression: Expression): Value;
-  /** Null where a key is missing. */
+  /** Like `evaluate`, but gives null where a key is missing. */
   evaluateOptional(expression: Expression): Value;
   file(name: string): string;
 }
 
+/** A helper that receives its arguments unevaluated. */
 export interface Form {
   arity: readonly [number, number];
   /** The arity has been checked, so the arguments that a form names are there. */
@@ -25,7 +28,7 @@ function shortCircuit(stopAt: boolean): Form {
   return {
     arity: [1, Infinity],
     form: (context, ...args) =>
-      open(args.some((arg) => isTruthy(context.evaluate(arg).json) === stopAt) === stopAt),
+      nonSecret(args.some((arg) => isTruthy(context.evaluate(arg).json) === stopAt) === stopAt),
   };
 }
 
@@ -37,7 +40,7 @@ const get: Form = {
   arity: [2, 2],
   form(context, container, key) {
     const name = context.evaluate(key);
-    const value = fieldOf(context.evaluate(container), asText(name.json)) ?? open(null);
+    const value = fieldOf(context.evaluate(container), asText(name.json)) ?? nonSecret(null);
     return isSecret(name) ? { json: value.json, secret: true } : value;
   },
 };
@@ -70,14 +73,14 @@ export const forms: Record<string, Form> = {
   has: {
     arity: [2, 2],
     form: (context, map, key) =>
-      open(childOf(context.evaluate(map).json, asText(context.evaluate(key).json)) !== undefined),
+      nonSecret(childOf(context.evaluate(map).json, asText(context.evaluate(key).json)) !== undefined),
   },
   file: {
     arity: [1, 1],
     form(context, path) {
       const name = context.evaluate(path);
       if (isSecret(name)) throw new InputError('a secret cannot name a file');
-      return open(context.file(asText(name.json)));
+      return nonSecret(context.file(asText(name.json)));
     },
   },
 };

@@ -1,3 +1,4 @@
+// Defines what a template helper is, and the argument checks that helpers share.
 import { Limits } from '../../../api/limits.ts';
 import { InputError } from '../../../util/errors.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../../util/json.ts';
@@ -10,6 +11,7 @@ export interface Helper {
   call: (args: Json[]) => Json;
 }
 
+/** A group of helpers, by name. */
 export type HelperTable = Record<string, Helper>;
 
 export function unary(call: (value: Json) => Json): Helper {
@@ -41,7 +43,7 @@ export function needMap(value: Json = null): JsonObject {
   throw new InputError(`expected a map, not ${typeName(value)}`);
 }
 
-/** For a helper whose result can dwarf its arguments: call it before making the result. */
+/** A helper whose result can be much larger than its arguments calls this before it builds the result. */
 export function checkResultSize(bytes: number): void {
   if (bytes > Limits.renderedBytes)
     throw new InputError(`the result would exceed ${Limits.renderedBytes / 2 ** 20} MiB`);

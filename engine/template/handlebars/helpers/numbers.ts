@@ -1,3 +1,4 @@
+// Defines the helpers for arithmetic and for converting text to numbers.
 import { parseQuantity } from '../../../api/quantity.ts';
 import { parseDuration } from '../../../util/duration.ts';
 import { InputError } from '../../../util/errors.ts';

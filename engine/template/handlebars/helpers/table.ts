@@ -1,3 +1,4 @@
+// Collects all template helpers by name.
 import { collectionHelpers } from './collections.ts';
 import { comparisonHelpers } from './comparison.ts';
 import { editingHelpers } from './editing.ts';

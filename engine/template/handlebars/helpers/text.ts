@@ -1,3 +1,4 @@
+// Defines the helpers that work on text.
 import type { Json } from '../../../util/json.ts';
 import { asText, sizeOf } from '../../data.ts';
 import { compilePattern } from '../../pattern.ts';
