@@ -1,3 +1,4 @@
+// Bundles the CLI into a folder, with its launcher and its V8 code cache.
 import { execFileSync } from 'node:child_process';
 import { mkdir, readdir, rm, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
@@ -12,7 +13,8 @@ export const sharedOptions = {
   bundle: true,
   platform: 'node',
   target: 'node20',
-  // Its build for Node reads the environment at every token, which is slow, and prints the text if LOG_TOKENS is set.
+  // yaml's build for Node reads the environment at every token, which is slow, and prints the text if
+  // LOG_TOKENS is set.
   alias: { yaml: './node_modules/yaml/browser/index.js' },
   // The build gathers the licences in a file of their own.
   legalComments: 'none',

@@ -1,4 +1,5 @@
-// `npm run cluster`: a cluster to play with. Standard output is only the shell line that selects it.
+// Implements `npm run cluster`, which starts a cluster to experiment with. It prints only the shell line that
+// selects it.
 import { parseArgs } from 'node:util';
 import { messageOf } from '../engine/util/errors.ts';
 import { clusterIn } from '../test/cluster/cluster.ts';

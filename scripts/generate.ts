@@ -6,7 +6,7 @@ import { compile, type JSONSchema } from 'json-schema-to-typescript';
 
 const schemas = new URL('../schemas/', import.meta.url);
 const generated = new URL('generated/', schemas);
-// The API server validates these.
+// These need no validator, because the API server validates them.
 const clusterObjects = new Set(['instance', 'operator-version', 'plan-run']);
 
 async function write(name: string, text: string): Promise<void> {

@@ -1,3 +1,4 @@
+// Gathers the licences of the bundled packages into one text.
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 
@@ -22,7 +23,7 @@ async function noticeOf(folder: string): Promise<string> {
   return [heading, ...texts.map((text) => text.trim())].join('\n\n');
 }
 
-/** The licences of the packages that these bundled files, given relative to `root`, belong to. */
+/** `files` are the bundle's input files, relative to `root`. */
 export async function licenceNotices(root: string, files: string[]): Promise<string> {
   const folders = [...new Set(files.flatMap((file) => PACKAGE_FOLDER.exec(file)?.[0] ?? []))].sort();
   const notices = await Promise.all(folders.map((folder) => noticeOf(join(root, folder))));

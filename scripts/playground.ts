@@ -1,4 +1,4 @@
-// A throw-away cluster with kplan's CRDs and some test images, and a kplan built from this checkout.
+// Starts a temporary cluster with kplan's CRDs and some test images, and builds kplan from this checkout.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readdir, symlink } from 'node:fs/promises';
@@ -8,9 +8,10 @@ import { ensureImage, type Image } from '../test/cluster/image.ts';
 import { controllerImage } from '../test/cluster/images/controller.ts';
 import { bundle, root } from './bundle.ts';
 
+/** A running cluster and the means to run kplan against it. */
 export interface Playground {
   cluster: TestCluster;
-  /** To put before PATH: the folders with kplan and kubectl. */
+  /** The folders with kplan and kubectl, to be put at the start of PATH. */
   path: string;
   /** Runs kplan with our standard error, and returns its exit code. */
   kplan: (args: string[], output?: NodeJS.WriteStream) => Promise<number>;

@@ -1,4 +1,4 @@
-// `npm start`: installs ZooKeeper on a throw-away cluster, validates it, and removes the cluster again.
+// Implements `npm start`: it installs ZooKeeper on a temporary cluster, validates it, and removes the cluster.
 import { messageOf } from '../engine/util/errors.ts';
 import { say } from '../test/cluster/command.ts';
 import { type Playground, startPlayground } from './playground.ts';

@@ -11,10 +11,11 @@ import {
 import { InputError } from '../util/errors.ts';
 import { type Entries, unpackArchive } from './archive.ts';
 
+/** One package inside an archive. */
 export class ArchiveContents {
   private constructor(
     private readonly entries: Entries,
-    /** Empty, or with a slash at its end. */
+    /** The package's folder in the archive. It is empty, or ends in a slash. */
     readonly root: string,
   ) {}
 
@@ -30,7 +31,7 @@ export class ArchiveContents {
     return found;
   }
 
-  /** The package at a path relative to this one, if the archive has it. */
+  /** Returns the package at a path relative to this one, if the archive has it. */
   at(path: string): ArchiveContents | undefined {
     const root = posix.join(this.root, path, '/').replace(/^\.\/$/, '');
     const holdsOne = OPERATOR_FILES.some((name) => this.entries.has(root + name));

@@ -1,4 +1,4 @@
-// A .tgz and its entries. Nothing is ever unpacked onto the disk.
+// Packs and unpacks .tgz archives in memory. Nothing is ever unpacked onto the disk.
 import { createHash } from 'node:crypto';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { packTar, type TarHeader, unpackTar } from 'modern-tar';
@@ -6,7 +6,7 @@ import { Limits } from '../api/limits.ts';
 import { excerpt } from '../template/source.ts';
 import { InputError, messageOf } from '../util/errors.ts';
 
-/** The regular files, by a path that has no `.`, `..` or empty part. */
+/** An archive's regular files, by a path that has no `.`, `..` or empty part. */
 export type Entries = ReadonlyMap<string, Uint8Array>;
 
 const GZIP_SYSTEM_BYTE = 9;
@@ -62,11 +62,11 @@ function pathOf({ name, type }: TarHeader): string {
     .join('/');
 }
 
-/** `name` is for messages. */
+/** `name` is used only in messages. */
 export async function unpackArchive(archive: Uint8Array, name: string): Promise<Entries> {
   const entries = new Map<string, Uint8Array>();
   let count = 0;
-  // As each header is read, and keeping little of it: one PAX record can swell all that follow.
+  // Check each header as it is read, and keep little of it: one PAX record can enlarge all later headers.
   const map = (header: TarHeader): TarHeader => {
     if (++count > Limits.archiveEntries) throw new Error(`it has more than ${Limits.archiveEntries} entries`);
     return { name: pathOf(header), type: header.type, size: header.size };
@@ -78,7 +78,7 @@ export async function unpackArchive(archive: Uint8Array, name: string): Promise<
     })) {
       const path = header.name;
       if (header.type === 'directory') continue;
-      // Whoever looked the archive over may have seen the other one.
+      // Someone who reviewed the archive may have seen the other copy.
       if (entries.has(path)) throw new Error(`it holds ${excerpt(path)} twice`);
       entries.set(path, data);
     }

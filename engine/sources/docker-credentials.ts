@@ -1,4 +1,4 @@
-// What `docker login` stored for a registry.
+// Reads the credentials that `docker login` stored for a registry.
 import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
@@ -9,6 +9,7 @@ import { InputError } from '../util/errors.ts';
 import { isJsonObject, type Json } from '../util/json.ts';
 import { jsonIn, textAt } from './http.ts';
 
+/** A login for a registry. */
 export type Credentials = { username: string; password: string } | { refreshToken: string };
 
 const HELPER_DEADLINE = 120_000;
@@ -40,15 +41,15 @@ function askHelper(helper: string, host: string): Promise<Credentials | undefine
       if (!error && password)
         return resolve(username === '<token>' ? { refreshToken: password } : { username, password });
       if (error ? /credentials not found/i.test(stdout) : reply) return resolve(undefined);
-      // What it printed without failing may be the secret.
-      const said = error
+      // If the helper succeeded, its output may be the secret, so it is not shown.
+      const detail = error
         ? excerpt(stderr.trim() || (password ? '' : stdout.trim()))
         : 'its reply is not JSON';
       reject(
-        new InputError(`${program} failed: ${error?.code === 'ENOENT' ? 'it is not on the PATH' : said}`),
+        new InputError(`${program} failed: ${error?.code === 'ENOENT' ? 'it is not on the PATH' : detail}`),
       );
     });
-    // It may end without reading.
+    // The helper may exit without reading its input.
     child.stdin?.on('error', () => {}).end(isDockerHub(host) ? DOCKER_HUB_KEY : host);
   });
 }
@@ -68,6 +69,6 @@ export async function dockerCredentials(host: string, env = process.env): Promis
   const config = jsonIn(plainText(await readTextFile(file)).trim() || '{}');
   if (!isJsonObject(config)) throw new InputError(`${file} is not valid JSON`);
   const helper = entryFor(config.credHelpers, host) ?? config.credsStore;
-  const helped = typeof helper === 'string' && helper ? await askHelper(helper, host) : undefined;
-  return helped ?? storedIn(entryFor(config.auths, host));
+  const fromHelper = typeof helper === 'string' && helper ? await askHelper(helper, host) : undefined;
+  return fromHelper ?? storedIn(entryFor(config.auths, host));
 }

@@ -1,3 +1,4 @@
+// Downloads a package archive from an HTTP or HTTPS URL, and verifies its checksum.
 import { unescape } from 'node:querystring';
 import { InputError } from '../util/errors.ts';
 import { sha256Of } from './archive.ts';

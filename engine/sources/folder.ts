@@ -1,3 +1,4 @@
+// Reads a package's files from a folder.
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import type { PackageFiles } from '../package/package.ts';
@@ -11,7 +12,7 @@ import {
 import { unreadable } from '../package/text-file.ts';
 import { InputError } from '../util/errors.ts';
 
-/** Synchronous, which for a few small files is several times faster. */
+/** Reads synchronously, which for a few small files is several times faster. */
 export function readFolder(folder: string): PackageFiles {
   const root = realpathSync(folder);
   const files: PackageFiles = {};
@@ -46,7 +47,7 @@ export function readFolder(folder: string): PackageFiles {
   return files;
 }
 
-/** A link is passed over, since what it leads to would be published. */
+/** Reads the README and the licence. A link is skipped, because its target would be published. */
 export function readDocuments(folder: string): Record<string, string> {
   const entries = readdirSync(folder, { withFileTypes: true }).filter(
     (entry) => entry.isFile() && isDocument(entry.name),

@@ -1,4 +1,4 @@
-// Requests to servers that hold packages. None of them is trusted with another's credentials.
+// Sends requests to the servers that hold packages. A credential goes only to the server that it is for.
 import http, { type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { Limits } from '../api/limits.ts';
@@ -8,26 +8,28 @@ import type { Json } from '../util/json.ts';
 import { agentFor } from '../util/net/http-agent.ts';
 import { proxyFor } from '../util/net/proxy.ts';
 
+/** A request to a registry or a web server. */
 export interface Request {
   url: URL;
   method?: string;
   headers?: Record<string, string>;
-  /** Goes only to the origin of `url`. */
+  /** The Authorization header, which is sent only to the origin of `url`. */
   authorization?: string;
   body?: Uint8Array;
   /** The body holds a credential, so the request is never redirected. */
   secretBody?: boolean;
 }
 
+/** A response with its whole body. */
 export interface Response {
-  /** After redirects. */
+  /** The final URL, after redirects. */
   url: URL;
   status: number;
   headers: IncomingHttpHeaders;
   body: Buffer;
 }
 
-const MOST_REDIRECTS = 10;
+const MAX_REDIRECTS = 10;
 const LONGEST_SILENCE = 60_000;
 const DEADLINE = 600_000;
 
@@ -40,12 +42,12 @@ export function isPrivate(url: URL): boolean {
   return url.protocol === 'https:' || isLoopback(url);
 }
 
-/** Without a password or a signed query. */
+/** Returns the URL for messages, without a password or a signed query. */
 export function shown({ origin, pathname }: URL): string {
   return origin + pathname;
 }
 
-/** Where a server sends us: never from HTTPS to plain HTTP, nor from elsewhere to this machine. */
+/** Resolves a redirect. It refuses one from HTTPS to plain HTTP, and one from another host to this machine. */
 export function nextUrl(from: URL, location: string): URL {
   const url = URL.canParse(location, from.href) ? new URL(location, from) : undefined;
   if (!url || !/^https?:$/.test(url.protocol))
@@ -110,7 +112,7 @@ async function sendOnce({ url, method, authorization, body, ...request }: Reques
 export async function send(request: Request): Promise<Response> {
   checkPrivacy(request);
   let { url, authorization } = request;
-  for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
+  for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
     const response = await sendOnce({ ...request, url, authorization });
     const { location } = response.headers;
     if (![301, 302, 303, 307, 308].includes(response.status) || !location || request.secretBody)
@@ -118,7 +120,7 @@ export async function send(request: Request): Promise<Response> {
     url = nextUrl(url, location);
     if (url.origin !== request.url.origin) authorization = undefined;
   }
-  throw new InputError(`${shown(request.url)} redirects more than ${MOST_REDIRECTS} times`);
+  throw new InputError(`${shown(request.url)} redirects more than ${MAX_REDIRECTS} times`);
 }
 
 export function statusText({ status }: Response): string {
@@ -129,7 +131,7 @@ export function basicAuthorization(username: string, password: string): string {
   return `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`;
 }
 
-/** Undefined if it is not JSON. */
+/** Returns undefined if the text is not JSON. */
 export function jsonIn(text: Buffer | string): Json | undefined {
   try {
     return JSON.parse(text.toString()) as Json;

@@ -1,3 +1,4 @@
+// Loads a package from any source, embeds its child packages, and verifies the result.
 import { Limits } from '../api/limits.ts';
 import { Findings } from '../package/findings.ts';
 import type { Package, PackageFiles } from '../package/package.ts';
@@ -28,7 +29,7 @@ export async function loadSource(source: PackageSource, reference: string): Prom
   return verified.pkg;
 }
 
-/** A package's files with its children embedded. A child that cannot be read becomes a finding. */
+/** Returns a package's files with its children embedded. A child that cannot be read becomes a finding. */
 export async function readPackageFiles(reference: string, findings: Findings): Promise<PackageFiles> {
   return readWithChildren(findSource(reference, '.'), reference, [], findings);
 }
@@ -39,8 +40,8 @@ async function readWithChildren(
   ancestors: Ancestor[],
   findings?: Findings,
 ): Promise<PackageFiles> {
-  const line = [...ancestors, { identity: source.identity, reference }];
-  const chain = line.map((ancestor) => ancestor.reference).join(' -> ');
+  const lineage = [...ancestors, { identity: source.identity, reference }];
+  const chain = lineage.map((ancestor) => ancestor.reference).join(' -> ');
   if (ancestors.some(({ identity }) => identity === source.identity))
     throw new InputError(`Operator tasks form a cycle: ${chain}`);
   if (ancestors.length > Limits.childDepth)
@@ -50,7 +51,7 @@ async function readWithChildren(
     if (embeddedFiles(files, child)) continue;
     try {
       const folder = embeddedFolder(child);
-      const embedded = await readWithChildren(await source.findChild(child), child, line);
+      const embedded = await readWithChildren(await source.findChild(child), child, lineage);
       for (const [path, text] of Object.entries(embedded)) files[folder + path] = text;
     } catch (error) {
       if (!findings || !(error instanceof InputError)) throw error;
@@ -61,7 +62,7 @@ async function readWithChildren(
   return files;
 }
 
-/** Read leniently: what is wrong with operator.yaml is reported when it is parsed in full. */
+/** Finds the packages that Operator tasks name. It ignores errors, which the full parse reports later. */
 function childReferences(files: PackageFiles): Map<string, Place> {
   const references = new Map<string, Place>();
   const file = findYamlFile(files, 'operator');

@@ -1,3 +1,4 @@
+// Works out what a package reference means: a folder, a shipped operator, an archive, a URL or an OCI artifact.
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
@@ -11,20 +12,21 @@ import type { ArchiveContents } from './archive-contents.ts';
 import { readDocuments, readFolder } from './folder.ts';
 import { shippedOperators } from './shipped.ts';
 
+/** A place from which one package can be read. */
 export interface PackageSource {
-  /** The same for two references to one package. */
+  /** Is the same for any two references to one package. */
   identity: string;
   folder?: string;
   read(): Promise<PackageFiles>;
-  /** Its README and licence. */
+  /** Reads the package's README and licence. */
   documents(): Promise<Record<string, string>>;
-  /** The package that one of its Operator tasks names. */
+  /** Finds the package that one of its Operator tasks names. */
   findChild(reference: string): Promise<PackageSource>;
 }
 
 const URL_START = /^[a-z]+:\/\//;
 
-/** For messages: a URL without its password or signed query. */
+/** Returns the reference for messages, without a URL's password or signed query. */
 export function shownReference(reference: string): string {
   return URL_START.test(reference) ? reference.replace(/\/\/[^/]*@/, '//').replace(/[?#].*/s, '') : reference;
 }

@@ -1,5 +1,7 @@
+// Parses and formats `oci://` references.
 import { InputError } from '../util/errors.ts';
 
+/** The parts of `oci://HOST/REPOSITORY[:VERSION][@DIGEST]`. */
 export interface OciReference {
   host: string;
   repository: string;
@@ -28,7 +30,7 @@ export function parseOciReference(text: string): OciReference {
   return { host: host.toLowerCase(), repository, version, digest };
 }
 
-/** A tag cannot hold a version's `+`, so `_` stands for it. Undefined for what can only be a range. */
+/** A tag cannot contain `+`, so `_` replaces it. Returns undefined for text that can only be a range. */
 export function tagOf(version: string): string | undefined {
   const tag = version.replace('+', '_');
   return /^\w[\w.-]{0,127}$/.test(tag) ? tag : undefined;

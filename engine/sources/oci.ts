@@ -1,4 +1,4 @@
-// A package as an OCI artifact: a manifest, a small config and the .tgz as its one layer.
+// Pushes and pulls a package as an OCI artifact: a manifest, a small config, and the .tgz as its only layer.
 import maxSatisfying from 'semver/ranges/max-satisfying.js';
 import validRange from 'semver/ranges/valid.js';
 import type { Package } from '../package/package.ts';
@@ -10,10 +10,11 @@ import { contentDigest, DeniedError, MANIFEST_TYPE, Repository } from './reposit
 
 const CONFIG_TYPE = 'application/vnd.kplan.package.config.v1+json';
 const LAYER_TYPE = 'application/vnd.kplan.package.v1.tar+gzip';
-const MOST_TAGS_SHOWN = 10;
+const MAX_TAGS_SHOWN = 10;
 
+/** The result of a push. */
 export interface Pushed {
-  /** With the tag and the digest. */
+  /** The full reference, with the tag and the digest. */
   reference: string;
   digest: string;
   /** False if the tag already held this package. */
@@ -34,7 +35,7 @@ async function findManifest(repository: Repository, reference: OciReference): Pr
   const tag = best === null ? undefined : tagOf(best);
   if (tag !== undefined) return repository.manifest(tag);
   if (tags.length === 0) return undefined;
-  const some = tags.sort(new Intl.Collator('en', { numeric: true }).compare).slice(-MOST_TAGS_SHOWN);
+  const some = tags.sort(new Intl.Collator('en', { numeric: true }).compare).slice(-MAX_TAGS_SHOWN);
   const more = some.length < tags.length ? '…, ' : '';
   throw new InputError(
     `${repository.name} has no version ${reference.version ?? 'that is a release'} (its tags: ${more}${some.join(', ')})`,
@@ -82,7 +83,10 @@ function artifactOf(
   return { config, manifest: Buffer.from(JSON.stringify(manifest)) };
 }
 
-/** The tag's manifest, or undefined if it surely has none. `readable`: we have just read from the repository. */
+/**
+ * Returns the tag's manifest, undefined if the tag certainly does not exist, or the denial if that is unknown.
+ * `readable` means that a read from this repository has just succeeded.
+ */
 async function lookUp(
   tag: string,
   repository: Repository,
@@ -100,8 +104,9 @@ async function lookUp(
 }
 
 /**
- * Docker Hub and Artifactory deny a repository that does not exist yet, as any registry denies an account that
- * may only write. So the repository is made with what cannot replace anything, and then asked again.
+ * Returns the manifest that the tag already has, if any. Docker Hub and Artifactory deny reads of a repository
+ * that does not exist yet, just as any registry denies an account that may only write. To tell the two apart,
+ * this creates the repository with uploads that cannot replace anything, and then asks again.
  */
 async function publishedAs(
   tag: string,
@@ -139,7 +144,7 @@ export async function push(
   const upload = (): Promise<void> =>
     (uploaded ??= repository.putBlob(config).then(() => repository.putBlob(archive)));
   const existing = force ? undefined : await publishedAs(tag, repository, { upload, manifest });
-  // The config names the package's content, whichever gzip compressed it.
+  // Compare the configs: they identify the package's content, whichever version of gzip compressed it.
   if (existing && textAt(jsonIn(existing), 'config', 'digest') !== contentDigest(config))
     throw new InputError(
       `${repository.name}:${tag} exists with other content: raise operatorVersion, or replace it with --force`,

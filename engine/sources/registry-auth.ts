@@ -32,7 +32,7 @@ function tokenRequest(url: URL, query: URLSearchParams, credentials: Credentials
   };
 }
 
-/** The Authorization header to try next, if there is one. `scope` serves when the challenge names none. */
+/** Returns the Authorization header to try next, if any. `scope` is used if the challenge names none. */
 export async function answerChallenge(
   { url, headers }: Response,
   credentials: Credentials | undefined,

@@ -1,4 +1,4 @@
-// One repository of an OCI registry: signing in, and the requests of the distribution API.
+// Implements the client side of the OCI distribution API for one repository, including its sign-in.
 import { valueAt } from '../template/data.ts';
 import { excerpt } from '../template/source.ts';
 import { InputError, messageOf } from '../util/errors.ts';
@@ -19,13 +19,13 @@ import { answerChallenge } from './registry-auth.ts';
 
 export const MANIFEST_TYPE = 'application/vnd.oci.image.manifest.v1+json';
 
-// With these too, an image is answered as what it is, and not as missing.
+// Accepting these types too lets kplan report an image as an image, and not as missing.
 const OTHER_MANIFEST_TYPES = [
   'application/vnd.oci.image.index.v1+json',
   'application/vnd.docker.distribution.manifest.v2+json',
   'application/vnd.docker.distribution.manifest.list.v2+json',
 ];
-const MOST_TAG_PAGES = 200;
+const MAX_TAG_PAGES = 200;
 
 export function contentDigest(bytes: Uint8Array): string {
   return `sha256:${sha256Of(bytes)}`;
@@ -45,9 +45,10 @@ async function originOf(host: string): Promise<string> {
   }
 }
 
-/** The registry answered 401 or 403. Some say that also of what does not exist. */
+/** The registry answered 401 or 403. Some registries also answer so for what does not exist. */
 export class DeniedError extends InputError {}
 
+/** One repository in an OCI registry. */
 export class Repository {
   readonly name: string;
   private authorization?: string;
@@ -70,7 +71,9 @@ export class Repository {
     );
   }
 
-  /** Undefined if there is none. It is checked against the digest asked for, or else the one announced. */
+  /**
+   * Returns undefined if there is none. The content is checked against the requested or the announced digest.
+   */
   async manifest(tagOrDigest: string): Promise<Buffer | undefined> {
     const headers = { accept: [MANIFEST_TYPE, ...OTHER_MANIFEST_TYPES].join(', ') };
     const response = await this.request(`manifests/${tagOrDigest}`, { headers }, [200, 404]);
@@ -84,12 +87,12 @@ export class Repository {
     return this.verified((await this.request(`blobs/${digest}`, {}, [200])).body, digest);
   }
 
-  /** Undefined if the registry gives no list. */
+  /** Returns undefined if the registry gives no list. */
   async tags(): Promise<string[] | undefined> {
     let tags: string[] = [];
     let next: string | undefined = 'tags/list';
     for (let page = 0; next !== undefined; page++) {
-      if (page === MOST_TAG_PAGES) throw new InputError(`${this.name} has too many tags to search: name one`);
+      if (page === MAX_TAG_PAGES) throw new InputError(`${this.name} has too many tags to search: name one`);
       const response: Response = await this.request(next, {}, [200, 404]);
       const listed = valueAt(jsonIn(response.body), ['tags']);
       if (page === 0 && textAt(jsonIn(response.body), 'errors', 0, 'code') === 'NAME_UNKNOWN') return [];
@@ -117,7 +120,7 @@ export class Repository {
     );
   }
 
-  /** A token has only the rights that there were when it was issued. */
+  /** Makes the next request get a new token. A token has only the rights that existed when it was issued. */
   forgetToken(): void {
     this.authorization = undefined;
   }
@@ -141,12 +144,12 @@ export class Repository {
       if (this.authorization) response = await attempt();
     }
     if (accepted.includes(response.status)) return response;
-    const said = textAt(jsonIn(response.body), 'errors', 0, 'message');
+    const detail = textAt(jsonIn(response.body), 'errors', 0, 'message');
     const denied = [401, 403].includes(response.status);
     const advice = denied ? `; ${this.advice}` : '';
     const verb = request.method ? 'push to' : 'read';
     throw new (denied ? DeniedError : InputError)(
-      `cannot ${verb} ${this.name}: ${statusText(response)}${said ? `: ${excerpt(said)}` : ''}${advice}`,
+      `cannot ${verb} ${this.name}: ${statusText(response)}${detail ? `: ${excerpt(detail)}` : ''}${advice}`,
     );
   }
 

@@ -1,8 +1,9 @@
+// Finds the operators that come with kplan.
 import { existsSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-/** The nearest `operators` folder above this code, be it the source or a bundle. */
+/** Returns the nearest `operators` folder above this code, whether it runs from source or from a bundle. */
 function shippedFolder(): string | undefined {
   let folder = dirname(fileURLToPath(import.meta.url));
   while (!existsSync(join(folder, 'operators'))) {
@@ -12,7 +13,7 @@ function shippedFolder(): string | undefined {
   return join(folder, 'operators');
 }
 
-/** The folders of the operators that come with kplan, by name. */
+/** Returns the folder of each shipped operator, by name. */
 export function shippedOperators(): Map<string, string> {
   const root = shippedFolder();
   if (root === undefined) return new Map();

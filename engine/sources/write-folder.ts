@@ -1,3 +1,4 @@
+// Writes a new package into a folder, without overwriting anything.
 import { mkdir, readdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { PackageFiles } from '../package/package.ts';

@@ -4,13 +4,13 @@ import { parseYamlDocuments } from '../../template/yaml/read.ts';
 import { InputError, messageOf } from '../../util/errors.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../util/json.ts';
 
-/** In the order of the text. `source` names it in errors. */
+/** Returns the objects in the order of the text. `source` names the text in errors. */
 export function objectsInText(text: string, source: string): KubeObject[] {
   const values = (jsonValuesIn(text, source) ?? parseYamlDocuments(text, source)).flatMap(itemsOf);
   return values.map((value, index) => asObject(value, `${source}: object ${index + 1}`));
 }
 
-/** JSON values that follow each other, as `jq` prints them. Undefined if the text is not JSON. */
+/** Parses a sequence of JSON values, as `jq` prints them. Returns undefined if the text is not JSON. */
 function jsonValuesIn(text: string, source: string): Json[] | undefined {
   if (!/^\s*[[{]/.test(text)) return undefined;
   const values: Json[] = [];

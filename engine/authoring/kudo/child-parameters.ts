@@ -1,3 +1,4 @@
+// Converts the parameter file of a KudoOperator task into the `parameters` of an Operator task.
 import type { Parameter } from '../../package/package.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../util/json.ts';
 import { type Findings, type Place, Unconvertible } from './findings.ts';
@@ -5,7 +6,8 @@ import { valueOfType } from './parameter-types.ts';
 import { kplanName, readAsYaml } from './parameters.ts';
 import { hasBlockLines, skeletonOf } from './templates/skeleton.ts';
 
-export interface Handover {
+/** The parameters of a parent and of its child, and where to report problems. */
+export interface ChildContext {
   parent: Parameter[];
   child: Parameter[];
   place: Place;
@@ -18,7 +20,7 @@ function typeOf(operand: string, parameters: Parameter[]): Parameter['type'] {
   return parameter && (parameter.type ?? 'string');
 }
 
-/** KUDO handed a child text. Now each value must have the type that the child declares. */
+/** KUDO passed every value to a child as text. In kplan it must have the type that the child declares. */
 function ofChildType(value: string, { type = 'string' }: Parameter, parent: Parameter[]): Json {
   const isCollection = type === 'array' || type === 'map';
   if (!value.includes('{{')) return (isCollection ? readAsYaml(value) : valueOfType(type, value)) ?? value;
@@ -33,8 +35,8 @@ function ofChildType(value: string, { type = 'string' }: Parameter, parent: Para
   return `{{${type === 'string' ? 'string' : 'fromYaml'} ${operand}}}`;
 }
 
-/** The `parameters` of an Operator task, from KUDO's parameter file once its actions are converted. */
-export function childParameters(template: string, { parent, child, place, findings }: Handover): JsonObject {
+/** `template` is KUDO's parameter file, with its Go actions already converted. */
+export function childParameters(template: string, { parent, child, place, findings }: ChildContext): JsonObject {
   if (hasBlockLines(template))
     throw new Unconvertible(
       'an Operator task has one fixed map of parameters; give each a single expression, with ternary for a choice',

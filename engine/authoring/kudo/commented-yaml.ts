@@ -1,7 +1,8 @@
+// Writes a converted file as YAML, and keeps the author's comments.
 import { isMap, isScalar, isSeq, parseDocument } from 'yaml';
 import { toYaml } from '../../template/yaml/write.ts';
 
-/** The file as YAML, with the author's comments back above the named items of one of its lists. */
+/** Puts the author's comments back above the named items of one of the file's lists. */
 export function commentedYaml(
   content: object,
   list: string,

@@ -1,3 +1,4 @@
+// Converts one KUDO package in memory: its parameters, templates, tasks and plans.
 import { API_VERSION } from '../../api/labels.ts';
 import type { PackageFiles, Parameter, Task } from '../../package/package.ts';
 import { commentedYaml } from './commented-yaml.ts';
@@ -20,7 +21,7 @@ import { convertManifestLines } from './templates/manifest-lines.ts';
 interface Source {
   text: string;
   template: GoTemplate;
-  /** What it is to the tasks that name it. */
+  /** How the tasks that name the template use it. */
   role: 'manifest' | 'pipePod' | 'parameterFile';
 }
 
@@ -58,7 +59,7 @@ function parseSources(kudo: KudoPackage, findings: Findings): Map<string, Source
   );
 }
 
-/** By the name in kplan. A second item of the same name is an error. */
+/** Indexes the items by their name in kplan. A second item of the same name is an error. */
 function byName(list: Field, rename = (name: string): string => name): Map<string, Field> {
   const fields = new Map<string, Field>();
   for (const field of list.items()) {
@@ -110,7 +111,7 @@ function convertSource(
 }
 
 /** KUDO left a finished Job alone, so one that no task deletes ran only once. */
-function warnOfLastingJobs(kudo: KudoPackage, findings: Findings): void {
+function warnOfUndeletedJobs(kudo: KudoPackage, findings: Findings): void {
   const deleted = templatesOfKind(kudo, 'Delete');
   for (const [name, { file, text }] of kudo.templates) {
     const line = text.split('\n').findIndex((candidate) => /^kind: *["']?Job\b/.test(candidate)) + 1;
@@ -156,7 +157,7 @@ function commentsOf(fields: Map<string, Field>): Map<string, string | undefined>
   return new Map([...fields].map(([name, field]) => [name, field.comment]));
 }
 
-/** One package without its children, which are converted first. */
+/** Converts one package. Its children must have been converted first. */
 export function convertPackage(
   kudo: KudoPackage,
   children: TaskContext['children'],
@@ -171,7 +172,7 @@ export function convertPackage(
   const template = (name: string): ConvertedTemplate =>
     templates.get(name) ?? { place: operator.place, text: '' };
 
-  warnOfLastingJobs(kudo, findings);
+  warnOfUndeletedJobs(kudo, findings);
 
   const files: PackageFiles = {};
   const taskFields = byName(operator.get('tasks'));

@@ -1,3 +1,4 @@
+// Converts CRDs from `apiextensions.k8s.io/v1beta1`, which Kubernetes has removed, to v1.
 import { toYaml } from '../../template/yaml/write.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../util/json.ts';
 import type { Findings } from './findings.ts';
@@ -78,7 +79,7 @@ function declareUnapproved(metadata: string): string {
     : metadata.replace('\n', `\n${margin}annotations:\n${margin}  ${entry}`);
 }
 
-/** Undefined if tags stand in the spec. */
+/** Returns undefined if the spec contains template tags. */
 function upgradeDocument(document: string): string | undefined {
   const sections = document.replace(OLD_VERSION, '$1').split(/^(?=\w)/m);
   const upgraded = sections.map((section) => {

@@ -1,5 +1,5 @@
-// Where a value stands in the YAML is told from the text around it, which can deceive. So each template is
-// also rendered Go's way, as text that is then read as YAML, and the two results are compared.
+// Checks a converted template. The converter guesses a value's place in the YAML from the text around it, and
+// can be wrong. So each template is also rendered as Go would render it, and the two results are compared.
 import type { Parameter } from '../../package/package.ts';
 import { childOf, formatPath, type Path } from '../../template/data.ts';
 import type { Scope } from '../../template/scope.ts';
@@ -77,7 +77,7 @@ function difference(go: Json | undefined, ours: Json | undefined, path: Path): s
   return `${formatPath(path.slice(1))} of object ${Number(path[0]) + 1} ${contrast(go, ours)}`;
 }
 
-/** What is wrong with a converted manifest when the parameters have their defaults, if anything. */
+/** Renders both ways with the default parameters, and describes the difference if there is one. */
 export function crossCheck(pieces: Piece[], converted: string, parameters: Parameter[]): string | undefined {
   const declared = {
     params: new Set(parameters.map(({ name }) => name)),

@@ -1,3 +1,4 @@
+// Finds a KUDO package's child packages on disk.
 import { dirname, join, relative, resolve } from 'node:path';
 import { Unconvertible } from './findings.ts';
 import { isFile } from './read-package.ts';
@@ -12,7 +13,7 @@ function repositoryFolders(parent: string, name: string): string[] {
   return folders;
 }
 
-/** The folder of the package that a KudoOperator task names. Nothing is downloaded. */
+/** Returns the folder of the package that a KudoOperator task names. Nothing is downloaded. */
 export async function findChild(
   reference: string,
   parent: string,

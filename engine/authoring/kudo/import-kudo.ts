@@ -1,3 +1,5 @@
+// The entry point of `kplan package import-kudo`: it converts a package and its children, writes them, and
+// verifies them.
 import { realpath } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { Limits } from '../../api/limits.ts';
@@ -15,6 +17,7 @@ import { type KudoPackage, readKudoPackage } from './read-package.ts';
 import type { TaskContext } from './tasks.ts';
 import type { Field } from './templates/field.ts';
 
+/** The options of `importKudo`. */
 export interface ImportOptions {
   /** The folders of KUDO packages, by the `package` text of the KudoOperator tasks that name them. */
   children?: Map<string, string>;
@@ -30,7 +33,7 @@ interface Import extends ImportOptions {
   findings: Findings;
   /** The real paths of the packages that lead to this one. */
   parents: string[];
-  /** By real path, since several tasks may name one child. */
+  /** The finished imports by real path, because several tasks may name one child. */
   done: Map<string, Imported>;
 }
 
@@ -92,7 +95,7 @@ async function importFolder(folder: string, state: Import): Promise<Imported> {
   return imported;
 }
 
-/** What KUDO let pass and kplan does not, such as a duplicate key or an API that has gone. */
+/** Reports what KUDO accepted and kplan does not, such as a duplicate key or a removed API. */
 async function verifyWritten(out: string, findings: Findings): Promise<void> {
   const found = new VerifyFindings();
   await verifyFiles(await readPackageFiles(resolve(out), found), found, { warnings: true });

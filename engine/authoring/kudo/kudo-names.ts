@@ -1,3 +1,4 @@
+// Maps the names in KUDO's templates, such as `.Params` and `.Pipes`, to kplan expressions.
 import type { Parameter } from '../../package/package.ts';
 import { Unconvertible } from './findings.ts';
 import type { KudoNames } from './go/values.ts';
@@ -34,7 +35,7 @@ function positionsOf(operator: Field, template: string): Position[] {
   );
 }
 
-/** kplan's templates know their plan, but not their phase or step. Mostly the plan settles both. */
+/** kplan's templates know their plan, but not their phase or step. Usually the plan determines both. */
 function position(positions: Position[], name: 'PhaseName' | 'StepName'): Expression {
   const byPlan = new Map(positions.map((one) => [one.plan, one[name]]));
   if (positions.some((one) => byPlan.get(one.plan) !== one[name]))

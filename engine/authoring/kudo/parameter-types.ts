@@ -1,16 +1,18 @@
+// Infers a type for a KUDO parameter that declares none.
 import { parseQuantity } from '../../api/quantity.ts';
 import type { Parameter } from '../../package/package.ts';
 import type { Uses } from './parameter-uses.ts';
 import { isInteger } from './templates/expression.ts';
 import { holdsNumberOrText, holdsQuantity } from './templates/field-types.ts';
 
+/** A type that a kplan parameter can have. */
 export type ParameterType = NonNullable<Parameter['type']>;
 
 function isNumber(text: string): boolean {
   return String(Number(text)) === text && Math.abs(Number(text)) <= Number.MAX_SAFE_INTEGER;
 }
 
-/** The value of that type which prints as this text; undefined if there is none. */
+/** Returns the value of that type which prints as this text, or undefined if there is none. */
 export function valueOfType(type: ParameterType, text: string): string | number | boolean | undefined {
   switch (type) {
     case 'boolean':
@@ -28,8 +30,8 @@ export function valueOfType(type: ParameterType, text: string): string | number 
 }
 
 /**
- * The type of a parameter that KUDO knew as text. The default alone proves little (`1` may be followed by
- * `0.5` or `500m`), so a number needs a use that shows it, and no use may expect text of another form.
+ * The default alone proves little: a parameter with the default `1` may later be set to `0.5` or `500m`. So it
+ * becomes a number only if some use shows that, and no use expects other text.
  */
 export function inferType(defaultText: string | undefined, uses: Uses, choices: string[]): ParameterType {
   if (uses.testedAt.length > 0) return 'string';

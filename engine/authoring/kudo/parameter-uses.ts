@@ -1,16 +1,17 @@
+// Records how the templates use each parameter, as evidence for its type.
 import type { Place } from './findings.ts';
 import { argumentsOf, type Expression, literalText, parameterName, partsOf } from './templates/expression.ts';
 import { allPieces, type Piece } from './templates/pieces.ts';
 import { layoutOf } from './templates/yaml-layout.ts';
 
-/** What a package does with a parameter, which is all there is to tell its type by. */
+/** The ways in which a package uses one parameter. */
 export interface Uses {
   /** The keys of which it is the whole unquoted value. */
   keys: string[];
   comparedWith: string[];
   counted: boolean;
   toggles: boolean;
-  /** Where the package asks whether it is empty. */
+  /** The places where the package tests whether it is empty. */
   testedAt: Place[];
 }
 

@@ -1,3 +1,4 @@
+// Converts KUDO's parameter declarations into kplan's.
 import type { Parameter } from '../../package/package.ts';
 import { parseYamlDocuments } from '../../template/yaml/read.ts';
 import { InputError } from '../../util/errors.ts';
@@ -35,7 +36,7 @@ function declaredType(field: Field): (typeof KUDO_TYPES)[number] | undefined {
   return type;
 }
 
-/** A parameter as KUDO's templates see it: text, unless it is a list or a map. */
+/** Returns the parameter as KUDO's templates see it: text, unless it is a list or a map. */
 export function untypedParameter(field: Field): Parameter {
   const type = declaredType(field);
   return {
@@ -44,7 +45,7 @@ export function untypedParameter(field: Field): Parameter {
   };
 }
 
-/** What `.Params.NAME` stands for. */
+/** Returns the expression that replaces `.Params.NAME`. */
 export function parameterExpression({ name, type = 'string', ...rest }: Parameter): Expression {
   const valueType = type === 'quantity' || type === 'duration' ? 'unknown' : type;
   const value = {
@@ -54,7 +55,7 @@ export function parameterExpression({ name, type = 'string', ...rest }: Paramete
   return type === 'string' || type === 'array' || type === 'map' ? value : call('string', 'string', value);
 }
 
-/** The text as YAML reads it; undefined if it is not YAML. */
+/** Parses the text as YAML. Returns undefined if it is not valid. */
 export function readAsYaml(text: string): Json | undefined {
   try {
     return parseYamlDocuments(text, 'a value')[0] ?? null;

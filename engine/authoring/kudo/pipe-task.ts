@@ -1,5 +1,6 @@
-// A Pipe task runs a pod and stores the files that it makes in Secrets and ConfigMaps. Outputs would put
-// private keys into the PlanRun, so here kplan applies the objects empty and a Job fills them in itself.
+// Converts KUDO's Pipe task, which runs a pod and stores the files that it writes in Secrets and ConfigMaps.
+// Task outputs would put private keys into the PlanRun, so kplan applies the objects empty and a Job fills them
+// in.
 import type { Parameter } from '../../package/package.ts';
 import { childOf, valueAt } from '../../template/data.ts';
 import type { Json } from '../../util/json.ts';
@@ -73,7 +74,7 @@ function suffix(...names: string[]): string {
     .join('');
 }
 
-/** What `.Pipes.KEY` stands for. */
+/** Returns the expression that replaces `.Pipes.KEY`. */
 export function artifactName(task: string, key: string): Expression {
   return concatenate([path('string', 'instance', 'name'), literal(suffix(task, key))]);
 }
@@ -131,7 +132,10 @@ function sharedMount(pod: Json | undefined): { name: string; mountPath: string }
   throw new Unconvertible("a Pipe task's pod needs an init container that mounts an emptyDir");
 }
 
-/** It must read the files that the init container wrote, so it runs as the same user where the pod names one. */
+/**
+ * The storing container must read the init container's files, so it runs as the same user if the pod names
+ * one.
+ */
 function securityContext(pod: Json | undefined): string[] {
   const ofContainer = (field: string): Json | undefined =>
     valueAt(pod, ['spec', 'initContainers', 0, 'securityContext', field]);
@@ -186,7 +190,7 @@ function storingContainer(pod: Json | undefined, artifacts: Artifact[]): string[
   ];
 }
 
-/** The template that stands for a Pipe task. `podTemplate` is its pod, converted. */
+/** Returns the template that replaces a Pipe task. `podTemplate` is the task's pod, already converted. */
 export function pipeTemplate(task: Field, podTemplate: string): string {
   const taskName = task.get('name').text();
   const artifacts = task

@@ -1,10 +1,12 @@
+// Converts KUDO's plans, phases and steps.
 import type { Phase, Plan, Task } from '../../package/package.ts';
 import type { Findings } from './findings.ts';
 import { NOT_ALLOWED } from './parameters.ts';
 import type { Field } from './templates/field.ts';
 
+/** What converting the plans needs to know about the tasks. */
 export interface PlanContext {
-  /** By name. Tasks that a step needs are added. */
+  /** The tasks by name. The conversion adds those that a step needs. */
   tasks: Map<string, Task>;
   /** Whether kplan would wait for pods of this task. */
   runsPods(task: Task): boolean;
@@ -89,7 +91,7 @@ function taskNames(plan: Field): string[] {
   );
 }
 
-/** Also takes out of `context.tasks` those that only the old plans used. */
+/** Also removes from `context.tasks` the tasks that only the original plans used. */
 export function convertPlans(plans: Field, context: PlanContext): Record<string, Plan> {
   const { tasks, findings } = context;
   const converted = plans.keys().flatMap((name): [string, Plan][] => {

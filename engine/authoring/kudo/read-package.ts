@@ -1,3 +1,4 @@
+// Reads a KUDO package from a folder.
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { readFolder } from '../../sources/folder.ts';
@@ -5,6 +6,7 @@ import { plainText } from '../../template/source.ts';
 import { InputError } from '../../util/errors.ts';
 import { Field } from './templates/field.ts';
 
+/** The files of a KUDO package, before conversion. */
 export interface KudoPackage {
   folder: string;
   operator: Field;

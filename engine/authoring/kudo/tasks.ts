@@ -1,3 +1,4 @@
+// Converts each kind of KUDO task into a kplan task.
 import type { PackageFiles, Parameter, Task } from '../../package/package.ts';
 import { childParameters } from './child-parameters.ts';
 import { type Findings, type Place, Unconvertible } from './findings.ts';
@@ -5,12 +6,14 @@ import { kplanName } from './parameters.ts';
 import { PIPE_IMAGE, PIPE_SCRIPT, pipeTemplate } from './pipe-task.ts';
 import type { Field } from './templates/field.ts';
 
+/** A KUDO template after conversion to Handlebars. */
 export interface ConvertedTemplate {
   /** The first line of the original. */
   place: Place;
   text: string;
 }
 
+/** A child package that has been converted. */
 export interface Child {
   /** Its folder within the new package. */
   path: string;
@@ -18,18 +21,19 @@ export interface Child {
   parameters: Parameter[];
 }
 
+/** What converting a task needs from the rest of the package. */
 export interface TaskContext {
   parameters: Parameter[];
-  /** By KUDO's name for it. */
+  /** Finds a template by its name in KUDO. */
   template(name: string): ConvertedTemplate;
-  /** By the name of its KudoOperator task. */
+  /** The children, by the name of their KudoOperator task. */
   children: Map<string, Child | Unconvertible>;
   /** The files of the new package, to which a task adds what it needs. */
   files: PackageFiles;
   findings: Findings;
 }
 
-/** What KUDO's Toggle takes for true. */
+/** The texts that KUDO's Toggle task treats as true. */
 const TRUE_TEXTS = "['true', 'True', 'TRUE', 't', 'T', '1']";
 
 function addTemplate(wanted: string, text: string, { files }: TaskContext): string {

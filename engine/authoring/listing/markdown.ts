@@ -1,3 +1,4 @@
+// Writes a package's tables as Markdown, and updates them inside a README.
 import { InputError } from '../../util/errors.ts';
 import type { Cell, Subject, Table } from './tables.ts';
 
@@ -10,7 +11,7 @@ function code(text: string): string {
   return fence + padding + text + padding + fence;
 }
 
-/** An author's `code` stays code; all else stays text. */
+/** Keeps an author's `code` spans, and escapes all other markup. */
 function prose(text: string): string {
   return text
     .split(CODE_SPAN)
@@ -24,7 +25,7 @@ function cellText(cell: Cell): string {
   return text.replaceAll('|', '\\|');
 }
 
-/** Padded as Prettier pads it, so that the two do not undo each other. */
+/** Pads the cells as Prettier does, so that the two do not undo each other. */
 export function markdownTable({ headings, rows }: Table): string {
   const body = rows.map((row) => row.map(cellText));
   const widths = headings.map((heading, column) =>
@@ -39,7 +40,9 @@ function unpadded(table: string): string {
   return table.trim().replaceAll(/\s+/g, ' ').replaceAll(/-{3,}/g, '-');
 }
 
-/** `document` with `table` between the subject's markers. It comes back unchanged if only padding differs. */
+/**
+ * Puts `table` between the subject's markers. The document is returned unchanged if only the padding differs.
+ */
 export function withTable(document: { name: string; text: string }, subject: Subject, table: string): string {
   const { name, text } = document;
   const [opening, closing] = [`<!-- ${subject} -->`, `<!-- /${subject} -->`];

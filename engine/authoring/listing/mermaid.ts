@@ -1,3 +1,4 @@
+// Draws a plan as a Mermaid flowchart.
 import type { Phase, Plan, Step } from '../../package/package.ts';
 
 /** Mermaid reads quotes, HTML and Markdown in a label, so anything unusual becomes an entity. */
@@ -29,7 +30,7 @@ function group(id: string, phase: Phase): string[] {
   return [`subgraph ${id}${label([title])}`, ...inner.map((line) => `  ${line}`), 'end'];
 }
 
-/** A flowchart in which an arrow means "after". */
+/** An arrow in the chart means "runs after". */
 export function mermaidOf(plan: Plan): string {
   const ids = plan.phases.map((_, index) => `p${index}`);
   const serial = plan.strategy !== 'parallel';

@@ -1,15 +1,17 @@
-// A package's parameters, plans and tasks as rows, for the terminal and for Markdown alike.
+// Lists a package's parameters, plans and tasks as rows, for both the terminal and Markdown.
 import { allSteps } from '../../package/outline.ts';
 import type { Package, Parameter, Plan, Task } from '../../package/package.ts';
 import { isRequired, isSecretParameter } from '../../package/parameters/parameters.ts';
 import type { Json } from '../../util/json.ts';
 
 export const SUBJECTS = ['parameters', 'plans', 'tasks'] as const;
+/** The part of a package that a table lists. */
 export type Subject = (typeof SUBJECTS)[number];
 
-/** Prose, or names and values, which Markdown sets as code. */
+/** A cell holds prose, or names and values that Markdown shows as code. */
 export type Cell = string | { code: string[] };
 
+/** The headings and rows of a listing. */
 export interface Table {
   headings: string[];
   rows: Cell[][];

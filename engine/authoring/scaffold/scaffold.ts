@@ -1,3 +1,4 @@
+// Writes a new package for `kplan package new`, and refreshes the editor schemas of an existing one.
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -14,7 +15,7 @@ import { SCHEMA_FOLDER, starterFiles } from './starter-files.ts';
 
 const LONGEST_NAME = operator.properties.name.maxLength;
 
-/** Copies, so that an editor finds them wherever the package is checked out, with no network. */
+/** The package gets copies of the schemas, so that an editor finds them in any checkout, with no network. */
 function schemaFiles(): Record<string, string> {
   const schemas = Object.entries({ operator, params, test });
   return Object.fromEntries(

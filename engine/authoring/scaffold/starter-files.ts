@@ -1,4 +1,4 @@
-// The package that `package new` writes: a web server, and a Job that proves that it serves.
+// Holds the files that `package new` writes: a web server, and a Job that checks that it serves.
 import { toYaml } from '../../template/yaml/write.ts';
 
 export const SCHEMA_FOLDER = '.schemas';

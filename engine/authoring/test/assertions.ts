@@ -1,4 +1,4 @@
-// Judges what a step did. Pure: each function gives what is wrong, or nothing.
+// Judges what a test step did. The functions are pure, and each returns what is wrong, or nothing.
 import type { KubeObject } from '../../api/kube-object.ts';
 import { evaluateCondition } from '../../template/cel/evaluate.ts';
 import { compileCel } from '../../template/cel/program.ts';
@@ -9,6 +9,7 @@ import { InputError } from '../../util/errors.ts';
 import type { Json, JsonObject } from '../../util/json.ts';
 import type { Expectation, ObjectAssertion } from './test-files.ts';
 
+/** Describes how a step's action ended. */
 export interface StepEnding {
   state: NonNullable<Expectation['state']>;
   message: string;

@@ -1,4 +1,4 @@
-// The steps of one test that act on its namespace, through the same calls as the commands.
+// Runs the test steps that need a cluster, through the same calls as the commands.
 import { defaultInstanceName } from '../../api/derived-name.ts';
 import type { PlanRun } from '../../api/kplan-objects.ts';
 import type { KubeObject } from '../../api/kube-object.ts';
@@ -18,14 +18,15 @@ import type { Package } from '../../package/package.ts';
 import { loadPackage } from '../../sources/load.ts';
 import { InputError, messageOf } from '../../util/errors.ts';
 import { isJsonObject, type JsonObject } from '../../util/json.ts';
-import { attendApprovals } from './approvals.ts';
+import { handleApprovals } from './approvals.ts';
 import type { StepEnding } from './assertions.ts';
 import { checkLive, type Focus } from './live-checks.ts';
 import { refusal, type StepResult, type Subject } from './step-result.ts';
 import type { TestStep, ValuesAt } from './test-files.ts';
 
+/** The options for the steps that run on a cluster. */
 export interface ClusterTestOptions extends Pick<RunOptions, 'clusterDomain' | 'onRun'> {
-  /** Given to each install of the operator under test, beneath the step's own values. */
+  /** Values for each install of the operator under test. A step's own values override them. */
   parameters?: JsonObject;
   signal: AbortSignal;
 }
@@ -34,8 +35,8 @@ type Action = (options: RunOptions) => Promise<Outcome>;
 
 const NOTHING_RAN: StepEnding = { state: 'COMPLETE', message: '', plans: [] };
 
-/** A run's message, and under it what its failed Jobs and commands printed last. */
-function accountOf({ status }: PlanRun): string[] {
+/** Returns a run's message, followed by the last output of its failed Jobs and commands. */
+function describeRun({ status }: PlanRun): string[] {
   const steps = [...(status?.phases ?? []).flatMap((phase) => phase.steps), ...(status?.finally ?? [])];
   const open = steps.flatMap(({ tasks }) => tasks).filter(({ state }) => state !== 'COMPLETE');
   const jobs = (status?.jobs ?? []).filter(({ result }) => result === 'Failed');
@@ -64,7 +65,7 @@ export class ClusterSteps {
     return { ...ending, check: (assertion) => checkLive(cluster, this.focus, assertion) };
   }
 
-  /** Packages are read here, so that a bad one cannot pass for the refusal that the step expects. */
+  /** Packages are read here, so that a broken package is not mistaken for the refusal that the step expects. */
   private async actionOf(step: TestStep, values: ValuesAt): Promise<Action | undefined> {
     const { cluster, subject } = this;
     const given =
@@ -111,7 +112,7 @@ export class ClusterSteps {
 
   private async carryOut(action: Action, step: TestStep): Promise<StepEnding> {
     const { clusterDomain, onRun } = this.options;
-    const approvals = attendApprovals(this.cluster, step.approve === true);
+    const approvals = handleApprovals(this.cluster, step.approve === true);
     const signal = AbortSignal.any([this.options.signal, approvals.signal]);
     const { state, message, runs } = await action({
       local: true,
@@ -125,7 +126,7 @@ export class ClusterSteps {
     const last = runs.at(-1);
     for (const run of runs) onRun?.(run);
     this.focus.run = last ?? this.focus.run;
-    const account = (last && last.status?.state !== 'COMPLETE' ? accountOf(last) : [message])
+    const account = (last && last.status?.state !== 'COMPLETE' ? describeRun(last) : [message])
       .filter(Boolean)
       .join('\n');
     if (state === 'unfinished')

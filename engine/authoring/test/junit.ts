@@ -1,3 +1,4 @@
+// Writes test results as JUnit XML.
 import type { TestResult } from './run-test.ts';
 
 // XML 1.0 has no way to write these.
@@ -23,7 +24,7 @@ function testCase({ file, name, state, message = '', seconds }: TestResult): str
   return `${opening}>\n      ${detail}\n    </testcase>`;
 }
 
-/** One suite for each file. */
+/** Writes one suite for each test file. */
 export function toJunit(name: string, results: TestResult[]): string {
   const suites = [...new Set(results.map(({ file }) => file))].flatMap((file) => {
     const own = results.filter((result) => result.file === file);

@@ -1,4 +1,4 @@
-// Assertions on what is in the cluster after a step.
+// Checks a step's assertions against what is in the cluster.
 import { instanceRef } from '../../api/instance-name.ts';
 import type { Instance, PlanRun } from '../../api/kplan-objects.ts';
 import { ownedObjects } from '../../removal/find/owned-objects.ts';

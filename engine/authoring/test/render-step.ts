@@ -1,3 +1,4 @@
+// Runs a test's `render` step, which needs no cluster.
 import { keyOf, refOf } from '../../api/kube-object.ts';
 import { KNOWN_RESOURCES } from '../../kube/known-resources.ts';
 import { offlineScope, planOf, renderPlan } from '../../package/offline-scope.ts';
@@ -8,7 +9,7 @@ import { judgeCondition, judgeObjects } from './assertions.ts';
 import { refusal, type StepResult } from './step-result.ts';
 import type { ObjectAssertion, RenderAction, ValuesAt } from './test-files.ts';
 
-/** No object would have it, so `absent` could never fail. On a cluster, the server knows the kinds. */
+/** Detects a misspelt kind, with which `absent` could never fail. On a cluster, the server does this check. */
 function misspeltKind({ kind, apiVersion }: ObjectAssertion, { files }: Package): string | undefined {
   const written = Object.values(files).flatMap((text) => [...text.matchAll(/\bkind"?: *["']?(\w+)/g)]);
   const builtIn = [...KNOWN_RESOURCES.keys()].map((key) => key.slice(key.lastIndexOf('/') + 1));
@@ -29,7 +30,7 @@ export function renderStep(pkg: Package, action: RenderAction, values: ValuesAt)
     const args = values(['render', 'args'], planOf(pkg, plan).parameters ?? []);
     const scope = offlineScope(pkg, { ...shared, plan, params, args, outputs, previous });
     const rendered = renderPlan(pkg, scope).flatMap(({ objects }) => objects);
-    // Of an object that is applied twice, the last stays.
+    // If an object is applied twice, the last version counts.
     const objects = [...new Map(rendered.map((object) => [keyOf(refOf(object)), object])).values()];
     const check: StepResult['check'] = async (assertion) =>
       typeof assertion === 'string'

@@ -1,3 +1,4 @@
+// Runs one package test from start to end, in its own namespace if it needs a cluster.
 import { API_VERSION } from '../../api/labels.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { onAbort } from '../../util/abort.ts';
@@ -10,6 +11,7 @@ import type { StepResult, Subject } from './step-result.ts';
 import { actionsOf, needsCluster, type TestCase, type TestStep, type ValuesAt } from './test-files.ts';
 import { createTestNamespace, newNamespaceName, removeTestNamespace } from './test-namespace.ts';
 
+/** The options of `runTest`. */
 export interface TestOptions extends ClusterTestOptions {
   /** Without it, a test that needs a cluster is skipped. */
   connect?(namespace: string): Promise<Cluster>;
@@ -18,6 +20,7 @@ export interface TestOptions extends ClusterTestOptions {
   onNote(note: string): void;
 }
 
+/** The outcome of one test. */
 export interface TestResult {
   file: string;
   name: string;
@@ -66,7 +69,7 @@ async function inNamespace(
 ): Promise<string[]> {
   const { namespace } = cluster;
   const { timeout = DEFAULT_TIMEOUT } = test;
-  // A cluster that lacks the CRDs is no test's failure.
+  // Missing CRDs are not the test's fault, so this error ends the command.
   await cluster.list({ apiVersion: API_VERSION, kind: 'Instance', namespace });
   await createTestNamespace(cluster, test.namespaceLabels);
   options.onNote(`${test.name}: running in namespace ${namespace}`);

@@ -1,21 +1,23 @@
+// Defines what the render steps and the cluster steps of a test have in common.
 import type { Package } from '../../package/package.ts';
 import { InputError } from '../../util/errors.ts';
 import type { StepEnding } from './assertions.ts';
 import type { ObjectAssertion } from './test-files.ts';
 
-/** What a step's action came to, and the means to look at it. */
+/** How a step's action ended, with a way to check assertions against the result. */
 export interface StepResult extends StepEnding {
-  /** Gives what is wrong, or nothing. */
+  /** Returns what is wrong, or undefined if the assertion holds. */
   check(assertion: string | ObjectAssertion): Promise<string | undefined>;
 }
 
+/** The package under test. */
 export interface Subject {
   package: Package;
   /** What the paths of other packages are relative to. */
   folder: string;
 }
 
-/** The step's ending, if the error is a refusal of its input. */
+/** Turns a refusal of the step's input into the step's ending, and rethrows any other error. */
 export function refusal(error: unknown): StepEnding {
   if (!(error instanceof InputError)) throw error;
   return { state: 'REFUSED', message: error.message, plans: [] };

@@ -1,4 +1,4 @@
-// Reads tests/*.yaml, and refuses what could never run before any test has.
+// Reads tests/*.yaml, and refuses invalid tests before any test runs.
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ObjectAssertion, PackageTest, TestFile, TestStep } from '../../../schemas/generated/test.ts';
@@ -17,6 +17,7 @@ import type { JsonObject } from '../../util/json.ts';
 
 export type * from '../../../schemas/generated/test.ts';
 
+/** One test, with its place in a file. */
 export interface TestCase extends PackageTest {
   /** Such as `tests/install.yaml`. */
   file: string;
@@ -25,7 +26,7 @@ export interface TestCase extends PackageTest {
   values: ValuesAt;
 }
 
-/** The map of values at a path, read as a file for `-P` is. */
+/** Reads the map of values at a path in the test, in the same way as a file for `-P`. */
 export type ValuesAt = (path: Path, declarations: readonly Parameter[]) => JsonObject;
 
 type Complain = (path: Path, message: string) => void;

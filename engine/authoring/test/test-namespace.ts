@@ -1,4 +1,4 @@
-// The throw-away namespace of one test.
+// Creates and removes the temporary namespace of one test.
 import { randomBytes } from 'node:crypto';
 import type { Instance } from '../../api/kplan-objects.ts';
 import { refOf } from '../../api/kube-object.ts';
@@ -39,7 +39,7 @@ export async function removeTestNamespace(cluster: Cluster): Promise<string[]> {
       cluster.list<Instance>({ apiVersion: API_VERSION, kind: 'Instance', namespace }),
     );
     for (const instance of (instances ?? []).filter(needsUninstall)) {
-      // A child has gone with its parent.
+      // A child may already have been removed with its parent.
       if (!(await cluster.get(refOf(instance)))) continue;
       const request = { instance: instance.metadata.name, purge: true, force: true };
       const signal = AbortSignal.timeout(UNINSTALL_DEADLINE);
@@ -51,7 +51,7 @@ export async function removeTestNamespace(cluster: Cluster): Promise<string[]> {
   };
   await attempt(uninstallAll());
   await attempt(cluster.delete({ apiVersion: 'v1', kind: 'Namespace', name: namespace }));
-  // In a terminating namespace, an uninstall lifts the finalizer.
+  // In a terminating namespace, an uninstall removes the finalizer.
   if (problems.length > 0) await attempt(uninstallAll());
   return [...new Set(problems)];
 }

@@ -1,3 +1,4 @@
+// Converts calls of Go's, Sprig's and KUDO's template functions into kplan helpers.
 import { Unconvertible } from '../findings.ts';
 import {
   argumentsOf,
@@ -205,7 +206,7 @@ const HINTS: [RegExp, string][] = [
   [/^(include|required|tpl|lookup)$/, "it is Helm's, and KUDO does not have it either"],
 ];
 
-/** The kplan expression for a call of one of Go's, Sprig's or KUDO's functions. */
+/** Throws Unconvertible if kplan has no equivalent of the call. */
 export function convertCall(name: string, args: Expression[]): Expression {
   const table = [FIXED, VARIADIC].find((candidate) => Object.hasOwn(candidate, name));
   const conversion = table?.[name];

@@ -1,7 +1,9 @@
+// Splits a Go template into actions and tokens.
 import { Limits } from '../../../api/limits.ts';
 import { InputError } from '../../../util/errors.ts';
 import type { Tag } from './syntax.ts';
 
+/** One word or symbol inside an action. */
 export interface Token {
   kind: 'string' | 'character' | 'number' | 'field' | 'variable' | 'word' | 'symbol';
   text: string;
@@ -9,6 +11,7 @@ export interface Token {
   spaced: boolean;
 }
 
+/** One `{{...}}` of a Go template, with the text before it. */
 export interface Action {
   /** The text since the action before, with trim markers applied. */
   before: string;
@@ -36,7 +39,7 @@ function skip(text: string, from: number, characters: string, step = 1): number 
   return at;
 }
 
-/** Splits a Go template into its actions and the text around them. */
+/** Reads the actions of one template in order. */
 export class GoLexer {
   readonly #file: string;
   readonly #text: string;

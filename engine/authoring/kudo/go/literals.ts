@@ -1,3 +1,5 @@
+// Decodes Go's string, character and number literals.
+
 const SIMPLE_ESCAPES: Record<string, string> = {
   a: '\x07',
   b: '\b',
@@ -18,7 +20,7 @@ function decodeBytes(escapes: string): string {
   return Buffer.from(bytes).toString();
 }
 
-/** The text of a Go string or character literal; undefined if an escape is invalid. */
+/** Decodes a string or character literal. Returns undefined if an escape is invalid. */
 export function unquote(literal: string): string | undefined {
   const body = literal.slice(1, -1);
   if (literal.startsWith('`')) return body;
@@ -34,7 +36,7 @@ export function unquote(literal: string): string | undefined {
   return valid ? text : undefined;
 }
 
-/** The value of a Go number literal; undefined if it is none, or one that JSON cannot hold exactly. */
+/** Returns undefined if the literal is not a number, or is one that JSON cannot hold exactly. */
 export function readNumber(literal: string): number | undefined {
   const digits = literal.replace(/^[+-]/, '').replace(/(?<=[\da-z])_(?=[\da-f])/gi, '');
   const size = Number(/^0\d+$/.test(digits) ? `0o${digits}` : digits);

@@ -1,3 +1,4 @@
+// Parses a Go template's blocks and definitions into a syntax tree.
 import { Limits } from '../../../api/limits.ts';
 import { type Action, GoLexer, type Token } from './lexer.ts';
 import { unquote } from './literals.ts';
@@ -29,7 +30,7 @@ class GoParser {
     return [...nodes, { kind: 'text', text: this.#lexer.rest }];
   }
 
-  /** The nodes up to the next `else` or `end`. */
+  /** Parses the nodes up to the next `else` or `end`. */
   #list(depth: number): { nodes: GoNode[]; closer?: Action } {
     if (depth > Limits.importDepth) throw this.#lexer.error(`more than ${Limits.importDepth} nested blocks`);
     const nodes: GoNode[] = [];
@@ -109,7 +110,7 @@ class GoParser {
     if (keyword !== 'template') {
       if (this.definitions.has(name))
         throw this.#lexer.error(`the template ${quoted?.text} is defined twice`);
-      // The caller's text goes on where this ends, so the last line need not be blank.
+      // The caller's text continues where this ends, so the last line need not be blank.
       const unmarked = (node: GoNode): GoNode =>
         node.kind === 'text' && node.text.endsWith(TAG_LINE)
           ? { ...node, text: node.text.slice(0, -1) }

@@ -1,3 +1,4 @@
+// Parses the pipeline inside one Go action, such as `$x := .Params.A | quote`.
 import { Limits } from '../../../api/limits.ts';
 import type { Token } from './lexer.ts';
 import { readNumber, unquote } from './literals.ts';

@@ -1,3 +1,4 @@
+// Converts Go's `printf`, `print` and `quote` into kplan expressions.
 import { Unconvertible } from '../findings.ts';
 import { asText, call, concatenate, type Expression, literal, literalText } from '../templates/expression.ts';
 

@@ -1,3 +1,6 @@
+// Defines the syntax tree of a Go template.
+
+/** One argument or function name in a command. */
 export type Operand =
   | { kind: 'literal'; value: string | number | boolean | null }
   | { kind: 'dot' }
@@ -6,6 +9,7 @@ export type Operand =
   | { kind: 'fields'; of: Operand; names: string[] }
   | { kind: 'pipeline'; pipeline: Pipeline };
 
+/** Commands joined by `|`, whose result may be assigned to variables. */
 export interface Pipeline {
   /** The variables before `:=` or `=`. */
   variables: string[];
@@ -21,6 +25,7 @@ export interface Tag {
   source: string;
 }
 
+/** An `if`, `with` or `range` block. */
 export interface BranchNode {
   kind: 'if' | 'with' | 'range';
   tag: Tag;
@@ -29,6 +34,7 @@ export interface BranchNode {
   otherwise: GoNode[];
 }
 
+/** One piece of a Go template. */
 export type GoNode =
   | { kind: 'text'; text: string }
   | { kind: 'comment'; tag: Tag; text: string }
@@ -37,6 +43,7 @@ export type GoNode =
   | { kind: 'break' | 'continue'; tag: Tag }
   | BranchNode;
 
+/** A parsed Go template file. */
 export interface GoTemplate {
   file: string;
   nodes: GoNode[];

@@ -1,20 +1,22 @@
+// Evaluates Go pipelines symbolically: the result is a kplan expression and not a value.
 import { Unconvertible } from '../findings.ts';
 import { argumentsOf, call, type Expression, literal, literalText, path } from '../templates/expression.ts';
 import { convertCall } from './functions.ts';
 import type { Operand, Pipeline } from './syntax.ts';
 
-/** What KUDO's names stand for in one template. Each throws Unconvertible for a name that it lacks. */
+/** Resolves KUDO's names in one template. Each method throws Unconvertible for an unknown name. */
 export interface KudoNames {
   parameter(name: string): Expression;
   pipe(key: string): Expression;
   position(name: 'PhaseName' | 'StepName'): Expression;
 }
 
+/** A Go variable and the expression that it currently holds. */
 export interface Variable {
   value: Expression | Unconvertible;
 }
 
-/** Handlebars has no assignment, so each variable is replaced by what it holds. */
+/** The dot and the variables at one point. Handlebars has no assignment, so variables are inlined. */
 export interface GoScope {
   dot: Expression;
   variables: Map<string, Variable>;
@@ -40,7 +42,10 @@ function rootField(name: string, names: KudoNames): Expression {
   return field;
 }
 
-/** Read at once, because a dict is how Go hands a template several values, `$` among them. */
+/**
+ * Resolves a dict's entry during conversion, because Go passes several values to a template in a dict, even
+ * `$`.
+ */
 function dictEntry(dict: Expression, name: string): Expression | undefined {
   const entries = argumentsOf(dict, 'dict');
   const at = entries.findLastIndex((key, index) => index % 2 === 0 && literalText(key) === name);

@@ -1,3 +1,4 @@
+// Converts one Go template into Handlebars, by running the stages in this folder in order.
 import type { Parameter } from '../../../package/package.ts';
 import type { Findings } from '../findings.ts';
 import type { GoTemplate } from '../go/syntax.ts';

@@ -1,6 +1,8 @@
+// Builds, simplifies and prints the kplan expressions that the converter produces.
 import { Limits } from '../../../api/limits.ts';
 import { Unconvertible } from '../findings.ts';
 
+/** The type of an expression's value, as far as the converter knows it. */
 export type ValueType = 'string' | 'integer' | 'number' | 'boolean' | 'array' | 'map' | 'unknown';
 
 type Form =
@@ -33,12 +35,12 @@ export function call(type: ValueType, helper: string, ...args: Expression[]): Ex
   return { kind: 'call', helper, args, type, size };
 }
 
-/** The arguments, if this is a call of that helper. */
+/** Returns the arguments if the expression is a call of that helper. */
 export function argumentsOf(expression: Expression, helper: string): Expression[] {
   return expression.kind === 'call' && expression.helper === helper ? expression.args : [];
 }
 
-/** The expression and all that it is made of. */
+/** Returns the expression and all of its subexpressions. */
 export function partsOf(expression: Expression): Expression[] {
   return expression.kind === 'call' ? [expression, ...expression.args.flatMap(partsOf)] : [expression];
 }
@@ -52,12 +54,12 @@ export function parameterName(expression: Expression): string | undefined {
   return expression.parts[0] === 'params' ? expression.parts[1] : undefined;
 }
 
-/** The value before it was made text. KUDO hands templates every scalar parameter as text. */
+/** Returns the value before its conversion to text. KUDO gives templates every scalar parameter as text. */
 export function typed(expression: Expression): Expression {
   return argumentsOf(expression, 'string')[0] ?? expression;
 }
 
-/** What Go prints for the value. */
+/** Returns an expression for the text that Go prints for the value. */
 export function asText(value: Expression): Expression {
   if (value.type === 'string') return value;
   if (value.type === 'map')
@@ -138,7 +140,7 @@ function printText(text: string): string {
   return text.includes('"') && !text.includes("'") ? `'${text}'` : `"${text.replaceAll('"', '\\"')}"`;
 }
 
-/** As it stands after `#if`, or as an argument. */
+/** Prints the expression for use after `#if`, or as an argument. */
 export function printOperand(expression: Expression): string {
   if (expression.kind === 'call') {
     const args = expression.helper === 'concat' ? expression.args.map(typed) : expression.args;
@@ -154,7 +156,7 @@ export function printOperand(expression: Expression): string {
   return /^-?[\d.]+e/.test(text) ? `(number "${text}")` : text;
 }
 
-/** As it stands between the braces of a tag. */
+/** Prints the expression for use between the braces of a tag. */
 export function printExpression(expression: Expression): string {
   // Without arguments or brackets, `list` and `dict` would be names.
   if (expression.kind === 'call' && expression.args.length === 0)

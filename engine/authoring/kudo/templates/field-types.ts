@@ -1,10 +1,10 @@
-// What the name of a field says about its value, across Kubernetes' own kinds.
+// Guesses the type of a field from its name, based on the built-in Kubernetes kinds.
 
 export function holdsQuantity(key: string): boolean {
   return /^(cpu|memory|storage|ephemeral-storage|sizeLimit)$/.test(key);
 }
 
-/** A number, or else a name or a percentage. */
+/** Whether the field takes either a number, or a name or percentage. */
 export function holdsNumberOrText(key: string): boolean {
   return /^(minAvailable|maxUnavailable|maxSurge|targetPort)$/.test(key);
 }

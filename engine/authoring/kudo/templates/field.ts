@@ -1,3 +1,4 @@
+// Reads the values in KUDO's YAML files, with errors that name the line.
 import type { Path } from '../../../template/data.ts';
 import { lastAtOrBefore, lineStarts } from '../../../template/source.ts';
 import { readYamlDocuments, type YamlDocument } from '../../../template/yaml/read.ts';
@@ -5,7 +6,7 @@ import { InputError } from '../../../util/errors.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../../util/json.ts';
 import type { Place } from '../findings.ts';
 
-/** A value in one of KUDO's YAML files, which knows its line. KUDO reads null as absent, and so does this. */
+/** A value in a KUDO file, with its position. As in KUDO, null counts as absent. */
 export class Field {
   readonly value: Json;
   readonly #file: string;
@@ -67,7 +68,7 @@ export class Field {
     return this.value.map((item, at) => this.#child(item, at));
   }
 
-  /** A scalar as KUDO hands it on: `true` and `3` become text. */
+  /** Returns a scalar as KUDO passes it on: `true` and `3` become text. */
   optionalText(): string | undefined {
     if (typeof this.value !== 'object') return String(this.value);
     if (this.value !== null) throw this.#mustBe('text');

@@ -1,3 +1,4 @@
+// Chooses Handlebars names for the variables of Go loops.
 import { helpers } from '../../../template/handlebars/helpers/table.ts';
 import { isScopeName } from '../../../template/scope.ts';
 
@@ -15,7 +16,7 @@ const KEYWORDS = new Set([
   'undefined',
 ]);
 
-/** A name for a loop's Go variable that hides no other name. */
+/** Returns a name that hides no other name. */
 export function freeName(variable: string, taken: string[]): string {
   const base = /^\$?([A-Za-z]\w*)$/.exec(variable)?.[1] ?? 'entry';
   let name = base;

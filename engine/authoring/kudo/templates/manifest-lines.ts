@@ -1,4 +1,5 @@
-// What must change in a manifest whatever its values are. Lines stay where they are, for later findings.
+// Makes the changes that a manifest needs whatever its values are: removed API versions, KUDO's labels and
+// namespaces. No line moves, so later findings keep their line numbers.
 import { Label } from '../../../api/labels.ts';
 import type { Findings, Severity } from '../findings.ts';
 

@@ -1,6 +1,8 @@
+// Defines the intermediate form of a template between Go and Handlebars: a list of pieces.
 import type { Tag } from '../go/syntax.ts';
 import type { Expression } from './expression.ts';
 
+/** A tag that prints a value. */
 export interface ValuePiece {
   kind: 'value';
   tag: Tag;
@@ -9,6 +11,7 @@ export interface ValuePiece {
   indent?: number;
 }
 
+/** A block with its branches. */
 export interface BlockPiece {
   kind: 'block';
   tag: Tag;
@@ -21,6 +24,7 @@ export interface BlockPiece {
   standalone?: boolean;
 }
 
+/** A comment from the Go template. */
 export interface CommentPiece {
   kind: 'comment';
   tag: Tag;
@@ -35,8 +39,8 @@ export interface BlankPiece {
 }
 
 /**
- * A template on its way from Go to Handlebars. `verbatim` is Handlebars already.
- * `cut` follows the line break that was added to a file without one at its end.
+ * One part of a template during conversion. A `verbatim` piece is Handlebars already. A `cut` piece follows
+ * the line break that was added to a file that did not end in one.
  */
 export type Piece =
   | { kind: 'text' | 'verbatim'; text: string }

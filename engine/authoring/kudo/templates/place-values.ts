@@ -1,5 +1,5 @@
-// Go prints text and then reads it as YAML; kplan reads the YAML and then puts values in. This file rewrites
-// each value so that, where it stands, the two come to the same.
+// Rewrites each value so that it gives the same YAML in kplan as in Go. Go prints text and then parses it as
+// YAML, whereas kplan parses the YAML first and then fills in the values.
 import { type Findings, type Severity, Unconvertible } from '../findings.ts';
 import {
   argumentsOf,
@@ -20,6 +20,7 @@ import { unconverted } from './printed-pieces.ts';
 import type { Spot } from './yaml-cursor.ts';
 import { type Layout, layoutOf } from './yaml-layout.ts';
 
+/** What placing the values needs to know about the file and the parameters. */
 export interface Placing {
   file: string;
   findings: Findings;
@@ -66,7 +67,7 @@ function parsed(site: Site, value: Expression): Expression {
   return call('unknown', 'fromYaml', value);
 }
 
-/** What YAML made of the text that Go printed as a whole value. */
+/** Returns an expression for the value that YAML parsed from Go's text, where that text was a whole value. */
 function nodeValue(site: Site, value: Expression): Expression {
   if (typed(value) !== value || value.type !== 'string') {
     if (value.type === 'array' || value.type === 'map')

@@ -1,3 +1,4 @@
+// Converts a value that a Go template prints into pieces of text and tags.
 import type { Tag } from '../go/syntax.ts';
 import {
   argumentsOf,
@@ -12,7 +13,9 @@ import { joinTexts, type Piece, text } from './pieces.ts';
 
 const WIDEST_INDENT = 200;
 
-/** There is no such helper, so the package fails `verify` at this line until someone rewrites it. */
+/**
+ * Marks what did not convert with a helper that does not exist, so `verify` fails here until it is rewritten.
+ */
 export function unconverted({ source }: Pick<Tag, 'source'>): Piece {
   const action = source.replace(/^\{\{-?|-?\}\}$/g, '').replace(/[\s\\]+/g, ' ');
   return { kind: 'verbatim', text: `{{unconverted ${printExpression(literal(action.trim()))}}}` };
@@ -23,8 +26,8 @@ function isPlainText(value: Expression): boolean {
 }
 
 /**
- * What printing a value comes to. In Go its literal parts are YAML like the text around them
- * (quotes, line breaks, indentation), so they become text.
+ * In Go, a value's literal parts (quotes, line breaks, indentation) are YAML like the text around them. So
+ * they become text pieces.
  */
 export function printedPieces(value: Expression, tag: Tag): Piece[] {
   if (isPlainText(value)) return [text(literalText(asText(value)) ?? '<no value>')];

@@ -1,3 +1,4 @@
+// Reads the YAML structure of a converted template without rendering it.
 import { parseDocument } from 'yaml';
 import type { Json } from '../../../util/json.ts';
 
@@ -21,8 +22,8 @@ export function readAllBranches(text: string): Json | undefined {
 }
 
 /**
- * The YAML of a converted template with all its branches taken. Scalars still hold their tags.
- * Undefined if `read` finds that this is not YAML.
+ * Parses the template with all its branches taken. Scalars still contain their tags. Returns undefined if
+ * `read` finds that the text is not YAML.
  */
 export function skeletonOf(template: string, read: (text: string) => Json | undefined): Json | undefined {
   const tags: string[] = [];

@@ -1,3 +1,4 @@
+// Moves block tags onto lines of their own, without changing the output.
 // Go keeps the line that a block tag stands on, and Handlebars drops it. Moving the line break from behind
 // each tag to before the block gives the tags lines of their own, and leaves the output as it was:
 //   a<if>\nb<end>\n  =  a\n<if>b\n<end>
@@ -24,7 +25,9 @@ function changeBranches(piece: Tagged, change: (branch: Piece[]) => Piece[] | un
   return body && otherwise && { ...piece, branches: [body, otherwise], standalone: true };
 }
 
-/** The run of blocks at `from` and the text after it, less the line break that every path begins with. */
+/**
+ * Returns the blocks at `from` and the text after them, without the line break that every branch begins with.
+ */
 function takeLineBreak(pieces: Piece[], from: number): Piece[] | undefined {
   const taken: Piece[] = [];
   for (let piece = pieces[from]; isTagged(piece); piece = pieces[from + taken.length]) {

@@ -1,3 +1,4 @@
+// Translates the syntax tree of a Go template into pieces, and inlines its variables and template calls.
 import { Limits } from '../../../api/limits.ts';
 import { excerpt } from '../../../template/source.ts';
 import { InputError } from '../../../util/errors.ts';
@@ -48,8 +49,11 @@ function reassignedIn(nodes: GoNode[]): string[] {
   ]);
 }
 
-/** The literal that every round leaves in the variable: the one way in which a loop may change it. */
-function leftByEachRound(name: string, body: GoNode[]): Expression | undefined {
+/**
+ * Returns the literal that every iteration leaves in the variable. A loop may change a variable in no other
+ * way.
+ */
+function leftByEachIteration(name: string, body: GoNode[]): Expression | undefined {
   const last = body.findLast((node) => reassignedIn([node]).includes(name));
   const shadowed = body.some(
     (node) => node.kind === 'action' && !node.pipeline.reassigns && node.pipeline.variables.includes(name),
@@ -112,7 +116,9 @@ class Translation {
     }
   }
 
-  /** What a block that did not convert holds is still worth having, and its own errors worth knowing. */
+  /**
+   * Converts the body of a block that itself did not convert, so that the author gets the body and its errors.
+   */
   #bodyToRewrite({ kind, pipeline, body, otherwise }: BranchNode, scope: GoScope): Piece[] {
     const unknown = path('unknown', 'unconverted');
     const within = inner(scope, kind === 'if' ? scope.dot : unknown);
@@ -232,7 +238,10 @@ class Translation {
     return [{ kind: 'block', tag: node.tag, helper: 'each', subject, names: [valueName, keyName], branches }];
   }
 
-  /** Sets the variables that the loop changes to what a round finds, and returns what the loop leaves. */
+  /**
+   * Sets the variables that the loop changes to their values within an iteration. Returns their values after
+   * the loop.
+   */
   #carry({ tag, body }: BranchNode, scope: GoScope, index: Expression | undefined): [Variable, Held][] {
     return [...new Set(reassignedIn(body))].flatMap((name): [Variable, Held][] => {
       const variable = scope.variables.get(name);
@@ -240,7 +249,7 @@ class Translation {
       const unknown = new Unconvertible(
         `the loop at line ${tag.line} carries ${name} from round to round; print it in the loop instead`,
       );
-      const left = leftByEachRound(name, body) ?? unknown;
+      const left = leftByEachIteration(name, body) ?? unknown;
       variable.value = index ? either(equal(index, literal(0)), variable.value, left) : unknown;
       return [[variable, left]];
     });

@@ -1,3 +1,4 @@
+// Prints pieces as the text of a Handlebars template.
 import { argumentsOf, type Expression, partsOf, printExpression, printOperand } from './expression.ts';
 import { type BlockPiece, type CommentPiece, expressionsOf, joinTexts, type Piece } from './pieces.ts';
 
@@ -52,7 +53,7 @@ function outputOf(pieces: Piece[]): Part[] {
         return [silentTag(piece, `! ${piece.text.trim().replace(/\}(?=\})/g, '} ')} `)];
       case 'block': {
         const inner = branchParts(piece);
-        // All that such a block did was to set variables.
+        // Such a block only set variables, so it is left out.
         if (inner.every((part) => 'tag' in part && part.tag === 'else')) return [];
         const [helper, rest] = opening(piece);
         return [silentTag(piece, `#${helper} ${rest}`), ...inner, silentTag(piece, `/${helper}`)];

@@ -1,3 +1,4 @@
+// Scans a template's YAML to find out what kind of scalar each value is printed in.
 import type { BlankPiece, Piece } from './pieces.ts';
 
 /** Where in the YAML a value is printed. */
@@ -57,7 +58,7 @@ export class YamlCursor {
   entries: Record<number, 'list' | 'map'> = {};
   /** The values in the current scalar. */
   spots: Spot[] = [];
-  /** Blank lines since the last text. They matter only if their scalar goes on. */
+  /** Blank lines since the last text. They matter only if their scalar continues. */
   blanks: BlankPiece[] = [];
   /** Shared by all copies. */
   readonly neededBlanks = new Map<BlankPiece, number>();

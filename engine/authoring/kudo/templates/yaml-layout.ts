@@ -1,7 +1,8 @@
+// Runs a YamlCursor through all branches of a template, and collects what it finds.
 import type { BlankPiece, BlockPiece, Piece, ValuePiece } from './pieces.ts';
 import { type Header, type Spot, YamlCursor } from './yaml-cursor.ts';
 
-/** What the YAML around the tags of a template makes of them. */
+/** Describes how the YAML around a template's tags is laid out. */
 export interface Layout {
   spots: Map<ValuePiece, Spot>;
   /** The blank lines that are part of a scalar, with the spaces that they must keep. */
@@ -14,7 +15,7 @@ function followBlock(block: BlockPiece, before: YamlCursor, spots: Layout['spots
   const [body, otherwise] = block.branches.map((branch) => follow(branch, before.copy(), spots));
   if (!body || !otherwise) return before;
   if (block.helper === 'each') {
-    // The next round goes on where this one ends.
+    // The next iteration continues where this one ends.
     if (body.scalars === before.scalars) body.keepBlanks();
     for (const spot of body.spots.filter((candidate) => !before.spots.includes(candidate))) {
       spot.followed = true;
