@@ -8,7 +8,7 @@ import { OPERATOR_FILES } from '../package/package-files.ts';
 import { unreadable } from '../package/text-file.ts';
 import { InputError } from '../util/errors.ts';
 import { didYouMean } from '../util/suggest.ts';
-import type { ArchiveContents } from './archive-contents.ts';
+import type { ArchiveContents } from './archive/contents.ts';
 import { readDocuments, readFolder } from './folder.ts';
 import { shippedOperators } from './shipped.ts';
 
@@ -78,17 +78,17 @@ function folderSource(path: string): PackageSource {
 
 function remoteSource(reference: string): PackageSource {
   if (reference.startsWith('oci://'))
-    return archiveSource(reference, async () => (await import('./oci.ts')).pull(reference));
+    return archiveSource(reference, async () => (await import('./oci/artifact.ts')).pull(reference));
   const name = shownReference(reference);
   if (!/^https?:/.test(reference))
     throw new InputError(`cannot read ${name}: a URL begins with https://, http:// or oci://`);
-  return archiveSource(name, async () => (await import('./download.ts')).download(reference));
+  return archiveSource(name, async () => (await import('./archive/download.ts')).download(reference));
 }
 
 function archiveSource(name: string, fetch: () => Promise<Uint8Array>): PackageSource {
   let contents: Promise<ArchiveContents> | undefined;
   const open = async (): Promise<ArchiveContents> => {
-    const { ArchiveContents } = await import('./archive-contents.ts');
+    const { ArchiveContents } = await import('./archive/contents.ts');
     return ArchiveContents.of(await fetch(), name);
   };
   return withinArchive(name, '', () => (contents ??= open()));

@@ -1,6 +1,6 @@
 // Builds the archive that `package create` and `package push` publish.
 import type { Package } from '../package/package.ts';
-import { packArchive, unpackArchive } from './archive.ts';
+import { packArchive, unpackArchive } from './archive/tgz.ts';
 import { loadSource } from './load.ts';
 import { findSource } from './locate.ts';
 

@@ -1,7 +1,7 @@
 import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Command } from 'commander';
-import { sha256Of } from '../../../engine/sources/archive.ts';
+import { sha256Of } from '../../../engine/sources/archive/tgz.ts';
 import { packPackage } from '../../../engine/sources/pack.ts';
 import { InputError, messageOf } from '../../../engine/util/errors.ts';
 import { examples, outputOption, type OutputOptions, PACKAGE_HELP } from '../../options/options.ts';

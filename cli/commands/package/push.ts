@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { push } from '../../../engine/sources/oci.ts';
+import { push } from '../../../engine/sources/oci/artifact.ts';
 import { packPackage } from '../../../engine/sources/pack.ts';
 import { examples, outputOption, type OutputOptions, PACKAGE_HELP } from '../../options/options.ts';
 import { printData } from '../../output/data.ts';

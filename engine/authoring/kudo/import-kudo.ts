@@ -14,8 +14,8 @@ import { convertPackage } from './convert-package.ts';
 import { findChild } from './find-child.ts';
 import { Findings, type ImportFinding, Unconvertible } from './findings.ts';
 import { type KudoPackage, readKudoPackage } from './read-package.ts';
-import type { TaskContext } from './tasks.ts';
-import type { Field } from './templates/field.ts';
+import type { TaskContext } from './tasks/convert-task.ts';
+import type { Field } from './field.ts';
 
 /** The options of `importKudo`. */
 export interface ImportOptions {

@@ -2,11 +2,11 @@
 import type { Parameter } from '../../package/package.ts';
 import { Unconvertible } from './findings.ts';
 import type { KudoNames } from './go/values.ts';
-import { kplanName, parameterExpression } from './parameters.ts';
-import { artifactName } from './pipe-task.ts';
+import { kplanName, parameterExpression } from './parameters/convert-parameter.ts';
+import { artifactName } from './tasks/pipe-task.ts';
 import { templateFields } from './read-package.ts';
 import { choose, equal, type Expression, literal, path } from './templates/expression.ts';
-import type { Field } from './templates/field.ts';
+import type { Field } from './field.ts';
 
 type Position = Record<'plan' | 'PhaseName' | 'StepName', string>;
 

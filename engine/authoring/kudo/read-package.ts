@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { readFolder } from '../../sources/folder.ts';
 import { plainText } from '../../template/source.ts';
 import { InputError } from '../../util/errors.ts';
-import { Field } from './templates/field.ts';
+import { Field } from './field.ts';
 
 /** The files of a KUDO package, before conversion. */
 export interface KudoPackage {

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { parsePackage } from '../../../engine/package/package.ts';
-import { packArchive, sha256Of } from '../../../engine/sources/archive.ts';
-import { parsePackageUrl } from '../../../engine/sources/download.ts';
+import { packArchive, sha256Of } from '../../../engine/sources/archive/tgz.ts';
+import { parsePackageUrl } from '../../../engine/sources/archive/download.ts';
 import { checkPrivacy, nextUrl } from '../../../engine/sources/http.ts';
 import { loadPackage } from '../../../engine/sources/load.ts';
 import { kplan } from '../../support/cli.ts';

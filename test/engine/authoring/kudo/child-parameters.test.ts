@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { childParameters } from '../../../../engine/authoring/kudo/child-parameters.ts';
+import { childParameters } from '../../../../engine/authoring/kudo/tasks/child-parameters.ts';
 import { Findings } from '../../../../engine/authoring/kudo/findings.ts';
 import type { Parameter } from '../../../../engine/package/package.ts';
 

@@ -1,7 +1,7 @@
 import { stringify } from 'yaml';
 import { convertPackage } from '../../../../engine/authoring/kudo/convert-package.ts';
 import { Findings } from '../../../../engine/authoring/kudo/findings.ts';
-import { Field } from '../../../../engine/authoring/kudo/templates/field.ts';
+import { Field } from '../../../../engine/authoring/kudo/field.ts';
 import { offlineScope } from '../../../../engine/package/offline-scope.ts';
 import { parsePackage } from '../../../../engine/package/parse.ts';
 

@@ -1,8 +1,8 @@
 // Implements the client side of the OCI distribution API for one repository, including its sign-in.
-import { valueAt } from '../template/data.ts';
-import { excerpt } from '../template/source.ts';
-import { InputError, messageOf } from '../util/errors.ts';
-import { sha256Of } from './archive.ts';
+import { valueAt } from '../../template/data.ts';
+import { excerpt } from '../../template/source.ts';
+import { InputError, messageOf } from '../../util/errors.ts';
+import { sha256Of } from '../archive/tgz.ts';
 import { type Credentials, dockerCredentials, isDockerHub } from './docker-credentials.ts';
 import {
   isLoopback,
@@ -13,8 +13,8 @@ import {
   send,
   statusText,
   textAt,
-} from './http.ts';
-import { DIGEST, formatOciReference, type OciReference } from './oci-reference.ts';
+} from '../http.ts';
+import { DIGEST, formatOciReference, type OciReference } from './reference.ts';
 import { answerChallenge } from './registry-auth.ts';
 
 export const MANIFEST_TYPE = 'application/vnd.oci.image.manifest.v1+json';

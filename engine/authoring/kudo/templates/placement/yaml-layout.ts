@@ -1,5 +1,5 @@
 // Runs a YamlCursor through all branches of a template, and collects what it finds.
-import type { BlankPiece, BlockPiece, Piece, ValuePiece } from './pieces.ts';
+import type { BlankPiece, BlockPiece, Piece, ValuePiece } from '../pieces.ts';
 import { type Header, type Spot, YamlCursor } from './yaml-cursor.ts';
 
 /** Describes how the YAML around a template's tags is laid out. */

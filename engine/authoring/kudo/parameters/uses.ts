@@ -1,8 +1,14 @@
 // Records how the templates use each parameter, as evidence for its type.
-import type { Place } from './findings.ts';
-import { argumentsOf, type Expression, literalText, parameterName, partsOf } from './templates/expression.ts';
-import { allPieces, type Piece } from './templates/pieces.ts';
-import { layoutOf } from './templates/yaml-layout.ts';
+import type { Place } from '../findings.ts';
+import {
+  argumentsOf,
+  type Expression,
+  literalText,
+  parameterName,
+  partsOf,
+} from '../templates/expression.ts';
+import { allPieces, type Piece } from '../templates/pieces.ts';
+import { layoutOf } from '../templates/placement/yaml-layout.ts';
 
 /** The ways in which a package uses one parameter. */
 export interface Uses {

@@ -1,8 +1,8 @@
 // Converts CRDs from `apiextensions.k8s.io/v1beta1`, which Kubernetes has removed, to v1.
-import { toYaml } from '../../template/yaml/write.ts';
-import { isJsonObject, type Json, type JsonObject } from '../../util/json.ts';
-import type { Findings } from './findings.ts';
-import { readAsYaml } from './parameters.ts';
+import { toYaml } from '../../../template/yaml/write.ts';
+import { isJsonObject, type Json, type JsonObject } from '../../../util/json.ts';
+import type { Findings } from '../findings.ts';
+import { readAsYaml } from '../parameters/convert-parameter.ts';
 
 const OLD_VERSION = /^(apiVersion: *["']?apiextensions\.k8s\.io\/v1)beta1/m;
 const APPROVAL = 'api-approved.kubernetes.io';

@@ -1,5 +1,5 @@
 // Parses and formats `oci://` references.
-import { InputError } from '../util/errors.ts';
+import { InputError } from '../../util/errors.ts';
 
 /** The parts of `oci://HOST/REPOSITORY[:VERSION][@DIGEST]`. */
 export interface OciReference {

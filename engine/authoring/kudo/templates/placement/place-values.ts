@@ -1,6 +1,6 @@
 // Rewrites each value so that it gives the same YAML in kplan as in Go. Go prints text and then parses it as
 // YAML, whereas kplan parses the YAML first and then fills in the values.
-import { type Findings, type Severity, Unconvertible } from '../findings.ts';
+import { type Findings, type Severity, Unconvertible } from '../../findings.ts';
 import {
   argumentsOf,
   asText,
@@ -12,11 +12,11 @@ import {
   partsOf,
   path,
   typed,
-} from './expression.ts';
+} from '../expression.ts';
 import { holdsText } from './field-types.ts';
-import { freeName } from './loop-names.ts';
-import { joinTexts, mapBranches, type Piece, text, textOf, type ValuePiece } from './pieces.ts';
-import { unconverted } from './printed-pieces.ts';
+import { freeName } from '../loop-names.ts';
+import { joinTexts, mapBranches, type Piece, text, textOf, type ValuePiece } from '../pieces.ts';
+import { unconverted } from '../printed-pieces.ts';
 import type { Spot } from './yaml-cursor.ts';
 import { type Layout, layoutOf } from './yaml-layout.ts';
 

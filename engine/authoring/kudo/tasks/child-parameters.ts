@@ -1,10 +1,10 @@
 // Converts the parameter file of a KudoOperator task into the `parameters` of an Operator task.
-import type { Parameter } from '../../package/package.ts';
-import { isJsonObject, type Json, type JsonObject } from '../../util/json.ts';
-import { type Findings, type Place, Unconvertible } from './findings.ts';
-import { valueOfType } from './parameter-types.ts';
-import { kplanName, readAsYaml } from './parameters.ts';
-import { hasBlockLines, skeletonOf } from './templates/skeleton.ts';
+import type { Parameter } from '../../../package/package.ts';
+import { isJsonObject, type Json, type JsonObject } from '../../../util/json.ts';
+import { type Findings, type Place, Unconvertible } from '../findings.ts';
+import { valueOfType } from '../parameters/infer-type.ts';
+import { kplanName, readAsYaml } from '../parameters/convert-parameter.ts';
+import { hasBlockLines, skeletonOf } from '../templates/skeleton.ts';
 
 /** The parameters of a parent and of its child, and where to report problems. */
 export interface ChildContext {
@@ -36,7 +36,10 @@ function ofChildType(value: string, { type = 'string' }: Parameter, parent: Para
 }
 
 /** `template` is KUDO's parameter file, with its Go actions already converted. */
-export function childParameters(template: string, { parent, child, place, findings }: ChildContext): JsonObject {
+export function childParameters(
+  template: string,
+  { parent, child, place, findings }: ChildContext,
+): JsonObject {
   if (hasBlockLines(template))
     throw new Unconvertible(
       'an Operator task has one fixed map of parameters; give each a single expression, with ternary for a choice',

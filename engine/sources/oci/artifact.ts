@@ -1,11 +1,11 @@
 // Pushes and pulls a package as an OCI artifact: a manifest, a small config, and the .tgz as its only layer.
 import maxSatisfying from 'semver/ranges/max-satisfying.js';
 import validRange from 'semver/ranges/valid.js';
-import type { Package } from '../package/package.ts';
-import { valueAt } from '../template/data.ts';
-import { InputError } from '../util/errors.ts';
-import { jsonIn, textAt } from './http.ts';
-import { DIGEST, formatOciReference, type OciReference, parseOciReference, tagOf } from './oci-reference.ts';
+import type { Package } from '../../package/package.ts';
+import { valueAt } from '../../template/data.ts';
+import { InputError } from '../../util/errors.ts';
+import { jsonIn, textAt } from '../http.ts';
+import { DIGEST, formatOciReference, type OciReference, parseOciReference, tagOf } from './reference.ts';
 import { contentDigest, DeniedError, MANIFEST_TYPE, Repository } from './repository.ts';
 
 const CONFIG_TYPE = 'application/vnd.kplan.package.config.v1+json';

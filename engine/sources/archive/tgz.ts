@@ -2,9 +2,9 @@
 import { createHash } from 'node:crypto';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { packTar, type TarHeader, unpackTar } from 'modern-tar';
-import { Limits } from '../api/limits.ts';
-import { excerpt } from '../template/source.ts';
-import { InputError, messageOf } from '../util/errors.ts';
+import { Limits } from '../../api/limits.ts';
+import { excerpt } from '../../template/source.ts';
+import { InputError, messageOf } from '../../util/errors.ts';
 
 /** An archive's regular files, by a path that has no `.`, `..` or empty part. */
 export type Entries = ReadonlyMap<string, Uint8Array>;

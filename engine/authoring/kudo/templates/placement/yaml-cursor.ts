@@ -1,5 +1,5 @@
 // Scans a template's YAML to find out what kind of scalar each value is printed in.
-import type { BlankPiece, Piece } from './pieces.ts';
+import type { BlankPiece, Piece } from '../pieces.ts';
 
 /** Where in the YAML a value is printed. */
 export interface Spot {

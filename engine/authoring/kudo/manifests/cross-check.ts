@@ -1,16 +1,16 @@
 // Checks a converted template. The converter guesses a value's place in the YAML from the text around it, and
 // can be wrong. So each template is also rendered as Go would render it, and the two results are compared.
-import type { Parameter } from '../../package/package.ts';
-import { childOf, formatPath, type Path } from '../../template/data.ts';
-import type { Scope } from '../../template/scope.ts';
-import { excerpt, SourceError } from '../../template/source.ts';
-import { Templates } from '../../template/templates.ts';
-import { parseYamlDocuments } from '../../template/yaml/read.ts';
-import { InputError } from '../../util/errors.ts';
-import { type Json, sameJson } from '../../util/json.ts';
-import { call, literal } from './templates/expression.ts';
-import { mapBranches, type Piece } from './templates/pieces.ts';
-import { writeHandlebars } from './templates/write-handlebars.ts';
+import type { Parameter } from '../../../package/package.ts';
+import { childOf, formatPath, type Path } from '../../../template/data.ts';
+import type { Scope } from '../../../template/scope.ts';
+import { excerpt, SourceError } from '../../../template/source.ts';
+import { Templates } from '../../../template/templates.ts';
+import { parseYamlDocuments } from '../../../template/yaml/read.ts';
+import { InputError } from '../../../util/errors.ts';
+import { type Json, sameJson } from '../../../util/json.ts';
+import { call, literal } from '../templates/expression.ts';
+import { mapBranches, type Piece } from '../templates/pieces.ts';
+import { writeHandlebars } from '../templates/write-handlebars.ts';
 
 const SAMPLES: Record<string, Json> = {
   integer: 1,

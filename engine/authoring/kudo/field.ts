@@ -1,10 +1,10 @@
 // Reads the values in KUDO's YAML files, with errors that name the line.
-import type { Path } from '../../../template/data.ts';
-import { lastAtOrBefore, lineStarts } from '../../../template/source.ts';
-import { readYamlDocuments, type YamlDocument } from '../../../template/yaml/read.ts';
-import { InputError } from '../../../util/errors.ts';
-import { isJsonObject, type Json, type JsonObject } from '../../../util/json.ts';
-import type { Place } from '../findings.ts';
+import type { Path } from '../../template/data.ts';
+import { lastAtOrBefore, lineStarts } from '../../template/source.ts';
+import { readYamlDocuments, type YamlDocument } from '../../template/yaml/read.ts';
+import { InputError } from '../../util/errors.ts';
+import { isJsonObject, type Json, type JsonObject } from '../../util/json.ts';
+import type { Place } from './findings.ts';
 
 /** A value in a KUDO file, with its position. As in KUDO, null counts as absent. */
 export class Field {

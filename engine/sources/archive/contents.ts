@@ -1,15 +1,15 @@
 // Finds the package, and its children, among an archive's entries.
 import { posix } from 'node:path';
-import type { PackageFiles } from '../package/package.ts';
+import type { PackageFiles } from '../../package/package.ts';
 import {
   checkPackageSize,
   decodePackageFile,
   isDocument,
   isPackageFile,
   OPERATOR_FILES,
-} from '../package/package-files.ts';
-import { InputError } from '../util/errors.ts';
-import { type Entries, unpackArchive } from './archive.ts';
+} from '../../package/package-files.ts';
+import { InputError } from '../../util/errors.ts';
+import { type Entries, unpackArchive } from './tgz.ts';
 
 /** One package inside an archive. */
 export class ArchiveContents {

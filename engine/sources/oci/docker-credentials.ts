@@ -3,11 +3,11 @@ import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { readTextFile } from '../package/text-file.ts';
-import { excerpt, plainText } from '../template/source.ts';
-import { InputError } from '../util/errors.ts';
-import { isJsonObject, type Json } from '../util/json.ts';
-import { jsonIn, textAt } from './http.ts';
+import { readTextFile } from '../../package/text-file.ts';
+import { excerpt, plainText } from '../../template/source.ts';
+import { InputError } from '../../util/errors.ts';
+import { isJsonObject, type Json } from '../../util/json.ts';
+import { jsonIn, textAt } from '../http.ts';
 
 /** A login for a registry. */
 export type Credentials = { username: string; password: string } | { refreshToken: string };

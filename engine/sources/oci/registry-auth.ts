@@ -1,5 +1,5 @@
 // Answers a registry's WWW-Authenticate challenge.
-import { InputError } from '../util/errors.ts';
+import { InputError } from '../../util/errors.ts';
 import type { Credentials } from './docker-credentials.ts';
 import {
   basicAuthorization,
@@ -10,7 +10,7 @@ import {
   send,
   statusText,
   textAt,
-} from './http.ts';
+} from '../http.ts';
 
 function parametersOf(challenge: string): Map<string, string> {
   const pairs = [...challenge.matchAll(/\b(realm|service|scope)=(?:"([^"]*)"|([^\s,]+))/gi)];

@@ -1,13 +1,13 @@
 // Converts KUDO's Pipe task, which runs a pod and stores the files that it writes in Secrets and ConfigMaps.
 // Task outputs would put private keys into the PlanRun, so kplan applies the objects empty and a Job fills them
 // in.
-import type { Parameter } from '../../package/package.ts';
-import { childOf, valueAt } from '../../template/data.ts';
-import type { Json } from '../../util/json.ts';
-import { Unconvertible } from './findings.ts';
-import { concatenate, type Expression, literal, path } from './templates/expression.ts';
-import type { Field } from './templates/field.ts';
-import { readAllBranches, skeletonOf } from './templates/skeleton.ts';
+import type { Parameter } from '../../../package/package.ts';
+import { childOf, valueAt } from '../../../template/data.ts';
+import type { Json } from '../../../util/json.ts';
+import { Unconvertible } from '../findings.ts';
+import { concatenate, type Expression, literal, path } from '../templates/expression.ts';
+import type { Field } from '../field.ts';
+import { readAllBranches, skeletonOf } from '../templates/skeleton.ts';
 
 export const PIPE_IMAGE: Parameter = {
   name: 'PIPE_IMAGE',
