@@ -1,6 +1,6 @@
 // Packs a package into an archive, and publishes it to a registry.
-import { sha256Of } from '../sources/archive.ts';
-import type { Pushed } from '../sources/oci.ts';
+import { sha256Of } from '../sources/archive/tgz.ts';
+import type { Pushed } from '../sources/oci/artifact.ts';
 import { packPackage } from '../sources/pack.ts';
 
 export async function createArchive(
@@ -16,6 +16,6 @@ export async function pushPackage(
   target: string,
   options: { force?: boolean },
 ): Promise<Pushed> {
-  const { push } = await import('../sources/oci.ts');
+  const { push } = await import('../sources/oci/artifact.ts');
   return push(await packPackage(reference), target, options);
 }

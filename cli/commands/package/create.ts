@@ -1,8 +1,8 @@
+// The command that packs a package into an archive.
 import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Command } from 'commander';
-import { sha256Of } from '../../../engine/sources/archive/tgz.ts';
-import { packPackage } from '../../../engine/sources/pack.ts';
+import { createArchive } from '../../../engine/entry-points/authoring.ts';
 import { InputError, messageOf } from '../../../engine/util/errors.ts';
 import { examples, outputOption, type OutputOptions, PACKAGE_HELP } from '../../options/options.ts';
 import { printData } from '../../output/data.ts';
@@ -23,7 +23,7 @@ export function define(command: Command): void {
     .action(create);
 }
 
-async function writeWhole(file: string, bytes: Uint8Array): Promise<void> {
+async function writeAtomically(file: string, bytes: Uint8Array): Promise<void> {
   const partial = `${file}.${process.pid}.tmp`;
   try {
     await mkdir(dirname(file), { recursive: true });
@@ -35,11 +35,9 @@ async function writeWhole(file: string, bytes: Uint8Array): Promise<void> {
 }
 
 async function create(reference: string, { out, output }: OutputOptions & { out: string }): Promise<void> {
-  const { package: pkg, archive } = await packPackage(reference);
-  const { name, operatorVersion } = pkg.operator;
-  const file = /\.(tgz|tar\.gz)$/i.test(out) ? out : join(out, `${name}-${operatorVersion}.tgz`);
-  await writeWhole(file, archive);
-  const sha256 = sha256Of(archive);
+  const { fileName, archive, sha256 } = await createArchive(reference);
+  const file = /\.(tgz|tar\.gz)$/i.test(out) ? out : join(out, fileName);
+  await writeAtomically(file, archive);
   if (output) await printData({ file, sha256 }, output);
   else print(`Wrote ${file}\nsha256=${sha256}`);
 }

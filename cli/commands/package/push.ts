@@ -1,6 +1,6 @@
+// The command that publishes a package to an OCI registry.
 import type { Command } from 'commander';
-import { push } from '../../../engine/sources/oci/artifact.ts';
-import { packPackage } from '../../../engine/sources/pack.ts';
+import { pushPackage } from '../../../engine/entry-points/authoring.ts';
 import { examples, outputOption, type OutputOptions, PACKAGE_HELP } from '../../options/options.ts';
 import { printData } from '../../output/data.ts';
 import { print } from '../../output/print.ts';
@@ -9,7 +9,7 @@ export function define(command: Command): void {
   command
     .argument('<package>', PACKAGE_HELP)
     .argument('<target>', 'oci://HOST/REPOSITORY[:TAG]; the tag defaults to operatorVersion')
-    .option('--force', 'replace what the tag holds')
+    .option('--force', 'overwrite the tag if it exists')
     .addOption(outputOption())
     .addHelpText(
       'after',
@@ -20,7 +20,7 @@ export function define(command: Command): void {
     )
     .action(
       async (reference: string, target: string, { force, output }: OutputOptions & { force?: boolean }) => {
-        const result = await push(await packPackage(reference), target, { force });
+        const result = await pushPackage(reference, target, { force });
         if (output) await printData(result, output);
         else print(`${result.pushed ? 'Pushed' : 'Already there:'} ${result.reference}`);
       },
