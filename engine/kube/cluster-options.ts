@@ -1,6 +1,6 @@
 // Defines the options of the Cluster class and its methods.
 import type { KubeObject } from '../api/kube-object.ts';
-import type { Fence } from './http/fence.ts';
+import type { Fence } from './http/request.ts';
 import type { RequestObserver } from './http/requester.ts';
 import type { WatchSeconds } from './watch/watched-objects.ts';
 

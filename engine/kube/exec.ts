@@ -3,7 +3,8 @@ import { WebSocketHandler as Channels } from '@kubernetes/client-node/dist/web-s
 import WebSocket from 'ws';
 import { abortable, onAbort, throwIfAborted } from '../util/abort.ts';
 import { ApiError, LeaseLostError, type Action, type Status } from './errors.ts';
-import type { Caller, Requester } from './http/requester.ts';
+import type { Caller } from './http/request.ts';
+import type { Requester } from './http/requester.ts';
 
 /** Describes the command to run and its input. */
 export interface ExecOptions {

@@ -7,7 +7,7 @@ import { abortable, pause } from '../util/abort.ts';
 import { messageOf } from '../util/errors.ts';
 import type { Cluster } from './cluster.ts';
 import { isConflict, isForbidden, isNotFound, LeaseLostError, UnreachableError } from './errors.ts';
-import type { Fence } from './http/fence.ts';
+import type { Fence } from './http/request.ts';
 import { MARGIN, SentWrites } from './http/sent-writes.ts';
 
 export { LeaseLostError };

@@ -2,7 +2,8 @@
 import type { KubeObject } from '../api/kube-object.ts';
 import { groupPath, segment, type Discovery } from './discovery.ts';
 import { ApiError, isNotFound, UnservedKindError, type Action } from './errors.ts';
-import type { ApiRequest, Caller, Requester } from './http/requester.ts';
+import type { ApiRequest, Caller } from './http/request.ts';
+import type { Requester } from './http/requester.ts';
 import type { ListQuery } from './view.ts';
 import type { Feed, Page } from './watch/watched-objects.ts';
 

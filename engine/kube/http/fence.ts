@@ -3,24 +3,8 @@ import type { KubeObject } from '../../api/kube-object.ts';
 import { abortable } from '../../util/abort.ts';
 import { isJsonObject } from '../../util/json.ts';
 import { ApiError, isConflict, isNotFound, isTransient, UnreachableError } from '../errors.ts';
-import type { ApiRequest, Caller } from './requester.ts';
-import type { SentWrite, SentWrites } from './sent-writes.ts';
-
-/** The right to write, which ends at a known time. A Lease is one. */
-export interface Fence {
-  readonly writes: SentWrites;
-  /** Throws if the right is lost. */
-  assertHeld(): void;
-  /** Resolves once `timeToWrite` is above 0. */
-  whenWritable(): Promise<void>;
-  /**
-   * Returns the milliseconds that the server may take for a write sent now, or 0 if the write must wait.
-   * Throws if the right is lost.
-   */
-  timeToWrite(): number;
-  /** Gives later writes more time, because the server needed longer than it was given. */
-  allowSlowWrites(): void;
-}
+import type { ApiRequest, Caller, Fence } from './request.ts';
+import type { SentWrite } from './sent-writes.ts';
 
 /** The points in sending one write at which the fence is checked. If one throws, the write is not made. */
 export interface Gate {

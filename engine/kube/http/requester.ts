@@ -1,52 +1,13 @@
 // Sends API requests with retries, a limit on concurrency, and the caller's hooks and fence.
 import type { IncomingMessage } from 'node:http';
-import type { KubeObject } from '../../api/kube-object.ts';
-import { abortable, backOff, pause, throwIfAborted, type Signals } from '../../util/abort.ts';
+import { abortable, backOff, pause, throwIfAborted } from '../../util/abort.ts';
 import { isJsonObject } from '../../util/json.ts';
 import { ApiError, isTransient, UnreachableError, type Action, type Status } from '../errors.ts';
 import { verdictOn } from '../sign-in/credentials.ts';
-import { type Answer, type Fence, type Gate, sendFenced } from './fence.ts';
+import { type Answer, type Gate, sendFenced } from './fence.ts';
+import type { ApiRequest, Caller } from './request.ts';
 import { Slots } from './slots.ts';
 import type { Access, Attempt, Transport } from './transport.ts';
-
-/** The query parameters of a request. Undefined and empty values are left out. */
-export type Query = Record<string, string | number | boolean | undefined>;
-
-/** Describes one request to the API server. */
-export interface ApiRequest {
-  /** Default: GET. */
-  method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
-  path: string;
-  query?: Query;
-  /** Sent as JSON. */
-  body?: unknown;
-  contentType?: string;
-  accept?: string;
-  action?: Action;
-  /** Milliseconds for each attempt. */
-  timeout?: number;
-  /**
-   * When the request may be retried. `safe`: after any transient error, because sending it twice does no harm,
-   * as with a GET. `never`: not even after a 429. `answered`: only after an answer such as 429, because the
-   * caller must learn that the server was unreachable.
-   */
-  retry?: 'safe' | 'never' | 'answered';
-  /** If true, the request does not wait behind other requests or for a sign-in. */
-  urgent?: boolean;
-}
-
-/** The identity, signals and hooks with which a request is sent. */
-export interface Caller {
-  /** Replaces the connection's default namespace. */
-  namespace?: string;
-  user?: string;
-  signals: Signals;
-  beforeWrite: readonly (() => void | Promise<void>)[];
-  fence?: Fence;
-  onLateCreate?: (object: KubeObject) => Promise<void>;
-  onWarning?: (warning: string) => void;
-  onCall?: (answer: Promise<unknown>) => void;
-}
 
 /** Is called after every attempt. The status is 0 if no answer came. */
 export type RequestObserver = (method: string, status: number) => void;
