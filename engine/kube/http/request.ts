@@ -58,4 +58,3 @@ export interface Fence {
   /** Gives later writes more time, because the server needed longer than it was given. */
   allowSlowWrites(): void;
 }
-
