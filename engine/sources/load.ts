@@ -1,12 +1,10 @@
 // Loads a package from any source, embeds its child packages, and verifies the result.
 import { Limits } from '../api/limits.ts';
+import { childReferences } from '../package/child-references.ts';
 import { Findings } from '../package/findings.ts';
 import type { Package, PackageFiles } from '../package/package.ts';
-import { checkFilesSize, embeddedFiles, embeddedFolder, findYamlFile } from '../package/package-files.ts';
+import { checkFilesSize, embeddedFiles, embeddedFolder } from '../package/package-files.ts';
 import { verifyFiles } from '../package/verify/verify.ts';
-import { valueAt } from '../template/data.ts';
-import { SourceError, type Place } from '../template/source.ts';
-import { readYamlDocuments } from '../template/yaml/read.ts';
 import { InputError } from '../util/errors.ts';
 import { findSource, type PackageSource } from './locate.ts';
 
@@ -60,23 +58,4 @@ async function readWithChildren(
     checkFilesSize(files);
   }
   return files;
-}
-
-/** Finds the packages that Operator tasks name. It ignores errors, which the full parse reports later. */
-function childReferences(files: PackageFiles): Map<string, Place> {
-  const references = new Map<string, Place>();
-  const file = findYamlFile(files, 'operator');
-  if (!file || !/\bOperator\b/.test(file.text)) return references;
-  try {
-    const [document] = readYamlDocuments(file.text, file.name);
-    const tasks = valueAt(document?.value, ['tasks']);
-    for (const [index, task] of Array.isArray(tasks) ? tasks.entries() : []) {
-      const reference = valueAt(task, ['kind']) === 'Operator' && valueAt(task, ['spec', 'package']);
-      if (document && typeof reference === 'string')
-        references.set(reference, document.place(['tasks', index, 'spec', 'package']));
-    }
-  } catch (error) {
-    if (!(error instanceof SourceError)) throw error;
-  }
-  return references;
 }

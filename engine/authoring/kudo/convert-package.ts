@@ -2,21 +2,21 @@
 import { API_VERSION } from '../../api/labels.ts';
 import type { PackageFiles, Parameter, Task } from '../../package/package.ts';
 import { commentedYaml } from './commented-yaml.ts';
-import { upgradeCrds } from './manifests/crd-version.ts';
-import { crossCheck } from './manifests/cross-check.ts';
+import type { Field } from './field.ts';
 import { Findings } from './findings.ts';
 import { parseGoTemplate } from './go/parser.ts';
 import type { GoTemplate } from './go/syntax.ts';
 import { kudoNames } from './kudo-names.ts';
-import { ParameterUses } from './parameters/uses.ts';
+import { upgradeCrds } from './manifests/crd-version.ts';
+import { crossCheck } from './manifests/cross-check.ts';
+import { convertManifestLines } from './manifests/manifest-lines.ts';
 import { convertParameter, kplanName, untypedParameter } from './parameters/convert-parameter.ts';
-import { PIPE_IMAGE } from './tasks/pipe-task.ts';
+import { ParameterUses } from './parameters/uses.ts';
 import { convertPlans } from './plans.ts';
 import { type KudoPackage, templateFields } from './read-package.ts';
 import { type ConvertedTemplate, convertTask, type TaskContext } from './tasks/convert-task.ts';
+import { PIPE_IMAGE } from './tasks/pipe-task.ts';
 import { handlebarsOf, piecesOf } from './templates/convert-template.ts';
-import type { Field } from './field.ts';
-import { convertManifestLines } from './manifests/manifest-lines.ts';
 
 interface Source {
   text: string;

@@ -11,11 +11,11 @@ import { readPackageFiles } from '../../sources/load.ts';
 import { requireEmpty, writeFiles } from '../../sources/write-folder.ts';
 import { InputError } from '../../util/errors.ts';
 import { convertPackage } from './convert-package.ts';
+import type { Field } from './field.ts';
 import { findChild } from './find-child.ts';
 import { Findings, type ImportFinding, Unconvertible } from './findings.ts';
 import { type KudoPackage, readKudoPackage } from './read-package.ts';
 import type { TaskContext } from './tasks/convert-task.ts';
-import type { Field } from './field.ts';
 
 /** The options of `importKudo`. */
 export interface ImportOptions {

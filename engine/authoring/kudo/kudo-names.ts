@@ -1,12 +1,12 @@
 // Maps the names in KUDO's templates, such as `.Params` and `.Pipes`, to kplan expressions.
 import type { Parameter } from '../../package/package.ts';
+import type { Field } from './field.ts';
 import { Unconvertible } from './findings.ts';
 import type { KudoNames } from './go/values.ts';
 import { kplanName, parameterExpression } from './parameters/convert-parameter.ts';
-import { artifactName } from './tasks/pipe-task.ts';
 import { templateFields } from './read-package.ts';
+import { artifactName } from './tasks/pipe-task.ts';
 import { choose, equal, type Expression, literal, path } from './templates/expression.ts';
-import type { Field } from './field.ts';
 
 type Position = Record<'plan' | 'PhaseName' | 'StepName', string>;
 

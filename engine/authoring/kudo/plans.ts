@@ -1,8 +1,8 @@
 // Converts KUDO's plans, phases and steps.
 import type { Phase, Plan, Task } from '../../package/package.ts';
+import type { Field } from './field.ts';
 import type { Findings } from './findings.ts';
 import { NOT_ALLOWED } from './parameters/convert-parameter.ts';
-import type { Field } from './field.ts';
 
 /** What converting the plans needs to know about the tasks. */
 export interface PlanContext {

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import operator from '../../../schemas/operator.json' with { type: 'json' };
 import params from '../../../schemas/params.json' with { type: 'json' };
 import test from '../../../schemas/test.json' with { type: 'json' };
-import { parsePackage } from '../../package/package.ts';
+import { parsePackage } from '../../package/parse.ts';
 import { OPERATOR_FILES } from '../../package/package-files.ts';
 import { requireEmpty, writeFiles } from '../../sources/write-folder.ts';
 import { InputError } from '../../util/errors.ts';

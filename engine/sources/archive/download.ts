@@ -1,8 +1,8 @@
 // Downloads a package archive from an HTTP or HTTPS URL, and verifies its checksum.
 import { unescape } from 'node:querystring';
 import { InputError } from '../../util/errors.ts';
-import { sha256Of } from './tgz.ts';
 import { basicAuthorization, isPrivate, type Request, send, shown, statusText } from '../http.ts';
+import { sha256Of } from './tgz.ts';
 
 export function parsePackageUrl(reference: string): { request: Request; checksum?: string } {
   if (!URL.canParse(reference)) throw new InputError("the package's URL is not valid");

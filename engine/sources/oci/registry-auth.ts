@@ -1,6 +1,5 @@
 // Answers a registry's WWW-Authenticate challenge.
 import { InputError } from '../../util/errors.ts';
-import type { Credentials } from './docker-credentials.ts';
 import {
   basicAuthorization,
   jsonIn,
@@ -11,6 +10,7 @@ import {
   statusText,
   textAt,
 } from '../http.ts';
+import type { Credentials } from './docker-credentials.ts';
 
 function parametersOf(challenge: string): Map<string, string> {
   const pairs = [...challenge.matchAll(/\b(realm|service|scope)=(?:"([^"]*)"|([^\s,]+))/gi)];

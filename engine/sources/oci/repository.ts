@@ -3,7 +3,6 @@ import { valueAt } from '../../template/data.ts';
 import { excerpt } from '../../template/source.ts';
 import { InputError, messageOf } from '../../util/errors.ts';
 import { sha256Of } from '../archive/tgz.ts';
-import { type Credentials, dockerCredentials, isDockerHub } from './docker-credentials.ts';
 import {
   isLoopback,
   jsonIn,
@@ -14,6 +13,7 @@ import {
   statusText,
   textAt,
 } from '../http.ts';
+import { type Credentials, dockerCredentials, isDockerHub } from './docker-credentials.ts';
 import { DIGEST, formatOciReference, type OciReference } from './reference.ts';
 import { answerChallenge } from './registry-auth.ts';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parsePackage } from '../../../engine/package/package.ts';
+import { parsePackage } from '../../../engine/package/parse.ts';
 import { packArchive, sha256Of } from '../../../engine/sources/archive/tgz.ts';
 import { parsePackageUrl } from '../../../engine/sources/archive/download.ts';
 import { checkPrivacy, nextUrl } from '../../../engine/sources/http.ts';

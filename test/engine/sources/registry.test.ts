@@ -2,7 +2,7 @@ import { appendFile, chmod, readFile, writeFile } from 'node:fs/promises';
 import { request } from 'node:http';
 import { delimiter, join } from 'node:path';
 import { expect, test, type TestContext } from 'vitest';
-import { parsePackage } from '../../../engine/package/package.ts';
+import { parsePackage } from '../../../engine/package/parse.ts';
 import { packArchive } from '../../../engine/sources/archive/tgz.ts';
 import { dockerCredentials } from '../../../engine/sources/oci/docker-credentials.ts';
 import { loadPackage } from '../../../engine/sources/load.ts';

@@ -3,11 +3,11 @@ import type { Parameter } from '../../../package/package.ts';
 import { parseYamlDocuments } from '../../../template/yaml/read.ts';
 import { InputError } from '../../../util/errors.ts';
 import { isJsonObject, type Json } from '../../../util/json.ts';
+import type { Field } from '../field.ts';
 import type { Findings } from '../findings.ts';
+import { call, type Expression, path } from '../templates/expression.ts';
 import { inferType, type ParameterType, valueOfType } from './infer-type.ts';
 import type { Uses } from './uses.ts';
-import { call, type Expression, path } from '../templates/expression.ts';
-import type { Field } from '../field.ts';
 
 /** By convention, the plan that a parameter triggers if it must not change. */
 export const NOT_ALLOWED = 'not-allowed';

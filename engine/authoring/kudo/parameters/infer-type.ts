@@ -1,9 +1,9 @@
 // Infers a type for a KUDO parameter that declares none.
 import { parseQuantity } from '../../../api/quantity.ts';
 import type { Parameter } from '../../../package/package.ts';
-import type { Uses } from './uses.ts';
 import { isInteger } from '../templates/expression.ts';
 import { holdsNumberOrText, holdsQuantity } from '../templates/placement/field-types.ts';
+import type { Uses } from './uses.ts';
 
 /** A type that a kplan parameter can have. */
 export type ParameterType = NonNullable<Parameter['type']>;

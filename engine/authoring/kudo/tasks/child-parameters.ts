@@ -2,8 +2,8 @@
 import type { Parameter } from '../../../package/package.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../../util/json.ts';
 import { type Findings, type Place, Unconvertible } from '../findings.ts';
-import { valueOfType } from '../parameters/infer-type.ts';
 import { kplanName, readAsYaml } from '../parameters/convert-parameter.ts';
+import { valueOfType } from '../parameters/infer-type.ts';
 import { hasBlockLines, skeletonOf } from '../templates/skeleton.ts';
 
 /** The parameters of a parent and of its child, and where to report problems. */

@@ -1,10 +1,10 @@
 // Converts each kind of KUDO task into a kplan task.
 import type { PackageFiles, Parameter, Task } from '../../../package/package.ts';
-import { childParameters } from './child-parameters.ts';
+import type { Field } from '../field.ts';
 import { type Findings, type Place, Unconvertible } from '../findings.ts';
 import { kplanName } from '../parameters/convert-parameter.ts';
+import { childParameters } from './child-parameters.ts';
 import { PIPE_IMAGE, PIPE_SCRIPT, pipeTemplate } from './pipe-task.ts';
-import type { Field } from '../field.ts';
 
 /** A KUDO template after conversion to Handlebars. */
 export interface ConvertedTemplate {

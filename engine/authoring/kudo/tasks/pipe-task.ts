@@ -4,9 +4,9 @@
 import type { Parameter } from '../../../package/package.ts';
 import { childOf, valueAt } from '../../../template/data.ts';
 import type { Json } from '../../../util/json.ts';
+import type { Field } from '../field.ts';
 import { Unconvertible } from '../findings.ts';
 import { concatenate, type Expression, literal, path } from '../templates/expression.ts';
-import type { Field } from '../field.ts';
 import { readAllBranches, skeletonOf } from '../templates/skeleton.ts';
 
 export const PIPE_IMAGE: Parameter = {

@@ -13,10 +13,10 @@ import {
   path,
   typed,
 } from '../expression.ts';
-import { holdsText } from './field-types.ts';
 import { freeName } from '../loop-names.ts';
 import { joinTexts, mapBranches, type Piece, text, textOf, type ValuePiece } from '../pieces.ts';
 import { unconverted } from '../printed-pieces.ts';
+import { holdsText } from './field-types.ts';
 import type { Spot } from './yaml-cursor.ts';
 import { type Layout, layoutOf } from './yaml-layout.ts';
 
