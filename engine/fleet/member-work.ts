@@ -98,7 +98,8 @@ export class MemberWork {
   }
 
   private report(changes: Partial<FleetItem>): void {
-    this.context.options.onItem?.(Object.assign(this.member.item, changes));
+    const item = Object.assign(this.member.item, changes);
+    this.context.options.onItem?.(item);
   }
 
   private async attempt(): Promise<Failure | undefined> {

@@ -149,7 +149,7 @@ describe.concurrent('a fleet', () => {
       expect(await fleet.runCounts('validation')).toEqual({ a: 1, b: 1, c: 1, d: 1 });
       const [run] = await fleet.home('d').list('PlanRun', 'kplan.dev/plan=validation');
       const [leader] = await fleet.home('d').list('Lease', 'kplan.dev/controller');
-      expect(run.status.executor === leader?.spec.holderIdentity).toBe(controller === 'with');
+      expect(run.status.executor === leader?.metadata.name).toBe(controller === 'with');
     },
   );
 
