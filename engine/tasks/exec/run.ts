@@ -18,8 +18,8 @@ import {
   type PodCommand,
 } from '../commands/pod-command.ts';
 import { CommandRunner } from '../commands/runner.ts';
-import { parseOutputs } from '../outputs.ts';
-import { SpecFields } from '../spec-fields.ts';
+import { parseOutputs } from '../common/outputs.ts';
+import { SpecFields } from '../common/spec-fields.ts';
 import { TaskFailure, type TaskContext, type TaskKind } from '../task.ts';
 
 export const exec: TaskKind<ExecTask> = {

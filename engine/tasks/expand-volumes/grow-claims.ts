@@ -13,7 +13,7 @@ import { childOf, holds, managersOf } from '../../objects/managed-fields.ts';
 import { type Owner, owns } from '../../objects/owner.ts';
 import { pause } from '../../util/abort.ts';
 import { DEFAULT_INTERVAL_MS } from '../commands/pod-command.ts';
-import { assertOwned } from '../own-stateful-set.ts';
+import { assertOwned } from '../common/own-stateful-set.ts';
 import { TaskFailure, type TaskContext } from '../task.ts';
 
 export interface Growth {

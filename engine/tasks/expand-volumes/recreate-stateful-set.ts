@@ -7,7 +7,7 @@ import { positionOf } from '../../health/kinds/stateful-set-pods.ts';
 import { selectorText } from '../../health/label-selector.ts';
 import { isConflict } from '../../kube/errors.ts';
 import type { View } from '../../kube/view.ts';
-import { findOwnSet } from '../own-stateful-set.ts';
+import { findOwnSet } from '../common/own-stateful-set.ts';
 import type { TaskContext } from '../task.ts';
 
 /**

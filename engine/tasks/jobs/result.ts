@@ -8,7 +8,7 @@ import { podsOf } from '../../objects/gather-evidence.ts';
 import { compareText } from '../../util/compare.ts';
 import type { JsonObject } from '../../util/json.ts';
 import { containerOf, withheldLog } from '../commands/pod-command.ts';
-import { parseOutputs } from '../outputs.ts';
+import { parseOutputs } from '../common/outputs.ts';
 import { type TaskContext, TaskFailure } from '../task.ts';
 
 const LOG_LINES = 50;

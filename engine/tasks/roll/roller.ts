@@ -13,7 +13,7 @@ import { podsOf, withCauses } from '../../objects/gather-evidence.ts';
 import { pause } from '../../util/abort.ts';
 import { DEFAULT_INTERVAL_MS, Repeater } from '../commands/pod-command.ts';
 import { CommandRunner } from '../commands/runner.ts';
-import { findOwnSet, missingSet } from '../own-stateful-set.ts';
+import { findOwnSet, missingSet } from '../common/own-stateful-set.ts';
 import type { TaskContext } from '../task.ts';
 import { marksOf, marksPatch, type Mark } from './marks.ts';
 import { duePods, liveMarks, nextMove, type Move, type RollState } from './next-move.ts';

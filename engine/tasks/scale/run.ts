@@ -10,8 +10,8 @@ import { isConflict } from '../../kube/errors.ts';
 import type { View } from '../../kube/view.ts';
 import { podsOf, withCauses } from '../../objects/gather-evidence.ts';
 import { counted } from '../../util/counted.ts';
-import { findOwnSet, missingSet } from '../own-stateful-set.ts';
-import { SpecFields } from '../spec-fields.ts';
+import { findOwnSet, missingSet } from '../common/own-stateful-set.ts';
+import { SpecFields } from '../common/spec-fields.ts';
 import { TaskFailure, type TaskContext, type TaskKind } from '../task.ts';
 
 export const scale: TaskKind<ScaleTask> = {

@@ -7,7 +7,7 @@ import { UnservedKindError } from '../../kube/errors.ts';
 import type { View } from '../../kube/view.ts';
 import { evaluate } from '../../template/cel/evaluate.ts';
 import type { JsonObject } from '../../util/json.ts';
-import { SpecFields } from '../spec-fields.ts';
+import { SpecFields } from '../common/spec-fields.ts';
 import { TaskFailure, type TaskContext, type TaskKind, type TaskResult } from '../task.ts';
 import { judgeSighting, type Sighting } from './verdict.ts';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseOutputs } from '../../../engine/tasks/outputs.ts';
+import { parseOutputs } from '../../../../engine/tasks/common/outputs.ts';
 
 const nested = (depth: number) => `{"a":${'['.repeat(depth - 1)}${']'.repeat(depth - 1)}}`;
 

@@ -1,8 +1,8 @@
-import { nameOf, type KubeObject, type ObjectRef } from '../api/kube-object.ts';
-import type { StatefulSet } from '../health/built-in-kinds.ts';
-import type { View } from '../kube/view.ts';
-import { otherOwnerOf, owns } from '../objects/owner.ts';
-import { TaskFailure, type TaskContext } from './task.ts';
+import { nameOf, type KubeObject, type ObjectRef } from '../../api/kube-object.ts';
+import type { StatefulSet } from '../../health/built-in-kinds.ts';
+import type { View } from '../../kube/view.ts';
+import { otherOwnerOf, owns } from '../../objects/owner.ts';
+import { TaskFailure, type TaskContext } from '../task.ts';
 
 function statefulSetRef(name: string, { owner }: TaskContext): ObjectRef {
   return { apiVersion: 'apps/v1', kind: 'StatefulSet', namespace: owner.namespace, name };

@@ -1,9 +1,9 @@
 // A field that is exactly one expression keeps that expression's type, so each is checked after rendering.
-import { selectorText } from '../health/label-selector.ts';
-import { parseDuration } from '../util/duration.ts';
-import { InputError } from '../util/errors.ts';
-import { isJsonObject, type Json } from '../util/json.ts';
-import type { TaskContext } from './task.ts';
+import { selectorText } from '../../health/label-selector.ts';
+import { parseDuration } from '../../util/duration.ts';
+import { InputError } from '../../util/errors.ts';
+import { isJsonObject, type Json } from '../../util/json.ts';
+import type { TaskContext } from '../task.ts';
 
 type Rendering = Pick<TaskContext, 'package' | 'scope'>;
 

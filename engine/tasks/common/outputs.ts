@@ -1,6 +1,6 @@
-import { Limits } from '../api/limits.ts';
-import { isJsonObject, type Json, type JsonObject } from '../util/json.ts';
-import { TaskFailure } from './task.ts';
+import { Limits } from '../../api/limits.ts';
+import { isJsonObject, type Json, type JsonObject } from '../../util/json.ts';
+import { TaskFailure } from '../task.ts';
 
 const ASSIGNMENT = /^([A-Za-z_][\w.-]*)=(.*)$/s;
 
