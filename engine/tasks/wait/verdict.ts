@@ -1,5 +1,6 @@
+// This module decides whether a Wait is done, has failed or must keep waiting.
 import type { WaitTask } from '../../../schemas/generated/operator.ts';
-import { nameOf, type KubeObject } from '../../api/kube-object.ts';
+import { nameOf } from '../../api/kube-object.ts';
 import { troubleIn } from '../../health/convention/convention.ts';
 import { isCoreKind } from '../../health/judge.ts';
 import { holdsYet } from '../../health/object-expression.ts';
@@ -9,39 +10,29 @@ import { because, failed, healthy, waiting, type Verdict } from '../../health/ve
 import type { View } from '../../kube/view.ts';
 import { assess } from '../../objects/assess.ts';
 import { ifReadable } from '../../objects/gather-evidence.ts';
-import type { JsonObject } from '../../util/json.ts';
+import type { Found } from '../common/target.ts';
 import type { TaskContext } from '../task.ts';
 import { countsObjects } from './counts-objects.ts';
 
-/** What a Wait found on one look. */
-export interface Sighting {
-  /** Such as `Kafka events`, or `Pod with labels app=web`. */
-  subject: string;
-  bySelector: boolean;
-  objects: KubeObject[];
-  /** `object` and `objects`, for expressions. */
-  names: JsonObject;
-}
-
-interface Surroundings {
+interface Observer {
   view: View;
   context: TaskContext;
 }
 
 /** Unlike a verdict on one object, its reason names what it is about. */
-export async function judgeSighting(
-  sighting: Sighting,
+export async function judgeFound(
+  found: Found,
   { until, failWhen }: WaitTask['spec'],
-  around: Surroundings,
+  observer: Observer,
 ): Promise<Verdict> {
-  const { subject, bySelector, objects, names } = sighting;
+  const { subject, bySelector, objects, names } = found;
   // `objects.all(...)` holds for an empty list, so only an expression that counts is asked about one.
   if (objects.length === 0 && !(bySelector && until !== undefined && countsObjects(until))) {
     return waiting(bySelector ? `there is no ${subject} yet` : `${subject} does not exist yet`);
   }
   // A status that is about an earlier spec proves neither success nor failure.
   const ask = (expression: string): { holds: boolean; missing?: string } => {
-    const { view, context } = around;
+    const { view, context } = observer;
     const doubt = objects.map((object) => doubtAbout(object, expression, view.now())).find(Boolean);
     if (!doubt) return holdsYet(expression, context.scope, names);
     if (doubt.recheckIn !== undefined) view.expireIn?.(doubt.recheckIn);
@@ -50,23 +41,20 @@ export async function judgeSighting(
 
   if (failWhen !== undefined && ask(failWhen).holds) {
     return failed(
-      because(`${subject}: ${failWhen.trim()} is true`, (await trouble(sighting, around))?.reason),
+      because(`${subject}: ${failWhen.trim()} is true`, (await trouble(found, observer))?.reason),
     );
   }
-  if (until === undefined) return judgeHealth(sighting, around);
+  if (until === undefined) return judgeHealth(found, observer);
   const { holds, missing } = ask(until);
   if (holds) return healthy(`${subject}: the condition holds`);
-  const cause = await trouble(sighting, around);
+  const cause = await trouble(found, observer);
   // What is wrong with the object says more than the expression does.
   if (cause) return { state: 'waiting', ...prefixed(`${subject}: `, cause) };
   return waiting(because(`${subject}: waiting until ${until.trim()}`, missing));
 }
 
-async function judgeHealth(
-  { subject, bySelector, objects }: Sighting,
-  around: Surroundings,
-): Promise<Verdict> {
-  const { view, context } = around;
+async function judgeHealth({ subject, bySelector, objects }: Found, observer: Observer): Promise<Verdict> {
+  const { view, context } = observer;
   const rules = { healthRules: context.package.operator.health ?? [], scope: context.scope };
   const verdicts: Verdict[] = [];
   for (const object of objects) {
@@ -87,10 +75,7 @@ async function judgeHealth(
 }
 
 /** What is wrong with the first object that has something wrong with it. */
-async function trouble(
-  { objects, bySelector }: Sighting,
-  { view }: Surroundings,
-): Promise<Trouble | undefined> {
+async function trouble({ objects, bySelector }: Found, { view }: Observer): Promise<Trouble | undefined> {
   for (const object of objects) {
     const verdict = isCoreKind(object) ? await ifReadable(assess(object, view)) : undefined;
     const reason = verdict ? verdict.state !== 'healthy' && verdict.reason : troubleIn(object);
