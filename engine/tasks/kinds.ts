@@ -8,6 +8,7 @@ import { expandVolumes } from './expand-volumes/run.ts';
 import { operator } from './operator/run.ts';
 import { roll } from './roll/run.ts';
 import { scale } from './scale/run.ts';
+import { sleep } from './sleep/run.ts';
 import type { TaskKind } from './task.ts';
 import { wait } from './wait/run.ts';
 
@@ -21,6 +22,7 @@ const KINDS: { [Kind in Task['kind']]: TaskKind<Extract<Task, { kind: Kind }>> }
   Operator: operator,
   Roll: roll,
   Scale: scale,
+  Sleep: sleep,
   Wait: wait,
 };
 

@@ -9,6 +9,7 @@ import { expandVolumes } from '../expand-volumes/definition.ts';
 import { operator } from '../operator/definition.ts';
 import { roll } from '../roll/definition.ts';
 import { scale } from '../scale/definition.ts';
+import { sleep } from '../sleep/definition.ts';
 import { wait } from '../wait/definition.ts';
 import type { TaskDefinition } from './definition.ts';
 import type { Field } from './fields.ts';
@@ -23,6 +24,7 @@ const DEFINITIONS: { [Kind in Task['kind']]: TaskDefinition<Extract<Task, { kind
   Operator: operator,
   Roll: roll,
   Scale: scale,
+  Sleep: sleep,
   Wait: wait,
 };
 
