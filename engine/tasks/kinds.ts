@@ -5,6 +5,7 @@ import { assert } from './assert/run.ts';
 import { deleteTask } from './delete/run.ts';
 import { exec } from './exec/run.ts';
 import { expandVolumes } from './expand-volumes/run.ts';
+import { get } from './get/run.ts';
 import { operator } from './operator/run.ts';
 import { roll } from './roll/run.ts';
 import { scale } from './scale/run.ts';
@@ -19,6 +20,7 @@ const KINDS: { [Kind in Task['kind']]: TaskKind<Extract<Task, { kind: Kind }>> }
   Delete: deleteTask,
   Exec: exec,
   ExpandVolumes: expandVolumes,
+  Get: get,
   Operator: operator,
   Roll: roll,
   Scale: scale,

@@ -6,6 +6,7 @@ import { assert } from '../assert/definition.ts';
 import { deleteTask } from '../delete/definition.ts';
 import { exec } from '../exec/definition.ts';
 import { expandVolumes } from '../expand-volumes/definition.ts';
+import { get } from '../get/definition.ts';
 import { operator } from '../operator/definition.ts';
 import { roll } from '../roll/definition.ts';
 import { scale } from '../scale/definition.ts';
@@ -21,6 +22,7 @@ const DEFINITIONS: { [Kind in Task['kind']]: TaskDefinition<Extract<Task, { kind
   Delete: deleteTask,
   Exec: exec,
   ExpandVolumes: expandVolumes,
+  Get: get,
   Operator: operator,
   Roll: roll,
   Scale: scale,
