@@ -1,3 +1,4 @@
+// Keeps watched copies of the objects that the controller reads under its own identity.
 import type { InstanceName } from '../api/instance-name.ts';
 import { type Instance, isFinished, type PlanRun } from '../api/kplan-objects.ts';
 import { Annotation, API_VERSION, Label } from '../api/labels.ts';
@@ -23,7 +24,7 @@ export function instanceOfRun({ metadata, spec }: PlanRun): InstanceName {
   return { namespace: metadata.namespace, name: spec.instance };
 }
 
-/** Of a finished run, only what ordering and trimming the history need. Most runs are finished. */
+/** Drops the parts of a finished run that the controller does not need. Most cached runs are finished. */
 export function slimRun(run: PlanRun): PlanRun {
   if (!run.status || !isFinished(run.status.state)) return run;
   const { state, startedAt, finishedAt, queuedAs, jobs } = run.status;
@@ -49,7 +50,7 @@ export function slimRun(run: PlanRun): PlanRun {
   };
 }
 
-/** Watched copies of all that the controller reads under its own identity. */
+/** The informers of one leader. */
 export class Records {
   readonly instances: Informer<Instance>;
   readonly runs: Informer<PlanRun>;
@@ -60,7 +61,7 @@ export class Records {
     const query = { apiVersion: API_VERSION, namespace };
     const labelSelector = shard ? `${Label.shard}=${shard}` : `!${Label.shard}`;
     this.instances = cluster.informer({ ...query, kind: 'Instance', labelSelector });
-    // All of them: a run that someone else created has no shard label.
+    // Watch all runs, because a run that someone else created has no shard label.
     this.runs = cluster.informer({ ...query, kind: 'PlanRun' }, { name: 'slim', of: slimRun });
     this.versions = cluster.informer(
       { ...query, kind: 'OperatorVersion' },

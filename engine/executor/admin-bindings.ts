@@ -5,11 +5,13 @@ import type { Cluster } from '../kube/cluster.ts';
 import { isConflict } from '../kube/errors.ts';
 import { editBinding, RBAC } from './service-account.ts';
 
+/** A RoleBinding or ClusterRoleBinding. */
 export interface Binding extends KubeObject {
   roleRef: { kind: string; name: string };
   subjects?: { kind: string; name: string; namespace?: string }[];
 }
 
+/** A binding that makes a ServiceAccount admin of its own namespace. */
 export interface AdminBinding {
   binding: Binding;
   namespace: string;
@@ -18,7 +20,7 @@ export interface AdminBinding {
   madeByKplan: boolean;
 }
 
-/** One for each ServiceAccount that is admin of its own namespace. Without `namespace`, in all of them. */
+/** Returns one entry for each such ServiceAccount. Without `namespace`, it looks in all namespaces. */
 export async function adminBindings(cluster: Cluster, namespace?: string): Promise<AdminBinding[]> {
   const bindings = await cluster.list<Binding>({ apiVersion: `${RBAC}/v1`, kind: 'RoleBinding', namespace });
   return bindings.flatMap((binding) => {

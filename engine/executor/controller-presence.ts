@@ -1,4 +1,4 @@
-// How a CLI learns that a controller will execute an Instance's runs.
+// Finds the running controllers by their Leases, so that the CLI knows whether one will execute an Instance's runs.
 import type { KubeObject, ObjectMeta } from '../api/kube-object.ts';
 import { Annotation, Label } from '../api/labels.ts';
 import type { Cluster } from '../kube/cluster.ts';
@@ -30,7 +30,7 @@ export async function readLeases<T>(
   return null;
 }
 
-/** The controllers' Leases in `namespace`, read on behalf of `home`. Null if we may not see them. */
+/** Returns the controllers' Leases in `namespace`, read on behalf of `home`, or null if that is forbidden. */
 export function leaderLeasesIn(
   cluster: Cluster,
   namespace: string,
@@ -41,8 +41,8 @@ export function leaderLeasesIn(
 }
 
 /**
- * The Lease that a controller's replicas contend for. It lies in the namespace that it serves, or for all
- * namespaces in kplan-system, so that no tenant can speak for another's namespace.
+ * Describes the Lease that a controller's leader holds. It is in the namespace that the controller watches, or in
+ * kplan-system if it watches all. So no tenant can pose as the controller of another namespace.
  */
 export function leaderLease(
   namespace: string | undefined,
@@ -57,7 +57,7 @@ export function leaderLease(
   };
 }
 
-/** The Leases of the live controllers that serve a namespace, whatever their shard. */
+/** Returns the Leases of the live controllers that watch a namespace, whatever their shard. */
 export async function controllersOf(cluster: Cluster, namespace: string): Promise<KubeObject[]> {
   const places = [...new Set([namespace, CONTROLLER_NAMESPACE])];
   const lists = await Promise.all(places.map((each) => leaderLeasesIn(cluster, each, namespace)));

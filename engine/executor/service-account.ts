@@ -1,4 +1,4 @@
-// The ServiceAccount that the controller acts as for an Instance.
+// Names, checks and creates the ServiceAccount that the controller acts as for an Instance.
 import type { Instance } from '../api/kplan-objects.ts';
 import type { KubeObject } from '../api/kube-object.ts';
 import { Label } from '../api/labels.ts';
@@ -18,7 +18,7 @@ export function accountUser(namespace: string, account: string): string {
   return `system:serviceaccount:${namespace}:${account}`;
 }
 
-/** A user who may not look leaves it to the controller, which says so if the account is missing. */
+/** Returns false if the user may not read the account. The controller then reports a missing one. */
 export async function isAccountMissing(cluster: Cluster, namespace: string, name: string): Promise<boolean> {
   try {
     return !(await cluster.get({ ...ACCOUNT, namespace, name }));
@@ -55,7 +55,7 @@ export async function createAccount(cluster: Cluster, namespace: string, name: s
     `The controller acts as ServiceAccount ${name}, which does not exist. Pass --local, or ask an administrator to run:`,
     ...accountCommands(namespace, name).map((command) => `  ${command}`),
   ];
-  // The binding goes first: an account without it would pass for set up.
+  // The binding is created first, because an account without it would look as if it were set up.
   for (const object of [binding, { ...ACCOUNT, metadata: { ...binding.metadata, name } }]) {
     await cluster.create(object).catch((error: unknown) => {
       if (isConflict(error)) return;

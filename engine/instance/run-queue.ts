@@ -14,7 +14,7 @@ export function owedRunName(instance: Instance): string | undefined {
   return plan && runName(instance, plan, instance.status?.revision ?? 0);
 }
 
-/** False for what an earlier Instance of the same name left behind. */
+/** Returns false for a run that an earlier Instance of the same name left behind. */
 export function belongsTo(instance: Instance, run: PlanRun): boolean {
   const { spec, metadata } = run;
   const owner = metadata.ownerReferences?.find(
@@ -40,7 +40,7 @@ function byArrival(a: PlanRun, b: PlanRun): number {
   );
 }
 
-/** The runs that wait their turn, in order. */
+/** Returns the queued runs, in the order in which they will start. */
 export function queueOf(instance: Instance, runs: PlanRun[]): PlanRun[] {
   const waits = (run: PlanRun): boolean =>
     belongsTo(instance, run) &&

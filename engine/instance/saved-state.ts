@@ -1,4 +1,5 @@
-// Backup tools drop an object's status, so an Instance keeps a copy of what must not be forgotten in an annotation.
+// Saves and restores an Instance's status. Backup tools drop the status, so the Instance keeps a copy of the fields
+// that it needs in an annotation.
 import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
 import { shortHash } from '../api/derived-name.ts';
 import type { Instance, InstanceStatus } from '../api/kplan-objects.ts';
@@ -19,7 +20,7 @@ const ANNOTATION_BYTES = 250 * 1024;
 const LARGEST_DECODED = 8 * 1024 * 1024;
 
 /** Leaves out what describes only this cluster, or only this moment. */
-function stateOf({ metadata: { name, namespace, uid = '' }, status = {} }: Instance): SavedState {
+function stateToSave({ metadata: { name, namespace, uid = '' }, status = {} }: Instance): SavedState {
   const { claim, conditions, observedGeneration, specError, specDigest, ...rest } = status;
   const { schedules, scheduledPlans, planResults, ...unscheduled } = rest;
   const { fingerprints, removals, pendingFinally, activeRun, ...lasting } = unscheduled;
@@ -44,7 +45,7 @@ function holds({ metadata }: Instance, state: SavedState): boolean {
 export function needsSaving(instance: Instance): boolean {
   const { metadata, status } = instance;
   if (!status?.target || status.activeRun || metadata.deletionTimestamp) return false;
-  return !holds(instance, stateOf(instance));
+  return !holds(instance, stateToSave(instance));
 }
 
 /** The annotation to store, or undefined if it is current. `rolloutRun` is the run of an owed plan that begins now. */
@@ -52,7 +53,7 @@ export function savedStateAnnotation(
   instance: Instance,
   rolloutRun?: string,
 ): Record<string, string> | undefined {
-  const between = stateOf(instance);
+  const between = stateToSave(instance);
   const state = { ...between, status: { ...between.status, activeRun: rolloutRun } };
   if (holds(instance, state)) return undefined;
   const { [Annotation.savedState]: _earlier, ...others } = instance.metadata.annotations ?? {};
@@ -103,7 +104,7 @@ export function restoredStatus(saved: SavedState, { metadata }: Instance): Insta
   };
 }
 
-/** For commands: the Instance as an executor will see it. */
+/** Returns the Instance as an executor will see it, for commands that run before the restore is complete. */
 export function withSavedState(instance: Instance): Instance {
   const saved = awaitsRestore(instance) ? savedStateOf(instance) : undefined;
   return saved

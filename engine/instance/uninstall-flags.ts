@@ -2,7 +2,7 @@
 import type { Instance } from '../api/kplan-objects.ts';
 import { Annotation } from '../api/labels.ts';
 
-// An uninstall that never got as far as deleting must not turn a later `kubectl delete` into a purge.
+// A flag expires, so that an interrupted uninstall does not turn a later `kubectl delete` into a purge.
 const DELETION_FOLLOWS_WITHIN = 60_000;
 
 function wasAsked({ metadata }: Instance, annotation: string): boolean {

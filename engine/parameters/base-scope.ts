@@ -1,3 +1,4 @@
+// Builds the scope that templates and conditions read, from an Instance's package and values.
 import type { InstanceName } from '../api/instance-name.ts';
 import type { Values } from '../api/kplan-objects.ts';
 import type { Package } from '../package/package.ts';
@@ -6,6 +7,7 @@ import type { Scope } from '../template/scope.ts';
 import type { Json, JsonObject } from '../util/json.ts';
 import { DEFAULT_CLUSTER_DOMAIN, type Platform } from './platform.ts';
 
+/** The values that a scope is built from. */
 export interface ScopeParts {
   package: Package;
   instance: InstanceName;

@@ -1,4 +1,5 @@
-// A status holds only the key of each secret value. The values are in the Instance's values Secret.
+// Stores and reads the secret values that rollouts and runs use. A status holds only the key of each one, and the value
+// itself is in the Instance's values Secret.
 import { createHmac, randomBytes } from 'node:crypto';
 import { shortHash } from '../api/derived-name.ts';
 import type { InstanceName } from '../api/instance-name.ts';
@@ -19,6 +20,7 @@ function maskedKey(run: string): string {
   return MASKED + shortHash([run]);
 }
 
+/** The Instance's values Secret. It is read at most once, and each edit refreshes the copy. */
 export class FrozenValues {
   private data?: Promise<Record<string, string>>;
 
@@ -27,7 +29,7 @@ export class FrozenValues {
     private readonly instance: InstanceName,
   ) {}
 
-  /** All values in the clear. A secret that the Secret has lost is left out. */
+  /** Returns all values, with the secret ones in plain text. A value that is missing from the Secret is left out. */
   async open({ parameters, secrets = {} }: Frozen): Promise<JsonObject> {
     const data = Object.keys(secrets).length > 0 ? await this.read() : {};
     const found = Object.entries(secrets).flatMap(([name, key]) =>
@@ -36,7 +38,7 @@ export class FrozenValues {
     return { ...parameters, ...Object.fromEntries(found) };
   }
 
-  /** For `previous`. If an earlier secret is lost, the current one is the best guess. */
+  /** Returns the values for `previous`. If an earlier secret is lost, the current one is the best guess. */
   async openEarlier(earlier: Frozen | undefined, current: JsonObject): Promise<JsonObject | undefined> {
     const guesses = Object.keys(earlier?.secrets ?? {}).map((name) => [name, current[name] ?? null] as const);
     return earlier && { ...Object.fromEntries(guesses), ...(await this.open(earlier)) };
@@ -61,13 +63,13 @@ export class FrozenValues {
     return { parameters, secrets };
   }
 
-  /** Made on first use, given an owner. Without one it only reads, and may have none to give. */
+  /** Returns the salt of the Instance's hashes. With an owner it creates a missing salt; without one it returns ''. */
   async salt(owner?: Owner): Promise<string> {
     if (owner && (await this.read())[SALT] === undefined) await this.edit(owner, () => {});
     return (await this.read())[SALT] ?? '';
   }
 
-  /** Every secret value on record, current or not, for redaction. */
+  /** Returns every stored secret value, current or not, for redaction. */
   async all(): Promise<Json[]> {
     const entries = Object.entries(await this.read());
     return entries
@@ -75,7 +77,7 @@ export class FrozenValues {
       .map(([, text]) => JSON.parse(text) as Json);
   }
 
-  /** The true values of what the run's status shows masked. They are dropped when the run has ended. */
+  /** Returns the true values of what the run's status shows masked. They are deleted when the run has ended. */
   async maskedValues(run: string): Promise<JsonObject> {
     return JSON.parse((await this.read())[maskedKey(run)] ?? '{}') as JsonObject;
   }

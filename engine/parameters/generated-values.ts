@@ -1,4 +1,5 @@
-// The generated Secret holds NAME, the value last rolled out, and NAME.COUNTER for each value that is being rolled out.
+// Generates parameter values and keeps them in the Instance's generated Secret. The key NAME holds the value that was
+// last rolled out, and NAME.COUNTER holds a value that is being rolled out.
 import type { Instance } from '../api/kplan-objects.ts';
 import { Annotation } from '../api/labels.ts';
 import type { Cluster } from '../kube/cluster.ts';
@@ -24,7 +25,7 @@ function asksForNew({ spec, status }: Instance, name: string): boolean {
   return target !== undefined && (spec.regenerate?.[name] ?? 0) > (target.regenerate?.[name] ?? 0);
 }
 
-/** The value to keep while no new one is asked for. It is never one that a rollout has replaced. */
+/** Returns the value to keep while no new one is asked for. It is never one that a rollout has replaced. */
 function valueInUse(
   { status }: Instance,
   name: string,
@@ -33,7 +34,7 @@ function valueInUse(
   const { target, previous } = status ?? {};
   const { current, rolledOut, pending } = known;
   const key = target?.secrets?.[name];
-  // With no value so far, the Secret of an earlier Instance of this name holds the one that opens the kept data.
+  // If there is no value yet, use that of an earlier Instance of this name, because the kept data needs it.
   if (!target || key === undefined) return current ?? rolledOut;
   if ((target.given?.[name] ?? null) === null) return current ?? pending ?? rolledOut;
   // A given value that is taken back before it was rolled out has replaced nothing.
@@ -41,7 +42,7 @@ function valueInUse(
   return choices.find((each) => each !== undefined);
 }
 
-/** Whether the Secret has meanwhile got another new value than this one. */
+/** Whether another executor has stored a different new value in the meantime. */
 function lostRace(instance: Instance, data: Record<string, string>, name: string, value: string): boolean {
   const isFirst = instance.status?.target?.secrets?.[name] === undefined && data[name] !== value;
   const stored = data[keyOf(name, instance.spec.regenerate)] ?? value;
@@ -69,8 +70,8 @@ function isSameInstance({ metadata, status }: Instance, uid: string | undefined)
 }
 
 /**
- * The value of each generated parameter: the stored one, or a new one that storeGenerated must then keep.
- * `current` holds the values of the status's target.
+ * Returns the value of each generated parameter: the stored one, or a new one that the caller must pass to
+ * storeGenerated. `current` holds the values of the status's target.
  */
 export async function generatedValues(
   cluster: Cluster,
@@ -150,7 +151,7 @@ export async function storeGenerated(
   });
 }
 
-/** From now on these open the data, whether they were generated or given. A reinstall starts from them. */
+/** Records the values that the data now needs, whether they were generated or given. A reinstall starts from them. */
 export async function markRolledOut(
   cluster: Cluster,
   owner: Owner,
@@ -162,7 +163,7 @@ export async function markRolledOut(
       const value = values[name];
       if (!generate || typeof value !== 'string') continue;
       data[name] = value;
-      // No counter may lead back to a value that is retired now.
+      // No counter may lead back to a value that has been replaced.
       for (const key of counterKeys(data, name)) if (data[key] !== value) delete data[key];
     }
   });

@@ -1,4 +1,4 @@
-// Secret values that were given by flag or file go into a Secret, and the spec refers to them there.
+// Stores the secret values that were given by flag or file in a Secret, so that the spec can refer to them.
 import type { Instance } from '../api/kplan-objects.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import type { Owner } from '../objects/owner.ts';
@@ -11,7 +11,7 @@ import { secretReference, sourceOf } from './value-from.ts';
 // A key that nothing names may belong to a command that has yet to write its spec.
 const UNUSED_FOR = 3_600_000;
 
-/** Separates what may stand in a spec from the secret values that may not. */
+/** Separates the values that a spec may hold from the secret values, which it may not. */
 export function splitSecrets(
   given: JsonObject,
   declarations: Parameter[],
@@ -25,7 +25,7 @@ export function splitSecrets(
   };
 }
 
-/** Every map of given values that the Instance may still need. */
+/** Returns every map of given values that the Instance may still need. */
 export function givenInUse(instance: Instance | undefined): (JsonObject | undefined)[] {
   const { spec, status } = instance ?? {};
   const rollouts = [status?.target, status?.previous, status?.replaced];
@@ -67,7 +67,7 @@ export async function storeGiven(
   return references;
 }
 
-/** The Secret is written before its Instance exists, and can name its owner only afterwards. */
+/** Adds the owner reference. The Secret is written before its Instance exists, so it cannot have one at first. */
 export async function adoptGiven(cluster: Cluster, owner: Owner, secrets: JsonObject): Promise<void> {
   if (Object.keys(secrets).length > 0) await editSecret(cluster, owner, 'given', () => {});
 }

@@ -1,4 +1,4 @@
-// The Secrets in which kplan keeps an Instance's secret values.
+// Reads and edits the Secrets in which kplan keeps an Instance's secret values.
 import type { InstanceName } from '../api/instance-name.ts';
 import type { KubeObject, ObjectRef } from '../api/kube-object.ts';
 import type { Cluster } from '../kube/cluster.ts';
@@ -9,12 +9,14 @@ import { InputError } from '../util/errors.ts';
 import { sameJson } from '../util/json.ts';
 
 /**
- * given: by flag or file. generated: made once, and kept with the claims. values: frozen for runs and `previous`.
- * package: where kplan 0.1.0 stored a copy of the package. It is only read and deleted.
+ * What each Secret holds. `given` has the values from flags and files, `generated` has the generated ones, and `values`
+ * has those that runs and `previous` use. kplan 0.1.0 kept a copy of the package in `package`, which is now only read
+ * and deleted.
  */
 export const SECRET_ROLES = ['given', 'generated', 'values', 'package'] as const;
 export type SecretRole = (typeof SECRET_ROLES)[number];
 
+/** The decoded data of a Secret, and its annotations. */
 export interface SecretContent {
   data: Record<string, string>;
   annotations?: Record<string, string>;
@@ -56,7 +58,10 @@ export async function readSecret(
   return contentOf(await getOwn(cluster, instance, role));
 }
 
-/** Reads, changes and writes back, as often as it takes. `change` edits in place. Nothing is written if nothing changed. */
+/**
+ * Reads, changes and writes the Secret, and retries after a conflict. `change` edits the content in place. Nothing is
+ * written if nothing changed.
+ */
 export function editSecret(
   cluster: Cluster,
   owner: Owner,

@@ -1,5 +1,5 @@
-// A spec may be refused for the very reason that it holds a secret in the clear. So a value is shown only if an
-// executor has accepted its parameter as plain.
+// Masks values in a spec that may be secrets in plain text. A spec may have been refused for exactly that reason, so a
+// value is shown only if an executor has accepted its parameter as not secret.
 import type { Instance, PlanRun } from '../api/kplan-objects.ts';
 import type { JsonObject } from '../util/json.ts';
 import { sourceOf } from './value-from.ts';
@@ -16,7 +16,7 @@ function maskUnknown(
   return given && Object.fromEntries(entries);
 }
 
-/** For a run's spec, or a schedule. */
+/** Masks the arguments of a run's spec or of a schedule. */
 export function withoutPlainSecrets<T extends { plan: string; args?: JsonObject }>(
   call: T,
   runs: PlanRun[],

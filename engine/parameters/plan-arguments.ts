@@ -1,3 +1,4 @@
+// Resolves and checks the arguments of a plan.
 import { Limits } from '../api/limits.ts';
 import type { View } from '../kube/view.ts';
 import type { Parameter } from '../package/package.ts';
@@ -5,7 +6,7 @@ import { assertStorable, resolveParameters } from '../package/parameters/paramet
 import type { JsonObject } from '../util/json.ts';
 import { dereference } from './value-from.ts';
 
-/** A plan's arguments in the clear, checked. `secrets` are values that are not stored yet. */
+/** Returns the checked arguments, with secret ones in plain text. `secrets` are values that are not stored yet. */
 export async function resolveArguments(
   view: View,
   namespace: string,

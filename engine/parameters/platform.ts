@@ -1,3 +1,4 @@
+// Finds out the facts about the cluster that templates read as `platform`.
 import type { KubeObject } from '../api/kube-object.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { isForbidden } from '../kube/errors.ts';
@@ -5,11 +6,12 @@ import { ifServed } from '../objects/remove.ts';
 import type { Package } from '../package/package.ts';
 import type { Scope } from '../template/scope.ts';
 
+/** What templates know about the cluster. */
 export type Platform = Scope['platform'];
 
 export const DEFAULT_CLUSTER_DOMAIN = 'cluster.local';
 
-/** Null if we may not read it. */
+/** Returns null if reading the Namespace is forbidden. */
 export async function readNamespace(cluster: Cluster, name: string): Promise<KubeObject | undefined | null> {
   try {
     return await cluster.get({ apiVersion: 'v1', kind: 'Namespace', name });
@@ -28,7 +30,7 @@ async function assignsUids(cluster: Cluster, name: string): Promise<boolean> {
   );
 }
 
-/** Undefined for a package that never asks. */
+/** Returns undefined, and makes no request, for a package that never reads `platform`. */
 export async function platformFor(
   pkg: Package,
   { cluster, clusterDomain }: { cluster: Cluster; clusterDomain: string },

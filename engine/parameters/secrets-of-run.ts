@@ -9,7 +9,7 @@ import { hasMask } from '../util/redact.ts';
 import { secretValuesOf } from './base-scope.ts';
 import type { FrozenValues } from './frozen-values.ts';
 
-/** The package and the values that are not secret: all that a user with only `view` can read. */
+/** Returns the texts that a user with only `view` can read: the package, and the values that are not secret. */
 function publicTexts({ files }: Package, { params, args, instance, run, secrets }: Scope): string[] {
   const open = [
     ...Object.entries(params).filter(([name]) => !secrets.params.includes(name)),

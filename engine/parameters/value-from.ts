@@ -1,3 +1,4 @@
+// Checks `valueFrom` references, and reads the Secrets and ConfigMaps that they name.
 import { isUtf8 } from 'node:buffer';
 import type { Source } from '../api/kplan-objects.ts';
 import { NotYetError } from '../kube/retry.ts';
@@ -8,13 +9,14 @@ import { own } from '../template/data.ts';
 import { InputError } from '../util/errors.ts';
 import { isJsonObject, type Json, type JsonObject } from '../util/json.ts';
 
+/** The key of a Secret or ConfigMap that holds a parameter's value. */
 export interface ValueSource {
   kind: Source['kind'];
   name: string;
   key: string;
 }
 
-/** Undefined for a plain value, and for a reference that is malformed. */
+/** Returns undefined for a plain value, and for a reference that is malformed. */
 export function sourceOf(value: Json | undefined): ValueSource | undefined {
   const from = isJsonObject(value) && isValueFrom(value) ? value.valueFrom : undefined;
   if (!isJsonObject(from) || Object.keys(from).length !== 1) return undefined;
@@ -28,7 +30,7 @@ export function secretReference(name: string, key: string): JsonObject {
   return { valueFrom: { secretKeyRef: { name, key } } };
 }
 
-/** Refuses what would put a secret value where it must not be. */
+/** Returns the value's source, and refuses one that would expose a secret value. */
 export function checkedSource(declaration: Parameter, value: Json): ValueSource | undefined {
   const { name } = declaration;
   const secret = isSecretParameter(declaration);
@@ -70,7 +72,7 @@ export function dereference(
   return dereferenceChange(given, declarations, { view, namespace });
 }
 
-/** The same for an Instance's spec. A value that is `inEffect` stays valid in the spelling that it has. */
+/** Does the same for an Instance's spec. A value that is `inEffect` stays valid in the spelling that it has. */
 export async function dereferenceChange(
   given: JsonObject,
   declarations: Parameter[],

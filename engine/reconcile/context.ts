@@ -13,7 +13,7 @@ import type { Package } from '../package/package.ts';
 import { FrozenValues } from '../parameters/frozen-values.ts';
 import { packageFor } from '../records/package-copies.ts';
 import { sameJson } from '../util/json.ts';
-import { takeBack } from './late-create.ts';
+import { undoLateCreate } from './late-create.ts';
 import { lockOf } from './lock.ts';
 import { tidyAfterReconcile } from './tidy-after-reconcile.ts';
 
@@ -80,7 +80,7 @@ export class ReconcileContext {
     const cluster: Cluster = (await executor.actAs(instance)).with({
       signal,
       fence: executor.lease,
-      onLateCreate: (object) => takeBack(object, this, cluster),
+      onLateCreate: (object) => undoLateCreate(object, this, cluster),
     });
     this.accounts = { name, account: { cluster, frozen: new FrozenValues(cluster, instance.metadata) } };
     return this.accounts.account;

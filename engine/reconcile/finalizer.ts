@@ -1,7 +1,8 @@
+// Adds and removes kplan's finalizer on the Instance that is being reconciled.
 import { FINALIZER } from '../api/labels.ts';
 import type { ReconcileContext } from './context.ts';
 
-/** Adds or removes our finalizer. Once the deletion has begun, only the end of the removal may touch it. */
+/** Once the deletion has begun, the finalizer changes only with `removed`, which says that the objects are gone. */
 export function keepFinalizer(
   context: ReconcileContext,
   wanted: boolean,

@@ -1,4 +1,4 @@
-// Takes back an object whose create the network held back until after its executor had lost the Lease.
+// Deletes an object whose create request was delayed until after its executor had lost the Lease.
 import { instanceRef } from '../api/instance-name.ts';
 import { type Instance, isFinished, type PlanRun } from '../api/kplan-objects.ts';
 import { keyOf, type KubeObject, nameOf, refOf } from '../api/kube-object.ts';
@@ -10,19 +10,19 @@ import { isKept, owns } from '../objects/owner.ts';
 import { ifServed } from '../objects/remove.ts';
 import { messageOf } from '../util/errors.ts';
 
-/** The turn that sent the create. */
+/** The reconcile that sent the create request. */
 interface Sender {
-  /** As the turn last knew it. */
+  /** The Instance as that reconcile last knew it. */
   instance: Instance;
   records: Cluster;
   note(text: string): void;
 }
 
-// With the Instance gone, nothing tells whether it took the object over and then left it behind on purpose.
+// Once the Instance is gone, only a very new object is deleted. An older one may have been left behind on purpose.
 const JUST_MADE = 30_000;
 
-/** Never fails. The object stays if a later run may have made it its own. */
-export async function takeBack(created: KubeObject, sender: Sender, account: Cluster): Promise<void> {
+/** Never throws. The object stays if a later run may be using it. */
+export async function undoLateCreate(created: KubeObject, sender: Sender, account: Cluster): Promise<void> {
   const { instance } = sender;
   // Data is never deleted on a guess, and kplan's own records are not in the inventory.
   if (isKept(created) || !(isJob(created) || isListed(created, instance))) return;
@@ -33,7 +33,7 @@ export async function takeBack(created: KubeObject, sender: Sender, account: Clu
     const live = await cluster.get(refOf(created));
     if (!live || live.metadata.uid !== created.metadata.uid) return;
     if (isKept(live) || !owns(instance.metadata, live) || !(await confirm())) return;
-    // A run lists an object before it applies it. So it shows in the second look, or makes the delete conflict.
+    // A run lists an object before it applies it. So either `confirm` sees it listed, or the delete gets a conflict.
     await deleteObject(cluster, live, { confirm });
     if (unwanted) sender.note(`deleted ${nameOf(created)} again: the request that made it arrived too late`);
   } catch (error) {
@@ -57,7 +57,7 @@ function isListed(object: KubeObject, { status }: Instance): boolean {
   return entriesOf(status?.inventory).some((entry) => keyOf(entry) === key);
 }
 
-/** Whoever resumes a run takes the Jobs that it finds for its own. */
+/** An executor that resumes a run uses the Jobs that it finds. */
 function mayUse({ metadata, status }: PlanRun, job: KubeObject, known: Instance): boolean {
   if (status?.jobs?.some(({ uid }) => uid === job.metadata.uid)) return true;
   return metadata.name === known.status?.activeRun && !isFinished(status?.state);

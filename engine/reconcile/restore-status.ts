@@ -16,7 +16,7 @@ import { InputError } from '../util/errors.ts';
 import type { ReconcileContext } from './context.ts';
 import { keepFinalizer } from './finalizer.ts';
 
-const AFRESH = `To install it afresh instead, remove its annotation ${Annotation.savedState}`;
+const HOW_TO_REINSTALL = `To install it as a new Instance instead, remove its annotation ${Annotation.savedState}`;
 
 /** `rolloutRun` is the run of an owed plan that is about to begin. */
 export function saveState(context: ReconcileContext, rolloutRun?: string): Promise<void> {
@@ -41,7 +41,7 @@ export async function restoreStatus(context: ReconcileContext, { watchesHealth =
   const restored = restoredStatus(saved, instance);
   if (!hasStatus && !instance.metadata.deletionTimestamp) {
     if (!saved.status)
-      throw new InputError(`its saved state is damaged, or was too large to save. ${AFRESH}`);
+      throw new InputError(`its saved state is damaged, or was too large to save. ${HOW_TO_REINSTALL}`);
     await assertRestoreArrived(context, restored);
   }
   await keepFinalizer(context, true);
@@ -70,7 +70,7 @@ async function assertRestoreArrived(
   for (const entry of entries) if (await ifServed(cluster.get(entry))) return;
   if (entries[0]) {
     throw new NotYetError(
-      `it was restored from a backup, but none of its objects was, such as ${nameOf(entries[0])}. ${AFRESH}`,
+      `it was restored from a backup, but none of its objects was, such as ${nameOf(entries[0])}. ${HOW_TO_REINSTALL}`,
     );
   }
 }

@@ -1,4 +1,4 @@
-// The chores at the end of an executor's turn. Each makes requests only when something calls for it.
+// Tidies up at the end of a reconcile. Each part makes requests only when something has changed that calls for it.
 import type { Instance } from '../api/kplan-objects.ts';
 import { Annotation } from '../api/labels.ts';
 import { createMarker } from '../removal/orphaning.ts';
@@ -12,7 +12,7 @@ import type { Package } from '../package/package.ts';
 import { messageOf } from '../util/errors.ts';
 import type { ReconcileContext } from './context.ts';
 
-/** `before` is the Instance as the turn found it, and `packages` are those that the turn has read. */
+/** `before` is the Instance as the reconcile found it, and `packages` are those that the reconcile has read. */
 export async function tidyAfterReconcile(
   context: ReconcileContext,
   before: Instance,
@@ -20,8 +20,8 @@ export async function tidyAfterReconcile(
 ): Promise<void> {
   const { instance } = context;
   if (context.store.gone || instance.metadata.deletionTimestamp) return;
-  const attempt = (chore: Promise<void>, failure: string): Promise<void> =>
-    chore.catch((error: unknown) => {
+  const attempt = (work: Promise<void>, failure: string): Promise<void> =>
+    work.catch((error: unknown) => {
       if (!isRetryable(error)) throw error;
       context.note(`${failure}: ${messageOf(error)}`);
     });

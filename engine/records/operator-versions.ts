@@ -1,3 +1,4 @@
+// Stores packages in the cluster as OperatorVersions, and reads them back.
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { derivedName, labelValue } from '../api/derived-name.ts';
 import type { OperatorVersion } from '../api/kplan-objects.ts';
@@ -16,6 +17,7 @@ const LARGEST_PLAIN = 200 * 1024;
 const LARGEST_ARCHIVE = 1400 * 1024;
 export const LARGEST_UNPACKED = 32 * 1024 * 1024;
 
+/** The OperatorVersion does not exist. It may still arrive, as when a GitOps tool applies objects in any order. */
 export class MissingVersionError extends NotYetError {}
 
 export function operatorVersionName({ operator, digest }: Package): string {

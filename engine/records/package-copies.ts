@@ -1,5 +1,5 @@
-// An Instance keeps a copy of each package that it uses, so that deleting an OperatorVersion loses nothing.
-// A finalizer would do that too, but with no controller to remove it, it would hold up every deletion.
+// Keeps a copy of each package that an Instance uses, so that deleting an OperatorVersion loses nothing. A finalizer
+// would also do that, but it would block every deletion while no controller runs.
 import { labelValue, shortHash } from '../api/derived-name.ts';
 import type { InstanceName } from '../api/instance-name.ts';
 import type { Instance } from '../api/kplan-objects.ts';
@@ -61,7 +61,7 @@ async function readCopy(
   return archive === undefined ? undefined : parsePackage(unpack(archive));
 }
 
-/** If no copy can be had, the error is still that the OperatorVersion is missing. */
+/** If no copy can be read, the error still says that the OperatorVersion is missing. */
 async function orCopy(read: Promise<Package>, copy: () => Promise<Package | undefined>): Promise<Package> {
   try {
     return await read;
@@ -74,7 +74,7 @@ async function orCopy(read: Promise<Package>, copy: () => Promise<Package | unde
   }
 }
 
-/** For an executor. A copy that an earlier Instance of this name left behind must not be rolled out. */
+/** Reads a package for an executor. It never uses a copy that an earlier Instance of this name left behind. */
 export function packageFor(executor: Executor, instance: Instance, version: string): Promise<Package> {
   return orCopy(executor.packageOf(instance.metadata.namespace, version), async () =>
     acceptedVersions(instance).includes(version)
@@ -83,7 +83,7 @@ export function packageFor(executor: Executor, instance: Instance, version: stri
   );
 }
 
-/** For a command, which only checks or shows a package. Any Instance's copy will do. */
+/** Reads a package for a command that only checks or shows it, so it may use any Instance's copy. */
 export function readPackageOrCopy(cluster: Cluster, namespace: string, version: string): Promise<Package> {
   return orCopy(readPackage(cluster, namespace, version), async () => {
     const secrets = await listSecrets(cluster, namespace, `${Label.copyOf}=${labelValue(version)}`);
@@ -93,7 +93,7 @@ export function readPackageOrCopy(cluster: Cluster, namespace: string, version: 
   });
 }
 
-/** For an Instance that was rolled out by a release which kept no copies. */
+/** Adds the copies to an Instance that was rolled out by a release of kplan that kept none. */
 export async function addMissingCopies(cluster: Cluster, instance: Instance): Promise<void> {
   const { metadata } = instance;
   const copies = await listCopies(cluster, metadata);

@@ -1,4 +1,5 @@
-// A PlanRun that comes back from a backup has no status, so it looks like a new request. Its annotation tells them apart.
+// Tells restored PlanRuns from new ones. A run that comes back from a backup has no status, so only its annotation
+// shows that it is not a new request.
 import { isFinished, type PlanRun, type PlanRunStatus } from '../api/kplan-objects.ts';
 import { refOf } from '../api/kube-object.ts';
 import { Annotation, Label } from '../api/labels.ts';
@@ -26,7 +27,7 @@ export function isRestoredRun(run: PlanRun): boolean {
   return mark !== undefined && mark.uid !== run.metadata.uid;
 }
 
-/** The annotation that a run lacks. kplan's own runs need none: they name their Instance's UID from the start. */
+/** Returns the annotation that a run lacks. kplan's own runs need none, because they name their Instance's UID. */
 export function missingMark(run: PlanRun): Record<string, string> | undefined {
   const { name, uid, labels, annotations } = run.metadata;
   if (labels?.[Label.cause] || isRestoredRun(run)) return undefined;

@@ -25,6 +25,7 @@ function runLabels(instance: string, plan: string): Record<string, string> {
   return { [Label.instance]: instance, [Label.plan]: labelValue(plan) };
 }
 
+/** A run that kplan is about to create. */
 export interface NewRun {
   name: string;
   plan: string;
@@ -114,7 +115,7 @@ export function endedStatus(run: PlanRun, state: State, message: string, now: nu
   return status;
 }
 
-/** Lets a run that has not begun say why, or ends it if it was cancelled. It writes only what has changed. */
+/** Records why a run has not started, or ends it if it was cancelled. It writes only what has changed. */
 export async function notePending(cluster: Cluster, run: PlanRun, message: string): Promise<void> {
   if (hasStarted(run)) return;
   if (run.spec.cancel) await endUnexecuted(cluster, run, 'CANCELLED', 'cancelled before it began');

@@ -24,8 +24,8 @@ async function usedIn(cluster: Cluster, namespace: string): Promise<Set<string>>
 }
 
 /**
- * `released` are those that an Instance has just stopped using. With `purge` they go whoever applied them.
- * Returns what it deleted.
+ * `released` are the versions that an Instance has just stopped using. With `purge` they are deleted even if someone
+ * else applied them. Returns what it deleted.
  */
 export async function removeUnusedVersions(
   cluster: Cluster,
@@ -51,8 +51,8 @@ export async function removeUnusedVersions(
     }
   }
   if (deleted.length === 0) return [];
-  // A command that found one of them looks again after it has written its Instance. We look again after
-  // deleting, so whichever of us comes second puts it back.
+  // A command checks that its version exists after it has written its Instance, and this checks the Instances again
+  // after deleting. So whichever comes second puts the version back.
   const usedNow = await usedIn(cluster, namespace);
   for (const version of deleted.filter(({ metadata }) => usedNow.has(metadata.name))) {
     const { name, labels } = version.metadata;

@@ -1,7 +1,7 @@
-// Names the OperatorVersions that an Instance needs. Pure.
+// Names the OperatorVersions that an Instance needs.
 import type { Instance } from '../api/kplan-objects.ts';
 
-/** The one that is being rolled out, and those that a rollback may go back to. */
+/** Returns the version that is being rolled out, and those that a rollback may go back to. */
 export function acceptedVersions({ status }: Instance): string[] {
   const rollouts = [status?.target, status?.previous, status?.replaced];
   return [...new Set(rollouts.flatMap((rollout) => rollout?.operatorVersion ?? []))];

@@ -1,21 +1,22 @@
 // Deletes an Instance's objects in order, and waits until they are gone.
 import type { Instance } from '../api/kplan-objects.ts';
-import { type KubeObject, nameOf } from '../api/kube-object.ts';
+import { groupKind, type KubeObject } from '../api/kube-object.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { awaitGone, deleteObjects, isInstance } from '../objects/remove.ts';
 import { derivedObjects } from './find/custom-objects.ts';
 import type { Family } from './find/family.ts';
 import { removalStages, type Staying } from './removal-plan.ts';
 
+/** How a removal deals with child Instances, waiting and errors. */
 export interface StageOptions {
   /** The Instance's namespace. It is not waited for, because it waits for the Instance. */
   home: string;
-  /** Uninstalls child Instances, or sees to it that someone does. */
+  /** Uninstalls child Instances, or waits until another executor has. */
   removeChildren(children: Instance[]): Promise<void>;
   report(message: string): void;
   /** Ends the waiting, but not the deleting. */
   stopWaiting?: AbortSignal;
-  /** It may throw, or let the removal go on. */
+  /** It throws to stop the removal, or returns to let it continue. */
   onError(error: unknown): void;
 }
 
@@ -32,7 +33,7 @@ export async function deleteInStages(
   for (const stage of removalStages(family, staying, await derivedObjects(cluster, family, staying))) {
     await options.removeChildren(stage.filter(isInstance) as Instance[]);
     const leaving = await deleteObjects(cluster, stage, { forGood: true }).catch(onError);
-    const awaited = leaving.filter((each) => nameOf(each) !== `Namespace ${home}`);
+    const awaited = leaving.filter((each) => groupKind(each) !== 'Namespace' || each.metadata.name !== home);
     await awaitGone(cluster.with({ signal: stopWaiting }), awaited, (text) => options.report(text)).catch(
       onError,
     );

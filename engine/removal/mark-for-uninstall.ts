@@ -1,4 +1,4 @@
-// How an uninstall tells its executor about --purge and --force: by annotations that hold the time of the request.
+// Tells an Instance's executor about --purge and --force, with annotations that hold the time of the request.
 import type { Instance } from '../api/kplan-objects.ts';
 import { refOf } from '../api/kube-object.ts';
 import { Annotation, FINALIZER } from '../api/labels.ts';
@@ -6,6 +6,7 @@ import type { Cluster } from '../kube/cluster.ts';
 import { isConflict, isNotFound } from '../kube/errors.ts';
 import { timestamp } from '../plan/pass.ts';
 
+/** What the user asked of an uninstall. */
 export interface UninstallFlags {
   purge?: boolean;
   force?: boolean;
@@ -13,8 +14,8 @@ export interface UninstallFlags {
 }
 
 /**
- * Also adds our finalizer, so that an executor removes the objects in order, and the Instance is gone only
- * when they are. Undefined if it is gone already.
+ * Also adds kplan's finalizer, so that an executor removes the objects in order before the Instance is gone. Returns
+ * undefined if the Instance is gone already.
  */
 export async function markForUninstall(
   cluster: Cluster,

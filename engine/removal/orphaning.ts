@@ -27,7 +27,10 @@ function markerRef({ metadata: { name, namespace, uid = '' } }: Instance): Objec
   return { ...LEASE, namespace, name: derivedName(`${name}-kplan-owned`, [uid]) };
 }
 
-/** An Instance owns no run after a restore, or once its history is deleted. An empty Lease stands in for one. */
+/**
+ * Creates an empty Lease that the Instance owns, and that loses its owner reference in an orphaning deletion. Runs show
+ * that too, but an Instance has none after a restore, or once its history is deleted.
+ */
 export async function createMarker(cluster: Cluster, instance: Instance): Promise<void> {
   const { name, namespace } = markerRef(instance);
   const owner = ownerOf(instance, { name: instance.status?.target?.operator ?? '', plans: {} });
@@ -49,8 +52,9 @@ function ifAllowed(read: Promise<KubeObject | undefined>): Promise<KubeObject | 
 }
 
 /**
- * Why the objects are to stay; undefined for an ordinary deletion. `--cascade=orphan` adds a finalizer, but the
- * garbage collector removes that within moments. What lasts is that the runs have lost their owner references.
+ * Returns why the objects must stay, or undefined for an ordinary deletion. `--cascade=orphan` adds a finalizer, but
+ * the garbage collector removes that within moments. The lasting sign is that the runs have lost their owner
+ * references.
  */
 export async function reasonToOrphan(cluster: Cluster, instance: Instance): Promise<string | undefined> {
   const { deletionTimestamp, finalizers = [] } = instance.metadata;

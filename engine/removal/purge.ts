@@ -7,8 +7,9 @@ import { allObjectsOf, type Family } from './find/family.ts';
 import { otherUsers } from './find/other-users.ts';
 import { holdsGeneratedValues, outlivesUninstall, type Staying, stayingIn } from './removal-plan.ts';
 
+/** What a purge deletes, and what it leaves. */
 export interface Purge {
-  /** What only a purge deletes, and this one does. */
+  /** The objects that this purge deletes and that a plain uninstall would keep. */
   purged: KubeObject[];
   staying: Staying;
   /** One sentence for each object that stays because others use it. */
@@ -33,7 +34,7 @@ export function operatorOfInstance({ metadata, status }: Instance): string | und
 
 function describeUse(object: KubeObject, users: KubeObject[]): string {
   const uids = new Set(users.map(({ metadata }) => metadata.uid));
-  // A Deployment stands for its pods.
+  // Name a Deployment, and not each of its pods.
   const topmost = users.filter(
     ({ metadata }) => !metadata.ownerReferences?.some(({ uid, controller }) => controller && uids.has(uid)),
   );

@@ -1,4 +1,4 @@
-// Decides which of an Instance's objects stay, and in which order the others go. Pure.
+// Decides which of an Instance's objects stay, and in which order the others are deleted.
 import { groupKind, type KubeObject } from '../api/kube-object.ts';
 import { Label } from '../api/labels.ts';
 import { Dependencies } from '../objects/dependencies/dependencies.ts';
@@ -10,7 +10,7 @@ import { secretRef } from '../parameters/own-secrets.ts';
 import { isJsonObject } from '../util/json.ts';
 import { allObjectsOf, type Family } from './find/family.ts';
 
-/** The objects that stay, each with one that needs it, unless it stays for its own sake. */
+/** Maps each object that stays to an object that needs it, or to undefined if it is kept itself. */
 export type Staying = Map<KubeObject, KubeObject | undefined>;
 
 export function holdsGeneratedValues({
@@ -23,19 +23,19 @@ export function holdsGeneratedValues({
   );
 }
 
-/** Its claim may be someone else's, and Kubernetes would hold the deletion up for as long as that exists. */
+/** A bound volume's claim may be someone else's, and Kubernetes blocks the deletion for as long as that exists. */
 function isBoundVolume(object: KubeObject): boolean {
   return (
     groupKind(object) === 'PersistentVolume' && isJsonObject(object.status) && object.status.phase === 'Bound'
   );
 }
 
-/** What only --purge deletes. The generated values may open data that carries no label of ours. */
+/** Whether only --purge deletes the object. Data that has no label of kplan's may need the generated values. */
 export function outlivesUninstall(object: KubeObject): boolean {
   return isKept(object) || holdsGeneratedValues(object) || isBoundVolume(object);
 }
 
-/** Those of `objects` that one of `controllers` runs, such as a StatefulSet's pod that a template has labelled. */
+/** Pairs objects with their controllers, such as a labelled pod with its StatefulSet. */
 function controlledBy(controllers: KubeObject[], objects: KubeObject[]): [KubeObject, KubeObject][] {
   const byUid = new Map(controllers.map((each) => [each.metadata.uid, each]));
   return objects.flatMap((object) => {
@@ -45,7 +45,7 @@ function controlledBy(controllers: KubeObject[], objects: KubeObject[]): [KubeOb
   });
 }
 
-/** The objects for which `stays` holds, and all that they need. */
+/** Returns the objects for which `stays` holds, and all that they need. */
 export function stayingIn(family: Family, stays: (object: KubeObject) => boolean): Staying {
   const children = [...family.children].map(([instance, below]) => ({
     instance,
@@ -73,8 +73,9 @@ export function stayingIn(family: Family, stays: (object: KubeObject) => boolean
 }
 
 /**
- * Groups the Instance's own objects that go. Each group is gone before the next is deleted, and an operator
- * outlasts the objects whose finalizers it removes. `derived` are objects that operators made from ours.
+ * Groups the Instance's objects that are to be deleted. Each group is gone before the next is deleted, and an operator
+ * is deleted after the objects whose finalizers it removes. `derived` are objects that operators made from the
+ * Instance's.
  */
 export function removalStages(family: Family, staying: Staying, derived: KubeObject[] = []): KubeObject[][] {
   const dependencies = new Dependencies(allObjectsOf(family));
@@ -88,7 +89,7 @@ export function removalStages(family: Family, staying: Staying, derived: KubeObj
     [...contents].flatMap(([child, objects]) => objects.map((each) => [each, child] as const)),
   );
   const holderOf = (object: KubeObject): KubeObject => holders.get(object) ?? object;
-  /** What must still be there while this goes. A child's cleanup may use anything that its objects need. */
+  /** Returns what must still exist while the object is deleted. A child's cleanup may use all that its objects need. */
   const helpersOf = (object: KubeObject): KubeObject[] =>
     (
       contents.get(object)?.flatMap((each) => dependencies.of(each)) ?? dependencies.finalizersOf(object)
@@ -103,7 +104,7 @@ export function removalStages(family: Family, staying: Staying, derived: KubeObj
       objects.filter((each) => isFoundation(each) || (needed.has(each) && !awaitsAnOperator(each))),
     );
     const early = objects.filter((each) => !late.has(each));
-    // Objects that need each other can only go in the usual order.
+    // Objects that need each other are deleted in the usual order.
     if (early.length === 0) return [extra, ...inRemovalOrder(objects)];
     return [...inRemovalOrder(early), extra, ...stagesOf([...late], [])];
   };

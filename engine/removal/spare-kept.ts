@@ -1,4 +1,4 @@
-// Keeps garbage collection away from objects that are to outlast their Instance.
+// Keeps garbage collection from deleting objects that must stay when their Instance is deleted.
 import type { Instance } from '../api/kplan-objects.ts';
 import { type KubeObject, type OwnerReference, refOf } from '../api/kube-object.ts';
 import { Annotation } from '../api/labels.ts';
@@ -35,7 +35,7 @@ async function editOwners(
   }
 }
 
-/** For when the Instance goes and these objects do not. */
+/** Removes the Instance's owner reference from objects that must stay when it is deleted. */
 export async function disown(cluster: Cluster, instance: Instance, objects: KubeObject[]): Promise<void> {
   const isOthers = ({ kind, uid }: OwnerReference): boolean =>
     uid !== instance.metadata.uid && kind !== 'Namespace';

@@ -1,3 +1,4 @@
+// Picks the package's health rules that the controller can evaluate between runs.
 import type { HealthRule } from '../../../schemas/generated/operator.ts';
 import type { Instance } from '../../api/kplan-objects.ts';
 import type { JudgeOptions } from '../../health/judge.ts';
@@ -17,7 +18,7 @@ function needsARun({ healthy, failed }: HealthRule): boolean {
   );
 }
 
-/** The package's own health rules, as far as they can be asked with no run at hand. */
+/** Returns the package's own rules. Those that read `outputs`, `args` or `run` are set apart in `rulesOfRuns`. */
 export async function rulesBetweenRuns(
   { metadata, status }: Instance,
   pkg: Package,

@@ -25,7 +25,7 @@ import { Subscriptions, type TenantWatches, type Watcher } from './tenant-watche
 export interface IdleResult {
   /** The Instance as the server returned it, if its status was written. */
   written?: Instance;
-  /** When to look again, though nothing has changed. */
+  /** When to check again, even if nothing has changed. */
   next?: number;
   /** The versions of its Secrets and ConfigMaps, if they are not those that were last checked. */
   sources?: string;
@@ -63,7 +63,7 @@ export class IdleChecks {
   }
 
   look(instance: Instance, executor: Executor): Promise<IdleResult> {
-    return this.subscriptions.afresh(async () => {
+    return this.subscriptions.replaceWith(async () => {
       const { versions: sources, watched } = await this.readSources(instance, executor);
       if (sources !== undefined && sources !== this.checkedSources) return { sources };
       const guarded = await this.safeguards.renew(instance, executor);

@@ -1,4 +1,4 @@
-// Looks at a rolled-out Instance's objects: are they healthy, and are they as they were applied?
+// Checks whether a rolled-out Instance's objects are healthy, and whether they are as they were applied.
 import type { Instance } from '../../api/kplan-objects.ts';
 import { groupKind, keyOf, type KubeObject, nameOf } from '../../api/kube-object.ts';
 import type { StatefulSet } from '../../health/built-in-kinds.ts';
@@ -18,6 +18,7 @@ import { redactorOf } from '../../run/redact.ts';
 import { mapBounded } from '../../util/map-bounded.ts';
 import { type Subscriptions, OWNED, type Tenant } from './tenant-watches.ts';
 
+/** What is wrong with one object. */
 export interface Finding {
   entry: Entry;
   /** Why it keeps the Instance from being Ready. */
@@ -27,17 +28,18 @@ export interface Finding {
   error?: unknown;
 }
 
+/** What an inspection reads the objects with, and how it judges them. */
 export interface InspectionDeps {
   tenant: Tenant;
   subscriptions: Subscriptions;
   options: JudgeOptions;
-  /** Called when the cause of some ill health has changed, until the tenant's signals abort. */
+  /** Is called when the cause of an unhealthy object has changed, until the tenant's signals abort. */
   changed: () => void;
 }
 
 const WORKLOADS = new Set(['StatefulSet.apps', 'Deployment.apps', 'DaemonSet.apps', 'Instance.kplan.dev']);
 
-/** Only what is amiss. What other plans made, such as a backup, is no part of the Instance's health. */
+/** Returns only the objects with a problem. What other plans made, such as a backup, does not count. */
 export async function inspect(instance: Instance, deps: InspectionDeps): Promise<Finding[]> {
   const { status = {}, spec } = instance;
   const entries = entriesOf(status.inventory).filter(
@@ -87,7 +89,7 @@ async function inspectOne(
     !(fingerprint && hasLostFields(seen, fingerprint))
   )
     return { entry };
-  // A copy may lag, so only the server is believed that something is wrong.
+  // The watched copy may be out of date, so a problem is confirmed with the server.
   const live = await getInServedVersion(tenant.cluster, entry);
   if (!live) return entry.prunable ? missing(entry, tenant.cluster) : { entry };
   const drifted = fingerprint !== undefined && (await isDrift(live, fingerprint, tenant.cluster, instance));
@@ -116,7 +118,9 @@ async function missing(entry: Entry, cluster: Cluster): Promise<Finding> {
   return { entry, drift: text, unhealthy: resource?.hasStatus === false ? undefined : text };
 }
 
-/** Without its pods, which would cost a watch for each StatefulSet. Its own counts soon show their trouble. */
+/**
+ * Judges a StatefulSet without its pods, which would cost a watch for each one. Its counts soon show their problems.
+ */
 function seemsHealthy(object: KubeObject, options: JudgeOptions): boolean {
   if (groupKind(object) !== 'StatefulSet.apps') return judge(object, {}, options).state === 'healthy';
   const set = object as StatefulSet;

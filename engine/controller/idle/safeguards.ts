@@ -12,7 +12,7 @@ import { InputError } from '../../util/errors.ts';
 import { userOf } from '../records.ts';
 import { type Subscriptions, OWNED, type Tenant } from './tenant-watches.ts';
 
-/** One Instance's. It makes requests only when the watches show that something has changed. */
+/** The safeguards of one Instance. They make requests only when the watches show that something has changed. */
 export class Safeguards {
   private checkedMarks = '';
   private checkedCopies = false;
@@ -20,7 +20,7 @@ export class Safeguards {
 
   constructor(private readonly subscriptions: Subscriptions) {}
 
-  /** False if it should be tried again later. */
+  /** Returns false if it should be tried again later. */
   async renew(instance: Instance, executor: Executor): Promise<boolean> {
     try {
       const cluster = await executor.actAs(instance);

@@ -1,4 +1,4 @@
-// Watches that Instances share between runs: one per account, kind and namespace, however many Instances use it.
+// Shares watches among Instances between runs. There is one for each account, kind and namespace.
 import { groupKind, type KubeObject, type ObjectRef } from '../../api/kube-object.ts';
 import { Annotation, Label } from '../../api/labels.ts';
 import type { Cluster } from '../../kube/cluster.ts';
@@ -7,10 +7,10 @@ import type { ListQuery } from '../../kube/view.ts';
 import type { Informer } from '../../kube/watch/informer.ts';
 import { queryKey } from '../../kube/watch/until.ts';
 
-/** Everything that any Instance owns. Runs wait on the same watches. */
+/** Selects everything that any Instance owns. Runs wait on the same watches. */
 export const OWNED = Label.instance;
 
-/** Whoever wants to hear of changes. */
+/** A listener that is told when an object changes. */
 export interface Watcher {
   changed(): void;
 }
@@ -18,7 +18,7 @@ export interface Watcher {
 interface Watch {
   key: string;
   informer: Informer;
-  /** By the name of the object that they follow. Most names have one, so a list is the leaner. */
+  /** The listeners of each object name. Most names have one, so a list takes less memory than a set. */
   watchers: Map<string, Watcher[]>;
   failure?: { error: unknown };
 }
@@ -33,6 +33,7 @@ function withoutData(object: KubeObject): KubeObject {
   return { ...rest, metadata: keep ? { ...kept, annotations: { [Annotation.keep]: keep } } : kept };
 }
 
+/** The shared watches. Each is closed when its last listener leaves. */
 export class TenantWatches {
   private readonly watches = new Map<string, Watch>();
 
@@ -73,8 +74,8 @@ export class Subscriptions {
     private readonly watcher: Watcher,
   ) {}
 
-  /** Afterwards it follows only what `look` has read. */
-  async afresh<T>(look: () => Promise<T>): Promise<T> {
+  /** Replaces the subscriptions with those to the objects that `look` reads. */
+  async replaceWith<T>(look: () => Promise<T>): Promise<T> {
     const earlier = this.held;
     this.held = [];
     try {
@@ -98,13 +99,13 @@ export class Subscriptions {
     const watch = this.watches.hold(cluster, user, { apiVersion, kind, namespace, ...selector });
     watch.watchers.set(name, [...(watch.watchers.get(name) ?? []), this.watcher]);
     this.held.push([watch, name]);
-    // The informer tries again by itself. Asking it would only hurry that.
+    // The informer retries by itself. Asking it now would only cut its back-off short.
     if (watch.failure) throw watch.failure.error;
     if (!watch.informer.synced) await watch.informer.ready;
     return watch.informer.get(name, namespace);
   }
 
-  /** Someone else's object. An account that may not list its kind may still be allowed that one name. */
+  /** Reads an object that kplan does not own. An account that may not list its kind may still watch that one name. */
   readForeign(tenant: Tenant, ref: ObjectRef): Promise<KubeObject | undefined> {
     return this.read(tenant, ref, {}).catch((error: unknown) => {
       if (!isForbidden(error)) throw error;

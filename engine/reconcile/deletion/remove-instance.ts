@@ -10,7 +10,7 @@ import { endUnexecuted } from '../../records/runs.ts';
 import { deleteInStages } from '../../removal/delete-in-stages.ts';
 import { type Family, readFamily } from '../../removal/find/family.ts';
 import { ownedObjects } from '../../removal/find/owned-objects.ts';
-import { reasonToPassOver } from '../../removal/find/unseen-objects.ts';
+import { maySkipKind } from '../../removal/find/unseen-objects.ts';
 import { markForUninstall } from '../../removal/mark-for-uninstall.ts';
 import { reasonToOrphan } from '../../removal/orphaning.ts';
 import { operatorOfInstance, planPurge } from '../../removal/purge.ts';
@@ -40,12 +40,12 @@ export async function removeInstance(context: ReconcileContext, runChild: ChildR
     context.save().catch(() => {});
   };
   const forcing = new AbortController();
-  const obey = (): void => {
+  const checkForced = (): void => {
     if (isForced(context.instance)) forcing.abort(new Error('forced'));
   };
-  const unlisten = context.listen({ instance: obey });
+  const unlisten = context.listen({ instance: checkForced });
   try {
-    obey();
+    checkForced();
     const remove = async (): Promise<void> => {
       const reason = await whyOrphaned(context);
       if (reason) await orphanObjects(context, reason);
@@ -70,7 +70,7 @@ export async function removeInstance(context: ReconcileContext, runChild: ChildR
 async function orphanObjects(context: ReconcileContext, reason: string): Promise<void> {
   const { instance } = context;
   context.note(`the objects of Instance ${instance.metadata.name} are left as they are, because ${reason}`);
-  // With a cleanup plan no object has one, and the account may have gone with whatever deleted the Instance.
+  // With a cleanup plan no object has an owner reference, and the account may have been deleted with the Instance.
   if (instance.status?.target?.cleanup) return;
   const { cluster } = await context.account();
   const passOver = (error: unknown): void => {
@@ -104,9 +104,9 @@ async function removeObjects(
     if (error !== forced.reason) context.note(`left behind: ${messageOf(error)}`);
   };
   const family = await readFamily(cluster, instance, (error, kind, member) => {
-    const reason = isForbidden(error) ? reasonToPassOver(member, kind, isPurged(instance)) : undefined;
-    if (reason === undefined) passIfForced(error);
-    else if (reason && member === instance) context.note(`${reason}: ${messageOf(error)}`);
+    const skip = isForbidden(error) ? maySkipKind(member, kind, isPurged(instance)) : undefined;
+    if (!skip) passIfForced(error);
+    else if (skip.note && member === instance) context.note(`${skip.note}: ${messageOf(error)}`);
   });
   const staying = await chooseStaying(context, family).catch((error: unknown) => {
     passIfForced(error);
@@ -132,7 +132,7 @@ async function removeObjects(
   });
 }
 
-/** Runs that others created stay, as whoever created them would only create them again. */
+/** Runs that others created are ended but not deleted, because a GitOps tool would only create them again. */
 async function removeRuns(context: ReconcileContext): Promise<void> {
   const { records } = context;
   const remove = async (run: PlanRun): Promise<unknown> => {

@@ -1,4 +1,5 @@
-// In a namespace that is being deleted nothing can be created, not even a Lease. So: no cleanup, no claim, no waiting.
+// Deletes an Instance whose namespace is being deleted. Nothing can be created there, not even a Lease, so this runs no
+// cleanup, takes no lock and waits for nothing.
 import type { Instance } from '../../api/kplan-objects.ts';
 import { type KubeObject, nameOf, type ObjectRef, refOf } from '../../api/kube-object.ts';
 import { FINALIZER } from '../../api/labels.ts';
@@ -22,7 +23,7 @@ export async function isTerminating(cluster: Cluster, namespace: string): Promis
   return (await readNamespace(cluster, namespace))?.metadata.deletionTimestamp !== undefined;
 }
 
-/** Removes what lies outside the namespace, as far as the Instance's identity still may, and lets the Instance go. */
+/** Deletes the objects outside the namespace if the Instance's account still may, and then removes the finalizer. */
 export async function letGo(
   records: Cluster,
   instance: Instance,

@@ -1,4 +1,4 @@
-// Finds what goes with a child Instance that is pruned, so that a rollout and `diff` can name it.
+// Finds the objects that are deleted with a pruned child Instance, so that a rollout and `diff` can name them.
 import type { Instance } from '../../api/kplan-objects.ts';
 import type { KubeObject } from '../../api/kube-object.ts';
 import { Label } from '../../api/labels.ts';
@@ -8,7 +8,7 @@ import type { Cluster } from '../../kube/cluster.ts';
 import { passOver } from '../../kube/retry.ts';
 import { isInstance } from '../../objects/remove.ts';
 
-/** Nothing for any other kind. The copies of the child's package are left out. */
+/** Returns nothing for an object that is not an Instance. The copies of the child's package are left out. */
 export async function goingWith(cluster: Cluster, object: KubeObject): Promise<KubeObject[]> {
   if (!isInstance(object)) return [];
   const family = await readFamily(cluster, object as Instance, passOver);

@@ -23,7 +23,7 @@ import { wantedBefore, wantedBy } from './wanted-by.ts';
 // A rollout is complete by now, so it waits no longer than this for an operator.
 const FINALIZERS_TAKE = 120_000;
 
-/** What cannot be removed now stays on record for the next time. */
+/** An object that cannot be removed now stays in the inventory, and the next rollout tries again. */
 export async function prune(context: ReconcileContext, pkg: Package, runChild: ChildRunner): Promise<void> {
   const { status } = context;
   const { namespace } = context.instance.metadata;
@@ -117,7 +117,7 @@ async function removeUnwanted(
   context.apply({ type: 'ObjectsRecorded', records: { inventory } });
 }
 
-/** An operator goes `last`, once the `awaited` objects, whose finalizers it may remove, are gone. */
+/** An operator is deleted `last`, after the `awaited` objects, whose finalizers it may have to remove. */
 function inOrder(fates: Fate[]): { first: Fate[]; awaited: KubeObject[]; last: Fate[] } {
   const doomed = new Set(fates.flatMap((fate) => (fate.is === 'deleted' ? fate.live : [])));
   const awaitedBy = (fate: Fate): KubeObject[] =>
@@ -130,7 +130,7 @@ function inOrder(fates: Fate[]): { first: Fate[]; awaited: KubeObject[]; last: F
   };
 }
 
-/** Waits for the objects to go. If one takes too long, returns which and why. */
+/** Waits until the objects are gone. If one takes too long, returns its name and the reason. */
 async function stuckAmong(objects: KubeObject[], context: ReconcileContext): Promise<string | undefined> {
   const [first] = objects;
   if (!first) return undefined;

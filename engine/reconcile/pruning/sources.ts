@@ -3,7 +3,7 @@ import type { Source } from '../../api/kplan-objects.ts';
 import type { ObjectRef } from '../../api/kube-object.ts';
 import { compareText } from '../../util/compare.ts';
 
-/** A digest stands until every workload that uses the source has been applied with a newer one. */
+/** A source keeps its digest until every workload that uses it has been applied with a newer one. */
 export function withSources(
   sources: readonly Source[] = [],
   workload: string,

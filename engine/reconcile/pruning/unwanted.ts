@@ -1,16 +1,17 @@
-// Picks from the inventory what the package no longer wants. Pruning and `diff` both ask here.
+// Picks the entries of the inventory that the package no longer wants. Pruning and `diff` both use it.
 import type { InstanceStatus } from '../../api/kplan-objects.ts';
 import { entriesOf, type Entry, isJob } from '../../objects/inventory.ts';
 import type { Wanted } from '../../package/prediction/wanted.ts';
 
+/** The entries that are no longer wanted, grouped by what happens to them. */
 export interface Unwanted {
-  /** To be pruned. */
+  /** These are pruned. */
   due: Entry[];
   /** kplan 0.1.0 had left these in place, and people may have come to rely on them. They are only reported. */
   leftBehind: Entry[];
-  /** The values no longer yield these, but some run might. They stay, and that is said once. */
+  /** The values no longer yield these, but some run might. They stay, and are reported once. */
   doubted: Entry[];
-  /** Entries from 0.1.0 that are not unwanted, with what has been learnt of their names. */
+  /** These are wanted entries that 0.1.0 recorded, with their `namedBy` filled in. */
   learnt: Entry[];
 }
 

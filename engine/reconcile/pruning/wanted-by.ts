@@ -1,4 +1,4 @@
-// What a stored rollout of an Instance wants.
+// Predicts which objects a stored rollout of an Instance wants.
 import type { InstanceName } from '../../api/instance-name.ts';
 import type { Rollout } from '../../api/kplan-objects.ts';
 import { MissingVersionError } from '../../records/operator-versions.ts';
@@ -31,7 +31,7 @@ export async function wantedByRollout(
   return new Wanted(pkg, withUnknown(scope, ...unknown));
 }
 
-/** With the values of `status.target`, unless another rollout is given. */
+/** Uses the values of `status.target`, unless another rollout is given. */
 export async function wantedBy(
   context: ReconcileContext,
   pkg: Package,
@@ -43,7 +43,7 @@ export async function wantedBy(
   return wantedByRollout(pkg, rollout, { instance, frozen, platform });
 }
 
-/** Undefined if the OperatorVersion is gone or cannot be read as a package. */
+/** Returns undefined if the OperatorVersion is gone or cannot be read as a package. */
 export function ifStillThere(reading: Promise<Package>): Promise<Package | undefined> {
   return reading.catch((error: unknown) => {
     if (error instanceof MissingVersionError || error instanceof InputError) return undefined;
@@ -51,7 +51,7 @@ export function ifStillThere(reading: Promise<Package>): Promise<Package | undef
   });
 }
 
-/** What the last complete rollout wanted, if that can still be told. */
+/** Returns what the last complete rollout wanted, if its package can still be read. */
 export async function wantedBefore(context: ReconcileContext): Promise<Wanted | undefined> {
   const { previous } = context.status;
   const pkg = previous && (await ifStillThere(context.packageOf(previous.operatorVersion)));

@@ -18,13 +18,13 @@ export function deletedRunMessage(name: string): string {
   return `run ${name} was deleted before it finished`;
 }
 
-/** The name of the run that takes a deleted one's place, if that had finally steps. */
+/** Returns the name of the run that replaces a deleted one, if that had finally steps. */
 export function replacementName(instance: Instance): string | undefined {
   const { pendingFinally: pending } = instance.status ?? {};
   return pending && runName(instance, pending.plan, `finally/${pending.uid}`);
 }
 
-/** What is known of the deleted run whose place this run takes. */
+/** Returns what is known of the deleted run that this run replaces. */
 export function replacedBy({ instance, status }: ReconcileContext, run: PlanRun): PendingFinally | undefined {
   return run.metadata.name === replacementName(instance) ? status.pendingFinally : undefined;
 }

@@ -81,12 +81,12 @@ async function tidy(context: ReconcileContext, run: PlanRun): Promise<void> {
 /** A failure here is only reported, because the same work is tried again after the next run. */
 async function housekeeping(
   context: ReconcileContext,
-  chores: (target: Rollout) => Promise<void>,
+  work: (target: Rollout) => Promise<void>,
 ): Promise<void> {
   const { target, deleting } = context.status;
   if (!target || deleting) return;
   try {
-    await chores(target);
+    await work(target);
   } catch (error) {
     context.signal.throwIfAborted();
     context.note(`old runs and values were not removed: ${messageOf(error)}`);

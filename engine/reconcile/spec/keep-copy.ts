@@ -7,7 +7,7 @@ import type { Package } from '../../package/package.ts';
 import { messageOf } from '../../util/errors.ts';
 import type { ReconcileContext } from '../context.ts';
 
-/** Call it before `version` becomes the target. An account that may not write Secrets goes without a copy. */
+/** Call this before `version` becomes the target. If the account may not write Secrets, no copy is kept. */
 export async function keepCopy(context: ReconcileContext, version: string, pkg: Package): Promise<void> {
   // A name that is not derived from the content may have been given to other content since.
   const mayDiffer = hasNewSpec(context.instance) && version !== operatorVersionName(pkg);

@@ -23,25 +23,27 @@ import { InputError } from '../../util/errors.ts';
 import { type JsonObject, sameJson } from '../../util/json.ts';
 import { plansCalledFor, updatePlan } from '../../instance/owed-plans.ts';
 
+/** An Instance, and all that is needed to resolve its spec. */
 export interface SpecToResolve {
   instance: Instance;
-  /** The one that the spec names. */
+  /** The package that the spec names. */
   package: Package;
-  /** The Instance's identity. */
+  /** The client that acts as the Instance's account. */
   cluster: Cluster;
   frozen: FrozenValues;
   platform: Platform | undefined;
-  /** Secret values that are not stored yet. They stand in for the spec's. */
+  /** Secret values that are not stored yet. They replace those in the spec. */
   secrets?: JsonObject;
 }
 
+/** The values and plans that follow from a spec. */
 export interface ResolvedSpec {
-  /** With the values in effect, in the clear. */
+  /** It holds the values in effect, with secret ones in plain text. */
   scope: Scope;
   /** The plans that the change calls for, apart from those already owed. */
   plans: string[];
   generated: Record<string, string>;
-  /** The status's sources, with today's digests. */
+  /** The status's sources, with the digests of their current data. */
   sources: Source[] | undefined;
 }
 
@@ -65,7 +67,7 @@ export async function resolveSpec(request: SpecToResolve): Promise<ResolvedSpec>
     previousSecrets,
     platform,
   });
-  checkRulesDiscreetly(pkg, scope);
+  checkRulesWithRedaction(pkg, scope);
 
   const lost = Object.keys(target?.secrets ?? {}).filter((name) => current?.[name] === undefined);
   const from = target && {
@@ -89,7 +91,7 @@ function assertSameOperator({ metadata, status }: Instance, { operator }: Packag
   );
 }
 
-function checkRulesDiscreetly(pkg: Package, scope: Scope): void {
+function checkRulesWithRedaction(pkg: Package, scope: Scope): void {
   try {
     checkRules(pkg, scope);
   } catch (error) {
@@ -140,7 +142,7 @@ async function valuesInEffect(
 
 type SourceReader = Pick<SpecToResolve, 'instance' | 'cluster' | 'frozen'>;
 
-/** The status's sources, with today's digests. */
+/** Returns the status's sources, with the digests of their current data. */
 export async function currentSources(reader: SourceReader): Promise<Source[] | undefined> {
   const sources = reader.instance.status?.sources;
   return sources && Promise.all(sources.map((source) => reread(source, reader)));
@@ -149,7 +151,7 @@ export async function currentSources(reader: SourceReader): Promise<Source[] | u
 async function reread(source: Source, { instance, cluster, frozen }: SourceReader): Promise<Source> {
   const { kind, name } = source;
   const object = await cluster.get({ apiVersion: 'v1', kind, namespace: instance.metadata.namespace, name });
-  // Pods that still run would be replaced by ones that cannot start.
+  // A deleted source calls for no rollout, because that would replace running pods with ones that cannot start.
   if (!object) return source;
   // Of the owner, a digest needs only the first UID.
   const inputs = { owner: ownerOf(instance, { name: '', plans: {} }), secretSalt: () => frozen.salt() };

@@ -16,7 +16,7 @@ export function isDefinition(object: KubeObject): boolean {
   return groupKind(object) === 'CustomResourceDefinition.apiextensions.k8s.io';
 }
 
-/** In all namespaces. The stored version can be read without a conversion webhook. */
+/** Lists them in all namespaces. It asks for the stored version, which needs no conversion webhook. */
 export async function objectsOfKind(cluster: Cluster, definition: KubeObject): Promise<KubeObject[]> {
   const { group, names, versions } = definition.spec as DefinitionSpec;
   const served = versions.filter((version) => version.served);
@@ -25,7 +25,10 @@ export async function objectsOfKind(cluster: Cluster, definition: KubeObject): P
   return (version && (await ifServed(cluster.list(query)))) ?? [];
 }
 
-/** The custom objects that operators made from objects that go. Garbage collection would take them too late. */
+/**
+ * Returns the custom objects that operators made from objects that are being deleted. Garbage collection would delete
+ * them only after their operator is gone.
+ */
 export async function derivedObjects(
   cluster: Cluster,
   family: Family,

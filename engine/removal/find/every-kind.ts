@@ -8,6 +8,7 @@ import type { ListQuery } from '../../kube/view.ts';
 import { ifServed, PARALLEL_REQUESTS } from '../../objects/remove.ts';
 import { mapBounded } from '../../util/map-bounded.ts';
 
+/** A kind that the API server serves. */
 export interface ServedKind {
   apiVersion: string;
   kind: string;
@@ -45,7 +46,7 @@ export async function servedKinds(cluster: Cluster): Promise<ServedKind[]> {
   return [...byKind.values()].filter((kind) => !DERIVED.has(groupKind(kind)));
 }
 
-/** Undefined if we may not list it. */
+/** Returns undefined if listing is forbidden. */
 export function listIfAllowed(cluster: Cluster, query: ListQuery): Promise<KubeObject[] | undefined> {
   return ifServed(cluster.list(query)).catch((error: unknown) =>
     isForbidden(error) ? undefined : Promise.reject(error),

@@ -5,6 +5,7 @@ import type { Cluster } from '../../kube/cluster.ts';
 import { isInstance } from '../../objects/remove.ts';
 import { type ListFailure, ownedObjects } from './owned-objects.ts';
 
+/** An Instance's objects, with the family of each child Instance. */
 export interface Family {
   /** These include the child Instances themselves. */
   objects: KubeObject[];
@@ -34,7 +35,7 @@ export function allObjectsOf({ objects, children }: Family): KubeObject[] {
   return [...objects, ...[...children.values()].flatMap(allObjectsOf)];
 }
 
-/** Those of `objects` that one of `owners` owns, directly or through others of `objects`. */
+/** Returns those of `objects` that one of `owners` owns, directly or through other members of `objects`. */
 export function descendantsOf(owners: KubeObject[], objects: KubeObject[]): KubeObject[] {
   const uids = new Set(owners.map(({ metadata }) => metadata.uid));
   const found: KubeObject[] = [];

@@ -1,4 +1,4 @@
-// Finds what an earlier uninstall kept. Its inventory went with the Instance, so only labels tell.
+// Finds the objects that an earlier uninstall kept. The inventory was deleted with the Instance, so this uses labels.
 import type { InstanceName } from '../../api/instance-name.ts';
 import { groupKind, type KubeObject } from '../../api/kube-object.ts';
 import { Label } from '../../api/labels.ts';
@@ -8,14 +8,14 @@ import { PARALLEL_REQUESTS } from '../../objects/remove.ts';
 import { mapBounded } from '../../util/map-bounded.ts';
 import { listIfAllowed, servedKinds } from './every-kind.ts';
 
-/** Controllers copy labels to what they make, and that goes with its owner. Only claims outlast theirs. */
+/** Controllers copy labels to what they make, but that is deleted with its owner. Only PersistentVolumeClaims stay. */
 function wasApplied(object: KubeObject): boolean {
   const { labels, ownerReferences = [] } = object.metadata;
   if (groupKind(object) === 'PersistentVolumeClaim') return true;
   return labels?.[Label.managedBy] === 'kplan' && !ownerReferences.some(({ controller }) => controller);
 }
 
-/** In all namespaces, for the kinds that we may list there. */
+/** Looks in all namespaces where that is allowed, and otherwise in the owner's. */
 export async function leftoversOf(cluster: Cluster, owner: InstanceName): Promise<KubeObject[]> {
   const labelSelector = `${ownedSelector(owner)},${Label.operator}`;
   const lists = await mapBounded(

@@ -11,7 +11,7 @@ import { isDefinition, objectsOfKind } from './custom-objects.ts';
 import { listIfAllowed, servedKinds } from './every-kind.ts';
 import { descendantsOf } from './family.ts';
 
-/** What can name a claim, a Secret or a ConfigMap, even while it has no pod. */
+/** These kinds can name a PersistentVolumeClaim, a Secret or a ConfigMap, even while they have no pod. */
 const USER_KINDS = [
   ['v1', 'ReplicationController'],
   ['apps/v1', 'ReplicaSet'],
@@ -42,7 +42,10 @@ function isAlwaysThere(object: KubeObject): boolean {
   return servesOurAccount === true || ALWAYS_THERE.test(`${object.kind}/${object.metadata.name}`);
 }
 
-/** All that someone has put into a namespace. We must be able to see its pods and claims; other kinds if we may. */
+/**
+ * Returns all that someone has put into a namespace. It fails if it may not list pods, PersistentVolumeClaims or
+ * Instances, and skips any other kind that is forbidden.
+ */
 export async function contentsOf(cluster: Cluster, namespace: string): Promise<KubeObject[]> {
   const kinds = (await servedKinds(cluster)).filter(({ namespaced }) => namespaced);
   const lists = await mapBounded(kinds, PARALLEL_REQUESTS, ({ apiVersion, kind }) =>
@@ -79,8 +82,8 @@ async function possibleUsers(cluster: Cluster, purged: KubeObject[]): Promise<Ku
 }
 
 /**
- * For each of `purged` that others use, those users. `ours` is all that goes with it; an object that one of
- * those owns goes too, and so does the pod of a workload that has just been deleted.
+ * Returns the other users of each object in `purged`. `ours` is all that is deleted with it. An object that one of
+ * those owns does not count as a user, and neither does the pod of a workload that has just been deleted.
  */
 export async function otherUsers(
   cluster: Cluster,

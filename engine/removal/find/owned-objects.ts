@@ -8,9 +8,10 @@ import { ownedSelector, owns } from '../../objects/owner.ts';
 import { readInServedVersion } from '../../objects/served-version.ts';
 import { SECRET_ROLES, secretRef } from '../../parameters/own-secrets.ts';
 
+/** A kind, and the namespace in which it is listed. */
 export type ListedKind = Omit<ObjectRef, 'name'>;
 
-/** It may throw, or pass over a kind of that Instance's which cannot be listed. */
+/** Is called for a kind that cannot be listed. It throws to stop, or returns to skip that kind. */
 export type ListFailure = (error: unknown, kind: ListedKind, instance: Instance) => void;
 
 /** The kinds to look in: those of the inventory, the claims that StatefulSets make, and our own Secrets. */

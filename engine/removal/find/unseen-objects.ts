@@ -1,18 +1,19 @@
-// Decides whether a deletion may end though its account may not look at some kind of the inventory. Pure.
+// Decides whether a deletion may finish although its account may not list some kind in the inventory.
 import type { Instance } from '../../api/kplan-objects.ts';
 import { groupKind, keyOf, nameOf } from '../../api/kube-object.ts';
 import { type Entry, entriesOf } from '../../objects/inventory.ts';
 import type { ListedKind } from './owned-objects.ts';
 
 /**
- * What to tell the user if nothing of that kind needs us; undefined if something does. The inventory is written
- * before the objects are, so it also names those that were refused. Only one that was made has a fingerprint.
+ * Returns undefined if the kind may hold an object that must be deleted. Otherwise it may be skipped, and `note` is
+ * what to tell the user, if anything. The inventory is written before the objects are, so it also names those that
+ * were refused. Only an object that was created has a fingerprint.
  */
-export function reasonToPassOver(
+export function maySkipKind(
   { metadata, status }: Instance,
   listed: ListedKind,
   purge: boolean,
-): string | undefined {
+): { note?: string } | undefined {
   const isClaim = groupKind(listed) === 'PersistentVolumeClaim';
   const isHome = listed.namespace === metadata.namespace;
   // No inventory names kplan's own Secrets, or the claims of StatefulSets.
@@ -30,6 +31,6 @@ export function reasonToPassOver(
     entry.name ? nameOf(entry) : `the Jobs in namespace ${entry.namespace}`,
   );
   return names.length === 0
-    ? ''
-    : `there is no record that ${names.join(', ')} was ever made, and it cannot be checked`;
+    ? {}
+    : { note: `there is no record that ${names.join(', ')} was ever made, and it cannot be checked` };
 }

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { nameOf } from '../../../engine/api/kube-object.ts';
 import { outlivesUninstall, removalStages, stayingIn } from '../../../engine/removal/removal-plan.ts';
-import { reasonToPassOver } from '../../../engine/removal/find/unseen-objects.ts';
+import { maySkipKind } from '../../../engine/removal/find/unseen-objects.ts';
 import { claim, configMap, secret, workload } from '../../support/manifests.ts';
 import { definition, idle, keep, marked, mounting, operatorOf, widget } from './objects.ts';
 
@@ -223,12 +223,12 @@ describe('the order of removal', () => {
 });
 
 test.for([
-  ['was never made', {}, true, expect.stringContaining('Role reader')],
+  ['was never made', {}, true, { note: expect.stringContaining('Role reader') }],
   ['was made', { 'Role.rbac.authorization.k8s.io/shop/reader': 'x' }, true, undefined],
-  ['is left to garbage collection', { 'Role.rbac.authorization.k8s.io/shop/reader': 'x' }, undefined, ''],
+  ['is left to garbage collection', { 'Role.rbac.authorization.k8s.io/shop/reader': 'x' }, undefined, {}],
 ] as const)('a forbidden object that %s', ([, fingerprints, needsFinalizer, expected]) => {
   const kind = { apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'Role', namespace: 'shop' };
   const inventory = [{ ...kind, names: ['reader'], needsFinalizer }];
   const instance = { metadata: { namespace: 'shop' }, status: { inventory, fingerprints } };
-  expect(reasonToPassOver(instance as never, kind, false)).toEqual(expected);
+  expect(maySkipKind(instance as never, kind, false)).toEqual(expected);
 });
