@@ -26,8 +26,3 @@ export function withCondition(
 }
 
 export { rolloutReadiness } from './readiness.ts';
-
-/** Sets a condition in place. New code applies an event instead. */
-export function setCondition(...[status, ...rest]: Parameters<typeof withCondition>): void {
-  Object.assign(status, withCondition(status, ...rest));
-}

@@ -18,7 +18,7 @@ import { driftEvents, healthEvents } from './conclusions.ts';
 import { rulesBetweenRuns } from './health-rules.ts';
 import { type Finding, inspect, withoutSecrets } from './inspect.ts';
 import { Safeguards } from './safeguards.ts';
-import { dueRunsOf } from './schedules.ts';
+import { checkSchedules } from './schedules.ts';
 import { Subscriptions, type TenantWatches, type Watcher } from './tenant-watches.ts';
 
 /** What the checks found, and when they must run again. */
@@ -87,15 +87,8 @@ export class IdleChecks {
       ? await packageFor(executor, instance, instance.spec.operatorVersion).catch(() => undefined)
       : undefined;
     const { cluster } = executor;
-    const scratch = { ...instance.status };
-    const { due, next } = dueRunsOf(instance, scratch, cluster.now(), pkg);
-    const checked: InstanceEvent = {
-      type: 'SchedulesChecked',
-      schedules: scratch.schedules,
-      scheduledPlans: undefined,
-      problems:
-        scratch.conditions?.filter(({ type }) => type === 'Scheduled').map(({ message }) => message) ?? [],
-    };
+    const runs = await executor.runsOf(instance.metadata);
+    const { due, next, checked } = checkSchedules(instance, cluster.now(), pkg, runs);
     const survey: Survey =
       surveys && isRolledOut(instance.status ?? {}) ? await this.survey(instance, executor) : { events: [] };
     for (const run of due) await createRun(cluster, instance, run);

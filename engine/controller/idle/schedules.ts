@@ -1,6 +1,5 @@
 // Decides which scheduled runs are due, and what the Instance's status says about its schedules.
-import type { Instance, InstanceStatus, PlanRun } from '../../api/kplan-objects.ts';
-import { setCondition } from '../../instance/conditions.ts';
+import type { Instance, PlanRun } from '../../api/kplan-objects.ts';
 import type { EventOf } from '../../instance/events.ts';
 import { runName } from '../../instance/run-queue.ts';
 import { timingOf } from '../../instance/schedules/cron.ts';
@@ -75,14 +74,4 @@ export function checkSchedules(
       problems,
     },
   };
-}
-
-/** Adapts `checkSchedules` for idle-checks.ts, which still passes a status to be edited. */
-export function dueRunsOf(instance: Instance, status: InstanceStatus, now: number, pkg?: Package): DueRuns {
-  const result = checkSchedules(instance, now, pkg, []);
-  const { schedules, problems } = result.checked;
-  const invalid = { status: 'False', reason: 'InvalidSchedule', message: problems.join('; ') } as const;
-  status.schedules = schedules;
-  setCondition(status, 'Scheduled', problems.length > 0 ? invalid : undefined, now);
-  return result;
 }

@@ -25,7 +25,10 @@ export function withSources(
   return merged.length > 0 ? merged : undefined;
 }
 
-function keepingUsers(sources: readonly Source[] = [], stays: (user: string) => boolean): Source[] | undefined {
+function keepingUsers(
+  sources: readonly Source[] = [],
+  stays: (user: string) => boolean,
+): Source[] | undefined {
   const used = sources
     .map((source) => ({ ...source, users: source.users.filter(stays) }))
     .filter(({ users }) => users.length > 0);
