@@ -13,6 +13,7 @@ interface CommandEntry {
 
 export const groups: Record<string, string> = {
   plan: 'Run plans, and look at their runs',
+  schedule: 'Run plans at set times',
   package: 'Write, check and publish packages',
 };
 
@@ -80,6 +81,12 @@ export const commands: Record<string, CommandEntry> = {
     summary: 'Approve a run that is waiting for approval',
     load: () => import('./commands/plan/approve.ts'),
   },
+  'schedule list': {
+    summary: 'List schedules, with their next run and last results',
+    load: () => import('./commands/schedule/list.ts'),
+  },
+  'schedule set': { summary: 'Add or change a schedule', load: () => import('./commands/schedule/set.ts') },
+  'schedule remove': { summary: 'Remove a schedule', load: () => import('./commands/schedule/remove.ts') },
   'package new': {
     summary: 'Write a small working package to start from',
     load: () => import('./commands/package/new.ts'),

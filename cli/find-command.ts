@@ -3,7 +3,7 @@ import { groups } from './command-table.ts';
 
 // Options that may stand before the command's name, and whose value must not be taken for it.
 const TAKES_VALUE = new Set(
-  '-n --namespace --context --kubeconfig -o --output -p --parameter -P --parameter-file --instance --run --name --timeout'.split(
+  '-n --namespace --context --kubeconfig -o --output -p --parameter -P --parameter-file --instance --run --name --plan -l --selector --timeout'.split(
     ' ',
   ),
 );

@@ -20,6 +20,7 @@ export type {
   Values,
 } from './client/requests.ts';
 export type { Approval, Diff, Manifests, PreparedChange, Status, WatchEvent } from './client/results.ts';
+export type { RemoveScheduleRequest, ScheduleInfo, SetScheduleRequest } from './client/schedule-types.ts';
 export type { FleetItem, FleetMember, FleetOutcome, FleetRunOptions } from './fleet/types.ts';
 export type { LogEvent, Outcome, RunOptions, UninstallOutcome } from './operations/outcome.ts';
 export { InputError } from './util/errors.ts';

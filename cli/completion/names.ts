@@ -55,10 +55,9 @@ async function planNames(line: CommandLine): Promise<Candidate[]> {
 
 async function parameterNames(line: CommandLine, ending: string): Promise<Candidate[]> {
   const pkg = await packageOf(line);
-  const declarations =
-    line.command === 'plan trigger'
-      ? pkg?.operator.plans[line.options.name ?? '']?.parameters
-      : pkg?.parameters;
+  const declarations = ['plan trigger', 'schedule set'].includes(line.command)
+    ? pkg?.operator.plans[line.options.name ?? line.options.plan ?? '']?.parameters
+    : pkg?.parameters;
   return (declarations ?? []).map(({ name, description }) => [name + ending, description]);
 }
 

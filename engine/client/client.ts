@@ -17,6 +17,7 @@ import type {
   UpdateRequest,
 } from './requests.ts';
 import type { Approval, Diff, PreparedChange, Status, WatchEvent } from './results.ts';
+import type { RemoveScheduleRequest, ScheduleInfo, SetScheduleRequest } from './schedule-types.ts';
 
 /** One connection to a cluster. Its methods may run at the same time, each in any namespace. */
 export interface Client {
@@ -64,6 +65,13 @@ export interface Client {
   watch(request?: ListRequest, options?: ReadOptions): AsyncIterable<WatchEvent<Instance>>;
   /** Does for runs what `watch` does for Instances. */
   watchRuns(request?: ListRequest, options?: ReadOptions): AsyncIterable<WatchEvent<PlanRun>>;
+
+  /** Lists schedules with their next run and last results, and says why one will not run. */
+  listSchedules(request?: ListRequest, options?: ReadOptions): Promise<ScheduleInfo[]>;
+  /** Checks and then adds or changes one schedule. It starts no run. */
+  setSchedule(request: SetScheduleRequest): Promise<ScheduleInfo>;
+  /** Returns what it has removed. */
+  removeSchedule(request: RemoveScheduleRequest): Promise<ScheduleInfo[]>;
 
   /** Ends all requests and watches, so that the process can exit. */
   close(): void;

@@ -9,6 +9,7 @@ import type { ChangeRequest, ReadOptions } from './requests.ts';
 const changes = (): Promise<typeof import('./changes.ts')> => import('./changes.ts');
 const lists = (): Promise<typeof import('./lists.ts')> => import('./lists.ts');
 const runs = (): Promise<typeof import('./runs.ts')> => import('./runs.ts');
+const schedules = (): Promise<typeof import('./schedules.ts')> => import('./schedules.ts');
 
 function checkedNamespace(namespace: string): string {
   if (namespace && /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(namespace)) return namespace;
@@ -54,10 +55,8 @@ export function clientOn(connection: Cluster): Client {
 
     trigger: async (request, options) =>
       (await import('../operations/trigger.ts')).triggerPlan(at(request), request, options),
-    resume: async (request, options) =>
-      (await import('../operations/resume.ts')).resumeRun(at(request), request, options),
-    cancel: async (request, options) =>
-      (await import('../operations/run-control.ts')).cancelRun(at(request), request, options),
+    resume: async (request, options) => (await runs()).resume(at(request), request, options),
+    cancel: async (request, options) => (await runs()).cancel(at(request), request, options),
     approve: async (request) => (await import('../operations/approve.ts')).approveRun(at(request), request),
 
     status: async (request, options) => (await runs()).status(at(request, options), request),
@@ -77,6 +76,11 @@ export function clientOn(connection: Cluster): Client {
     async *watchRuns(request = {}, options) {
       yield* (await lists()).watchRuns(at(request, options), request);
     },
+
+    listSchedules: async (request = {}, options) =>
+      (await schedules()).listSchedules(at(request, options), request),
+    setSchedule: async (request) => (await schedules()).setSchedule(at(request), request),
+    removeSchedule: async (request) => (await schedules()).removeSchedule(at(request), request),
 
     close: () => connection.close(),
   };

@@ -1,10 +1,10 @@
-// The client's methods that read the runs of one Instance.
+// The client's methods for the existing runs of one Instance.
 import { isFinished, type PlanRun } from '../api/kplan-objects.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { chooseRun, hasExecutor, historyOf, requireInstance, requireRun } from '../operations/lookup.ts';
-import type { LogEvent, RunOptions } from '../operations/outcome.ts';
+import type { LogEvent, Outcome, RunOptions } from '../operations/outcome.ts';
 import { watchRun } from '../operations/waiting/watch-run.ts';
-import type { InstanceRequest, RunRequest } from './requests.ts';
+import type { CancelRequest, InstanceRequest, RunRequest } from './requests.ts';
 import type { Status } from './results.ts';
 import { SecretFilter } from './secret-filter.ts';
 
@@ -56,4 +56,26 @@ export async function* logs(
 ): AsyncGenerator<LogEvent> {
   const { runLogs } = await import('../operations/run-logs.ts');
   yield* runLogs(cluster, await findRun(cluster, request), options);
+}
+
+/** A resume or a cancel may concern a run that someone else has created, with a secret in its arguments. */
+async function filtered(cluster: Cluster, outcome: Outcome): Promise<Outcome> {
+  const filter = new SecretFilter(cluster);
+  const runs = await Promise.all(outcome.runs.map((run) => filter.run(run)));
+  const { earlierRun } = outcome;
+  return { ...outcome, runs, ...(earlierRun && { earlierRun: await filter.run(earlierRun) }) };
+}
+
+export async function resume(cluster: Cluster, request: RunRequest, options?: RunOptions): Promise<Outcome> {
+  const { resumeRun } = await import('../operations/resume.ts');
+  return filtered(cluster, await resumeRun(cluster, request, options));
+}
+
+export async function cancel(
+  cluster: Cluster,
+  request: CancelRequest,
+  options?: RunOptions,
+): Promise<Outcome> {
+  const { cancelRun } = await import('../operations/run-control.ts');
+  return filtered(cluster, await cancelRun(cluster, request, options));
 }
