@@ -2,11 +2,21 @@
 import { manifestsOf } from '../inspect/preview/manifests.ts';
 import { fitsAnnotation } from '../records/operator-versions.ts';
 import { type Draft, draftInstall } from '../operations/change.ts';
+import { checkedSource } from '../parameters/value-from.ts';
 import { packageOf } from './packages.ts';
 import type { InstallRequest } from './requests.ts';
 import type { Manifests } from './results.ts';
 
+/** Refuses a secret that someone wrote into a schedule with kubectl, because it would be committed. */
+function assertNoSecretArguments({ instance, package: pkg }: Draft): void {
+  for (const { plan, args } of instance.spec.schedules ?? []) {
+    for (const declaration of pkg.operator.plans[plan]?.parameters ?? [])
+      checkedSource(declaration, args?.[declaration.name] ?? null);
+  }
+}
+
 export function manifestsFor(draft: Draft): Manifests {
+  assertNoSecretArguments(draft);
   const { objects, secret } = manifestsOf(draft);
   return { objects, secret, needsServerSideApply: !objects.every(fitsAnnotation) };
 }

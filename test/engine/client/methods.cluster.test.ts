@@ -139,7 +139,10 @@ test.concurrent('a secret that someone wrote into a spec does not come out', asy
     }
   }
   all.push(await kplan.diff(it).catch(String));
-  expect(all).toHaveLength(8);
+  all.push(await kplan.cancel(it));
+  const fixed = await kplan.prepare({ action: 'update', ...it, reset: ['PASSWORD'] });
+  await expect(fixed.manifests()).rejects.toThrow('parameter TOKEN is secret');
+  expect(all).toHaveLength(9);
   expect(JSON.stringify(all)).not.toContain('hunter2');
 
   // kubectl's copy outlives the correction.
