@@ -24,7 +24,7 @@ export async function isTerminating(cluster: Cluster, namespace: string): Promis
 }
 
 /** Deletes the objects outside the namespace if the Instance's account still may, and then removes the finalizer. */
-export async function letGo(
+export async function releaseWithoutCleanup(
   records: Cluster,
   instance: Instance,
   actAs: () => Promise<Cluster>,
@@ -69,3 +69,5 @@ export async function letGo(
     when: (error) => isConflict(error) || isNotFound(error),
   });
 }
+
+export { releaseWithoutCleanup as letGo };
