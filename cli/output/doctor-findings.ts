@@ -1,4 +1,5 @@
-import type { Finding } from '../../engine/inspect/doctor/finding.ts';
+// This module draws what `kplan doctor` has found.
+import type { Finding } from '../../engine/entry-points/inspect.ts';
 import { type Line, type Span, styled } from './line.ts';
 
 const MARKS: Record<Finding['severity'], Span> = {
@@ -11,8 +12,9 @@ const LABEL_WIDTH = 12;
 
 export function findingLines(findings: Finding[]): Line[] {
   const indent = ' '.repeat(LABEL_WIDTH + 2);
-  return findings.flatMap(({ check, severity, message, mend = [] }) => [
+  return findings.flatMap(({ check, severity, message, log = [], mend = [] }) => [
     [MARKS[severity], ` ${check.padEnd(LABEL_WIDTH)}`, message],
-    ...mend.map((advice, index) => [indent, styled('dim', index === 0 ? 'mend: ' : '      '), advice]),
+    ...log.map((line) => [indent, styled('dim', '│ '), line]),
+    ...mend.map((advice, index) => [indent, styled('dim', index === 0 ? 'fix: ' : '     '), advice]),
   ]);
 }

@@ -58,13 +58,12 @@ export function rolloutAnnotation(instance: Instance): Record<string, string> {
 }
 
 /** Says who asked for a run. For a run with no annotation, such as one of kplan 0.1.0, it says only what is certain. */
-export function requesterOfRun(run: PlanRun, instance: Instance): Requester {
+export function requesterOfRun(run: PlanRun): Requester | undefined {
   const recorded = recordedRequester(run);
   const cause = run.metadata.labels?.[Label.cause];
   if (cause === undefined) return { via: 'spec', name: managerOfSpec(run) };
   if (cause === 'schedule') return { via: 'schedule' };
   if (recorded) return recorded;
-  if (cause !== 'lifecycle') return { via: 'command' };
-  if (run.spec.plan === 'cleanup' && instance.metadata.deletionTimestamp) return { via: 'deletion' };
-  return { via: 'spec' };
+  if (cause === 'trigger') return { via: 'command' };
+  return run.spec.plan === 'cleanup' ? { via: 'deletion' } : undefined;
 }

@@ -13,6 +13,8 @@ import {
 export interface RunCause {
   /** It includes the error that the container printed, if that is known. */
   message: string;
+  /** This is the path of the step that waits or that failed. */
+  step?: string;
   problem?: Problem;
   /** The Job whose failure ended the run. */
   failedJob?: JobRecord;
@@ -24,7 +26,10 @@ export interface RunCause {
   since?: string;
 }
 
-type Waiter = Pick<TaskStatus, 'state' | 'message' | 'problem' | 'log' | 'since'>;
+type Waiter = Pick<TaskStatus, 'state' | 'message' | 'problem' | 'log' | 'since'> & { step: string };
+
+/** This stands for a step's path where the final check is meant. */
+export const FINAL_CHECK = 'final check';
 
 /** Pods that start normally also fail their probes and wait for their volumes, for a while. */
 export function isSerious(problem: Problem | undefined): boolean {
@@ -45,19 +50,33 @@ function withError(message: string, log: string[] | undefined): string {
 }
 
 function causeOfWait(run: PlanRun): RunCause | undefined {
+  const { finalCheck } = run.status ?? {};
   const all: Waiter[] = [
-    ...stepsByPath(run).flatMap(([, { tasks }]) => tasks),
-    ...[run.status?.finalCheck ?? []].flat(),
+    ...stepsByPath(run).flatMap(([step, { state, tasks }]) =>
+      isActive(state) ? tasks.map((task) => ({ ...task, step })) : [],
+    ),
+    ...(finalCheck ? [{ ...finalCheck, step: FINAL_CHECK }] : []),
   ];
   const waiters = all.filter(({ state, message }) => isActive(state) && message);
   const deepest = waiters.find(({ problem }) => isSerious(problem)) ?? waiters[0];
   if (!deepest?.message) return run.status?.message ? { message: run.status.message } : undefined;
-  const { message, problem, log, since } = deepest;
-  return { message: problem?.type === 'CrashLoop' ? withError(message, log) : message, problem, log, since };
+  const { message, problem, log, since, step } = deepest;
+  return {
+    message: problem?.type === 'CrashLoop' ? withError(message, log) : message,
+    step,
+    problem,
+    log,
+    since,
+  };
 }
 
 /** Returns the step and the task at which an unsuccessful run ended. */
-function placeOfEnd(run: PlanRun): { step?: StepStatus; task?: TaskStatus; failedJob?: JobRecord } {
+function placeOfEnd(run: PlanRun): {
+  path?: string;
+  step?: StepStatus;
+  task?: TaskStatus;
+  failedJob?: JobRecord;
+} {
   const { jobs = [], stop } = run.status ?? {};
   // The plan's timeout and a user's cancel stop the step that was stuck, which is then CANCELLED.
   const ended = !stop || stop.reason === 'Failed' ? 'FAILED' : 'CANCELLED';
@@ -67,12 +86,12 @@ function placeOfEnd(run: PlanRun): { step?: StepStatus; task?: TaskStatus; faile
   const own = jobs.filter(
     (job) => job.step === path && job.task === task?.name && job.attempt === step?.attempt,
   );
-  return { step, task, failedJob: own.findLast(({ result }) => result === 'Failed') };
+  return { path, step, task, failedJob: own.findLast(({ result }) => result === 'Failed') };
 }
 
 function causeOfEnd(run: PlanRun): RunCause {
   const { message = '', finalCheck } = run.status ?? {};
-  const { step, task, failedJob } = placeOfEnd(run);
+  const { path, step, task, failedJob } = placeOfEnd(run);
   const waiter = task ?? finalCheck;
   const problem = failedJob ? undefined : waiter?.problem;
   const log = failedJob?.log ?? waiter?.log;
@@ -81,6 +100,7 @@ function causeOfEnd(run: PlanRun): RunCause {
   return {
     message: lacksError ? withError(message, log) : message,
     problem,
+    step: path ?? (finalCheck && FINAL_CHECK),
     failedJob,
     log,
     permanent: step?.permanent,

@@ -149,7 +149,3 @@ function readinessTrouble(pod: Pod): Trouble | undefined {
       : `node ${pod.spec?.nodeName} does not report on it`,
   };
 }
-
-export function podTrouble(pod: Pod, evidence: Evidence): string | undefined {
-  return troubleOfPod(pod, evidence)?.reason;
-}

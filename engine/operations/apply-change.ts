@@ -3,6 +3,7 @@ import { instanceRef } from '../api/instance-name.ts';
 import { hasNewSpec, type Instance, type InstanceSpec, type PlanRun } from '../api/kplan-objects.ts';
 import type { ObjectRef } from '../api/kube-object.ts';
 import { Annotation } from '../api/labels.ts';
+import { requesterAnnotation } from '../api/requester.ts';
 import { listRuns, runRef } from '../records/runs.ts';
 import { storeOperatorVersion, toOperatorVersion } from '../records/operator-versions.ts';
 import type { Cluster } from '../kube/cluster.ts';
@@ -15,9 +16,22 @@ import { alreadyInstalled, type Change } from './change.ts';
 import type { Outcome, RunOptions } from './outcome.ts';
 import { rolloutGoal } from './waiting/goals.ts';
 import { Operation } from './waiting/operation.ts';
+import { askWhoAsks } from './who-asks.ts';
 
-/** Writes the new spec, and waits until the plans that it triggers have ended. */
-export function applyChange(cluster: Cluster, change: Change, options: RunOptions = {}): Promise<Outcome> {
+/** Writes the new spec, and waits for the plans that it triggers. If it triggers none, drifted objects are put back. */
+export async function applyChange(
+  cluster: Cluster,
+  change: Change,
+  options: RunOptions = {},
+): Promise<Outcome> {
+  const outcome = await writeAndRollOut(cluster, change, options);
+  if (outcome.state !== 'complete' || outcome.runs.length > 0 || change.plans.length > 0) return outcome;
+  return (await import('./repair.ts')).repairIfDrifted(cluster, change, outcome, options);
+}
+
+function writeAndRollOut(cluster: Cluster, change: Change, options: RunOptions): Promise<Outcome> {
+  // The question is sent now, so that its answer is there when the spec is written.
+  askWhoAsks(cluster);
   const { instance, before, package: pkg, secrets } = change;
   const { namespace } = instance.metadata;
   const { operatorVersion } = instance.spec;
@@ -50,6 +64,7 @@ export async function writeChange(
   { instance, before, package: pkg, secrets }: Change,
   reservation?: Record<string, string>,
 ): Promise<Instance> {
+  const whoAsks = askWhoAsks(cluster);
   const queuedArgs =
     before && Object.keys(secrets).length > 0 ? await listRuns(cluster, instance.metadata) : [];
   const inUse = [...givenInUse(before), ...queuedArgs.map(({ spec }) => spec.args)];
@@ -59,11 +74,13 @@ export async function writeChange(
     ...instance.spec,
     parameters: Object.keys(parameters).length > 0 ? parameters : undefined,
   };
+  const generation = (before?.metadata.generation ?? 0) + 1;
+  const annotations = { ...reservation, ...requesterAnnotation(await whoAsks(), generation) };
   return before
-    ? await replaceSpec(cluster, before, spec, reservation)
+    ? await replaceSpec(cluster, before, spec, annotations)
     : await create(cluster, {
         ...instance,
-        metadata: { ...instance.metadata, annotations: reservation },
+        metadata: { ...instance.metadata, annotations },
         spec,
       });
 }
@@ -101,7 +118,7 @@ async function replaceSpec(
   cluster: Cluster,
   before: Instance,
   spec: InstanceSpec,
-  reservation: Record<string, string> | undefined,
+  added: Record<string, string>,
 ): Promise<Instance> {
   const { name, uid, generation } = before.metadata;
   for (let live: Instance | undefined = before; live?.metadata.uid === uid && live;) {
@@ -112,7 +129,7 @@ async function replaceSpec(
     try {
       return await cluster.replace({
         ...live,
-        metadata: { ...live.metadata, annotations: { ...annotations, ...reservation } },
+        metadata: { ...live.metadata, annotations: { ...annotations, ...added } },
         spec,
       });
     } catch (error) {

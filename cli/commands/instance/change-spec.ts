@@ -88,14 +88,15 @@ export async function applyOrPreview(
     return;
   }
   const name = change.instance;
-  const { state, runs } = await runAndReport(client, options, {
+  const { state, runs, message } = await runAndReport(client, options, {
     instance: name,
     beforeAnyRun: 'update',
     act: (runOptions) => change.apply(runOptions),
   });
   if (state !== 'complete' || runs.length > 0) return;
   const why = change.plans.length === 0 ? ': no plan had to run' : '';
-  printLines([[`Instance ${name} is up to date${why}.`]], remarkStream(options));
+  // A message says that objects have drifted, and were not put back.
+  if (!message) printLines([[`Instance ${name} is up to date${why}.`]], remarkStream(options));
   if (!output) return;
   const rollout = (await client.history({ instance: name })).find(({ status }) => status?.inputs?.lifecycle);
   if (rollout) await printData(rollout, output);

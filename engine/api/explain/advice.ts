@@ -1,7 +1,14 @@
 // This module chooses the next commands for a stuck or failed run or Instance. It is pure, and reads no message.
 // In each list the command that most likely helps comes last, because that is the line that people see.
 import { sameJson } from '../../util/json.ts';
-import { hasNewSpec, type Instance, isActive, isFinished, type PlanRun, type Problem } from '../kplan-objects.ts';
+import {
+  hasNewSpec,
+  type Instance,
+  isActive,
+  isFinished,
+  type PlanRun,
+  type Problem,
+} from '../kplan-objects.ts';
 import { Label } from '../labels.ts';
 import { recordedRequester } from '../requester.ts';
 import { causeOf, isSerious, type RunCause, stepsByPath } from '../run-cause.ts';
@@ -47,7 +54,13 @@ export function approve(run: PlanRun): Advice {
 
 /** A rollout resumes as a whole. Any other run is named, because `plan resume` might choose another one. */
 function resume(text: string, run: PlanRun): Advice {
-  return kplan(text, subjectOf(run), 'plan', 'resume', ...(isRollout(run) ? [] : ['--run', run.metadata.name]));
+  return kplan(
+    text,
+    subjectOf(run),
+    'plan',
+    'resume',
+    ...(isRollout(run) ? [] : ['--run', run.metadata.name]),
+  );
 }
 
 /** A rollback helps only if this rollout changed the spec of an Instance that had been rolled out before. */
@@ -95,7 +108,9 @@ function adviceForEnd(run: PlanRun, { failedJob, permanent }: RunCause): Advice[
   if (run.status?.state === 'CANCELLED') return [...rollback(run), resume('To run it again', run)];
   // A run that failed before its first step has arguments or a plan that its package does not accept.
   if (!run.status?.phases && !isRollout(run))
-    return [kplan('To start it with other arguments', subjectOf(run), 'plan', 'trigger', '--name', run.spec.plan)];
+    return [
+      kplan('To start it with other arguments', subjectOf(run), 'plan', 'trigger', '--name', run.spec.plan),
+    ];
   const logs = failedJob
     ? [kplan("To read the Job's log", subjectOf(run), 'plan', 'logs', '--run', run.metadata.name)]
     : [];
@@ -104,16 +119,23 @@ function adviceForEnd(run: PlanRun, { failedJob, permanent }: RunCause): Advice[
   return permanent ? [again, ...changeSpec(run)] : [...logs, ...changeSpec(run), again];
 }
 
-/** `hasExecutor` says that a controller or another command is executing the run now. */
-export function adviceForRun(run: PlanRun, { hasExecutor = false } = {}): Advice[] {
+/** These facts about a run are not in its status. */
+export interface Circumstances {
+  /** A controller or another command is executing the run now. */
+  hasExecutor?: boolean;
+  /** The run has failed earlier, and the user has just asked for the same spec again. */
+  isRetry?: boolean;
+}
+
+export function adviceForRun(run: PlanRun, { hasExecutor = false, isRetry }: Circumstances = {}): Advice[] {
+  if (isRetry) return [...rollback(run), resume('To run it again', run)];
   const { state, stop } = run.status ?? {};
   if (state === 'COMPLETE') return [];
   if (stop?.reason === 'Superseded')
     return [kplan('To follow the newer rollout', subjectOf(run), 'plan', 'status', '--wait')];
   const cause = causeOf(run);
   const carryOn = hasExecutor ? [] : [resume('To continue', run)];
-  if (!isFinished(state) && openApprovals(run).length > 0)
-    return [approve(run), ...(hasExecutor ? [] : [resume('Then resume it', run)])];
+  if (openApprovals(run).length > 0) return [approve(run)];
   if (cause?.problem) return adviceForProblem(run, cause.problem, hasExecutor);
   return cause && isFinished(state) ? adviceForEnd(run, cause) : carryOn;
 }
@@ -127,21 +149,58 @@ export function adviceForBlockedInstance(instance: Instance): Advice[] {
     const back = status.previous ? [kplan('To go back to the last good rollout', metadata, 'rollback')] : [];
     return [...correctSpec(metadata), ...back];
   }
-  if (!spec.suspend) return [];
-  const words = ['patch', 'instances.kplan.dev', metadata.name, '--type=merge', '-p', '{"spec":{"suspend":false}}'];
-  return [{ text: 'To end the suspension', command: { program: 'kubectl', words, namespace: metadata.namespace } }];
+  return spec.suspend ? [endSuspension(metadata)] : [];
+}
+
+export function endSuspension(metadata: Subject): Advice {
+  const words = [
+    'patch',
+    'instances.kplan.dev',
+    metadata.name,
+    '--type=merge',
+    '-p',
+    '{"spec":{"suspend":false}}',
+  ];
+  return {
+    text: 'To end the suspension',
+    command: { program: 'kubectl', words, namespace: metadata.namespace },
+  };
 }
 
 /** `run` is the run that the Instance is waiting for, or the one that failed. */
 export function adviceFor(instance: Instance, run: PlanRun | undefined, hasExecutor: boolean): Advice[] {
   const { metadata, status = {} } = instance;
   const blocked = adviceForBlockedInstance(instance);
-  if (blocked.length > 0) return blocked;
-  if (hasNewSpec(instance) || (status.owed?.length && !status.activeRun && !status.failedRun))
-    return hasExecutor ? [] : [kplan('To roll out the spec', metadata, 'update')];
-  // Advice about a failed rollout is out of date once another rollout has replaced it.
-  const isOutOfDate = run && isRollout(run) && isFinished(run.status?.state) && run.metadata.name !== status.failedRun;
-  return run && !isOutOfDate ? adviceForRun(run, { hasExecutor }) : [];
+  const hasWork =
+    hasNewSpec(instance) || status.specError || status.owed?.length || run?.status?.state !== 'COMPLETE';
+  if (blocked.length > 0) return hasWork || metadata.deletionTimestamp ? blocked : [];
+  if (awaitsRollout(instance)) return hasExecutor ? [] : [kplan('To roll out the spec', metadata, 'update')];
+  return run && !isOutOfDate(run, instance) ? adviceForRun(run, { hasExecutor }) : [];
+}
+
+function awaitsRollout(instance: Instance): boolean {
+  const { owed = [], activeRun, failedRun } = instance.status ?? {};
+  return hasNewSpec(instance) || (owed.length > 0 && !activeRun && !failedRun);
+}
+
+/** Advice about a failed rollout is out of date once another rollout has replaced it. */
+function isOutOfDate(run: PlanRun, { status }: Instance): boolean {
+  return (
+    isRollout(run) &&
+    isFinished(run.status?.state) &&
+    ![status?.failedRun, status?.activeRun].includes(run.metadata.name)
+  );
+}
+
+/** Returns the advice for an object that has become unhealthy after its rollout, when no run is active. */
+export function adviceForUnhealthy({ metadata }: Instance, problem: Problem | undefined): Advice[] {
+  if (!problem) return [];
+  if (problem.type === 'MissingObject') return [createMissing(problem)];
+  return [...(isSerious(problem) ? correctSpec(metadata).slice(1) : []), ...lookInto(problem)];
+}
+
+export function fixSchedules(subject: Subject): Advice {
+  return kplan('To see and correct the schedules', subject, 'schedule', 'list');
 }
 
 export function putBack(subject: Subject): Advice {

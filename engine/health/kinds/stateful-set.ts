@@ -76,7 +76,3 @@ export function availabilityLag({ spec, status }: StatefulSet, replicas: number)
     ? `each must stay ready for ${spec.minReadySeconds}s (minReadySeconds)`
     : 'its controller has yet to count them';
 }
-
-export function explainMembers(set: StatefulSet, members: Members, evidence: Evidence): string | undefined {
-  return troubleOfMembers(set, members, evidence)?.reason;
-}

@@ -1,4 +1,4 @@
-// What `doctor` says about rights that are too wide, and about a controller that the user cannot see.
+// This module reports permissions that are too wide, and a controller that the user cannot see.
 import { nameOf } from '../../api/kube-object.ts';
 import { adminBindings, type Binding } from '../../executor/admin-bindings.ts';
 import { CONTROLLER_NAMESPACE, leaderLeasesIn, LEASE_READER } from '../../executor/controller-presence.ts';

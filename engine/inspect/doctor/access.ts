@@ -1,10 +1,11 @@
-// Asks the server whether it serves each kind that is needed, and whether an identity may use it.
+// This module asks the server whether it serves each kind that is needed, and whether an identity may use it.
 import { groupKind, groupOf } from '../../api/kube-object.ts';
 import { accountUser } from '../../executor/service-account.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { ApiError, isForbidden, UnservedKindError } from '../../kube/errors.ts';
 import { PARALLEL_REQUESTS } from '../../objects/remove.ts';
 import { mapBounded } from '../../util/map-bounded.ts';
+import type { Demand } from './demand.ts';
 import { escalationDemands, type Grant } from './escalation.ts';
 import type { Finding } from './finding.ts';
 import type { Need } from './needs.ts';
@@ -15,19 +16,6 @@ export interface Identity {
   /** The user's name, if the server tells. */
   user?: string;
 }
-
-interface Access {
-  group: string;
-  resource: string;
-  subresource?: string;
-  name?: string;
-  namespace?: string;
-  /** Instead of a resource, a path such as /metrics. */
-  url?: string;
-}
-
-/** For each verb, what needs it. */
-export type Demand = Access & { verbs: Map<string, string> };
 
 interface Question {
   demand: Demand;

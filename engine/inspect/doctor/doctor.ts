@@ -1,8 +1,8 @@
-// Checks that a cluster is fit for kplan, and for one package or Instance. It writes nothing.
+// This module checks that a cluster is fit for kplan, and for one package or Instance. It writes nothing.
+import { commandText } from '../../api/explain/command.ts';
 import type { Instance } from '../../api/kplan-objects.ts';
 import { type KubeObject, refOf } from '../../api/kube-object.ts';
 import { API_VERSION } from '../../api/labels.ts';
-import { conditionOf } from '../../instance/conditions.ts';
 import { controllerFor, controllersOf } from '../../executor/controller-presence.ts';
 import {
   accountCommands,
@@ -21,15 +21,18 @@ import { InputError, messageOf } from '../../util/errors.ts';
 import type { Json } from '../../util/json.ts';
 import { checkAccess, type Identity, locateNeeds } from './access.ts';
 import { accessFindings, unlessForbidden } from './access-findings.ts';
+import { controllerFindings } from './controller-findings.ts';
 import type { Finding } from './finding.ts';
+import { instanceFindings, namespaceFindings } from './instance-findings.ts';
 import { commandNeeds, type Need, packageNeeds } from './needs.ts';
 
-/** An Instance, stored or only drafted, and its package. */
+/** The target of a check is an Instance, stored or only drafted, and its package. */
 export interface DoctorTarget {
   instance: Instance;
   package: Package;
 }
 
+/** These options say what doctor checks. */
 export interface DoctorOptions {
   /** The CRDs of this release. */
   definitions: KubeObject[];
@@ -37,6 +40,8 @@ export interface DoctorOptions {
   target?(): Promise<DoctorTarget>;
   /** The CLI would execute the runs, even beside a controller. */
   local?: boolean;
+  /** Suggested commands get these flags, such as `--context` and its value. */
+  clusterFlags?: string[];
 }
 
 async function checkConnection(cluster: Cluster): Promise<{ finding: Finding; user?: string }> {
@@ -53,8 +58,11 @@ async function checkConnection(cluster: Cluster): Promise<{ finding: Finding; us
   }
 }
 
-async function checkDefinitions(cluster: Cluster, definitions: KubeObject[]): Promise<Finding> {
-  const mend = ['kplan init'];
+async function checkDefinitions(
+  cluster: Cluster,
+  { definitions, clusterFlags }: DoctorOptions,
+): Promise<Finding> {
+  const mend = [commandText({ program: 'kplan', words: ['init'] }, clusterFlags)];
   const live = await Promise.all(definitions.map((each) => unlessForbidden(cluster.get(refOf(each)))));
   if (live.includes(null)) {
     try {
@@ -82,44 +90,14 @@ async function checkDefinitions(cluster: Cluster, definitions: KubeObject[]): Pr
   return { check: 'crds', severity: 'ok', message: 'installed and up to date' };
 }
 
-async function checkNamespace(cluster: Cluster): Promise<Finding[]> {
+async function checkNamespace(cluster: Cluster, clusterFlags: string[]): Promise<Finding[]> {
   const { namespace } = cluster;
   if ((await readNamespace(cluster, namespace)) !== undefined) return [];
-  const mend = [`kubectl create namespace ${namespace}`];
+  const mend = [commandText({ program: 'kubectl', words: ['create', 'namespace', namespace] }, clusterFlags)];
   return [{ check: 'namespace', severity: 'error', message: `${namespace} does not exist`, mend }];
 }
 
-function controllerFinding(
-  controller: KubeObject | undefined,
-  namespace: string,
-  target?: DoctorTarget,
-): Finding {
-  if (controller) {
-    const { name, namespace: home } = controller.metadata;
-    return {
-      check: 'controller',
-      severity: 'ok',
-      message: `one serves namespace ${namespace} (Lease ${name} in ${home})`,
-    };
-  }
-  const scheduled = (target?.instance.spec.schedules ?? []).length > 0;
-  const message = `none serves namespace ${namespace}, so ${scheduled ? 'no schedule is kept' : 'the CLI executes runs itself'}`;
-  return scheduled
-    ? { check: 'controller', severity: 'warning', message, mend: ['kplan init --image IMAGE'] }
-    : { check: 'controller', severity: 'ok', message };
-}
-
-function instanceFindings({ metadata, status }: Instance): Finding[] {
-  if (!metadata.uid) return [];
-  const ready = conditionOf(status, 'Ready');
-  if (ready?.status === 'True')
-    return [{ check: 'instance', severity: 'ok', message: `${metadata.name} is ready` }];
-  const message = `${metadata.name} is not ready: ${ready?.message ?? 'no executor has seen it yet'}`;
-  const mend = [`kplan plan status --instance ${metadata.name} -n ${metadata.namespace}`];
-  return [{ check: 'instance', severity: 'warning', message, mend }];
-}
-
-/** Undefined if it exists, as far as we may know. */
+/** Returns nothing if the account exists, or if the user may not see whether it does. */
 async function missingAccount(cluster: Cluster, { metadata, spec }: Instance): Promise<Finding | undefined> {
   const { namespace } = cluster;
   const name = accountNameOf({ spec });
@@ -161,10 +139,13 @@ async function checkTarget(
     });
   });
   if (api.length === 0)
-    api.push({ check: 'api', severity: 'ok', message: `all that ${pkg.operator.name} uses is served` });
+    api.push({
+      check: 'api',
+      severity: 'ok',
+      message: `the cluster serves every kind that ${pkg.operator.name} uses`,
+    });
   const missing = identity.account ? await missingAccount(cluster, instance) : undefined;
   return [
-    ...instanceFindings(instance),
     ...api,
     ...gaps.map((message): Finding => ({ check: 'api', severity: 'warning', message })),
     ...(missing ? [missing] : await checkAccess(cluster, identity, demands, grants)),
@@ -174,22 +155,30 @@ async function checkTarget(
 export async function examine(cluster: Cluster, options: DoctorOptions): Promise<Finding[]> {
   const { finding: connection, user } = await checkConnection(cluster);
   if (connection.severity === 'error') return [connection];
-  const crds = await checkDefinitions(cluster, options.definitions);
+  const crds = await checkDefinitions(cluster, options);
   if (crds.severity === 'error') return [connection, crds];
+  const { clusterFlags = [] } = options;
   const target = await options.target?.();
   const controllers = await controllersOf(cluster, cluster.namespace);
   const controller = target ? controllerFor(controllers, target.instance.metadata) : controllers[0];
   const findings = [
     connection,
     crds,
-    ...(await checkNamespace(cluster)),
-    controllerFinding(controller, cluster.namespace, target),
+    ...(await checkNamespace(cluster, clusterFlags)),
+    ...(await controllerFindings(cluster, controller, target?.instance, clusterFlags)),
     ...(await accessFindings(cluster, target ? accountNameOf(target.instance) : DEFAULT_ACCOUNT, user)),
   ];
   const executes = !controller || options.local === true;
   const own = commandNeeds(executes);
-  if (target && executes) return [...findings, ...(await checkTarget(cluster, target, { user }, own))];
-  if (target)
-    findings.push(...(await checkTarget(cluster, target, { account: accountNameOf(target.instance) }, [])));
-  return [...findings, ...(await checkAccess(cluster, { user }, (await locateNeeds(cluster, own)).demands))];
+  if (target) {
+    const identity = executes ? { user } : { account: accountNameOf(target.instance) };
+    findings.push(...(await checkTarget(cluster, target, identity, executes ? own : [])));
+  }
+  if (!target || !executes)
+    findings.push(...(await checkAccess(cluster, { user }, (await locateNeeds(cluster, own)).demands)));
+  // These come last, so that the output ends with the command that helps.
+  const ofInstances = target
+    ? instanceFindings(cluster, target, clusterFlags)
+    : namespaceFindings(cluster, clusterFlags);
+  return [...findings, ...(await ofInstances)];
 }

@@ -1,10 +1,11 @@
+// This module finds the permissions that a package's roles and bindings need.
 // Kubernetes lets an identity create or bind a role only if it holds all that the role allows.
 import type { KubeObject } from '../../api/kube-object.ts';
 import type { Binding } from '../../executor/admin-bindings.ts';
 import { RBAC } from '../../executor/service-account.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { isForbidden } from '../../kube/errors.ts';
-import type { Demand } from './access.ts';
+import type { Demand } from './demand.ts';
 
 /** A role or a binding that a package applies. */
 export interface Grant {

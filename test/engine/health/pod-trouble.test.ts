@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { podTrouble } from '../../../engine/health/pod-trouble.ts';
+import { troubleOfPod } from '../../../engine/health/pod-trouble.ts';
 import { condition, event, exited, held, object, pod, running } from './sample-objects.ts';
 
 const unready = (options = {}) => pod('db-0', { ready: false, ...options });
@@ -70,7 +70,7 @@ test.each([
     'Evicted: The node was low on memory.',
   ],
 ])('a pod is explained down to the cause (%#)', (given, evidence, reason) => {
-  expect(podTrouble(given, evidence)).toBe(reason);
+  expect(troubleOfPod(given, evidence)?.reason).toBe(reason);
 });
 
 const distinct = (reasons: unknown[]) => [...new Set(reasons)];
@@ -83,14 +83,14 @@ test('every turn of a crash loop reads the same', () => {
     { state: running(30), lastState: exited(3) },
     { state: held('CrashLoopBackOff', 'back-off 20s restarting'), lastState: exited(3) },
   ];
-  expect(distinct(turns.map((turn) => podTrouble(unready(turn), { events })))).toEqual([
+  expect(distinct(turns.map((turn) => troubleOfPod(unready(turn), { events })?.reason))).toEqual([
     'container app crash-loops (CrashLoopBackOff): exited with 3',
   ]);
 });
 
 test('a container that has outlived its crashes is blamed on its probe', () => {
   const events = [about('Unhealthy', 'Readiness probe failed: syncing', 90)];
-  expect(podTrouble(unready({ state: running(30), lastState: exited(3) }), { events })).toBe(
+  expect(troubleOfPod(unready({ state: running(30), lastState: exited(3) }), { events })?.reason).toBe(
     'container app fails its readiness probe: syncing',
   );
 });
@@ -103,7 +103,7 @@ test('every turn of a failing pull reads the same', () => {
     held('ImagePullBackOff', 'Back-off pulling'),
     held('ErrImagePull', words(5002)),
   ];
-  expect(distinct(turns.map((state) => podTrouble(unready({ state }), { events })))).toEqual([
+  expect(distinct(turns.map((state) => troubleOfPod(unready({ state }), { events })?.reason))).toEqual([
     'container app cannot pull image db:1 (ImagePullBackOff): the registry cannot be reached',
   ]);
 });
@@ -112,6 +112,8 @@ test("a probe's output changes the reason only when more than its numbers change
   const events = ['lag 900', 'lag 85', 'no leader'].map((text, at) =>
     about('Unhealthy', `Readiness probe failed: ${text}`, at),
   );
-  const reasons = [1, 2, 3].map((count) => podTrouble(unready(), { events: events.slice(0, count) }));
+  const reasons = [1, 2, 3].map(
+    (count) => troubleOfPod(unready(), { events: events.slice(0, count) })?.reason,
+  );
   expect(reasons.map((reason) => reason?.split(': ')[1])).toEqual(['lag 900', 'lag 900', 'no leader']);
 });
