@@ -41,6 +41,7 @@ const BARRED: Record<string, string[]> = {
   'engine/package/': ['engine/kube/'],
   'engine/health/': ['engine/kube/', 'engine/sources/'],
   'engine/plan/': ['engine/kube/', 'engine/sources/'],
+  'engine/instance/': ['engine/kube/', 'engine/sources/'],
   // The controller needs nothing that only commands need.
   'engine/controller/': [
     'engine/sources/',

@@ -2,6 +2,8 @@
 import { hasNewSpec, type Instance, isFinished, type PlanRun } from '../api/kplan-objects.ts';
 import { refOf } from '../api/kube-object.ts';
 import { Label } from '../api/labels.ts';
+import { requesterAnnotation } from '../api/requester.ts';
+import { isLifecycleRun } from '../instance/lifecycle.ts';
 import { hasStarted, queueOf, runName } from '../instance/run-queue.ts';
 import { isRestoredRun } from '../records/restored-runs.ts';
 import { createRun, type NewRun } from '../records/runs.ts';
@@ -14,9 +16,10 @@ import type { Outcome, RunOptions } from './outcome.ts';
 import { followRun } from './trigger.ts';
 import { deletedRunGoal, removalGoal, rolloutGoal } from './waiting/goals.ts';
 import { Operation } from './waiting/operation.ts';
+import { askWhoAsks } from './who-asks.ts';
 
 /** Creates a new run of the same plan. Two users who resume the same failure at once get the same run. */
-export function runAgain(
+export async function runAgain(
   cluster: Cluster,
   instance: Instance,
   failed: PlanRun,
@@ -24,7 +27,14 @@ export function runAgain(
 ): Promise<PlanRun> {
   const { plan, args } = failed.spec;
   const name = runName(instance, plan, `${failed.metadata.uid}/${history[0]?.metadata.uid}`);
-  return createRun(cluster, instance, { name, plan, args, annotations, cause: 'resume' });
+  const requester = requesterAnnotation(await askWhoAsks(cluster)());
+  return createRun(cluster, instance, {
+    name,
+    plan,
+    args,
+    annotations: { ...annotations, ...requester },
+    cause: 'resume',
+  });
 }
 
 /** Continues an unfinished run or rollout. After FAILED or CANCELLED it starts a new run of that plan. */
@@ -33,6 +43,8 @@ export async function resumeRun(
   request: RunRequest,
   options: RunOptions = {},
 ): Promise<Outcome> {
+  // Ask now, so that `runAgain` finds the answer ready.
+  askWhoAsks(cluster);
   const instance = await requireInstance(cluster, request.instance);
   const history = await historyOf(cluster, instance);
   const outcome = await continueWork(cluster, instance, { history, name: request.run }, options);
@@ -106,7 +118,7 @@ function runToResume(instance: Instance, history: PlanRun[], name: string | unde
   );
   const { activeRun, owed = [], failedRun } = instance.status ?? {};
   if (chosen && chosen.metadata.name === activeRun)
-    return hasNewSpec(instance) && chosen.spec.plan === owed[0] ? undefined : chosen;
+    return hasNewSpec(instance) && isLifecycleRun(instance, chosen) ? undefined : chosen;
   if (hasNewSpec(instance) || (owed.length > 0 && !failedRun)) return undefined;
   if (!failedRun) return hidesRefusal(chosen, instance) ? undefined : chosen;
   if (queueOf(instance, history).length > 0) return chosen;

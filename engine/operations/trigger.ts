@@ -1,6 +1,7 @@
 // Creates a run of a plan, and waits for it.
 import { randomUUID } from 'node:crypto';
 import { hasNewSpec, type Instance, type PlanRun } from '../api/kplan-objects.ts';
+import { requesterAnnotation } from '../api/requester.ts';
 import { runName } from '../instance/run-queue.ts';
 import { createRun, listRuns } from '../records/runs.ts';
 import type { Cluster } from '../kube/cluster.ts';
@@ -21,6 +22,7 @@ import type { Outcome, RunOptions } from './outcome.ts';
 import { refuseExcess } from './preflight.ts';
 import { rolloutGoal, runGoal } from './waiting/goals.ts';
 import { Operation } from './waiting/operation.ts';
+import { askWhoAsks } from './who-asks.ts';
 
 /** Names the plan to run, and its arguments. */
 export interface TriggerRequest {
@@ -35,6 +37,7 @@ export async function triggerPlan(
   options: RunOptions = {},
 ): Promise<Outcome> {
   const { plan } = request;
+  const whoAsks = askWhoAsks(cluster);
   const instance = await requireChangeable(cluster, request.instance);
   const { namespace } = instance.metadata;
   const pkg = await requirePackage(cluster, instance.spec.operatorVersion);
@@ -50,7 +53,7 @@ export async function triggerPlan(
   }
   return new Operation(cluster, namespace, options).within(async (operation) => {
     operation.packages.set(instance.spec.operatorVersion, pkg);
-    const annotations = await operation.begin(instance);
+    const annotations = { ...(await operation.begin(instance)), ...requesterAnnotation(await whoAsks()) };
     const others = Object.keys(secrets).length > 0 ? await listRuns(cluster, instance.metadata) : [];
     const inUse = [...givenInUse(instance), ...others.map(({ spec }) => spec.args)];
     const args = {

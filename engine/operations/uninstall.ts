@@ -12,7 +12,7 @@ import { versionsInUse } from '../records/versions-in-use.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { isNotFound } from '../kube/errors.ts';
 import { passOver } from '../kube/retry.ts';
-import { isTerminating, letGo } from '../reconcile/deletion/terminating-namespace.ts';
+import { isTerminating, releaseWithoutCleanup } from '../reconcile/deletion/terminating-namespace.ts';
 import { messageOf } from '../util/errors.ts';
 import { historyOf } from './lookup.ts';
 import type { Outcome, RunOptions, UninstallOutcome } from './outcome.ts';
@@ -102,7 +102,7 @@ async function remove(
   const { namespace, uid } = instance.metadata;
   if (await isTerminating(cluster, namespace)) {
     for (const member of members)
-      await letGo(
+      await releaseWithoutCleanup(
         cluster,
         member,
         async () => cluster,
