@@ -1,3 +1,4 @@
+// Builds kplan's CustomResourceDefinitions from the JSON Schemas in schemas/.
 import instance from '../../schemas/instance.json';
 import operatorVersion from '../../schemas/operator-version.json';
 import planRun from '../../schemas/plan-run.json';
@@ -9,7 +10,7 @@ interface Column {
   name: string;
   jsonPath: string;
   type?: string;
-  /** 1: shown only by `-o wide`. */
+  /** With priority 1, only `-o wide` shows the column. */
   priority?: number;
 }
 
@@ -74,7 +75,7 @@ function definition(kind: string, schema: { properties: object }, columns: Colum
   };
 }
 
-/** A CRD's schema may hold no $ref. */
+/** Replaces each $ref with its definition, because a CRD's schema may not contain one. */
 function inline(node: Json, definitions: JsonObject): Json {
   if (Array.isArray(node)) return node.map((item) => inline(item, definitions));
   if (!isJsonObject(node)) return node;

@@ -1,4 +1,5 @@
-// These are stored in users' clusters: never rename one.
+// Names kplan's labels, annotations and finalizer. They are stored in users' clusters, so never rename one.
+
 export const API_VERSION = 'kplan.dev/v1';
 
 export const Label = {

@@ -1,6 +1,8 @@
+// Reads and describes the conditions in an object's status.
 import type { KubeObject } from '../api/kube-object.ts';
 import { isJsonObject, type JsonObject } from '../util/json.ts';
 
+/** One entry of `status.conditions`. */
 export interface Condition {
   type: string;
   status: string;
@@ -42,17 +44,17 @@ function textOf(value: unknown): string | undefined {
   return (typeof value === 'string' && value.trim()) || undefined;
 }
 
-/** The condition of that type, if it has that status. */
+/** Returns the condition of that type, if it has that status. */
 export function conditionOf(object: KubeObject, type: string, status = 'True'): Condition | undefined {
   return conditionsOf(object).find((condition) => condition.type === type && condition.status === status);
 }
 
-/** Such as `NotReady=True (Creating): Kafka cluster is being deployed`. */
+/** Returns text such as `NotReady=True (Creating): Kafka cluster is being deployed`. */
 export function describeCondition({ type, status, reason, message }: Condition): string {
   return `${type}=${status}${reason ? ` (${reason})` : ''}${message ? `: ${message}` : ''}`;
 }
 
-/** What the object's conditions say is wrong with it; undefined if nothing. */
+/** Describes the conditions that report a problem. Returns undefined if none does. */
 export function badConditions(object: KubeObject): string | undefined {
   const bad = conditionsOf(object).filter(({ type, status }) => {
     if (BAD_WHEN_TRUE.test(type) || type === 'Reconciling') return status === 'True';

@@ -1,22 +1,23 @@
+// Defines the related objects that the health rules receive, and helpers to search them.
 import type { KubeObject } from '../api/kube-object.ts';
 import type { KubeEvent, Pod, StorageClass, VolumeClaim } from './built-in-kinds.ts';
 
-/** What was read around an object to judge it, or to say why it is not healthy. */
+/** The related objects that were read to judge an object, or to say why it is not healthy. */
 export interface Evidence {
   /** The pods that the workload owns, or that the budget selects. For a claim, those of its namespace. */
   pods?: Pod[];
   /** The claims of those pods that cannot be scheduled. */
   claims?: VolumeClaim[];
-  /** About any object: each rule picks its own by UID. */
+  /** Events about any object. Each rule picks its own by UID. */
   events?: KubeEvent[];
-  /** Those that a Deployment owns. */
+  /** The ReplicaSets that a Deployment owns. */
   replicaSets?: KubeObject[];
   storageClass?: StorageClass;
   /** The server's clock. Without it, no verdict waits for time to pass. */
   now?: number;
 }
 
-/** A label can match by accident, or be left from a namesake; the owner's UID cannot. */
+/** Compares UIDs, because a label can match by accident or be left from an earlier object of the same name. */
 export function isControlledBy(object: KubeObject, owner: KubeObject): boolean {
   return (object.metadata.ownerReferences ?? []).some(
     ({ controller, uid }) => controller === true && uid === owner.metadata.uid,

@@ -1,4 +1,5 @@
-// Whether a status is about the object's present spec: by the generation that it names, or else by the clock.
+// Decides whether a status describes the object's current spec, by the generation that it names or else by the
+// clock.
 import { groupKind, type KubeObject } from '../api/kube-object.ts';
 import { writeTimesOf } from '../api/write-times.ts';
 import { type Condition, readConditions } from './conditions.ts';
@@ -6,7 +7,7 @@ import { isStale, observedGenerationOf } from './generation.ts';
 import { conditionEntriesOf, hasStatus, statusPartsOf } from './status-parts.ts';
 import { waiting, type Verdict } from './verdict.ts';
 
-/** How long a controller gets to take back a status that names no generation. */
+/** How long a controller has to update a status that names no generation, before kplan believes that status. */
 export const SETTLING_MS = 5000;
 /** An autoscaler's controller looks at it every 15 seconds, however recently it changed. */
 const AUTOSCALER_SETTLING_MS = 16_000;
@@ -24,7 +25,7 @@ function datedConditions(object: KubeObject): Condition[][] {
   return observedGenerationOf(object) === undefined ? nested.filter((list) => list.length > 0) : [];
 }
 
-/** The status, or its conditions, say that they are about an earlier spec. */
+/** Whether the status or its conditions say that they describe an earlier spec. */
 export function isBehind(object: KubeObject): boolean {
   if (isStale(object)) return true;
   const isOld = ({ observedGeneration = 0 }: Condition): boolean =>
@@ -42,8 +43,8 @@ export function wasChanged(object: KubeObject): boolean {
 }
 
 /**
- * A verdict to wait, if the spec has only just changed and nothing shows that the status has followed.
- * It rests on the object alone, so it holds after a crash, and whoever made the change.
+ * Returns a waiting verdict if the spec has just changed and nothing shows that the status is newer. It uses
+ * only the object, so it works after a crash too, and whoever made the change.
  */
 export function whileSettling(object: KubeObject, now: number | undefined): Verdict | undefined {
   if (now === undefined || !hasStatus(object) || !wasChanged(object)) return undefined;

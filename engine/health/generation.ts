@@ -1,3 +1,4 @@
+// Compares a status's `observedGeneration` with the object's generation.
 import type { KubeObject } from '../api/kube-object.ts';
 import { isJsonObject } from '../util/json.ts';
 import { waiting, type Verdict } from './verdict.ts';
@@ -11,12 +12,15 @@ export function observedGenerationOf({ status }: KubeObject): number | undefined
   return typeof observed === 'string' && /^\d{1,9}$/.test(observed) ? Number(observed) : undefined;
 }
 
-/** For kinds whose controller always reports a generation: the status is about the present spec. */
+/**
+ * Whether the status describes the current spec. Use it for kinds whose controller always reports a
+ * generation.
+ */
 export function isObserved(object: KubeObject): boolean {
   return (observedGenerationOf(object) ?? 0) >= (object.metadata.generation ?? 1);
 }
 
-/** For any kind: the status says itself that it is about an earlier spec. */
+/** Whether the status itself says that it describes an earlier spec. It works for any kind. */
 export function isStale(object: KubeObject): boolean {
   return (observedGenerationOf(object) ?? Infinity) < (object.metadata.generation ?? 0);
 }

@@ -1,4 +1,4 @@
-// The verdict on any object: by the package's rule, else by a built-in rule, else by convention.
+// Judges any object: by the package's rule, or else by a built-in rule, or else by convention.
 import type { HealthRule } from '../../schemas/generated/operator.ts';
 import { groupKind, type KubeObject, type ObjectRef } from '../api/kube-object.ts';
 import { builtInRuleFor } from '../package/health-rules/built-in-rules.ts';
@@ -22,7 +22,7 @@ import { judgeStatefulSet } from './kinds/stateful-set.ts';
 import { judgeByRule, ruleFor, type PackageRules } from './package-rule.ts';
 import { EXISTS, waiting, type Verdict } from './verdict.ts';
 
-/** The key in the table vouches for the type of the object. */
+/** A rule for one kind. Its key in the table guarantees the type of the object. */
 type Rule = (object: never, evidence: Evidence) => Verdict;
 
 /** The kinds whose verdict needs more than CEL over the object: its pods, its Events or its class. */
@@ -41,11 +41,15 @@ const CORE_KINDS = new Map<string, Rule>([
   ['StatefulSet.apps', judgeStatefulSet],
 ]);
 
+/** The rules and facts that `judge` cannot get from the object. */
 export interface JudgeOptions {
   rules?: PackageRules;
-  /** The package's rules that only a run can ask. Their kinds passed them then, and now must show no trouble. */
+  /**
+   * The package's rules that only a run can evaluate. Such objects passed them in the run, and now only must
+   * show no problem.
+   */
   rulesOfRuns?: readonly HealthRule[];
-  /** False: the kind has no status subresource, so an object without a status only has to exist. */
+  /** False if the kind has no status subresource, so that an object without a status only has to exist. */
   needsStatus?: boolean;
 }
 
@@ -63,7 +67,8 @@ export function judge(object: KubeObject, evidence: Evidence = {}, options: Judg
   return leaving ? waiting(describeDeletion(object)) : verdict;
 }
 
-// A package's rule adds to that of a core kind and cannot replace it, or a failed Job could pass for proof.
+// A package's rule adds to a core kind's rule and cannot replace it. Otherwise a failed Job could count as a
+// success.
 function judgeLiving(object: KubeObject, evidence: Evidence, options: JudgeOptions): Verdict {
   const { rules } = options;
   const core = CORE_KINDS.get(groupKind(object))?.(object as never, evidence);

@@ -1,9 +1,13 @@
+// Evaluates and formats Kubernetes label selectors.
+
+/** One entry of `matchExpressions`. */
 export interface LabelRequirement {
   key: string;
   operator: string;
   values?: string[];
 }
 
+/** A label selector as it is written in a spec. */
 export interface LabelSelector {
   matchLabels?: Record<string, string>;
   matchExpressions?: LabelRequirement[];
@@ -30,7 +34,7 @@ function meets({ operator, values }: LabelRequirement, value: string | undefined
   return operator === 'DoesNotExist' && value === undefined;
 }
 
-/** The selector as a list request takes it. Sorted, so that equal selectors share a watch. */
+/** Formats the selector for a list request. It is sorted, so that equal selectors share a watch. */
 export function selectorText({ matchLabels, matchExpressions }: LabelSelector): string {
   const equalities = Object.entries(matchLabels ?? {}).map(([key, value]) => `${key}=${value}`);
   return [...equalities, ...(matchExpressions ?? []).map(requirementText)].sort().join(',');

@@ -1,10 +1,11 @@
+// Evaluates CEL conditions on live objects, without exposing the values of Secrets.
 import { groupKind, type KubeObject } from '../api/kube-object.ts';
 import { LAST_APPLIED } from '../api/labels.ts';
 import { evaluateCondition, MissingKeyError } from '../template/cel/evaluate.ts';
 import type { Scope } from '../template/scope.ts';
 import type { JsonObject } from '../util/json.ts';
 
-/** An object as expressions see it: of a Secret, only the keys. */
+/** Returns the object as expressions see it. For a Secret, they see only the keys of its data. */
 export function visiblePart(object: KubeObject): JsonObject {
   const { managedFields, ...metadata } = object.metadata;
   const visible: KubeObject = { ...object, metadata };
@@ -21,7 +22,7 @@ export function visiblePart(object: KubeObject): JsonObject {
   return visible as unknown as JsonObject;
 }
 
-/** A condition that reads a field which its controller has not written yet does not hold yet. */
+/** A condition counts as false while it reads a field that the controller has not written yet. */
 export function holdsYet(
   expression: string,
   scope: Scope,

@@ -7,21 +7,23 @@ import { holdsYet, visiblePart } from './object-expression.ts';
 import { doubtAbout } from './status-expression.ts';
 import { because, EXISTS, failed, healthy, waiting, type Verdict } from './verdict.ts';
 
+/** A package's health rules, and the scope in which they are evaluated. */
 export interface PackageRules {
   healthRules: readonly HealthRule[];
   scope: Scope;
 }
 
+/** The two CEL expressions of a health rule. */
 export type Expressions = Pick<HealthRule, 'healthy' | 'failed'>;
 
-/** Which of a rule's expressions holds. With `doubt`, the status is too old to ask. */
+/** Says which of a rule's expressions is true. If `doubt` is set, the status is too old to evaluate. */
 export interface Answer {
   holds?: 'healthy' | 'failed';
   doubt?: Verdict;
   missing?: string;
 }
 
-/** The rule for the object's own API version, else one for another version of its kind. */
+/** Returns the rule for the object's API version, or else one for another version of its kind. */
 export function ruleFor(object: KubeObject, rules: readonly HealthRule[]): HealthRule | undefined {
   const candidates = rules.filter((rule) => groupKind(rule) === groupKind(object));
   return candidates.find((rule) => rule.apiVersion === object.apiVersion) ?? candidates[0];

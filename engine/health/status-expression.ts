@@ -1,4 +1,4 @@
-// Decides whether an expression may be asked about an object's status yet.
+// Decides whether an object's status is recent enough for an expression to be evaluated on it.
 import { groupKind, type KubeObject } from '../api/kube-object.ts';
 import { parseCel } from '../template/cel/program.ts';
 import { chainOf, childrenOf, type Expr } from '../template/cel/tree.ts';
@@ -43,7 +43,7 @@ const readsOf = memoize(500, (text): Reads => {
   return reads;
 });
 
-/** A verdict to wait, if the expression reads a status that may be about an earlier spec. */
+/** Returns a waiting verdict if the expression reads a status that may describe an earlier spec. */
 export function doubtAbout(
   object: KubeObject,
   expression: string,

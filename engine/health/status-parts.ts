@@ -2,6 +2,7 @@
 import type { KubeObject } from '../api/kube-object.ts';
 import { isJsonObject, type Json, type JsonObject } from '../util/json.ts';
 
+/** One map in a status, with its path. */
 export interface StatusPart {
   /** Such as `parents[0]`. It is empty for the status itself. */
   path: string;

@@ -1,4 +1,4 @@
-// Shows a status in a reason: short, with no credentials, and without the times that change on each write.
+// Summarises a status for a reason. It leaves out credentials, and the times that change on each write.
 import type { KubeObject } from '../api/kube-object.ts';
 import { isJsonObject, type Json } from '../util/json.ts';
 

@@ -26,6 +26,7 @@ export class Unconvertible extends Error {
   override name = 'Unconvertible';
 }
 
+/** The findings of one import. */
 export class Findings {
   readonly #byKey = new Map<string, ImportFinding>();
 

@@ -46,6 +46,7 @@ function describeRun({ status }: PlanRun): string[] {
   ];
 }
 
+/** Runs the steps of one test in its namespace. */
 export class ClusterSteps {
   private focus: Focus;
 

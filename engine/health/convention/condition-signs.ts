@@ -1,17 +1,20 @@
-// Reads conditions of any name.
+// Reads signs of health from conditions, whatever their names.
 import { type Condition, describeCondition, readConditions } from '../conditions.ts';
 import { conditionEntriesOf, type StatusPart } from '../status-parts.ts';
 import type { Sign } from './sign.ts';
 import { isFavourable, type Meaning, meaningOf, wordsOf } from './words.ts';
 
-/** These report on a side matter, whatever their other words: `LastBackupSucceeded`, `UpdateAvailable`. */
+/**
+ * Conditions with these words are not about the object's health, such as `LastBackupSucceeded` or
+ * `UpdateAvailable`.
+ */
 const SIDE_MATTER =
   /^(?:last (?!reconcil|operation|async|apply)|retrieved )|\b(?:warnings?|deprecated|upgradeable)\b|\b(?:update|upgrade|version)s? available$/;
 
 export function conditionSigns(part: StatusPart, generation: number): Sign[] {
   return latestOfEachType(readConditions(conditionEntriesOf(part))).flatMap((condition) => {
     let says = verdictOf(condition);
-    // What was good for an earlier spec proves nothing. What was bad may still be, though it is not final.
+    // A good condition for an earlier spec proves nothing. A bad one may still be true, but it is not final.
     const behind = (condition.observedGeneration || generation) < generation;
     if (!says || (behind && says === 'good')) return [];
     if (says === 'fatal' && (behind || part.path)) says = 'bad';
@@ -50,7 +53,10 @@ function reportsTrouble({ type, status, reason = '' }: Condition, meaning: Meani
   return status === 'False' ? meaningOf(reason) === 'bad' : meaningOf(reason) !== 'good';
 }
 
-/** For a type that says nothing. `Active=False` and `Running=False` are normal for what is idle or done. */
+/**
+ * Judges by the reason when the type has no meaning. `Active=False` and `Running=False` are normal for an idle
+ * or finished object.
+ */
 function verdictByReason({ status, reason = '' }: Condition, mayProve: boolean): Sign['says'] | undefined {
   const why = meaningOf(reason);
   if (why === 'busy' || (why === 'bad' && !isNegated(reason))) return 'bad';

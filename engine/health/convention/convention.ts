@@ -1,4 +1,4 @@
-// The verdict on a kind with no rule, by the conventions that most controllers follow.
+// Judges a kind that has no rule, by the conventions that most controllers follow.
 import type { KubeObject } from '../../api/kube-object.ts';
 import { isJsonObject } from '../../util/json.ts';
 import { isBehind } from '../freshness.ts';
@@ -34,7 +34,7 @@ export function judgeByConvention(object: KubeObject, needsStatus: boolean): Ver
   return { ...waiting(reason), unproven: true };
 }
 
-/** What the status says is wrong; undefined if nothing. */
+/** Describes what the status says is wrong. Returns undefined if it reports no problem. */
 export function troubleIn(object: KubeObject): string | undefined {
   return describeTrouble(object, signsOf(object));
 }

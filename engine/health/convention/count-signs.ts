@@ -53,7 +53,7 @@ function scalingSigns({ replicas }: JsonObject, spec: JsonObject): Sign[] {
   return replicas === wanted ? [] : [{ says: 'bad', text: `replicas is ${replicas}, and ${wanted} wanted` }];
 }
 
-/** Such as `ready: 2/3`. */
+/** Reads fields such as `ready: 2/3`. */
 function fractionSigns({ path, fields }: StatusPart): Sign[] {
   return Object.entries(fields).flatMap(([key, value]): Sign | [] => {
     const match =

@@ -32,7 +32,7 @@ export function fieldSigns({ path, fields }: StatusPart, kind: string): Sign[] {
   });
 }
 
-/** The object's own phase. */
+/** Judges the phase of the object itself. */
 function phaseSign(phase: string, kind: string): Sign['says'] {
   if (/^failed$/i.test(phase)) return 'fatal';
   const meaning = phaseMeaning(phase);
@@ -41,7 +41,7 @@ function phaseSign(phase: string, kind: string): Sign['says'] {
   return meaning === 'bad' || meaning === 'busy' || meaning === 'idle' ? 'bad' : 'unclear';
 }
 
-/** A component may well be switched off. */
+/** Judges the phase of a component, which may be switched off without harm. */
 function componentSign(phase: string, kind: string): Sign['says'] | undefined {
   const meaning = meaningOf(phase);
   if (meaning === 'bad' || meaning === 'busy') return 'bad';
@@ -51,7 +51,7 @@ function componentSign(phase: string, kind: string): Sign['says'] | undefined {
 function phaseMeaning(phase: string): Meaning | undefined {
   const meaning = meaningOf(phase);
   if (meaning === 'bad') return meaning;
-  // As an object's whole phase, these are the end of the way and not a step on it.
+  // As the phase of a whole object, these words are final states and not intermediate ones.
   if (/^(?:created|valid|installed|configured|enabled|registered|true)$/i.test(phase)) return 'running';
   if (/^(?:new|false|warning)$/i.test(phase)) return 'bad';
   const atWork = wordsOf(phase).some((word) => /...ing$/.test(word) && !meaningOf(word));

@@ -1,7 +1,8 @@
 // A sign is one thing in a status that speaks for or against the object's health.
 
+/** One field or condition, and what it says about health. */
 export interface Sign {
-  /** `fatal` is bad, and will not heal. `hint` is good, unless the object's own phase is a word that nobody knows. */
+  /** `fatal` is bad and permanent. `hint` is good, unless the object's own phase is an unknown word. */
   says: 'fatal' | 'bad' | 'good' | 'hint' | 'unclear';
   /** Such as `Ready=False (NoQuorum)` or `phase is Pending`. */
   text: string;

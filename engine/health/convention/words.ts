@@ -1,4 +1,4 @@
-// What the words in a condition's type, a reason or a phase say about health.
+// Classifies the words in a condition's type, a reason or a phase by what they say about health.
 
 /**
  * - `bad`: something is wrong.
@@ -6,12 +6,13 @@
  * - `idle`: it is switched off, or its state is not known.
  * - `good`: it works, or is done.
  * - `running`: good for a service, but busy for something that runs to an end.
- * - `step`: needed on the way, but no proof by itself.
- * - `denial`: something bad is not so, which is no proof either.
+ * - `step`: it is a necessary step, but no proof by itself.
+ * - `denial`: it says that something bad has not happened, which is no proof either.
  */
 export type Meaning = 'bad' | 'busy' | 'idle' | 'good' | 'running' | 'step' | 'denial';
 
-// The first meaning that any word has is the meaning of all: `ReconcileFailed` is bad, and `PendingReady` is busy.
+// The first meaning in this list that any word has applies to the whole text: `ReconcileFailed` is bad, and
+// `PendingReady` is busy.
 const VOCABULARY: [Meaning, string][] = [
   [
     'bad',

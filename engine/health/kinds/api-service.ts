@@ -1,3 +1,4 @@
+// Judges the health of an APIService.
 import type { KubeObject } from '../../api/kube-object.ts';
 import { badConditions, conditionOf } from '../conditions.ts';
 import type { Evidence } from '../evidence.ts';

@@ -1,3 +1,4 @@
+// Judges the health of a CustomResourceDefinition.
 import type { KubeObject } from '../../api/kube-object.ts';
 import { canonicalJson, type JsonObject } from '../../util/json.ts';
 import { badConditions, conditionOf, describeCondition } from '../conditions.ts';
@@ -5,6 +6,7 @@ import type { Evidence } from '../evidence.ts';
 import { wasChanged, whileSettling } from '../freshness.ts';
 import { because, failed, healthy, waiting, type Verdict } from '../verdict.ts';
 
+/** The fields of a CRD that this rule reads. */
 export interface Definition extends KubeObject {
   spec?: { names?: JsonObject };
   status?: { acceptedNames?: JsonObject };
@@ -22,7 +24,7 @@ export function judgeDefinition(definition: Definition, { now }: Evidence): Verd
     : waiting('its new names are not accepted yet');
 }
 
-/** Its conditions name no generation, and only a change of names can turn them. */
+/** A CRD's conditions name no generation, and only a change of its names can make them false. */
 function hasItsNames({ spec, status }: Definition): boolean {
   const accepted = status?.acceptedNames;
   if (!accepted) return true;

@@ -1,3 +1,4 @@
+// Judges the health of a DaemonSet.
 import type { KubeObject } from '../../api/kube-object.ts';
 import { creationTrouble } from '../events.ts';
 import type { Evidence } from '../evidence.ts';
@@ -6,6 +7,7 @@ import { explainPods } from '../pod-trouble.ts';
 import type { Trouble } from '../trouble.ts';
 import { healthy, podCount, waiting, type Verdict } from '../verdict.ts';
 
+/** The fields of a DaemonSet that kplan reads. */
 export interface DaemonSet extends KubeObject {
   spec?: { updateStrategy?: { type?: string } };
   status?: { desiredNumberScheduled?: number; updatedNumberScheduled?: number; numberAvailable?: number };

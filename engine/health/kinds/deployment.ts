@@ -1,3 +1,4 @@
+// Judges the health of a Deployment and the progress of its rollout.
 import type { KubeObject } from '../../api/kube-object.ts';
 import { canonicalJson } from '../../util/json.ts';
 import type { ReplicaStatus } from '../built-in-kinds.ts';
@@ -8,6 +9,7 @@ import { podTemplateOf } from '../pod-template.ts';
 import { failed, podCount, waiting, type Verdict } from '../verdict.ts';
 import { explainReplicas, judgeReplicaSet } from './replica-set.ts';
 
+/** The fields of a Deployment that kplan reads. */
 export interface Deployment extends KubeObject {
   spec?: { replicas?: number; paused?: boolean };
   status?: ReplicaStatus;
@@ -27,7 +29,7 @@ export function isOverdue(deployment: KubeObject): boolean {
   return conditionOf(deployment, 'Progressing', 'False')?.reason === 'ProgressDeadlineExceeded';
 }
 
-/** On going back to an earlier template, the controller leaves the bad rollout's condition up for a while. */
+/** After a return to an earlier template, the controller keeps the failed rollout's condition for a while. */
 function isRolledBack(deployment: Deployment, { replicaSets = [] }: Evidence): boolean {
   const revisionOf = ({ metadata }: KubeObject): number => Number(metadata.annotations?.[REVISION] ?? 0);
   const wanted = templateText(deployment);

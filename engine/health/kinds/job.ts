@@ -1,3 +1,4 @@
+// Judges whether a Job has succeeded, has failed or is still running.
 import type { KubeObject } from '../../api/kube-object.ts';
 import type { Pod } from '../built-in-kinds.ts';
 import { conditionOf, type Condition } from '../conditions.ts';
@@ -15,6 +16,7 @@ import {
 import { prefixed, type Trouble } from '../trouble.ts';
 import { failed, healthy, waiting, type Verdict } from '../verdict.ts';
 
+/** The fields of a Job that kplan reads. */
 export interface Job extends KubeObject {
   spec?: { completions?: number; backoffLimit?: number; suspend?: boolean };
   status?: { succeeded?: number; failed?: number; ready?: number };

@@ -1,6 +1,8 @@
+// Judges the health of a Namespace.
 import type { KubeObject } from '../../api/kube-object.ts';
 import { healthy, waiting, type Verdict } from '../verdict.ts';
 
+/** The fields of a Namespace that this rule reads. */
 export interface Namespace extends KubeObject {
   status?: { phase?: string };
 }

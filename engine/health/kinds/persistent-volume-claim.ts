@@ -1,3 +1,4 @@
+// Judges the health of a PersistentVolumeClaim.
 import type { VolumeClaim } from '../built-in-kinds.ts';
 import { eventsAbout, latestMessage } from '../events.ts';
 import type { Evidence } from '../evidence.ts';

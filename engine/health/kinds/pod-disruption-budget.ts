@@ -1,3 +1,4 @@
+// Judges the health of a PodDisruptionBudget.
 import type { KubeObject } from '../../api/kube-object.ts';
 import { counted } from '../../util/counted.ts';
 import { conditionOf } from '../conditions.ts';
@@ -7,6 +8,7 @@ import { selectorText, type LabelSelector } from '../label-selector.ts';
 import { explainPods, hasEnded } from '../pod-trouble.ts';
 import { because, healthy, waiting, type Verdict } from '../verdict.ts';
 
+/** The fields of a PodDisruptionBudget that kplan reads. */
 export interface Budget extends KubeObject {
   spec?: { selector?: LabelSelector };
   status?: { currentHealthy?: number; desiredHealthy?: number; expectedPods?: number };

@@ -1,3 +1,4 @@
+// Judges the health of a Pod.
 import type { Pod } from '../built-in-kinds.ts';
 import type { Evidence } from '../evidence.ts';
 import { isStale, UNOBSERVED } from '../generation.ts';

@@ -1,3 +1,4 @@
+// Judges the health of a ReplicaSet. The rule for Deployments builds on it.
 import type { KubeObject } from '../../api/kube-object.ts';
 import type { ReplicaStatus } from '../built-in-kinds.ts';
 import { conditionOf } from '../conditions.ts';
@@ -8,6 +9,7 @@ import { explainPods, hasEnded } from '../pod-trouble.ts';
 import type { Trouble } from '../trouble.ts';
 import { healthy, podCount, waiting, type Verdict } from '../verdict.ts';
 
+/** The fields of a ReplicaSet that kplan reads. */
 export interface ReplicaSet extends KubeObject {
   spec?: { replicas?: number };
   status?: ReplicaStatus;

@@ -1,8 +1,10 @@
+// Judges the health of a Service.
 import type { KubeObject } from '../../api/kube-object.ts';
 import { eventsAbout, latestMessage } from '../events.ts';
 import type { Evidence } from '../evidence.ts';
 import { because, healthy, waiting, type Verdict } from '../verdict.ts';
 
+/** The fields of a Service that this rule reads. */
 export interface Service extends KubeObject {
   spec?: { type?: string; externalIPs?: string[] };
   status?: { loadBalancer?: { ingress?: unknown[] } };

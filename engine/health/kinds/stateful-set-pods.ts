@@ -1,3 +1,4 @@
+// Compares a StatefulSet's pods with the ordinals and the revision that its spec asks for.
 import type { Pod, StatefulSet } from '../built-in-kinds.ts';
 import { byName, isControlledBy } from '../evidence.ts';
 

@@ -1,3 +1,4 @@
+// Judges the health of a StatefulSet.
 import type { StatefulSet } from '../built-in-kinds.ts';
 import { describeDeletion } from '../deletion.ts';
 import { creationTrouble } from '../events.ts';

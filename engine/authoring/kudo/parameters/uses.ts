@@ -21,6 +21,7 @@ export interface Uses {
   testedAt: Place[];
 }
 
+/** The uses of all parameters of one package. */
 export class ParameterUses {
   readonly #byName = new Map<string, Uses>();
 
