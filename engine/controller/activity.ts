@@ -1,8 +1,11 @@
+// Tells the queue when a job has stopped working and only waits, so that its slot can go to another job.
+
+/** A job that has had no request in flight for this many milliseconds counts as waiting. */
 const QUIET = 100;
-// A slow webhook must not keep other tenants from the workers.
+/** After this long a job always counts as waiting, so that a slow webhook cannot hold up other tenants. */
 const LONGEST = 5000;
 
-/** Tells work from waiting by the requests in flight, whatever it is that is waited for. */
+/** Counts one job's requests in flight. It does not need to know what the job waits for. */
 export class Activity {
   private calls = 0;
   private readonly quiet: NodeJS.Timeout;

@@ -1,53 +1,47 @@
+// The controller's worker for one Instance. Each time the queue runs it, it reconciles the Instance or checks it, and
+// then sets what will wake it next. While it waits it holds no queue slot, only a timer.
 import { type InstanceName, instanceRef } from '../api/instance-name.ts';
-import { type Claim, type Instance, isFinished, type PlanRun } from '../api/kplan-objects.ts';
+import { type Instance, isFinished, type Lock, type PlanRun } from '../api/kplan-objects.ts';
 import { isOlder } from '../api/kube-object.ts';
 import { FINALIZER, Label } from '../api/labels.ts';
 import type { Executor, InstanceListener } from '../executor/executor.ts';
 import { nextWork } from '../instance/next-work.ts';
 import { hasStarted, queueOf } from '../instance/run-queue.ts';
 import { needsSaving } from '../instance/saved-state.ts';
+import { storeEvents } from '../records/instance-status.ts';
 import { endUnexecuted, notePending } from '../records/runs.ts';
 import { isConflict, isNotFound } from '../kube/errors.ts';
 import { tidyRuns } from '../reconcile/runs/history.ts';
 import { reconcile } from '../reconcile/reconcile.ts';
+import { type Attempt, Retries, RetryPolicies } from '../reconcile/retries.ts';
 import { isTerminating } from '../reconcile/deletion/terminating-namespace.ts';
-import { backOff, onAbort } from '../util/abort.ts';
+import { onAbort } from '../util/abort.ts';
 import { sameJson } from '../util/json.ts';
 import { Activity } from './activity.ts';
 import { IdleChecks } from './idle/idle-checks.ts';
-import type { TenantWatches, Watcher } from './idle/tenant-watches.ts';
+import { OWNED, type Watcher } from './idle/tenant-watches.ts';
+import type { LeaderSession } from './leader-session.ts';
 import { DeferredEvents, ownWrite } from './own-writes.ts';
-import type { Reporter } from './reporting/reporter.ts';
-import { type Job, Priority, type WorkQueue } from './work-queue.ts';
+import { slimRun } from './records.ts';
+import { type Job, Priority } from './work-queue.ts';
 
-/** What all attendants of one term of leadership share. */
-export interface WorkerDeps {
-  signal: AbortSignal;
-  shard: string | undefined;
-  queue: WorkQueue;
-  watches: TenantWatches;
-  reporter: Reporter;
-  /** Whose requests count as `activity`. */
-  executor(activity?: Activity): Executor;
-  /** Resolves when that executor has ended or died. */
-  whenLapsed(claim: Claim): Promise<void>;
-  /** The term does not end before this has. */
-  track(reconcile: Promise<unknown>): void;
-  forget(worker: InstanceWorker): void;
-}
-
-const RETRY = { first: 200, most: 15_000 };
+/** How often to look again at something that no watch shows. */
 const UNOBSERVABLE_RECHECK = 30_000;
 const LONGEST_SLEEP = 3_600_000;
 
 function needsReconcile(instance: Instance, runs: PlanRun[]): boolean {
   const { metadata, status } = instance;
-  const leaving = metadata.deletionTimestamp && metadata.finalizers?.includes(FINALIZER);
+  const isDeleting = metadata.deletionTimestamp && metadata.finalizers?.includes(FINALIZER);
   const hasWork = nextWork(instance, runs) || queueOf(instance, runs).length > 0 || needsSaving(instance);
-  return Boolean(status?.claim || leaving || hasWork);
+  return Boolean(status?.claim || isDeleting || hasWork);
 }
 
-/** Sees to one Instance's name: whenever it is woken, it does what the current state calls for. */
+/** Whether the Instance still exists and has no work left. */
+function isIdle(attempt: Attempt | undefined): boolean {
+  return attempt?.state === 'idle' && attempt.instance !== undefined;
+}
+
+/** A worker belongs to a name, so it also handles the runs of an Instance that does not exist. */
 export class InstanceWorker implements Job, Watcher {
   /** The latest that a watch or our own writes have shown. */
   private instance?: Instance;
@@ -55,18 +49,21 @@ export class InstanceWorker implements Job, Watcher {
   private listener?: InstanceListener;
   private active?: AbortController;
   private idleChecks?: IdleChecks;
-  private awaited?: Claim;
+  private awaitedLock?: Lock;
   private timer?: NodeJS.Timeout;
-  private failures = 0;
+  /** It exists only after a failure, so that a healthy Instance needs no memory for it. */
+  private retries?: Retries;
   private readonly deferred = new DeferredEvents();
 
   constructor(
     readonly which: InstanceName,
-    private readonly deps: WorkerDeps,
+    private readonly session: LeaderSession,
+    /** Called when there is neither an Instance nor a run with this name any more. */
+    private readonly onUnused: (worker: InstanceWorker) => void,
   ) {}
 
   changed(priority: Priority = Priority.inspection): void {
-    this.deps.queue.add(this, priority);
+    this.session.queue.add(this, priority);
   }
 
   sawInstance(instance: Instance, deleted: boolean): void {
@@ -79,7 +76,7 @@ export class InstanceWorker implements Job, Watcher {
     if (deleted || replaced) this.close();
     if (replaced) this.listener?.instance(undefined);
     else this.tellReconcile(instance, deleted);
-    if (before?.metadata.generation !== instance.metadata.generation) this.failures = 0;
+    if (before?.metadata.generation !== instance.metadata.generation) this.retries = undefined;
     this.changed(!deleted && nextWork(instance, []) ? Priority.change : Priority.inspection);
   }
 
@@ -91,21 +88,6 @@ export class InstanceWorker implements Job, Watcher {
     this.changed(hasStarted(run) || deleted ? Priority.inspection : Priority.trigger);
   }
 
-  /** A run that the watch has yet to show, or has already seen deleted, is left to the watch. */
-  finished(run: PlanRun): void {
-    this.runs = this.runs.map((each) =>
-      each.metadata.uid === run.metadata.uid && isOlder(each, run) ? ownWrite(run) : each,
-    );
-  }
-
-  /** Only one turn is ever under way, so there is only one listener. */
-  listen(listener: InstanceListener): () => void {
-    this.listener = listener;
-    if (this.instance) listener.instance(this.instance);
-    for (const run of this.runs) listener.run(run, false);
-    return () => (this.listener = undefined);
-  }
-
   close(): void {
     clearTimeout(this.timer);
     this.idleChecks?.close();
@@ -113,92 +95,155 @@ export class InstanceWorker implements Job, Watcher {
   }
 
   async run(leave: () => void): Promise<void> {
-    const { deps, which } = this;
-    if (deps.signal.aborted) return;
+    const { session } = this;
+    if (session.signal.aborted) return;
     clearTimeout(this.timer);
     const activity = new Activity(leave);
     try {
-      const executor = deps.executor(activity);
-      await (this.instance ? this.reconcileOrCheck(this.instance, executor) : this.handleOrphans(executor));
+      const executor = this.executor(activity);
+      const unfinished = await (this.instance
+        ? this.reconcileOrCheck(this.instance, executor)
+        : this.handleOrphans(executor));
+      if (unfinished) this.tryAgain(unfinished);
     } catch (error) {
-      if (deps.signal.aborted) return;
-      if (!isConflict(error) && !isNotFound(error)) deps.reporter.trouble(which, error);
-      this.retry();
+      this.tryAgain({ state: 'failed', error });
     } finally {
       activity.end();
-      if (!this.instance || deps.signal.aborted) this.idleChecks?.close();
+      if (!this.instance || session.signal.aborted) this.idleChecks?.close();
     }
   }
 
-  private async reconcileOrCheck(known: Instance, executor: Executor): Promise<void> {
-    const { claim } = known.status ?? {};
-    if (claim && sameJson(claim, this.awaited)) return;
-    if (needsReconcile(known, this.runs) && !(await this.runReconcile(known, executor, false))) return;
+  /** Returns the attempt if it has to be repeated. Otherwise it has arranged any wake-up that is needed. */
+  private async reconcileOrCheck(known: Instance, executor: Executor): Promise<Attempt | void> {
+    const lock = known.status?.claim;
+    if (lock && sameJson(lock, this.awaitedLock)) return;
+    if (needsReconcile(known, this.runs)) {
+      const attempt = await this.reconcile(known, executor, false);
+      if (!isIdle(attempt)) return attempt;
+    }
     const { instance } = this;
-    // Its cleanup has failed. Should its namespace be deleted next, nothing about the Instance will change.
+    // Its cleanup has failed. If its namespace is deleted next, nothing about the Instance will change.
     if (instance?.metadata.deletionTimestamp) return this.wakeIn(UNOBSERVABLE_RECHECK);
     if (!instance) return;
     if (instance.status?.claim || nextWork(instance, [])) return this.changed(Priority.change);
     await tidyRuns(executor.cluster, instance, this.runs);
-    await this.rest(instance, executor);
+    return this.checkIdle(instance, executor);
   }
 
-  private async rest(instance: Instance, executor: Executor): Promise<void> {
-    const idleChecks = (this.idleChecks ??= new IdleChecks(this.deps.watches, this));
+  /** Checks the health, drift, sources and schedules of an Instance that has no work. */
+  private async checkIdle(instance: Instance, executor: Executor): Promise<Attempt | void> {
+    const idleChecks = (this.idleChecks ??= new IdleChecks(this.session.watches, this));
     const { written, next, sources, incomplete } = await idleChecks.look(instance, executor);
     if (sources !== undefined) {
-      const isThrough = await this.runReconcile(instance, executor, true).catch(async (error: unknown) => {
-        const latest = this.instance;
-        if (latest && !needsReconcile(latest, this.runs)) await idleChecks.keepSchedules(latest, executor);
-        throw error;
-      });
-      if (!isThrough) return;
+      const attempt = await this.reconcile(instance, executor, true);
+      if (attempt && 'error' in attempt) await this.keepSchedules(executor);
+      if (!isIdle(attempt)) return attempt;
       idleChecks.checkedSources = sources;
       return this.changed();
     }
     if (written && this.instance && !isOlder(written, this.instance))
       this.sawInstance(ownWrite(written), false);
-    this.failures = 0;
-    this.deps.reporter.trouble(this.which, undefined);
+    this.succeeded();
     const delay = next === undefined ? Infinity : next - executor.cluster.now();
     if (incomplete || next !== undefined)
       this.wakeIn(Math.min(delay, incomplete ? UNOBSERVABLE_RECHECK : LONGEST_SLEEP));
   }
 
-  /** Returns whether the Instance needs nothing more. If not, it has seen to being woken again. */
-  private async runReconcile(instance: Instance, executor: Executor, recheck: boolean): Promise<boolean> {
-    const { deps } = this;
+  /** A Secret or ConfigMap that cannot be read must not stop the schedules. */
+  private async keepSchedules(executor: Executor): Promise<void> {
+    const { instance, runs, idleChecks } = this;
+    if (instance && !needsReconcile(instance, runs)) await idleChecks?.keepSchedules(instance, executor);
+  }
+
+  /** Returns undefined if the reconcile was aborted. */
+  private async reconcile(
+    instance: Instance,
+    executor: Executor,
+    recheck: boolean,
+  ): Promise<Attempt | undefined> {
+    const { session } = this;
     const control = (this.active = new AbortController());
-    const stopListening = onAbort([deps.signal], (reason) => control.abort(reason));
+    const stopListening = onAbort([session.signal], (reason) => control.abort(reason));
     try {
-      deps.signal.throwIfAborted();
-      const working = reconcile(executor, instance, { signal: control.signal, recheck, watchesHealth: true });
-      deps.track(working);
-      const result = await working;
+      session.signal.throwIfAborted();
+      const options = { signal: control.signal, recheck, watchesHealth: true };
+      const result = await session.track(reconcile(executor, instance, options));
       if (result.instance && this.instance && isOlder(this.instance, result.instance))
         this.instance = ownWrite(result.instance);
-      if (result.state === 'busy') this.await(result.claim);
-      if (result.state === 'blocked') throw result.error;
-      return result.state === 'idle' && result.instance !== undefined;
+      if (result.state !== 'blocked' || !control.signal.aborted) return result;
     } catch (error) {
-      if (!control.signal.aborted) throw error;
-      if (!deps.signal.aborted) await this.dropLock(executor);
-      return false;
+      if (!control.signal.aborted) return { state: 'failed', error };
     } finally {
       stopListening();
       this.active = undefined;
     }
+    if (!session.signal.aborted) await this.dropLock(executor);
+    return undefined;
   }
 
-  private await(claim: Claim): void {
-    if (sameJson(claim, this.awaited)) return;
-    this.awaited = claim;
-    const free = (): void => {
-      if (this.awaited !== claim) return;
-      this.awaited = undefined;
+  private tryAgain(attempt: Attempt): void {
+    const { session } = this;
+    if (session.signal.aborted) return;
+    const error = 'error' in attempt ? attempt.error : undefined;
+    if (error && !isConflict(error) && !isNotFound(error)) session.reporter.trouble(this.which, error);
+    const retries = this.retries ?? new Retries(RetryPolicies.controller);
+    const next = retries.after(attempt);
+    if (next.action === 'retry') this.retries = retries;
+    if (next.action === 'retry') this.wakeIn(next.delay, Priority.change);
+    if (next.action === 'awaitLock') this.wakeWhenExpired(next.lock);
+  }
+
+  private succeeded(): void {
+    this.retries = undefined;
+    this.session.reporter.trouble(this.which, undefined);
+  }
+
+  /** If the holder releases the lock instead, the watch of the Instance wakes the worker. */
+  private wakeWhenExpired(lock: Lock): void {
+    if (sameJson(lock, this.awaitedLock)) return;
+    this.awaitedLock = lock;
+    void this.session.whenExpired(lock).then(() => {
+      if (this.awaitedLock !== lock) return;
+      this.awaitedLock = undefined;
       this.changed(Priority.change);
+    });
+  }
+
+  /** The requests of the Executor count as `activity`, which tells the queue when the worker only waits. */
+  private executor(activity: Activity): Executor {
+    const { lease, records, packages, reporter, clusterDomain } = this.session;
+    const cluster = this.session.cluster.with({ onCall: activity.onCall });
+    return {
+      cluster,
+      lease,
+      clusterDomain,
+      actAs: (instance) => records.actAs(cluster, instance),
+      packageOf: (namespace, name) => packages.get(cluster, namespace, name),
+      runsOf: async () => this.runs,
+      watch: (_instance, listener) => this.listen(listener),
+      watchSelector: () => OWNED,
+      runChild: async () => {},
+      onRun: (run) => this.executed(run),
+      onNote: (instance, note) => reporter.note(instance, note),
     };
-    void this.deps.whenLapsed(claim).then(free);
+  }
+
+  /** Only one reconcile is in progress at a time, so there is only one listener. */
+  private listen(listener: InstanceListener): () => void {
+    this.listener = listener;
+    if (this.instance) listener.instance(this.instance);
+    for (const run of this.runs) listener.run(run, false);
+    return () => (this.listener = undefined);
+  }
+
+  private executed(run: PlanRun): void {
+    const { reporter, records } = this.session;
+    reporter.run(run, records.instances.get(this.which.name, this.which.namespace));
+    if (!isFinished(run.status?.state)) return;
+    // Until the watch shows that the run has finished, it would look queued. A run that the watch lacks is not added.
+    this.runs = this.runs.map((each) =>
+      each.metadata.uid === run.metadata.uid && isOlder(each, run) ? ownWrite(slimRun(run)) : each,
+    );
   }
 
   private tellReconcile(instance: Instance, deleted: boolean): void {
@@ -209,10 +254,9 @@ export class InstanceWorker implements Job, Watcher {
     if (instance.metadata.deletionTimestamp) void this.abortIfNamespaceEnds(active);
   }
 
-  /** A watch reports an Instance that moved to another shard as deleted, but its run must be left to go on. */
+  /** A watch reports an Instance that moved to another shard as deleted, but the other shard must be able to resume its run. */
   private async abortIfMoved(active: AbortController, { metadata }: Instance): Promise<void> {
-    const { cluster } = this.deps.executor();
-    const live = await cluster.get(instanceRef(this.which)).catch(() => null);
+    const live = await this.session.cluster.get(instanceRef(this.which)).catch(() => null);
     if (live === null || live?.metadata.uid === metadata.uid)
       active.abort(new Error('it has left this shard'));
     else if (this.active === active) this.listener?.instance(undefined);
@@ -220,40 +264,33 @@ export class InstanceWorker implements Job, Watcher {
 
   /** In a namespace that is being deleted, a run could only wait for its deadline. */
   private async abortIfNamespaceEnds(active: AbortController): Promise<void> {
-    const isEnding = await isTerminating(this.deps.executor().cluster, this.which.namespace).catch(
-      () => false,
-    );
+    const isEnding = await isTerminating(this.session.cluster, this.which.namespace).catch(() => false);
     if (isEnding && this.listener) active.abort(new Error('its namespace is being deleted'));
   }
 
-  /** Our Lease lives on, so the claim would never lapse. */
+  /** Removes our lock after an aborted reconcile. Our Lease is still renewed, so the lock would never expire. */
   private async dropLock({ cluster, lease }: Executor): Promise<Instance | undefined> {
     const live = await cluster.get<Instance>(instanceRef(this.which));
     if (live?.status?.claim?.lease !== lease.name) return live;
-    return cluster.replaceStatus<Instance>({ ...live, status: { ...live.status, claim: undefined } });
+    return (await storeEvents(cluster, live, [{ type: 'Unlocked' }])) ?? live;
   }
 
-  /** Runs whose Instance is not ours: it is another shard's, or there is none. */
+  /** Handles runs whose Instance belongs to another shard or does not exist. */
   private async handleOrphans(executor: Executor): Promise<void> {
-    const { deps, which } = this;
+    const { session, which } = this;
     const orphans = this.runs.filter(
       ({ metadata, status }) =>
-        !isFinished(status?.state) && (metadata.labels?.[Label.shard] ?? deps.shard) === deps.shard,
+        !isFinished(status?.state) && (metadata.labels?.[Label.shard] ?? session.shard) === session.shard,
     );
-    if ((orphans.length > 0 || this.failures > 0) && !(await this.dropLock(executor))) {
+    if ((orphans.length > 0 || this.retries) && !(await this.dropLock(executor))) {
       for (const run of orphans) {
         if (hasStarted(run))
           await endUnexecuted(executor.cluster, run, 'CANCELLED', 'its Instance was deleted');
         else await notePending(executor.cluster, run, `Instance ${which.name} does not exist`);
       }
     }
-    this.failures = 0;
-    deps.reporter.trouble(which, undefined);
-    if (!this.instance && this.runs.length === 0) deps.forget(this);
-  }
-
-  private retry(): void {
-    this.wakeIn(backOff(++this.failures, RETRY.first, RETRY.most), Priority.change);
+    this.succeeded();
+    if (!this.instance && this.runs.length === 0) this.onUnused(this);
   }
 
   private wakeIn(milliseconds: number, priority?: Priority): void {

@@ -9,6 +9,7 @@ import { backOff, pause } from '../util/abort.ts';
 import { messageOf } from '../util/errors.ts';
 import { type ControllerDeps, LeaderSession } from './leader-session.ts';
 import type { Records, WatchScope } from './records.ts';
+import { startWorkers } from './workers.ts';
 
 /** A LeaderState says where this replica stands in the election for one scope. */
 export type LeaderState =
@@ -104,7 +105,10 @@ export class Leadership {
           else if (session.records.all.every(({ synced }) => synced)) this.become({ state: 'leading' });
         });
       }
-      await session.serve([signal, leader.lost, lease.lost], () => this.become({ state: 'leading' }));
+      await session.serve([signal, leader.lost, lease.lost], () => {
+        startWorkers(session);
+        this.become({ state: 'leading' });
+      });
       leader.lost.throwIfAborted();
       lease.lost.throwIfAborted();
     } finally {

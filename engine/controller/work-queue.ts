@@ -1,16 +1,19 @@
+// The controller's queue. It limits how many Instances are worked on at once, and takes the most urgent first.
+
+/** Something that the queue runs, such as the worker of one Instance. */
 export interface Job {
-  /** Never rejects. It should call `leave` once it only waits, so that its worker can take the next job. */
+  /** Never rejects. It should call `leave` once it only waits, so that its slot can go to the next job. */
   run(leave: () => void): Promise<void>;
 }
 
-/** The most pressing first: a user waits for a trigger or a change, and nobody for an inspection. */
+/** The lowest number runs first. A user waits for a trigger or a change, but nobody waits for an inspection. */
 export const Priority = { trigger: 0, change: 1, inspection: 2 } as const;
 export type Priority = (typeof Priority)[keyof typeof Priority];
 
-/** Runs jobs on a bounded number of workers. A job is queued at most once, and never runs beside itself. */
+/** Runs jobs in a fixed number of slots. A job is queued at most once, and never runs twice at the same time. */
 export class WorkQueue {
   private readonly lanes = [new Set<Job>(), new Set<Job>(), new Set<Job>()] as const;
-  /** With the priority at which each was added again meanwhile. */
+  /** The running jobs, each with its priority if it was added again meanwhile. */
   private readonly running = new Map<Job, Priority | undefined>();
   private working = 0;
   private scheduled = false;
@@ -33,7 +36,7 @@ export class WorkQueue {
     this.schedule();
   }
 
-  /** On a later turn of the event loop, so that a long queue of quick jobs cannot starve the Lease's renewal. */
+  /** Starts jobs in a later iteration of the event loop, so that many quick jobs cannot delay the Lease's renewal. */
   private schedule(): void {
     if (this.scheduled) return;
     this.scheduled = true;

@@ -1,8 +1,9 @@
-// One executor's turn at an Instance: claim it, do all that it needs and that is allowed, and let go.
+// Reconciles one Instance: takes its lock, does all the work that it needs and that the caller allows, and releases
+// the lock. The CLI and the controller both execute plans through this function.
 import { instanceRef } from '../api/instance-name.ts';
-import { type Claim, hasNewSpec, type Instance, isFinished, type PlanRun } from '../api/kplan-objects.ts';
-import { conditionOf, rolloutReadiness } from '../instance/conditions.ts';
-import { type Executor } from '../executor/executor.ts';
+import { hasNewSpec, type Instance, isFinished, type Lock, type PlanRun } from '../api/kplan-objects.ts';
+import type { Executor } from '../executor/executor.ts';
+import { isLifecycleRun } from '../instance/lifecycle.ts';
 import { nextWork, reasonToQueue, type Work } from '../instance/next-work.ts';
 import { queueOf } from '../instance/run-queue.ts';
 import { isRestoredRun } from '../records/restored-runs.ts';
@@ -10,9 +11,8 @@ import { needsSaving } from '../instance/saved-state.ts';
 import { notePending, runRef } from '../records/runs.ts';
 import { isRetryable } from '../kube/retry.ts';
 import { StaleError } from '../kube/stored-status.ts';
-import { onAbort, throwIfAborted, abortable } from '../util/abort.ts';
+import { abortable, onAbort, type Signals, throwIfAborted } from '../util/abort.ts';
 import { InputError, messageOf } from '../util/errors.ts';
-import type { ChildRunner } from './children/children.ts';
 import { ReconcileContext } from './context.ts';
 import { endDeletedRun, wasDeleted } from './runs/deleted-run.ts';
 import { beginOwedRun, executeRun } from './runs/execute-run.ts';
@@ -24,95 +24,80 @@ import { beginDeletion, removeInstance } from './deletion/remove-instance.ts';
 import { restoreStatus, saveState } from './restore-status.ts';
 import { isTerminating, letGo, saysNamespaceIsTerminating } from './deletion/terminating-namespace.ts';
 
+/** What one call of `reconcile` may do. */
 export interface ReconcileOptions {
-  /** Leaves an active run as it is, to be resumed. */
+  /** Stops the reconcile. An active run is left as it is, and can be resumed. */
   signal: AbortSignal;
-  /** Whether this executor may execute the run. Default: any. */
+  /** Whether this executor may execute the run. By default it may execute any. */
   mayRun?(run: { name: string; lifecycle: boolean }): boolean;
-  /** False: do not even look for queued runs. */
+  /** If false, queued runs are not even listed. */
   queue?: boolean;
-  /** Read the spec again, though its generation is the same: a Secret or ConfigMap may have changed. */
+  /** Reads the spec again although its generation is the same, because a Secret or ConfigMap may have changed. */
   recheck?: boolean;
-  /** Create the run of the first owed plan, but execute nothing. */
+  /** Creates the run of the first owed plan, but executes nothing. */
   prepareOnly?: boolean;
-  /** The caller keeps Ready in step with the objects' health between runs, as a controller does. */
+  /** The caller updates Ready from the objects' health between runs, as the controller does. */
   watchesHealth?: boolean;
-  /** How child Instances are worked on. Default: by someone else. */
-  runChild?: ChildRunner;
 }
 
+/** Why a reconcile ended. `Retries` decides what the caller does next. */
 export type ReconcileResult =
-  /** Nothing more can be done. `instance` is undefined if it is gone. */
+  /** No work is left. `instance` is undefined if the Instance is gone. */
   | { state: 'idle'; instance: Instance | undefined }
-  /** Another executor is at work, until that Lease lapses or the Instance changes. */
-  | { state: 'busy'; instance: Instance; claim: Claim }
-  /** The next run is not one that this executor may run. */
+  /** Another executor holds the lock. */
+  | { state: 'busy'; instance: Instance; lock: Lock }
+  /** `mayRun` refused the next run. */
   | { state: 'declined'; instance: Instance; run: string }
-  /** Something is missing or refused. No watch of the Instance will tell when it is mended: try again later. */
+  /** Something is missing or was refused. A watch of the Instance will not show when that is fixed. */
   | { state: 'blocked'; instance: Instance; error: unknown };
 
-/** `known` may come from a cache that lags: nothing is done before a read or a write has shown it to be current. */
+const GONE: ReconcileResult = { state: 'idle', instance: undefined };
+
+/** `known` may be out of date: nothing is done until a read or a write has shown that it is current. */
 export async function reconcile(
   executor: Executor,
   known: Instance,
   options: ReconcileOptions,
 ): Promise<ReconcileResult> {
+  const signals = [options.signal, executor.lease.lost];
   const cluster = executor.cluster.with({ signal: options.signal });
   const reread = (): Promise<Instance | undefined> => cluster.get<Instance>(instanceRef(known.metadata));
-  const { claim, activeRun, firstUid, observedGeneration } = known.status ?? {};
-  // A command sees a restored Instance's saved state as its status, before any executor has stored that.
-  const mustBeCurrent = options.recheck || claim || activeRun || (firstUid && !observedGeneration);
-  for (let instance = mustBeCurrent ? await reread() : known; instance; instance = await reread()) {
+  const first = options.recheck || mustBeReread(known) ? await reread() : known;
+  for (let instance = first; instance; instance = await reread()) {
     const { deletionTimestamp, namespace } = instance.metadata;
     if (deletionTimestamp && (await isTerminating(cluster, namespace))) return abandon(executor, instance);
+    const lock = instance.status?.claim ?? reservationOf(instance, hasNewSpec(instance));
+    if (lock && (await heldByAnother(executor, lock))) return { state: 'busy', instance, lock };
+    throwIfAborted(signals);
+    const context = new ReconcileContext(executor, instance);
+    const stopListening = onAbort(signals, (reason) => context.end(reason));
+    let failure: unknown;
     try {
-      return await lockAndWork(executor, instance, options);
+      const result = await doWork(context, options);
+      return await unlock(context, result, signals);
     } catch (error) {
-      if (deletionTimestamp && saysNamespaceIsTerminating(error)) return abandon(executor, instance);
-      if (!(error instanceof StaleError)) throw error;
+      failure = error;
+    } finally {
+      stopListening();
+      context.end(new Error('the reconcile has ended'));
+      // The lock does not hold back this executor's own next reconcile, so writes in flight must end first.
+      // If the Lease is lost, other executors wait until it expires.
+      await context.records.writesEnded(context.signal).catch(() => {});
     }
+    if (deletionTimestamp && saysNamespaceIsTerminating(failure)) return abandon(executor, instance);
+    // If another executor wrote the status first, start again from what it wrote.
+    if (!(failure instanceof StaleError)) throw failure;
   }
   return GONE;
 }
 
-const GONE: ReconcileResult = { state: 'idle', instance: undefined };
-
-async function lockAndWork(
-  executor: Executor,
-  instance: Instance,
-  options: ReconcileOptions,
-): Promise<ReconcileResult> {
-  const signals = [options.signal, executor.lease.lost];
-  const claim = instance.status?.claim ?? reservationOf(instance, hasNewSpec(instance));
-  if (claim && (await heldByAnother(executor, claim))) return { state: 'busy', instance, claim };
-  throwIfAborted(signals);
-  const context = new ReconcileContext(executor, instance);
-  const stopListening = onAbort(signals, (reason) => context.end(reason));
-  try {
-    const result = await doWork(context, options);
-    if (!result.instance) return GONE;
-    await context.records.writesEnded(context.signal);
-    if (needsSaving(context.instance)) await abortable(saveState(context), signals);
-    await abortable(context.release(), signals);
-    return context.store.gone ? GONE : { ...result, instance: context.instance };
-  } finally {
-    stopListening();
-    context.end(new Error('the turn is over'));
-    // Our own next turn would not wait for the claim. If the Lease is lost, its lapse keeps others waiting.
-    await context.records.writesEnded(context.signal).catch(() => {});
-  }
+function mustBeReread({ status = {} }: Instance): boolean {
+  // A command sees a restored Instance's saved state as its status, before any executor has stored that.
+  const isRestored = status.firstUid && !status.observedGeneration;
+  return Boolean(status.claim || status.activeRun || isRestored);
 }
 
-async function abandon(executor: Executor, instance: Instance): Promise<ReconcileResult> {
-  await letGo(
-    executor.cluster,
-    instance,
-    () => executor.actAs(instance),
-    (text) => executor.onNote(instance, text),
-  );
-  return GONE;
-}
-
+/** Does one piece of work after another. The first write of the status takes the lock. */
 async function doWork(context: ReconcileContext, options: ReconcileOptions): Promise<ReconcileResult> {
   let { recheck = false } = options;
   try {
@@ -120,26 +105,32 @@ async function doWork(context: ReconcileContext, options: ReconcileOptions): Pro
     while (!context.store.gone) {
       await context.records.writesEnded(context.signal);
       context.signal.throwIfAborted();
-      const work = recheck && mayObserve(context.instance) ? OBSERVE : await findWork(context, options);
-      const ended = work ? await perform(context, work, options) : idle(context);
-      if (ended) return ended;
-      if (work?.kind === 'observe') recheck = false;
+      const work = await findWork(context, options, recheck);
+      if (!work) return idle(context);
+      if (work.kind === 'remove') return await remove(context, options);
+      if (work.kind === 'beginDeletion') await beginDeletion(context);
+      if (work.kind === 'observe') {
+        await context.retryTransient(() => observeSpec(context, options));
+        recheck = false;
+      }
+      if (work.kind !== 'run') continue;
+      const { run, result } = await openRun(context, work, options);
+      if (result) return result;
+      if (run) await recordRunResult(context, await executeRun(context, run), context.executor.runChild);
     }
     return GONE;
   } catch (error) {
-    context.signal.throwIfAborted();
-    if (saysNamespaceIsTerminating(error) || !(isRetryable(error) || error instanceof InputError))
-      throw error;
-    if (recheck || nextWork(context.instance, [])) {
-      context.describe({ state: 'progressing', reason: 'Waiting', message: messageOf(error) });
-    }
-    return { state: 'blocked', instance: context.instance, error };
+    return blockedBy(context, error, recheck);
   }
 }
 
-const OBSERVE: Work = { kind: 'observe' };
-
-async function findWork(context: ReconcileContext, options: ReconcileOptions): Promise<Work | undefined> {
+async function findWork(
+  context: ReconcileContext,
+  options: ReconcileOptions,
+  recheck: boolean,
+): Promise<Work | undefined> {
+  if (recheck && !context.status.activeRun && !context.instance.metadata.deletionTimestamp)
+    return { kind: 'observe' };
   const own = nextWork(context.instance, []);
   if (!own && context.status.firstUid && !options.watchesHealth) await tidyRestoredRuns(context);
   if (own || options.queue === false) return own;
@@ -153,44 +144,20 @@ async function findWork(context: ReconcileContext, options: ReconcileOptions): P
   return undefined;
 }
 
-/** A controller does this between turns. With none, restored runs would look as if they were queued. */
+/** The controller does this between reconciles. Without a controller, restored runs would look as if they were queued. */
 async function tidyRestoredRuns({ executor, records, instance }: ReconcileContext): Promise<void> {
   await tidyRuns(records, instance, await executor.runsOf(instance.metadata));
 }
 
-function idle(context: ReconcileContext): ReconcileResult {
-  const { status } = context;
-  if (conditionOf(status, 'Ready')?.reason === 'Waiting') context.describe(rolloutReadiness(status));
-  return { state: 'idle', instance: context.instance };
-}
-
-function mayObserve({ metadata, status }: Instance): boolean {
-  return !status?.activeRun && !metadata.deletionTimestamp;
-}
-
-const bySomeoneElse: ChildRunner = async () => {};
-
-async function perform(
+/**
+ * Finds or creates the PlanRun that is next. Returns the `run` to execute, or the `result` that ends the reconcile.
+ * If the PlanRun was deleted, it returns neither, and the caller looks for other work.
+ */
+async function openRun(
   context: ReconcileContext,
-  work: Work,
+  work: RunWork,
   options: ReconcileOptions,
-): Promise<ReconcileResult | undefined> {
-  const { runChild = bySomeoneElse } = options;
-  if (work.kind === 'run') return performRun(context, work, options, runChild);
-  if (work.kind === 'observe') await context.retryTransient(() => observeSpec(context, options));
-  if (work.kind === 'beginDeletion') await beginDeletion(context);
-  if (work.kind !== 'remove') return undefined;
-  if (options.prepareOnly) return { state: 'idle', instance: context.instance };
-  await removeInstance(context, runChild);
-  return GONE;
-}
-
-async function performRun(
-  context: ReconcileContext,
-  work: Extract<Work, { kind: 'run' }>,
-  options: ReconcileOptions,
-  runChild: ChildRunner,
-): Promise<ReconcileResult | undefined> {
+): Promise<{ run?: PlanRun; result?: ReconcileResult }> {
   const { name, begun, owed } = work;
   const { instance, records } = context;
   const ref = runRef(instance.metadata.namespace, name);
@@ -198,33 +165,75 @@ async function performRun(
   const isDeleted = begun && wasDeleted(instance, found);
   if (!found && (isDeleted || !owed)) context.deletedRuns.add(name);
   if (isDeleted) await endDeletedRun(context, name);
-  if (isDeleted || (!found && !owed)) return undefined;
-  const obstacle = await obstacleTo(context, work, found, options);
-  if (obstacle) return obstacle;
+  if (isDeleted || (!found && !owed)) return {};
+  const result = await obstacleTo(context, work, found, options);
+  if (result) return { result };
   const run = found ?? (await beginOwedRun(context, name, begun));
-  if (options.prepareOnly) {
-    context.executor.onRun(run);
-    return { state: 'declined', instance, run: name };
-  }
-  const finished = await executeRun(context, run, runChild).catch(async (error: unknown) => {
-    if (isRetryable(error) && !context.signal.aborted) await notePending(records, run, messageOf(error));
-    throw error;
-  });
-  await recordRunResult(context, finished, runChild);
-  return undefined;
+  if (!options.prepareOnly) return { run };
+  context.executor.onRun(run);
+  return { result: { state: 'declined', instance, run: name } };
 }
 
-/** Any executor may account for a run that has finished, or that had begun before a backup. */
+type RunWork = Extract<Work, { kind: 'run' }>;
+
 async function obstacleTo(
   context: ReconcileContext,
-  { name, begun, owed }: Extract<Work, { kind: 'run' }>,
+  { name, begun }: RunWork,
   run: PlanRun | undefined,
   options: ReconcileOptions,
 ): Promise<ReconcileResult | undefined> {
   const { instance, executor } = context;
+  // Any executor may record the result of a run that has finished, or that was restored from a backup.
   if (run && (isFinished(run.status?.state) || isRestoredRun(run))) return undefined;
-  const lifecycle = owed || run?.spec.plan === instance.status?.owed?.[0];
+  const lifecycle = isLifecycleRun(instance, run ?? name);
   if (options.mayRun?.({ name, lifecycle }) === false) return { state: 'declined', instance, run: name };
-  const claim = run && reservationOf(run, !begun);
-  return claim && (await heldByAnother(executor, claim)) ? { state: 'busy', instance, claim } : undefined;
+  const lock = run && reservationOf(run, !begun);
+  return lock && (await heldByAnother(executor, lock)) ? { state: 'busy', instance, lock } : undefined;
+}
+
+async function remove(
+  context: ReconcileContext,
+  { prepareOnly }: ReconcileOptions,
+): Promise<ReconcileResult> {
+  if (prepareOnly) return { state: 'idle', instance: context.instance };
+  await removeInstance(context, context.executor.runChild);
+  return GONE;
+}
+
+function idle(context: ReconcileContext): ReconcileResult {
+  context.apply({ type: 'Unblocked' });
+  return { state: 'idle', instance: context.instance };
+}
+
+/** Turns an error that someone can fix into a result, and shows it in Ready. Throws any other error. */
+function blockedBy(context: ReconcileContext, error: unknown, recheck: boolean): ReconcileResult {
+  context.signal.throwIfAborted();
+  if (saysNamespaceIsTerminating(error) || !(isRetryable(error) || error instanceof InputError)) throw error;
+  if (recheck || nextWork(context.instance, []))
+    context.apply({ type: 'Blocked', message: messageOf(error) });
+  return { state: 'blocked', instance: context.instance, error };
+}
+
+/** Stores the status without the lock. Returns the result with the Instance as it was stored. */
+async function unlock(
+  context: ReconcileContext,
+  result: ReconcileResult,
+  signals: Signals,
+): Promise<ReconcileResult> {
+  if (!result.instance) return GONE;
+  await context.records.writesEnded(context.signal);
+  if (needsSaving(context.instance)) await abortable(saveState(context), signals);
+  await abortable(context.release(), signals);
+  return context.store.gone ? GONE : { ...result, instance: context.instance };
+}
+
+/** No cleanup can run in a namespace that is being deleted, so the Instance only gives up its finalizer. */
+async function abandon(executor: Executor, instance: Instance): Promise<ReconcileResult> {
+  await letGo(
+    executor.cluster,
+    instance,
+    () => executor.actAs(instance),
+    (text) => executor.onNote(instance, text),
+  );
+  return GONE;
 }

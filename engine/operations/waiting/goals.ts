@@ -1,4 +1,4 @@
-// What a command waits for, and which runs it may execute on the way. Pure.
+// Defines what each command waits for, and which runs it may execute on the way. Pure.
 import { type Instance, isFinished, type PlanRun } from '../../api/kplan-objects.ts';
 import { conditionOf } from '../../instance/conditions.ts';
 import { owedRunName } from '../../instance/run-queue.ts';
@@ -6,13 +6,17 @@ import { isForced } from '../../instance/uninstall-flags.ts';
 import { deletedRunMessage } from '../../reconcile/runs/deleted-run.ts';
 import type { Ending } from '../outcome.ts';
 
+/** What a command waits for. In each method, `runs` are the runs that have concerned the command so far. */
 export interface Goal {
   /** Whether queued runs matter to it. */
   queue: boolean;
-  /** `runs` are those that have concerned it so far. */
   mayRun(run: { name: string; lifecycle: boolean }, runs: PlanRun[]): boolean;
+  /** Whether the run is shown to the user and returned in the outcome. */
   concerns(run: PlanRun, instance: Instance | undefined): boolean;
+  /** How the command ends, or undefined if it has to wait longer. */
   reached(instance: Instance | undefined, runs: PlanRun[]): Ending | undefined;
+  /** The goal to wait for after this one is complete. */
+  next?(runs: PlanRun[]): Goal | undefined;
 }
 
 const DELETED: Ending = { state: 'failed', message: 'the Instance was deleted' };
@@ -31,15 +35,18 @@ function failureOf({ status }: Instance, retried: string | undefined): Ending | 
   return { state: 'failed', message: conditionOf(status, 'Ready')?.message, failedRun: status.failedRun };
 }
 
+/** Names the spec whose rollout a command waits for. */
 export interface RolloutGoal {
   generation: number;
   /** The command wrote that generation, so even runs that have already finished are its own. */
   isNew: boolean;
+  /** A failed run that the command is retrying. */
   retried?: string;
   /** A run that had failed before the command began. It is not shown as one of the command's runs. */
   failedEarlier?: string;
 }
 
+/** Waits until all plans that the spec calls for are complete. */
 export function rolloutGoal({ generation, isNew, retried, failedEarlier }: RolloutGoal): Goal {
   const isOurs = ({ status }: PlanRun): boolean => (status?.inputs?.generation ?? 0) >= generation;
   const superseded = (runs: PlanRun[]): boolean =>
@@ -75,6 +82,7 @@ export function rolloutGoal({ generation, isNew, retried, failedEarlier }: Rollo
   };
 }
 
+/** Waits until one run has finished. */
 export function runGoal(name: string): Goal {
   return {
     queue: true,
@@ -88,7 +96,19 @@ export function runGoal(name: string): Goal {
   };
 }
 
-/** The end of an active run whose record was deleted. `replacement` is the run for its finally steps. */
+/** Waits for one run. If that runs an owed plan, it is part of a rollout, so the plans owed after it follow. */
+export function runAndRolloutGoal(instance: Instance, name: string): Goal {
+  const { generation = 0 } = instance.metadata;
+  return {
+    ...runGoal(name),
+    next: (runs) =>
+      runs.find(({ metadata }) => metadata.name === name)?.status?.inputs?.lifecycle
+        ? rolloutGoal({ generation, isNew: false, retried: instance.status?.failedRun })
+        : undefined,
+  };
+}
+
+/** Waits for the end of an active run whose record was deleted. `replacement` is the run for its finally steps. */
 export function deletedRunGoal(name: string, replacement: string | undefined): Goal {
   return {
     queue: false,
@@ -103,6 +123,7 @@ export function deletedRunGoal(name: string, replacement: string | undefined): G
   };
 }
 
+/** Waits until the Instance is gone. `retried` is a failed cleanup run that the command is retrying. */
 export function removalGoal(uid: string | undefined, retried: string | undefined): Goal {
   return {
     queue: true,

@@ -1,30 +1,27 @@
+// Collects what a command has seen of its Instance and runs, and passes the news to the user.
 import { type Instance, isFinished, type PlanRun } from '../../api/kplan-objects.ts';
 import { isOlder } from '../../api/kube-object.ts';
 import { conditionOf } from '../../instance/conditions.ts';
 import { reasonToQueue } from '../../instance/next-work.ts';
+import { rolloutReadiness } from '../../instance/readiness.ts';
 import { belongsTo, hasStarted, newestFirst } from '../../instance/run-queue.ts';
 import { removalsSince } from '../../reconcile/pruning/removal-log.ts';
-import type { Ending } from '../outcome.ts';
+import type { Ending, RunOptions } from '../outcome.ts';
 import type { Goal } from './goals.ts';
 
-export interface Audience {
-  onRun?(run: PlanRun): void;
-  onNote?(note: string): void;
-}
-
-/** What a command has seen of its Instance and runs, from its own executor, watches and reads, in any order. */
+/** It accepts updates from the command's own executor, from watches and from reads, in any order. */
 export class RunObserver {
   instance: Instance | undefined;
   private first?: Instance;
   private goal?: Goal;
-  private readonly runs = new Map<string, PlanRun>();
+  private readonly byName = new Map<string, PlanRun>();
   private readonly concerned = new Set<string>();
   private readonly noted = new Set<string>();
   private lastNote?: string;
 
-  constructor(private readonly audience: Audience) {}
+  constructor(private readonly options: Pick<RunOptions, 'onRun' | 'onNote'>) {}
 
-  aimAt(instance: Instance, goal: Goal): void {
+  setGoal(instance: Instance, goal: Goal): void {
     this.first = instance;
     this.goal = goal;
     this.concerned.clear();
@@ -32,7 +29,7 @@ export class RunObserver {
   }
 
   note(text: string): void {
-    if (text !== this.lastNote) this.audience.onNote?.(text);
+    if (text !== this.lastNote) this.options.onNote?.(text);
     this.lastNote = text;
     this.noted.add(text);
   }
@@ -41,39 +38,38 @@ export class RunObserver {
     if (instance && isOlder(instance, this.instance)) return;
     this.instance = instance?.metadata.uid === this.first?.metadata.uid ? instance : undefined;
     this.noteRemovals();
-    const { reason = '', message = '' } = conditionOf(this.instance?.status, 'Ready') ?? {};
-    if (reason === 'Waiting' || (reason === 'Deleting' && message.includes(':'))) this.note(message);
+    this.noteWaiting();
     this.noteQueue();
   }
 
-  /** A run that this process executes: it is always ahead of the server's copy. */
+  /** Takes a run that this process executes. That is always at least as new as the server's copy. */
   executed(run: PlanRun): void {
     if (run.spec.instance === this.first?.metadata.name) this.keep(run);
-    else this.audience.onRun?.(run);
+    else this.options.onRun?.(run);
   }
 
-  saw(run: PlanRun): void {
+  sawRun(run: PlanRun): void {
     const { name, resourceVersion } = run.metadata;
-    const known = this.runs.get(name);
+    const known = this.byName.get(name);
     if (!this.first || !belongsTo(this.first, run) || isOlder(run, known)) return;
     if (known?.metadata.resourceVersion === resourceVersion && this.concerned.has(name)) return;
     if (this.concerned.has(name) || this.goal?.concerns(run, this.instance)) this.keep(run);
     this.noteQueue();
   }
 
-  /** What the server has just answered counts even with lower versions, as after a restore of etcd. */
+  /** Takes what the server has just answered. That counts even if its versions are lower, as after a restore of etcd. */
   read(instance: Instance | undefined, runs: PlanRun[]): void {
     this.instance = undefined;
     this.sawInstance(instance);
     for (const run of runs) {
-      if (isOlder(run, this.runs.get(run.metadata.name))) this.runs.delete(run.metadata.name);
-      this.saw(run);
+      if (isOlder(run, this.byName.get(run.metadata.name))) this.byName.delete(run.metadata.name);
+      this.sawRun(run);
     }
   }
 
-  /** Oldest first. */
-  all(): PlanRun[] {
-    return newestFirst([...this.runs.values()]).reverse();
+  /** The runs that have concerned the command, oldest first. */
+  runs(): PlanRun[] {
+    return newestFirst([...this.byName.values()]).reverse();
   }
 
   ending(): Ending | undefined {
@@ -81,10 +77,10 @@ export class RunObserver {
   }
 
   /** Whether the runs that decided the ending have been seen to finish. */
-  isComplete(): boolean {
+  hasSeenAllRuns(): boolean {
     const failedRun = this.instance?.status?.failedRun;
-    if (failedRun && !this.goal?.queue && !this.runs.has(failedRun)) return false;
-    return this.all().every(({ status }) => isFinished(status?.state));
+    if (failedRun && !this.goal?.queue && !this.byName.has(failedRun)) return false;
+    return this.runs().every(({ status }) => isFinished(status?.state));
   }
 
   /** `existing` are all runs that the server has. */
@@ -102,19 +98,27 @@ export class RunObserver {
   }
 
   private current(): PlanRun[] {
-    return this.all().filter(({ metadata }) => this.concerned.has(metadata.name));
+    return this.runs().filter(({ metadata }) => this.concerned.has(metadata.name));
   }
 
   private keep(run: PlanRun): void {
-    this.runs.set(run.metadata.name, run);
+    this.byName.set(run.metadata.name, run);
     this.concerned.add(run.metadata.name);
-    this.audience.onRun?.(run);
+    this.options.onRun?.(run);
   }
 
-  /** Whoever executes the run, the command names what was deleted. */
+  /** The command lists what was deleted, whichever executor deleted it. */
   private noteRemovals(): void {
     const removals = removalsSince(this.first?.status, this.instance?.status);
     for (const line of removals) if (!this.noted.has(line)) this.note(line);
+  }
+
+  /** Shows what the executor waits for. A deletion that waits for nothing has only the plain readiness of its state. */
+  private noteWaiting(): void {
+    const status = this.instance?.status;
+    const { reason, message = '' } = conditionOf(status, 'Ready') ?? {};
+    const deletionWaits = status && reason === 'Deleting' && message !== rolloutReadiness(status).message;
+    if (reason === 'Waiting' || deletionWaits) this.note(message);
   }
 
   private noteQueue(): void {

@@ -1,12 +1,13 @@
+// Watches one Instance and its runs, for a command.
 import { type InstanceName, instanceRef } from '../../api/instance-name.ts';
 import type { Instance, PlanRun } from '../../api/kplan-objects.ts';
-import { type InstanceListener } from '../../executor/executor.ts';
+import type { InstanceListener } from '../../executor/executor.ts';
 import { withRunsQuery } from '../../records/runs.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { ApiError } from '../../kube/errors.ts';
 import type { Informer } from '../../kube/watch/informer.ts';
 
-/** Watches one Instance and its runs. The watches keep trying after `onError`. Returns what ends them. */
+/** The watches keep trying after `onError`. Returns a function that stops them. */
 export function watchOneInstance(
   cluster: Cluster,
   which: InstanceName,

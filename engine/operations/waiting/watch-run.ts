@@ -1,3 +1,4 @@
+// Watches a run without executing it, for commands that only read.
 import type { PlanRun } from '../../api/kplan-objects.ts';
 import { refOf } from '../../api/kube-object.ts';
 import type { Cluster } from '../../kube/cluster.ts';
@@ -6,7 +7,7 @@ import { retrying } from '../../kube/retry.ts';
 import type { View } from '../../kube/view.ts';
 import { InputError } from '../../util/errors.ts';
 
-/** Watches a run, without executing it, until `isEnough`. Returns the run as it was then. */
+/** Resolves with the run once `isEnough` is true. Throws if the run is deleted. */
 export function watchRun(
   cluster: Cluster,
   run: PlanRun,

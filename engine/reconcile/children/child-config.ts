@@ -1,24 +1,19 @@
-// A child's pods may use configuration that its parent or a sibling applies. Its spec does not change with that, so
-// the parent's run has to see to the child's rollout, and wait for it.
+// Rolls out changed configuration to child Instances. A child's pods may use a ConfigMap or Secret that its parent or
+// a sibling applies. The child's spec does not change then, so the parent's run must start that rollout and wait for it.
 import type { Instance } from '../../api/kplan-objects.ts';
 import { nameOf, type ObjectRef } from '../../api/kube-object.ts';
 import { API_VERSION } from '../../api/labels.ts';
+import type { ChildRunner } from '../../executor/executor.ts';
 import { conditionOf } from '../../instance/conditions.ts';
 import { currentSources } from '../spec/resolve-spec.ts';
-import type { Cluster } from '../../kube/cluster.ts';
-import type { AppliedObjects } from '../../objects/applied-objects.ts';
 import { entriesOf } from '../../objects/inventory.ts';
 import { FrozenValues } from '../../parameters/frozen-values.ts';
+import type { InstanceServices } from '../../tasks/run-services.ts';
 import { TaskFailure } from '../../tasks/task.ts';
 import { sameJson } from '../../util/json.ts';
-import type { ChildRunner } from './children.ts';
 
-export interface ChildConfigContext {
-  cluster: Cluster;
-  signal: AbortSignal;
-  applied: AppliedObjects;
-  report: (message: string) => void;
-}
+/** The part of a task's context that is needed here. The final check has it too. */
+type Caller = Parameters<InstanceServices['rollOutChildConfigs']>[0];
 
 export function isInstance({ apiVersion, kind }: ObjectRef): boolean {
   return apiVersion === API_VERSION && kind === 'Instance';
@@ -27,7 +22,7 @@ export function isInstance({ apiVersion, kind }: ObjectRef): boolean {
 /** Resolves once the child, and each Instance below it, has rolled out the configuration that concerns this run. */
 export async function rollOutChildConfig(
   ref: ObjectRef,
-  context: ChildConfigContext,
+  context: Caller,
   runChild: ChildRunner,
 ): Promise<void> {
   const { cluster, signal, applied } = context;
@@ -51,13 +46,13 @@ export async function rollOutChildConfig(
     await rollOutChildConfig(entry, context, runChild);
 }
 
-async function hasRolledOut(child: Instance, { cluster, report }: ChildConfigContext): Promise<boolean> {
+async function hasRolledOut(child: Instance, { cluster, report }: Caller): Promise<boolean> {
   const { sources, specError, failedRun, owed = [] } = child.status ?? {};
   const frozen = new FrozenValues(cluster, child.metadata);
   const isCurrent = sameJson(await currentSources({ instance: child, cluster, frozen }), sources);
   if (isCurrent && owed.length === 0) return true;
-  const word = conditionOf(child.status, 'Ready')?.message;
-  if (isCurrent ? failedRun : specError) throw new TaskFailure(`${nameOf(child)}: ${word}`);
+  const message = conditionOf(child.status, 'Ready')?.message;
+  if (isCurrent ? failedRun : specError) throw new TaskFailure(`${nameOf(child)}: ${message}`);
   const suspended = child.spec.suspend ? ', and it is suspended' : '';
   report(`${nameOf(child)}: its pods do not have the current configuration yet${suspended}`);
   return false;

@@ -1,5 +1,6 @@
-// Child Instances, which Operator tasks make. A child has its own claim and runs; the parent only watches them.
-import { assertInstanceName, type InstanceName, instanceRef } from '../../api/instance-name.ts';
+// Creates, waits for and cancels the child Instances that Operator tasks make. A child has its own lock and its own
+// runs, and the parent only watches them.
+import { assertInstanceName, instanceRef } from '../../api/instance-name.ts';
 import { hasNewSpec, type Instance, isFinished, type PlanRun } from '../../api/kplan-objects.ts';
 import { nameOf, type ObjectRef, refOf } from '../../api/kube-object.ts';
 import { API_VERSION, Label } from '../../api/labels.ts';
@@ -7,6 +8,7 @@ import { conditionOf } from '../../instance/conditions.ts';
 import { runName } from '../../instance/run-queue.ts';
 import { createRun, runRef } from '../../records/runs.ts';
 import { storeOperatorVersion, toOperatorVersion } from '../../records/operator-versions.ts';
+import type { ChildRunner } from '../../executor/executor.ts';
 import type { View } from '../../kube/view.ts';
 import { ownerOf, owns } from '../../objects/owner.ts';
 import { stamp } from '../../objects/stamp.ts';
@@ -19,13 +21,9 @@ import { InputError } from '../../util/errors.ts';
 import { rollOutChildConfig } from './child-config.ts';
 import { moveObjects } from './moved-objects.ts';
 
-/** Does all that the child needs, if no controller will. `recheck`: a Secret or ConfigMap may have changed. */
-export type ChildRunner = (
-  child: InstanceName,
-  signal: AbortSignal,
-  options?: { recheck?: boolean },
-) => Promise<void>;
+export type { ChildRunner };
 
+/** Creates or updates the child, and resolves once its spec is rolled out. */
 export async function rollOutChild(
   spec: ChildSpec,
   context: TaskContext,
@@ -37,7 +35,7 @@ export async function rollOutChild(
   const live = await cluster.get<Instance>(instanceRef({ namespace: owner.namespace, name: spec.name }));
   if (live && !owns(owner, live))
     throw new InputError(`${nameOf(live)} already exists and is not this Instance's child`);
-  // A failure from before this task is tried again; one from now on is this task's.
+  // A rollout that failed before this task began is retried. A failure from now on fails this task.
   if (!context.progress()) await context.checkpoint({ earlierFailure: live?.status?.failedRun ?? '' });
   const earlierFailure = context.progress()?.earlierFailure;
   await moveObjects(spec, live, context);
@@ -51,7 +49,7 @@ export async function rollOutChild(
     });
   }
   const rolledOut = cluster.until((view) => judgeChild(child, view, context), { confirm: true });
-  // The runner has to finish its own bookkeeping, even if the child is already seen to have failed.
+  // `runChild` must finish and release the child's lock, even if the watch has already shown a failure.
   rolledOut.catch(() => {});
   await runChild(child.metadata, context.signal);
   await rolledOut;
@@ -92,7 +90,7 @@ async function writeChild(
     owner,
     probablyExists: live !== undefined,
   })) as Instance;
-  // Until now nothing may have used it, so it may have been cleaned up meanwhile.
+  // The OperatorVersion may have been unused until now, so it may have been cleaned up meanwhile.
   if (existed && live?.spec.operatorVersion !== version.metadata.name)
     await storeOperatorVersion(cluster, version);
   await adoptGiven(cluster, ownerOf(child, spec.package.operator), secrets);
@@ -108,11 +106,11 @@ async function judgeChild(written: Instance, view: View, context: TaskContext): 
   const { observedGeneration = 0, activeRun } = child.status ?? {};
   if (observedGeneration >= (written.metadata.generation ?? 0) && isRolledOut(child, context)) return true;
   const run = activeRun ? await view.get<PlanRun>(runRef(child.metadata.namespace, activeRun)) : undefined;
-  context.report(`${nameOf(ref)}: ${run?.status?.message ?? wordOf(child)}`);
+  context.report(`${nameOf(ref)}: ${run?.status?.message ?? readyMessageOf(child)}`);
   return undefined;
 }
 
-function wordOf({ status }: Instance): string {
+function readyMessageOf({ status }: Instance): string {
   return conditionOf(status, 'Ready')?.message ?? 'no executor has seen it yet';
 }
 
@@ -120,7 +118,7 @@ function isRolledOut(child: Instance, context: TaskContext): boolean {
   const { specError, failedRun, owed = [] } = child.status ?? {};
   if (specError) throw new TaskFailure(`${nameOf(child)}: ${specError}`, { permanent: true });
   if (failedRun && failedRun !== context.progress()?.earlierFailure)
-    throw new TaskFailure(`${nameOf(child)}: ${wordOf(child)}`);
+    throw new TaskFailure(`${nameOf(child)}: ${readyMessageOf(child)}`);
   return owed.length === 0;
 }
 
@@ -151,6 +149,7 @@ export async function cancelChild(name: string, context: TaskContext, runChild: 
   }
 }
 
+/** Executes a deleted child's cleanup, unless a controller does that. */
 export function finishChildDeletion(
   child: ObjectRef,
   signal: AbortSignal,

@@ -1,6 +1,6 @@
-// Takes one run from wherever it stands to its end.
+// Executes one PlanRun under the Instance's lock, from wherever it stands to its end.
 import { isFinished, type PlanRun, type PlanRunStatus } from '../../api/kplan-objects.ts';
-import { rolloutReadiness } from '../../instance/conditions.ts';
+import { isLifecycleRun } from '../../instance/lifecycle.ts';
 import { reasonToQueue } from '../../instance/next-work.ts';
 import { hasStarted, queueOf } from '../../instance/run-queue.ts';
 import { isForced } from '../../instance/uninstall-flags.ts';
@@ -17,7 +17,6 @@ import { initialStatus } from '../../plan/initial-status.ts';
 import { driveRun } from '../../run/driver.ts';
 import { RunContext } from '../../run/run-context.ts';
 import { InputError, messageOf } from '../../util/errors.ts';
-import type { ChildRunner } from '../children/children.ts';
 import type { ReconcileContext } from '../context.ts';
 import { continueAsCancelled, notePendingFinally, removeJobsOf, replacedBy } from './deleted-run.ts';
 import { instanceServices } from './instance-services.ts';
@@ -25,65 +24,69 @@ import { saveState } from '../restore-status.ts';
 import { freezeInputs, scopeOf } from './run-inputs.ts';
 import { wantsOtherVersion, watchInstance } from '../spec/supersede.ts';
 
-/** Names the run as active, and creates it. `wasActive`: the status named it before, yet it does not exist. */
+/** Stores that the first owed plan's run is active, and creates it. `wasActive` means that the status already said so. */
 export async function beginOwedRun(
   context: ReconcileContext,
   name: string,
   wasActive: boolean,
 ): Promise<PlanRun> {
-  const { status } = context;
-  status.activeRun = name;
+  context.apply({ type: 'RunNamed', name });
   await context.save();
   if (wasActive) await removeJobsOf(context, name);
-  const wanted = { name, plan: status.owed?.[0] ?? '', cause: 'lifecycle' } as const;
+  const wanted = { name, plan: context.status.owed?.[0] ?? '', cause: 'lifecycle' } as const;
   return context.retryTransient(() => createRun(context.records, context.instance, wanted));
 }
 
-/** Returns the finished run. Throws NotYetError, with nothing begun, if something that it needs is missing. */
-export async function executeRun(
-  context: ReconcileContext,
-  found: PlanRun,
-  runChild: ChildRunner,
-): Promise<PlanRun> {
+/** Returns the finished run. If something that the run needs is missing, it throws before the run begins. */
+export async function executeRun(context: ReconcileContext, found: PlanRun): Promise<PlanRun> {
   if (isFinished(found.status?.state)) return found;
+  try {
+    const run = await prepareOrEnd(context, found);
+    if (!(run instanceof RunContext)) return run;
+    const lifecycle = isLifecycleRun(context.instance, run.object);
+    await markActive(context, run.object, lifecycle);
+    const unwatchRuns = watchRuns(context, run);
+    const unwatchInstance = await watchInstance(context, run, lifecycle);
+    const onChange = (changed: PlanRun): void => {
+      // If this write fails, it ends the reconcile, and the run with it.
+      if (notePendingFinally(context, changed)) context.save().catch(() => {});
+      context.executor.onRun(changed);
+    };
+    return await driveRun(run, context.signal, onChange).finally(() => {
+      unwatchRuns();
+      unwatchInstance();
+    });
+  } catch (error) {
+    if (isRetryable(error) && !context.signal.aborted)
+      await notePending(context.records, found, messageOf(error));
+    throw error;
+  }
+}
+
+/** Returns the run ready to be driven. If it must not or cannot run, it is ended, and the finished PlanRun is returned. */
+async function prepareOrEnd(context: ReconcileContext, found: PlanRun): Promise<RunContext | PlanRun> {
   if (isRestoredRun(found) && !hasStarted(found)) {
     return storeEnding(context, found, statusOfRestoredRun(found, context.records.now()));
   }
   const run = await context.retryTransient(() => labelRun(context.records, found));
   const refusal = reasonNotToRun(context, run);
   if (refusal) return endEarly(context, run, 'CANCELLED', refusal);
-  let running: RunContext;
   try {
-    running = await context.retryTransient(() => prepare(context, run, runChild));
+    return await context.retryTransient(() => prepare(context, run));
   } catch (error) {
     if (error instanceof InputError) return endEarly(context, run, 'FAILED', error.message);
     const isOutOfDate = error instanceof MissingVersionError && wantsOtherVersion(context.instance);
     if (!isOutOfDate && !(isRetryable(error) && mustEndAnyway(context, run))) throw error;
     return endEarly(context, run, 'CANCELLED', `ended without its finally steps: ${messageOf(error)}`);
   }
-  const { status } = running;
-  const lifecycle = status.inputs?.lifecycle === true;
-  context.status.activeRun = run.metadata.name;
-  if (lifecycle) {
-    delete context.status.failedRun;
-    context.describe(rolloutReadiness(context.status));
-  }
-  notePendingFinally(context, { ...run, status });
+}
+
+/** Stores in the Instance that the run is active, before any of its tasks begins. */
+async function markActive(context: ReconcileContext, run: PlanRun, lifecycle: boolean): Promise<void> {
+  context.apply({ type: 'RunStarted', run });
+  notePendingFinally(context, run);
   await context.save();
   await saveState(context, lifecycle ? run.metadata.name : undefined);
-
-  const unwatchRuns = watchRuns(context, running);
-  const unwatchInstance = await watchInstance(context, running, lifecycle);
-  try {
-    return await driveRun(running, context.signal, (changed) => {
-      // If this write fails, it ends the reconcile, and the run with it.
-      if (notePendingFinally(context, changed)) context.save().catch(() => {});
-      context.executor.onRun(changed);
-    });
-  } finally {
-    unwatchRuns();
-    unwatchInstance();
-  }
 }
 
 function reasonNotToRun(context: ReconcileContext, run: PlanRun): string | undefined {
@@ -98,7 +101,7 @@ function reasonNotToRun(context: ReconcileContext, run: PlanRun): string | undef
     : undefined;
 }
 
-/** What the run needs is missing, and the user will not wait for it. */
+/** Whether the user wants the run to end even though something that it needs is missing. */
 function mustEndAnyway({ instance, status }: ReconcileContext, { spec }: PlanRun): boolean {
   const isInTheWay = instance.metadata.deletionTimestamp !== undefined && !status.deleting;
   return isInTheWay || isForced(instance) || (spec.cancel ?? 'graceful') !== 'graceful';
@@ -135,7 +138,7 @@ function firstStatus(context: ReconcileContext, run: PlanRun, pkg: Package): Pla
   return { ...status, queuedAs: run.status?.queuedAs ?? run.metadata.resourceVersion };
 }
 
-async function prepare(context: ReconcileContext, run: PlanRun, runChild: ChildRunner): Promise<RunContext> {
+async function prepare(context: ReconcileContext, run: PlanRun): Promise<RunContext> {
   const { executor, records } = context;
   const { target } = context.status;
   if (!target) throw new InputError('its Instance has never had a valid spec');
@@ -145,7 +148,7 @@ async function prepare(context: ReconcileContext, run: PlanRun, runChild: ChildR
   const account = await context.account();
   const inputs = stored?.inputs ?? (await freezeInputs(context, run, target, pkg));
   const scope = await scopeOf(run, inputs, pkg, account);
-  // Finally steps may find what a deleted run made by that run's name.
+  // Finally steps may use the deleted run's name to find what it made.
   scope.run.id = replacedBy(context, run)?.run ?? scope.run.id;
   const status = stored ?? { ...firstStatus(context, run, pkg), inputs };
   if (stored) resumed(plan, status, records.now());
@@ -162,11 +165,11 @@ async function prepare(context: ReconcileContext, run: PlanRun, runChild: ChildR
     },
     scope,
     secrets,
-    instance: instanceServices(context, account, { pkg, scope }, runChild),
+    instance: instanceServices(context, account, { pkg, scope }),
   });
 }
 
-/** Passes on cancels and approvals, and lets the runs that arrive meanwhile say what they wait for. */
+/** Passes cancels and approvals to the active run, and writes into each new run what it waits for. */
 function watchRuns(context: ReconcileContext, active: RunContext): () => void {
   const { uid } = active.object.metadata;
   const waiting = new Map<string, PlanRun>();
@@ -178,7 +181,7 @@ function watchRuns(context: ReconcileContext, active: RunContext): () => void {
       const queue = queueOf(context.instance, [...waiting.values()]);
       if (!queue.includes(run)) return undefined;
       const reason = reasonToQueue(context.instance, queue[queue.indexOf(run) - 1]);
-      // Only a courtesy: the run takes its turn whether or not this gets through.
+      // This is only a message: the run starts in its order even if the write fails.
       return void notePending(context.records, run, reason).catch(() => {});
     },
   });

@@ -1,4 +1,4 @@
-// What an Instance offers to the tasks of one of its runs.
+// Implements InstanceServices: what the tasks of a run may read and record about their Instance.
 import { assertInstanceName, instanceRef } from '../../api/instance-name.ts';
 import type { Instance } from '../../api/kplan-objects.ts';
 import { keyOf, type ObjectRef, refOf } from '../../api/kube-object.ts';
@@ -23,16 +23,17 @@ import type { TaskContext } from '../../tasks/task.ts';
 import type { Scope } from '../../template/scope.ts';
 import { sameJson } from '../../util/json.ts';
 import { isInstance, rollOutChildConfig } from '../children/child-config.ts';
-import { cancelChild, type ChildRunner, finishChildDeletion, rollOutChild } from '../children/children.ts';
+import { cancelChild, finishChildDeletion, rollOutChild } from '../children/children.ts';
 import type { Account, ReconcileContext } from '../context.ts';
 import { keepFinalizer } from '../finalizer.ts';
-import { forgetOldRemovals, logRemovals, removalsSince, reportRemovals } from '../pruning/removal-log.ts';
+import { expireRemovals, recordRemovals, removalsSince, reportRemovals } from '../pruning/removal-log.ts';
 import { withoutUsers, withSources } from '../pruning/sources.ts';
 import { unwantedEntries } from '../pruning/unwanted.ts';
 import { wantedBefore } from '../pruning/wanted-by.ts';
 
 function namingOf({ template, object }: Yielded, pkg: Package, wanted: Wanted): Naming {
-  // A child Instance has no template, nor has what came from one. Most templates read only values, and those need no prediction.
+  // A child Instance has no template, and neither has an object that was moved from one.
+  // Most templates read only values, and those need no prediction.
   const reads = pkg.templates.names.includes(template) ? runRoots(pkg, template) : undefined;
   if (reads?.length === 0 || wanted.names({ ...refOf(object), template })) return 'values';
   return !reads || reads.includes('item') ? 'item' : 'run';
@@ -45,12 +46,14 @@ function inventoryOf(reconciling: ReconcileContext, pkg: Package, wanted: Wanted
     entriesLike: (yielded) => entriesLike(status.inventory, yielded),
     async add(yielded, { prunable }) {
       if (yielded.some(({ object }) => escapesCollection(object))) await keepFinalizer(reconciling, true);
-      status.inventory = withYielded(status, yielded, prunable, (each) => namingOf(each, pkg, wanted));
+      const inventory = withYielded(status, yielded, prunable, (each) => namingOf(each, pkg, wanted));
+      reconciling.apply({ type: 'ObjectsRecorded', records: { inventory } });
       await reconciling.save();
     },
     remove(refs) {
-      status.inventory = without(status.inventory, refs);
-      status.sources = withoutUsers(status.sources, refs, reconciling.instance.metadata.namespace);
+      const inventory = without(status.inventory, refs);
+      const sources = withoutUsers(status.sources, refs, reconciling.instance.metadata.namespace);
+      reconciling.apply({ type: 'ObjectsRecorded', records: { inventory, sources } });
     },
   };
 }
@@ -94,31 +97,33 @@ function removalServices(
   };
 }
 
-/** A command watches only its own Instance, so what a child has deleted is passed on to that. */
-async function withChildRemovals(
+/** A command watches only its own Instance, so the objects that a child deleted are logged in the parent too. */
+async function rollOutChildAndLog(
   reconciling: ReconcileContext,
-  { name }: ChildSpec,
-  { cluster, owner }: TaskContext,
-  rollOut: () => Promise<void>,
+  child: ChildSpec,
+  context: TaskContext,
 ): Promise<void> {
+  const { cluster, owner } = context;
   const read = (): Promise<Instance | undefined> =>
-    cluster.get<Instance>(instanceRef({ namespace: owner.namespace, name }));
-  assertInstanceName(name);
+    cluster.get<Instance>(instanceRef({ namespace: owner.namespace, name: child.name }));
+  assertInstanceName(child.name);
   const before = await read();
-  await rollOut();
+  await rollOutChild(child, context, reconciling.instance, reconciling.executor.runChild);
   const lines = before ? removalsSince(before.status, (await read())?.status) : [];
-  logRemovals(reconciling.status, lines, cluster.now());
+  recordRemovals(reconciling, lines);
 }
 
 export function instanceServices(
   reconciling: ReconcileContext,
   account: Account,
   { pkg, scope }: { pkg: Package; scope: Scope },
-  runChild: ChildRunner,
 ): InstanceServices {
   const { status, executor } = reconciling;
-  status.fingerprints = fingerprintsInUse(status);
-  forgetOldRemovals(status, reconciling.records.now());
+  const { runChild } = executor;
+  reconciling.apply({ type: 'ObjectsRecorded', records: { fingerprints: fingerprintsInUse(status) } });
+  // The run adds to one copy. A new copy for each object would take quadratic time.
+  const fingerprints = { ...status.fingerprints };
+  expireRemovals(reconciling);
   const wanted = new Wanted(pkg, scope);
   const removals = removalServices(reconciling, wanted);
   return {
@@ -129,22 +134,16 @@ export function instanceServices(
     async noteSources(workload, used) {
       const sources = withSources(status.sources, workload, used);
       if (sameJson(sources, status.sources)) return;
-      status.sources = sources;
+      reconciling.apply({ type: 'ObjectsRecorded', records: { sources } });
       await reconciling.save();
     },
     noteApplied(object, { preserve, salt, prunable }) {
       const key = keyOf(refOf(object));
       if (!prunable && !escapesCollection(object) && !status.fingerprints?.[key]) return;
-      (status.fingerprints ??= {})[key] = fingerprintOf(
-        object,
-        pathsLeftToOthers(object, preserve, pkg),
-        salt,
-      );
+      fingerprints[key] = fingerprintOf(object, pathsLeftToOthers(object, preserve, pkg), salt);
+      reconciling.apply({ type: 'ObjectsRecorded', records: { fingerprints } });
     },
-    rollOutChild: (child, context) =>
-      withChildRemovals(reconciling, child, context, () =>
-        rollOutChild(child, context, reconciling.instance, runChild),
-      ),
+    rollOutChild: (child, context) => rollOutChildAndLog(reconciling, child, context),
     async rollOutChildConfigs(context) {
       for (const entry of entriesOf(status.inventory).filter(isInstance))
         if (!(await removals.isUnwanted(entry))) await rollOutChildConfig(entry, context, runChild);

@@ -1,5 +1,6 @@
-// What a run freezes when it begins, and the scope that any executor can make from that alone.
+// Freezes the inputs of a run when it begins. Any executor can build the run's scope from those inputs alone.
 import type { PlanRun, Rollout, RunInputs, Values } from '../../api/kplan-objects.ts';
+import { isLifecycleRun } from '../../instance/lifecycle.ts';
 import { planOf } from '../../package/offline-scope.ts';
 import type { Package } from '../../package/package.ts';
 import { baseScope } from '../../parameters/base-scope.ts';
@@ -29,7 +30,7 @@ export async function freezeInputs(
   return {
     instanceUid: uid,
     generation: status.observedGeneration,
-    lifecycle: run.spec.plan === status.owed?.[0] || undefined,
+    lifecycle: isLifecycleRun(instance, run) || undefined,
     values: valuesOf(target),
     previous: status.previous && valuesOf(status.previous),
     args: declarations.length > 0 ? args.parameters : undefined,
