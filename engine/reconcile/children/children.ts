@@ -4,6 +4,8 @@ import { assertInstanceName, instanceRef } from '../../api/instance-name.ts';
 import { hasNewSpec, type Instance, isFinished, type PlanRun } from '../../api/kplan-objects.ts';
 import { nameOf, type ObjectRef, refOf } from '../../api/kube-object.ts';
 import { API_VERSION, Label } from '../../api/labels.ts';
+import { requesterAnnotation } from '../../api/requester.ts';
+import { causeOf } from '../../api/run-cause.ts';
 import { conditionOf } from '../../instance/conditions.ts';
 import { runName } from '../../instance/run-queue.ts';
 import { createRun, runRef } from '../../records/runs.ts';
@@ -46,6 +48,7 @@ export async function rollOutChild(
       name: runName(child, plan, context.run.executionId),
       plan,
       cause: 'resume',
+      annotations: requesterAnnotation({ via: 'parent', name: owner.name }),
     });
   }
   const rolledOut = cluster.until((view) => judgeChild(child, view, context), { confirm: true });
@@ -106,7 +109,8 @@ async function judgeChild(written: Instance, view: View, context: TaskContext): 
   const { observedGeneration = 0, activeRun } = child.status ?? {};
   if (observedGeneration >= (written.metadata.generation ?? 0) && isRolledOut(child, context)) return true;
   const run = activeRun ? await view.get<PlanRun>(runRef(child.metadata.namespace, activeRun)) : undefined;
-  context.report(`${nameOf(ref)}: ${run?.status?.message ?? readyMessageOf(child)}`);
+  const cause = run && causeOf(run);
+  context.report(`${nameOf(ref)}: ${cause?.message ?? readyMessageOf(child)}`, cause?.problem);
   return undefined;
 }
 

@@ -18,6 +18,7 @@ import { driveRun } from '../../run/driver.ts';
 import { RunContext } from '../../run/run-context.ts';
 import { InputError, messageOf } from '../../util/errors.ts';
 import type { ReconcileContext } from '../context.ts';
+import { ReadyCause } from '../ready-cause.ts';
 import { continueAsCancelled, notePendingFinally, removeJobsOf, replacedBy } from './deleted-run.ts';
 import { instanceServices } from './instance-services.ts';
 import { saveState } from '../restore-status.ts';
@@ -47,12 +48,15 @@ export async function executeRun(context: ReconcileContext, found: PlanRun): Pro
     await markActive(context, run.object, lifecycle);
     const unwatchRuns = watchRuns(context, run);
     const unwatchInstance = await watchInstance(context, run, lifecycle);
+    const readyCause = lifecycle ? readyCauseOf(context) : undefined;
     const onChange = (changed: PlanRun): void => {
       // If this write fails, it ends the reconcile, and the run with it.
       if (notePendingFinally(context, changed)) context.save().catch(() => {});
+      readyCause?.seen(changed);
       context.executor.onRun(changed);
     };
     return await driveRun(run, context.signal, onChange).finally(() => {
+      readyCause?.close();
       unwatchRuns();
       unwatchInstance();
     });
@@ -87,6 +91,14 @@ async function markActive(context: ReconcileContext, run: PlanRun, lifecycle: bo
   notePendingFinally(context, run);
   await context.save();
   await saveState(context, lifecycle ? run.metadata.name : undefined);
+}
+
+/** Shows in the Instance's Ready condition what its rollout waits for. */
+function readyCauseOf(context: ReconcileContext): ReadyCause {
+  return new ReadyCause({
+    note: (cause) => context.apply({ type: 'RunWaiting', cause }),
+    save: () => context.save(),
+  });
 }
 
 function reasonNotToRun(context: ReconcileContext, run: PlanRun): string | undefined {
