@@ -13,8 +13,7 @@ import { replacementName, wasDeleted } from '../reconcile/runs/deleted-run.ts';
 import { InputError } from '../util/errors.ts';
 import { chooseRun, historyOf, requireInstance, type RunRequest } from './lookup.ts';
 import type { Outcome, RunOptions } from './outcome.ts';
-import { followRun } from './trigger.ts';
-import { deletedRunGoal, removalGoal, rolloutGoal } from './waiting/goals.ts';
+import { deletedRunGoal, type Goal, removalGoal, rolloutGoal, runAndRolloutGoal } from './waiting/goals.ts';
 import { Operation } from './waiting/operation.ts';
 import { askWhoAsks } from './who-asks.ts';
 
@@ -67,29 +66,46 @@ async function continueWork(
   { history, name }: { history: PlanRun[]; name: string | undefined },
   options: RunOptions,
 ): Promise<Outcome> {
-  const { generation = 0, uid, deletionTimestamp } = instance.metadata;
-  const chosen = runToResume(instance, history, name);
-  const run = chosen && (!deletionTimestamp || isPartOfDeletion(chosen, instance)) ? chosen : undefined;
-  if (name !== undefined && !run)
-    throw new InputError(
-      `Instance ${instance.metadata.name} is being deleted, so run ${name} cannot continue`,
-    );
+  const { deletionTimestamp } = instance.metadata;
+  const run = resumableRun(instance, history, name);
   const deleted = name === undefined && !deletionTimestamp ? deletedActiveRun(instance, history) : undefined;
   if (run && !deleted && !deletionTimestamp && isRecordedSuccess(run, instance)) {
     await sweepLeases(cluster);
     return nothingToResume(run);
   }
-  return new Operation(cluster, cluster.namespace, options).within(async (operation) => {
+  const operation = new Operation(cluster, cluster.namespace, options);
+  try {
     const annotations = await operation.begin(instance);
     await sweepLeases(cluster);
-    if (deleted) return operation.waitFor(instance, deletedRunGoal(deleted, replacementName(instance)));
-    const again = run && isFinished(run.status?.state) && run.status?.state !== 'COMPLETE';
-    const next = again ? await runAgain(cluster, instance, run, { history, annotations }) : run;
-    if (deletionTimestamp) return operation.waitFor(instance, removalGoal(uid, instance.status?.failedRun));
-    if (next) return followRun(operation, instance, next);
-    const failedEarlier = instance.status?.failedRun;
-    return operation.waitFor(instance, rolloutGoal({ generation, isNew: false, failedEarlier }));
-  });
+    if (deleted) return await operation.waitFor(instance, deletedRunGoal(deleted, replacementName(instance)));
+    const next =
+      run && endedBadly(run) ? await runAgain(cluster, instance, run, { history, annotations }) : run;
+    return await operation.waitFor(instance, goalOf(instance, next), {
+      run: deletionTimestamp ? undefined : next,
+    });
+  } finally {
+    await operation.close();
+  }
+}
+
+/** While the Instance is being deleted, only a run that is part of the deletion can continue. */
+function resumableRun(instance: Instance, history: PlanRun[], name: string | undefined): PlanRun | undefined {
+  const run = runToResume(instance, history, name);
+  if (run && (!instance.metadata.deletionTimestamp || isPartOfDeletion(run, instance))) return run;
+  if (name === undefined) return undefined;
+  throw new InputError(`Instance ${instance.metadata.name} is being deleted, so run ${name} cannot continue`);
+}
+
+function endedBadly({ status }: PlanRun): boolean {
+  return isFinished(status?.state) && status?.state !== 'COMPLETE';
+}
+
+function goalOf(instance: Instance, run: PlanRun | undefined): Goal {
+  const { generation = 0, uid, deletionTimestamp } = instance.metadata;
+  const { failedRun } = instance.status ?? {};
+  if (deletionTimestamp) return removalGoal(uid, failedRun);
+  if (run) return runAndRolloutGoal(instance, run.metadata.name);
+  return rolloutGoal({ generation, isNew: false, failedEarlier: failedRun });
 }
 
 function deletedActiveRun(instance: Instance, history: PlanRun[]): string | undefined {

@@ -32,11 +32,14 @@ export async function cancelRun(
     options.onRun?.(ended);
     return { state: 'complete', runs: [ended] };
   }
-  return new Operation(cluster, cluster.namespace, options).within(async (operation) => {
+  const operation = new Operation(cluster, cluster.namespace, options);
+  try {
     await operation.begin(instance);
     const outcome = await operation.waitFor(instance, runGoal(name), { run });
     return outcome.state === 'failed' ? { ...outcome, state: 'complete' } : outcome;
-  });
+  } finally {
+    await operation.close();
+  }
 }
 
 /** A forced cancel during the finally steps stops those too, even if an earlier forced cancel started them. */

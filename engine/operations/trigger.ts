@@ -1,6 +1,6 @@
 // Creates a run of a plan, and waits for it.
 import { randomUUID } from 'node:crypto';
-import { hasNewSpec, type Instance, type PlanRun } from '../api/kplan-objects.ts';
+import { hasNewSpec, type Instance } from '../api/kplan-objects.ts';
 import { requesterAnnotation } from '../api/requester.ts';
 import { runName } from '../instance/run-queue.ts';
 import { createRun, listRuns } from '../records/runs.ts';
@@ -20,7 +20,7 @@ import { type GivenValues, readGiven, requireChangeable } from './change.ts';
 import { required, requirePackage } from './lookup.ts';
 import type { Outcome, RunOptions } from './outcome.ts';
 import { refuseExcess } from './preflight.ts';
-import { rolloutGoal, runGoal } from './waiting/goals.ts';
+import { runAndRolloutGoal } from './waiting/goals.ts';
 import { Operation } from './waiting/operation.ts';
 import { askWhoAsks } from './who-asks.ts';
 
@@ -51,7 +51,8 @@ export async function triggerPlan(
     // The executor checks the arguments again, with the Instance's rights.
     if (!isForbidden(error)) throw error;
   }
-  return new Operation(cluster, namespace, options).within(async (operation) => {
+  const operation = new Operation(cluster, namespace, options);
+  try {
     operation.packages.set(instance.spec.operatorVersion, pkg);
     const annotations = { ...(await operation.begin(instance)), ...requesterAnnotation(await whoAsks()) };
     const others = Object.keys(secrets).length > 0 ? await listRuns(cluster, instance.metadata) : [];
@@ -61,12 +62,11 @@ export async function triggerPlan(
       ...(await storeGiven(cluster, ownerOf(instance, pkg.operator), secrets, inUse)),
     };
     const name = runName(instance, plan, randomUUID());
-    return followRun(
-      operation,
-      instance,
-      await createRun(cluster, instance, { name, plan, cause: 'trigger', args, annotations }),
-    );
-  });
+    const run = await createRun(cluster, instance, { name, plan, cause: 'trigger', args, annotations });
+    return await operation.waitFor(instance, runAndRolloutGoal(instance, name), { run });
+  } finally {
+    await operation.close();
+  }
 }
 
 /** Returns the scope that the run would have, or undefined if a rollout may change it before the run begins. */
@@ -85,16 +85,4 @@ async function expectedScope(
   ]);
   const values = { params, args, previous: params, previousSecrets: previous.secrets };
   return baseScope({ ...values, package: pkg, instance: metadata, platform, run: { id: '', plan } });
-}
-
-/** If the run is part of a rollout, this also waits for the rollout's remaining plans. */
-export async function followRun(operation: Operation, instance: Instance, run: PlanRun): Promise<Outcome> {
-  const outcome = await operation.waitFor(instance, runGoal(run.metadata.name), { run });
-  const { status } = outcome.runs.find(({ metadata }) => metadata.name === run.metadata.name) ?? {};
-  if (outcome.state !== 'complete' || !status?.inputs?.lifecycle) return outcome;
-  const { generation = 0 } = instance.metadata;
-  return operation.waitFor(
-    instance,
-    rolloutGoal({ generation, isNew: false, retried: instance.status?.failedRun }),
-  );
 }

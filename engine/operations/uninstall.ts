@@ -110,7 +110,8 @@ async function remove(
       );
     return done;
   }
-  return new Operation(cluster, namespace, options).within(async (operation) => {
+  const operation = new Operation(cluster, namespace, options);
+  try {
     const annotations = await operation.begin(instance);
     const marked = await markForUninstall(cluster, instance, { ...request, annotations });
     const leaving = marked?.metadata.deletionTimestamp
@@ -121,8 +122,10 @@ async function remove(
       await retryOrCancelCleanup(cluster, member, request.force === true, annotations);
     const retried = instance.status?.deleting && !request.force ? instance.status.failedRun : undefined;
     await sweepLeases(cluster);
-    return operation.waitFor(leaving, removalGoal(uid, retried));
-  });
+    return await operation.waitFor(leaving, removalGoal(uid, retried));
+  } finally {
+    await operation.close();
+  }
 }
 
 /** When an uninstall is repeated, this retries a failed cleanup, or with `force` cancels a running one. */
