@@ -27,9 +27,16 @@ export interface ContainerStatus {
   lastState?: ContainerState;
 }
 
+interface Container {
+  name: string;
+  image?: string;
+  restartPolicy?: string;
+  env?: { valueFrom?: Partial<Record<'secretKeyRef' | 'configMapKeyRef', { name: string; key: string }>> }[];
+}
+
 export interface PodSpec {
-  containers?: { name: string; image?: string }[];
-  initContainers?: { name: string; image?: string; restartPolicy?: string }[];
+  containers?: Container[];
+  initContainers?: Container[];
   nodeName?: string;
   restartPolicy?: string;
   volumes?: { name: string; persistentVolumeClaim?: { claimName: string } }[];

@@ -1,9 +1,15 @@
+// This module says what a terminating object is waiting for.
 import { groupKind, type KubeObject } from '../api/kube-object.ts';
 import { conditionsOf } from './conditions.ts';
+import { podTemplateOf } from './pod-template.ts';
 
-/** What holds the deletion of a terminating object, as far as the object itself tells. */
+/** Says what delays the deletion of an object, as far as the object itself shows it. */
 export function describeDeletion(object: KubeObject): string {
-  const finalizers = object.metadata.finalizers ?? [];
+  const all = object.metadata.finalizers ?? [];
+  // This finalizer is Kubernetes' own, and only means that the object's dependents go first.
+  const finalizers = all.filter((name) => name !== 'foregroundDeletion');
+  if (finalizers.length === 0 && all.length > 0 && podTemplateOf(object))
+    return 'waiting for its pods to stop';
   const held = `held by finalizer${finalizers.length > 1 ? 's' : ''} ${finalizers.join(', ')}`;
   const remains = groupKind(object) === 'Namespace' ? namespaceRemains(object) : '';
   return `terminating${finalizers.length > 0 ? `, ${held}` : ''}${remains && `: ${remains}`}`;

@@ -1,4 +1,5 @@
 // This module says why a pod is not ready, and which of several pods explains a workload's trouble best.
+import type { Problem } from '../api/kplan-objects.ts';
 import type { ContainerStatus, KubeEvent, Pod } from './built-in-kinds.ts';
 import { conditionOf, conditionsOf, describeCondition } from './conditions.ts';
 import { containerTrouble, describeExit } from './container-trouble.ts';
@@ -78,10 +79,23 @@ export function firstContainerTrouble(
   return undefined;
 }
 
+/** Returns the keys that the pod's variables read from this Secret or ConfigMap. */
+function keysReadFrom({ kind, name }: Problem, { spec }: Pod): string[] {
+  const references = [...(spec?.initContainers ?? []), ...(spec?.containers ?? [])]
+    .flatMap(({ env = [] }) => env)
+    .map(({ valueFrom }) => (kind === 'Secret' ? valueFrom?.secretKeyRef : valueFrom?.configMapKeyRef));
+  return [...new Set(references.flatMap((each) => (each && each.name === name ? each.key : [])))];
+}
+
 /** Adds to the problem where it is. */
-function inPod({ metadata }: Pod, { reason, problem }: Trouble, container?: string): Trouble {
+function inPod(pod: Pod, { reason, problem }: Trouble, container?: string): Trouble {
+  const { metadata } = pod;
+  const neededKeys = problem?.type === 'MissingObject' && !problem.key ? keysReadFrom(problem, pod) : [];
   const place = { namespace: metadata.namespace, pod: metadata.name, ...(container && { container }) };
-  return { reason, problem: problem && { ...problem, ...place } };
+  return {
+    reason,
+    problem: problem && { ...problem, ...place, ...(neededKeys.length > 0 && { neededKeys }) },
+  };
 }
 
 function hasDoneItsWork(container: ContainerStatus, pod: Pod): boolean {

@@ -1,5 +1,6 @@
 // Runs doctor and diagnostics for the package or the Instances that a command names.
 import { customResourceDefinitions } from '../api/crds.ts';
+import { clusterFlagsOf } from '../api/explain/command.ts';
 import type { Instance } from '../api/kplan-objects.ts';
 import { API_VERSION } from '../api/labels.ts';
 import type { Cluster } from '../kube/cluster.ts';
@@ -10,7 +11,7 @@ import { requireInstance, requirePackage } from '../operations/lookup.ts';
 import { loadPackage } from '../sources/load.ts';
 import { InputError } from '../util/errors.ts';
 import type { Diagnostics } from './diagnostics.ts';
-import { type DoctorTarget, examine } from './doctor/doctor.ts';
+import { type DoctorOptions, type DoctorTarget, examine } from './doctor/doctor.ts';
 import type { Finding } from './doctor/finding.ts';
 
 /** With `package`, doctor checks an install under the name `instance`. Without it, it checks that Instance. */
@@ -21,11 +22,15 @@ export interface DoctorRequest extends ChangeRequest {
   local?: boolean;
 }
 
-function check(cluster: Cluster, target?: () => Promise<DoctorTarget>, local?: boolean): Promise<Finding[]> {
+function check(
+  cluster: Cluster,
+  target?: () => Promise<DoctorTarget>,
+  options?: Pick<DoctorOptions, 'local' | 'clusterFlags'>,
+): Promise<Finding[]> {
   return examine(cluster, {
     definitions: customResourceDefinitions({ selectableFields: false }),
     target,
-    local,
+    ...options,
   });
 }
 
@@ -36,14 +41,15 @@ async function targetOf(cluster: Cluster, stored: Instance, serviceAccount?: str
 
 export async function runDoctor(connection: ConnectionFlags, request: DoctorRequest): Promise<Finding[]> {
   const { instance, serviceAccount, local } = request;
+  const options = { local, clusterFlags: clusterFlagsOf(connection) };
   const pkg = request.package === undefined ? undefined : await loadPackage(request.package);
   const cluster = await connectCluster(connection);
-  if (pkg) return check(cluster, () => draftInstall(pkg, cluster.namespace, request), local);
-  if (instance === undefined) return check(cluster, undefined, local);
+  if (pkg) return check(cluster, () => draftInstall(pkg, cluster.namespace, request), options);
+  if (instance === undefined) return check(cluster, undefined, options);
   return check(
     cluster,
     async () => targetOf(cluster, await requireInstance(cluster, instance), serviceAccount),
-    local,
+    options,
   );
 }
 

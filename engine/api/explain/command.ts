@@ -17,9 +17,18 @@ export function shellWord(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
 }
 
+/** Returns the flags with which a command chose its cluster, so that a suggested one reaches the same cluster. */
+export function clusterFlagsOf({ kubeconfig, context }: { kubeconfig?: string; context?: string }): string[] {
+  return Object.entries({ kubeconfig, context }).flatMap(([flag, value]) =>
+    value ? [`--${flag}`, value] : [],
+  );
+}
+
 /** `clusterFlags` are words such as `--context` and `prod`, which kplan and kubectl both understand. */
 export function commandText({ program, words, namespace }: Command, clusterFlags: string[] = []): string {
-  return [program, ...words, ...(namespace ? ['-n', namespace] : []), ...clusterFlags].map(shellWord).join(' ');
+  return [program, ...words, ...(namespace ? ['-n', namespace] : []), ...clusterFlags]
+    .map(shellWord)
+    .join(' ');
 }
 
 export function adviceText({ text, command }: Advice, clusterFlags?: string[]): string {

@@ -7,15 +7,16 @@ function kubectl(text: string, { namespace }: Problem, ...words: string[]): Advi
 }
 
 export function createMissing(problem: Problem): Advice {
-  const { kind = '', name = '', key } = problem;
+  const { kind = '', name = '', key, neededKeys = ['KEY'] } = problem;
   const what = `the missing ${kind}`;
   if (key) {
     const patch = JSON.stringify({ [kind === 'Secret' ? 'stringData' : 'data']: { [key]: 'VALUE' } });
     return kubectl('Add the missing key', problem, 'patch', kind.toLowerCase(), name, '-p', patch);
   }
-  const values = '--from-literal=KEY=VALUE';
-  if (kind === 'Secret') return kubectl(`Create ${what}`, problem, 'create', 'secret', 'generic', name, values);
-  if (kind === 'ConfigMap') return kubectl(`Create ${what}`, problem, 'create', 'configmap', name, values);
+  const values = neededKeys.map((each) => `--from-literal=${each}=VALUE`);
+  if (kind === 'Secret')
+    return kubectl(`Create ${what}`, problem, 'create', 'secret', 'generic', name, ...values);
+  if (kind === 'ConfigMap') return kubectl(`Create ${what}`, problem, 'create', 'configmap', name, ...values);
   if (kind === 'ServiceAccount') return kubectl(`Create ${what}`, problem, 'create', 'serviceaccount', name);
   return { text: `Create ${what} ${name} in namespace ${problem.namespace}` };
 }
@@ -23,7 +24,8 @@ export function createMissing(problem: Problem): Advice {
 /** Returns the command that shows more about the problem, if there is one. Its pod must still exist. */
 export function lookInto(problem: Problem): Advice[] {
   const { type, pod, container = '', name } = problem;
-  if (type === 'Volume' && name) return [kubectl('To see why the claim is unbound', problem, 'describe', 'pvc', name)];
+  if (type === 'Volume' && name)
+    return [kubectl('To see why the claim is unbound', problem, 'describe', 'pvc', name)];
   if (!pod || type === 'ImagePull' || type === 'MissingObject') return [];
   if (type === 'CrashLoop')
     return [kubectl('To read the whole log', problem, 'logs', pod, '-c', container, '--previous')];

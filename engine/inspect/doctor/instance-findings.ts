@@ -9,13 +9,7 @@ import {
 } from '../../api/explain/advice.ts';
 import { type Advice, adviceText } from '../../api/explain/command.ts';
 import { summaryOf } from '../../api/instance-summary.ts';
-import {
-  hasNewSpec,
-  type Instance,
-  isFinished,
-  type PlanRun,
-  type Problem,
-} from '../../api/kplan-objects.ts';
+import { type Instance, isFinished, type PlanRun, type Problem } from '../../api/kplan-objects.ts';
 import { nameOf } from '../../api/kube-object.ts';
 import { API_VERSION } from '../../api/labels.ts';
 import { causeOf } from '../../api/run-cause.ts';
@@ -168,7 +162,7 @@ export async function instanceFindings(
 ): Promise<Finding[]> {
   const { metadata, status = {} } = instance;
   if (!metadata.uid) return [];
-  const isIdle = status.previous && !status.owed?.length && !status.activeRun && !hasNewSpec(instance);
+  const isIdle = status.previous && !status.owed?.length && !status.activeRun;
   const objects = isIdle && !metadata.deletionTimestamp ? await liveObjectsOf(cluster, instance) : [];
   const [health, run] = await Promise.all([
     healthReport(cluster, instance, objects),

@@ -115,7 +115,7 @@ test.concurrent(
       'ServiceAccount kplan does not exist',
     );
     expect((await app.exits(1, 'doctor')).stdout).toMatch(
-      /✗ account +ServiceAccount kplan.* does not exist\n +mend: kubectl/,
+      /✗ account +ServiceAccount kplan.* does not exist\n +fix: kubectl/,
     );
     const verbs = ['get', 'list', 'watch', 'create', 'delete'];
     await app.ns.kubeconfigFor('kplan');
@@ -181,12 +181,12 @@ test.concurrent('missing CRDs and refused credentials exit 3, with their cure', 
   );
   expect(await doctor()).toMatchObject({
     code: 3,
-    stdout: expect.stringMatching(/missing: planruns.kplan.dev\n +mend: kplan init/),
+    stdout: expect.stringMatching(/missing: planruns.kplan.dev\n +fix: kplan init/),
   });
   stop();
   proxy.inject({ status: 401 }, () => true, Infinity);
   expect(await doctor()).toMatchObject({
     code: 3,
-    stdout: expect.stringMatching(/^✗ connection.*\n +mend: Log in again/),
+    stdout: expect.stringMatching(/^✗ connection.*\n +fix: Log in again/),
   });
 });
