@@ -37,6 +37,10 @@ function hasCondition(test: string, holder = 'object.status'): string {
   return `(has(${holder}.conditions) && ${holder}.conditions.exists(c, ${test}))`;
 }
 
+export function isAnnotated(name: string): string {
+  return `(has(object.metadata.annotations) && '${name}' in object.metadata.annotations)`;
+}
+
 /** Controllers leave out a count of zero and an empty list. */
 export function or(field: string, absent: string | number): string {
   return `(has(${field}) ? ${field} : ${absent})`;
