@@ -1,4 +1,4 @@
-// `verify --server`: asks the API server about each object that a plan can apply.
+// This module implements `verify --server`: it asks the API server about each object that a plan can apply.
 import { groupKind, nameOf, type KubeObject } from '../api/kube-object.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { ApiError, type Cause, isTransient, UnservedKindError } from '../kube/errors.ts';

@@ -1,3 +1,4 @@
+// This module checks the declarations of parameters, and converts their defaults and choices to the declared types.
 import type { Path } from '../template/data.ts';
 import { compilePattern } from '../template/pattern.ts';
 import type { YamlDocument } from '../template/yaml/read.ts';
@@ -17,6 +18,7 @@ import {
 } from './parameters/parameter-value.ts';
 import { readByType, type Doubt } from './parameters/spelling.ts';
 
+/** This is one list of parameters, with the file and the path where it is written. */
 export interface DeclarationList {
   declarations: Parameter[];
   file: YamlDocument;
@@ -54,8 +56,8 @@ export function checkDeclarations(
       );
     for (const [inner, schema] of valueSites(schemaOf(declaration), []))
       for (const found of readByType(schema, file, [...at, ...inner]).doubts) doubt(found, inner);
-    settleChoices(declaration, spelling, refuse);
-    settleDefault(declaration, refuse, () => {
+    convertChoices(declaration, spelling, refuse);
+    convertDefault(declaration, refuse, () => {
       const { value, doubts } = readWritten(declaration, file, [...at, 'default']);
       for (const found of doubts) doubt(found, ['default']);
       return value;
@@ -113,7 +115,7 @@ function valueSites(schema: ValueSchema, path: Path): [Path, ValueSchema][] {
   ];
 }
 
-function settleChoices(declaration: Parameter, spelling: Spelling, refuse: Refuse): void {
+function convertChoices(declaration: Parameter, spelling: Spelling, refuse: Refuse): void {
   attempt(['enum'], refuse, () => {
     if (declaration.enum)
       declaration.enum = declaration.enum.map((choice, index) =>
@@ -124,7 +126,7 @@ function settleChoices(declaration: Parameter, spelling: Spelling, refuse: Refus
   });
 }
 
-function settleDefault(declaration: Parameter, refuse: Refuse, read: () => Json): void {
+function convertDefault(declaration: Parameter, refuse: Refuse, read: () => Json): void {
   const written = declaration.default;
   if (written === undefined) return;
   const settle = (): void => {

@@ -1,4 +1,4 @@
-// What the schema cannot say of tasks and plans.
+// This module makes the checks of tasks and plans that the schema cannot express.
 import { Limits } from '../api/limits.ts';
 import type { CheckContext } from '../tasks/definitions/definition.ts';
 import { definitionOf } from '../tasks/definitions/registry.ts';

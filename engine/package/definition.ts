@@ -1,3 +1,4 @@
+// This module reads operator.yaml and params.yaml, and checks them against their schemas.
 import type { ValidateFunction } from 'ajv';
 import validateOperator from '../../schemas/generated/operator-validator.cjs';
 import type { ParamsFile } from '../../schemas/generated/params.ts';
@@ -13,13 +14,13 @@ import type { OperatorFile, PackageFiles, Parameter, Rule } from './package.ts';
 import { findYamlFile } from './package-files.ts';
 import { checkSchema } from './schema-check.ts';
 
-/** operator.yaml and params.yaml, with the places of their parts. */
+/** This holds operator.yaml and params.yaml, with the positions of their parts. */
 export interface Definition {
   operator: OperatorFile;
   parameters: Parameter[];
   rules: Rule[];
   operatorFile: YamlDocument;
-  /** operator.yaml where there is no params.yaml, and so nothing to find in it. */
+  /** If the package has no params.yaml, this is operator.yaml. */
   paramsFile: YamlDocument;
 }
 

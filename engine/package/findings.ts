@@ -1,9 +1,11 @@
+// This module collects the errors and warnings about a package, each with its file and line.
 import { positionOf, type Place, type SourceError } from '../template/source.ts';
 import { InputError } from '../util/errors.ts';
 
+/** An error makes every command refuse the package. A warning does not. */
 export type Severity = 'error' | 'warning';
 
-/** What `package verify -o json` prints for each problem. */
+/** A finding is one problem, as `package verify -o json` prints it. */
 export interface Finding {
   severity: Severity;
   /** A stable name for the kind of problem. */
@@ -20,7 +22,7 @@ export interface Finding {
 const MOST_IN_A_MESSAGE = 20;
 const LONGEST_SOURCE = 1000;
 
-/** Collects problems, each once. */
+/** This collects problems, and keeps each only once. */
 export class Findings {
   #found = new Map<string, Finding>();
   #folder = '';

@@ -1,3 +1,4 @@
+// This module checks the range of Kubernetes versions that a package says it runs on.
 import { InputError } from '../util/errors.ts';
 import type { Package } from './package.ts';
 

@@ -1,4 +1,4 @@
-// The values to predict a plan with when there is no Instance: for render, verify, doctor and package tests.
+// This module makes up the values to predict a plan with when there is no Instance: for render, verify, doctor and tests.
 import { defaultInstanceName } from '../api/derived-name.ts';
 import type { KubeObject } from '../api/kube-object.ts';
 import { appliedTemplates } from '../tasks/definitions/queries.ts';
@@ -21,6 +21,7 @@ import { dependsOnRun } from './prediction/conditions.ts';
 import { predictObjects } from './prediction/rendering.ts';
 import { predictTasks, withUnknown } from './prediction/tasks.ts';
 
+/** These are the values that the user gives in place of an Instance. */
 export interface OfflineOptions extends Partial<Pick<Scope, 'previous' | 'outputs'>> {
   /** Default: deploy. */
   plan?: string;
@@ -33,6 +34,7 @@ export interface OfflineOptions extends Partial<Pick<Scope, 'previous' | 'output
   revealSecrets?: boolean;
 }
 
+/** This holds the objects that one task would apply from one template. */
 export interface RenderedTemplate {
   task: Task;
   template: string;

@@ -1,8 +1,9 @@
+// This module lists the steps of a package's plans, with their positions.
 import type { Path } from '../template/data.ts';
 import { parseDuration } from '../util/duration.ts';
 import type { OperatorFile, Phase, Plan, Step } from './package.ts';
 
-/** A step with what surrounds it. `finally` steps have no phase. */
+/** This is a step together with its plan and phase. A `finally` step has no phase. */
 export interface PlacedStep {
   planName: string;
   plan: Plan;

@@ -1,4 +1,4 @@
-// Which files make a package, and in what form, wherever they come from.
+// This module decides which files make up a package, and in what form they are stored, wherever they come from.
 import { createHash } from 'node:crypto';
 import { Limits } from '../api/limits.ts';
 import { plainText } from '../template/source.ts';

@@ -1,3 +1,4 @@
+// This module turns the files of a package into a Package, and checks operator.yaml and params.yaml on the way.
 import { Limits } from '../api/limits.ts';
 import { childInstanceOf } from '../tasks/definitions/queries.ts';
 import { Templates } from '../template/templates.ts';
@@ -11,6 +12,7 @@ import type { Package, PackageFiles } from './package.ts';
 import { checkFilesSize, digestOf, embeddedFiles } from './package-files.ts';
 import { valuesAsSpelt } from './parameters/given-values.ts';
 
+/** This is a package together with the positions of its parts, which error messages need. */
 export interface ParsedPackage {
   pkg: Package;
   definition: Definition;
@@ -18,17 +20,17 @@ export interface ParsedPackage {
   children: ReadonlyMap<string, ParsedPackage>;
 }
 
-/** A stored package. Its templates are checked as they are first rendered. */
+/** Parses a stored package. Its templates are checked when they are first rendered. */
 export function parsePackage(files: PackageFiles): Package {
   const findings = new Findings();
   const parsed = inspectPackage(files, findings);
-  // A package that is installed must go on running with the values that it has.
+  // A package that is installed must keep running with the values that it has.
   const error = findings.toError('spelling');
   if (error || !parsed) throw error ?? new InputError('the package is not valid');
   return parsed.pkg;
 }
 
-/** Goes on past errors for as long as the files have the right shape. */
+/** Adds each error to `findings`, and continues as long as the files have the right shape. */
 export function inspectPackage(
   files: PackageFiles,
   findings: Findings,

@@ -1,3 +1,4 @@
+// This module checks a YAML file against a JSON Schema, and words the validator's errors for authors.
 import type { ErrorObject, ValidateFunction } from 'ajv';
 import { formatPath, setOwn, typeName, valueAt, type Path } from '../template/data.ts';
 import { excerpt, type Place } from '../template/source.ts';
@@ -21,7 +22,7 @@ const TYPE_NAMES: Record<string, string> = {
   object: 'a map',
 };
 const MAY_BE_EMPTY = new Set(['description', 'parameters', 'rules', 'maintainers', 'health', 'finally']);
-// With only these wrong, the file still has the shape of its type and other checks can go on.
+// With only these wrong, the file still has the shape of its type and the other checks can continue.
 const SHAPE_KEPT = new Set([
   'additionalProperties',
   'enum',
@@ -37,7 +38,7 @@ const SHAPE_KEPT = new Set([
 /** Checks a file against a precompiled schema. Returns whether its value has the schema's shape. */
 export function checkSchema(document: YamlDocument, validate: ValidateFunction, findings: Findings): boolean {
   if (validate(document.value)) return true;
-  for (const error of validate.errors ?? []) mend(document, error);
+  for (const error of validate.errors ?? []) fixHarmless(document, error);
   if (validate(document.value)) return true;
   const errors = validate.errors ?? [];
   for (const error of errors) {
@@ -58,7 +59,7 @@ function pathOf(document: YamlDocument, { instancePath }: ErrorObject): Path {
 }
 
 /** Where text is wanted, `1.10` or `no` means what it spells; and an empty `rules:` means none. */
-function mend(document: YamlDocument, error: ErrorObject): void {
+function fixHarmless(document: YamlDocument, error: ErrorObject): void {
   if (error.keyword !== 'type') return;
   const path = pathOf(document, error);
   const [parent, key] = [valueAt(document.value, path.slice(0, -1)), path.at(-1) ?? ''];

@@ -1,3 +1,4 @@
+// This module reads a text file that the user names, up to a limit on its size.
 import { createReadStream } from 'node:fs';
 import { Limits } from '../api/limits.ts';
 import { decodeText } from '../util/decode-text.ts';

@@ -1,3 +1,4 @@
+// This is the registry of the code that runs each task kind. A kind that is in the schema but not here does not compile.
 import type { Task } from '../package/package.ts';
 import { apply } from './apply/run.ts';
 import { approve } from './approve/run.ts';

@@ -1,4 +1,4 @@
-// The kinds and verbs that running a package takes. Pure.
+// This module works out which RBAC rights it takes to run a package. It is pure.
 import { groupOf, type KubeObject } from '../../api/kube-object.ts';
 import { podTemplateOf } from '../../health/pod-template.ts';
 import { addConfigHash } from '../../objects/config-hash.ts';
@@ -41,6 +41,7 @@ export interface Need extends Right {
   why: string;
 }
 
+/** This is everything that `doctor` checks for a package. */
 export interface Needs {
   needs: Need[];
   /** Kinds whose CRDs the package itself brings, as `groupKind` writes them. */

@@ -1,4 +1,4 @@
-// What the child Instances would delete when a change rolls them out. It writes nothing.
+// This module previews what the child Instances would delete when a change rolls them out. It writes nothing.
 import { assertInstanceName, instanceRef } from '../../api/instance-name.ts';
 import type { Instance } from '../../api/kplan-objects.ts';
 import { nameOf } from '../../api/kube-object.ts';

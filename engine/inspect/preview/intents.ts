@@ -1,4 +1,4 @@
-// What plans would do, worked out from the package alone. Pure.
+// This module works out from the package alone what its plans would do. It is pure.
 import type { InstanceStatus } from '../../api/kplan-objects.ts';
 import { keyOf, nameOf, refOf } from '../../api/kube-object.ts';
 import { entriesOf, isJob, type Yielded } from '../../objects/inventory.ts';
@@ -21,6 +21,7 @@ import { definitionOf } from '../../tasks/definitions/registry.ts';
 import { placeholder, type Scope } from '../../template/scope.ts';
 import { InputError } from '../../util/errors.ts';
 
+/** An intent is one object that a task would apply or delete. */
 export interface Intent extends Yielded, Pick<PredictedObject, 'unknown'> {
   /** `switchOff` is an Apply whose condition is false: it removes only what is not wanted. */
   verb: 'apply' | 'delete' | 'switchOff';
@@ -34,6 +35,7 @@ export interface Intent extends Yielded, Pick<PredictedObject, 'unknown'> {
   remade?: boolean;
 }
 
+/** An action is something that a task would do and that no diff can show, such as a Job or a restart. */
 export interface Action {
   task: string;
   description: string;
@@ -41,6 +43,7 @@ export interface Action {
   certain: boolean;
 }
 
+/** This is everything that some plans would do. */
 export interface Intents {
   /** In order. */
   objects: Intent[];

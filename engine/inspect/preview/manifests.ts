@@ -1,3 +1,4 @@
+// This module writes an Instance and its OperatorVersion as manifests, for someone else to apply.
 import type { KubeObject } from '../../api/kube-object.ts';
 import { toOperatorVersion } from '../../records/operator-versions.ts';
 import type { Draft } from '../../operations/change.ts';
@@ -5,6 +6,7 @@ import { offlineScope } from '../../package/offline-scope.ts';
 import { isRequired, isSecretParameter } from '../../package/parameters/parameters.ts';
 import { checkedSource, secretReference } from '../../parameters/value-from.ts';
 
+/** These are the objects to apply, and the Secret that they need. */
 export interface Manifests {
   objects: KubeObject[];
   /** The Secret that the user must create, since its values must not be committed. */

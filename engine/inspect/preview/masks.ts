@@ -1,4 +1,4 @@
-// Makes objects fit to be shown.
+// This module prepares objects for display: it removes the fields of the server, and masks secrets.
 import { groupKind, type KubeObject } from '../../api/kube-object.ts';
 import { LAST_APPLIED } from '../../api/labels.ts';
 import { type Redact, redactJson } from '../../run/redact.ts';

@@ -1,4 +1,4 @@
-// Asks the server what would become of objects. It writes nothing.
+// This module asks the server with dry runs how objects would change. It writes nothing.
 import { randomUUID } from 'node:crypto';
 import { keyOf, type KubeObject, type ObjectRef, refOf } from '../../api/kube-object.ts';
 import type { Cluster } from '../../kube/cluster.ts';
@@ -21,6 +21,7 @@ import { mapBounded } from '../../util/map-bounded.ts';
 import type { Intent } from './intents.ts';
 import { stripServerFields } from './masks.ts';
 
+/** This says how one object would change. */
 export interface ObjectChange<Content = KubeObject> extends ObjectRef {
   action: 'create' | 'change' | 'delete' | 'prune';
   before?: Content;
@@ -31,6 +32,7 @@ export interface ObjectChange<Content = KubeObject> extends ObjectRef {
   unchecked?: string;
 }
 
+/** This holds what all the steps of one preview share. */
 export interface Previewer {
   cluster: Cluster;
   owner: Owner;
@@ -122,7 +124,7 @@ async function dryRun(
     };
   } catch (error) {
     const trouble = troubleOf(error, intent.remade === true || intent.guessed || hasStandIns);
-    // Set against the live object, all that the server has defaulted would seem to go.
+    // A diff against the live object would wrongly show the server's defaults as removed.
     return {
       ...refOf(object),
       action: live ? 'change' : 'create',

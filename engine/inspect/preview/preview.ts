@@ -1,4 +1,4 @@
-// What a change would do, with no secret in it. It writes nothing.
+// This module previews a change for `diff` and `--dry-run`. It writes nothing, and its result holds no secret.
 import type { InstanceStatus } from '../../api/kplan-objects.ts';
 import type { ResolvedSpec } from '../../reconcile/spec/resolve-spec.ts';
 import type { Cluster } from '../../kube/cluster.ts';
@@ -18,6 +18,7 @@ import { masked } from './masks.ts';
 import { finalApplies, type ObjectChange, previewApplies, placeIntents } from './objects.ts';
 import { previewRemovals } from './removals.ts';
 
+/** A preview says what a change would do. */
 export interface Preview {
   instance: string;
   /** Those that would run, in order. */
@@ -48,7 +49,7 @@ function parameterChanges(
     );
 }
 
-function fitToShow(
+function maskedChange(
   { before, after, refused, unchecked, ...rest }: ObjectChange,
   redact: Redact,
 ): ObjectChange<JsonObject> {
@@ -96,7 +97,7 @@ export async function previewChange(
     const ofChildren = await previewChildren(cluster, change, intents.children, (child) =>
       previewChange(cluster, child, { onlyRemovals: true }),
     );
-    const objects = [...changes, ...removals.objects].map((each) => fitToShow(each, redact));
+    const objects = [...changes, ...removals.objects].map((each) => maskedChange(each, redact));
     const actions = [
       ...(options.onlyRemovals ? [] : intents.actions),
       ...removals.actions,

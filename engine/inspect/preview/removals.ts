@@ -1,4 +1,4 @@
-// What a change would delete, by the rules that the run itself follows. It writes nothing.
+// This module previews what a change would delete, by the same rules as the run. It writes nothing.
 import { keyOf, type KubeObject, type ObjectRef, refOf } from '../../api/kube-object.ts';
 import type { ResolvedSpec } from '../../reconcile/spec/resolve-spec.ts';
 import { readPackage } from '../../records/operator-versions.ts';
@@ -22,6 +22,7 @@ import type { Action, Intent, Intents } from './intents.ts';
 import { stripServerFields } from './masks.ts';
 import type { ObjectChange, Previewer } from './objects.ts';
 
+/** This says what a change would delete, and what it would leave. */
 export interface Removals {
   objects: ObjectChange[];
   /** The deletions that may not happen, or whose object is made again. */
@@ -29,6 +30,7 @@ export interface Removals {
   staying: string[];
 }
 
+/** This is a change whose parameter values are all known. */
 export type ResolvedChange = Change & { resolved: ResolvedSpec };
 
 function removalOf(action: ObjectChange['action'], live: KubeObject): ObjectChange {

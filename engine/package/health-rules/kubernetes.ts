@@ -1,4 +1,4 @@
-// Rules for Kubernetes' own kinds that need no other object to be judged, for its add-ons, and for kplan's kinds.
+// These are the health rules for Kubernetes' kinds that can be judged alone, for its add-ons, and for kplan's kinds.
 import {
   allOf,
   type BuiltInRule,
@@ -47,7 +47,7 @@ export const KUBERNETES_RULES: BuiltInRule[] = [
     ],
   ),
   onlyExist(['apps'], ['ControllerRevision']),
-  // Its first run may be weeks away, and a run that failed must not hold up the update that mends it.
+  // Its first run may be weeks away, and a run that failed must not hold up the update that fixes it.
   onlyExist(['batch'], ['CronJob']),
   onlyExist(['networking.k8s.io'], ['IngressClass', 'IPAddress', 'NetworkPolicy']),
   onlyExist(['certificates.k8s.io'], ['ClusterTrustBundle']),

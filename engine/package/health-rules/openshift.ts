@@ -1,4 +1,4 @@
-// Rules for OpenShift's kinds, and for those of the Operator Lifecycle Manager that comes with it.
+// These are the health rules for OpenShift's kinds, and for those of the Operator Lifecycle Manager.
 import {
   allOf,
   type BuiltInRule,

@@ -1,7 +1,7 @@
-// The form of a built-in rule, and the pieces of CEL that many of them share.
+// This module declares the form of a built-in health rule, and has the pieces of CEL that many rules share.
 import type { HealthRule } from '../../../schemas/generated/operator.ts';
 
-/** A package's rule, but for several kinds at once and for every version of their API. */
+/** This is like a package's rule, but it covers several kinds and every version of their API. */
 export interface BuiltInRule extends Pick<HealthRule, 'healthy' | 'failed'> {
   /** `*.example.com` stands for the groups below that one. The core group is empty. */
   groups: string[];

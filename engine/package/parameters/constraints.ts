@@ -1,5 +1,5 @@
-// JSON Schema's words for parameters. Checking them here spares every command a schema compiler,
-// and lets bounds be quantities and durations.
+// This module checks values against the JSON Schema keywords of a parameter. It uses no schema compiler, which would
+// slow every command down, and it lets bounds be quantities and durations.
 import { parseQuantity } from '../../api/quantity.ts';
 import { childOf, own, typeName, type Path } from '../../template/data.ts';
 import { compilePattern } from '../../template/pattern.ts';
@@ -9,6 +9,7 @@ import { canonicalJson, isJsonObject, sameJson, type Json, type JsonObject } fro
 import { didYouMean, didYouMeanOneOf } from '../../util/suggest.ts';
 import type { ValueSchema, ValueType } from '../package.ts';
 
+/** A violation is one way in which a value does not fit its declaration. */
 export interface Violation {
   path: Path;
   /** Says what is wanted, never what was given. */

@@ -1,3 +1,4 @@
+// This module reads the parameter values that the user gives with `-p` and `-P`.
 import { devNull } from 'node:os';
 import { formatPath, valueAt, type Path } from '../../template/data.ts';
 import { CURLY_QUOTE, QUOTES_HINT } from '../../template/handlebars/syntax-hints.ts';
@@ -19,6 +20,7 @@ import {
 } from './parameter-value.ts';
 import { readByType } from './spelling.ts';
 
+/** These are the `-p` and `-P` options as the user typed them. */
 export interface GivenValues {
   /** KEY=VALUE */
   assignments: readonly string[];

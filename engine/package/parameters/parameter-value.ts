@@ -1,3 +1,4 @@
+// This module converts one parameter's value to its declared type, and checks it.
 import { formatPath, type Path } from '../../template/data.ts';
 import { SourceError } from '../../template/source.ts';
 import { readYamlDocuments, type YamlDocument } from '../../template/yaml/read.ts';
@@ -7,6 +8,7 @@ import type { Parameter, ValueSchema } from '../package.ts';
 import { findViolation, withDefaults } from './constraints.ts';
 import { hasLeadingZero, leadingZero, readByType, type Doubt, type Reading } from './spelling.ts';
 
+/** This error says that a value does not fit its parameter. */
 export class ParameterError extends InputError {
   /** Within the value. */
   path: Path = [];
@@ -119,7 +121,7 @@ export function checkValue(declaration: Parameter, given: Json): Json {
 
 /**
  * Converts and checks text as `-p` does. A doubtful spelling passes if it gives the value `inEffect`,
- * because an Instance that runs with that value must go on running.
+ * because an Instance that runs with that value must keep running.
  */
 export function convertText(declaration: Parameter, text: string, inEffect?: Json): Json {
   const reading = readText(declaration, text);

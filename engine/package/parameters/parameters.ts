@@ -1,3 +1,4 @@
+// This module works out the values of all parameters, and checks them against the package's rules and the size limits.
 import { randomInt, randomUUID } from 'node:crypto';
 import { Limits } from '../../api/limits.ts';
 import { evaluateCondition } from '../../template/cel/evaluate.ts';

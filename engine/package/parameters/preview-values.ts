@@ -1,3 +1,4 @@
+// This module reads the values for commands that work without an Instance, such as `package render`.
 import { SourceError } from '../../template/source.ts';
 import { readYamlDocuments } from '../../template/yaml/read.ts';
 import { isJsonObject, type JsonObject } from '../../util/json.ts';
@@ -7,6 +8,7 @@ import type { Package } from '../package.ts';
 import { readTextFile } from '../text-file.ts';
 import { readGivenValues, refuseChangedSpelling, type GivenValues } from './given-values.ts';
 
+/** These are the options with which the user gives those values. */
 export interface PreviewValues {
   params: JsonObject;
   args: JsonObject;

@@ -1,11 +1,11 @@
-// Reads a value from YAML by its declared type, and finds each place where YAML may have changed what was meant.
+// This module reads a YAML value by its declared type, and finds each place where YAML may have changed its meaning.
 import { own, valueAt, type Path } from '../../template/data.ts';
 import { excerpt } from '../../template/source.ts';
 import type { WrittenScalar, YamlDocument } from '../../template/yaml/read.ts';
 import { isJsonObject, type Json } from '../../util/json.ts';
 import type { ValueSchema } from '../package.ts';
 
-/** A spelling that has more than one likely meaning. */
+/** A doubt is a spelling that has more than one likely meaning. */
 export interface Doubt {
   /** Within the value. */
   path: Path;
@@ -15,6 +15,7 @@ export interface Doubt {
   detailed?: string;
 }
 
+/** A reading is a value together with the doubts about its spelling. */
 export interface Reading {
   value: Json;
   doubts: Doubt[];

@@ -1,4 +1,4 @@
-// Answers a `when` as far as that can be done without a run.
+// This module evaluates a `when` as far as that is possible without a run.
 import { withCostLimit } from '../../template/cel/cost.ts';
 import { evaluateCondition } from '../../template/cel/evaluate.ts';
 import { celEnvironment } from '../../template/cel/functions.ts';

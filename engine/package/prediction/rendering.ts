@@ -1,4 +1,4 @@
-// Renders without a run, and keeps track of which values and branches are only guesses.
+// This module renders templates without a run, and tracks which values and branches are only guesses.
 import { randomUUID } from 'node:crypto';
 import type { KubeObject } from '../../api/kube-object.ts';
 import type { Path } from '../../template/data.ts';
@@ -11,11 +11,13 @@ import { InputError } from '../../util/errors.ts';
 import { isJsonObject, type Json } from '../../util/json.ts';
 import type { Package } from '../package.ts';
 
+/** This is an object as a run would probably render it. */
 export interface PredictedObject extends Manifest {
   /** The fields that only a run can know. The object has stand-ins there. */
   unknown: Path[];
 }
 
+/** This is the predicted result of one template. */
 export interface Rendering {
   objects: PredictedObject[];
   /** A block's subject was unknown, so a run may take another branch. */
@@ -26,7 +28,7 @@ export interface Rendering {
   doubtful?: boolean;
 }
 
-/** The known parts of a text, with something unknown between each two. One part is the whole text. */
+/** A pattern lists the known parts of a text, with something unknown between each two. One part is the whole text. */
 export type TextPattern = string[];
 
 /** Whether to enter each block whose subject is unknown. */

@@ -1,4 +1,4 @@
-// Walks a plan without running it. Whatever looks ahead starts here: render, verify, preflight, diff, doctor, pruning.
+// This module walks a plan without running it. Render, verify, preflight, diff, doctor and pruning all start here.
 import { Limits } from '../../api/limits.ts';
 import { appliedBy } from '../../tasks/definitions/queries.ts';
 import { evaluateList } from '../../template/cel/evaluate.ts';
@@ -7,7 +7,7 @@ import { InputError, RunLimitError } from '../../util/errors.ts';
 import type { Package, Plan, Step, Task } from '../package.ts';
 import { dependsOnRun, predictCondition } from './conditions.ts';
 
-/** One execution of a task that a run would, or might, make. */
+/** This is one execution of a task that a run would, or might, make. */
 export interface PredictedTask {
   task: Task;
   /** What the task would see, `item` included. */
@@ -18,6 +18,7 @@ export interface PredictedTask {
   switchedOff: boolean;
 }
 
+/** These options say how much a prediction may rule out. */
 export interface PredictionOptions {
   /** Rule nothing out by a condition that fails, or that reads anything unknown at all. */
   cautious?: boolean;

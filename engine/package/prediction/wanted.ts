@@ -1,4 +1,4 @@
-// Which objects a package still wants: those that any of its plans can yield with the given values.
+// This module tells which objects a package still wants: those that any of its plans can yield with the given values.
 import type { InventoryGroup } from '../../api/kplan-objects.ts';
 import { groupKind, groupOf, type ObjectRef, refOf } from '../../api/kube-object.ts';
 import { API_VERSION } from '../../api/labels.ts';
@@ -11,7 +11,7 @@ import type { Package, Task } from '../package.ts';
 import { isKnownText, matches, patternOf, possibleObjects, possibleTexts, runRoots } from './rendering.ts';
 import { possibleTasks } from './tasks.ts';
 
-/** An object, with what the inventory knows of it, if anything. */
+/** This is an object together with what the inventory knows of it, if anything. */
 export type Recorded = ObjectRef & Partial<Pick<InventoryGroup, 'template' | 'namedBy'>>;
 
 /** What one template, or one Operator task, can yield. */
@@ -66,7 +66,7 @@ function couldBe(unnamed: ObjectRef, ref: ObjectRef): boolean {
   );
 }
 
-/** Templates are rendered only when a question needs them, and only once. */
+/** This answers whether an object is wanted. It renders a template only when a question needs it, and only once. */
 export class Wanted {
   private sources?: Map<string, Source>;
 

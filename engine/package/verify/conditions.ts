@@ -1,3 +1,4 @@
+// This module checks each CEL expression of a package: its syntax, its names, and its result with the default values.
 import {
   CelTypeError,
   evaluate,

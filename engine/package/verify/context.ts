@@ -1,3 +1,4 @@
+// This module sets up what all the checks of one package share.
 import type { Reference } from '../../template/references.ts';
 import { placeholder, secretPlaceholder, type Scope } from '../../template/scope.ts';
 import type { Json, JsonObject } from '../../util/json.ts';
@@ -8,7 +9,7 @@ import type { Package, Parameter } from '../package.ts';
 import { isRequired, isSecretParameter } from '../parameters/parameters.ts';
 import type { ParsedPackage } from '../parse.ts';
 
-/** What the checks of one package share. */
+/** A verification holds the package, its findings and the sample values. */
 export interface Verification extends ParsedPackage {
   findings: Findings;
   /** False when only errors are wanted, and checks that give none can be skipped. */

@@ -1,7 +1,9 @@
+// This module renders a template several times, so that every branch is checked.
 import type { Probe } from '../../template/handlebars/expand.ts';
 import type { BlockNode, TemplateNode } from '../../template/handlebars/tree.ts';
 import { SourceError } from '../../template/source.ts';
 
+/** This is the result of one rendering. */
 export interface Outcome<T> {
   /** Whether the values alone chose every branch. */
   natural: boolean;
@@ -26,12 +28,12 @@ export function explore<T>(render: (probe: Probe) => T, everyBranch: boolean): O
     const probe: Probe = {
       enter(block, natural) {
         const [usual, other] = natural ? [block.body, block.otherwise] : [block.otherwise, block.body];
-        const swerve = steer && isNew(other) && !isNew(usual);
+        const switches = steer && isNew(other) && !isNew(usual);
         met.add(block);
-        taken.add(swerve ? other : usual);
+        taken.add(switches ? other : usual);
         // Nothing is learnt from an empty branch, and skipping a body would only hide what it holds.
         if (block.otherwise.length === 0) taken.add(block.otherwise);
-        return natural !== swerve;
+        return natural !== switches;
       },
       failed: (error) => outcome.failures.push(error),
     };

@@ -1,4 +1,4 @@
-// Checks of the objects that the templates yield.
+// This module checks the objects that the templates yield.
 import { groupKind, groupOf, keyOf, nameOf, refOf } from '../../api/kube-object.ts';
 import { appliedBy, statefulSetChangedBy } from '../../tasks/definitions/queries.ts';
 import { formatPath, typeName, valueAt, type Path } from '../../template/data.ts';
@@ -124,7 +124,7 @@ function checkJob(
   }
 }
 
-/** The commonest slip with typed values: `value: {{params.PORT}}`. */
+/** Finds the most common mistake with typed values: `value: {{params.PORT}}`. */
 function checkTextFields({ findings }: Verification, { object, place }: Rendering): void {
   const pod = podSpecPath(object);
   const maps: Path[] = [['metadata'], ...(pod ? [[...pod.slice(0, -1), 'metadata']] : [])].flatMap((at) => [

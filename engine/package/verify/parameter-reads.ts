@@ -1,4 +1,4 @@
-// Whether a read of a parameter fits the parameter's declaration.
+// This module checks that each read of a parameter fits the parameter's declaration.
 import { own, type Path } from '../../template/data.ts';
 import { ANY_ENTRY, type Reference } from '../../template/references.ts';
 import { resolveScalar } from '../../template/yaml/scalar.ts';

@@ -1,4 +1,4 @@
-// Whether what an expression reads will be there where it is used.
+// This module checks that what an expression reads will have a value where the expression is used.
 import { definitionOf } from '../../tasks/definitions/registry.ts';
 import type { Reference } from '../../template/references.ts';
 import { didYouMeanOneOf } from '../../util/suggest.ts';

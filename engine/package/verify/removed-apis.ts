@@ -1,3 +1,4 @@
+// This module finds objects with an API version that Kubernetes no longer serves.
 import { appliedBy } from '../../tasks/definitions/queries.ts';
 import type { Verification } from './context.ts';
 import type { Rendering } from './renderings.ts';
@@ -45,7 +46,7 @@ const REMOVED: Record<string, Record<string, [number, string?]>> = {
   'flowcontrol.apiserver.k8s.io/v1beta3': { '*': [32, 'flowcontrol.apiserver.k8s.io/v1'] },
 };
 
-// What went later may still be served by a cluster in use.
+// An API that was removed later may still be served by a cluster in use.
 const LONG_GONE = 27;
 
 export function checkRemovedApi(

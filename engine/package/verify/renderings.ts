@@ -1,3 +1,4 @@
+// This module renders each template with sample values, and reports its errors and leaked secrets.
 import { appliedBy, listedTemplates } from '../../tasks/definitions/queries.ts';
 import { OverBudgetError } from '../../template/budget.ts';
 import { valueAt } from '../../template/data.ts';
@@ -15,7 +16,7 @@ import { checkRead } from './reads.ts';
 import { mayReadSecret } from './spec-texts.ts';
 import { isGuard, usesOf } from './uses.ts';
 
-/** An object that a template can yield. */
+/** This is one object that a template can yield. */
 export interface Rendering extends Manifest {
   template: string;
   /** The tasks that list its template. */
@@ -87,7 +88,7 @@ function reportErrors(findings: Findings, outcome: Outcome<Manifest[]>, survey: 
   if (natural && problem) reportFailure(findings, problem, survey, scope);
 }
 
-/** The user's values may mend what fails with the defaults. */
+/** The user's values may fix what fails with the defaults. */
 function reportFailure(findings: Findings, error: SourceError, survey: Survey, scope: Scope): void {
   const variable = survey.references.filter(({ root }) => root !== 'instance' && root !== 'operator');
   if (variable.length === 0) return findings.report('error', 'template', error);

@@ -1,4 +1,4 @@
-// The `restricted` Pod Security Standard.
+// This module checks a pod against the `restricted` Pod Security Standard.
 import { groupKind, type KubeObject } from '../../api/kube-object.ts';
 import { podTemplatePath } from '../../api/pod-template-path.ts';
 import { valueAt, type Path } from '../../template/data.ts';

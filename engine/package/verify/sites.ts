@@ -1,4 +1,4 @@
-// Lists every CEL expression and every template string in operator.yaml and params.yaml.
+// This module lists every CEL expression and every template string in operator.yaml and params.yaml.
 import type { TemplateField } from '../../tasks/definitions/fields.ts';
 import { childInstanceOf } from '../../tasks/definitions/queries.ts';
 import { definitionOf } from '../../tasks/definitions/registry.ts';
@@ -10,6 +10,7 @@ import type { Phase, Step, Task } from '../package.ts';
 import type { Verification } from './context.ts';
 import { isGuard, useOf, usesOf, type Use } from './uses.ts';
 
+/** A site is one string, with its position and the places in the plans where it is evaluated. */
 export interface Site {
   file: YamlDocument;
   path: Path;
@@ -17,12 +18,14 @@ export interface Site {
   uses: Use[];
 }
 
+/** This site holds a CEL expression. */
 export interface CelSite extends Site {
   gives: 'condition' | 'list' | 'value';
   /** Besides the scope's. */
   names: readonly string[];
 }
 
+/** This site holds a template. */
 export interface TextSite extends Site {
   takesSecrets: boolean;
 }

@@ -1,3 +1,4 @@
+// This module checks the template strings in tasks and messages.
 import type { Survey } from '../../template/handlebars/survey.ts';
 import { secretNames, type Scope } from '../../template/scope.ts';
 import type { Place } from '../../template/source.ts';

@@ -1,4 +1,4 @@
-// Spellings in operator.yaml and params.yaml that YAML changes, other than the values of parameters.
+// This module finds spellings in operator.yaml and params.yaml that YAML changes, apart from the values of parameters.
 import { formatPath, type Path } from '../../template/data.ts';
 import type { YamlDocument } from '../../template/yaml/read.ts';
 import { isJsonObject, type Json } from '../../util/json.ts';

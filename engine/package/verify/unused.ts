@@ -1,3 +1,4 @@
+// This module warns of parameters, tasks, outputs and files that nothing uses.
 import { definitionOf } from '../../tasks/definitions/registry.ts';
 import type { Survey } from '../../template/handlebars/survey.ts';
 import type { ScopeName } from '../../template/scope.ts';

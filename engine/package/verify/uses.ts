@@ -1,4 +1,4 @@
-// Where in a plan an expression is evaluated, and which tasks have run by then.
+// This module works out where in a plan an expression is evaluated, and which tasks have run by then.
 import { compileCel, type Read } from '../../template/cel/program.ts';
 import { isConstant } from '../../template/references.ts';
 import { SourceError } from '../../template/source.ts';
@@ -6,7 +6,7 @@ import { isInLoop, type PlacedStep } from '../outline.ts';
 import type { Phase, Plan, Step, Task } from '../package.ts';
 import type { Verification } from './context.ts';
 
-/** One of the places in a plan where an expression is evaluated. */
+/** A use is one place in a plan where an expression is evaluated. */
 export interface Use {
   plan: string;
   inLoop: boolean;
@@ -17,7 +17,7 @@ export interface Use {
   guarded: boolean;
 }
 
-/** How a task stands to a use. `repeated`: it runs later, but a loop or a retry can come back to the use. */
+/** This says when a task runs, seen from a use. `repeated` means later, but a loop or a retry can return to the use. */
 export type Order = 'earlier' | 'repeated' | 'parallel' | 'later';
 
 function readsOf(expression: string | undefined): Read[] {

@@ -1,3 +1,4 @@
+// This module runs all the static checks of a package and of its children.
 import { childInstanceOf } from '../../tasks/definitions/queries.ts';
 import { curlyQuotedValues, QUOTES_HINT } from '../../template/handlebars/syntax-hints.ts';
 import { MalformedError } from '../../template/source.ts';

@@ -1,3 +1,4 @@
+// This module waits until applied objects are healthy, and says which of them it waits for.
 import { groupKind, isOlder, type KubeObject, nameOf, refOf } from '../../api/kube-object.ts';
 import { ruleFor } from '../../health/package-rule.ts';
 import { combine, prefixed, type Trouble } from '../../health/trouble.ts';
@@ -53,7 +54,7 @@ export async function awaitHealthy(
   return [...verdicts.values()];
 }
 
-/** What only has to exist is not worth a watch. The final check notices if it is deleted. */
+/** An object that only has to exist needs no watch. The final check notices if it is deleted. */
 function mayChange(object: KubeObject, verdict: Verdict | undefined, context: TaskContext): boolean {
   if (verdict?.existsOnly) return false;
   if (ruleFor(object, context.package.operator.health ?? [])) return true;
@@ -64,7 +65,7 @@ function reasonToWait(verdicts: Map<KubeObject, Verdict>): Trouble | undefined {
   const failed = [...verdicts].find(([, { state }]) => state === 'failed');
   if (failed) throw new TaskFailure(reasonAbout(...failed));
   const waiting = [...verdicts].filter(([, { state }]) => state === 'waiting');
-  // A budget only echoes the trouble of its workload.
+  // A PodDisruptionBudget only repeats its workload's trouble, so it comes last.
   waiting.sort(([a], [b]) => Number(isBudget(a)) - Number(isBudget(b)));
   return combine(waiting.map(([object, verdict]) => prefixed(`${nameOf(object)}: `, verdict)));
 }

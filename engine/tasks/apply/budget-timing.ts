@@ -1,4 +1,4 @@
-// Decides when a PodDisruptionBudget is judged, since it cannot be healthy before its pods exist.
+// This module decides when a PodDisruptionBudget is judged, because it cannot be healthy before its pods exist.
 import { groupKind, type KubeObject, refOf } from '../../api/kube-object.ts';
 import { type LabelSelector, selects } from '../../health/label-selector.ts';
 import { podTemplateOf } from '../../health/pod-template.ts';

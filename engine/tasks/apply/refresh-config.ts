@@ -1,4 +1,4 @@
-// Brings a workload's config hash up to date when a run has applied its configuration after it, or without it.
+// This module updates a workload's config hash when a run applies its configuration after it, or without it.
 import type { Source } from '../../api/kplan-objects.ts';
 import { groupKind, keyOf, type KubeObject, nameOf, type ObjectRef, refOf } from '../../api/kube-object.ts';
 import { Annotation } from '../../api/labels.ts';
@@ -26,7 +26,7 @@ import type { Package } from '../../package/package.ts';
 import { appliedBy, appliedTemplates } from '../definitions/queries.ts';
 import type { RunServices } from '../run-services.ts';
 
-/** The part of a task's context that this needs. The final check has it too. */
+/** This is the part of a task's context that a refresh needs. The run's final check has it too. */
 export interface RefreshContext {
   cluster: Cluster;
   owner: Owner;
@@ -72,7 +72,7 @@ function preservedIn(workload: KubeObject, { package: { operator }, run }: Refre
   );
 }
 
-/** Then the hash is not ours to change, or the live template does not show what it was made from. */
+/** Whether a preserved path covers the hash or its inputs. kplan must then leave the hash alone. */
 function coversHash(path: string, workload: KubeObject): boolean {
   const template = podTemplatePath(workload) ?? [];
   const segments = segmentsOf(path);
@@ -84,7 +84,7 @@ function coversHash(path: string, workload: KubeObject): boolean {
   );
 }
 
-/** Objects that were just read, by key. It takes in the sources that are read besides. */
+/** This caches the objects that were just read, by key. Sources that are read later are added to it. */
 export type Known = Map<string, KubeObject | undefined>;
 
 /** Undefined unless the run has applied the workload or some of its configuration, and its pods could start again. */
@@ -162,7 +162,7 @@ export async function refreshConfigHash(
   return written;
 }
 
-/** For a workload that was restored without its managed fields. */
+/** Keeps only the hash. It is used for a workload that was restored without its managed fields. */
 function onlyHash(workload: KubeObject): KubeObject {
   const path = [...(podTemplatePath(workload) ?? []), 'metadata', 'annotations', Annotation.configHash];
   return appliedPartOf(workload, { fieldsV1: fieldsOf([path.map((name) => `f:${name}`)]) });

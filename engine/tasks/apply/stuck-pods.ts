@@ -1,3 +1,4 @@
+// This module deletes a StatefulSet's broken pods when they block the rollout of a corrected template.
 import { groupKind, type KubeObject, refOf } from '../../api/kube-object.ts';
 import type { Pod, StatefulSet } from '../../health/built-in-kinds.ts';
 import { isObserved } from '../../health/generation.ts';
@@ -27,7 +28,7 @@ function isStuck(pod: Pod, set: StatefulSet): boolean {
   return abandoned || !running || !set.status?.readyReplicas;
 }
 
-/** `replaced` names the pods dealt with so far: Kubernetes may make one again on the old revision, to start unaided. */
+/** `replaced` names the pods that were already deleted once. Kubernetes may recreate one on the old revision. */
 export async function replaceStuckPods(
   object: KubeObject,
   view: View,

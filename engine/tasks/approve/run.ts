@@ -1,3 +1,4 @@
+// This module runs an Approve task.
 import type { ApproveTask } from '../../package/package.ts';
 import { scopeForMessage, type TaskKind } from '../task.ts';
 

@@ -1,3 +1,4 @@
+// This module runs an Assert task.
 import type { AssertTask } from '../../package/package.ts';
 import { evaluateCondition } from '../../template/cel/evaluate.ts';
 import { scopeForMessage, TaskFailure, type TaskKind } from '../task.ts';

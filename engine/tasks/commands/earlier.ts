@@ -1,4 +1,4 @@
-// Deals with a command whose end kplan did not see: after a timeout, a cancel, a crash or a broken connection.
+// This module handles a command whose end kplan did not see, because of a timeout, a cancel, a crash or a broken connection.
 import type { Pod } from '../../health/built-in-kinds.ts';
 import { containersOf } from '../../health/pod-trouble.ts';
 import { NotYetError } from '../../kube/retry.ts';
@@ -66,7 +66,7 @@ async function hasEnded(mark: CommandMark, { cluster, unfinishedCommands }: Task
   }
 }
 
-/** Winds down a task that runs commands. kplan never kills a command: it may be half way through a migration. */
+/** Stops a task that runs commands. kplan never kills a command: it may be half way through a migration. */
 export async function leaveCommand(context: TaskContext, repeatable: boolean): Promise<StopResult> {
   const mark = currentMark(context);
   if (!mark) return {};

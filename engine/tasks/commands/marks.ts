@@ -1,9 +1,9 @@
-// What is stored about a command that may be running, so that nothing starts it again too early.
+// This module stores a record of a command that may be running, so that nothing starts it again too early.
 import { isJsonObject, type Json } from '../../util/json.ts';
 import type { ProgressStore } from '../progress.ts';
 import { type Shell, SHELLS } from './shell.ts';
 
-/** It is stored in the task's progress before the command begins. */
+/** A mark records where a command runs. It is stored in the task's progress before the command begins. */
 export type CommandMark = {
   namespace: string;
   pod: string;
@@ -16,7 +16,7 @@ export type CommandMark = {
   exitCode?: number;
 };
 
-/** The commands of one task that kplan stopped following. They are kept on the Instance, for all later runs. */
+/** These are the commands of one task whose end kplan did not see. The Instance keeps them for all later runs. */
 export interface UnfinishedCommands {
   /** The same for this task in every run of this Instance. */
   id: string;
@@ -38,7 +38,7 @@ export function currentMark(context: ProgressStore): CommandMark | undefined {
   return isCommandMark(mark) ? mark : undefined;
 }
 
-/** Only sets it. `storeMark` also waits until it is stored. */
+/** Sets the mark in memory. `storeMark` also waits until it is stored. */
 export function setMark(context: ProgressStore, mark: CommandMark | undefined): void {
   const { command: _earlier, ...others } = context.progress() ?? {};
   context.setProgress(mark ? { ...others, command: mark } : others);

@@ -1,3 +1,4 @@
+// This module describes a command in a pod: its container, what it printed, and how it is repeated.
 import type { Pod } from '../../health/built-in-kinds.ts';
 import { containersOf } from '../../health/pod-trouble.ts';
 import { because } from '../../health/verdict.ts';
@@ -6,12 +7,14 @@ import { LONGEST_TIMER } from '../../util/duration.ts';
 import { errorLine } from '../../util/error-line.ts';
 import { TaskFailure, type TaskContext } from '../task.ts';
 
+/** This is a command to run in a pod, with its templates rendered. */
 export interface PodCommand {
   container?: string;
   command: string[];
   stdin?: string;
 }
 
+/** This is what a command that has ended left behind. */
 export interface CommandResult {
   exitCode: number;
   stdout: string;

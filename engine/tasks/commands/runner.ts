@@ -1,4 +1,4 @@
-// Runs the commands of one task, so that none overlaps an earlier one and none is repeated unless it may be.
+// This module runs the commands of one task. None overlaps an earlier one, and none is repeated unless that is allowed.
 import type { Pod } from '../../health/built-in-kinds.ts';
 import { containersOf } from '../../health/pod-trouble.ts';
 import type { Cluster } from '../../kube/cluster.ts';
@@ -19,14 +19,15 @@ const GRACE_MS = 5000;
 const INPUT_DELAY_MS = 1000;
 const NO_SUCH_PROGRAM =
   /exec: .*(?:executable file not found|no such file or directory|permission denied)|cannot find the file specified/;
-/** In the words of gVisor, of Kata, of a shell built for another processor, and of an admission policy. */
+/** These errors come from gVisor, Kata, a shell built for another processor, and an admission policy. */
 const NO_SHELL =
   /error finding executable|the file \S+ was not found|exec format error|denied (?:the )?request/;
 const SHELL_WAS_KILLED = [137, 143];
 
-/** For each run, by container: the shells that have not proved useless there. */
+/** For each run and container, these are the shells that have not failed there. */
 const shellsByRun = new WeakMap<object, Map<string, readonly Shell[]>>();
 
+/** A runner starts commands one after another, under a shell if the container has one. */
 export class CommandRunner {
   private isFirst = true;
 
@@ -45,7 +46,7 @@ export class CommandRunner {
     const { namespace = '', name } = pod.metadata;
     const container = containerOf(pod, command.container);
     const mark = { namespace, pod: name, container, life: lifeOf(pod, container) ?? '' };
-    // Before the command, because an error after it must not lead to a second run.
+    // The Secrets are read before the command, because an error after it must not lead to a second run.
     const unknown = await this.context.secrets.learn([pod]);
     try {
       const result =
@@ -55,7 +56,7 @@ export class CommandRunner {
       this.isFirst = true;
       if (NO_SUCH_PROGRAM.test(messageOf(error)) && error instanceof ApiError)
         throw new TaskFailure(error.message);
-      // A 400 here is a pod that was replaced a moment ago and is not running yet, which heals.
+      // A 400 here is a pod that was replaced a moment ago and is not running yet, so it is tried again.
       throw error instanceof ApiError && error.status === 400 ? new NotYetError(error.message) : error;
     }
   }

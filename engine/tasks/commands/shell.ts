@@ -1,9 +1,10 @@
-// The shell that supervises a command, in containers that have one. Kubernetes cannot tell whether a command still
-// runs once its connection is gone, but a shell that stays as its parent can be found in /proc.
-// It also keeps standard output open: containerd ends a command's input as soon as either output is closed.
+// This module has the shell script that supervises a command. Kubernetes cannot tell whether a command still runs
+// once its connection is gone, but a shell that stays as its parent can be found in /proc.
+// The shell also keeps standard output open: containerd ends a command's input as soon as either output is closed.
 
 /** bash comes first, because other shells drop environment variables that have a dot or a dash in their names. */
 export const SHELLS = ['bash --posix --norc', 'sh'] as const;
+/** This is the command line that starts a shell. */
 export type Shell = (typeof SHELLS)[number];
 
 // Where tr, grep and env exist, the dropped variables are put back. A line break in a value travels as \1.
@@ -60,6 +61,7 @@ export function promptOf(id: string): string {
   return `${id}:ready\n`;
 }
 
+/** This is what the shell says when it does not start the command. */
 export type ShellAnswer = { kind: 'busy'; pid: string } | { kind: 'free' | 'missing' };
 
 /** Why a shell ended without starting the command. Undefined if the shell is of no use. */

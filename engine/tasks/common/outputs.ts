@@ -1,3 +1,4 @@
+// This module parses the outputs that a Job or a command has written.
 import { Limits } from '../../api/limits.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../util/json.ts';
 import { TaskFailure } from '../task.ts';

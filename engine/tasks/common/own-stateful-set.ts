@@ -1,3 +1,4 @@
+// This module finds the StatefulSet that a task changes, and refuses one that the Instance does not own.
 import { nameOf, type KubeObject, type ObjectRef } from '../../api/kube-object.ts';
 import type { StatefulSet } from '../../health/built-in-kinds.ts';
 import type { View } from '../../kube/view.ts';

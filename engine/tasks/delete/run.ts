@@ -1,4 +1,4 @@
-// The Delete task, and what an Apply does when it is switched off.
+// This module runs a Delete task. It also removes the objects of an Apply whose `when` is false.
 import { labelValue } from '../../api/derived-name.ts';
 import { type KubeObject, nameOf, type ObjectRef, refOf } from '../../api/kube-object.ts';
 import { Label } from '../../api/labels.ts';
@@ -22,7 +22,7 @@ export const deleteTask: TaskKind<DeleteTask> = {
   async run(task, context) {
     const rendered = renderResources(task.spec.resources, context);
     const targets = await targetsOf(rendered, context);
-    return carryOut(
+    return applyFates(
       await mapBounded(targets, PARALLEL_REQUESTS, (ref) => fateUnderDelete(ref, context)),
       context,
     );
@@ -58,7 +58,7 @@ export async function removeSwitchedOff(resources: string[], context: TaskContex
   // An operator is left to the pruning, which first waits for the objects whose finalizers it removes.
   const isTooEarly = (fate: Fate): boolean =>
     fate.is === 'deleted' && (fate.outlasts ?? []).some((each) => !isWanted(refOf(each)));
-  const { message } = await carryOut(
+  const { message } = await applyFates(
     fates.filter((fate) => !wasRefused(fate) && !isTooEarly(fate)),
     context,
   );
@@ -98,14 +98,14 @@ async function targetsOf(rendered: Yielded[], context: TaskContext): Promise<Obj
   return (await Promise.all([...jobs, ...others])).flat().map(refOf);
 }
 
-/** A Delete task means it: kept objects go too. Only what is not the Instance's is spared. */
+/** A Delete task also deletes objects that are marked to be kept. It spares only those of other owners. */
 async function fateUnderDelete(ref: ObjectRef, { cluster, owner }: TaskContext): Promise<Fate> {
   const live = await getInServedVersion(cluster, ref);
   if (!live) return { ref, is: 'absent' };
   return { ref, live, is: owns(owner, live) ? 'deleted' : 'foreign' };
 }
 
-async function carryOut(fates: Fate[], context: TaskContext): Promise<TaskResult> {
+async function applyFates(fates: Fate[], context: TaskContext): Promise<TaskResult> {
   const { cluster, owner, run } = context;
   for (const fate of fates) {
     if (fate.is === 'unreadable') throw fate.error;
@@ -114,37 +114,37 @@ async function carryOut(fates: Fate[], context: TaskContext): Promise<TaskResult
     if (fate.is === 'controlled' && hasFieldsToWithdraw(fate.live, owner))
       await withdrawFields(cluster, fate.live, owner);
   }
-  const doomed = fates.flatMap((fate) => (fate.is === 'deleted' ? fate.live : []));
+  const toDelete = fates.flatMap((fate) => (fate.is === 'deleted' ? fate.live : []));
   const gone = fates
     .filter(({ is }) => is === 'absent' || is === 'deleted' || is === 'controlled')
     .map(({ ref }) => ref);
-  const leaving = await deleteAndName(doomed, context);
+  const terminating = await deleteAndName(toDelete, context);
   for (const ref of gone) run.applied.remove(ref);
-  for (const child of leaving.filter(isInstance))
+  for (const child of terminating.filter(isInstance))
     await run.instance.finishChildDeletion(refOf(child), context.signal);
-  await awaitGone(cluster, leaving, (reason) => context.report(reason));
+  await awaitGone(cluster, terminating, (reason) => context.report(reason));
   run.instance.inventory.remove(gone);
   const kept = fates.filter(({ is }) => is === 'kept' || is === 'needed').length;
-  return { message: `${doomed.length} deleted${kept > 0 ? `, ${kept} kept` : ''}` };
+  return { message: `${toDelete.length} deleted${kept > 0 ? `, ${kept} kept` : ''}` };
 }
 
-/** Returns those that are still on their way out. If one is refused, the others are named all the same. */
+/** Returns the objects that are still terminating. If one deletion is refused, the others are still reported. */
 async function deleteAndName(
-  doomed: KubeObject[],
+  toDelete: KubeObject[],
   { cluster, owner, run }: TaskContext,
 ): Promise<KubeObject[]> {
   const lines: string[] = [];
-  const results = await mapBounded(doomed, PARALLEL_REQUESTS, async (object) => {
+  const results = await mapBounded(toDelete, PARALLEL_REQUESTS, async (object) => {
     try {
-      const leaving = await deleteObjects(cluster, [object]);
+      const terminating = await deleteObjects(cluster, [object]);
       lines.push(`deleted ${fullNameOf(refOf(object), owner.namespace)}`);
-      return { leaving };
+      return { terminating };
     } catch (error) {
-      return { leaving: [], error };
+      return { terminating: [], error };
     }
   });
   await run.instance.noteRemovals(lines);
   const failed = results.find((result) => 'error' in result);
   if (failed) throw failed.error;
-  return results.flatMap(({ leaving }) => leaving);
+  return results.flatMap(({ terminating }) => terminating);
 }

@@ -1,3 +1,4 @@
+// This module runs an Exec task.
 import type { ExecTask } from '../../../schemas/generated/operator.ts';
 import type { ObjectRef } from '../../api/kube-object.ts';
 import type { Pod } from '../../health/built-in-kinds.ts';

@@ -1,3 +1,4 @@
+// This module raises the requests of a StatefulSet's claims, and waits until their volumes have grown.
 import { nameOf, refOf } from '../../api/kube-object.ts';
 import { parseQuantity } from '../../api/quantity.ts';
 import type { StatefulSet, VolumeClaim } from '../../health/built-in-kinds.ts';
@@ -16,6 +17,7 @@ import { DEFAULT_INTERVAL_MS } from '../commands/pod-command.ts';
 import { assertOwned } from '../common/own-stateful-set.ts';
 import { TaskFailure, type TaskContext } from '../task.ts';
 
+/** This says which claims to grow, and to what size. */
 export interface Growth {
   /** The name of the claim template. */
   claim: string;
@@ -44,7 +46,7 @@ export async function growClaims(set: StatefulSet, growth: Growth, context: Task
     for (const { claim, pod } of ungrown) if (pod) assertOwned(claim, context);
     try {
       await request(
-        ungrown.map(({ claim }) => claim).filter((claim) => canAsk(claim, growth, context)),
+        ungrown.map(({ claim }) => claim).filter((claim) => canRequest(claim, growth, context)),
         growth,
         context,
       );
@@ -61,7 +63,7 @@ export async function growClaims(set: StatefulSet, growth: Growth, context: Task
   }
 }
 
-// By name and not by label: a claim that was made beforehand, as for a restore, is used just the same.
+// Claims are found by name and not by label, because a StatefulSet also uses a claim that was made by hand.
 async function claimsOf(set: StatefulSet, growth: Growth, view: View): Promise<Member[]> {
   const { namespace, name } = set.metadata;
   const prefix = `${growth.claim}-${name}-`;
@@ -88,8 +90,8 @@ function isShort(claim: VolumeClaim, growth: Growth): boolean {
   return asksForLess(claim, growth) || (capacity !== undefined && bytesOf(capacity) < bytesOf(growth.size));
 }
 
-function canAsk(claim: VolumeClaim, growth: Growth, { owner }: TaskContext): boolean {
-  const differs = asksForLess(claim, growth) || asksInVain(claim, growth, owner);
+function canRequest(claim: VolumeClaim, growth: Growth, { owner }: TaskContext): boolean {
+  const differs = asksForLess(claim, growth) || hasUnmetLargerRequest(claim, growth, owner);
   return differs && claim.status?.phase === 'Bound' && owns(owner, claim);
 }
 
@@ -98,7 +100,7 @@ function isInfeasible(claim: VolumeClaim): boolean {
 }
 
 /** It asks for more than the size and has not got it. Someone else's request is left alone until it has failed. */
-function asksInVain(claim: VolumeClaim, { size }: Growth, { fieldManager }: Owner): boolean {
+function hasUnmetLargerRequest(claim: VolumeClaim, { size }: Growth, { fieldManager }: Owner): boolean {
   const asked = bytesOf(claim.spec?.resources?.requests?.storage);
   const capacity = claim.status?.capacity?.storage;
   if (capacity === undefined || asked <= Math.max(bytesOf(size), bytesOf(capacity))) return false;
@@ -107,14 +109,14 @@ function asksInVain(claim: VolumeClaim, { size }: Growth, { fieldManager }: Owne
 }
 
 function warnOfLargerRequest(claim: VolumeClaim, growth: Growth, context: TaskContext): void {
-  if (isShort(claim, growth) || !asksInVain(claim, growth, context.owner)) return;
+  if (isShort(claim, growth) || !hasUnmetLargerRequest(claim, growth, context.owner)) return;
   context.warn(
     `${nameOf(claim)} still asks for ${claim.spec?.resources?.requests?.storage}: Kubernetes lowers a request only to a size above the ${claim.status?.capacity?.storage} that it has`,
   );
 }
 
-/** After a request was lowered, the status tells of the old one until the resizer has seen the new. */
-function isHopeless(claim: VolumeClaim, { size }: Growth): boolean {
+/** After a request was lowered, the status describes the old request until the resizer has seen the new one. */
+function cannotGrow(claim: VolumeClaim, { size }: Growth): boolean {
   const tried = childOf(childOf(claim.status, 'allocatedResources'), 'storage');
   return isInfeasible(claim) && bytesOf(typeof tried === 'string' ? tried : undefined) <= bytesOf(size);
 }
@@ -183,12 +185,12 @@ async function look(
   context: TaskContext,
 ): Promise<Outcome | undefined> {
   const short = (await claimsOf(set, growth, view)).filter(({ claim }) => isShort(claim, growth));
-  if (short.some(({ claim }) => canAsk(claim, growth, context))) return 'ask';
+  if (short.some(({ claim }) => canRequest(claim, growth, context))) return 'ask';
   const awaited = short.filter(({ pod }) => pod);
-  const hopeless = awaited.find(({ claim }) => isHopeless(claim, growth));
-  if (hopeless) {
+  const impossible = awaited.find(({ claim }) => cannotGrow(claim, growth));
+  if (impossible) {
     return new TaskFailure(
-      `${because(`${nameOf(hopeless.claim)} cannot grow to ${growth.size}`, badConditions(hopeless.claim))}. Give a smaller size`,
+      `${because(`${nameOf(impossible.claim)} cannot grow to ${growth.size}`, badConditions(impossible.claim))}. Give a smaller size`,
     );
   }
   const next = awaited.find(({ claim }) => !needsRestart(claim, context));

@@ -1,4 +1,4 @@
-// A claim template is immutable, so the StatefulSet is deleted without its pods and made again around them.
+// This module deletes a StatefulSet without its pods and creates it again, because a claim template is immutable.
 import { nameOf, refOf } from '../../api/kube-object.ts';
 import type { StatefulSet, VolumeClaim } from '../../health/built-in-kinds.ts';
 import { describeDeletion } from '../../health/deletion.ts';
@@ -18,7 +18,7 @@ export async function recreate(wanted: StatefulSet, context: TaskContext): Promi
   const { cluster } = context;
   const current = await findOwnSet(wanted.metadata.name, cluster, context);
   if (!current || !isSameSpec(current, wanted)) return;
-  // As text: the server would drop nulls and empty values from a nested object.
+  // It is stored as text, because the server would drop nulls and empty values from a nested object.
   await context.checkpoint({
     statefulSet: JSON.stringify({ ...current, spec: wanted.spec, status: undefined }),
   });
@@ -27,7 +27,7 @@ export async function recreate(wanted: StatefulSet, context: TaskContext): Promi
   if (!live || !isSameSpec(live, released)) return;
   const { uid, resourceVersion } = live.metadata;
   try {
-    // A cancel waits for the answer, so that winding down knows whether there is a set to make again.
+    // A cancel waits for the answer, so that `stop` knows whether there is a set to make again.
     await context.run.uninterrupted((client) =>
       client.delete(refOf(live), { uid, resourceVersion, propagation: 'Orphan' }),
     );

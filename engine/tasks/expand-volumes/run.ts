@@ -1,3 +1,4 @@
+// This module runs an ExpandVolumes task.
 import type { ExpandVolumesTask } from '../../../schemas/generated/operator.ts';
 import { parseQuantity } from '../../api/quantity.ts';
 import type { StatefulSet } from '../../health/built-in-kinds.ts';
@@ -9,7 +10,7 @@ import { type TaskContext, TaskFailure, type TaskKind } from '../task.ts';
 import { bytesOf, canLowerTo, growClaims, type Growth } from './grow-claims.ts';
 import { finishRecreation, recreate } from './recreate-stateful-set.ts';
 
-/** Even a forced cancel spares this long to give the pods their StatefulSet back. */
+/** Even a forced cancel waits this long, so that the pods get their StatefulSet back. */
 const FORCED_STOP_MS = 10_000;
 
 export const expandVolumes: TaskKind<ExpandVolumesTask> = {
@@ -38,13 +39,13 @@ export const expandVolumes: TaskKind<ExpandVolumesTask> = {
   },
 
   async stop(_task, context) {
-    const patience = new AbortController();
-    const giveUp = (): void => patience.abort(new Error('the StatefulSet may not have been made again'));
+    const timeLimit = new AbortController();
+    const giveUp = (): void => timeLimit.abort(new Error('the StatefulSet may not have been made again'));
     const startClock = (): void => void setTimeout(giveUp, FORCED_STOP_MS).unref();
     const { forced } = context.run;
     if (forced.aborted) startClock();
     const stopListening = onAbort([forced], startClock);
-    const cluster = context.cluster.with({ signal: patience.signal });
+    const cluster = context.cluster.with({ signal: timeLimit.signal });
     await finishRecreation({ ...context, cluster }).finally(stopListening);
   },
 };

@@ -1,4 +1,4 @@
-// One Job of an Apply task, from its creation to its recorded result.
+// This module takes one Job of an Apply task from its creation to its recorded result.
 import { labelValue } from '../../api/derived-name.ts';
 import type { JobRecord } from '../../api/kplan-objects.ts';
 import { type KubeObject, nameOf, refOf } from '../../api/kube-object.ts';

@@ -1,4 +1,4 @@
-// Jobs that were told to stop and have not gone, as when their node is lost. Their pods may still be at work.
+// This module handles Jobs that were deleted but are still there, as on a lost node. Their pods may still be running.
 import { labelValue } from '../../api/derived-name.ts';
 import { type KubeObject, nameOf } from '../../api/kube-object.ts';
 import { Label } from '../../api/labels.ts';
@@ -11,10 +11,10 @@ import { LONGEST_TIMER } from '../../util/duration.ts';
 import type { StopResult, TaskContext } from '../task.ts';
 
 const DEFAULT_GRACE_SECONDS = 30;
-/** For the kubelet and the garbage collector, beyond the pods' own grace period. */
+/** The kubelet and the garbage collector get this much time beyond the pods' own grace period. */
 const MARGIN_MS = 45_000;
 
-/** It counts from the deletion, so that a resumed run does not wait afresh. */
+/** It counts from the deletion, so that a resumed run does not start the wait again. */
 function deadlineOf(job: KubeObject, now: number): number {
   const spec = podTemplateOf(job)?.spec as { terminationGracePeriodSeconds?: number } | undefined;
   const grace = spec?.terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS;
@@ -47,7 +47,7 @@ export async function awaitStopped(jobs: KubeObject[], context: TaskContext): Pr
   }
 }
 
-/** Throws NotYetError while one of these Jobs is on its way out, or was left running by an earlier run. */
+/** Throws NotYetError while one of these Jobs is terminating, or was left running by an earlier run. */
 export function assertNoLeftovers(jobs: KubeObject[], { run }: TaskContext): void {
   const leftover = jobs.find((job) => {
     const { deletionTimestamp, labels } = job.metadata;

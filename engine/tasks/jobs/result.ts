@@ -1,4 +1,4 @@
-// What a Job leaves behind: exit code, last lines and outputs.
+// This module collects what a Job leaves behind: its exit code, its last log lines and its outputs.
 import type { JobRecord } from '../../api/kplan-objects.ts';
 import { type KubeObject, nameOf } from '../../api/kube-object.ts';
 import type { ContainerStatus, Pod, Termination } from '../../health/built-in-kinds.ts';

@@ -1,14 +1,15 @@
+// This module records on a StatefulSet which pods a Roll has started to replace.
 import { Annotation } from '../../api/labels.ts';
 import type { StatefulSet } from '../../health/built-in-kinds.ts';
 import { isJsonObject } from '../../util/json.ts';
 
 /**
- * A pod that a Roll has begun on, and whose successor has not passed `after` yet. The marks stand on the
- * StatefulSet and not in the run, because a retry or a later run must not go on to the next pod either.
+ * A mark names a pod that a Roll has started to replace, and whose successor has not passed `after` yet. Marks are on
+ * the StatefulSet and not in the run, because a retry or a later run must not continue with the next pod either.
  */
 export interface Mark {
   name: string;
-  /** Of the pod that is to go. */
+  /** The UID of the pod that is being replaced. */
   uid: string;
   /** The execution that chose it while all pods were healthy; absent if it was broken. */
   execution?: string;

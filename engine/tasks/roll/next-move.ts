@@ -1,3 +1,4 @@
+// This module decides what a Roll does next. It is pure, and looks only at the observed state.
 import type { Pod, StatefulSet } from '../../health/built-in-kinds.ts';
 import { conditionsOf } from '../../health/conditions.ts';
 import { isObserved } from '../../health/generation.ts';
@@ -13,6 +14,7 @@ import {
 import { isReady } from '../../health/pod-trouble.ts';
 import { marksOf, type Mark } from './marks.ts';
 
+/** This is all that the decision is based on. */
 export interface RollState {
   set: StatefulSet;
   pods: Pod[];
@@ -22,6 +24,7 @@ export interface RollState {
   now: number;
 }
 
+/** A move is one action of a Roll. */
 export type Move =
   | { kind: 'done' }
   /** `timed`: what it waits for may come about with no change to any object. */
@@ -85,13 +88,13 @@ function surveyOf(state: RollState): Survey {
     successor: members.present.find((pod) => pod.metadata.name === mark.name),
   }));
   const due = duePods(state);
-  const standing = marked.filter(({ mark, successor }) => successor?.metadata.uid === mark.uid);
-  const chosen = standing.find(({ mark }) => mark.execution === state.execution)?.successor;
+  const unreplaced = marked.filter(({ mark, successor }) => successor?.metadata.uid === mark.uid);
+  const chosen = unreplaced.find(({ mark }) => mark.execution === state.execution)?.successor;
   return {
     ...members,
     state,
     due,
-    replaced: marked.filter((entry) => !standing.includes(entry)),
+    replaced: marked.filter((entry) => !unreplaced.includes(entry)),
     chosen: chosen && due.includes(chosen) ? chosen : undefined,
   };
 }
@@ -103,25 +106,25 @@ function repairMove({ state, present, surplus, missing, due, chosen }: Survey): 
   // OrderedReady neither makes nor removes a pod while a lower one is unready, so that cannot be waited for.
   const ordered = state.set.spec.podManagementPolicy !== 'Parallel';
   if (!ordered && surplus.length > 0) return WAIT;
-  const settled = (pod: Pod): boolean => state.now - unreadySince(pod) >= BROKEN_AFTER_MS;
+  const isLongUnready = (pod: Pod): boolean => state.now - unreadySince(pod) >= BROKEN_AFTER_MS;
   const fresh = present.filter((pod) => !due.includes(pod) && !isReady(pod));
-  if (!fresh.every(settled)) return WAIT_A_WHILE;
+  if (!fresh.every(isLongUnready)) return WAIT_A_WHILE;
   // While the new revision cannot even run, or a pod is missing, only pods that are down anyway may go.
   const blocked = (pod: Pod): boolean =>
     missing !== undefined &&
     (!ordered || positionOf(pod, state.set) > positionOf({ metadata: { name: missing } }, state.set));
   const mayLoseRunning = fresh.every(runsAllContainers);
   const pod = suspects.find(
-    (each) => !blocked(each) && (!runsAllContainers(each) || (mayLoseRunning && settled(each))),
+    (each) => !blocked(each) && (!runsAllContainers(each) || (mayLoseRunning && isLongUnready(each))),
   );
   return pod ? { kind: 'delete-broken', pod } : WAIT_A_WHILE;
 }
 
 function afterMove({ replaced, due }: Survey): Move | undefined {
   // A successor that is due itself may be why `after` never passed. It is replaced first instead.
-  const owed = replaced.filter(({ successor }) => !successor || !due.includes(successor));
-  if (owed.length === 0) return undefined;
-  const pod = owed.find(({ successor }) => successor && isReady(successor))?.successor;
+  const pending = replaced.filter(({ successor }) => !successor || !due.includes(successor));
+  if (pending.length === 0) return undefined;
+  const pod = pending.find(({ successor }) => successor && isReady(successor))?.successor;
   return pod ? { kind: 'after', pod } : WAIT;
 }
 

@@ -1,3 +1,4 @@
+// This module performs the moves of a Roll: it runs the commands, evicts pods and stores the marks.
 import { refOf } from '../../api/kube-object.ts';
 import type { Pod, StatefulSet } from '../../health/built-in-kinds.ts';
 import { describeDeletion } from '../../health/deletion.ts';
@@ -18,6 +19,7 @@ import type { TaskContext } from '../task.ts';
 import { marksOf, marksPatch, type Mark } from './marks.ts';
 import { duePods, liveMarks, nextMove, type Move, type RollState } from './next-move.ts';
 
+/** This is a Roll task's spec, with its templates rendered. */
 export interface RollSpec {
   name: string;
   container?: string;
@@ -27,11 +29,11 @@ export interface RollSpec {
   all: boolean;
 }
 
-/** A budget's status trails its pods, so a refusal is tried again for a while before `before` is. */
+/** A budget's status lags behind its pods, so a refused eviction is tried this often before `before` runs again. */
 const EVICTION_TRIES = 10;
 const EVICTION_PAUSE_MS = 500;
 
-/** Carries out the moves that roll-move.ts decides on. It keeps no state that a crash could lose. */
+/** A roller performs the moves that next-move.ts chooses. It keeps no state that a crash could lose. */
 export class Roller {
   private readonly repeater: Repeater;
   private readonly commands: CommandRunner;

@@ -1,3 +1,4 @@
+// This module runs a Roll task.
 import type { RollTask } from '../../../schemas/generated/operator.ts';
 import { updatesOnDelete } from '../../health/kinds/stateful-set-pods.ts';
 import { isConflict } from '../../kube/errors.ts';
@@ -25,7 +26,7 @@ export const roll: TaskKind<RollTask> = {
           message: `StatefulSet ${spec.name}: ${counted(pods, 'pod')} ${spec.all ? 'replaced' : 'up to date'}`,
         };
       } catch (error) {
-        // Something changed under a precondition, so the decision is made afresh.
+        // An object changed after it was read, so the decision is made again.
         if (!isConflict(error)) throw error;
       }
     }

@@ -1,3 +1,4 @@
+// This module runs a Scale task.
 import type { ScaleTask } from '../../../schemas/generated/operator.ts';
 import { refOf } from '../../api/kube-object.ts';
 import type { StatefulSet } from '../../health/built-in-kinds.ts';

@@ -1,3 +1,4 @@
+// This module tells whether a Wait's `until` counts the objects, and so makes sense when there are none.
 import { parseCel } from '../../template/cel/program.ts';
 import { chainOf, childrenOf, type Expr } from '../../template/cel/tree.ts';
 
