@@ -6,6 +6,7 @@ const root = join(import.meta.dirname, '..');
 const docs = readdirSync(join(root, 'docs')).map((name) => `docs/${name}`);
 const pages = [
   'README.md',
+  'CONTRIBUTING.md',
   ...docs,
   ...readdirSync(join(root, 'operators')).map((name) => `operators/${name}/README.md`),
 ];
@@ -35,4 +36,11 @@ test.for(pages)('the links of %s lead somewhere', (page) => {
 test('the README lists every page', () => {
   const readme = prose(join(root, 'README.md'));
   expect(docs.filter((page) => !readme.includes(`(${page})`))).toEqual([]);
+});
+
+test.for(['docs/architecture.md', 'CONTRIBUTING.md'])('the files and folders that %s names exist', (page) => {
+  const paths = [...prose(join(root, page)).matchAll(/`((?:[a-z-]+\/)+(?:[a-z.-]+\.(?:ts|json))?)`/g)];
+  const exists = (path: string) => ['', 'engine', 'cli'].some((base) => existsSync(join(root, base, path)));
+  expect(paths.length).toBeGreaterThan(10);
+  expect(paths.map(([, path]) => path).filter((path) => !exists(path))).toEqual([]);
 });
