@@ -24,5 +24,3 @@ export function withCondition(
   const current = value ? [{ type, ...value, observedGeneration, lastTransitionTime }] : [];
   return { ...status, conditions: [...others, ...current].sort((a, b) => compareText(a.type, b.type)) };
 }
-
-export { rolloutReadiness } from './readiness.ts';

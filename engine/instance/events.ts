@@ -1,5 +1,5 @@
 // Lists everything that can change an Instance's status. transition.ts says what each event does.
-import type { Claim, Instance, InstanceStatus, PlanRun, Rollout } from '../api/kplan-objects.ts';
+import type { Instance, InstanceStatus, Lock, PlanRun, Rollout } from '../api/kplan-objects.ts';
 import type { Declarations } from './owed-plans.ts';
 
 /** What the finally steps of the active run need, in case its PlanRun is deleted. */
@@ -74,7 +74,7 @@ type IdleEvent =
     };
 
 type ExecutorEvent =
-  | { type: 'Locked'; lock: Claim }
+  | { type: 'Locked'; lock: Lock }
   | { type: 'Unlocked' }
   /** The next piece of work needs something that is missing or forbidden. */
   | { type: 'Blocked'; message: string }

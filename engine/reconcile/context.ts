@@ -2,7 +2,6 @@
 import type { Instance, InstanceStatus, PlanRun } from '../api/kplan-objects.ts';
 import type { Executor, InstanceListener } from '../executor/executor.ts';
 import type { InstanceEvent } from '../instance/events.ts';
-import { type Readiness, withReadiness } from '../instance/readiness.ts';
 import { transition } from '../instance/transition.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { isTransient } from '../kube/errors.ts';
@@ -15,7 +14,6 @@ import { packageFor } from '../records/package-copies.ts';
 import { sameJson } from '../util/json.ts';
 import { undoLateCreate } from './late-create.ts';
 import { lockOf } from './lock.ts';
-import { tidyAfterReconcile } from './tidy-after-reconcile.ts';
 
 /** The client that acts as the Instance's ServiceAccount, and the secret values that only that account may read. */
 export interface Account {
@@ -33,11 +31,13 @@ export class ReconcileContext {
   /** The runs as this reconcile last saw them. A cache may still hold older versions. */
   readonly runs = new Map<string, PlanRun>();
   readonly deletedRuns = new Set<string>();
+  /** The packages that this reconcile has read. */
+  readonly packages = new Set<Package>();
+  /** The Instance as this reconcile found it. */
+  readonly atStart: Instance;
   private readonly ending = new AbortController();
   readonly signal = this.ending.signal;
   private readonly listeners = new Set<Partial<InstanceListener>>();
-  private readonly packages = new Set<Package>();
-  private readonly atStart: Instance;
   private accounts?: { name: string | undefined; account: Account };
   private isLocked = false;
   private unwatch?: () => void;
@@ -104,9 +104,8 @@ export class ReconcileContext {
     }
   }
 
-  /** Tidies up at the end of the reconcile, and stores the status without the lock. */
-  async release(): Promise<void> {
-    await tidyAfterReconcile(this, this.atStart, [...this.packages]);
+  /** Stores the status without the lock. */
+  release(): Promise<void> {
     this.apply({ type: 'Unlocked' });
     return this.store.save();
   }
@@ -114,10 +113,6 @@ export class ReconcileContext {
   /** Retries temporary errors of the API server for as long as the Lease is held. */
   retryTransient<T>(action: () => Promise<T>): Promise<T> {
     return retrying(action, { signals: [this.signal], when: isTransient });
-  }
-
-  describe({ reason, message }: Readiness & { state?: string }): void {
-    Object.assign(this.status, withReadiness(this.status, { reason, message }, this.records.now()));
   }
 
   note(text: string): void {

@@ -6,23 +6,28 @@ import type { Executor } from '../executor/executor.ts';
 import { isLifecycleRun } from '../instance/lifecycle.ts';
 import { nextWork, reasonToQueue, type Work } from '../instance/next-work.ts';
 import { queueOf } from '../instance/run-queue.ts';
-import { isRestoredRun } from '../records/restored-runs.ts';
 import { needsSaving } from '../instance/saved-state.ts';
-import { notePending, runRef } from '../records/runs.ts';
 import { isRetryable } from '../kube/retry.ts';
 import { StaleError } from '../kube/stored-status.ts';
+import { isRestoredRun } from '../records/restored-runs.ts';
+import { notePending, runRef } from '../records/runs.ts';
 import { abortable, onAbort, type Signals, throwIfAborted } from '../util/abort.ts';
 import { InputError, messageOf } from '../util/errors.ts';
 import { ReconcileContext } from './context.ts';
+import { beginDeletion, removeInstance } from './deletion/remove-instance.ts';
+import {
+  isTerminating,
+  releaseWithoutCleanup,
+  saysNamespaceIsTerminating,
+} from './deletion/terminating-namespace.ts';
+import { heldByAnother, reservationOf } from './lock.ts';
+import { restoreStatus, saveState } from './restore-status.ts';
 import { endDeletedRun, wasDeleted } from './runs/deleted-run.ts';
 import { beginOwedRun, executeRun } from './runs/execute-run.ts';
 import { currentRuns, tidyRuns } from './runs/history.ts';
-import { heldByAnother, reservationOf } from './lock.ts';
-import { observeSpec } from './spec/observe-spec.ts';
 import { recordRunResult } from './runs/record-run-result.ts';
-import { beginDeletion, removeInstance } from './deletion/remove-instance.ts';
-import { restoreStatus, saveState } from './restore-status.ts';
-import { isTerminating, letGo, saysNamespaceIsTerminating } from './deletion/terminating-namespace.ts';
+import { observeSpec } from './spec/observe-spec.ts';
+import { tidyAfterReconcile } from './tidy-after-reconcile.ts';
 
 /** What one call of `reconcile` may do. */
 export interface ReconcileOptions {
@@ -116,7 +121,7 @@ async function doWork(context: ReconcileContext, options: ReconcileOptions): Pro
       if (work.kind !== 'run') continue;
       const { run, result } = await openRun(context, work, options);
       if (result) return result;
-      if (run) await recordRunResult(context, await executeRun(context, run), context.executor.runChild);
+      if (run) await recordRunResult(context, await executeRun(context, run));
     }
     return GONE;
   } catch (error) {
@@ -196,7 +201,7 @@ async function remove(
   { prepareOnly }: ReconcileOptions,
 ): Promise<ReconcileResult> {
   if (prepareOnly) return { state: 'idle', instance: context.instance };
-  await removeInstance(context, context.executor.runChild);
+  await removeInstance(context);
   return GONE;
 }
 
@@ -223,13 +228,14 @@ async function unlock(
   if (!result.instance) return GONE;
   await context.records.writesEnded(context.signal);
   if (needsSaving(context.instance)) await abortable(saveState(context), signals);
+  await abortable(tidyAfterReconcile(context), signals);
   await abortable(context.release(), signals);
   return context.store.gone ? GONE : { ...result, instance: context.instance };
 }
 
 /** No cleanup can run in a namespace that is being deleted, so the Instance only gives up its finalizer. */
 async function abandon(executor: Executor, instance: Instance): Promise<ReconcileResult> {
-  await letGo(
+  await releaseWithoutCleanup(
     executor.cluster,
     instance,
     () => executor.actAs(instance),

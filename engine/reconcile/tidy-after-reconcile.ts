@@ -1,24 +1,17 @@
 // Tidies up at the end of a reconcile. Each part makes requests only when something has changed that calls for it.
-import type { Instance } from '../api/kplan-objects.ts';
 import { Annotation } from '../api/labels.ts';
-import { createMarker } from '../removal/orphaning.ts';
-import { spareKept } from '../removal/spare-kept.ts';
+import { isRetryable } from '../kube/retry.ts';
+import { deleteObjects } from '../objects/remove.ts';
 import { isCopyOf, listCopies } from '../records/package-copies.ts';
 import { removeUnusedVersions } from '../records/unused-versions.ts';
 import { versionsInUse } from '../records/versions-in-use.ts';
-import { isRetryable } from '../kube/retry.ts';
-import { deleteObjects } from '../objects/remove.ts';
-import type { Package } from '../package/package.ts';
+import { createMarker } from '../removal/orphaning.ts';
+import { spareKept } from '../removal/spare-kept.ts';
 import { messageOf } from '../util/errors.ts';
 import type { ReconcileContext } from './context.ts';
 
-/** `before` is the Instance as the reconcile found it, and `packages` are those that the reconcile has read. */
-export async function tidyAfterReconcile(
-  context: ReconcileContext,
-  before: Instance,
-  packages: Package[],
-): Promise<void> {
-  const { instance } = context;
+export async function tidyAfterReconcile(context: ReconcileContext): Promise<void> {
+  const { instance, atStart: before } = context;
   if (context.store.gone || instance.metadata.deletionTimestamp) return;
   const attempt = (work: Promise<void>, failure: string): Promise<void> =>
     work.catch((error: unknown) => {
@@ -32,7 +25,10 @@ export async function tidyAfterReconcile(
   const released = versionsInUse(before).filter((version) => !versionsInUse(instance).includes(version));
   if (released.length > 0) await attempt(releaseVersions(context, released), 'old packages were not removed');
   // This only saves requests: without the annotation's name, no run can have applied it.
-  const texts = [...packages.flatMap(({ files }) => Object.values(files)), JSON.stringify(instance.spec)];
+  const texts = [
+    ...[...context.packages].flatMap(({ files }) => Object.values(files)),
+    JSON.stringify(instance.spec),
+  ];
   if (context.runs.size > 0 && texts.some((text) => text.includes(Annotation.keep))) {
     const sparing = context.account().then(({ cluster }) => spareKept(cluster, instance));
     await attempt(sparing, 'what kept objects need is not safe from kubectl delete');

@@ -7,8 +7,8 @@ import { judge, type JudgeOptions } from '../../health/judge.ts';
 import { availabilityLag } from '../../health/kinds/stateful-set.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { assess } from '../../objects/assess.ts';
-import { isAutoscaled } from '../../objects/autoscalers.ts';
-import { hasLostFields, hasLostOnlyReplicas, hasSameContent, needsSalt } from '../../objects/fingerprint.ts';
+import { isDrift } from '../../objects/drift.ts';
+import { hasLostFields } from '../../objects/fingerprint.ts';
 import { entriesOf, type Entry } from '../../objects/inventory.ts';
 import { reasonAbout } from '../../objects/observe.ts';
 import { ifServed, PARALLEL_REQUESTS } from '../../objects/remove.ts';
@@ -92,24 +92,13 @@ async function inspectOne(
   // The watched copy may be out of date, so a problem is confirmed with the server.
   const live = await getInServedVersion(tenant.cluster, entry);
   if (!live) return entry.prunable ? missing(entry, tenant.cluster) : { entry };
-  const drifted = fingerprint !== undefined && (await isDrift(live, fingerprint, tenant.cluster, instance));
+  const salt = (): Promise<string> => new FrozenValues(tenant.cluster, instance.metadata).salt();
+  const drifted = fingerprint !== undefined && (await isDrift(live, fingerprint, tenant.cluster, salt));
   return {
     entry,
     drift: drifted ? `${nameOf(entry)} was changed` : undefined,
     unhealthy: await troubleOf(live, deps),
   };
-}
-
-async function isDrift(
-  live: KubeObject,
-  fingerprint: string,
-  cluster: Cluster,
-  { metadata }: Instance,
-): Promise<boolean> {
-  if (!hasLostFields(live, fingerprint)) return false;
-  const salt = needsSalt(fingerprint) ? await new FrozenValues(cluster, metadata).salt() : '';
-  if (hasSameContent(live, fingerprint, salt)) return false;
-  return !hasLostOnlyReplicas(live, fingerprint) || !(await isAutoscaled(live, cluster));
 }
 
 async function missing(entry: Entry, cluster: Cluster): Promise<Finding> {

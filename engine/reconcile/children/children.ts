@@ -6,24 +6,22 @@ import { nameOf, type ObjectRef, refOf } from '../../api/kube-object.ts';
 import { API_VERSION, Label } from '../../api/labels.ts';
 import { requesterAnnotation } from '../../api/requester.ts';
 import { causeOf } from '../../api/run-cause.ts';
+import type { ChildRunner } from '../../executor/executor.ts';
 import { conditionOf } from '../../instance/conditions.ts';
 import { runName } from '../../instance/run-queue.ts';
-import { createRun, runRef } from '../../records/runs.ts';
-import { storeOperatorVersion, toOperatorVersion } from '../../records/operator-versions.ts';
-import type { ChildRunner } from '../../executor/executor.ts';
 import type { View } from '../../kube/view.ts';
 import { ownerOf, owns } from '../../objects/owner.ts';
 import { stamp } from '../../objects/stamp.ts';
 import { writeObject } from '../../objects/write.ts';
 import { childTemplate } from '../../package/prediction/wanted.ts';
 import { adoptGiven, givenInUse, splitSecrets, storeGiven } from '../../parameters/given-secrets.ts';
+import { storeOperatorVersion, toOperatorVersion } from '../../records/operator-versions.ts';
+import { createRun, runRef } from '../../records/runs.ts';
 import type { ChildSpec } from '../../tasks/run-services.ts';
 import { type TaskContext, TaskFailure } from '../../tasks/task.ts';
 import { InputError } from '../../util/errors.ts';
 import { rollOutChildConfig } from './child-config.ts';
 import { moveObjects } from './moved-objects.ts';
-
-export type { ChildRunner };
 
 /** Creates or updates the child, and resolves once its spec is rolled out. */
 export async function rollOutChild(

@@ -17,7 +17,7 @@ import { operatorOfInstance, planPurge } from '../../removal/purge.ts';
 import { outlivesUninstall, type Staying, stayingIn } from '../../removal/removal-plan.ts';
 import { disown } from '../../removal/spare-kept.ts';
 import { messageOf } from '../../util/errors.ts';
-import { type ChildRunner, finishChildDeletion } from '../children/children.ts';
+import { finishChildDeletion } from '../children/children.ts';
 import type { ReconcileContext } from '../context.ts';
 import { keepFinalizer } from '../finalizer.ts';
 import { currentRuns } from '../runs/history.ts';
@@ -31,7 +31,7 @@ function whyOrphaned(context: ReconcileContext): Promise<string | undefined> {
   return context.retryTransient(() => reasonToOrphan(context.records, context.instance));
 }
 
-export async function removeInstance(context: ReconcileContext, runChild: ChildRunner): Promise<void> {
+export async function removeInstance(context: ReconcileContext): Promise<void> {
   await context.save();
   const report = (message: string): void => {
     if (context.status.conditions?.some((condition) => condition.message === message)) return;
@@ -49,7 +49,7 @@ export async function removeInstance(context: ReconcileContext, runChild: ChildR
     const remove = async (): Promise<void> => {
       const reason = await whyOrphaned(context);
       if (reason) await orphanObjects(context, reason);
-      else await removeObjects(context, runChild, { report, forced: forcing.signal });
+      else await removeObjects(context, { report, forced: forcing.signal });
     };
     await retrying(remove, {
       signals: [context.signal],
@@ -94,7 +94,6 @@ async function chooseStaying(context: ReconcileContext, family: Family): Promise
 
 async function removeObjects(
   context: ReconcileContext,
-  runChild: ChildRunner,
   { report, forced }: { report: (message: string) => void; forced: AbortSignal },
 ): Promise<void> {
   const { instance } = context;
@@ -121,7 +120,7 @@ async function removeObjects(
     const flags = { purge: isPurged(instance), force: isForced(instance) };
     for (const child of children) await markForUninstall(cluster, child, flags);
     for (const child of (await deleteObjects(cluster, children, { forGood: true }).catch(passIfForced)) ?? [])
-      await finishChildDeletion(refOf(child), context.signal, runChild);
+      await finishChildDeletion(refOf(child), context.signal, context.executor.runChild);
   };
   await deleteInStages(cluster, family, staying, {
     home: instance.metadata.namespace,

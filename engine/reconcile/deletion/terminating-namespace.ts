@@ -3,7 +3,6 @@
 import type { Instance } from '../../api/kplan-objects.ts';
 import { type KubeObject, nameOf, type ObjectRef, refOf } from '../../api/kube-object.ts';
 import { FINALIZER } from '../../api/labels.ts';
-import { reasonToOrphan } from '../../removal/orphaning.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { ApiError, isConflict, isNotFound } from '../../kube/errors.ts';
 import { isRetryable, retrying } from '../../kube/retry.ts';
@@ -13,6 +12,7 @@ import { isKept, owns } from '../../objects/owner.ts';
 import { deleteObjects } from '../../objects/remove.ts';
 import { getInServedVersion } from '../../objects/served-version.ts';
 import { readNamespace } from '../../parameters/platform.ts';
+import { reasonToOrphan } from '../../removal/orphaning.ts';
 import { messageOf } from '../../util/errors.ts';
 
 export function saysNamespaceIsTerminating(error: unknown): boolean {
@@ -69,5 +69,3 @@ export async function releaseWithoutCleanup(
     when: (error) => isConflict(error) || isNotFound(error),
   });
 }
-
-export { releaseWithoutCleanup as letGo };

@@ -11,7 +11,7 @@ import type { Package } from '../../package/package.ts';
 import { markForUninstall } from '../../removal/mark-for-uninstall.ts';
 import { messageOf } from '../../util/errors.ts';
 import { mapBounded } from '../../util/map-bounded.ts';
-import { type ChildRunner, finishChildDeletion } from '../children/children.ts';
+import { finishChildDeletion } from '../children/children.ts';
 import type { ReconcileContext } from '../context.ts';
 import { goingWith } from './dropped-child.ts';
 import { controlledLine, doubtedLines, leftBehindLines } from './reasons.ts';
@@ -24,7 +24,7 @@ import { wantedBefore, wantedBy } from './wanted-by.ts';
 const FINALIZERS_TAKE = 120_000;
 
 /** An object that cannot be removed now stays in the inventory, and the next rollout tries again. */
-export async function prune(context: ReconcileContext, pkg: Package, runChild: ChildRunner): Promise<void> {
+export async function prune(context: ReconcileContext, pkg: Package): Promise<void> {
   const { status } = context;
   const { namespace } = context.instance.metadata;
   context.apply({
@@ -43,7 +43,7 @@ export async function prune(context: ReconcileContext, pkg: Package, runChild: C
         () => wantedBefore(context),
       ),
     );
-    await removeUnwanted(context, context.owner(pkg), unwanted, runChild);
+    await removeUnwanted(context, context.owner(pkg), unwanted);
   } catch (error) {
     context.signal.throwIfAborted();
     if (context.store.gone) throw error;
@@ -72,12 +72,7 @@ function withReplacedUnwatched({ inventory, revision }: InstanceStatus): Invento
   return inventory?.map((group) => (isReplaced(group) ? { ...group, prunable: undefined } : group));
 }
 
-async function removeUnwanted(
-  context: ReconcileContext,
-  owner: Owner,
-  unwanted: Unwanted,
-  runChild: ChildRunner,
-): Promise<void> {
+async function removeUnwanted(context: ReconcileContext, owner: Owner, unwanted: Unwanted): Promise<void> {
   const { status } = context;
   if (Object.values(unwanted).flat().length === 0) return;
   stopWatching(context, unwanted);
@@ -93,7 +88,7 @@ async function removeUnwanted(
     const reason = whyItStays(fate, owner.namespace);
     // A kept PersistentVolumeClaim is reported once, not after every rollout.
     if (reason && (fate.is !== 'kept' || wasWatched.has(keyOf(fate.ref)))) reportRemovals(context, [reason]);
-    return !reason && (await applyFate(fate, context, owner, runChild)) ? [fate.ref] : [];
+    return !reason && (await applyFate(fate, context, owner)) ? [fate.ref] : [];
   };
   const { first, awaited, last } = inOrder(fates);
   const forgotten = (await mapBounded(first, PARALLEL_REQUESTS, pruneOne)).flat();
@@ -150,12 +145,7 @@ async function stuckAmong(objects: KubeObject[], context: ReconcileContext): Pro
 }
 
 /** Returns whether the inventory can forget the object. */
-async function applyFate(
-  fate: Fate,
-  context: ReconcileContext,
-  owner: Owner,
-  runChild: ChildRunner,
-): Promise<boolean> {
+async function applyFate(fate: Fate, context: ReconcileContext, owner: Owner): Promise<boolean> {
   const name = fullNameOf(fate.ref, owner.namespace);
   const { cluster } = await context.account();
   try {
@@ -175,7 +165,8 @@ async function applyFate(
       context,
       names.map((each) => `pruned ${each}`),
     );
-    if (leaving.some(isInstance)) await finishChildDeletion(fate.ref, context.signal, runChild);
+    if (leaving.some(isInstance))
+      await finishChildDeletion(fate.ref, context.signal, context.executor.runChild);
     return true;
   } catch (error) {
     context.signal.throwIfAborted();

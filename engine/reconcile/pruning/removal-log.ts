@@ -6,15 +6,24 @@ import type { ReconcileContext } from '../context.ts';
 // By then every command that was waiting has read the lines.
 const KEPT_FOR = 5 * 60_000;
 
+/** Returns the log with the lines added. */
+export function withRemovals(
+  { removals }: InstanceStatus,
+  added: string[],
+  now: number,
+): InstanceStatus['removals'] {
+  const { count = 0, lines = [] } = removals ?? {};
+  return {
+    count: count + added.length,
+    at: new Date(now).toISOString(),
+    lines: [...lines, ...added].slice(-Limits.objectsPerRun),
+  };
+}
+
 /** Adds lines to the log. They are stored with the next write of the status. */
 export function recordRemovals(context: ReconcileContext, added: string[]): void {
   if (added.length === 0) return;
-  const { count = 0, lines = [] } = context.status.removals ?? {};
-  const removals = {
-    count: count + added.length,
-    at: new Date(context.records.now()).toISOString(),
-    lines: [...lines, ...added].slice(-Limits.objectsPerRun),
-  };
+  const removals = withRemovals(context.status, added, context.records.now());
   context.apply({ type: 'ObjectsRecorded', records: { removals } });
 }
 
@@ -29,20 +38,6 @@ export function expireRemovals(context: ReconcileContext): void {
   const { removals } = context.status;
   if (removals && context.records.now() - Date.parse(removals.at) > KEPT_FOR)
     context.apply({ type: 'ObjectsRecorded', records: { removals: { ...removals, lines: [] } } });
-}
-
-export function logRemovals(status: InstanceStatus, added: string[], now: number): void {
-  if (added.length === 0) return;
-  const { count = 0, lines = [] } = status.removals ?? {};
-  status.removals = {
-    count: count + added.length,
-    at: new Date(now).toISOString(),
-    lines: [...lines, ...added].slice(-Limits.objectsPerRun),
-  };
-}
-
-export function forgetOldRemovals({ removals }: InstanceStatus, now: number): void {
-  if (removals && now - Date.parse(removals.at) > KEPT_FOR) removals.lines = [];
 }
 
 /** The lines that were added after the status was `earlier`. */

@@ -7,7 +7,6 @@ import { markRolledOut } from '../../parameters/generated-values.ts';
 import { MissingVersionError } from '../../records/operator-versions.ts';
 import { markEnded } from '../../records/restored-runs.ts';
 import { InputError, messageOf } from '../../util/errors.ts';
-import type { ChildRunner } from '../children/children.ts';
 import type { ReconcileContext } from '../context.ts';
 import { keepFinalizer } from '../finalizer.ts';
 import { prune } from '../pruning/prune.ts';
@@ -15,11 +14,7 @@ import { supersedes, wantsOtherVersion } from '../spec/supersede.ts';
 import { trimHistory } from './history.ts';
 
 /** The status is stored later. Until then the run is still the active one, so this is repeated after a crash. */
-export async function recordRunResult(
-  context: ReconcileContext,
-  run: PlanRun,
-  runChild: ChildRunner,
-): Promise<void> {
+export async function recordRunResult(context: ReconcileContext, run: PlanRun): Promise<void> {
   context.runs.set(run.metadata.name, run);
   await context.retryTransient(() => markEnded(context.records, run));
   if (context.store.gone) return;
@@ -27,7 +22,7 @@ export async function recordRunResult(
   // The run ended before it started. A schedule that names a wrong plan keeps creating such runs.
   if (context.status.activeRun !== run.metadata.name)
     return housekeeping(context, () => trimHistory(context));
-  if (completesRollout(context.instance, run)) await finishRollout(context, runChild);
+  if (completesRollout(context.instance, run)) await finishRollout(context);
   await tidy(context, run);
   context.apply({ type: 'RunEnded', run, isFailedCheck: await isFailedCheck(context, run) });
 }
@@ -48,7 +43,7 @@ async function isOutdated(context: ReconcileContext): Promise<boolean> {
   return supersedes(context, instance).catch((error: unknown) => isRetryable(error) || Promise.reject(error));
 }
 
-async function finishRollout(context: ReconcileContext, runChild: ChildRunner): Promise<void> {
+async function finishRollout(context: ReconcileContext): Promise<void> {
   const { status } = context;
   // The objects of a deleted Instance are about to be removed, and its OperatorVersion may be gone already.
   if (!status.target || context.instance.metadata.deletionTimestamp) return;
@@ -62,7 +57,7 @@ async function finishRollout(context: ReconcileContext, runChild: ChildRunner): 
     await markRolledOut(cluster, context.owner(pkg), pkg.parameters, await frozen.open(status.target));
   }
   if (await isOutdated(context)) return;
-  await prune(context, pkg, runChild);
+  await prune(context, pkg);
   const needed =
     !context.owner(pkg).setsReferences || (status.inventory ?? []).some((group) => group.needsFinalizer);
   if (!needed) await keepFinalizer(context, false);

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import type { InstanceStatus } from '../../../../engine/api/kplan-objects.ts';
 import { withEntries } from '../../../../engine/objects/inventory.ts';
 import { Wanted } from '../../../../engine/package/prediction/wanted.ts';
-import { logRemovals, removalsSince } from '../../../../engine/reconcile/pruning/removal-log.ts';
+import { removalsSince, withRemovals } from '../../../../engine/reconcile/pruning/removal-log.ts';
 import { unwantedEntries } from '../../../../engine/reconcile/pruning/unwanted.ts';
 import { entry, named, packageOf, scopeOf } from '../../package/prediction/fixture.ts';
 
@@ -93,10 +93,8 @@ test('an object that only an argument could still name stays, and is reported', 
 });
 
 test('a command reads only the removals since it began', () => {
-  const status: InstanceStatus = {};
-  logRemovals(status, ['a'], 0);
-  const earlier = structuredClone(status);
-  expect(removalsSince(earlier, status)).toEqual([]);
-  logRemovals(status, ['b', 'c'], 0);
+  const earlier: InstanceStatus = { removals: withRemovals({}, ['a'], 0) };
+  expect(removalsSince(earlier, earlier)).toEqual([]);
+  const status = { removals: withRemovals(earlier, ['b', 'c'], 0) };
   expect(removalsSince(earlier, status)).toEqual(['b', 'c']);
 });
