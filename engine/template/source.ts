@@ -75,3 +75,9 @@ export class SourceError extends InputError {
 
 /** The text is malformed whatever values go into it. */
 export class MalformedError extends SourceError {}
+
+/** The text is not valid YAML. */
+export class YamlSyntaxError extends MalformedError {}
+
+/** A template compared a string, number or boolean with a value of another type. Neither value was null. */
+export class TypeClashError extends SourceError {}

@@ -5,8 +5,9 @@ import { didYouMean } from '../../util/suggest.ts';
 import { type Budget, OverBudgetError } from '../budget.ts';
 import { sizeOf, typeName } from '../data.ts';
 import { isPlaceholder, isScopeName, isUnknownName, placeholder, type Scope } from '../scope.ts';
-import { SourceError } from '../source.ts';
+import { SourceError, TypeClashError } from '../source.ts';
 import { fieldOf, isSecret, nonSecret, scopeValue, type Value } from '../value.ts';
+import { ScalarMismatchError } from './helpers/comparison.ts';
 import type { FormContext } from './helpers/forms.ts';
 import type { Helper } from './helpers/helper.ts';
 import { helpers } from './helpers/table.ts';
@@ -165,7 +166,8 @@ export class Evaluator implements FormContext {
       const problem = secret
         ? `cannot take ${inputs.map(typeName).join(' and ')} (the value is secret)`
         : error.message;
-      throw new SourceError(call.place, `${call.helper}: ${problem}`);
+      const isClash = error instanceof ScalarMismatchError && !secret;
+      throw new (isClash ? TypeClashError : SourceError)(call.place, `${call.helper}: ${problem}`);
     }
     const size = sizeOf(json);
     budget.step(call.place, Array.isArray(json) ? size + json.length * 16 : size);

@@ -14,7 +14,7 @@ import {
 import { Limits } from '../../api/limits.ts';
 import { messageOf } from '../../util/errors.ts';
 import type { Path } from '../data.ts';
-import { MalformedError, type Place } from '../source.ts';
+import { MalformedError, type Place, YamlSyntaxError } from '../source.ts';
 
 /** Maps an offset in the parsed text to where the author wrote it. */
 export type Locate = (offset: number) => Place;
@@ -30,7 +30,6 @@ export const TAG_HINT = 'a value that begins with ! is a YAML tag: put it in quo
 
 /** Common mistakes, as a pattern for the faulty line and the message to show. */
 const COMMON_MISTAKES: [RegExp, string][] = [
-  [/^[^"'#:]*: +!/, TAG_HINT],
   [/^```/, 'invalid YAML: remove the ``` lines of the Markdown code fence'],
   [/^\s*\/[/*]/, 'invalid YAML: a comment begins with #'],
   [
@@ -52,7 +51,7 @@ export function parseYaml(text: string, locate: Locate): ParsedYaml {
       prettyErrors: false,
     })) {
       const [error] = document.errors;
-      if (error) throw new MalformedError(locate(error.pos[0]), explain(error, text));
+      if (error) throw explain(error, text, locate(error.pos[0]));
       const root = document.contents;
       if (!root || (isScalar(root) && root.type === 'PLAIN' && root.source === '' && !root.tag)) continue;
       linkAliases(root, new Map(), parsed.aliases);
@@ -60,7 +59,7 @@ export function parseYaml(text: string, locate: Locate): ParsedYaml {
     }
   } catch (error) {
     if (error instanceof MalformedError) throw error;
-    throw new MalformedError(locate(0), `invalid YAML: ${messageOf(error)}`);
+    throw new YamlSyntaxError(locate(0), `invalid YAML: ${messageOf(error)}`);
   }
   return parsed;
 }
@@ -75,19 +74,24 @@ function refuseControlCharacters(text: string, locate: Locate): void {
   const control = /[\0-\x08\v\f\x0E-\x1F]/.exec(text);
   if (!control) return;
   const code = control[0].charCodeAt(0).toString(16).toUpperCase().padStart(4, '0');
-  throw new MalformedError(
+  throw new YamlSyntaxError(
     locate(control.index),
     `invalid YAML: control character U+${code}; save the file as UTF-8 text`,
   );
 }
 
-function explain(error: YAMLError, text: string): string {
+function explain(error: YAMLError, text: string, place: Place): MalformedError {
   const [start] = error.pos;
   const line = text.slice(text.lastIndexOf('\n', start) + 1, start + 200).split('\n', 1)[0] ?? '';
-  if (error.code === 'TAB_AS_INDENT') return 'invalid YAML: indent with spaces, not tabs';
-  if (error.code === 'RESOURCE_EXHAUSTION') return `nested more than ${Limits.yamlDepth} levels deep`;
+  if (error.code === 'RESOURCE_EXHAUSTION') return new MalformedError(place, `nested more than ${Limits.yamlDepth} levels deep`);
+  if (error.code === 'TAB_AS_INDENT') return new YamlSyntaxError(place, 'invalid YAML: indent with spaces, not tabs');
   if (text[start] === '{' && text.slice(0, start).trimEnd().endsWith('}') && text.trimStart().startsWith('{'))
-    return 'invalid YAML: put a line with --- between two JSON objects';
+    return new YamlSyntaxError(place, 'invalid YAML: put a line with --- between two JSON objects');
+  if (/^[^"'#:]*: +!/.test(line)) return new MalformedError(place, TAG_HINT);
+  return new YamlSyntaxError(place, syntaxProblem(error, line));
+}
+
+function syntaxProblem(error: YAMLError, line: string): string {
   const mistake = COMMON_MISTAKES.find(([pattern]) => pattern.test(line));
   if (mistake) return mistake[1];
   const [message = ''] = error.message.split(': ', 1);

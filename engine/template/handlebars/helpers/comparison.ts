@@ -4,6 +4,9 @@ import { sameJson, type Json } from '../../../util/json.ts';
 import { isTruthy, typeName } from '../../data.ts';
 import { binary, unary, type HelperTable } from './helper.ts';
 
+/** The evaluator reports this as a TypeClashError, with the place of the call. */
+export class ScalarMismatchError extends InputError {}
+
 /** Refuses to compare `"3"` with `3`, because that is nearly always a mistake. */
 export function equal(a: Json, b: Json): boolean {
   const scalars = typeof a !== 'object' && typeof b !== 'object';
@@ -18,7 +21,7 @@ export function compare(a: Json, b: Json): number {
 }
 
 function mismatch(a: Json, b: Json): InputError {
-  return new InputError(
+  return new (typeof a !== 'object' && b !== null ? ScalarMismatchError : InputError)(
     `cannot compare ${typeName(a)} with ${typeName(b)}: check the types, or convert one with int or string`,
   );
 }
