@@ -1,8 +1,10 @@
-// The parts of Kubernetes' own kinds that kplan reads, as raw JSON: times are strings.
+// Defines the fields of the built-in Kubernetes kinds that kplan reads. They are raw JSON, so times are
+// strings.
 import type { KubeObject, ObjectMeta } from '../api/kube-object.ts';
 import type { Condition } from './conditions.ts';
 import type { LabelSelector } from './label-selector.ts';
 
+/** Describes how a container ended. */
 export interface Termination {
   exitCode: number;
   reason?: string;
@@ -11,12 +13,14 @@ export interface Termination {
   finishedAt?: string;
 }
 
+/** The state of a container: waiting, running or terminated. */
 export interface ContainerState {
   waiting?: { reason?: string; message?: string };
   running?: { startedAt?: string };
   terminated?: Termination;
 }
 
+/** One container's entry in a pod's status. */
 export interface ContainerStatus {
   name: string;
   image?: string;
@@ -34,6 +38,7 @@ interface Container {
   env?: { valueFrom?: Partial<Record<'secretKeyRef' | 'configMapKeyRef', { name: string; key: string }>> }[];
 }
 
+/** The spec of a pod. */
 export interface PodSpec {
   containers?: Container[];
   initContainers?: Container[];
@@ -42,11 +47,13 @@ export interface PodSpec {
   volumes?: { name: string; persistentVolumeClaim?: { claimName: string } }[];
 }
 
+/** The pod template of a workload. */
 export interface PodTemplate {
   metadata?: Pick<ObjectMeta, 'labels' | 'annotations'>;
   spec?: PodSpec;
 }
 
+/** A Pod. */
 export interface Pod extends KubeObject {
   spec?: PodSpec;
   status?: {
@@ -59,11 +66,13 @@ export interface Pod extends KubeObject {
   };
 }
 
+/** The spec of a PersistentVolumeClaim. */
 export interface ClaimSpec {
   storageClassName?: string;
   resources?: { requests?: { storage?: string } };
 }
 
+/** A PersistentVolumeClaim. */
 export interface VolumeClaim extends KubeObject {
   spec?: ClaimSpec;
   status?: {
@@ -75,6 +84,7 @@ export interface VolumeClaim extends KubeObject {
   };
 }
 
+/** A StorageClass. */
 export interface StorageClass extends KubeObject {
   volumeBindingMode?: string;
 }
@@ -88,6 +98,7 @@ export interface ReplicaStatus {
   updatedReplicas?: number;
 }
 
+/** A StatefulSet. */
 export interface StatefulSet extends KubeObject {
   spec: {
     replicas?: number;
@@ -103,6 +114,7 @@ export interface StatefulSet extends KubeObject {
   status?: ReplicaStatus & { currentRevision?: string; updateRevision?: string };
 }
 
+/** A Kubernetes Event. */
 export interface KubeEvent extends KubeObject {
   involvedObject: { uid?: string; fieldPath?: string };
   type?: string;

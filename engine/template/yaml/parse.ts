@@ -83,8 +83,10 @@ function refuseControlCharacters(text: string, locate: Locate): void {
 function explain(error: YAMLError, text: string, place: Place): MalformedError {
   const [start] = error.pos;
   const line = text.slice(text.lastIndexOf('\n', start) + 1, start + 200).split('\n', 1)[0] ?? '';
-  if (error.code === 'RESOURCE_EXHAUSTION') return new MalformedError(place, `nested more than ${Limits.yamlDepth} levels deep`);
-  if (error.code === 'TAB_AS_INDENT') return new YamlSyntaxError(place, 'invalid YAML: indent with spaces, not tabs');
+  if (error.code === 'RESOURCE_EXHAUSTION')
+    return new MalformedError(place, `nested more than ${Limits.yamlDepth} levels deep`);
+  if (error.code === 'TAB_AS_INDENT')
+    return new YamlSyntaxError(place, 'invalid YAML: indent with spaces, not tabs');
   if (text[start] === '{' && text.slice(0, start).trimEnd().endsWith('}') && text.trimStart().startsWith('{'))
     return new YamlSyntaxError(place, 'invalid YAML: put a line with --- between two JSON objects');
   if (/^[^"'#:]*: +!/.test(line)) return new MalformedError(place, TAG_HINT);

@@ -1,6 +1,11 @@
 // Verification decides by these types which errors to report.
 import { expect, test } from 'vitest';
-import { MalformedError, SourceError, TypeClashError, YamlSyntaxError } from '../../../engine/template/source.ts';
+import {
+  MalformedError,
+  SourceError,
+  TypeClashError,
+  YamlSyntaxError,
+} from '../../../engine/template/source.ts';
 import { render } from './fixture.ts';
 
 test.for([
