@@ -1,4 +1,4 @@
-// The record of what a run has applied, which its final check goes through.
+// Records what a run has applied, for its final check.
 import type { AppliedGroup, PlanRunStatus } from '../api/kplan-objects.ts';
 import { groupKind, type KubeObject, type ObjectRef, refOf } from '../api/kube-object.ts';
 import { Limits } from '../api/limits.ts';
@@ -24,7 +24,7 @@ export interface Applied extends Written, Expected {
   timeout: number;
 }
 
-/** How an object was applied. */
+/** The details of how an object was applied. */
 export interface Application {
   /** The object as it was before. */
   before?: KubeObject;
@@ -67,7 +67,7 @@ function appliedOf(
 export class AppliedObjects {
   constructor(private readonly status: PlanRunStatus) {}
 
-  /** Refuses, before they are written, objects that the status could not hold. */
+  /** Throws if the run's status could not hold these objects. Call it before writing them. */
   makeRoomFor(refs: ObjectRef[]): void {
     const known = this.groups().reduce((sum, { objects }) => sum + Object.keys(objects).length, 0);
     const count = known + refs.filter((ref) => !this.groupHolding(ref)).length;

@@ -1,3 +1,5 @@
+// Judges a live object's health: it reads the related objects that the rules in health/ need, and calls those
+// rules.
 import { groupKind, type KubeObject } from '../api/kube-object.ts';
 import type { Pod, StorageClass, VolumeClaim } from '../health/built-in-kinds.ts';
 import { describeDeletion } from '../health/deletion.ts';
@@ -12,12 +14,13 @@ import { because, type Verdict } from '../health/verdict.ts';
 import type { View } from '../kube/view.ts';
 import { eventsOf, hasPods, ifReadable, podsOf, replicaSetsOf, withCauses } from './gather-evidence.ts';
 
+/** The options of `assess`. */
 export interface AssessOptions extends JudgeOptions {
-  /** False: read only what decides the state, and leave the cause out of the reason. */
+  /** If false, only what decides the state is read, and the reason does not name the cause. */
   explain?: boolean;
 }
 
-/** Judges an object, reading around it only as much as the verdict and its reason need. */
+/** Judges an object, and reads only as many related objects as the verdict and its reason need. */
 export async function assess(object: KubeObject, view: View, options: AssessOptions = {}): Promise<Verdict> {
   const needsStatus =
     hasBuiltInRule(object) || (await view.resource(object.apiVersion, object.kind)).hasStatus;
@@ -77,7 +80,7 @@ async function storageClassOf(claim: VolumeClaim, view: View): Promise<StorageCl
   return ifReadable(view.get<StorageClass>({ apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass', name }));
 }
 
-/** What holds the deletion of an object: its finalizers, and the pods that it waits for. */
+/** Says what blocks an object's deletion: its finalizers, and the pods that it waits for. */
 export async function explainDeletion(object: KubeObject, view: View): Promise<string> {
   return because(describeDeletion(object), await ifReadable(holdingPod(object, view)));
 }

@@ -4,7 +4,7 @@ import type { View } from '../kube/view.ts';
 import { ifReadable } from './gather-evidence.ts';
 import { childOf, holds, managersOf, REPLICAS } from './managed-fields.ts';
 
-/** The names under which the HorizontalPodAutoscaler's controller and its like write. */
+/** The field managers of the HorizontalPodAutoscaler's controller and of similar autoscalers. */
 const AUTOSCALERS = /^kube-controller-manager$|^keda|autoscaler/i;
 
 export function replicasOf({ spec }: KubeObject): number | undefined {
@@ -23,7 +23,10 @@ export function scales(scaler: KubeObject, workload: KubeObject): boolean {
   );
 }
 
-/** KEDA makes one of these too. Undefined if the account may not list them. */
+/**
+ * Returns the workload's HorizontalPodAutoscalers, which KEDA also creates. Returns undefined if listing is
+ * forbidden.
+ */
 export async function autoscalersOf(workload: KubeObject, view: View): Promise<KubeObject[] | undefined> {
   const { namespace } = workload.metadata;
   const query = { apiVersion: 'autoscaling/v2', kind: 'HorizontalPodAutoscaler', namespace };
@@ -34,7 +37,7 @@ export function wasSizedByAutoscaler(workload: KubeObject): boolean {
   return managersOf(workload).some((each) => AUTOSCALERS.test(each.manager ?? '') && holds(each, REPLICAS));
 }
 
-/** Whether the live size is an autoscaler's business. One that finds a size of zero leaves it so. */
+/** Whether an autoscaler controls the live size. An autoscaler leaves a size of zero alone. */
 export async function isAutoscaled(live: KubeObject, view: View): Promise<boolean> {
   if (wasSizedByAutoscaler(live)) return true;
   return replicasOf(live) !== 0 && ((await autoscalersOf(live, view)) ?? []).length > 0;

@@ -1,4 +1,5 @@
-// Pods restart exactly when their configuration changes, because its hash is part of their template.
+// Puts a hash of a workload's configuration into its pod template, so that pods restart exactly when that
+// changes.
 import { createHmac } from 'node:crypto';
 import type { Source } from '../api/kplan-objects.ts';
 import { groupKind, type KubeObject, type ObjectRef } from '../api/kube-object.ts';
@@ -41,6 +42,7 @@ export interface Use {
   optional: boolean;
 }
 
+/** What computing the hash needs: the owner, a salt, and a way to read ConfigMaps and Secrets. */
 export interface HashInputs {
   owner: Owner;
   read(ref: ObjectRef): Promise<KubeObject | undefined>;
@@ -90,7 +92,7 @@ function saltFor(kind: Source['kind'], inputs: Omit<HashInputs, 'read'>): Promis
   return kind === 'Secret' ? inputs.secretSalt() : Promise.resolve(inputs.owner.firstUid);
 }
 
-/** What an Instance's status remembers of another owner's Secret or ConfigMap. */
+/** Returns the digest that an Instance's status keeps of another owner's Secret or ConfigMap. */
 export async function sourceDigest(
   kind: Source['kind'],
   object: KubeObject | undefined,
@@ -108,7 +110,7 @@ export function isConfig(object: Pick<ObjectRef, 'apiVersion' | 'kind'>): boolea
   return ['ConfigMap', 'Secret'].includes(groupKind(object));
 }
 
-/** The ConfigMaps and Secrets whose change must restart the object's pods. */
+/** Returns the ConfigMaps and Secrets whose change must restart the object's pods. */
 export function hashedUses(object: KubeObject): Use[] {
   const template = templateOf(object);
   if (!template || isJob(object)) return [];
@@ -120,7 +122,7 @@ export function hashedUses(object: KubeObject): Use[] {
   );
 }
 
-/** Of a pod or a pod template. */
+/** Reads the hash from a pod or a pod template. */
 export function configHashOf(pod: Pick<PodTemplate, 'metadata'> | undefined): string | undefined {
   return pod?.metadata?.annotations?.[Annotation.configHash];
 }

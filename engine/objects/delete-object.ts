@@ -8,14 +8,15 @@ import { isJsonObject, type JsonObject, sameJson } from '../util/json.ts';
 import { isJob } from './inventory.ts';
 import { isKept } from './owner.ts';
 
+/** The options of `deleteObject`. */
 export interface DeleteOptions {
-  /** No later run can apply the object again. */
+  /** True if no later run can apply the object again. */
   forGood?: boolean;
-  /** Asked last. If it says no, the object stays. */
+  /** Is called just before the delete. If it returns false, the object stays. */
   confirm?: () => Promise<boolean>;
 }
 
-// An object that changes faster than it can be read and deleted goes by its UID alone.
+// An object that changes faster than it can be read and deleted is deleted with only its UID as a precondition.
 const MOST_CONFLICTS = 8;
 const MARK = 'f:kplan.dev/deleting';
 
@@ -27,7 +28,7 @@ export async function deleteObject(
 ): Promise<KubeObject | undefined> {
   const ref = refOf(object);
   const { uid } = object.metadata;
-  // In the foreground, a workload is there until its pods are gone.
+  // With foreground deletion, a workload exists until its pods are gone.
   const propagation = podTemplateOf(object) ? 'Foreground' : 'Background';
   for (let live = object, conflicts = 0; !live.metadata.deletionTimestamp; conflicts += 1) {
     const restless = conflicts >= MOST_CONFLICTS;
@@ -41,23 +42,23 @@ export async function deleteObject(
       if (!isConflict(error)) throw error;
       const current = await cluster.get(ref);
       if (!current || current.metadata.uid !== uid) return undefined;
-      if (restless || !sameJson(standingOf(current), standingOf(object))) throw error;
+      if (restless || !sameJson(deletionFactsOf(current), deletionFactsOf(object))) throw error;
       live = current;
     }
   }
   return object;
 }
 
-/** What callers go by when they decide to delete. */
-function standingOf(object: KubeObject): object {
+/** Returns the facts on which callers base their decision to delete. */
+function deletionFactsOf(object: KubeObject): object {
   const { labels = {} } = object.metadata;
   return { name: labels[Label.instance], namespace: labels[Label.instanceNamespace], kept: isKept(object) };
 }
 
 /**
- * An apply that changes nothing leaves the resourceVersion as it is, and would not stop a late delete. So our
- * entry in managedFields first claims a label that does not exist. The next apply takes that claim away, which
- * is a change. Unlike a real label or annotation, the claim is of no interest to any controller.
+ * An apply that changes nothing keeps the resourceVersion, and so would not stop a late delete. To prevent
+ * that, kplan's entry in managedFields first lists a label that does not exist. The next apply removes that
+ * entry, which is a change. Unlike a real label or annotation, the entry does not wake any controller.
  */
 async function marked(cluster: Cluster, object: KubeObject): Promise<KubeObject> {
   const { resourceVersion, managedFields: before = [] } = object.metadata;

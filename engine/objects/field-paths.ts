@@ -1,3 +1,4 @@
+// Works with field paths as authors write them, such as those under `preserve`.
 import { isJsonObject, type Json, sameJson } from '../util/json.ts';
 import { childOf } from './managed-fields.ts';
 
@@ -21,7 +22,7 @@ export function preserveField(desired: object, live: object, path: string): void
   else if (!Array.isArray(parent)) delete (parent as Container)[key];
 }
 
-/** The paths at which `desired` sets something other than what is live. Defaults do not count. */
+/** Returns the paths at which `desired` sets something other than the live value. Defaults do not count. */
 export function changedPaths(desired: Json | undefined, live: unknown, path: string): string[] {
   if (isJsonObject(desired) && isJsonObject(live)) {
     return Object.entries(desired).flatMap(([key, value]) =>

@@ -4,6 +4,7 @@ import { shortHash } from '../api/derived-name.ts';
 import type { InstanceStatus } from '../api/kplan-objects.ts';
 import { groupKind, keyOf, type KubeObject } from '../api/kube-object.ts';
 import type { Package } from '../package/package.ts';
+import { setsReplicas } from '../tasks/definitions/queries.ts';
 import { canonicalJson, isJsonObject, type Json } from '../util/json.ts';
 import { memoize } from '../util/memo.ts';
 import { segmentsOf } from './field-paths.ts';
@@ -35,13 +36,15 @@ const pathLines = memoize(100, (fields) =>
     .join('\n'),
 );
 
-/** One path a line. */
+/** Lists the fields that kplan applied, one path on each line. */
 function appliedFields(object: Remembering): string {
   const entry = applierOf(object);
   return entry ? pathLines(JSON.stringify(entry.fieldsV1 ?? null)) : (object[FIELDS] ?? '');
 }
 
-/** Lets an object be checked after its managedFields are gone. Spreading it keeps that, and JSON does not. */
+/**
+ * Lets an object be checked after its managedFields are dropped. The record survives a spread, but not JSON.
+ */
 export function rememberAppliedFields(object: KubeObject): void {
   const fields = appliedFields(object);
   if (fields) (object as Remembering)[FIELDS] = fields;
@@ -92,8 +95,9 @@ function omit(value: unknown, [key = '', ...deeper]: Place): unknown {
 }
 
 /**
- * Of an object as the server returned it from an apply. Others may change the `ignored` paths.
- * A Secret's data counts only with a `salt`, which may be empty if nothing in the data is secret.
+ * Computes the fingerprint of an object as the server returned it from an apply. Others may change the
+ * `ignored` paths. A Secret's data counts only with a `salt`, which may be empty if nothing in the data is
+ * secret.
  */
 export function fingerprintOf(object: KubeObject, ignored: string[], salt?: string): string {
   const places = ignored.map(segmentsOf);
@@ -105,7 +109,7 @@ export function pathsLeftToOthers(
   preserve: string[] = [],
   { operator }: Package,
 ): string[] {
-  const scaled = object.kind === 'StatefulSet' && operator.tasks.some(({ kind }) => kind === 'Scale');
+  const scaled = object.kind === 'StatefulSet' && operator.tasks.some(setsReplicas);
   return [...new Set([...preserve, ...(scaled ? ['spec.replicas'] : [])])];
 }
 
@@ -121,7 +125,7 @@ export function hasLostFields(object: KubeObject, fingerprint: string, lines?: s
   return readingsOf(ignored).every((places) => fieldsDigest(object, places, lines) !== fields);
 }
 
-/** The size is the one applied field that someone else has changed. */
+/** Whether the size is the only applied field that someone else has changed. */
 export function hasLostOnlyReplicas(object: KubeObject, fingerprint: string): boolean {
   const lines = [...appliedFields(object).split('\n'), lineOf(REPLICAS)].sort();
   return !hasLostFields(object, fingerprint, lines.join('\n'));
@@ -132,7 +136,7 @@ export function needsSalt(fingerprint: string): boolean {
   return fingerprint.split('\n')[1]?.startsWith(SALTED) === true;
 }
 
-/** Nothing was changed, and nothing added either. It needs no managed fields. */
+/** Whether nothing was changed or added. It needs no managed fields. */
 export function hasSameContent(object: KubeObject, fingerprint: string, salt = ''): boolean {
   const [, content, ...ignored] = fingerprint.split('\n');
   return readingsOf(ignored).some((places) => contentDigest(object, places, salt) === content);

@@ -1,3 +1,4 @@
+// Reads the pods, Events and claims that explain an object's health.
 import { groupKind, type KubeObject } from '../api/kube-object.ts';
 import type { KubeEvent, Pod, VolumeClaim } from '../health/built-in-kinds.ts';
 import { claimNamesOf, isControlledBy, type Evidence } from '../health/evidence.ts';
@@ -20,7 +21,7 @@ export function hasPods(object: KubeObject): boolean {
   return WITH_PODS.has(groupKind(object));
 }
 
-/** For reads that only add to a reason: what the server refuses is left out. */
+/** Returns undefined if the server refuses the read. Use it for reads that only add detail to a reason. */
 export async function ifReadable<T>(read: Promise<T>): Promise<T | undefined> {
   try {
     return await read;
@@ -30,7 +31,7 @@ export async function ifReadable<T>(read: Promise<T>): Promise<T | undefined> {
   }
 }
 
-/** The pods that a workload owns, or that a budget selects. */
+/** Returns the pods that a workload owns, or that a PodDisruptionBudget selects. */
 export async function podsOf(object: KubeObject, view: View): Promise<Pod[]> {
   const pods = await selectedBy<Pod>(object, { apiVersion: 'v1', kind: 'Pod' }, view);
   if (object.kind === 'PodDisruptionBudget' || pods.length === 0) return [...pods];
@@ -68,7 +69,7 @@ export async function withCauses(object: KubeObject, pods: Pod[], view: View): P
   return withoutPodSecrets({ pods, events, claims }, view);
 }
 
-/** All Events about one object, the Normal ones too. */
+/** Returns all Events about one object, including the Normal ones. */
 export function eventsOf({ metadata }: KubeObject, view: View): Promise<KubeEvent[] | undefined> {
   const fieldSelector = `involvedObject.uid=${metadata.uid}`;
   return ifReadable(

@@ -1,3 +1,4 @@
+// Reads and updates an Instance's inventory: the list in its status of the objects that it has applied.
 import type { InstanceStatus, InventoryGroup } from '../api/kplan-objects.ts';
 import { groupKind, keyOf, type KubeObject, type ObjectRef, refOf } from '../api/kube-object.ts';
 import { canonicalJson, sameJson } from '../util/json.ts';
@@ -9,6 +10,7 @@ export interface Yielded {
   object: KubeObject;
 }
 
+/** The interface through which tasks record objects in the inventory. */
 export interface Inventory {
   entries(): Entry[];
   entriesLike(yielded: Yielded[]): Entry[];
@@ -18,6 +20,7 @@ export interface Inventory {
   remove(refs: ObjectRef[]): void;
 }
 
+/** One object in the inventory. The status stores entries in groups, to save space. */
 export type Entry = Omit<InventoryGroup, 'names'> & { name: string };
 
 export function isJob(object: Pick<ObjectRef, 'apiVersion' | 'kind'>): boolean {
@@ -31,7 +34,10 @@ export function entriesOf(groups: readonly InventoryGroup[] = []): Entry[] {
   );
 }
 
-/** Those with the name of a yielded object: a loop must not take the whole inventory apart for each item. */
+/**
+ * Returns only the entries named like a yielded object, so that a loop does not unpack the whole inventory for
+ * each item.
+ */
 export function entriesLike(groups: readonly InventoryGroup[] | undefined, yielded: Yielded[]): Entry[] {
   const names = new Set(yielded.map(({ object }) => object.metadata.name));
   const isAsked = (name: string): boolean => names.has(name);
@@ -58,7 +64,7 @@ function merged(groups: readonly InventoryGroup[]): InventoryGroup[] {
   return [...byTraits.values()];
 }
 
-/** It is to go with the Instance, but garbage collection will not see to that. */
+/** Whether the object should be deleted with the Instance, but garbage collection will not delete it. */
 export function escapesCollection(object: KubeObject): boolean {
   return !object.metadata.ownerReferences?.some(({ kind }) => kind === 'Instance') && !isKept(object);
 }
@@ -91,7 +97,7 @@ function originOf(naming: Naming, lifecycle: boolean, known?: Entry): Pick<Entry
   const run = lifecycle || known?.prunable ? 'lifecycleRun' : 'triggeredRun';
   return {
     namedBy: naming === 'values' ? naming : run,
-    // No later run need get to the same item again, so none could repair its object.
+    // A later run may never reach the same item, so it could not repair the object.
     prunable: (lifecycle && naming !== 'item') || known?.prunable || undefined,
   };
 }

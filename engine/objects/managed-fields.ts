@@ -15,8 +15,8 @@ export interface Manager {
 }
 
 /**
- * The way to a field, as the server writes it: `f:NAME` for a field, and `k:KEYS` or `v:VALUE` for an item of
- * a list. A last step `.` stands for a map or an item itself, without what is in it.
+ * The path to a field, as the server writes it: `f:NAME` for a field, and `k:KEYS` or `v:VALUE` for an item of
+ * a list. A last step of `.` means a map or an item itself, without its contents.
  */
 export type FieldPath = string[];
 
@@ -26,7 +26,7 @@ export type Place = string[];
 export const REPLICAS: FieldPath = ['f:spec', 'f:replicas'];
 export const INSTANCE_LABEL: FieldPath = ['f:metadata', 'f:labels', `f:${Label.instance}`];
 
-/** Leaves out those who only write the status. */
+/** Returns the object's managers, except those that write only the status. */
 export function managersOf({ metadata }: KubeObject): Manager[] {
   return ((metadata.managedFields ?? []) as Manager[]).filter(({ subresource }) => subresource !== 'status');
 }
@@ -35,7 +35,7 @@ export function isKplan({ manager }: Manager): boolean {
   return manager?.startsWith('kplan/') === true;
 }
 
-/** The entry for what an Instance has applied: the one named, or else any. */
+/** Returns the apply entry of the named Instance's manager, or without a name that of any Instance. */
 export function applierOf(object: KubeObject, name?: string): Manager | undefined {
   return managersOf(object).find(
     (each) => each.operation === 'Apply' && (name === undefined ? isKplan(each) : each.manager === name),
@@ -122,7 +122,7 @@ function extract(value: unknown, fields: Json | undefined): unknown {
   );
 }
 
-/** What the manager would have to apply to change nothing. */
+/** Returns the manifest that this manager would have to apply in order to change nothing. */
 export function appliedPartOf(live: KubeObject, manager: Manager): KubeObject {
   const part = extract(live, withoutSharedMaps(live, manager)) as Partial<KubeObject>;
   const { name, namespace } = live.metadata;

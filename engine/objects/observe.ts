@@ -1,3 +1,4 @@
+// Reads the current state of the objects that a run wrote, and words the reasons for waiting on them.
 import { type KubeObject, nameOf } from '../api/kube-object.ts';
 import type { Verdict } from '../health/verdict.ts';
 import type { Cluster } from '../kube/cluster.ts';
@@ -9,8 +10,8 @@ function isAtLeast(object: KubeObject | undefined, written: Written): object is 
 }
 
 /**
- * The object that the run wrote, or undefined if it is gone or was replaced. A watch may lag behind the
- * write, so only the server itself is believed when that seems to be so.
+ * Returns the object that the run wrote, or undefined if it is gone or was replaced. A watch cache may lag
+ * behind the write, so the server is asked before the object is reported as gone.
  */
 export async function currentOf(
   written: Written,
@@ -55,7 +56,7 @@ export async function readByKind<T extends Pick<Written, 'ref'>>(
   return found;
 }
 
-/** One line for several objects that are not there yet: the first in full, the rest as a count. */
+/** Joins the reasons of several objects into one line: the first in full, and the rest as a count. */
 export function summarise(reasons: string[]): string | undefined {
   const [first, ...more] = reasons;
   return first === undefined || more.length === 0 ? first : `${first} (and ${more.length} more)`;

@@ -1,3 +1,5 @@
+// Defines how an object is marked as an Instance's own, and which objects are kept when they are no longer
+// wanted.
 import type { Instance } from '../api/kplan-objects.ts';
 import { groupKind, type KubeObject, type OwnerReference } from '../api/kube-object.ts';
 import { Annotation, API_VERSION, Label } from '../api/labels.ts';
@@ -10,9 +12,12 @@ export interface Owner {
   /** The UID that the Instance was created with. A restore from a backup changes `uid`, but not this. */
   firstUid: string;
   operator: string;
-  /** One per Instance: under a shared manager, two Instances would overwrite each other silently. */
+  /** Each Instance has its own. Under a shared manager, two Instances would silently overwrite each other. */
   fieldManager: string;
-  /** False with a cleanup plan, which foreground deletion would otherwise rob of its objects. */
+  /**
+   * False if there is a cleanup plan, because foreground deletion would remove the objects before that plan
+   * runs.
+   */
   setsReferences: boolean;
   adopts: boolean;
 }
@@ -45,7 +50,7 @@ export function owns(owner: Pick<Owner, 'name' | 'namespace'>, object: KubeObjec
   );
 }
 
-/** Who else owns an object, in words; undefined if nobody does. */
+/** Names the object's other owner for a message. Returns undefined if it has none. */
 export function otherOwnerOf({ metadata }: KubeObject): string | undefined {
   const { labels = {}, ownerReferences: [reference] = [] } = metadata;
   const instance = labels[Label.instance];

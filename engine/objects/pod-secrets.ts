@@ -29,10 +29,11 @@ interface Spec {
 }
 
 interface Use extends Selection {
-  /** When the pod took the value. Absent if it has not yet, or if it follows changes. */
+  /** When the pod read the value. It is absent if the pod has not read it yet, or sees later changes too. */
   takenAt?: string;
 }
 
+/** The secret values that some pods were given. */
 export interface PodSecrets {
   values: string[];
   /** Why the pod may hold values that are not among these. What it prints must then not be shown. */
@@ -86,7 +87,7 @@ function doubtAbout(secret: KubeObject | undefined | 'forbidden', use: Use): str
   return changedSince(secret, use.takenAt) ? 'has changed since the pod read it' : undefined;
 }
 
-/** The pods are of one namespace. */
+/** All pods must be in the same namespace. */
 export async function secretsOfPods(pods: Pod[], view: View): Promise<PodSecrets> {
   const namespace = pods[0]?.metadata.namespace;
   const nameOf = (use: Use): string => use.name ?? use.secretName ?? '';

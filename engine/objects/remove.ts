@@ -1,3 +1,4 @@
+// Deletes several objects, and waits until they are gone.
 import { groupKind, type KubeObject, nameOf, type ObjectRef, refOf } from '../api/kube-object.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { UnservedKindError } from '../kube/errors.ts';
@@ -8,7 +9,10 @@ import { summarise } from './observe.ts';
 
 export const PARALLEL_REQUESTS = 16;
 
-/** An unserved kind has no objects; an unavailable one may. */
+/**
+ * Returns undefined if the kind is not served. An unavailable kind may still have objects, so that stays an
+ * error.
+ */
 export async function ifServed<T>(read: Promise<T>): Promise<T | undefined> {
   try {
     return await read;
@@ -23,7 +27,7 @@ export function isInstance(object: Pick<ObjectRef, 'apiVersion' | 'kind'>): bool
 }
 
 /**
- * Deletes exactly these objects, as they were read. Returns those that are still on their way out.
+ * Deletes exactly these objects, as they were read. Returns those that are still terminating.
  * `forGood` saves a request for each, and is for objects that no later run can apply again, as in an uninstall.
  */
 export async function deleteObjects(

@@ -5,7 +5,7 @@ import { compareText } from '../util/compare.ts';
 
 const PART_SIZE = 1000 * 1024;
 
-/** Their names are `metadata.name` and a number. */
+/** Each Secret is named `metadata.name` plus a number. */
 export function toSecretParts(content: unknown, metadata: ObjectMeta): KubeObject[] {
   const packed = gzipSync(JSON.stringify(content));
   return Array.from({ length: Math.ceil(packed.length / PART_SIZE) }, (_, index) => ({
@@ -16,7 +16,7 @@ export function toSecretParts(content: unknown, metadata: ObjectMeta): KubeObjec
   }));
 }
 
-/** Undefined if a part is missing or damaged, or the content has more than `limit` bytes. */
+/** Returns undefined if a part is missing or damaged, or if the content has more than `limit` bytes. */
 export function fromSecretParts(secrets: KubeObject[], limit: number): unknown {
   const parts = secrets
     .toSorted(

@@ -10,7 +10,7 @@ interface Labelled {
   metadata?: { labels?: Record<string, string> };
 }
 
-/** A copy that has a namespace exactly if its kind needs one. */
+/** Returns a copy that has a namespace only if its kind is namespaced. */
 export async function placed(object: KubeObject, cluster: Cluster, namespace: string): Promise<KubeObject> {
   const { namespaced } = await cluster.resource(object.apiVersion, object.kind);
   const copy = structuredClone(object);

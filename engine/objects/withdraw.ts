@@ -16,7 +16,7 @@ export function hasFieldsToWithdraw({ metadata }: KubeObject, { fieldManager }: 
   return !isMarked || Object.keys(fields).every((field) => field === 'f:metadata');
 }
 
-/** The UID keeps it from making the object again, if that has just been deleted. */
+/** The apply carries the UID, so that it cannot create the object again if that has just been deleted. */
 export async function withdrawFields(cluster: Cluster, live: KubeObject, owner: Owner): Promise<void> {
   const { apiVersion, kind, metadata } = live;
   const { name, namespace, uid } = metadata;

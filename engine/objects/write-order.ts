@@ -1,19 +1,27 @@
+// Decides the order in which objects are applied and deleted.
+
+// Puts objects in the order in which they can be applied, or removed.
 import { groupKind, groupOf, type KubeObject } from '../api/kube-object.ts';
 import { podTemplateOf } from '../health/pod-template.ts';
 
-/** Other objects live in these, or are of a kind that these define. */
+/** Whether the object is a Namespace or a CRD, which must exist before the objects in it or of its kind. */
 export function isFoundation(object: KubeObject): boolean {
   return ['Namespace', 'CustomResourceDefinition.apiextensions.k8s.io'].includes(groupKind(object));
 }
 
+/** Admission policies, webhooks and aggregated APIs decide what becomes of other requests. */
+export function interceptsRequests({ apiVersion }: KubeObject): boolean {
+  return ['admissionregistration.k8s.io', 'apiregistration.k8s.io'].includes(groupOf(apiVersion));
+}
+
 function tierOf(object: KubeObject): number {
   if (isFoundation(object)) return 0;
-  // Who is no administrator may bind only a role that exists.
+  // An account that is not an administrator may bind only a role that exists.
   if (object.kind.endsWith('RoleBinding')) return 2;
   if (podTemplateOf(object) || groupKind(object) === 'Pod') return 3;
+  // The workloads that serve these go first.
+  if (interceptsRequests(object)) return 4;
   const group = groupOf(object.apiVersion);
-  // These intercept requests, so what serves them goes first.
-  if (['admissionregistration.k8s.io', 'apiregistration.k8s.io'].includes(group)) return 4;
   return group.includes('.') && !group.endsWith('.k8s.io') ? 3 : 1;
 }
 
@@ -25,8 +33,8 @@ export function inWriteOrder<T extends { object: KubeObject }>(items: T[]): T[][
 }
 
 /**
- * Custom resources go while their operators still run, workloads before the child Instances that they use,
- * and claims once nothing mounts them.
+ * Custom resources are deleted while their operators still run. Workloads are deleted before the child
+ * Instances that they use, and claims once nothing mounts them.
  */
 export function inRemovalOrder(objects: KubeObject[]): KubeObject[][] {
   const rank = (object: KubeObject): number => {

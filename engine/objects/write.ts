@@ -1,4 +1,5 @@
-// The one way in which runs and `diff` apply an object. The steps round server-side apply's traps are in applying/.
+// Applies one object, for both runs and `diff`. The workarounds for server-side apply's pitfalls are in
+// applying/.
 import { type KubeObject, nameOf, refOf } from '../api/kube-object.ts';
 import { Label } from '../api/labels.ts';
 import type { Cluster } from '../kube/cluster.ts';
@@ -15,25 +16,12 @@ import { isReleasedByChild } from './applying/moves.ts';
 import { patchLikeApply } from './applying/predict-apply.ts';
 import { droppingRefusedNulls } from './applying/refused-nulls.ts';
 import { keepsLiveSize } from './applying/size.ts';
-import type { Surroundings } from './applying/surroundings.ts';
 import { describeLeftovers, takeOver } from './applying/take-over.ts';
+import type { WriteOptions } from './applying/write-options.ts';
 import { explainDeletion } from './assess.ts';
 import { preserveField } from './field-paths.ts';
 import type { Manager } from './managed-fields.ts';
 import { otherOwnerOf, type Owner, owns } from './owner.ts';
-
-export interface WriteOptions {
-  owner: Owner;
-  /** Look before writing. Otherwise creation is tried first, which saves a request. */
-  probablyExists: boolean;
-  preserve?: string[];
-  dryRun?: boolean;
-  surroundings?: Surroundings;
-  /** Hears of what the write has changed besides the fields given. */
-  warn?: (message: string) => void;
-  /** Hears of an object that is no longer wanted, and that had to go before the pruning. */
-  onRemoved?: (object: KubeObject) => Promise<void>;
-}
 
 /** An object before and after a write. */
 export interface Change {
@@ -67,7 +55,7 @@ export async function writeObject(
   return (await writeChange(cluster, object, options)).after;
 }
 
-/** As `writeObject`, for a caller that also needs what was there before. */
+/** Works like `writeObject`, but also returns the object as it was before. */
 export async function writeChange(
   cluster: Cluster,
   object: KubeObject,

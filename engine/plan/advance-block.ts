@@ -1,4 +1,4 @@
-// What phases and steps share: when, forEach and atomic.
+// Advances a block, which is a phase or a step. Both can have when, forEach and atomic.
 import {
   isFinished,
   type Loop,
@@ -12,20 +12,24 @@ import { InputError } from '../util/errors.ts';
 import { type Frame, visibleOutputs } from './frame.ts';
 import { begin, end, type Halt, noteFailure, type Pass } from './pass.ts';
 
+/** An Ending says how a block ended. */
 export interface Ending {
   state: State;
   message?: string;
 }
 
+/** A Block is a phase or a step, reduced to what the two have in common. */
 export interface Block {
   /** Such as `step main/app`. */
   title: string;
+  /** For a step, such as `main/app`. */
+  stepPath?: string;
   definition: Pick<Step, 'when' | 'forEach' | 'atomic'>;
   status: PhaseStatus | StepStatus;
   /** The steps that a forEach on this block repeats. */
   steps: StepStatus[];
   resetBody(): void;
-  /** Returns how the body ended, or nothing while it goes on. */
+  /** Returns how the body ended, or nothing while it is running. */
   advanceBody(frame: Frame, halt: Halt | undefined): Ending | undefined;
 }
 
@@ -34,7 +38,7 @@ export function advanceBlock(block: Block, frame: Frame, halt: Halt | undefined,
   if (isFinished(status.state)) return;
   if (status.state === 'PENDING' && (halt || !pass.mayStart)) return;
   const ending = endingOrFailure(block, pass, () => {
-    if (status.state === 'PENDING' && !arrive(block, frame, pass)) return skip(block);
+    if (status.state === 'PENDING' && !enterBlock(block, frame, pass)) return skip(block);
     if (status.loop) return advanceLoop({ ...block, loop: status.loop }, frame, halt, pass);
     return block.advanceBody(frame, innerHalt(block, halt));
   });
@@ -46,7 +50,7 @@ function endingOrFailure(block: Block, pass: Pass, advance: () => Ending | undef
     return advance();
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    noteFailure(pass.status, `${block.title}: ${error.message}`);
+    noteFailure(pass.status, `${block.title}: ${error.message}`, block.stepPath);
     return { state: 'FAILED', message: error.message };
   }
 }
@@ -55,9 +59,10 @@ function innerHalt({ definition }: Block, halt: Halt | undefined): Halt | undefi
   return definition.atomic && !halt?.force ? undefined : halt;
 }
 
-/** Begins the block; false if it is to be skipped. */
-function arrive({ definition, status, steps }: Block, frame: Frame, pass: Pass): boolean {
+/** Begins the block. Returns false if its condition says to skip it. */
+function enterBlock({ definition, status, steps }: Block, frame: Frame, pass: Pass): boolean {
   begin(status, pass.now);
+  if (definition.atomic) pass.mustStore = true;
   const { when, forEach } = definition;
   if (forEach === undefined) return when === undefined || pass.evaluator.condition(when, frame);
   const items = pass.evaluator.list(forEach, frame);
@@ -108,6 +113,7 @@ function enterItem(block: Block & { loop: Loop }, frame: Frame, pass: Pass): boo
   block.resetBody();
   if (definition.when === undefined || pass.evaluator.condition(definition.when, frame)) {
     loop.entered = true;
+    if (definition.atomic) pass.mustStore = true;
     return true;
   }
   loop.skipped = (loop.skipped ?? 0) + 1;

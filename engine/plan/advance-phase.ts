@@ -1,11 +1,13 @@
-import type { PhaseStatus } from '../api/kplan-objects.ts';
+// Advances one phase: its steps, in series or in parallel.
+import { isFinished, type PhaseStatus } from '../api/kplan-objects.ts';
 import type { Phase } from '../package/package.ts';
 import { advanceBlock, type Ending } from './advance-block.ts';
-import { advanceStep, isDoomed, type PlacedStep } from './advance-step.ts';
+import { advanceStep, isFailing, type PlacedStep } from './advance-step.ts';
 import { type Frame, TOP_FRAME } from './frame.ts';
 import { resetStep } from './initial-status.ts';
 import { type Halt, hasSucceeded, isRunning, type Pass, reflect } from './pass.ts';
 
+/** A PlacedPhase is a phase together with its status and its place in the plan. */
 export interface PlacedPhase {
   definition: Phase;
   status: PhaseStatus;
@@ -26,6 +28,7 @@ export function paired<Definition, Status>(
 
 export function advancePhase(phase: PlacedPhase, halt: Halt | undefined, pass: Pass): void {
   const { definition, status } = phase;
+  if (isFinished(status.state)) return;
   const block = {
     title: `phase ${definition.name}`,
     definition,
@@ -37,9 +40,9 @@ export function advancePhase(phase: PlacedPhase, halt: Halt | undefined, pass: P
   advanceBlock(block, TOP_FRAME, halt, pass);
 }
 
-function siblingHalt(steps: PlacedStep[]): Halt | undefined {
-  const doomed = steps.find(isDoomed);
-  return doomed && { message: `stopped because step ${doomed.path} failed` };
+function siblingHalt({ name }: Phase, steps: Pick<PlacedStep, 'definition' | 'status'>[]): Halt | undefined {
+  const failing = steps.find(isFailing);
+  return failing && { message: `stopped because step ${name}/${failing.definition.name} failed` };
 }
 
 function advanceSteps(
@@ -49,15 +52,12 @@ function advanceSteps(
   pass: Pass,
 ): Ending | undefined {
   const { definition, status } = phase;
-  const steps = paired(definition.steps, status.steps).map((step) => ({
-    ...step,
-    path: `${definition.name}/${step.definition.name}`,
-    key: `${phase.index}.${step.index}`,
-  }));
+  const steps = paired(definition.steps, status.steps).filter((step) => !hasSucceeded(step.status));
   // An atomic phase is shielded from the run's halt, but not from the failure of one of its own steps.
-  const halt = outer?.force ? outer : (siblingHalt(steps) ?? outer);
+  const halt = outer?.force ? outer : (siblingHalt(definition, steps) ?? outer);
   for (const step of steps) {
-    advanceStep(step, frame, halt, pass);
+    const place = { path: `${definition.name}/${step.definition.name}`, key: `${phase.index}.${step.index}` };
+    advanceStep({ ...step, ...place }, frame, halt, pass);
     if (definition.strategy !== 'parallel' && !hasSucceeded(step.status)) break;
   }
   if (status.steps.every(hasSucceeded)) return { state: 'COMPLETE' };

@@ -1,11 +1,15 @@
+// Advances one step: its tasks in order, its timeout and its retries.
 import type { StepStatus, TaskStatus } from '../api/kplan-objects.ts';
+import { stepTimeout } from '../package/outline.ts';
 import type { Step } from '../package/package.ts';
+import { awaitsApproval } from '../tasks/definitions/queries.ts';
 import { formatDuration } from '../util/duration.ts';
 import { advanceBlock, type Ending } from './advance-block.ts';
 import { type Frame, positionsOf } from './frame.ts';
-import { resetAttempts, resetTasks, stepTimeout } from './initial-status.ts';
+import { resetAttempts, resetTasks } from './initial-status.ts';
 import { begin, type Halt, isRunning, noteFailure, type Pass, reflect, timestamp } from './pass.ts';
 
+/** A PlacedStep is a step together with its status and its place in the plan. */
 export interface PlacedStep {
   definition: Step;
   status: StepStatus;
@@ -19,6 +23,7 @@ export function advanceStep(step: PlacedStep, frame: Frame, halt: Halt | undefin
   const { definition, status, path } = step;
   const block = {
     title: `step ${path}`,
+    stepPath: path,
     definition,
     status,
     steps: [status],
@@ -29,8 +34,8 @@ export function advanceStep(step: PlacedStep, frame: Frame, halt: Halt | undefin
   if (!isRunning(status)) delete status.deadline;
 }
 
-/** Failed, or sure to fail once its task has wound down. */
-export function isDoomed({ definition, status }: Pick<PlacedStep, 'definition' | 'status'>): boolean {
+/** Whether the step has failed, or will fail once its task has stopped. */
+export function isFailing({ definition, status }: Pick<PlacedStep, 'definition' | 'status'>): boolean {
   if (status.state === 'FAILED') return true;
   return status.tasks.some(({ stopping }) => stopping?.state === 'FAILED') && !mayRetry(definition, status);
 }
@@ -62,11 +67,11 @@ function advanceAttempt(
     if (halt) return { state: 'CANCELLED', message: halt.message };
     if (!pass.mayStart) return undefined;
     begin(task, pass.now);
-    if (task.kind === 'Approve') task.state = 'AWAITING_APPROVAL';
+    if (awaitsApproval(task)) task.state = 'AWAITING_APPROVAL';
   }
   stopIfDue(step, task, halt, pass.now);
-  if (task.stopping && isDoomed(step))
-    noteFailure(pass.status, `step ${step.path}: ${task.stopping.message}`);
+  if (task.stopping && isFailing(step))
+    noteFailure(pass.status, `step ${step.path}: ${task.stopping.message}`, step.path);
   reflect(status, [task]);
   pass.active.push({
     key: `${step.key}.${index}/${positionsOf(frame)}/${status.attempt}`,
@@ -94,10 +99,11 @@ function retryOrFail(step: PlacedStep, frame: Frame, halt: Halt | undefined, pas
   const { definition, status } = step;
   const message = status.tasks.find(({ state }) => state === 'FAILED')?.message ?? 'failed';
   if (halt || !mayRetry(definition, status)) {
-    noteFailure(pass.status, `step ${step.path}: ${message}`);
+    noteFailure(pass.status, `step ${step.path}: ${message}`, step.path);
     return { state: 'FAILED', message };
   }
   if (!pass.mayStart) return undefined;
+  pass.mustStore = true;
   status.lastFailure = message;
   resetTasks(status);
   beginAttempt(step, pass.now);

@@ -1,4 +1,4 @@
-// The plan state machine. It does no I/O and reads no clock; it edits the status that it is given.
+// This is the plan's state machine. It does no I/O and reads no clock; it edits the status that it is given.
 import { type FinalCheckStatus, isFinished, type PlanRunStatus } from '../api/kplan-objects.ts';
 import type { Plan } from '../package/package.ts';
 import { formatDuration } from '../util/duration.ts';
@@ -19,19 +19,26 @@ import {
   timestamp,
 } from './pass.ts';
 
-/** What should be going on now. With nothing in it, the run has finished. */
+/** Next says what should be running now. If it names nothing, the run has finished. */
 export interface Next {
   tasks: ActiveTask[];
   finalCheck?: FinalCheckStatus;
-  /** When the nearest deadline falls. */
+  /** The time of the nearest deadline. */
   wakeAt?: number;
+  /**
+   * The run has just entered an atomic block, a retry or a finally step. That must be stored before a task acts:
+   * an executor that resumed from the earlier status could take another way, for example after a cancel.
+   */
+  mustStore?: boolean;
 }
 
 export function advance(plan: Plan, status: PlanRunStatus, now: number, evaluator: Evaluator): Next {
   if (isFinished(status.state)) return { tasks: [] };
+  let mustStore = false;
   const walk = (mayStart: boolean): ActiveTask[] => {
-    const pass = { status, now, evaluator, mayStart, active: [] };
+    const pass: Pass = { status, now, evaluator, mayStart, active: [], mustStore };
     advanceRun(plan, pass);
+    mustStore = pass.mustStore;
     return pass.active;
   };
   // Failures come first, so that no branch starts anything after another has failed.
@@ -40,12 +47,12 @@ export function advance(plan: Plan, status: PlanRunStatus, now: number, evaluato
   // A condition that could not be evaluated just now must reach the branches walked before it.
   const tasks = walk(true);
   const finalCheck = status.finalCheck && isRunning(status.finalCheck) ? status.finalCheck : undefined;
-  return { tasks, finalCheck, wakeAt: nearestDeadline(status, tasks) };
+  return { tasks, finalCheck, wakeAt: nearestDeadline(status, tasks), mustStore };
 }
 
 function nearestDeadline(status: PlanRunStatus, tasks: ActiveTask[]): number | undefined {
   const deadlines = [
-    capApplies(status) ? status.deadline : undefined,
+    planTimeoutApplies(status) ? status.deadline : undefined,
     status.finalCheck?.deadline,
     ...tasks.map(({ status: task, step }) =>
       task.stopping || task.state === 'AWAITING_APPROVAL' ? undefined : step.deadline,
@@ -58,7 +65,7 @@ export function finallyHasBegun(status: PlanRunStatus): boolean {
   return status.finally?.some(({ state }) => state !== 'PENDING') ?? false;
 }
 
-function capApplies(status: PlanRunStatus): boolean {
+function planTimeoutApplies(status: PlanRunStatus): boolean {
   return !status.stop && !isFinished(status.state) && !finallyHasBegun(status);
 }
 
@@ -73,8 +80,8 @@ function haltOf({ stop }: PlanRunStatus): Halt | undefined {
   return { message: messages[stop.reason], force: stop.force };
 }
 
-function stopAtCap(plan: Plan, { status, now }: Pass): void {
-  if (!capApplies(status) || !status.deadline || now < Date.parse(status.deadline)) return;
+function stopAtPlanTimeout(plan: Plan, { status, now }: Pass): void {
+  if (!planTimeoutApplies(status) || !status.deadline || now < Date.parse(status.deadline)) return;
   const message = `the plan timed out after ${formatDuration(planTimeout(plan) ?? 0)}`;
   status.stop = { reason: 'Timeout', message: status.message ? `${message}: ${status.message}` : message };
 }
@@ -82,7 +89,7 @@ function stopAtCap(plan: Plan, { status, now }: Pass): void {
 function advanceRun(plan: Plan, pass: Pass): void {
   const { status, now } = pass;
   if (isFinished(status.state)) return;
-  stopAtCap(plan, pass);
+  stopAtPlanTimeout(plan, pass);
   const over =
     advancePhases(plan, pass) &&
     advanceCheck(pass, false) &&
@@ -133,12 +140,14 @@ export function startedCheck(status: PlanRunStatus, now: number, afterFinally: b
   };
 }
 
-/** Every finally step gets its turn, whatever became of those before it. */
+/** Every finally step runs, even if one before it failed. */
 function advanceFinally(plan: Plan, pass: Pass): boolean {
   const halt = pass.status.stop?.includesFinally ? haltOf(pass.status) : undefined;
   for (const step of paired(plan.finally, pass.status.finally)) {
     const placed = { ...step, path: `finally/${step.definition.name}`, key: `finally.${step.index}` };
+    const wasPending = step.status.state === 'PENDING';
     advanceStep(placed, { loops: [], inFinally: true }, halt, pass);
+    if (wasPending && isRunning(step.status)) pass.mustStore = true;
     if (isRunning(step.status) || (step.status.state === 'PENDING' && !halt)) return false;
   }
   return true;

@@ -1,3 +1,4 @@
+// Ends a run: it works out the last state, the message and the conditions.
 import type { Condition, PlanRunStatus, State, StepStatus } from '../api/kplan-objects.ts';
 import { end, isRunning, timestamp } from './pass.ts';
 
@@ -5,12 +6,20 @@ export function allSteps(status: PlanRunStatus): StepStatus[] {
   return [...(status.phases ?? []).flatMap(({ steps }) => steps), ...(status.finally ?? [])];
 }
 
-/** Ends a run in which nothing is going on any more. */
+/** `path` is `phase/step`, as in `Stop.step`. */
+function stepAt(status: PlanRunStatus, path: string | undefined): StepStatus | undefined {
+  const phases = [...(status.phases ?? []), { name: 'finally', steps: status.finally ?? [] }];
+  return phases.flatMap(({ name, steps }) => steps.filter((step) => `${name}/${step.name}` === path))[0];
+}
+
+/** Ends a run in which nothing is running any more. */
 export function conclude(status: PlanRunStatus, now: number): void {
   const { stop } = status;
   if (!stop) return endRun(status, 'COMPLETE', now);
   const failures = allSteps(status).filter(({ state }) => state === 'FAILED');
-  const later = failures.filter(({ message = '' }) => !stop.message.includes(message));
+  // The run's message already tells of the first failure, and so of any other that reads the same.
+  const first = stepAt(status, stop.step);
+  const later = failures.filter(({ message }) => message !== first?.message);
   const message = [stop.message, ...later.map((step) => `step ${step.name} failed too: ${step.message}`)];
   const failed = stop.reason === 'Failed' || stop.reason === 'Timeout' || failures.length > 0;
   endRun(status, failed ? 'FAILED' : 'CANCELLED', now, message.slice(0, 4).join('; '));

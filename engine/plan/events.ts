@@ -1,13 +1,14 @@
-// What the world outside tells the state machine. Call advance() after each.
+// Records the events that the state machine learns of from outside. Call advance() after each.
 import type { PlanRunStatus, Stop } from '../api/kplan-objects.ts';
+import { stepTimeout } from '../package/outline.ts';
 import type { Plan } from '../package/package.ts';
 import type { JsonObject } from '../util/json.ts';
 import { finallyHasBegun, startedCheck } from './advance.ts';
 import { paired } from './advance-phase.ts';
-import { planTimeout, stepTimeout } from './initial-status.ts';
+import { planTimeout } from './initial-status.ts';
 import { type ActiveTask, end, isRunning, noteFailure, timestamp } from './pass.ts';
 
-// Time enough for a new executor to look at the cluster before a deadline decides.
+// A new executor gets this long to look at the cluster before a deadline can fail a step.
 const RESUME_GRACE = 10_000;
 
 function forgetProgress({ status }: ActiveTask): void {
@@ -38,7 +39,7 @@ export function taskCompleted(
   }
 }
 
-/** The task stays active until it has wound down: see taskStopped. */
+/** The task stays active until it has stopped: see taskStopped. */
 export function taskFailed(task: ActiveTask, message: string, permanent: boolean): void {
   task.status.stopping ??= { state: 'FAILED', message };
   if (permanent) task.step.permanent = true;
@@ -60,7 +61,7 @@ export function checkEnded(run: PlanRunStatus, failure: string | undefined, now:
   if (failure !== undefined) noteFailure(run, `final check: ${failure}`);
 }
 
-/** The first reason stands; a later request can only add force. Returns whether anything changed. */
+/** The first reason is kept, and a later request can only add force. Returns whether anything changed. */
 export function stopRequested(run: PlanRunStatus, stop: Stop): boolean {
   const adds = (stop.force && !run.stop?.force) || (stop.includesFinally && !run.stop?.includesFinally);
   if (run.stop && !adds) return false;
@@ -70,7 +71,7 @@ export function stopRequested(run: PlanRunStatus, stop: Stop): boolean {
   return true;
 }
 
-/** A deadline that ran out while nobody executed the run starts afresh: the work may well have succeeded. */
+/** A deadline that ran out while nobody executed the run starts again, because the work may have succeeded. */
 export function resumed(plan: Plan, run: PlanRunStatus, now: number): void {
   const renew = (node: { deadline?: string }, timeout: number): void => {
     if (node.deadline && Date.parse(node.deadline) < now + RESUME_GRACE)

@@ -1,7 +1,8 @@
+// Says where in a plan's loops a task is, and so which item and which outputs it sees.
 import type { Loop, PlanRunStatus, StepStatus } from '../api/kplan-objects.ts';
 import type { Json, JsonObject } from '../util/json.ts';
 
-/** Where in the plan an expression is evaluated or a task runs. */
+/** A Frame says where in the plan an expression is evaluated or a task runs. */
 export interface Frame {
   /** The enclosing forEach loops, outermost first, each with the steps that it repeats. */
   loops: { loop: Loop; steps: StepStatus[] }[];

@@ -1,13 +1,8 @@
+// Makes the status of a new run, and resets parts of it for a retry or the next forEach item.
 import type { PlanRunStatus, StepStatus } from '../api/kplan-objects.ts';
 import type { OperatorFile, Plan, Step } from '../package/package.ts';
 import { parseDuration } from '../util/duration.ts';
 import { timestamp } from './pass.ts';
-
-const DEFAULT_STEP_TIMEOUT = 15 * 60_000;
-
-export function stepTimeout(step: Step): number {
-  return parseDuration(step.timeout ?? '') ?? DEFAULT_STEP_TIMEOUT;
-}
 
 export function planTimeout(plan: Plan): number | undefined {
   return parseDuration(plan.timeout ?? '');

@@ -1,3 +1,4 @@
+// Holds the types and helpers that one walk over a plan shares between its phases, steps and tasks.
 import {
   isActive,
   type PlanRunStatus,
@@ -14,7 +15,7 @@ export interface Evaluator {
   list(expression: string, frame: Frame): Json[];
 }
 
-/** A task that should be executing now, or winding down if its status says `stopping`. */
+/** A task that should be executing now, or stopping if its status says `stopping`. */
 export interface ActiveTask {
   /** Unique within the run: it covers the task's place, the attempt and the forEach items. */
   key: string;
@@ -26,19 +27,22 @@ export interface ActiveTask {
   frame: Frame;
 }
 
-/** A reason to start nothing new and to stop what runs. Only a forced one cuts into what is atomic. */
+/** A Halt is a reason to start nothing new and to stop what runs. Only a forced one interrupts an atomic block. */
 export interface Halt {
   message: string;
   force?: boolean;
 }
 
-/** One walk over the plan. */
+/** A Pass is the state of one walk over the plan. */
 export interface Pass {
   status: PlanRunStatus;
   now: number;
   evaluator: Evaluator;
+  /** False in the first walk, which only looks for failures. */
   mayStart: boolean;
   active: ActiveTask[];
+  /** See `Next.mustStore`. */
+  mustStore: boolean;
 }
 
 interface Timed {
@@ -72,9 +76,9 @@ export function hasSucceeded({ state }: Timed): boolean {
   return state === 'COMPLETE' || state === 'SKIPPED';
 }
 
-/** The first cause decides how the run ends. */
-export function noteFailure(status: PlanRunStatus, message: string): void {
-  status.stop ??= { reason: 'Failed', message };
+/** The first failure decides how the run ends. `step` is the path of the step that failed, if one did. */
+export function noteFailure(status: PlanRunStatus, message: string, step?: string): void {
+  status.stop ??= { reason: 'Failed', message, ...(step === undefined ? {} : { step }) };
 }
 
 /** Lets a parent say what its running children wait for. */

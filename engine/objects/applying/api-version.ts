@@ -1,15 +1,16 @@
-// The server reads each manager's fields in the API version that they were written in. When a custom resource has
-// moved on, that version may be gone, or may not know a field that the object has by now, and every apply fails.
+// Moves an object's managed fields to its current API version. The server reads each manager's fields in the
+// version that they were written in. For a custom resource that version may be gone, or may lack a field that
+// the object now has, and then every apply fails.
 import type { KubeObject } from '../../api/kube-object.ts';
 import { ApiError } from '../../kube/errors.ts';
 import { fieldsOf, type Manager, pathsIn } from '../managed-fields.ts';
 
 const CONVERSION = /failed to (convert|prune fields)|request to convert CR|field not declared in schema/;
 
-/** The object's managed fields in its present version, if `error` calls for that. */
+/** If `error` is such a failure, returns the managed fields rewritten for the object's current version. */
 export function managersInNewVersion(live: KubeObject, error: unknown): Manager[] | undefined {
   if (!(error instanceof ApiError) || !CONVERSION.test(error.serverMessage)) return undefined;
-  // That one is about the manifest itself.
+  // This error is about the manifest itself, and not about the managed fields.
   if (error.serverMessage.includes('failed to create typed patch object')) return undefined;
   const managers = (live.metadata.managedFields ?? []) as Manager[];
   if (managers.every(({ apiVersion }) => apiVersion === live.apiVersion)) return undefined;

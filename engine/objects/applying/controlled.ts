@@ -11,14 +11,14 @@ import { claimTemplatesOf } from '../stamp.ts';
 
 const MARKS = [Label.instance, Label.instanceNamespace, Label.operator, Label.managedBy];
 
-/** An object that kplan made stays the Instance's own, even if a controller has claimed it since. */
+/** An object that kplan created still belongs to the Instance, even if a controller has adopted it since. */
 export function isControlledByOther(live: KubeObject): boolean {
   if (!live.metadata.ownerReferences?.some(({ controller }) => controller)) return false;
   const markers = managersOf(live).filter((each) => holds(each, INSTANCE_LABEL));
   return markers.length === 0 || !markers.every(isKplan);
 }
 
-/** Such a manifest can only be meant for a pod that someone else makes. */
+/** Whether the manifest is a Pod with no spec, which can only be meant for a pod that someone else creates. */
 export function isPartOfPod(object: KubeObject): boolean {
   return groupKind(object) === 'Pod' && object.spec === undefined;
 }

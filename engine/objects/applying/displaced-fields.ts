@@ -1,5 +1,6 @@
-// Finds the live fields that cannot stay beside what is about to be applied. An apply removes only the fields that
-// kplan set, so one that was defaulted, or set by someone else, would make the server refuse it or would linger.
+// Finds the live fields that conflict with what is about to be applied. An apply removes only the fields that
+// kplan set. A field that was defaulted, or set by someone else, would stay behind or make the server refuse
+// the apply.
 import { groupKind, type KubeObject } from '../../api/kube-object.ts';
 import { podTemplatePath } from '../../api/pod-template-path.ts';
 import { isJsonObject, type JsonObject } from '../../util/json.ts';
@@ -16,12 +17,12 @@ interface Node {
   setter(field: string): 'nobody' | 'kplan' | 'other';
 }
 
-/** Names the fields of the map that have to go. */
+/** Returns the fields of the map that must be removed. */
 type Rule = (node: Node, object: KubeObject) => string[];
 
 const HANDLERS = ['exec', 'httpGet', 'tcpSocket', 'grpc', 'sleep'];
 
-/** By the name of a map, its fields of which only one may be given. */
+/** The fields that exclude each other, by the name of the map that holds them. */
 const CHOICES = new Map([
   ...['livenessProbe', 'readinessProbe', 'startupProbe', 'postStart', 'preStop'].map(
     (name) => [name, HANDLERS] as const,
@@ -56,7 +57,9 @@ const ofOldType: Rule = (node, object) => {
   return Object.keys(live).filter((field) => field.toLowerCase().startsWith(prefix));
 };
 
-/** The server copies each of these two fields into the other, and the copy then outlives its original. */
+/**
+ * The server copies each of these two fields into the other, and the copy stays when the original is removed.
+ */
 const oldAccount: Rule = (node, object) => {
   const fields = ['serviceAccountName', 'serviceAccount'];
   if (!isPodSpec(node.path, object)) return [];
@@ -65,7 +68,10 @@ const oldAccount: Rule = (node, object) => {
   return wanted || fields.every((field) => node.setter(field) !== 'other') ? fields : [];
 };
 
-/** The default depends on the image's tag, and is not worked out again while there is a value. */
+/**
+ * The default depends on the image's tag, and the server does not compute it again while the field has a
+ * value.
+ */
 const oldPullPolicy: Rule = (node, object) => {
   const { desired, live, path } = node;
   if (!isPodSpec(path.slice(0, -2), object) || node.setter('imagePullPolicy') !== 'nobody') return [];
@@ -103,7 +109,10 @@ function isPodSpec(path: FieldPath, object: KubeObject): boolean {
   return template !== undefined && path.join() === [...template, 'spec'].map((name) => `f:${name}`).join();
 }
 
-/** Ports are told apart by number, so one whose number someone changed would stay beside ours, under the same name. */
+/**
+ * Ports are identified by number. If someone changed a port's number, it would stay beside ours with the same
+ * name.
+ */
 function clashes(port: unknown, desired: unknown[], object: KubeObject): boolean {
   const name = childOf(port, 'name');
   const nodePort = childOf(port, 'nodePort');

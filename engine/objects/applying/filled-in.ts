@@ -1,4 +1,5 @@
-// Keeps out of an apply the fields that Kubernetes or another controller fills in, so that it never empties them.
+// Leaves the fields that Kubernetes or another controller fills in out of an apply, so that kplan never clears
+// them.
 import { groupKind, type KubeObject } from '../../api/kube-object.ts';
 import { isJsonObject } from '../../util/json.ts';
 import {
@@ -22,7 +23,10 @@ const CA_BUNDLES: Record<string, string[]> = {
   'ValidatingWebhookConfiguration.admissionregistration.k8s.io': ['webhooks', '*', 'clientConfig'],
 };
 
-/** The programs that people run by hand. What they write is an edit, and not a controller's work. */
+/**
+ * Whether the manager is a program that people run by hand, whose writes are edits and not a controller's
+ * work.
+ */
 export function isTool({ manager = '' }: Manager): boolean {
   return /^(kubectl|helm$|oc$|before-first-apply$)/i.test(manager);
 }
@@ -41,7 +45,9 @@ function dropIf(parent: unknown, key: string, test: (value: unknown) => boolean)
   if (isJsonObject(parent) && test(parent[key])) delete parent[key];
 }
 
-/** Removes, in place, what manifests give only to mark the place of a value that comes later. */
+/**
+ * Removes, in place, the empty values that manifests use as placeholders for a value that is filled in later.
+ */
 export function dropPlaceholders(object: KubeObject): void {
   const kind = groupKind(object);
   if (kind === 'ClusterRole.rbac.authorization.k8s.io' && childOf(object, 'aggregationRule'))
@@ -82,7 +88,7 @@ export function leaveFilledIn(desired: KubeObject, live: KubeObject): void {
   }
 }
 
-/** Whoever brings an object back from a backup writes all of it, kplan's marks too. */
+/** Recognises a backup tool: it writes the whole object when it restores it, including kplan's labels. */
 export function isRestorer(manager: Manager): boolean {
   return !isKplan(manager) && holds(manager, INSTANCE_LABEL);
 }

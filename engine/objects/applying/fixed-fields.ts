@@ -1,4 +1,5 @@
-// Fields that cannot change in a live object: kplan's own marks follow them, and a refusal names them.
+// Handles immutable fields: it keeps kplan's own labels and hash from changing them, and names them in a
+// refusal.
 import { groupKind, type KubeObject, nameOf } from '../../api/kube-object.ts';
 import { Annotation, Label } from '../../api/labels.ts';
 import { ApiError } from '../../kube/errors.ts';
@@ -15,7 +16,7 @@ const FIXED_IN_STATEFUL_SET = ['serviceName', 'selector', 'podManagementPolicy',
 /** Changes `desired` in place. */
 export function fitToFixedFields(desired: KubeObject, live: KubeObject, owner: Owner): void {
   if (groupKind(live) === 'Service') assertStaysHeadless(desired, live, owner);
-  // A bare Pod goes on with the configuration that it began with.
+  // A bare Pod keeps the configuration that it started with.
   if (groupKind(live) === 'Pod' && configHashOf(live))
     preserveField(desired, live, `metadata.annotations["${Annotation.configHash}"]`);
   // The claim templates of a StatefulSet that was adopted, or has moved, keep the labels that they have.
@@ -27,7 +28,7 @@ export function fitToFixedFields(desired: KubeObject, live: KubeObject, owner: O
   }
 }
 
-/** The server would keep `None` without a word, as it keeps an address that it has allocated. */
+/** The server would silently keep `None`, as it keeps an address that it has allocated. */
 function assertStaysHeadless(desired: KubeObject, live: KubeObject, owner: Owner): void {
   if (childOf(live.spec, 'clusterIP') !== 'None') return;
   if (childOf(desired.spec, 'clusterIP') || childOf(desired.spec, 'type') === 'ExternalName') return;

@@ -1,4 +1,5 @@
-// A renamed object is made before its old self is pruned, so the old one may still hold a port that it needs.
+// Frees the ports that a renamed object needs. The new object is created before the old one is pruned, so the
+// old one may still hold them.
 import { groupKind, keyOf, type KubeObject, nameOf, refOf } from '../../api/kube-object.ts';
 import { podTemplateOf } from '../../health/pod-template.ts';
 import type { Cluster } from '../../kube/cluster.ts';
@@ -7,13 +8,16 @@ import { InputError } from '../../util/errors.ts';
 import { ifReadable } from '../gather-evidence.ts';
 import { childOf } from '../managed-fields.ts';
 import { isKept, ownedSelector, owns } from '../owner.ts';
-import type { WriteOptions } from '../write.ts';
+import type { WriteOptions } from './write-options.ts';
 
 interface Service extends KubeObject {
   spec?: { type?: string; clusterIP?: string; healthCheckNodePort?: number; ports?: { nodePort?: number }[] };
 }
 
-/** How far from its port a Service may be moved. The range of node ports cannot be read, but neighbours lie in it. */
+/**
+ * How far from the old port to search for a free one. The node port range cannot be read, but nearby ports are
+ * in it.
+ */
 const SEARCH = 32;
 
 function isTaken(error: unknown): error is ApiError {
@@ -33,8 +37,12 @@ function fixedIn({ spec }: Service): string[] {
   return [...(address ? [`the address ${address}`] : []), ...(port ? [`the health check port ${port}`] : [])];
 }
 
-/** The package has dropped the Service, or has given it other ports. */
-async function givesUp(holder: Service, ports: number[], { surroundings }: WriteOptions): Promise<boolean> {
+/** Whether the package has dropped the Service, or has given it other ports. */
+async function noLongerNeeds(
+  holder: Service,
+  ports: number[],
+  { surroundings }: WriteOptions,
+): Promise<boolean> {
   if (!surroundings) return false;
   if (!(await surroundings.isWanted(refOf(holder)))) return !isKept(holder);
   const manifests: Service[] = (surroundings.yielded() as Service[]).filter(
@@ -105,7 +113,7 @@ export async function freeNodePorts(
     const ports = nodePortsOf(holder).filter((port) => wanted.includes(port));
     const [port] = ports;
     const [fixed] = fixedIn(holder).filter((each) => fixedIn(service).includes(each));
-    if (fixed ?? (port !== undefined && !(await givesUp(holder, ports, options)))) {
+    if (fixed ?? (port !== undefined && !(await noLongerNeeds(holder, ports, options)))) {
       throw new InputError(
         `${nameOf(object)} needs ${fixed ?? `node port ${port}`}, which this Instance's ${nameOf(holder)} holds. If that is its old name, remove it first with a Delete task`,
       );
@@ -135,7 +143,7 @@ export async function withoutNodePorts(
   return result;
 }
 
-/** Such as `8080/TCP`: the ports of its node that a workload's pods bind. */
+/** Returns the host ports that a workload's pods bind, such as `8080/TCP`. */
 export function hostPortsOf(workload: KubeObject): string[] {
   const { spec } = podTemplateOf(workload) ?? {};
   const field = childOf(spec, 'hostNetwork') === true ? 'containerPort' : 'hostPort';

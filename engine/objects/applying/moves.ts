@@ -1,4 +1,5 @@
-// An object can move between a parent and a child from one version to the next, and keeps its UID and its data.
+// Moves an object between a parent and a child Instance during an upgrade, so that it keeps its UID and its
+// data.
 import { type KubeObject, type ObjectRef, refOf } from '../../api/kube-object.ts';
 import { API_VERSION, Label } from '../../api/labels.ts';
 import type { Cluster } from '../../kube/cluster.ts';
@@ -8,9 +9,12 @@ import { Wanted } from '../../package/prediction/wanted.ts';
 import { InputError } from '../../util/errors.ts';
 import type { JsonObject } from '../../util/json.ts';
 import { type Owner, owns } from '../owner.ts';
-import type { Surroundings } from './surroundings.ts';
+import type { Surroundings } from './write-options.ts';
 
-/** What a child will want once it has these values. Undefined if they are refused, which its own run will say. */
+/**
+ * Predicts the objects that a child will want with these values. Returns undefined if the values are invalid,
+ * which the child's own run will report.
+ */
 export function wantedByChild(
   pkg: Package,
   instance: Pick<Owner, 'name' | 'namespace'>,
@@ -50,7 +54,10 @@ export function movesToChild(
   return surroundings.children().some(({ wanted }) => wanted?.names({ apiVersion, kind, namespace, name }));
 }
 
-/** Changes only whose the object is. Its new owner's first apply takes over the fields, and adds its own reference. */
+/**
+ * Changes only the object's owner. The new owner's first apply takes over the fields, and adds its owner
+ * reference.
+ */
 export function handOver(
   cluster: Cluster,
   live: KubeObject,

@@ -1,4 +1,5 @@
-// Works out what an apply would do after a take-over. The server cannot be asked, as a dry run stores no managers.
+// Predicts what an apply would do after kplan has taken over other managers' fields. A dry run on the server
+// cannot show this, because it does not store the changed managers.
 import type { KubeObject } from '../../api/kube-object.ts';
 import { isJsonObject, type Json, sameJson } from '../../util/json.ts';
 import {
@@ -49,7 +50,7 @@ function mergePatch(from: unknown, to: unknown): unknown {
   return Object.fromEntries(changed.map((key) => [key, mergePatch(from[key], to[key])]));
 }
 
-/** The merge patch that has the effect of applying `desired` if the object had these managers. */
+/** Returns the merge patch that has the same effect as applying `desired` to an object with these managers. */
 export function patchLikeApply(
   desired: KubeObject,
   live: KubeObject,
@@ -61,7 +62,7 @@ export function patchLikeApply(
   const pruned = structuredClone(live);
   const isUnwanted = (path: FieldPath): boolean =>
     !placeOf(desired, path) && !others.some((each) => holds(each, path));
-  // As on the server, the largest part that nobody wants goes whole, with its defaults.
+  // As on the server, the largest part that no manager owns is removed whole, with its defaults.
   for (const path of pathsIn(ours?.fieldsV1).map(withoutDot)) {
     const largest = path.map((_step, index) => path.slice(0, index + 1)).find(isUnwanted);
     if (largest) removeAt(pruned, largest);

@@ -1,4 +1,5 @@
-// `kubectl apply` lets the server drop a null that a custom resource's schema does not allow. Server-side apply refuses it.
+// Drops the nulls that a custom resource's schema does not allow. `kubectl apply` lets the server drop them,
+// but server-side apply refuses the object.
 import type { KubeObject } from '../../api/kube-object.ts';
 import { ApiError } from '../../kube/errors.ts';
 import { formatPath, type Path } from '../../template/data.ts';

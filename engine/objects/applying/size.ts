@@ -1,13 +1,13 @@
-// Hands a workload's size to an autoscaler, and takes it back, without losing pods on the way.
+// Passes control of a workload's size to an autoscaler and back, without losing pods in between.
 import { groupKind, type KubeObject, refOf } from '../../api/kube-object.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { autoscalersOf, replicasOf, scales, wasSizedByAutoscaler } from '../autoscalers.ts';
 import { applierOf, holds, isKplan, managersOf, REPLICAS } from '../managed-fields.ts';
 import { isKept, type Owner, owns } from '../owner.ts';
 import { deleteObjects } from '../remove.ts';
-import type { WriteOptions } from '../write.ts';
+import type { WriteOptions } from './write-options.ts';
 
-/** The manifest drops a size that kplan has set, or gives one that someone else has set since. */
+/** Whether the manifest drops a size that kplan has set, or sets one that someone else has changed since. */
 function changesHands(desired: KubeObject, live: KubeObject, { fieldManager }: Owner): boolean {
   const [wanted, present] = [replicasOf(desired), replicasOf(live)];
   if (present === undefined) return false;
@@ -28,7 +28,7 @@ export async function keepsLiveSize(
   if (!changesHands(desired, live, owner)) return false;
   const isDropped = replicasOf(desired) === undefined;
   if (isDropped && surroundings?.hasScaleTask && groupKind(live) === 'StatefulSet.apps') return true;
-  // No autoscaler acts on a size of zero, so the way there and back is the package's.
+  // Autoscalers do not act on a size of zero, so the package controls scaling to and from zero.
   if ([desired, live].some((each) => replicasOf(each) === 0)) return false;
   const autoscalers = await autoscalersOf(live, cluster);
   if (!autoscalers) return isDropped || wasSizedByAutoscaler(live);
@@ -46,7 +46,9 @@ async function isLeaving(autoscaler: KubeObject, { owner, surroundings }: WriteO
   );
 }
 
-/** Left until the pruning, an autoscaler would overwrite the size that is about to be set. */
+/**
+ * Removes the autoscaler now. If it stayed until pruning, it would overwrite the size that is about to be set.
+ */
 async function removeEarly(
   cluster: Cluster,
   autoscalers: KubeObject[],

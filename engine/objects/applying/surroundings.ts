@@ -1,29 +1,18 @@
-// What a write has to know about the rest of the package. Nothing is rendered until it is asked for.
-import type { KubeObject, ObjectRef } from '../../api/kube-object.ts';
-import type { OperatorTask, Package } from '../../package/package.ts';
+// Tells a write what the rest of the package applies. Nothing is rendered until it is asked for.
+import type { KubeObject } from '../../api/kube-object.ts';
+import { childName } from '../../package/children.ts';
+import type { Package } from '../../package/package.ts';
 import { predictObjects } from '../../package/prediction/rendering.ts';
 import { possibleTasks } from '../../package/prediction/tasks.ts';
-import type { Wanted } from '../../package/prediction/wanted.ts';
+import type { TaskChild } from '../../tasks/definitions/definition.ts';
+import { appliedTemplates, childInstanceOf, setsReplicas } from '../../tasks/definitions/queries.ts';
 import type { Scope } from '../../template/scope.ts';
 import { InputError } from '../../util/errors.ts';
 import { isJsonObject } from '../../util/json.ts';
 import { wantedByChild } from './moves.ts';
+import type { Child, Surroundings } from './write-options.ts';
 
-interface Child {
-  name: string;
-  wanted?: Wanted;
-}
-
-/** The package around the object that is written. */
-export interface Surroundings {
-  /** False for an object of the Instance that this rollout is going to prune. */
-  isWanted(ref: ObjectRef): boolean | Promise<boolean>;
-  /** What the package's tasks apply, as far as it can be rendered now. A namespace may be left out. */
-  yielded(): KubeObject[];
-  /** The children that its tasks write, and what each will want, where that can be told now. */
-  children(): Child[];
-  hasScaleTask: boolean;
-}
+export type { Surroundings };
 
 function ifRenderable<T>(render: () => T[]): T[] {
   try {
@@ -34,12 +23,9 @@ function ifRenderable<T>(render: () => T[]): T[] {
   }
 }
 
-function childOf({ name: task, spec }: OperatorTask, pkg: Package, scope: Scope): Child {
+function childOf(spec: TaskChild, pkg: Package, scope: Scope): Child {
   const { templates } = pkg;
-  const name =
-    spec.instanceName === undefined
-      ? `${scope.instance.name}-${task}`
-      : templates.renderText(spec.instanceName, scope);
+  const name = childName(spec, { package: pkg, scope });
   const child = pkg.children.get(spec.package);
   const [given] = ifRenderable(() => [
     templates.renderValue(spec.parameters ?? {}, scope, { allowSecrets: true }),
@@ -54,16 +40,17 @@ export function surroundingsOf(pkg: Package, scope: Scope, isWanted: Surrounding
   let children: Child[] | undefined;
   return {
     isWanted,
-    hasScaleTask: pkg.operator.tasks.some(({ kind }) => kind === 'Scale'),
+    hasScaleTask: pkg.operator.tasks.some(setsReplicas),
     yielded: () =>
       (yielded ??= [...possibleTasks(pkg, scope)].flatMap(({ task, scope: at }) =>
-        (task.kind === 'Apply' ? task.spec.resources : []).flatMap((each) =>
+        appliedTemplates(task).flatMap((each) =>
           predictObjects(pkg, each, at).objects.map(({ object }) => object),
         ),
       )),
     children: () =>
-      (children ??= [...possibleTasks(pkg, scope)].flatMap(({ task, scope: at }) =>
-        task.kind === 'Operator' ? ifRenderable(() => [childOf(task, pkg, at)]) : [],
-      )),
+      (children ??= [...possibleTasks(pkg, scope)].flatMap(({ task, scope: at }) => {
+        const child = childInstanceOf(task);
+        return child ? ifRenderable(() => [childOf(child, pkg, at)]) : [];
+      })),
   };
 }

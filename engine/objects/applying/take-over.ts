@@ -30,7 +30,7 @@ export interface TakeOver {
 /** The managers under which whole manifests are written. */
 const INSTALLERS = /^kubectl(-client-side-apply|-create|-last-applied|-run|-expose)?$/;
 
-/** What the earlier installer wrote here stays, though the manifest does not give it. */
+/** These fields stay as the earlier installer wrote them, even if the manifest does not set them. */
 const SPARED = [
   /^metadata\.(finalizers|ownerReferences)/,
   /^metadata\.annotations\["(kplan\.dev|deployment\.kubernetes\.io)\//,
@@ -53,15 +53,15 @@ const SPARED_BY_KIND: Record<string, RegExp> = {
 
 function isSpared(path: FieldPath, live: KubeObject, desired: KubeObject): boolean {
   const text = textOf(placeOf(live, path) ?? []);
-  // A manifest with no data at all leaves the filling to someone else.
+  // A manifest with no data at all expects someone else to fill the data in.
   if (['f:data', 'f:binaryData'].includes(path[0] ?? '') && Object.keys(desired.data ?? {}).length === 0)
     return true;
   return [...SPARED, SPARED_BY_KIND[groupKind(live)]].some((pattern) => pattern?.test(text));
 }
 
 /**
- * Whether the manager installed the object before it was adopted. If that was some time ago, it shows in fields that
- * both have, because a plain update never takes a share in a field that it leaves as it is.
+ * Whether the manager installed the object before it was adopted. After an earlier adoption, the sign is a
+ * field that both managers own: a plain update never becomes an owner of a field that it leaves unchanged.
  */
 function cameBefore(manager: Manager, live: KubeObject, owner: Owner): boolean {
   if (!isTool(manager) || isRestorer(manager)) return false;
@@ -77,7 +77,10 @@ function cameBefore(manager: Manager, live: KubeObject, owner: Owner): boolean {
   );
 }
 
-/** Undefined if a plain apply does all that is needed. `keepsSize` lets go of `replicas` without removing it. */
+/**
+ * Returns undefined if a plain apply is enough. With `keepsSize`, kplan stops owning `replicas` but does not
+ * remove it.
+ */
 export function takeOver(
   desired: KubeObject,
   live: KubeObject,

@@ -1,4 +1,4 @@
-// Works out which objects an object needs in order to go on working, and to be deleted later. Pure.
+// Works out which other objects an object needs to keep working, and to be deleted later. It makes no requests.
 import { groupKind, groupOf, type KubeObject } from '../../api/kube-object.ts';
 import { selects } from '../../health/label-selector.ts';
 import { isClaimOf, podsOf, type Reference, referencesOf, referencesUnder } from './references.ts';
@@ -23,7 +23,7 @@ const BUILT_IN_FINALIZER = /^(orphan|foregroundDeletion)$|^([^/]*\.)?(kubernetes
 // While the pods behind these are gone, the API server refuses requests.
 const CALLS_A_SERVICE = /WebhookConfiguration$|^APIService$/;
 
-/** The kind that a CRD defines, as `groupKind` writes it. */
+/** Returns the kind that a CRD defines, in the form of `groupKind`. */
 export function definedKind(definition: KubeObject): string {
   const { group, names } = (definition.spec ?? {}) as DefinitionSpec;
   return `${names?.kind}.${group}`;
@@ -50,7 +50,7 @@ export class Dependencies {
     this.workloads = objects.filter((object) => podsOf(object) && object.kind !== 'Job');
   }
 
-  /** What the object needs directly. It need not be one of the set. */
+  /** Returns what the object needs directly. The object itself need not be in the set. */
   of(object: KubeObject): KubeObject[] {
     const named = referencesOf(object).flatMap((reference) => this.find(reference));
     const definition = this.definitionOf(object);
@@ -70,7 +70,10 @@ export class Dependencies {
     ];
   }
 
-  /** All that `users` need, directly or not, each with one object that needs it. It holds none of `users`. */
+  /**
+   * Maps everything that `users` need, directly or not, to one object that needs it. The `users` are not
+   * included.
+   */
   neededBy(users: KubeObject[]): Map<KubeObject, KubeObject> {
     const needed = new Map<KubeObject, KubeObject>();
     const seen = new Set(users);
@@ -84,7 +87,10 @@ export class Dependencies {
     return needed;
   }
 
-  /** The workloads that may be the ones to remove the object's finalizers: those whose account may change it. */
+  /**
+   * Returns the workloads that could remove the object's finalizers, which are those whose account may change
+   * it.
+   */
   finalizersOf(object: KubeObject): KubeObject[] {
     if (!hasCustomFinalizer(object)) return [];
     const key = groupKind(object);
@@ -150,8 +156,8 @@ export class Dependencies {
 }
 
 /**
- * Those of `candidates` that must stay for the sake of `kept`, each with one object that needs it.
- * A chain is followed only through the candidates, so pass also the objects that stay anyway.
+ * Maps each candidate that must stay because `kept` needs it to one object that needs it. A chain of needs is
+ * followed only through the candidates, so also pass the objects that stay anyway.
  */
 export function neededByKept(kept: KubeObject[], candidates: KubeObject[]): Map<KubeObject, KubeObject> {
   return new Dependencies([...new Set([...kept, ...candidates])]).neededBy(kept);

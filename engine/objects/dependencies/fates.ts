@@ -1,4 +1,5 @@
-// Decides, from the live objects, which unwanted ones may go. Pruning, `when: false` and `diff` all ask here.
+// Decides from the live objects which unwanted ones may be deleted. Pruning, `when: false` and `diff` all use
+// it.
 import { groupKind, keyOf, type KubeObject, nameOf, type ObjectRef, refOf } from '../../api/kube-object.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { isForbidden } from '../../kube/errors.ts';
@@ -10,23 +11,26 @@ import { getInServedVersion, readInServedVersion } from '../served-version.ts';
 import { Dependencies, hasCustomFinalizer, neededByKept } from './dependencies.ts';
 import { podsOf, referencesOf } from './references.ts';
 
-/** What is to become of one object that is not wanted. */
+/** The decision about one object that is no longer wanted. */
 export type Fate = { ref: ObjectRef } & (
   | { is: 'absent' }
   | { is: 'unreadable'; error: unknown }
   /** `controlled`: another controller owns it. `foreign`: it is not the Instance's for some other reason. */
   | { is: 'controlled' | 'foreign' | 'kept'; live: KubeObject }
-  /** `outlasts`: objects whose finalizers may need it. Those of them that go must be gone first. */
+  /**
+   * `outlasts` lists the objects whose finalizers may need this one. If they are deleted too, they go first.
+   */
   | { is: 'deleted'; live: KubeObject; outlasts?: KubeObject[] }
   | { is: 'needed'; live: KubeObject; by: KubeObject }
 );
 
+/** The Instance and the objects against which the decisions are made. */
 export interface Surroundings {
   cluster: Cluster;
   owner: Pick<Owner, 'name' | 'namespace'>;
   /** The whole inventory. */
   entries: Entry[];
-  /** Whether a workload will go on as it is, because the rollout does not apply it. */
+  /** Whether a workload stays unchanged, because the rollout does not apply it. */
   isOutdated?(entry: Entry): boolean;
   /** False for an entry whose object may have been refused. */
   wasMade?: (entry: Entry) => boolean;
@@ -34,7 +38,7 @@ export interface Surroundings {
   upcoming?: ReadonlyMap<string, KubeObject>;
 }
 
-// They name no other object, and there can be thousands.
+// These kinds refer to no other object, and there can be thousands of them.
 const NEED_NOTHING = new Set(['ConfigMap', 'Secret']);
 const NEEDED_TO_START = new Set(['ConfigMap', 'Secret', 'ServiceAccount']);
 
@@ -55,8 +59,8 @@ function isControlled({ metadata }: KubeObject): boolean {
   return metadata.ownerReferences?.some(({ controller }) => controller) ?? false;
 }
 
-/** The Instance's objects apart from those in question. A kind that could not be read just now is passed over. */
-async function bystanders(
+/** Reads the Instance's other objects. A kind that cannot be read just now is skipped. */
+async function otherObjects(
   fates: Fate[],
   { cluster, owner, entries, upcoming, wasMade }: Surroundings,
 ): Promise<KubeObject[]> {
@@ -69,7 +73,8 @@ async function bystanders(
       !NEED_NOTHING.has(groupKind(entry)) &&
       !unreadable.has(groupKind(entry)),
   );
-  // The claims that a StatefulSet makes are on no record, but they need their StorageClass and their volumes.
+  // The inventory does not list the claims that a StatefulSet creates, but they need their StorageClass and
+  // volumes.
   const claims = fates.some(({ is, ref }) => is === 'deleted' && ref.namespace === undefined)
     ? entries
         .filter(({ kind }) => kind === 'StatefulSet')
@@ -102,7 +107,7 @@ async function bystanders(
     });
 }
 
-/** For each object without which a workload's next pod could not start, that workload. By `keyOf`. */
+/** Maps the `keyOf` of each object that a workload's next pod needs in order to start to that workload. */
 function neededToStart(workloads: KubeObject[]): Map<string, KubeObject> {
   const needs = workloads.flatMap((workload) => {
     const required = JSON.stringify(workload, (_key, value: { optional?: boolean } | null) =>
@@ -115,7 +120,10 @@ function neededToStart(workloads: KubeObject[]): Map<string, KubeObject> {
   return new Map(needs);
 }
 
-/** The objects that wait for an operator among `all`, and all that it needs. Any child Instance may run one. */
+/**
+ * Finds the objects whose finalizers wait for an operator among `all`, and everything that this operator
+ * needs. Any child Instance may run such an operator.
+ */
 function finalizing(all: KubeObject[]): { holders: KubeObject[]; helpers: Set<KubeObject> } {
   const dependencies = new Dependencies(all);
   const children = all.filter(isInstance);
@@ -129,11 +137,11 @@ function finalizing(all: KubeObject[]): { holders: KubeObject[]; helpers: Set<Ku
   return { holders, helpers: new Set(helpers.filter((each) => !hasCustomFinalizer(each))) };
 }
 
-/** In the order of `refs`. It only reads. */
+/** Returns the decisions in the order of `refs`. It changes nothing. */
 export async function fatesOf(refs: ObjectRef[], surroundings: Surroundings): Promise<Fate[]> {
   const fates = await mapBounded(refs, PARALLEL_REQUESTS, (ref) => fateOf(ref, surroundings));
   if (!fates.some(({ is }) => is === 'deleted')) return fates;
-  const staying = await bystanders(fates, surroundings);
+  const staying = await otherObjects(fates, surroundings);
   const all = [
     ...staying,
     ...fates.flatMap((fate) => (fate.is === 'kept' || fate.is === 'deleted' ? fate.live : [])),
@@ -152,12 +160,12 @@ export async function fatesOf(refs: ObjectRef[], surroundings: Surroundings): Pr
   });
 }
 
-/** How the output names an object that is removed: with its namespace, unless that is the Instance's. */
+/** Names a removed object for the output, with its namespace unless that is the Instance's. */
 export function fullNameOf(ref: ObjectRef, home: string): string {
   return `${nameOf(ref)}${ref.namespace && ref.namespace !== home ? ` in namespace ${ref.namespace}` : ''}`;
 }
 
-/** Why an object of the Instance's stays; undefined for any other fate. */
+/** Says why an object of the Instance stays. Returns undefined for any other decision. */
 export function whyItStays(fate: Fate, home: string): string | undefined {
   const name = fullNameOf(fate.ref, home);
   if (fate.is === 'kept') return `${name} is no longer wanted, but is kept`;

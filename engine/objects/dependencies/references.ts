@@ -1,10 +1,10 @@
-// Finds the objects that an object names, by the field names that Kubernetes and most operators use. Pure.
+// Finds the objects that an object names, by the field names that Kubernetes and most operators use.
 import { groupKind, type KubeObject } from '../../api/kube-object.ts';
 import { Annotation } from '../../api/labels.ts';
 import { podTemplateOf } from '../../health/pod-template.ts';
 import { isJsonObject } from '../../util/json.ts';
 
-/** `kind` has no API group, because many references give none. */
+/** A reference to another object. `kind` has no API group, because many references give none. */
 export interface Reference {
   kind: string;
   name: string;
@@ -33,7 +33,7 @@ const NO_REFERENCES = new Set(
   'metadata status data stringData binaryData dataSource dataSourceRef openAPIV3Schema'.split(' '),
 );
 
-/** The references in the value of a field. `home` is the namespace of those that name none. */
+/** Returns the references in a field's value. `home` is the namespace for those that name none. */
 export function referencesUnder(field: string, value: unknown, home: string | undefined): Reference[] {
   if (NO_REFERENCES.has(field)) return [];
   if (Array.isArray(value)) return value.flatMap((item) => referencesUnder(field, item, home));
@@ -64,7 +64,7 @@ export function referencesOf(object: KubeObject): Reference[] {
   ];
 }
 
-/** The labels and the account of the pods that an object runs; undefined if it runs none. */
+/** Returns the labels and the ServiceAccount of an object's pods, or undefined if it runs none. */
 export function podsOf(object: KubeObject): { labels: Record<string, string>; account: string } | undefined {
   const pod = (groupKind(object) === 'Pod' ? object : podTemplateOf(object)) as
     { metadata?: { labels?: Record<string, string> }; spec?: { serviceAccountName?: string } } | undefined;

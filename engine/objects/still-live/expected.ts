@@ -1,4 +1,4 @@
-// What must still be true of an applied object at the end of the run, and the check that it is.
+// Defines what must still be true of an applied object at the end of the run, and checks it.
 import { shortHash } from '../../api/derived-name.ts';
 import { type KubeObject, refOf } from '../../api/kube-object.ts';
 import type { Cluster } from '../../kube/cluster.ts';
@@ -18,12 +18,12 @@ import {
   textOf,
 } from '../managed-fields.ts';
 
-/** Any size but zero. */
+/** Stands for any size except zero. */
 export const SOME = '+';
 
-/** It is small, because a run's status holds one for each object. */
+/** What the run expects of one object. It is kept small, because the run's status holds one for each object. */
 export interface Expected {
-  /** Of all but the size. A run that an earlier release began has none. */
+  /** The fingerprint of everything except the size. It is absent in a run that an earlier release began. */
   fingerprint?: string;
   /** The run set the workload's size and nothing else. */
   scaledOnly?: boolean;
@@ -71,7 +71,7 @@ export function removedFields(
   return [...new Set([...earlier, ...removed.map(hashOf)])].slice(0, MOST_REMOVED);
 }
 
-/** The last of the other writers, and what they set. It never quotes a value. */
+/** Names the last other writer and the fields that it set. It never quotes a value. */
 function lastEdit(live: KubeObject): string {
   const since = applierOf(live)?.time ?? '';
   const edits = managersOf(live)
@@ -92,7 +92,10 @@ function hasExpectedSize(live: KubeObject, { replicas }: Expected): boolean {
   );
 }
 
-/** How someone else has changed what the run wrote; undefined if nobody has. `seen` may be a watch's copy. */
+/**
+ * Describes how someone else has changed what the run wrote, if anyone has. `seen` may come from a watch
+ * cache.
+ */
 export async function interferenceWith(
   seen: KubeObject,
   expected: Expected,

@@ -20,7 +20,7 @@ import { changedPaths } from '../field-paths.ts';
 import { podsOf } from '../gather-evidence.ts';
 import { applierOf, childOf } from '../managed-fields.ts';
 
-/** Undefined if all pods are up to date, or their controller is replacing those that are not. */
+/** Returns undefined if all pods are up to date, or if their controller is replacing the others. */
 export async function judgeOutdatedPods(workload: KubeObject, view: View): Promise<Verdict | undefined> {
   if (!isObserved(workload)) return undefined;
   const kind = groupKind(workload);
@@ -68,7 +68,10 @@ async function inDaemonSet(set: DaemonSet, view: View): Promise<Verdict | undefi
   return stillRun(pods, set, why) ?? waiting(`${counted(outdated, 'pod')} not updated yet`);
 }
 
-/** Its pods carry no revision. Admission may alter them, so only those from before the last change are compared. */
+/**
+ * A ReplicaSet's pods carry no revision. Admission may alter pods, so only those created before the last
+ * change are compared with the template.
+ */
 async function inReplicaSet(set: KubeObject, view: View): Promise<Verdict | undefined> {
   if (set.metadata.generation === 1) return undefined;
   const template = podTemplateOf(set);

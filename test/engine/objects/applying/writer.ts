@@ -2,7 +2,8 @@
 import type { TestContext } from 'vitest';
 import { expect } from 'vitest';
 import { stamp } from '../../../../engine/objects/stamp.ts';
-import { writeObject, type WriteOptions } from '../../../../engine/objects/write.ts';
+import type { WriteOptions } from '../../../../engine/objects/applying/write-options.ts';
+import { writeObject } from '../../../../engine/objects/write.ts';
 import { testNamespace } from '../../../support/namespace.ts';
 import { connect } from '../../kube/client.ts';
 
