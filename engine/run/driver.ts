@@ -52,7 +52,7 @@ export async function driveRun(
       record.touched();
       const toStart = next.tasks.filter(({ key }) => !executing.has(key));
       const toStop = next.tasks.filter((task) => task.status.stopping && executing.has(task.key));
-      if (toStart.length + toStop.length > 0) record.progressed();
+      if (next.mustStore || next.tasks.some((task) => task.status.stopping)) record.progressed();
       for (const { key } of toStop) executing.get(key)?.abort(new Error('the task was stopped'));
       for (const task of toStart) {
         const control = new AbortController();
@@ -81,6 +81,7 @@ export async function driveRun(
     throw error;
   } finally {
     stopListening();
+    run.inventory.forgetPredicted();
     leave(new Error('the run has ended'));
   }
 }

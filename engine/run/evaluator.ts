@@ -10,11 +10,11 @@ import { redactJson } from './redact.ts';
 import type { RunContext } from './run-context.ts';
 
 /** What the evaluator returns or throws is stored in the status, so it masks secret values. */
-export function evaluatorOf(run: RunContext): Evaluator {
+export function evaluatorOf(run: RunContext, status = run.status): Evaluator {
   const { secrets } = run;
   const safely = <T>(evaluate: (scope: Scope) => T, frame: Frame): T => {
     try {
-      return evaluate(run.scopeAt(frame));
+      return evaluate(run.scopeAt(frame, status));
     } catch (error) {
       throw new InputError(run.safeMessage(messageOf(error)));
     }

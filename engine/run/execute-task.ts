@@ -1,17 +1,18 @@
 // Executes one task of a run, and writes its outcome into the run's status.
-import type { PlanRunStatus, StepStatus } from '../api/kplan-objects.ts';
 import { Limits } from '../api/limits.ts';
 import { ApiError, isConflict, isTransient } from '../kube/errors.ts';
 import { retrying } from '../kube/retry.ts';
 import type { Task } from '../package/package.ts';
 import { taskCompleted, taskFailed, taskStopped } from '../plan/events.ts';
 import type { ActiveTask } from '../plan/pass.ts';
+import { recoveryOf } from '../tasks/definitions/queries.ts';
 import { kindOf } from '../tasks/kinds.ts';
 import { type StopResult, TaskFailure, type TaskResult } from '../tasks/task.ts';
 import { MissingKeyError } from '../template/cel/evaluate.ts';
 import { SecretLeakError } from '../template/manifests.ts';
 import { abortable } from '../util/abort.ts';
 import { InputError, messageOf } from '../util/errors.ts';
+import { clearProblem } from './problems.ts';
 import type { RunContext } from './run-context.ts';
 import { taskContext } from './task-context.ts';
 
@@ -24,8 +25,8 @@ export async function executeTask(
   active: ActiveTask,
   control: AbortController,
 ): Promise<void> {
-  const task = run.package.operator.tasks.find(({ name }) => name === active.status.name);
-  if (!task) throw new Error(`the package has no task ${active.status.name}`);
+  const task = run.taskOf(active);
+  run.record.taskStarted(active.key);
   const { signal } = control;
   const pendingWrites = new Set<Promise<unknown>>();
   let result: TaskResult | undefined;
@@ -47,14 +48,15 @@ export async function executeTask(
   control.abort(new Error('the task was stopped'));
   run.signal.throwIfAborted();
   if (result && !active.status.stopping) {
+    clearProblem(active.status);
     taskCompleted(run.status, active, result, run.cluster.now());
   } else {
     await stopTask(run, task, active, pendingWrites);
     taskStopped(active, run.cluster.now());
   }
-  run.record.progressed();
+  run.record.taskEnded(active.key, active.status.state === 'COMPLETE' && recoveryOf(task) === 'replayable');
   // Every other kind looks before it acts, so only this one would do its work again after a crash.
-  if (task.kind === 'Exec') run.record.saveSoon();
+  if (recoveryOf(task) === 'repeats') run.record.saveSoon();
 }
 
 /** The text that the status shows for an error. An error of an unexpected type is a bug in kplan, and says so. */
@@ -133,27 +135,9 @@ function recordStopResult(run: RunContext, active: ActiveTask, { note, permanent
   if (note && stopping && !active.step.permanent) {
     const addition = `. ${run.safeMessage(note)}`;
     // The run's message is a copy of the first failure's. If it is about anything else, the note becomes a warning.
-    if (stop?.reason === 'Failed' && isFirstFailure(run.status, active.step)) stop.message += addition;
+    if (stop?.step === active.stepPath) stop.message += addition;
     else if (stop) run.warn(note);
     stopping.message += addition;
   }
   if (permanent) active.step.permanent = true;
-}
-
-/** Whether the step is failing, and nothing before it in the plan has failed or is failing. */
-function isFirstFailure(
-  { phases = [], finalCheck, finally: last = [] }: PlanRunStatus,
-  step: StepStatus,
-): boolean {
-  const inOrder = [
-    ...phases.flatMap((phase) => [...phase.steps, phase]),
-    ...(finalCheck ? [finalCheck] : []),
-    ...last,
-  ];
-  const first = inOrder.find(
-    (node) =>
-      node.state === 'FAILED' ||
-      ('tasks' in node && node.tasks.some(({ stopping }) => stopping?.state === 'FAILED')),
-  );
-  return first === step;
 }

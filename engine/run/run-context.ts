@@ -1,19 +1,29 @@
 // Holds the state of one run in progress. The driver, the tasks and the final check all work on it.
-import { isFinished, type PlanRun, type PlanRunStatus, type Stop } from '../api/kplan-objects.ts';
+import {
+  type FinalCheckStatus,
+  isFinished,
+  type PlanRun,
+  type PlanRunStatus,
+  type Problem,
+  type Stop,
+  type TaskStatus,
+} from '../api/kplan-objects.ts';
 import { Limits } from '../api/limits.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import type { ExecutorLease } from '../kube/lease.ts';
 import type { Owner } from '../objects/owner.ts';
 import { planOf } from '../package/offline-scope.ts';
-import type { Package, Plan } from '../package/package.ts';
+import type { Package, Plan, Task } from '../package/package.ts';
 import { endRun } from '../plan/conclude.ts';
 import { stopRequested } from '../plan/events.ts';
 import { type Frame, itemOf, visibleOutputs } from '../plan/frame.ts';
-import { timestamp } from '../plan/pass.ts';
+import { type ActiveTask, timestamp } from '../plan/pass.ts';
 import type { InstanceServices } from '../tasks/run-services.ts';
 import type { Scope } from '../template/scope.ts';
 import { abortable } from '../util/abort.ts';
+import { noteProblem } from './problems.ts';
 import { safeMessage } from './redact.ts';
+import { RunInventory } from './run-inventory.ts';
 import { RunRecord } from './run-record.ts';
 import type { RunSecrets } from './run-secrets.ts';
 import { dropBulk, shrinkToFit } from './status-size.ts';
@@ -28,6 +38,8 @@ export class RunContext {
   readonly records: Cluster;
   /** Acts as the Instance's account. Each write first waits until the run's progress is stored. */
   readonly cluster: Cluster;
+  /** As `cluster`, for passive objects: a write does not wait for the progress of replayable tasks. */
+  readonly passiveCluster: Cluster;
   readonly package: Package;
   readonly plan: Plan;
   readonly owner: Owner;
@@ -36,6 +48,7 @@ export class RunContext {
   readonly secrets: RunSecrets;
   readonly instance: InstanceServices;
   readonly record: RunRecord;
+  readonly inventory: RunInventory;
 
   private readonly leaving = new AbortController();
   private readonly forcing = new AbortController();
@@ -64,15 +77,20 @@ export class RunContext {
     this.record = new RunRecord(given.records, run, status, {
       specChanged: () => this.applySpec(),
       beforeSave: () => this.enforceSizeLimit(),
+      saveInstance: () => given.instance.inventory.add([], { prunable: false }),
       failed: (error) => this.leave(error),
     });
-    this.cluster = given.cluster.with({
-      signal: this.signal,
-      beforeWrite: async () => {
-        await this.record.durable();
-        lease.assertHeld();
-      },
-    });
+    this.inventory = new RunInventory(given.instance.inventory, status.inputs?.lifecycle === true);
+    const writingAfter = (stored: () => Promise<void>): Cluster =>
+      given.cluster.with({
+        signal: this.signal,
+        beforeWrite: async () => {
+          await stored();
+          lease.assertHeld();
+        },
+      });
+    this.cluster = writingAfter(() => this.record.durable());
+    this.passiveCluster = writingAfter(() => this.record.essentialsDurable());
   }
 
   /** The PlanRun, with the status as it is in memory. */
@@ -80,9 +98,15 @@ export class RunContext {
     return this.record.store.object;
   }
 
+  taskOf({ status }: ActiveTask): Task {
+    const task = this.package.operator.tasks.find(({ name }) => name === status.name);
+    if (!task) throw new Error(`the package has no task ${status.name}`);
+    return task;
+  }
+
   /** The scope at one place in the plan. Its outputs and item are the true values, which the status may mask. */
-  scopeAt(frame: Frame): Scope {
-    const { scope, status } = this;
+  scopeAt(frame: Frame, status = this.status): Scope {
+    const { scope } = this;
     const item = itemOf(frame);
     return this.secrets.revealScope({
       ...scope,
@@ -98,10 +122,11 @@ export class RunContext {
   }
 
   /** Sets what a task or the final check is waiting for. */
-  report(node: { message?: string; since?: string }, text: string): void {
+  report(node: TaskStatus | FinalCheckStatus, text: string, problem?: Problem): void {
     const message = this.safeMessage(text);
     if (node.message === message) return;
     node.message = message;
+    noteProblem(node, problem, this);
     node.since = timestamp(this.cluster.now());
     this.wake();
   }

@@ -1,8 +1,7 @@
 // Builds the TaskContext: all that one execution of a task may use of its run.
 import { shortHash } from '../api/derived-name.ts';
-import { isFinished, type JobRecord } from '../api/kplan-objects.ts';
+import { isFinished, type JobRecord, type Problem } from '../api/kplan-objects.ts';
 import { Limits } from '../api/limits.ts';
-import { retrying } from '../kube/retry.ts';
 import { AppliedObjects } from '../objects/applied-objects.ts';
 import { secretsOfPods } from '../objects/pod-secrets.ts';
 import type { Task } from '../package/package.ts';
@@ -11,6 +10,8 @@ import { positionsOf } from '../plan/frame.ts';
 import type { ActiveTask } from '../plan/pass.ts';
 import type { TaskContext } from '../tasks/task.ts';
 import { InputError } from '../util/errors.ts';
+import { beforeApply } from './before-apply.ts';
+import { retryAndReport } from './problems.ts';
 import type { RunContext } from './run-context.ts';
 import { unfinishedCommands } from './unfinished-commands.ts';
 
@@ -27,9 +28,12 @@ export function taskContext(
   const { record, status, secrets } = run;
   const { name, uid = '' } = run.object.metadata;
   const executionId = shortHash([uid, active.key], 12);
-  const cluster = run.cluster.with({ signal, onWarning: (text) => run.warn(text) });
-  const report = (message: string): void => {
-    if (!signal.aborted) run.report(active.status, message);
+  const ofTask = { signal, onWarning: (text: string) => run.warn(text) };
+  const cluster = run.cluster.with(ofTask);
+  const report = (message: string, problem?: Problem): void => {
+    if (signal.aborted) return;
+    run.report(active.status, message, problem);
+    record.taskWaits(active.key);
   };
   return {
     cluster,
@@ -56,7 +60,7 @@ export function taskContext(
       },
       distrust: (outputs) => secrets.addDoubtful(outputs),
     },
-    retrying: (action) => retrying(action, { signals: [signal], report }),
+    retrying: (action) => retryAndReport(action, signal, report),
     run: {
       name,
       executionId,
@@ -65,7 +69,10 @@ export function taskContext(
       prunable: status.inputs?.lifecycle === true,
       instance: run.instance,
       forced: run.forced,
-      progressStored: () => record.durable(),
+      beforeApply: async (objects) => {
+        const prepared = await beforeApply(run, active.key, objects);
+        return { ...prepared, cluster: prepared.cluster.with(ofTask) };
+      },
       jobs: () => jobsOf(run, executionId),
       makeRoomForJob: () => {
         if ((status.jobs?.length ?? 0) < Limits.jobsPerRun) return;

@@ -3,7 +3,7 @@ import type { JobRecord, Source } from '../api/kplan-objects.ts';
 import type { KubeObject, ObjectRef } from '../api/kube-object.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import type { AppliedObjects } from '../objects/applied-objects.ts';
-import type { Inventory } from '../objects/inventory.ts';
+import type { Inventory, Yielded } from '../objects/inventory.ts';
 import type { Package, Task } from '../package/package.ts';
 import type { JsonObject } from '../util/json.ts';
 import type { TaskTools } from './tools.ts';
@@ -24,8 +24,11 @@ export interface RunServices {
   /** Whether this is a lifecycle run, whose objects count for Ready and are watched for drift. */
   prunable: boolean;
   instance: InstanceServices;
-  /** Resolves once the run's progress is stored. Each write waits for that by itself; this only gets it under way. */
-  progressStored(): Promise<void>;
+  /**
+   * Resolves once the objects are in the stored inventory. Write them, and nothing else, with the client that it
+   * returns. `known` has the keys of those that probably exist.
+   */
+  beforeApply(objects: Yielded[]): Promise<{ cluster: Cluster; known: Set<string> }>;
   /** The Jobs that this execution has started. */
   jobs(): JobRecord[];
   /** Refuses a Job that the status could not hold, before it is created. */

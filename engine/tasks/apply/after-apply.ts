@@ -5,22 +5,34 @@ import { hostPortsOf } from '../../objects/applying/held-ports.ts';
 import { hashedUses, hasSameData, isConfig } from '../../objects/config-hash.ts';
 import { childOf } from '../../objects/managed-fields.ts';
 import type { Change } from '../../objects/write.ts';
+import { runRoots } from '../../package/prediction/rendering.ts';
 import { InputError } from '../../util/errors.ts';
 import { sameJson } from '../../util/json.ts';
 import { appliedTemplates } from '../definitions/queries.ts';
 import { type TaskContext, TaskFailure } from '../task.ts';
 import { type Known, ownWorkloads, refreshConfigHash, sourceRef } from './refresh-config.ts';
 
+/** By a run's parameter values, and then by template. Without it, each step would render all later steps. */
+const renderedKeys = new WeakMap<object, Map<string, string[]>>();
+
+function keysOf(template: string, { owner, scope, package: pkg }: TaskContext): string[] {
+  const rendered = renderedKeys.get(scope.params) ?? new Map<string, string[]>();
+  renderedKeys.set(scope.params, rendered);
+  const keys =
+    rendered.get(template) ??
+    pkg.templates
+      .renderObjects(template, scope)
+      .map(refOf)
+      .map((ref) => keyOf({ ...ref, namespace: ref.namespace || owner.namespace }));
+  if (!rendered.has(template) && runRoots(pkg, template).length === 0) rendered.set(template, keys);
+  return keys;
+}
+
 /** The keys of what the run's other tasks have yet to apply; undefined if that cannot be told yet. */
-function upcomingKeys({ run, owner, scope, package: { templates } }: TaskContext): Set<string> | undefined {
+function upcomingKeys(context: TaskContext): Set<string> | undefined {
   try {
-    const objects = run
-      .upcomingTasks()
-      .flatMap(appliedTemplates)
-      .flatMap((template) => templates.renderObjects(template, scope));
-    return new Set(
-      objects.map(refOf).map((ref) => keyOf({ ...ref, namespace: ref.namespace || owner.namespace })),
-    );
+    const templates = context.run.upcomingTasks().flatMap(appliedTemplates);
+    return new Set(templates.flatMap((template) => keysOf(template, context)));
   } catch (error) {
     if (error instanceof InputError) return undefined;
     throw error;

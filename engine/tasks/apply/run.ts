@@ -79,12 +79,11 @@ async function prepare(rendered: Yielded[], context: TaskContext): Promise<Yield
 
 /** Returns the objects as the server has them, and the Jobs as they were sent. */
 async function writeAll(rendered: Yielded[], task: ApplyTask, context: TaskContext): Promise<Change[]> {
-  const { cluster, owner, run } = context;
+  const { owner, run } = context;
   const { inventory } = run.instance;
   const prepared = await prepare(rendered, context);
   run.applied.makeRoomFor(prepared.filter(({ object }) => !isJob(object)).map(({ object }) => refOf(object)));
-  const known = new Set(inventory.entriesLike(prepared).map(keyOf));
-  await Promise.all([inventory.add(prepared, { prunable: run.prunable }), run.progressStored()]);
+  const { cluster, known } = await run.beforeApply(prepared);
 
   const written = new Map<string, Change>();
   const hashInputs = {

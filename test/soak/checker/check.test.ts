@@ -43,6 +43,12 @@ const command = (pid: number) => [
 const commands = {
   plans: { deploy: { phases: [{ name: 'main', steps: [step('job', 'exec', { retries: 1 })] }] } },
 };
+const marks = {
+  plans: {
+    deploy: { phases: [{ name: 'main', steps: [step('a', 'mark'), step('b', 'mark'), step('job', 'job')] }] },
+  },
+};
+const marked = [record('IN_PROGRESS'), apply('a'), apply('b')];
 const checkpoint = (more = {}) => ({
   checkpoints: [{ at: 99, wanted: { A: 0, B: 0, version: 1 }, generation: 1, ...more }],
 });
@@ -73,6 +79,7 @@ test.for<[string, object[], object?]>([
   ['a retry with a Job of its own', retried(ends('j1', 'failed'), record('IN_PROGRESS', 2))],
   ['the pruning of an object that no plan yields', [...sound, removal('odd')], checkpoint()],
   ['the removal of everything after an uninstall', [...sound, removal('mark')], { uninstalledAt: 6.5 }],
+  ['a ConfigMap applied again after a later one', [...marked, apply('a'), apply('b')], marks],
   ['an edit that the run undid', [...succeeded, apply('mark'), edit, ...rest]],
   [
     'a command for each attempt',
@@ -118,6 +125,20 @@ test.for<[string, string, object[], object?]>([
   ['second Job', 'one made again', [...succeeded, record('IN_PROGRESS', 2), job('j1')]],
   ['broken order', 'a step that did not wait', [...begun, apply('mark'), ends('j1', 'succeeded')]],
   ['broken order', 'a finished task repeated', [...succeeded, apply('mark'), apply('last'), apply('mark')]],
+  ['broken order', 'a repeat with other content', [...marked, apply('a', { data: { A: 'v1' } })], marks],
+  ['broken order', 'a repeat after a Job', [...marked, job('j1'), apply('a')], marks],
+  [
+    'broken order',
+    "a repeat over a later task's write",
+    [...marked, apply('b', { name: 'a' }), apply('a')],
+    marks,
+  ],
+  [
+    'broken order',
+    'a repeat that undoes a delete',
+    [...marked, { name: 'a', verb: 'delete' }, apply('a', { verb: 'create' })],
+    marks,
+  ],
   ['broken order', 'finally beside a Job', [...begun, apply('last')]],
   ['broken order', 'a step whose condition is false', [...succeeded, apply('odd'), ...rest]],
   ['broken order', 'a write after the end', [...sound, apply('last')]],

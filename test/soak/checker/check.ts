@@ -41,10 +41,23 @@ function* secondJobs(run: Run) {
   }
 }
 
-function* overtakings(run: Run, slot: Slot, began: number) {
+const appliesConfigMap = ({ task }: Slot) => ['mark', 'if-even', 'if-odd'].includes(task.kind);
+
+/**
+ * A resumed run may apply a ConfigMap again after later ConfigMaps, as long as that cannot change the outcome.
+ * So the write must repeat kplan's last write of that object exactly, which therefore was the same task's.
+ */
+function isReplay(write: Write, { writes }: Story) {
+  const gist = ({ uid, run, task, item, data }: Write) => JSON.stringify([uid, run, task, item, data]);
+  const last = writes.findLast(({ name, by, at }) => name === write.name && by !== 'user' && at < write.at);
+  return last !== undefined && write.verb === 'update' && gist(last) === gist(write);
+}
+
+function* overtakings(run: Run, slot: Slot, began: number, story: Story) {
   for (const earlier of slot.after) {
     const sameStep = earlier.step === slot.step && earlier.item === slot.item;
-    const writes = run.appliesOf(earlier);
+    const mayReplay = appliesConfigMap(earlier) && appliesConfigMap(slot) && (sameStep || !slot.inFinally);
+    const writes = run.appliesOf(earlier).filter((write) => !(mayReplay && isReplay(write, story)));
     // A finally step follows failures too, and a retry goes back to the step's first task.
     if ((sameStep || !slot.inFinally) && run.doneAt(earlier) > began)
       yield `${titleOf(slot)} began before ${titleOf(earlier)} was done`;
@@ -54,10 +67,10 @@ function* overtakings(run: Run, slot: Slot, began: number) {
   }
 }
 
-function* brokenOrders(run: Run, runs: Run[]) {
+function* brokenOrders(run: Run, runs: Run[], story: Story) {
   for (const slot of run.slots) {
     const [first] = run.appliesOf(slot);
-    if (first) yield* overtakings(run, slot, first.at);
+    if (first) yield* overtakings(run, slot, first.at, story);
   }
   const planned = new Set(run.slots.flatMap(run.appliesOf));
   for (const write of run.applies) if (!planned.has(write)) yield `${write.name} was not to be written`;
@@ -120,7 +133,7 @@ export function check(story: Story): Finding[] {
       ...found('false COMPLETE', run.name, falseCompletes(run, story)),
       ...found('second Job', run.name, secondJobs(run)),
       ...found('ran twice', run.name, repeatedCommands(run)),
-      ...found('broken order', run.name, brokenOrders(run, runs)),
+      ...found('broken order', run.name, brokenOrders(run, runs, story)),
       ...found('run left hanging', run.name, hangingJobs(run)),
     ]),
     ...story.checkpoints.flatMap((checkpoint) =>

@@ -1,0 +1,29 @@
+// Tells which objects are passive: applying one again, after later steps have acted, cannot change a run's outcome.
+import { groupKind, type KubeObject } from '../api/kube-object.ts';
+import { podTemplateOf } from '../health/pod-template.ts';
+import { hasBuiltInRule } from '../health/judge.ts';
+import { ruleFor } from '../health/package-rule.ts';
+import type { View } from '../kube/view.ts';
+import type { HealthRule } from '../package/package.ts';
+import { childOf } from './managed-fields.ts';
+import { interceptsRequests } from './write-order.ts';
+
+/**
+ * A passive object only has to exist, such as a ConfigMap, a Secret or a Role. So its health does not depend on
+ * what later steps did. It has no pods, whose config hash would. It takes no node port from another Service.
+ */
+async function isPassive(object: KubeObject, rules: readonly HealthRule[], view: View): Promise<boolean> {
+  if (ruleFor(object, rules) || podTemplateOf(object) || interceptsRequests(object)) return false;
+  if (groupKind(object) === 'Service')
+    return !['NodePort', 'LoadBalancer'].some((type) => type === childOf(object.spec, 'type'));
+  return !hasBuiltInRule(object) && !(await view.resource(object.apiVersion, object.kind)).hasStatus;
+}
+
+export async function arePassive(
+  objects: { object: KubeObject }[],
+  rules: readonly HealthRule[] | undefined,
+  view: View,
+): Promise<boolean> {
+  for (const { object } of objects) if (!(await isPassive(object, rules ?? [], view))) return false;
+  return true;
+}
