@@ -5,7 +5,13 @@ import { valueAt } from '../../template/data.ts';
 import type { Survey } from '../../template/handlebars/survey.ts';
 import { SecretLeakError, type Manifest } from '../../template/manifests.ts';
 import { isPlaceholder, type Scope } from '../../template/scope.ts';
-import { MalformedError, positionOf, type SourceError } from '../../template/source.ts';
+import {
+  MalformedError,
+  positionOf,
+  type SourceError,
+  TypeClashError,
+  YamlSyntaxError,
+} from '../../template/source.ts';
 import type { JsonObject } from '../../util/json.ts';
 import type { Findings } from '../findings.ts';
 import type { Task } from '../package.ts';
@@ -81,7 +87,7 @@ function reportErrors(findings: Findings, outcome: Outcome<Manifest[]>, survey: 
   if (error instanceof MalformedError) {
     if (natural && failures.length === 0) findings.report('error', 'yaml', error);
     // Forced branches may exclude each other, and so give a key twice: only syntax counts there.
-    else if (error.problem.startsWith('invalid YAML')) findings.report('warning', 'yaml', error);
+    else if (error instanceof YamlSyntaxError) findings.report('warning', 'yaml', error);
   }
   const problem =
     failures[0] ?? (error instanceof MalformedError || error instanceof SecretLeakError ? undefined : error);
@@ -96,11 +102,6 @@ function reportFailure(findings: Findings, error: SourceError, survey: Survey, s
     const value = valueAt(scope as unknown as JsonObject, [root, ...path.slice(0, 1)]) ?? null;
     return value === null || value === '' || isPlaceholder(value);
   });
-  if (
-    unset &&
-    !(error instanceof OverBudgetError) &&
-    !/cannot compare a (string|number|boolean) with a /.test(error.problem)
-  )
-    return undefined;
+  if (unset && !(error instanceof OverBudgetError) && !(error instanceof TypeClashError)) return undefined;
   return findings.warn('template', error.place, `with the default values: ${error.problem}`);
 }
