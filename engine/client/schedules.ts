@@ -7,7 +7,7 @@ import { timingOf } from '../instance/schedules/cron.ts';
 import { resultsOf, schedulesOf, storedEntryOf } from '../instance/schedules/schedules.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { passOver } from '../kube/retry.ts';
-import { PARALLEL_REQUESTS } from '../objects/remove.ts';
+import { PARALLEL_REQUESTS } from '../objects/removing/remove.ts';
 import { requireInstance } from '../operations/lookup.ts';
 import * as edits from '../operations/schedules.ts';
 import { scheduleProblem } from '../parameters/schedule-check.ts';

@@ -3,7 +3,7 @@ import type { AddressInfo } from 'node:net';
 import type { Logger } from 'pino';
 import { Cluster } from '../kube/cluster.ts';
 import type { Connection } from '../kube/config/connection.ts';
-import { rememberAppliedFields } from '../objects/fingerprint.ts';
+import { rememberAppliedFields } from '../objects/fields/fingerprint.ts';
 import { Leadership } from './leadership.ts';
 import { serveEndpoints } from './reporting/endpoints.ts';
 import { Events } from './reporting/events.ts';

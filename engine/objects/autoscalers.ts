@@ -1,8 +1,8 @@
 // Finds out whether an autoscaler decides a workload's size.
 import type { KubeObject } from '../api/kube-object.ts';
 import type { View } from '../kube/view.ts';
-import { ifReadable } from './gather-evidence.ts';
-import { childOf, holds, managersOf, REPLICAS } from './managed-fields.ts';
+import { ifReadable } from './observing/gather-evidence.ts';
+import { childOf, holds, managersOf, REPLICAS } from './fields/managed-fields.ts';
 
 /** The field managers of the HorizontalPodAutoscaler's controller and of similar autoscalers. */
 const AUTOSCALERS = /^kube-controller-manager$|^keda|autoscaler/i;

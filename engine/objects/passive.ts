@@ -5,7 +5,7 @@ import { hasBuiltInRule } from '../health/judge.ts';
 import { ruleFor } from '../health/package-rule.ts';
 import type { View } from '../kube/view.ts';
 import type { HealthRule } from '../package/package.ts';
-import { childOf } from './managed-fields.ts';
+import { childOf } from './fields/managed-fields.ts';
 import { interceptsRequests } from './write-order.ts';
 
 /**

@@ -18,9 +18,9 @@ import { droppingRefusedNulls } from './applying/refused-nulls.ts';
 import { keepsLiveSize } from './applying/size.ts';
 import { describeLeftovers, takeOver } from './applying/take-over.ts';
 import type { WriteOptions } from './applying/write-options.ts';
-import { explainDeletion } from './assess.ts';
-import { preserveField } from './field-paths.ts';
-import type { Manager } from './managed-fields.ts';
+import { explainDeletion } from './observing/assess.ts';
+import { preserveField } from './fields/field-paths.ts';
+import type { Manager } from './fields/managed-fields.ts';
 import { otherOwnerOf, type Owner, owns } from './owner.ts';
 
 /** An object before and after a write. */

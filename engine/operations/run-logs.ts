@@ -4,7 +4,7 @@ import type { Pod } from '../health/built-in-kinds.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { ApiError, isForbidden } from '../kube/errors.ts';
 import type { View } from '../kube/view.ts';
-import { secretsOfPods } from '../objects/pod-secrets.ts';
+import { secretsOfPods } from '../objects/secrets/pod-secrets.ts';
 import { FrozenValues } from '../parameters/frozen-values.ts';
 import { runsJobs } from '../tasks/definitions/queries.ts';
 import { compareText } from '../util/compare.ts';

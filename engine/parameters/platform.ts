@@ -2,7 +2,7 @@
 import type { KubeObject } from '../api/kube-object.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { isForbidden } from '../kube/errors.ts';
-import { ifServed } from '../objects/remove.ts';
+import { ifServed } from '../objects/removing/remove.ts';
 import type { Package } from '../package/package.ts';
 import type { Scope } from '../template/scope.ts';
 

@@ -4,10 +4,10 @@ import { type Instance, isFinished, type PlanRun } from '../api/kplan-objects.ts
 import { keyOf, type KubeObject, nameOf, refOf } from '../api/kube-object.ts';
 import { listRuns } from '../records/runs.ts';
 import type { Cluster } from '../kube/cluster.ts';
-import { deleteObject } from '../objects/delete-object.ts';
+import { deleteObject } from '../objects/removing/delete-object.ts';
 import { entriesOf, isJob } from '../objects/inventory.ts';
 import { isKept, owns } from '../objects/owner.ts';
-import { ifServed } from '../objects/remove.ts';
+import { ifServed } from '../objects/removing/remove.ts';
 import { messageOf } from '../util/errors.ts';
 
 /** The reconcile that sent the create request. */

@@ -10,7 +10,7 @@ import {
 } from '../instance/saved-state.ts';
 import { NotYetError } from '../kube/retry.ts';
 import { entriesOf, isJob } from '../objects/inventory.ts';
-import { ifServed } from '../objects/remove.ts';
+import { ifServed } from '../objects/removing/remove.ts';
 import { secretRef } from '../parameters/own-secrets.ts';
 import { InputError } from '../util/errors.ts';
 import type { ReconcileContext } from './context.ts';

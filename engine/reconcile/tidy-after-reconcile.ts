@@ -1,7 +1,7 @@
 // Tidies up at the end of a reconcile. Each part makes requests only when something has changed that calls for it.
 import { Annotation } from '../api/labels.ts';
 import { isRetryable } from '../kube/retry.ts';
-import { deleteObjects } from '../objects/remove.ts';
+import { deleteObjects } from '../objects/removing/remove.ts';
 import { isCopyOf, listCopies } from '../records/package-copies.ts';
 import { removeUnusedVersions } from '../records/unused-versions.ts';
 import { versionsInUse } from '../records/versions-in-use.ts';

@@ -8,7 +8,7 @@ import { Label } from '../api/labels.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { isForbidden } from '../kube/errors.ts';
 import { ownedSelector, type Owner, ownerLabels, ownerOf, ownerReference } from '../objects/owner.ts';
-import { fromSecretParts, toSecretParts } from '../objects/secret-parts.ts';
+import { fromSecretParts, toSecretParts } from '../objects/secrets/secret-parts.ts';
 import type { Package } from '../package/package.ts';
 import { parsePackage } from '../package/parse.ts';
 import { readSecret } from '../parameters/own-secrets.ts';

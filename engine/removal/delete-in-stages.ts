@@ -2,7 +2,7 @@
 import type { Instance } from '../api/kplan-objects.ts';
 import { groupKind, type KubeObject } from '../api/kube-object.ts';
 import type { Cluster } from '../kube/cluster.ts';
-import { awaitGone, deleteObjects, isInstance } from '../objects/remove.ts';
+import { awaitGone, deleteObjects, isInstance } from '../objects/removing/remove.ts';
 import { derivedObjects } from './find/custom-objects.ts';
 import type { Family } from './find/family.ts';
 import { removalStages, type Staying } from './removal-plan.ts';

@@ -7,7 +7,7 @@ import type { Cluster } from '../kube/cluster.ts';
 import { isForbidden } from '../kube/errors.ts';
 import { LEASE } from '../kube/lease.ts';
 import { ownerLabels, ownerOf, ownerReference } from '../objects/owner.ts';
-import { ifServed } from '../objects/remove.ts';
+import { ifServed } from '../objects/removing/remove.ts';
 import { listRuns } from '../records/runs.ts';
 
 export const INSTANCE_DEFINITION = {

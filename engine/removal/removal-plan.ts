@@ -4,7 +4,7 @@ import { Label } from '../api/labels.ts';
 import { Dependencies } from '../objects/dependencies/dependencies.ts';
 import { podsOf } from '../objects/dependencies/references.ts';
 import { isKept } from '../objects/owner.ts';
-import { isInstance } from '../objects/remove.ts';
+import { isInstance } from '../objects/removing/remove.ts';
 import { inRemovalOrder, isFoundation } from '../objects/write-order.ts';
 import { secretRef } from '../parameters/own-secrets.ts';
 import { isJsonObject } from '../util/json.ts';

@@ -4,7 +4,7 @@ import { type KubeObject, type OwnerReference, refOf } from '../api/kube-object.
 import { Annotation } from '../api/labels.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { isConflict, isForbidden, isNotFound } from '../kube/errors.ts';
-import { PARALLEL_REQUESTS } from '../objects/remove.ts';
+import { PARALLEL_REQUESTS } from '../objects/removing/remove.ts';
 import { mapBounded } from '../util/map-bounded.ts';
 import { readFamily } from './find/family.ts';
 import { stayingIn } from './removal-plan.ts';

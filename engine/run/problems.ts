@@ -3,7 +3,7 @@ import { isActive, type Problem, type TaskStatus } from '../api/kplan-objects.ts
 import type { Cluster } from '../kube/cluster.ts';
 import { type ApiError, isForbidden } from '../kube/errors.ts';
 import { isRetryable, retrying } from '../kube/retry.ts';
-import { crashLogOf } from '../objects/crash-log.ts';
+import { crashLogOf } from '../objects/observing/crash-log.ts';
 import { pause } from '../util/abort.ts';
 import { sameJson } from '../util/json.ts';
 import type { Redact } from '../util/redact.ts';

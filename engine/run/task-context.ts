@@ -2,8 +2,8 @@
 import { shortHash } from '../api/derived-name.ts';
 import { isFinished, type JobRecord, type Problem } from '../api/kplan-objects.ts';
 import { Limits } from '../api/limits.ts';
-import { AppliedObjects } from '../objects/applied-objects.ts';
-import { secretsOfPods } from '../objects/pod-secrets.ts';
+import { AppliedObjects } from '../objects/still-live/applied-objects.ts';
+import { secretsOfPods } from '../objects/secrets/pod-secrets.ts';
 import type { Task } from '../package/package.ts';
 import { allSteps } from '../plan/conclude.ts';
 import { positionsOf } from '../plan/frame.ts';

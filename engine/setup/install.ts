@@ -3,7 +3,7 @@ import { customResourceDefinitions } from '../api/crds.ts';
 import { type KubeObject, nameOf } from '../api/kube-object.ts';
 import { CONTROLLER_NAMESPACE } from '../executor/controller-presence.ts';
 import type { Cluster } from '../kube/cluster.ts';
-import { deleteObjects } from '../objects/remove.ts';
+import { deleteObjects } from '../objects/removing/remove.ts';
 import { controllerManifests, type ControllerPlace, sharedManifests } from './manifests.ts';
 import {
   installedMonitoring,

@@ -1,8 +1,8 @@
 // Applies kplan's own objects, and waits until they are healthy.
 import { refOf, type KubeObject } from '../api/kube-object.ts';
 import type { Cluster } from '../kube/cluster.ts';
-import { assess } from '../objects/assess.ts';
-import { reasonAbout } from '../objects/observe.ts';
+import { assess } from '../objects/observing/assess.ts';
+import { reasonAbout } from '../objects/observing/observe.ts';
 
 /** An ApplyResult says what applying an object did, in kubectl's words. */
 export type ApplyResult = 'created' | 'configured' | 'unchanged';

@@ -12,7 +12,7 @@ import { RBAC } from '../executor/service-account.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { ApiError, isConflict } from '../kube/errors.ts';
 import { retrying } from '../kube/retry.ts';
-import { awaitGone, deleteObjects, ifServed, PARALLEL_REQUESTS } from '../objects/remove.ts';
+import { awaitGone, deleteObjects, ifServed, PARALLEL_REQUESTS } from '../objects/removing/remove.ts';
 import { InputError } from '../util/errors.ts';
 import { mapBounded } from '../util/map-bounded.ts';
 import { MONITORING_API, MONITORING_KINDS } from './monitoring/monitoring.ts';

@@ -9,8 +9,8 @@ import { savedStateAnnotation } from '../instance/saved-state.ts';
 import { isStoredByKplan } from '../records/unused-versions.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { isConflict } from '../kube/errors.ts';
-import { deleteObjects } from '../objects/remove.ts';
-import { fromSecretParts, toSecretParts } from '../objects/secret-parts.ts';
+import { deleteObjects } from '../objects/removing/remove.ts';
+import { fromSecretParts, toSecretParts } from '../objects/secrets/secret-parts.ts';
 import { messageOf } from '../util/errors.ts';
 
 /** A KplanObject is an object of one of kplan's three kinds. */

@@ -10,7 +10,7 @@ import { accountNameOf, RBAC } from '../executor/service-account.ts';
 import { addMissingCopies } from '../records/package-copies.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { isConflict, isForbidden, isNotFound } from '../kube/errors.ts';
-import { PARALLEL_REQUESTS } from '../objects/remove.ts';
+import { PARALLEL_REQUESTS } from '../objects/removing/remove.ts';
 import { InputError, messageOf } from '../util/errors.ts';
 import { mapBounded } from '../util/map-bounded.ts';
 import { restoreSaved } from './saved-objects.ts';

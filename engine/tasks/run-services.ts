@@ -2,7 +2,7 @@
 import type { JobRecord, Source } from '../api/kplan-objects.ts';
 import type { KubeObject, ObjectRef } from '../api/kube-object.ts';
 import type { Cluster } from '../kube/cluster.ts';
-import type { AppliedObjects } from '../objects/applied-objects.ts';
+import type { AppliedObjects } from '../objects/still-live/applied-objects.ts';
 import type { Inventory, Yielded } from '../objects/inventory.ts';
 import type { Package, Task } from '../package/package.ts';
 import type { JsonObject } from '../util/json.ts';

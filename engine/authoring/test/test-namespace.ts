@@ -4,7 +4,7 @@ import type { Instance } from '../../api/kplan-objects.ts';
 import { refOf } from '../../api/kube-object.ts';
 import { API_VERSION, Label } from '../../api/labels.ts';
 import type { Cluster } from '../../kube/cluster.ts';
-import { ifServed } from '../../objects/remove.ts';
+import { ifServed } from '../../objects/removing/remove.ts';
 import { uninstall } from '../../operations/uninstall.ts';
 import { messageOf } from '../../util/errors.ts';
 

@@ -1,7 +1,7 @@
 // Turns the findings about a rolled-out Instance's objects into events for its status.
 import type { Drift, InstanceEvent } from '../../instance/events.ts';
 import { isTransient } from '../../kube/errors.ts';
-import { summarise } from '../../objects/observe.ts';
+import { summarise } from '../../objects/observing/observe.ts';
 import { messageOf } from '../../util/errors.ts';
 import type { Finding } from './inspect.ts';
 

@@ -3,7 +3,7 @@ import { groupKind, groupOf } from '../../api/kube-object.ts';
 import { accountUser } from '../../executor/service-account.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { ApiError, isForbidden, UnservedKindError } from '../../kube/errors.ts';
-import { PARALLEL_REQUESTS } from '../../objects/remove.ts';
+import { PARALLEL_REQUESTS } from '../../objects/removing/remove.ts';
 import { mapBounded } from '../../util/map-bounded.ts';
 import type { Demand } from './demand.ts';
 import { escalationDemands, type Grant } from './escalation.ts';

@@ -6,9 +6,9 @@ import { type KubeObject, nameOf } from '../../api/kube-object.ts';
 import { Label } from '../../api/labels.ts';
 import { CONTROLLER_NAMESPACE } from '../../executor/controller-presence.ts';
 import type { Cluster } from '../../kube/cluster.ts';
-import { assess } from '../../objects/assess.ts';
-import { crashLogOf } from '../../objects/crash-log.ts';
-import { ifReadable } from '../../objects/gather-evidence.ts';
+import { assess } from '../../objects/observing/assess.ts';
+import { crashLogOf } from '../../objects/observing/crash-log.ts';
+import { ifReadable } from '../../objects/observing/gather-evidence.ts';
 import { redactorOf } from '../../util/redact.ts';
 import type { Finding } from './finding.ts';
 

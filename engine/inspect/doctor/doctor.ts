@@ -13,7 +13,7 @@ import {
 import type { Cluster } from '../../kube/cluster.ts';
 import { ApiError, isNotFound, UnreachableError, UnservedKindError } from '../../kube/errors.ts';
 import { whoAmI } from '../../kube/who-am-i.ts';
-import { changedPaths } from '../../objects/field-paths.ts';
+import { changedPaths } from '../../objects/fields/field-paths.ts';
 import { checkKubernetesVersion } from '../../package/kubernetes-version.ts';
 import type { Package } from '../../package/package.ts';
 import { DEFAULT_CLUSTER_DOMAIN, platformFor, readNamespace } from '../../parameters/platform.ts';

@@ -18,10 +18,10 @@ import { combine, prefixed, type Trouble } from '../../health/trouble.ts';
 import { because } from '../../health/verdict.ts';
 import { timingOf } from '../../instance/schedules/cron.ts';
 import type { Cluster } from '../../kube/cluster.ts';
-import { assess } from '../../objects/assess.ts';
-import { crashLogOf } from '../../objects/crash-log.ts';
-import { ifReadable } from '../../objects/gather-evidence.ts';
-import { PARALLEL_REQUESTS } from '../../objects/remove.ts';
+import { assess } from '../../objects/observing/assess.ts';
+import { crashLogOf } from '../../objects/observing/crash-log.ts';
+import { ifReadable } from '../../objects/observing/gather-evidence.ts';
+import { PARALLEL_REQUESTS } from '../../objects/removing/remove.ts';
 import { hasExecutor, historyOf } from '../../operations/lookup.ts';
 import {
   describeDrift,

@@ -3,7 +3,7 @@
 // the object now has, and then every apply fails.
 import type { KubeObject } from '../../api/kube-object.ts';
 import { ApiError } from '../../kube/errors.ts';
-import { fieldsOf, type Manager, pathsIn } from '../managed-fields.ts';
+import { fieldsOf, type Manager, pathsIn } from '../fields/managed-fields.ts';
 
 const CONVERSION = /failed to (convert|prune fields)|request to convert CR|field not declared in schema/;
 

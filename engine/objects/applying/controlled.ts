@@ -5,7 +5,7 @@ import { podTemplateOf } from '../../health/pod-template.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { ApiError } from '../../kube/errors.ts';
 import { InputError } from '../../util/errors.ts';
-import { holds, INSTANCE_LABEL, isKplan, managersOf } from '../managed-fields.ts';
+import { holds, INSTANCE_LABEL, isKplan, managersOf } from '../fields/managed-fields.ts';
 import { otherOwnerOf, type Owner, owns } from '../owner.ts';
 import { claimTemplatesOf } from '../stamp.ts';
 

@@ -4,7 +4,7 @@
 import { groupKind, type KubeObject } from '../../api/kube-object.ts';
 import { podTemplatePath } from '../../api/pod-template-path.ts';
 import { isJsonObject, type JsonObject } from '../../util/json.ts';
-import { childOf, type FieldPath, holds, indexOf, isKplan, managersOf } from '../managed-fields.ts';
+import { childOf, type FieldPath, holds, indexOf, isKplan, managersOf } from '../fields/managed-fields.ts';
 
 /** A map that both the manifest and the live object have. */
 interface Node {

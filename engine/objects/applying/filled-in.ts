@@ -11,7 +11,7 @@ import {
   managersOf,
   pathsIn,
   placeOf,
-} from '../managed-fields.ts';
+} from '../fields/managed-fields.ts';
 
 const INJECTS_CA = /^cert-manager\.io\/inject-|^service\.(alpha|beta)\.openshift\.io\/inject-cabundle$/;
 

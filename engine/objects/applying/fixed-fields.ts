@@ -6,8 +6,8 @@ import { ApiError } from '../../kube/errors.ts';
 import { InputError } from '../../util/errors.ts';
 import { isJsonObject } from '../../util/json.ts';
 import { configHashOf } from '../config-hash.ts';
-import { changedPaths, preserveField } from '../field-paths.ts';
-import { applierOf, childOf, holds } from '../managed-fields.ts';
+import { changedPaths, preserveField } from '../fields/field-paths.ts';
+import { applierOf, childOf, holds } from '../fields/managed-fields.ts';
 import { type Owner, owns } from '../owner.ts';
 import { claimTemplatesOf } from '../stamp.ts';
 

@@ -5,8 +5,8 @@ import { podTemplateOf } from '../../health/pod-template.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { ApiError } from '../../kube/errors.ts';
 import { InputError } from '../../util/errors.ts';
-import { ifReadable } from '../gather-evidence.ts';
-import { childOf } from '../managed-fields.ts';
+import { ifReadable } from '../observing/gather-evidence.ts';
+import { childOf } from '../fields/managed-fields.ts';
 import { isKept, ownedSelector, owns } from '../owner.ts';
 import type { WriteOptions } from './write-options.ts';
 

@@ -12,7 +12,7 @@ import {
   pathsIn,
   placeOf,
   withoutDot,
-} from '../managed-fields.ts';
+} from '../fields/managed-fields.ts';
 
 function removeAt(object: KubeObject, path: FieldPath): void {
   const place = placeOf(object, path);

@@ -2,9 +2,9 @@
 import { groupKind, type KubeObject, refOf } from '../../api/kube-object.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { autoscalersOf, replicasOf, scales, wasSizedByAutoscaler } from '../autoscalers.ts';
-import { applierOf, holds, isKplan, managersOf, REPLICAS } from '../managed-fields.ts';
+import { applierOf, holds, isKplan, managersOf, REPLICAS } from '../fields/managed-fields.ts';
 import { isKept, type Owner, owns } from '../owner.ts';
-import { deleteObjects } from '../remove.ts';
+import { deleteObjects } from '../removing/remove.ts';
 import type { WriteOptions } from './write-options.ts';
 
 /** Whether the manifest drops a size that kplan has set, or sets one that someone else has changed since. */

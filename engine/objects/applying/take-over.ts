@@ -15,7 +15,7 @@ import {
   REPLICAS,
   startsWith,
   textOf,
-} from '../managed-fields.ts';
+} from '../fields/managed-fields.ts';
 import { type Owner, owns } from '../owner.ts';
 import { displacedFields } from './displaced-fields.ts';
 import { isRestorer, isTool } from './filled-in.ts';

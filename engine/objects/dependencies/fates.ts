@@ -6,8 +6,8 @@ import { isForbidden } from '../../kube/errors.ts';
 import { mapBounded } from '../../util/map-bounded.ts';
 import { type Entry, isJob } from '../inventory.ts';
 import { isKept, ownedSelector, type Owner, owns } from '../owner.ts';
-import { isInstance, PARALLEL_REQUESTS } from '../remove.ts';
-import { getInServedVersion, readInServedVersion } from '../served-version.ts';
+import { isInstance, PARALLEL_REQUESTS } from '../removing/remove.ts';
+import { getInServedVersion, readInServedVersion } from '../removing/served-version.ts';
 import { Dependencies, hasCustomFinalizer, neededByKept } from './dependencies.ts';
 import { podsOf, referencesOf } from './references.ts';
 

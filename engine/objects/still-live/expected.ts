@@ -3,8 +3,8 @@ import { shortHash } from '../../api/derived-name.ts';
 import { type KubeObject, refOf } from '../../api/kube-object.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { isAutoscaled, replicasOf } from '../autoscalers.ts';
-import { segmentsOf } from '../field-paths.ts';
-import { hasDrifted, hasSameContent, needsSalt } from '../fingerprint.ts';
+import { segmentsOf } from '../fields/field-paths.ts';
+import { hasDrifted, hasSameContent, needsSalt } from '../fields/fingerprint.ts';
 import {
   applierOf,
   type FieldPath,
@@ -16,7 +16,7 @@ import {
   REPLICAS,
   startsWith,
   textOf,
-} from '../managed-fields.ts';
+} from '../fields/managed-fields.ts';
 
 /** Stands for any size except zero. */
 export const SOME = '+';

@@ -16,9 +16,9 @@ import type { View } from '../../kube/view.ts';
 import { counted } from '../../util/counted.ts';
 import type { Json } from '../../util/json.ts';
 import { configHashOf } from '../config-hash.ts';
-import { changedPaths } from '../field-paths.ts';
-import { podsOf } from '../gather-evidence.ts';
-import { applierOf, childOf } from '../managed-fields.ts';
+import { changedPaths } from '../fields/field-paths.ts';
+import { podsOf } from '../observing/gather-evidence.ts';
+import { applierOf, childOf } from '../fields/managed-fields.ts';
 
 /** Returns undefined if all pods are up to date, or if their controller is replacing the others. */
 export async function judgeOutdatedPods(workload: KubeObject, view: View): Promise<Verdict | undefined> {

@@ -5,8 +5,8 @@ import { isControlledByOther } from '../../objects/applying/controlled.ts';
 import { handOver, wantedByChild } from '../../objects/applying/moves.ts';
 import { entriesOf, type Entry, isJob } from '../../objects/inventory.ts';
 import { type Owner, ownerOf, owns } from '../../objects/owner.ts';
-import { isInstance } from '../../objects/remove.ts';
-import { getInServedVersion } from '../../objects/served-version.ts';
+import { isInstance } from '../../objects/removing/remove.ts';
+import { getInServedVersion } from '../../objects/removing/served-version.ts';
 import type { ChildSpec } from '../../tasks/run-services.ts';
 import type { TaskContext } from '../../tasks/task.ts';
 

@@ -5,7 +5,7 @@ import { Label } from '../../api/labels.ts';
 import { isForced, isPurged } from '../../instance/uninstall-flags.ts';
 import { isForbidden } from '../../kube/errors.ts';
 import { isRetryable, retrying } from '../../kube/retry.ts';
-import { deleteObjects, ifServed } from '../../objects/remove.ts';
+import { deleteObjects, ifServed } from '../../objects/removing/remove.ts';
 import { endUnexecuted } from '../../records/runs.ts';
 import { deleteInStages } from '../../removal/delete-in-stages.ts';
 import { type Family, readFamily } from '../../removal/find/family.ts';

@@ -6,7 +6,7 @@ import { allObjectsOf, readFamily } from '../../removal/find/family.ts';
 import { outlivesUninstall, stayingIn } from '../../removal/removal-plan.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { passOver } from '../../kube/retry.ts';
-import { isInstance } from '../../objects/remove.ts';
+import { isInstance } from '../../objects/removing/remove.ts';
 
 /** Returns nothing for an object that is not an Instance. The copies of the child's package are left out. */
 export async function goingWith(cluster: Cluster, object: KubeObject): Promise<KubeObject[]> {

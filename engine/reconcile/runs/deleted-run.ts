@@ -8,7 +8,7 @@ import { owedRunName, runName } from '../../instance/run-queue.ts';
 import { savedStateOf } from '../../instance/saved-state.ts';
 import { entriesOf, isJob } from '../../objects/inventory.ts';
 import { ownedSelector } from '../../objects/owner.ts';
-import { awaitGone, deleteObjects } from '../../objects/remove.ts';
+import { awaitGone, deleteObjects } from '../../objects/removing/remove.ts';
 import { end } from '../../plan/pass.ts';
 import { createRun } from '../../records/runs.ts';
 import { sameJson } from '../../util/json.ts';

@@ -2,7 +2,7 @@
 import { assertInstanceName, instanceRef } from '../../api/instance-name.ts';
 import type { Instance } from '../../api/kplan-objects.ts';
 import { keyOf, type ObjectRef, refOf } from '../../api/kube-object.ts';
-import { fingerprintOf, fingerprintsInUse, pathsLeftToOthers } from '../../objects/fingerprint.ts';
+import { fingerprintOf, fingerprintsInUse, pathsLeftToOthers } from '../../objects/fields/fingerprint.ts';
 import {
   entriesLike,
   entriesOf,

@@ -2,7 +2,7 @@
 import { groupKind, type KubeObject } from '../../api/kube-object.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { isRetryable } from '../../kube/retry.ts';
-import { ifServed } from '../../objects/remove.ts';
+import { ifServed } from '../../objects/removing/remove.ts';
 import { allObjectsOf, descendantsOf, type Family } from './family.ts';
 import type { Staying } from '../removal-plan.ts';
 

@@ -5,7 +5,7 @@ import type { Cluster } from '../../kube/cluster.ts';
 import { groupPath } from '../../kube/discovery.ts';
 import { ApiError, isForbidden, isNotFound } from '../../kube/errors.ts';
 import type { ListQuery } from '../../kube/view.ts';
-import { ifServed, PARALLEL_REQUESTS } from '../../objects/remove.ts';
+import { ifServed, PARALLEL_REQUESTS } from '../../objects/removing/remove.ts';
 import { mapBounded } from '../../util/map-bounded.ts';
 
 /** A kind that the API server serves. */

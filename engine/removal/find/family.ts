@@ -2,7 +2,7 @@
 import type { Instance } from '../../api/kplan-objects.ts';
 import type { KubeObject } from '../../api/kube-object.ts';
 import type { Cluster } from '../../kube/cluster.ts';
-import { isInstance } from '../../objects/remove.ts';
+import { isInstance } from '../../objects/removing/remove.ts';
 import { type ListFailure, ownedObjects } from './owned-objects.ts';
 
 /** An Instance's objects, with the family of each child Instance. */

@@ -4,7 +4,7 @@ import { groupKind, type KubeObject } from '../../api/kube-object.ts';
 import { Label } from '../../api/labels.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { ownedSelector, owns } from '../../objects/owner.ts';
-import { PARALLEL_REQUESTS } from '../../objects/remove.ts';
+import { PARALLEL_REQUESTS } from '../../objects/removing/remove.ts';
 import { mapBounded } from '../../util/map-bounded.ts';
 import { listIfAllowed, servedKinds } from './every-kind.ts';
 

@@ -3,7 +3,7 @@ import { groupKind, type KubeObject } from '../../api/kube-object.ts';
 import { API_VERSION, Label } from '../../api/labels.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { Dependencies } from '../../objects/dependencies/dependencies.ts';
-import { PARALLEL_REQUESTS } from '../../objects/remove.ts';
+import { PARALLEL_REQUESTS } from '../../objects/removing/remove.ts';
 import { mapBounded } from '../../util/map-bounded.ts';
 import type { Binding } from '../../executor/admin-bindings.ts';
 import { DEFAULT_ACCOUNT } from '../../executor/service-account.ts';

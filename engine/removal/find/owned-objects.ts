@@ -5,7 +5,7 @@ import { Label } from '../../api/labels.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { entriesOf, isJob } from '../../objects/inventory.ts';
 import { ownedSelector, owns } from '../../objects/owner.ts';
-import { readInServedVersion } from '../../objects/served-version.ts';
+import { readInServedVersion } from '../../objects/removing/served-version.ts';
 import { SECRET_ROLES, secretRef } from '../../parameters/own-secrets.ts';
 
 /** A kind, and the namespace in which it is listed. */

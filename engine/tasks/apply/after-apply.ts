@@ -3,7 +3,7 @@ import { keyOf, type KubeObject, nameOf, refOf } from '../../api/kube-object.ts'
 import { podTemplateOf } from '../../health/pod-template.ts';
 import { hostPortsOf } from '../../objects/applying/held-ports.ts';
 import { hashedUses, hasSameData, isConfig } from '../../objects/config-hash.ts';
-import { childOf } from '../../objects/managed-fields.ts';
+import { childOf } from '../../objects/fields/managed-fields.ts';
 import type { Change } from '../../objects/write.ts';
 import { runRoots } from '../../package/prediction/rendering.ts';
 import { InputError } from '../../util/errors.ts';

@@ -3,9 +3,9 @@ import { groupKind, isOlder, type KubeObject, nameOf, refOf } from '../../api/ku
 import { ruleFor } from '../../health/package-rule.ts';
 import { combine, prefixed, type Trouble } from '../../health/trouble.ts';
 import type { Verdict } from '../../health/verdict.ts';
-import { writtenOf } from '../../objects/applied-objects.ts';
-import { assess, type AssessOptions } from '../../objects/assess.ts';
-import { currentOf, GONE, reasonAbout } from '../../objects/observe.ts';
+import { writtenOf } from '../../objects/still-live/applied-objects.ts';
+import { assess, type AssessOptions } from '../../objects/observing/assess.ts';
+import { currentOf, GONE, reasonAbout } from '../../objects/observing/observe.ts';
 import { type TaskContext, TaskFailure } from '../task.ts';
 import type { Report } from '../tools.ts';
 import { isBudget } from './budget-timing.ts';

@@ -3,7 +3,7 @@ import { groupKind, type KubeObject, refOf } from '../../api/kube-object.ts';
 import { type LabelSelector, selects } from '../../health/label-selector.ts';
 import { podTemplateOf } from '../../health/pod-template.ts';
 import { isJob } from '../../objects/inventory.ts';
-import { currentOf } from '../../objects/observe.ts';
+import { currentOf } from '../../objects/observing/observe.ts';
 import { stamp } from '../../objects/stamp.ts';
 import { planOf } from '../../package/offline-scope.ts';
 import { isUnknownAt, predictObjects } from '../../package/prediction/rendering.ts';

@@ -6,11 +6,11 @@ import { podTemplatePath } from '../../api/pod-template-path.ts';
 import type { Pod } from '../../health/built-in-kinds.ts';
 import { podTemplateOf } from '../../health/pod-template.ts';
 import type { Cluster } from '../../kube/cluster.ts';
-import type { AppliedObjects } from '../../objects/applied-objects.ts';
+import type { AppliedObjects } from '../../objects/still-live/applied-objects.ts';
 import { isControlledByOther } from '../../objects/applying/controlled.ts';
 import { addConfigHash, configHashOf, hashedUses, isConfig, type Use } from '../../objects/config-hash.ts';
-import { segmentsOf } from '../../objects/field-paths.ts';
-import { podsOf } from '../../objects/gather-evidence.ts';
+import { segmentsOf } from '../../objects/fields/field-paths.ts';
+import { podsOf } from '../../objects/observing/gather-evidence.ts';
 import { type Entry, isJob } from '../../objects/inventory.ts';
 import {
   appliedPartOf,
@@ -19,8 +19,8 @@ import {
   fieldsOf,
   managersOf,
   startsWith,
-} from '../../objects/managed-fields.ts';
-import { readByKind } from '../../objects/observe.ts';
+} from '../../objects/fields/managed-fields.ts';
+import { readByKind } from '../../objects/observing/observe.ts';
 import { ownedSelector, type Owner, owns } from '../../objects/owner.ts';
 import type { Package } from '../../package/package.ts';
 import { appliedBy, appliedTemplates } from '../definitions/queries.ts';

@@ -6,7 +6,7 @@ import { withRequiredPlaceholders } from '../../objects/applying/filled-in.ts';
 import { surroundingsOf } from '../../objects/applying/surroundings.ts';
 import { addConfigHash } from '../../objects/config-hash.ts';
 import { isJob, type Yielded } from '../../objects/inventory.ts';
-import { PARALLEL_REQUESTS } from '../../objects/remove.ts';
+import { PARALLEL_REQUESTS } from '../../objects/removing/remove.ts';
 import { placed, stamp } from '../../objects/stamp.ts';
 import { type Change, writeChange } from '../../objects/write.ts';
 import { inWriteOrder, isFoundation } from '../../objects/write-order.ts';

@@ -11,7 +11,7 @@ import {
 } from '../../health/kinds/stateful-set-pods.ts';
 import { isConflict } from '../../kube/errors.ts';
 import type { View } from '../../kube/view.ts';
-import { podsOf } from '../../objects/gather-evidence.ts';
+import { podsOf } from '../../objects/observing/gather-evidence.ts';
 import type { TaskContext } from '../task.ts';
 
 /**

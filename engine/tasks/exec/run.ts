@@ -4,7 +4,7 @@ import type { ObjectRef } from '../../api/kube-object.ts';
 import type { Pod } from '../../health/built-in-kinds.ts';
 import { troubleOfPod } from '../../health/pod-trouble.ts';
 import { because } from '../../health/verdict.ts';
-import { withCauses } from '../../objects/gather-evidence.ts';
+import { withCauses } from '../../objects/observing/gather-evidence.ts';
 import { evaluateCondition } from '../../template/cel/evaluate.ts';
 import { compileCel } from '../../template/cel/program.ts';
 import type { JsonObject } from '../../util/json.ts';

@@ -5,7 +5,7 @@ import { Label } from '../../api/labels.ts';
 import { conditionOf } from '../../health/conditions.ts';
 import { podTemplateOf } from '../../health/pod-template.ts';
 import { NotYetError } from '../../kube/retry.ts';
-import { awaitGone } from '../../objects/remove.ts';
+import { awaitGone } from '../../objects/removing/remove.ts';
 import { onAbort } from '../../util/abort.ts';
 import { LONGEST_TIMER } from '../../util/duration.ts';
 import type { StopResult, TaskContext } from '../task.ts';

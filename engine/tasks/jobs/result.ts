@@ -4,7 +4,7 @@ import { type KubeObject, nameOf } from '../../api/kube-object.ts';
 import type { ContainerStatus, Pod, Termination } from '../../health/built-in-kinds.ts';
 import { containersOf } from '../../health/pod-trouble.ts';
 import { isRetryable } from '../../kube/retry.ts';
-import { podsOf } from '../../objects/gather-evidence.ts';
+import { podsOf } from '../../objects/observing/gather-evidence.ts';
 import { compareText } from '../../util/compare.ts';
 import type { JsonObject } from '../../util/json.ts';
 import { containerOf, withheldLog } from '../commands/pod-command.ts';

@@ -10,7 +10,7 @@ import { prefixed, type Trouble } from '../../health/trouble.ts';
 import { because, podCount } from '../../health/verdict.ts';
 import { ApiError, isConflict } from '../../kube/errors.ts';
 import type { View } from '../../kube/view.ts';
-import { podsOf, withCauses } from '../../objects/gather-evidence.ts';
+import { podsOf, withCauses } from '../../objects/observing/gather-evidence.ts';
 import { pause } from '../../util/abort.ts';
 import { DEFAULT_INTERVAL_MS, Repeater } from '../commands/pod-command.ts';
 import { CommandRunner } from '../commands/runner.ts';

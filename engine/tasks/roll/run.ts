@@ -2,7 +2,7 @@
 import type { RollTask } from '../../../schemas/generated/operator.ts';
 import { updatesOnDelete } from '../../health/kinds/stateful-set-pods.ts';
 import { isConflict } from '../../kube/errors.ts';
-import { podsOf } from '../../objects/gather-evidence.ts';
+import { podsOf } from '../../objects/observing/gather-evidence.ts';
 import { counted } from '../../util/counted.ts';
 import { refreshBeforeRoll } from '../apply/refresh-config.ts';
 import { leaveCommand } from '../commands/earlier.ts';

@@ -9,7 +9,7 @@ import { membersOf } from '../../health/kinds/stateful-set-pods.ts';
 import type { Trouble } from '../../health/trouble.ts';
 import { isConflict } from '../../kube/errors.ts';
 import type { View } from '../../kube/view.ts';
-import { podsOf, withCauses } from '../../objects/gather-evidence.ts';
+import { podsOf, withCauses } from '../../objects/observing/gather-evidence.ts';
 import { counted } from '../../util/counted.ts';
 import { findOwnSet, missingSet } from '../common/own-stateful-set.ts';
 import { SpecFields } from '../common/spec-fields.ts';

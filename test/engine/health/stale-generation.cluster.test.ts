@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { assess } from '../../../engine/objects/assess.ts';
+import { assess } from '../../../engine/objects/observing/assess.ts';
 import { eventually } from '../../support/eventually.ts';
 import { workload } from '../../support/manifests.ts';
 import { proxiedClient } from '../kube/client.ts';

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test, type TestContext } from 'vitest';
 import { isConflict, LeaseLostError } from '../../../../engine/kube/errors.ts';
 import { ExecutorLease } from '../../../../engine/kube/lease.ts';
-import { deleteObjects } from '../../../../engine/objects/remove.ts';
+import { deleteObjects } from '../../../../engine/objects/removing/remove.ts';
 import { eventually } from '../../../support/eventually.ts';
 import { configMap } from '../../../support/manifests.ts';
 import { configMapRef, connect, failureOf, proxiedClient } from '../client.ts';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
-import { fingerprintOf, hasDrifted } from '../../../../engine/objects/fingerprint.ts';
+import { fingerprintOf, hasDrifted } from '../../../../engine/objects/fields/fingerprint.ts';
 import { eventually } from '../../../support/eventually.ts';
 import { claim, clusterRole, configMap, podSpec, secret, workload } from '../../../support/manifests.ts';
 import { comparable, testWriter } from './writer.ts';

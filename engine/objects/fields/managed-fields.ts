@@ -1,7 +1,7 @@
 // Reads and builds an object's managedFields: the server's record of who set which field.
-import type { KubeObject } from '../api/kube-object.ts';
-import { Label } from '../api/labels.ts';
-import { isJsonObject, type Json, type JsonObject, sameJson } from '../util/json.ts';
+import type { KubeObject } from '../../api/kube-object.ts';
+import { Label } from '../../api/labels.ts';
+import { isJsonObject, type Json, type JsonObject, sameJson } from '../../util/json.ts';
 
 /** One writer's fields. A writer has one entry for its applies, and others for its other writes. */
 export interface Manager {

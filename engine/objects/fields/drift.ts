@@ -1,7 +1,7 @@
 // This module tells whether someone else has changed an object since kplan applied it.
-import type { KubeObject } from '../api/kube-object.ts';
-import type { Cluster } from '../kube/cluster.ts';
-import { isAutoscaled } from './autoscalers.ts';
+import type { KubeObject } from '../../api/kube-object.ts';
+import type { Cluster } from '../../kube/cluster.ts';
+import { isAutoscaled } from '../autoscalers.ts';
 import { hasLostFields, hasLostOnlyReplicas, hasSameContent, needsSalt } from './fingerprint.ts';
 
 /** `salt` is asked only for a Secret. A size that an autoscaler has set is no drift. */

@@ -1,14 +1,14 @@
 // Tells whether someone has changed what kplan applied, without rendering anything again.
 // Whoever changes or removes a field takes it out of kplan's managed fields, and whoever only adds one does not.
-import { shortHash } from '../api/derived-name.ts';
-import type { InstanceStatus } from '../api/kplan-objects.ts';
-import { groupKind, keyOf, type KubeObject } from '../api/kube-object.ts';
-import type { Package } from '../package/package.ts';
-import { setsReplicas } from '../tasks/definitions/queries.ts';
-import { canonicalJson, isJsonObject, type Json } from '../util/json.ts';
-import { memoize } from '../util/memo.ts';
+import { shortHash } from '../../api/derived-name.ts';
+import type { InstanceStatus } from '../../api/kplan-objects.ts';
+import { groupKind, keyOf, type KubeObject } from '../../api/kube-object.ts';
+import type { Package } from '../../package/package.ts';
+import { setsReplicas } from '../../tasks/definitions/queries.ts';
+import { canonicalJson, isJsonObject, type Json } from '../../util/json.ts';
+import { memoize } from '../../util/memo.ts';
 import { segmentsOf } from './field-paths.ts';
-import { entriesOf } from './inventory.ts';
+import { entriesOf } from '../inventory.ts';
 import {
   applierOf,
   type FieldPath,

@@ -1,9 +1,9 @@
 // Reads the current state of the objects that a run wrote, and words the reasons for waiting on them.
-import { type KubeObject, nameOf } from '../api/kube-object.ts';
-import type { Verdict } from '../health/verdict.ts';
-import type { Cluster } from '../kube/cluster.ts';
-import type { View } from '../kube/view.ts';
-import type { Written } from './applied-objects.ts';
+import { type KubeObject, nameOf } from '../../api/kube-object.ts';
+import type { Verdict } from '../../health/verdict.ts';
+import type { Cluster } from '../../kube/cluster.ts';
+import type { View } from '../../kube/view.ts';
+import type { Written } from '../still-live/applied-objects.ts';
 
 function isAtLeast(object: KubeObject | undefined, written: Written): object is KubeObject {
   return object?.metadata.uid === written.uid && (object.metadata.generation ?? 0) >= written.generation;

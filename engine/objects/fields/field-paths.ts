@@ -1,5 +1,5 @@
 // Works with field paths as authors write them, such as those under `preserve`.
-import { isJsonObject, type Json, sameJson } from '../util/json.ts';
+import { isJsonObject, type Json, sameJson } from '../../util/json.ts';
 import { childOf } from './managed-fields.ts';
 
 type Container = Record<string, unknown>;

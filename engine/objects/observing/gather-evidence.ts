@@ -1,12 +1,12 @@
 // Reads the pods, Events and claims that explain an object's health.
-import { groupKind, type KubeObject } from '../api/kube-object.ts';
-import type { KubeEvent, Pod, VolumeClaim } from '../health/built-in-kinds.ts';
-import { claimNamesOf, isControlledBy, type Evidence } from '../health/evidence.ts';
-import { selectorText, type LabelSelector } from '../health/label-selector.ts';
-import { isUnscheduled } from '../health/pod-trouble.ts';
-import { ApiError } from '../kube/errors.ts';
-import type { ListQuery, View } from '../kube/view.ts';
-import { withoutPodSecrets } from './pod-secrets.ts';
+import { groupKind, type KubeObject } from '../../api/kube-object.ts';
+import type { KubeEvent, Pod, VolumeClaim } from '../../health/built-in-kinds.ts';
+import { claimNamesOf, isControlledBy, type Evidence } from '../../health/evidence.ts';
+import { selectorText, type LabelSelector } from '../../health/label-selector.ts';
+import { isUnscheduled } from '../../health/pod-trouble.ts';
+import { ApiError } from '../../kube/errors.ts';
+import type { ListQuery, View } from '../../kube/view.ts';
+import { withoutPodSecrets } from '../secrets/pod-secrets.ts';
 
 const WITH_PODS = new Set([
   'DaemonSet.apps',

@@ -1,11 +1,11 @@
 // Deletes several objects, and waits until they are gone.
-import { groupKind, type KubeObject, nameOf, type ObjectRef, refOf } from '../api/kube-object.ts';
-import type { Cluster } from '../kube/cluster.ts';
-import { UnservedKindError } from '../kube/errors.ts';
-import { mapBounded } from '../util/map-bounded.ts';
-import { explainDeletion } from './assess.ts';
+import { groupKind, type KubeObject, nameOf, type ObjectRef, refOf } from '../../api/kube-object.ts';
+import type { Cluster } from '../../kube/cluster.ts';
+import { UnservedKindError } from '../../kube/errors.ts';
+import { mapBounded } from '../../util/map-bounded.ts';
+import { explainDeletion } from '../observing/assess.ts';
 import { deleteObject } from './delete-object.ts';
-import { summarise } from './observe.ts';
+import { summarise } from '../observing/observe.ts';
 
 export const PARALLEL_REQUESTS = 16;
 

@@ -1,12 +1,12 @@
 // Records what a run has applied, for its final check.
-import type { AppliedGroup, PlanRunStatus } from '../api/kplan-objects.ts';
-import { groupKind, type KubeObject, type ObjectRef, refOf } from '../api/kube-object.ts';
-import { Limits } from '../api/limits.ts';
-import { InputError } from '../util/errors.ts';
-import { sameJson } from '../util/json.ts';
-import { replicasOf } from './autoscalers.ts';
-import { fingerprintOf, hasDrifted } from './fingerprint.ts';
-import { type Expected, expectedReplicas, removedFields, SOME } from './still-live/expected.ts';
+import type { AppliedGroup, PlanRunStatus } from '../../api/kplan-objects.ts';
+import { groupKind, type KubeObject, type ObjectRef, refOf } from '../../api/kube-object.ts';
+import { Limits } from '../../api/limits.ts';
+import { InputError } from '../../util/errors.ts';
+import { sameJson } from '../../util/json.ts';
+import { replicasOf } from '../autoscalers.ts';
+import { fingerprintOf, hasDrifted } from '../fields/fingerprint.ts';
+import { type Expected, expectedReplicas, removedFields, SOME } from './expected.ts';
 
 /** The run's last write of an object. Only this UID, at this generation or later, is judged. */
 export interface Written {

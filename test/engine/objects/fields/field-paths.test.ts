@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { changedPaths, preserveField } from '../../../engine/objects/field-paths.ts';
+import { changedPaths, preserveField } from '../../../../engine/objects/fields/field-paths.ts';
 
 test.each([
   ['spec.replicas', { spec: { replicas: 1 } }, { spec: { replicas: 5 } }, { spec: { replicas: 5 } }],

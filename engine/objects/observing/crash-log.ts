@@ -1,10 +1,10 @@
 // This module reads the last lines of a container that has crashed.
-import type { Problem } from '../api/kplan-objects.ts';
-import type { Pod } from '../health/built-in-kinds.ts';
-import { containersOf } from '../health/pod-trouble.ts';
-import type { Cluster } from '../kube/cluster.ts';
-import type { Redact } from '../util/redact.ts';
-import { secretsOfPods } from './pod-secrets.ts';
+import type { Problem } from '../../api/kplan-objects.ts';
+import type { Pod } from '../../health/built-in-kinds.ts';
+import { containersOf } from '../../health/pod-trouble.ts';
+import type { Cluster } from '../../kube/cluster.ts';
+import type { Redact } from '../../util/redact.ts';
+import { secretsOfPods } from '../secrets/pod-secrets.ts';
 
 // More lines are read than kept, so that masking sees the whole of a secret that has several lines.
 const LINES_READ = 200;

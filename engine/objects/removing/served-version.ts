@@ -1,8 +1,8 @@
 // Finds an object that was recorded in an API version which the cluster may no longer serve.
 import type { V1APIGroup } from '@kubernetes/client-node';
-import { groupOf, type KubeObject, type ObjectRef } from '../api/kube-object.ts';
-import type { Cluster } from '../kube/cluster.ts';
-import { isNotFound, UnservedKindError } from '../kube/errors.ts';
+import { groupOf, type KubeObject, type ObjectRef } from '../../api/kube-object.ts';
+import type { Cluster } from '../../kube/cluster.ts';
+import { isNotFound, UnservedKindError } from '../../kube/errors.ts';
 import { ifServed } from './remove.ts';
 
 type Kind = Pick<ObjectRef, 'apiVersion' | 'kind'>;

@@ -1,17 +1,17 @@
 // Judges a live object's health: it reads the related objects that the rules in health/ need, and calls those
 // rules.
-import { groupKind, type KubeObject } from '../api/kube-object.ts';
-import type { Pod, StorageClass, VolumeClaim } from '../health/built-in-kinds.ts';
-import { describeDeletion } from '../health/deletion.ts';
-import { byName, claimNamesOf, type Evidence } from '../health/evidence.ts';
-import { isObserved } from '../health/generation.ts';
-import { hasBuiltInRule, judge, type JudgeOptions } from '../health/judge.ts';
-import { isGrowing } from '../health/kinds/claim-growth.ts';
-import { isOverdue } from '../health/kinds/deployment.ts';
-import { countsNoPods, type Budget } from '../health/kinds/pod-disruption-budget.ts';
-import { hasEnded } from '../health/pod-trouble.ts';
-import { because, type Verdict } from '../health/verdict.ts';
-import type { View } from '../kube/view.ts';
+import { groupKind, type KubeObject } from '../../api/kube-object.ts';
+import type { Pod, StorageClass, VolumeClaim } from '../../health/built-in-kinds.ts';
+import { describeDeletion } from '../../health/deletion.ts';
+import { byName, claimNamesOf, type Evidence } from '../../health/evidence.ts';
+import { isObserved } from '../../health/generation.ts';
+import { hasBuiltInRule, judge, type JudgeOptions } from '../../health/judge.ts';
+import { isGrowing } from '../../health/kinds/claim-growth.ts';
+import { isOverdue } from '../../health/kinds/deployment.ts';
+import { countsNoPods, type Budget } from '../../health/kinds/pod-disruption-budget.ts';
+import { hasEnded } from '../../health/pod-trouble.ts';
+import { because, type Verdict } from '../../health/verdict.ts';
+import type { View } from '../../kube/view.ts';
 import { eventsOf, hasPods, ifReadable, podsOf, replicaSetsOf, withCauses } from './gather-evidence.ts';
 
 /** The options of `assess`. */

@@ -1,7 +1,7 @@
 // Stores compressed JSON in as many Secrets as it takes, since one holds only 1 MiB.
 import { gunzipSync, gzipSync } from 'node:zlib';
-import type { KubeObject, ObjectMeta } from '../api/kube-object.ts';
-import { compareText } from '../util/compare.ts';
+import type { KubeObject, ObjectMeta } from '../../api/kube-object.ts';
+import { compareText } from '../../util/compare.ts';
 
 const PART_SIZE = 1000 * 1024;
 

@@ -1,10 +1,10 @@
 // Takes back the fields that an Instance has applied to another controller's object, such as a label on a pod.
-import type { KubeObject } from '../api/kube-object.ts';
-import { Label } from '../api/labels.ts';
-import type { Cluster } from '../kube/cluster.ts';
-import { valueAt } from '../template/data.ts';
-import { isJsonObject } from '../util/json.ts';
-import type { Owner } from './owner.ts';
+import type { KubeObject } from '../../api/kube-object.ts';
+import { Label } from '../../api/labels.ts';
+import type { Cluster } from '../../kube/cluster.ts';
+import { valueAt } from '../../template/data.ts';
+import { isJsonObject } from '../../util/json.ts';
+import type { Owner } from '../owner.ts';
 
 /** False for an object that the Instance made and a controller adopted later: withdrawing would empty it. */
 export function hasFieldsToWithdraw({ metadata }: KubeObject, { fieldManager }: Owner): boolean {

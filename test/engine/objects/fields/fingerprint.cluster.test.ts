@@ -4,10 +4,10 @@ import {
   hasDrifted,
   hasLostOnlyReplicas,
   hasSameContent,
-} from '../../../engine/objects/fingerprint.ts';
-import { secret, workload } from '../../support/manifests.ts';
-import { testNamespace } from '../../support/namespace.ts';
-import { connect } from '../kube/client.ts';
+} from '../../../../engine/objects/fields/fingerprint.ts';
+import { secret, workload } from '../../../support/manifests.ts';
+import { testNamespace } from '../../../support/namespace.ts';
+import { connect } from '../../kube/client.ts';
 
 const web = {
   ...workload('Deployment', 'web', { replicas: 0, minReadySeconds: 1 }),
