@@ -1,3 +1,4 @@
+// Stores the status of an object that only this executor writes, and notices when someone else has written it.
 import { type KubeObject, nameOf, refOf } from '../api/kube-object.ts';
 import { canonicalJson } from '../util/json.ts';
 import type { Cluster } from './cluster.ts';
@@ -9,6 +10,7 @@ export class StaleError extends Error {
   override name = 'StaleError';
 }
 
+/** StoreOptions connect a StoredStatus to its owner. */
 export interface StoreOptions<T> {
   /** Whether a status that is not the one we last saw still leaves the object to us. */
   stillOurs(latest: T): boolean;
@@ -18,7 +20,7 @@ export interface StoreOptions<T> {
 
 /**
  * An object whose status only this executor writes. `status` is edited in place, and save() stores it.
- * Every write carries a resourceVersion; a conflict that only the spec caused is retried in silence.
+ * Every write carries a resourceVersion; a conflict that only the spec caused is retried.
  */
 export class StoredStatus<T extends KubeObject & { status?: Status }, Status extends object> {
   gone = false;
@@ -46,7 +48,7 @@ export class StoredStatus<T extends KubeObject & { status?: Status }, Status ext
     return this.inOrder(() => this.write());
   }
 
-  /** Takes in what a watch saw. It may be old, so only a newer spec counts, and never its resourceVersion. */
+  /** Takes the object as a watch saw it. It may be old, so only a newer spec counts, and never its resourceVersion. */
   seen(object: T | undefined): void {
     if (object && object.metadata.uid !== this.latest.metadata.uid) return;
     if (!object) this.gone = true;
@@ -71,7 +73,7 @@ export class StoredStatus<T extends KubeObject & { status?: Status }, Status ext
     );
   }
 
-  /** A write that fails is its own caller's trouble, and does not keep the later ones from being sent. */
+  /** A write that fails rejects only for its own caller. Later writes are still sent. */
   private inOrder(write: () => Promise<void>): Promise<void> {
     const written = this.saving.then(write);
     this.saving = written.catch(() => {});

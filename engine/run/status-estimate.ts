@@ -9,7 +9,7 @@ import { RunLimitError } from '../util/errors.ts';
 import type { JsonObject } from '../util/json.ts';
 import { BUDGET, sizeOf } from './status-size.ts';
 
-/** What a run is sure to record. */
+/** Recorded lists what a run is sure to put in its status. */
 export interface Recorded {
   /** The name of each distinct object that it applies. */
   objects: readonly string[];

@@ -1,8 +1,9 @@
+// Keeps a run's status below its size limit, by dropping logs first.
 import type { PlanRunStatus } from '../api/kplan-objects.ts';
 import { Limits } from '../api/limits.ts';
 import { allSteps } from '../plan/conclude.ts';
 
-// Leaves room for the last messages and conditions.
+// The rest is kept free for the last messages and conditions.
 export const BUDGET = Limits.runStatusBytes - 16 * 1024;
 
 export function sizeOf(value: unknown): number {
@@ -30,7 +31,7 @@ export function shrinkToFit(status: PlanRunStatus): boolean {
   return excess <= 0;
 }
 
-/** For a run that has failed for its size: keeps the verdicts, and lets go of the data. */
+/** For a run that has failed because of its size. It keeps the states, and drops the outputs and the applied objects. */
 export function dropBulk(status: PlanRunStatus): void {
   for (const step of allSteps(status)) for (const task of step.tasks) delete task.outputs;
   for (const job of status.jobs ?? []) delete job.outputs;
