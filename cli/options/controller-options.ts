@@ -1,5 +1,6 @@
 // Defines the controller's options that take a number.
 import { InvalidArgumentError, Option } from 'commander';
+import { DEFAULT_MAX_INSTANCE_SERIES } from '../../engine/api/metrics-limit.ts';
 
 export function numberOption(flags: string, description: string, least: number, most: number): Option {
   return new Option(flags, description).argParser((text: string) => {
@@ -8,7 +9,7 @@ export function numberOption(flags: string, description: string, least: number, 
   });
 }
 
-export function maxSeriesOption(byDefault: number): Option {
-  const description = `the most metric series about single Instances (default: ${byDefault})`;
+export function maxSeriesOption(): Option {
+  const description = `the most metric series about single Instances (default: ${DEFAULT_MAX_INSTANCE_SERIES})`;
   return numberOption('--max-instance-series <number>', description, 0, 10_000_000);
 }

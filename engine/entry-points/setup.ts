@@ -2,6 +2,5 @@
 export type { Cluster } from '../kube/cluster.ts';
 export { connectCluster } from '../operations/connect-cluster.ts';
 export { install, type InstallSettings, objectsToInstall } from '../setup/install.ts';
-export { DEFAULT_MAX_INSTANCE_SERIES } from '../setup/manifests.ts';
 export { whenHealthy } from '../setup/own-objects.ts';
 export { allInstances, assertIdle, removeKplan } from '../setup/remove-kplan.ts';

@@ -26,9 +26,6 @@ export interface ControllerSettings extends ControllerPlace {
 
 export const DEFAULT_PORT = 8080;
 
-/** An Instance with one schedule has four series, so this is enough for 10,000 of them, and their failures. */
-export const DEFAULT_MAX_INSTANCE_SERIES = 50_000;
-
 /**
  * Returns the namespace and the roles that every cluster gets. The CLI must read the controller's Leases to hand a
  * run over. ServiceAccounts may read them, and everyone with `edit` in some namespace can act as a ServiceAccount.

@@ -6,6 +6,7 @@ import { API_VERSION, Label } from '../api/labels.ts';
 import { hasStarted } from '../instance/run-queue.ts';
 import { missingMark } from '../records/restored-runs.ts';
 import { savedStateAnnotation } from '../instance/saved-state.ts';
+import { stateOf } from '../instance/state.ts';
 import { isStoredByKplan } from '../records/unused-versions.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { isConflict } from '../kube/errors.ts';
@@ -31,7 +32,10 @@ function statusAnnotations(object: KplanObject): Record<string, string> | undefi
   if (object.kind === 'Instance')
     return (
       object.status?.target &&
-      savedStateAnnotation(object, object.status.owed?.length ? object.status.activeRun : undefined)
+      savedStateAnnotation(
+        object,
+        stateOf(object).is === 'RunningOwedPlan' ? object.status.activeRun : undefined,
+      )
     );
   return object.kind === 'PlanRun' && hasStarted(object) ? missingMark(object) : undefined;
 }

@@ -1,10 +1,8 @@
 // The command that runs the controller.
-import { setFlagsFromString } from 'node:v8';
 import { type Command, Option } from 'commander';
 import { destination, pino, stdTimeFunctions } from 'pino';
 import {
   DEFAULT_CLUSTER_DOMAIN,
-  DEFAULT_MAX_INSTANCE_SERIES,
   DEFAULT_PORT,
   loadConnection,
   runController,
@@ -13,6 +11,7 @@ import { messageOf } from '../../../engine/util/errors.ts';
 import { maxSeriesOption, numberOption } from '../../options/controller-options.ts';
 import { type ClusterOptions, examples } from '../../options/options.ts';
 import { addWatchScopeOptions, type WatchScopeOptions } from '../../options/watch-scope.ts';
+import { keepHeapSmall } from './heap.ts';
 
 interface Options extends ClusterOptions, WatchScopeOptions {
   port: number;
@@ -41,7 +40,7 @@ export function define(command: Command): void {
         1000,
       ).default(16),
     )
-    .addOption(maxSeriesOption(DEFAULT_MAX_INSTANCE_SERIES))
+    .addOption(maxSeriesOption())
     .addOption(
       new Option('--log-level <level>', 'the lowest level that is logged')
         .choices(['info', 'warn', 'error'])
@@ -59,8 +58,7 @@ export function define(command: Command): void {
 }
 
 async function serve(options: Options): Promise<void> {
-  // By default, V8 lets the heap grow to several times what is live before it collects.
-  setFlagsFromString('--heap-growing-percent=40');
+  keepHeapSmall();
   const log = pino(
     {
       level: options.logLevel,

@@ -4,7 +4,6 @@ import { type KubeObject, nameOf } from '../../../engine/api/kube-object.ts';
 import {
   type Cluster,
   connectCluster,
-  DEFAULT_MAX_INSTANCE_SERIES,
   install,
   type InstallSettings,
   objectsToInstall,
@@ -62,7 +61,7 @@ export function define(command: Command): void {
       'a label by which your Prometheus selects them (repeatable)',
       withLabel,
     )
-    .addOption(maxSeriesOption(DEFAULT_MAX_INSTANCE_SERIES))
+    .addOption(maxSeriesOption())
     .addOption(
       new Option('--dry-run [client]', 'print the objects instead; needs no cluster').choices(['client']),
     )

@@ -47,20 +47,22 @@ export function checkSchedules(
   for (const schedule of schedulesOf(instance)) {
     const { plan, cron, args } = schedule;
     const id = scheduleId(schedule);
-    const entry: ScheduledPlan = { id, plan, cron, ...resultsOf(instance, schedule, runs) };
-    entries.push(entry);
+    let nextRun: string | undefined;
     const last = Date.parse(stored?.[id] ?? '') || now;
     try {
       const { due, next } = timingOf(schedule, instance.metadata, last, now);
-      if (!isActive) continue;
-      handled[id] = timestamp(due ?? last);
-      entry.nextRun = timestamp(next);
-      nextTimes.push(next);
-      if (due) dueRuns.push({ name: runName(instance, plan, `${id}@${due}`), plan, args, cause: 'schedule' });
+      if (isActive) {
+        handled[id] = timestamp(due ?? last);
+        nextRun = timestamp(next);
+        nextTimes.push(next);
+        if (due)
+          dueRuns.push({ name: runName(instance, plan, `${id}@${due}`), plan, args, cause: 'schedule' });
+      }
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       problems.push(error.message);
     }
+    entries.push({ id, plan, cron, nextRun, ...resultsOf(instance, schedule, runs) });
   }
   const schedules = Object.keys(handled).length > 0 ? handled : undefined;
   return {

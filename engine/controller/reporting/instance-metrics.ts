@@ -1,4 +1,5 @@
 // Writes the metrics of each Instance and plan, up to a limit. Nothing is kept between scrapes.
+import { setImmediate } from 'node:timers/promises';
 import type { Instance, PlanRun } from '../../api/kplan-objects.ts';
 import { compareText } from '../../util/compare.ts';
 import { instanceKey, instanceOfRun } from '../records.ts';
@@ -15,6 +16,8 @@ const HELP = {
   kplan_run_age_seconds: 'How long the active run has run, or else how long the first queued run has waited.',
   kplan_run_awaiting_approval: '1 if that run waits for an approval, else 0.',
 };
+
+const BATCH = 500;
 
 type Sample = [metric: keyof typeof HELP, value: number, plan?: string];
 
@@ -66,19 +69,22 @@ function runsByInstance(runs: PlanRun[]): Map<string, PlanRun[]> {
  * Returns Prometheus's text format. An Instance has all of its series or none. The text is written here, because
  * prom-client would keep every series in memory between scrapes.
  */
-export function instanceMetrics(
+export async function instanceMetrics(
   { instances, runs, now }: { instances: Instance[]; runs: PlanRun[]; now: number },
   maxSeries: number,
-): { text: string; omitted: Omitted } {
+): Promise<{ text: string; omitted: Omitted }> {
   const runsOf = runsByInstance(runs);
-  const all = instances.map((instance) => {
+  const all: { key: string; labels: string; rank: number; samples: Sample[] }[] = [];
+  for (const instance of instances) {
+    // Runs and Leases must not wait for the scrape of a large fleet.
+    if (all.length % BATCH === BATCH - 1) await setImmediate();
     const key = instanceKey(instance.metadata);
     const facts = factsOf(instance, runsOf.get(key) ?? []);
     // Prometheus sets `instance` and `namespace` itself, to the controller's pod. The API server allows no
     // character in these names, or in a plan's, that would need escaping.
     const labels = `kplan_namespace="${facts.namespace}",kplan_instance="${facts.name}"`;
-    return { key, labels, rank: rankOf(facts, now), samples: samplesOf(facts, now) };
-  });
+    all.push({ key, labels, rank: rankOf(facts, now), samples: samplesOf(facts, now) });
+  }
   // A fixed order gives the same Instances their series in each scrape, and on each leader.
   all.sort((a, b) => a.rank - b.rank || compareText(a.key, b.key));
 

@@ -1,8 +1,8 @@
 // Defines the metrics about the controller itself, and adds those of its Instances to each scrape.
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
 import type { Instance, PlanRun } from '../../api/kplan-objects.ts';
+import { DEFAULT_MAX_INSTANCE_SERIES } from '../../api/metrics-limit.ts';
 import { conditionOf } from '../../instance/conditions.ts';
-import { DEFAULT_MAX_INSTANCE_SERIES } from '../../setup/manifests.ts';
 import { instanceMetrics } from './instance-metrics.ts';
 
 /** A Snapshot is the controller's state at the time of a scrape. */
@@ -75,7 +75,7 @@ export class Metrics {
 
   async expose(snapshot: Snapshot): Promise<{ contentType: string; text: string }> {
     const { instances, leads, work, watches } = snapshot;
-    const { text, omitted } = instanceMetrics(snapshot, this.maxInstanceSeries);
+    const { text, omitted } = await instanceMetrics(snapshot, this.maxInstanceSeries);
     for (const [state, count] of Object.entries(omitted)) this.omitted.set({ state }, count);
     const having = (type: string, wanted: string): number =>
       instances.filter(({ status }) => (conditionOf(status, type)?.status ?? 'Unknown') === wanted).length;

@@ -20,8 +20,8 @@ function run(status: object | undefined, metadata = {}) {
   };
 }
 
-function scrape(instances: object[], runs: object[] = [], limit = 100) {
-  const { text, omitted } = instanceMetrics({ instances, runs, now: NOW * 1000 } as never, limit);
+async function scrape(instances: object[], runs: object[] = [], limit = 100) {
+  const { text, omitted } = await instanceMetrics({ instances, runs, now: NOW * 1000 } as never, limit);
   const samples = [
     ...text.matchAll(/^kplan_[a-z]+_(\w+?)(?:_timestamp)?(?:_seconds)?\{.*instance="(\w+)".* (\S+)$/gm),
   ];
@@ -110,8 +110,8 @@ test.for<[string, object, object[], object]>([
     [run({ state: 'IN_PROGRESS', startedAt: at(950), phases: [{ steps }] })],
     { age: 50, awaiting_approval: 1 },
   ],
-])('the metrics of %s', ([, object, runs, expected]) => {
-  expect(scrape([object], runs).values).toEqual({ ready: 1, ...expected });
+])('the metrics of %s', async ([, object, runs, expected]) => {
+  expect((await scrape([object], runs)).values).toEqual({ ready: 1, ...expected });
 });
 
 test.for([
@@ -121,14 +121,14 @@ test.for([
   [0, [], { unhealthy: 2, healthy: 2 }],
 ] as const)(
   'with room for %i series, failures come first and the rest are counted',
-  ([limit, names, omitted]) => {
+  async ([limit, names, omitted]) => {
     const fleet = [
       instance({}, {}, 'b'),
       instance({}, {}, 'a'),
       instance({ conditions: ready('False') }, {}, 'unready'),
       instance(results({ lastFailure: at(200) }), {}, 'zfailed'),
     ];
-    const scraped = scrape(fleet, [], limit);
+    const scraped = await scrape(fleet, [], limit);
     expect(scraped).toMatchObject({ names, omitted });
     expect(scraped.series).toBeLessThanOrEqual(limit);
   },
