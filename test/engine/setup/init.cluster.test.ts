@@ -122,7 +122,71 @@ test('init saves the state of an idle Instance that has none, as after 0.1.0', a
   await succeeds(ns.kplan(['uninstall', '--instance', 'app-instance']));
 });
 
-test('uninit leaves the applications running, and init takes them up again', async (context) => {
+function operatorDefinition(kind: string, plural: string) {
+  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
+  return {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: `${plural}.monitoring.coreos.com` },
+    spec: {
+      group: 'monitoring.coreos.com',
+      scope: 'Namespaced',
+      names: { kind, plural },
+      versions: [{ name: 'v1', served: true, storage: true, schema }],
+    },
+  };
+}
+
+// The next test checks that uninit removes these objects.
+test('init adds monitoring if the operator is there, and keeps it and its labels', async (context) => {
+  const ns = await namespace(context);
+  expect(await onCluster('init', '--monitoring')).toMatchObject({
+    code: 2,
+    stdout: '',
+    stderr: expect.stringContaining('has no PodMonitor CRD'),
+  });
+  await ns.apply([
+    operatorDefinition('PodMonitor', 'podmonitors'),
+    operatorDefinition('PrometheusRule', 'prometheusrules'),
+    operatorDefinition('Prometheus', 'prometheuses'),
+  ]);
+  await succeeds(ns.kubectl(['wait', '--for=condition=Established', 'crd', '--all']));
+  const selector = { matchLabels: { release: 'stack' } };
+  const spec = {
+    podMonitorSelector: selector,
+    ruleSelector: selector,
+    podMonitorNamespaceSelector: {},
+    ruleNamespaceSelector: {},
+  };
+  await ns.apply({
+    apiVersion: 'monitoring.coreos.com/v1',
+    kind: 'Prometheus',
+    metadata: { name: 'main' },
+    spec,
+  });
+
+  const first = await succeeds(onCluster('init', '--monitoring'));
+  expect(first).toMatch(/no Prometheus selects PrometheusRule .* add --monitoring-label release=stack/);
+  expect(first).toContain('there is no controller kplan-controller');
+  await succeeds(onCluster('init', '--monitoring', '--monitoring-label', 'release=stack'));
+  expect(await succeeds(onCluster('init'))).toContain('PrometheusRule kplan-controller kept');
+  expect(await succeeds(onCluster('init', '--monitoring'))).not.toContain('no Prometheus selects');
+
+  const ofShard = ['init', '--controller-only', '--shard', 'b'];
+  await succeeds(onCluster(...ofShard, '--monitoring'));
+  expect(await succeeds(onCluster(...ofShard, '--no-monitoring'))).toContain(
+    'PodMonitor kplan-controller-b deleted',
+  );
+  const { stdout } = await ns.kubectl(['get', 'podmonitors,prometheusrules', '-A', '-o', 'name']);
+  expect(stdout.match(/kplan-.*/g)).toEqual(['kplan-controller', 'kplan-controller']);
+});
+
+test('a dry run prints the monitoring objects with no cluster', async () => {
+  const { items } = (await kplan(['init', '--monitoring', '--dry-run', '-o', 'json'])).json();
+  expect(items.slice(-2).map(({ kind }) => kind)).toEqual(['PodMonitor', 'PrometheusRule']);
+});
+
+test('uninit leaves the applications running, and init manages them again', async (context) => {
   const ns = await namespace(context);
   const folder = await writePackage(
     context,
@@ -180,6 +244,7 @@ test('uninit leaves the applications running, and init takes them up again', asy
     '-o',
     'name',
   ]);
+  // kplan-system would stay if it still held the monitoring objects.
   expect(left).not.toContain('kplan');
   expect((await ns.get('Deployment', 'web')).metadata.ownerReferences).toBeUndefined();
 
