@@ -1,11 +1,12 @@
-// Compiling the bundle takes longer than most commands do, so the build stores what V8 made of it.
+// Loads the CLI's bundle with the V8 code cache that the build wrote. Compiling the bundle would take longer
+// than most commands do.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { Script } from 'node:vm';
 
 export const PROGRAM_FILE = 'program.js';
-/** V8 checks its own version, but not the patches that one release of Node makes to it. */
+/** The name includes Node's version, because V8 checks only its own version and not Node's patches to it. */
 export const CACHE_FILE = `program-${process.version}-${process.platform}-${process.arch}.cache`;
 
 function readCache(folder: string): Buffer | undefined {
@@ -16,10 +17,10 @@ function readCache(folder: string): Buffer | undefined {
   }
 }
 
-/** Without a cache that fits, it is compiled as usual. */
+/** If the cache is missing or does not match, V8 compiles the bundle as usual. */
 export function compileProgram(folder: string): Script {
   const filename = join(folder, PROGRAM_FILE);
-  // The bundle is ASCII, which reads fastest as this.
+  // The bundle is ASCII, which is read fastest as latin1.
   return new Script(readFileSync(filename, 'latin1'), { filename, cachedData: readCache(folder) });
 }
 

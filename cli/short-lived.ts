@@ -1,12 +1,11 @@
+// Tunes V8 for a process that will end soon.
 import { setFlagsFromString } from 'node:v8';
 
 /**
- * Node 20 spends a quarter of an install's CPU time optimising code that is about to end, and shares tiny
- * collections among threads. With this, only what stays hot is optimised. Other versions have other flags.
- * Call it late: V8 refuses the stored code of Node's own modules once a flag has changed.
+ * Makes V8 optimise only the code that stays hot. Otherwise Node 20 spends a quarter of a large install's CPU
+ * time optimising code just before the process ends. Other versions of Node have other flags.
+ * Call it late: once a flag has changed, V8 refuses the code cache of Node's own modules.
  */
 export function tuneForShortLife(): void {
-  if (!process.version.startsWith('v20.')) return;
-  setFlagsFromString('--interrupt-budget=2000000');
-  setFlagsFromString('--no-parallel-scavenge');
+  if (process.version.startsWith('v20.')) setFlagsFromString('--interrupt-budget=2000000');
 }

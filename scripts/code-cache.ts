@@ -1,5 +1,6 @@
-// Runs the bundle in the folder that it is given through a few commands, and stores the code that V8 has compiled by then.
-// It needs a plain Node process, since V8 refuses a cache that was made under other flags.
+// Writes the V8 code cache. It runs the bundle in the given folder through a few commands, and stores the code
+// that V8 has compiled by then. It needs a plain Node process, because V8 refuses a cache that was made under
+// other flags.
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';

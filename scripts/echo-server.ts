@@ -1,4 +1,6 @@
-// Just enough of an API server for the build to take the CLI through an install: it stores what it is sent.
+// A minimal API server that stores what it is sent, so that the build can run an install to fill the code
+// cache. A cache that covers only rendering, or one that covers all code, makes a small install about a tenth
+// slower.
 import { once } from 'node:events';
 import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
@@ -21,7 +23,7 @@ async function answer(request: IncomingMessage, objects: Map<string, object>): P
   return stored;
 }
 
-/** Returns its URL. It does not keep the process alive. */
+/** Returns the server's URL. The server does not keep the process alive. */
 export async function startEchoServer(): Promise<string> {
   const objects = new Map<string, object>();
   const server = createServer((request, response) => {
