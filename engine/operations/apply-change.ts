@@ -29,7 +29,7 @@ export async function applyChange(
   return (await import('./repair.ts')).repairIfDrifted(cluster, change, outcome, options);
 }
 
-function writeAndRollOut(cluster: Cluster, change: Change, options: RunOptions): Promise<Outcome> {
+async function writeAndRollOut(cluster: Cluster, change: Change, options: RunOptions): Promise<Outcome> {
   // The question is sent now, so that its answer is there when the spec is written.
   askWhoAsks(cluster);
   const { instance, before, package: pkg, secrets } = change;
@@ -37,7 +37,8 @@ function writeAndRollOut(cluster: Cluster, change: Change, options: RunOptions):
   const { operatorVersion } = instance.spec;
   const version = toOperatorVersion(pkg, namespace);
   const mayBeMissing = change.isPackageGiven && version.metadata.name === operatorVersion;
-  return new Operation(cluster, namespace, options).within(async (operation) => {
+  const operation = new Operation(cluster, namespace, options);
+  try {
     for (const note of change.notes) operation.note(note);
     operation.packages.set(operatorVersion, pkg);
     const [reservation, existed] = await Promise.all([
@@ -54,8 +55,12 @@ function writeAndRollOut(cluster: Cluster, change: Change, options: RunOptions):
     const failedEarlier = before?.status?.failedRun;
     const goal = rolloutGoal({ generation, isNew, failedEarlier });
     const outcome = await operation.waitFor(written, goal, { recheck: !isNew, outdated });
-    return failedEarlier ? withEarlierFailure(outcome, cluster, runRef(namespace, failedEarlier)) : outcome;
-  });
+    return failedEarlier
+      ? await withEarlierFailure(outcome, cluster, runRef(namespace, failedEarlier))
+      : outcome;
+  } finally {
+    await operation.close();
+  }
 }
 
 /** Stores the secret values and the spec, and waits for nothing. `reservation` keeps a controller from the work. */

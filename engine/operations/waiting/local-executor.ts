@@ -74,14 +74,14 @@ export async function whenUnlocked(cluster: Cluster, instance: InstanceName, loc
       !sameJson((await view.get<Instance>(instanceRef(instance)))?.status?.claim, lock) || undefined,
     { confirm: true },
   );
-  const lapsed = readLeases(scoped, instance.namespace, (reader) =>
+  const expired = readLeases(scoped, instance.namespace, (reader) =>
     whenLapsed(reader, { namespace: lock.namespace, name: lock.lease }),
   ).then((seen) => (seen === null ? pause(LOCK_RECHECK, scoped.signals) : undefined));
   try {
     // A reservation is not in the status, so it looks released at once. The short pause prevents a busy loop.
     await Promise.race([
       Promise.all([released, pause(50, scoped.signals)]),
-      lapsed,
+      expired,
       pause(LOCK_RECHECK, scoped.signals),
     ]);
   } finally {

@@ -25,7 +25,7 @@ const READ_AGAIN = 5000;
 /** How long --no-wait waits for a controller to create the run. */
 const FIRST_RUN_WAIT = 10_000;
 
-/** One command's work on an Instance. Call `begin`, write the change, call `waitFor`, and always call `close`. */
+/** One command's work on an Instance. Call `begin`, write the change, call `waitFor`, and always call `close` once that has settled. */
 export class Operation {
   /** The packages that are already loaded, by the OperatorVersion's name. */
   readonly packages = new Map<string, Package>();
@@ -41,15 +41,6 @@ export class Operation {
   ) {
     this.observer = new RunObserver(options);
     this.signal = options.signal ?? new AbortController().signal;
-  }
-
-  /** Runs `action`, and closes the operation afterwards. */
-  async within<T>(action: (operation: this) => Promise<T>): Promise<T> {
-    try {
-      return await action(this);
-    } finally {
-      await this.close();
-    }
   }
 
   /** Releases the Lease, if the command took one. */
@@ -98,7 +89,7 @@ export class Operation {
     return next ? this.waitFor(instance, next) : { ...ending, runs };
   }
 
-  /** Reconciles and watches in turn, until the goal is reached or nothing brings it closer. */
+  /** Alternates between reconciling and watching, until the goal is reached or nothing brings it closer. */
   private async follow(instance: Instance, goal: Goal, recheck = false): Promise<Ending> {
     const { observer } = this;
     const retries = new Retries(RetryPolicies.command);
@@ -195,7 +186,7 @@ export class Operation {
       const next = new Retries(RetryPolicies.command).after(attempt);
       if (next.action === 'throw') throw next.error;
       if (attempt.state !== 'busy')
-        message = 'no controller serves this namespace, so nothing executes it yet';
+        message = 'no controller watches this namespace, so nothing executes it yet';
     } else if (!goal.queue) {
       await watchGoal(this.cluster.with({ signal: this.signal }), instance.metadata, observer, {
         limit: ({ signals }) => pause(FIRST_RUN_WAIT, signals),
