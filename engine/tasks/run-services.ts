@@ -13,7 +13,7 @@ export interface TaskContext extends TaskTools {
   run: RunServices;
 }
 
-/** What the run and its Instance offer to one execution of a task. */
+/** These are the services that the run offers to one execution of a task. */
 export interface RunServices {
   name: string;
   /** Derived from the run's UID and the task's place, attempt and item, so it survives a crash. */
@@ -41,10 +41,11 @@ export interface RunServices {
   uninterrupted<T>(action: (cluster: Cluster) => Promise<T>): Promise<T>;
   /** Resolves once someone has approved this execution. */
   approved(): Promise<void>;
-  /** Aborts when the user will not wait for anything to wind down. */
+  /** Aborts when the user will not wait for anything to stop cleanly. */
   forced: AbortSignal;
 }
 
+/** These are the services that need the Instance: its inventory, its Secrets and its children. */
 export interface InstanceServices {
   inventory: Inventory;
   /** Whether any plan of the package can yield the object with this run's values. True when in doubt. */
@@ -76,10 +77,11 @@ export interface InstanceServices {
     context: Pick<TaskContext, 'cluster' | 'signal' | 'report'> & { applied: AppliedObjects },
   ): Promise<void>;
   cancelChild(name: string, context: TaskContext): Promise<void>;
-  /** Sees a deleted child Instance through its cleanup, if no controller will. */
+  /** Runs the cleanup of a deleted child Instance, if no controller will. */
   finishChildDeletion(child: ObjectRef, signal: AbortSignal): Promise<void>;
 }
 
+/** This is a child Instance as its task wants it, with the templates rendered. */
 export interface ChildSpec {
   name: string;
   /** The Operator task, which stands for a template in the inventory. */

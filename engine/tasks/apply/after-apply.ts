@@ -1,4 +1,4 @@
-// What an Apply's writes mean for the Instance's other workloads.
+// This module handles what an Apply's writes mean for the Instance's other workloads.
 import { keyOf, type KubeObject, nameOf, refOf } from '../../api/kube-object.ts';
 import { podTemplateOf } from '../../health/pod-template.ts';
 import { hostPortsOf } from '../../objects/applying/held-ports.ts';
@@ -12,7 +12,7 @@ import { appliedTemplates } from '../definitions/queries.ts';
 import { type TaskContext, TaskFailure } from '../task.ts';
 import { type Known, ownWorkloads, refreshConfigHash, sourceRef } from './refresh-config.ts';
 
-/** By a run's parameter values, and then by template. Without it, each step would render all later steps. */
+/** This caches the keys by a run's values and then by template. Without it, each step would render all later steps. */
 const renderedKeys = new WeakMap<object, Map<string, string[]>>();
 
 function keysOf(template: string, { owner, scope, package: pkg }: TaskContext): string[] {
@@ -62,7 +62,7 @@ export async function restartConfigUsers(changes: Change[], context: TaskContext
     const sources = hashedUses(workload).map((use) => keyOf(sourceRef(workload, use)));
     if (!sources.some((key) => written.has(key)) || sources.some((key) => upcoming.has(key))) continue;
     const result = await refreshConfigHash(workload, context, known);
-    // Under OnDelete nothing restarts yet, and it may take the Roll to mend a broken pod.
+    // Under OnDelete nothing restarts yet, and it may take the Roll to replace a broken pod.
     if (result && childOf(childOf(result.spec, 'updateStrategy'), 'type') !== 'OnDelete')
       restarted.push(result);
   }

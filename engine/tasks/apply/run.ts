@@ -1,3 +1,4 @@
+// This module runs an Apply task: it renders the objects, writes them in order, and waits for them.
 import { groupKind, keyOf, type KubeObject, nameOf, type ObjectRef, refOf } from '../../api/kube-object.ts';
 import { combine, type Trouble } from '../../health/trouble.ts';
 import type { Verdict } from '../../health/verdict.ts';
