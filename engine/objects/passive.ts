@@ -1,9 +1,10 @@
 // Tells which objects are passive: applying one again, after later steps have acted, cannot change a run's outcome.
 import { groupKind, type KubeObject } from '../api/kube-object.ts';
 import { podTemplateOf } from '../health/pod-template.ts';
-import { hasBuiltInRule } from '../health/judge.ts';
-import { ruleFor } from '../health/package-rule.ts';
+import { isCoreKind } from '../health/judge.ts';
+import { acceptsExistence, ruleFor } from '../health/package-rule.ts';
 import type { View } from '../kube/view.ts';
+import { builtInRuleFor } from '../package/health-rules/built-in-rules.ts';
 import type { HealthRule } from '../package/package.ts';
 import { childOf } from './fields/managed-fields.ts';
 import { interceptsRequests } from './write-order.ts';
@@ -13,10 +14,13 @@ import { interceptsRequests } from './write-order.ts';
  * what later steps did. It has no pods, whose config hash would. It takes no node port from another Service.
  */
 async function isPassive(object: KubeObject, rules: readonly HealthRule[], view: View): Promise<boolean> {
-  if (ruleFor(object, rules) || podTemplateOf(object) || interceptsRequests(object)) return false;
+  if (podTemplateOf(object) || interceptsRequests(object)) return false;
+  const rule = ruleFor(object, rules) ?? builtInRuleFor(object);
+  if (rule && !acceptsExistence(rule)) return false;
   if (groupKind(object) === 'Service')
     return !['NodePort', 'LoadBalancer'].some((type) => type === childOf(object.spec, 'type'));
-  return !hasBuiltInRule(object) && !(await view.resource(object.apiVersion, object.kind)).hasStatus;
+  if (isCoreKind(object)) return false;
+  return rule !== undefined || !(await view.resource(object.apiVersion, object.kind)).hasStatus;
 }
 
 export async function arePassive(
