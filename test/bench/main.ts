@@ -4,9 +4,11 @@ import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { installJobs, installMany, installSmall, render } from './commands.ts';
 import { fleet, scale, shards } from './fleet.ts';
+import { metrics } from './metrics.ts';
 import { reaction } from './reaction.ts';
 import { sizes } from './sizes.ts';
 import { type Figure, openStage } from './stage.ts';
+import { waves } from './waves.ts';
 
 const benchmarks = {
   render,
@@ -15,8 +17,10 @@ const benchmarks = {
   jobs: installJobs,
   reaction,
   sizes,
+  metrics,
   shards,
   fleet,
+  waves,
   scale,
 };
 
@@ -47,9 +51,13 @@ if (unknown) {
 }
 
 console.log(`${cpus().length} x ${cpus()[0]?.model}, Node ${process.version}`);
-const chosen = Object.entries(benchmarks).filter(([name]) => asked.length === 0 || asked.includes(name));
+const isChosen = (name: string) => asked.length === 0 || asked.includes(name);
+const print = (name: string, figures: Figure[]) => console.log([name, ...figures.map(describe)].join('\n'));
+// This one needs no cluster.
+if (isChosen('metrics')) print('metrics', await metrics());
+const chosen = Object.entries(benchmarks).filter(([name]) => name !== 'metrics' && isChosen(name));
 // A fleet gets a cluster of its own, and no node: it has no pods, and kube-proxy would labour over its Services.
-const isFleet = ([name]: [string, unknown]) => ['fleet', 'scale'].includes(name);
+const isFleet = ([name]: [string, unknown]) => ['fleet', 'waves', 'scale'].includes(name);
 const groups = [chosen.filter((each) => !isFleet(each)), ...chosen.filter(isFleet).map((each) => [each])];
 for (const group of groups.filter(({ length }) => length > 0)) {
   const stage = await openStage(group.some(isFleet) ? 'none' : 'real', {
@@ -57,8 +65,7 @@ for (const group of groups.filter(({ length }) => length > 0)) {
     profile: values.profile && resolve(values.profile, group.map(([name]) => name).join('-')),
   });
   try {
-    for (const [name, measure] of group)
-      console.log([name, ...(await measure(stage)).map(describe)].join('\n'));
+    for (const [name, measure] of group) print(name, await measure(stage));
   } finally {
     await stage.close();
   }
