@@ -67,6 +67,14 @@ function withBareOptions(command: Command, words: string[]): string[] {
   });
 }
 
+/** Whether the command is given a package, or may execute an Instance's. */
+function readsPackage({ registeredArguments, options }: Command): boolean {
+  return (
+    registeredArguments.some((each) => each.name() === 'package') ||
+    options.some(({ long }) => long === '--local')
+  );
+}
+
 /** The scripts of `kplan completion` call this. */
 async function complete(words: string[]): Promise<void> {
   const { completions } = await import('./completion/completions.ts');
@@ -78,6 +86,7 @@ export async function runProgram(argv: readonly string[]): Promise<void> {
   const { words, rest } = findCommand(argv[0] === '--version' ? ['version', ...argv.slice(1)] : argv);
   const command = await loadCommand(words.join(' '));
   if (command) {
+    if (readsPackage(command)) await import('./preload.ts');
     if (words[0] !== 'controller') tuneForShortLife();
     refuseRepeatedFlags(command);
     await command.parseAsync(withBareOptions(command, rest), { from: 'user' });
