@@ -1,10 +1,11 @@
 // Bundles the CLI into a folder, with its launcher and its V8 code cache.
-import { execFileSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { mkdir, readdir, rm, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build, type BuildOptions } from 'esbuild';
-import { PROGRAM_FILE } from '../cli/compiled-program.ts';
+import { CACHE_FILE, PROGRAM_FILE } from '../cli/compiled-program.ts';
 
 export const root = resolve(fileURLToPath(import.meta.url), '../..');
 
@@ -70,11 +71,16 @@ export async function bundle(outDir: string): Promise<string[]> {
     if (/^program-.*\.cache$/.test(name)) await rm(join(folder, name));
   await writeFile(join(folder, PROGRAM_FILE), toAscii(program.code));
   await writeFile(join(folder, 'kplan.cjs'), launcher.code, { mode: 0o755 });
-  execFileSync(process.execPath, ['--input-type=commonjs', '-', folder], {
+  const { status, stderr } = spawnSync(process.execPath, ['--input-type=commonjs', '-', folder], {
     input: cacher.code,
-    stdio: 'pipe',
-    env: { ...process.env, NODE_OPTIONS: '' },
+    encoding: 'utf8',
+    env: { ...process.env, NODE_OPTIONS: '', KPLAN_DEBUG: '1' },
   });
+  // The CLI handles uncaught errors in that process, so the exit code alone does not show a failure.
+  if (status !== 0 || !existsSync(join(folder, CACHE_FILE)))
+    throw new Error(
+      `cannot write the code cache. Does echo-server.ts answer every request of an install?\n${stderr}`,
+    );
   if (dirname(folder) !== root) {
     // The CLI looks for the shipped operators beside itself and in the folders above.
     await rm(join(folder, 'operators'), { force: true });

@@ -11,6 +11,7 @@ async function answer(request: IncomingMessage, objects: Map<string, object>): P
   const path = (request.url ?? '').replace(/(\/status)?(\?.*)?$/, '');
   const body = await text(request);
   if (path === '/version') return { gitVersion: 'v1.34.0' };
+  if (path.endsWith('/selfsubjectreviews')) return { status: { userInfo: { username: 'build' } } };
   if (request.method === 'DELETE') return {};
   if (!body)
     return /\/namespaces\/[^/]+\/[^/]+$/.test(path) ? { metadata: {}, items: [] } : objects.get(path);
