@@ -37,7 +37,6 @@ export async function triggerPlan(
   options: RunOptions = {},
 ): Promise<Outcome> {
   const { plan } = request;
-  const whoAsks = askWhoAsks(cluster);
   const instance = await requireChangeable(cluster, request.instance);
   const { namespace } = instance.metadata;
   const pkg = await requirePackage(cluster, instance.spec.operatorVersion);
@@ -51,6 +50,7 @@ export async function triggerPlan(
     // The executor checks the arguments again, with the Instance's rights.
     if (!isForbidden(error)) throw error;
   }
+  const whoAsks = askWhoAsks(cluster);
   const operation = new Operation(cluster, namespace, options);
   try {
     operation.packages.set(instance.spec.operatorVersion, pkg);
