@@ -8,6 +8,7 @@ import {
   testApp,
   type TestApp,
 } from '../../support/app.ts';
+import { ensureInitialized } from '../../support/cli.ts';
 import { eventually } from '../../support/eventually.ts';
 import { faultProxy, type SeenRequest } from '../../support/fault-proxy.ts';
 import { claim, configMap, job, secret, sh, workload } from '../../support/manifests.ts';
@@ -101,6 +102,8 @@ describe.concurrent('an executor that dies', () => {
     { timeout: 900_000 },
     async (context) => {
       await requireRealPods(context);
+      // It reads the Instance before its first command, so the CRDs must exist already.
+      await ensureInitialized();
       const [app, proxy] = await Promise.all([testApp(context, everyKind), faultProxy(context)]);
       const kills = new Map<string, number>();
       let command: ReturnType<TestApp['start']>;
