@@ -1,3 +1,4 @@
+// This module prints a command's result as JSON or YAML.
 import { print } from './print.ts';
 
 export async function printData(value: unknown, format: 'json' | 'yaml'): Promise<void> {

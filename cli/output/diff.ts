@@ -1,3 +1,4 @@
+// This module draws a unified diff.
 import { structuredPatch } from 'diff';
 import { type Line, type Style, styled } from './line.ts';
 

@@ -1,10 +1,13 @@
+// This module prints styled lines, and makes all of their text safe for a terminal.
 import { oneLine } from './printable.ts';
 
 const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 } as const;
 
+/** A style is a colour or a weight. */
 export type Style = keyof typeof CODES;
+/** A span is a piece of text, with or without a style. */
 export type Span = string | { text: string; style: Style };
-/** Styles travel beside the text, so that all of the text can be escaped before they are added. */
+/** A line keeps styles apart from the text, so that all of the text can be escaped before they are added. */
 export type Line = Span[];
 
 export function styled(style: Style, text: string): Span {

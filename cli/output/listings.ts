@@ -1,43 +1,43 @@
-import {
-  hasNewSpec,
-  type Instance,
-  type OperatorVersion,
-  type PlanRun,
-} from '../../engine/api/kplan-objects.ts';
+// This module has the columns of `kplan get`.
+import { examine } from '../../engine/api/explain/advice.ts';
+import { summaryOf } from '../../engine/api/instance-summary.ts';
+import type { Instance, OperatorVersion, PlanRun } from '../../engine/api/kplan-objects.ts';
 import type { KubeObject } from '../../engine/api/kube-object.ts';
-import { type Line, type Span, styled } from './line.ts';
+import { type Line, type Span, styled, widthOf } from './line.ts';
 import { ageOf, durationOf, inState } from './states.ts';
-import { shortened, table } from './table.ts';
+import { adviceLines } from './suggestion.ts';
+import { table } from './table.ts';
 
-/** How to fill each column, by its heading. */
+/** These functions fill the columns of a table. The keys are the headings. */
 export type Columns<T> = Record<string, (object: T, now: number) => Span | undefined>;
 
 const NAME = ({ metadata }: KubeObject): string => metadata.name;
 const AGE = ({ metadata }: KubeObject, now: number): string => ageOf(metadata.creationTimestamp, now);
 
-/** A condition that is about an older spec says nothing of this one. */
-function readiness(instance: Instance): { ready: boolean; reason: string; message?: string } {
-  const { metadata, status } = instance;
-  const condition = status?.conditions?.find(({ type }) => type === 'Ready');
-  if (metadata.deletionTimestamp && !status?.deleting) return { ready: false, reason: 'Deleting' };
-  if (!condition || (!status?.deleting && hasNewSpec(instance))) {
-    return {
-      ready: false,
-      reason: 'Pending',
-      message: condition?.reason === 'Waiting' ? condition.message : 'no executor has read this spec yet',
-    };
-  }
-  const ready = condition.status === 'True';
-  return { ready, reason: condition.reason, message: ready ? undefined : condition.message };
+/** A terminal gets at most its width of each text. The deepest cause is at the end, so the start is cut. */
+function fitted(text: string): string {
+  const room = widthOf(process.stdout);
+  return text.length > room ? `…${text.slice(1 - room).replace(/^[\udc00-\udfff]/, '')}` : text;
+}
+
+function troublesOf(instance: Instance): string[] {
+  const { cause, warnings } = summaryOf(instance);
+  return [...(cause ? [cause] : []), ...warnings];
+}
+
+/** Names the command that says what to do, for the first Instance that needs attention. */
+export function attentionLines(instances: Instance[]): Line[] {
+  const troubled = instances.find((instance) => troublesOf(instance).length > 0);
+  return troubled ? adviceLines([examine(troubled.metadata)]) : [];
 }
 
 export const instanceColumns: Columns<Instance> = {
   NAME,
   OPERATORVERSION: ({ spec }) => spec.operatorVersion,
-  READY: (instance) => (readiness(instance).ready ? styled('green', 'True') : styled('yellow', 'False')),
-  REASON: (instance) => readiness(instance).reason,
+  READY: (instance) => (summaryOf(instance).ready ? styled('green', 'True') : styled('yellow', 'False')),
+  REASON: (instance) => summaryOf(instance).reason,
   AGE,
-  MESSAGE: (instance) => shortened(readiness(instance).message),
+  MESSAGE: (instance) => troublesOf(instance).map(fitted).join('; '),
 };
 
 export const versionColumns: Columns<OperatorVersion> = {
@@ -57,23 +57,7 @@ export const runColumns: Columns<PlanRun> = {
   AGE,
 };
 
-function jobCount({ status }: PlanRun): string {
-  const jobs = status?.jobs ?? [];
-  return jobs.length === 0
-    ? '-'
-    : `${jobs.filter(({ result }) => result === 'Succeeded').length}/${jobs.length}`;
-}
-
 export function objectTable<T>(columns: Columns<T>, objects: T[], now: number): Line[] {
   const rows = objects.map((object) => Object.values(columns).map((fill) => fill(object, now) ?? ''));
   return table(Object.keys(columns), rows);
-}
-
-export function historyTable(runs: PlanRun[], now: number): Line[] {
-  const { INSTANCE: _same, ...columns } = runColumns;
-  return objectTable(
-    { ...columns, JOBS: jobCount, MESSAGE: ({ status }) => shortened(status?.message) },
-    runs,
-    now,
-  );
 }

@@ -1,3 +1,4 @@
+// This module draws the output of `kplan plan logs`.
 import type { LogEvent } from '../../engine/index.ts';
 import { type Line, styled } from './line.ts';
 import { describeJob, describeOutputs } from './run/step-details.ts';

@@ -1,3 +1,4 @@
+// This module draws what a change would do, for `kplan diff` and --dry-run.
 import { nameOf } from '../../engine/api/kube-object.ts';
 import { toYaml } from '../../engine/entry-points/yaml.ts';
 import type { Diff } from '../../engine/index.ts';

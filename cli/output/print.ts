@@ -1,3 +1,4 @@
+// This module prints plain text.
 import { printable } from './printable.ts';
 
 function asLines(text: string): string {

@@ -1,3 +1,4 @@
+// This module makes text from the cluster safe to print.
 const CONTROL = /(?![\n\t])\p{Cc}/gu;
 // Marks that reorder text or break its line.
 const LAYOUT = /[\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;

@@ -1,3 +1,4 @@
+// This module gives each state its mark and colour, and writes durations.
 import type { State } from '../../engine/api/kplan-objects.ts';
 import { formatDuration } from '../../engine/util/duration.ts';
 import { type Span, type Style, styled } from './line.ts';
@@ -12,6 +13,7 @@ const LOOKS: Record<State, [mark: string, style: Style]> = {
   SKIPPED: ['-', 'dim'],
 };
 
+/** This is anything that begins and ends. */
 export interface Timed {
   startedAt?: string;
   finishedAt?: string;

@@ -1,19 +1,23 @@
-// The commands that kplan suggests get pasted, so they must reach the cluster that this one did.
+// This module writes the commands that kplan suggests. People paste them, so they must reach the same cluster.
+import { type Advice, adviceText, clusterFlagsOf, commandText } from '../../engine/api/explain/command.ts';
 import type { ClusterOptions } from '../options/options.ts';
+import type { Line } from './line.ts';
 
-let clusterFlags: string[] = [];
+let flags: string[] = [];
 
-function quoted(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
-}
-
-export function suggestFor({ kubeconfig, context }: ClusterOptions): void {
-  clusterFlags = Object.entries({ kubeconfig, context }).flatMap(([flag, value]) =>
-    value ? [`--${flag}`, quoted(value)] : [],
-  );
+/** Remembers the flags with which this command chose its cluster. */
+export function suggestFor(options: ClusterOptions): void {
+  flags = clusterFlagsOf(options);
 }
 
 /** `words` are the command and its own flags. */
 export function suggestion(words: string, instance: string, namespace: string): string {
-  return ['kplan', words, '--instance', instance, '-n', namespace, ...clusterFlags].join(' ');
+  return commandText(
+    { program: 'kplan', words: [...words.split(' '), '--instance', instance], namespace },
+    flags,
+  );
+}
+
+export function adviceLines(advice: Advice[]): Line[] {
+  return advice.map((each) => [adviceText(each, flags)]);
 }

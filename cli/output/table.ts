@@ -1,3 +1,4 @@
+// This module lines up the columns of a table.
 import { type Line, type Span, textOf } from './line.ts';
 
 const GAP = 3;

@@ -1,13 +1,14 @@
 // The check before a run is COMPLETE: the API server must confirm that every object that the run applied still
 // exists as it was applied, and that all of them are healthy at the same time.
-import type { FinalCheckStatus } from '../api/kplan-objects.ts';
+import type { FinalCheckStatus, Problem } from '../api/kplan-objects.ts';
 import { keyOf, type KubeObject, nameOf } from '../api/kube-object.ts';
+import { combine, prefixed } from '../health/trouble.ts';
 import { failed, healthy, type Verdict } from '../health/verdict.ts';
 import { retrying } from '../kube/retry.ts';
 import type { View } from '../kube/view.ts';
 import { type Applied, AppliedObjects } from '../objects/still-live/applied-objects.ts';
 import { assess, type AssessOptions } from '../objects/observing/assess.ts';
-import { currentOf, GONE, readByKind, reasonAbout, summarise } from '../objects/observing/observe.ts';
+import { currentOf, GONE, readByKind, reasonAbout } from '../objects/observing/observe.ts';
 import { ownedSelector } from '../objects/owner.ts';
 import { interferenceWith } from '../objects/still-live/expected.ts';
 import { judgeOutdatedPods } from '../objects/still-live/outdated-pods.ts';
@@ -25,6 +26,7 @@ import {
   runsPods,
 } from '../tasks/apply/refresh-config.ts';
 import { TaskFailure } from '../tasks/task.ts';
+import { clearProblem } from './problems.ts';
 import type { RunContext } from './run-context.ts';
 
 /** An applied object as it is now. `live` is missing if the object is gone. */
@@ -47,8 +49,8 @@ export async function runFinalCheck(
   const timeout = Math.max(0, ...(status.applied ?? []).map((group) => group.timeout));
   const context = { cluster, owner, package: run.package, run: { applied, instance, timeout } };
   const options = healthOptions({ package: run.package, scope: run.scopeAt(TOP_FRAME) });
-  const show = (message: string): void => {
-    if (!signal.aborted) run.report(check, message);
+  const show = (message: string, problem?: Problem): void => {
+    if (!signal.aborted) run.report(check, message, problem);
   };
 
   const look = async (view: View): Promise<'passed' | 'restarted' | TaskFailure | undefined> => {
@@ -64,8 +66,9 @@ export async function runFinalCheck(
     const broken = judged.find(({ verdict }) => verdict.state === 'failed');
     if (broken) return new TaskFailure(reasonAbout(broken.ref, broken.verdict));
     const waiting = judged.filter(({ verdict }) => verdict.state === 'waiting');
-    const reason = summarise(waiting.map(({ ref, verdict }) => reasonAbout(ref, verdict)));
-    if (reason === undefined) {
+    const trouble = combine(waiting.map(({ ref, verdict }) => prefixed(`${nameOf(ref)}: `, verdict)));
+    if (!trouble) {
+      clearProblem(check);
       for (const { ref, verdict } of judged)
         if (verdict.warning) run.warn(`${nameOf(ref)}: ${verdict.warning}`);
       return 'passed';
@@ -74,7 +77,7 @@ export async function runFinalCheck(
     check.deadline = timestamp(
       Date.parse(check.startedAt ?? '') + Math.min(...waiting.map((each) => each.timeout)),
     );
-    show(reason);
+    show(trouble.reason, trouble.problem);
     run.wake();
     return undefined;
   };

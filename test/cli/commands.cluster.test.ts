@@ -46,7 +46,7 @@ test.concurrent(
       /^NAME +PLAN +STATE.*\n\S+ +fail +FAILED .*it never works\n\S+ +deploy +COMPLETE/,
     );
     expect(tree.stdout).toMatch(
-      /^app-instance {2}fail {2}FAILED.*\n└─ main\n {3}└─ ✗ refuse.*\n +it never works\n$/,
+      /^app-instance {2}fail {2}FAILED.*\nstep main\/refuse: it never works\n\n└─ main\n {3}└─ ✗ refuse.*\n.*: kplan plan resume --run .*\n$/,
     );
   },
 );
@@ -83,7 +83,7 @@ test.concurrent.for(['SIGINT', 'SIGTERM'] as const)(
     expect(code).toBe(4);
     expect(await app.ns.list('Lease')).toEqual([]);
     await app.open('gate');
-    const resumed = await app.ns.kplan(/To go on: kplan (.*)/.exec(stderr)![1]!.split(' '));
+    const resumed = await app.ns.kplan(/To continue: kplan (.*)/.exec(stderr)![1]!.split(' '));
     expect(resumed.code, resumed.output).toBe(0);
     expect(await app.runs('slow')).toMatchObject([{ status: { state: 'COMPLETE' } }]);
   },
@@ -158,9 +158,11 @@ test.concurrent('a suggested command names the same cluster and the same run', a
   await app.whenActive(/open-gate/);
   resuming.kill('SIGINT');
   await resuming.done;
-  expect((await app.ok('update -p SIZE=2 --no-wait')).stdout).toContain(`To go on: kplan update ${where}\n`);
+  expect((await app.ok('update -p SIZE=2 --no-wait')).stdout).toContain(
+    `To continue: kplan update ${where}\n`,
+  );
   expect((await app.ok('plan cancel --no-wait')).stdout).toMatch(
-    /is asked to stop.*To go on: kplan plan cancel --run app-instance-slow-/,
+    /is asked to stop.*To continue: kplan plan cancel --run app-instance-slow-/,
   );
 });
 
@@ -185,7 +187,7 @@ test.concurrent('a run that awaits approval prints the command that gives it', a
   const app = await testApp(context, simple);
   await app.ok('install');
   const running = app.start('plan trigger --name ask');
-  const [, command] = await running.waitFor(/To go on: kplan (.*)\n/);
+  const [, command] = await running.waitFor(/To continue: kplan (.*)\n/);
   await app.whenActive(/AWAITING_APPROVAL/);
   expect((await app.ns.kplan(command!.split(' '))).stdout).toMatch(/^Approved ask in run \S+\.\n$/);
   expect((await running.done).code).toBe(0);

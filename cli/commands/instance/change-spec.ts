@@ -83,7 +83,7 @@ export async function applyOrPreview(
   if (dryRun === 'client')
     return (await import('./dry-run.ts')).printManifests(await change.manifests(), options, change.notes);
   if (dryRun === 'server') {
-    const { objects } = await (await import('./dry-run.ts')).showPreview(change, options);
+    const { objects } = await (await import('./dry-run.ts')).showPreview(change, { ...options, drift: true });
     if (objects.some(({ refused }) => refused)) process.exitCode = Exit.failed;
     return;
   }

@@ -14,8 +14,9 @@ import {
   type OutputOptions,
 } from '../../options/options.ts';
 import { printData, printList } from '../../output/data.ts';
-import { printLines } from '../../output/line.ts';
+import { type Line, printLines } from '../../output/line.ts';
 import {
+  attentionLines,
   type Columns,
   instanceColumns,
   objectTable,
@@ -31,12 +32,14 @@ interface GetOptions extends ClusterOptions, OutputOptions, SelectorOptions {
 interface Listing<T> {
   kind: string;
   columns: Columns<T>;
+  footer?(objects: T[]): Line[];
   list(client: Client, request: ListRequest): Promise<T[]>;
 }
 
 const instances: Listing<Instance> = {
   kind: 'Instance',
   columns: instanceColumns,
+  footer: attentionLines,
   list: (client, request) => client.list(request),
 };
 
@@ -119,4 +122,5 @@ async function show<T extends KubeObject>(
     ? { NAMESPACE: ({ metadata }) => metadata.namespace, ...columns }
     : columns;
   printLines(objectTable(shown, found, client.now()));
+  printLines(listing.footer?.(found) ?? [], process.stderr);
 }

@@ -70,8 +70,9 @@ async function run(options: UninstallOptions): Promise<void> {
     act: (runOptions) => client.uninstall(request, runOptions),
   });
   if (outcome.state === 'failed' && !force) {
-    const advice = `Run this command again to retry, or skip the cleanup with: ${suggestion(`${continuation} --force`, instance, namespace)}`;
-    printLines([[advice]], process.stderr);
+    const skip = `To skip the cleanup: ${suggestion(`${continuation} --force`, instance, namespace)}`;
+    const retry = `To try again once the cause is fixed: ${suggestion(continuation, instance, namespace)}`;
+    printLines([[skip], [retry]], process.stderr);
   }
   // A command that was interrupted before it began has no lists.
   const { deleted = [] } = outcome as Partial<typeof outcome>;

@@ -1,6 +1,6 @@
-// The command that lists an Instance's runs.
+// The command that lists an Instance's runs, with what each changed and who asked for it.
 import type { Command } from 'commander';
-import { connect } from '../../../engine/index.ts';
+import { connect, type PlanRun } from '../../../engine/index.ts';
 import { chooseInstance } from '../../choose-instance.ts';
 import {
   examples,
@@ -12,14 +12,21 @@ import {
 } from '../../options/options.ts';
 import { printList } from '../../output/data.ts';
 import { printLines } from '../../output/line.ts';
-import { historyTable } from '../../output/listings.ts';
 import { printError } from '../../output/print.ts';
+import { historyTable } from '../../output/run/history.ts';
+
+interface HistoryOptions extends InstanceOptions, OutputOptions {
+  name?: string;
+  run?: string;
+  verbose?: boolean;
+}
 
 export function define(command: Command): void {
   command
     .addOption(instanceOption())
     .addOption(nameOption('--name <plan>', 'only the runs of this plan'))
     .addOption(nameOption('--run <name>', 'only this run'))
+    .option('--verbose', 'show every changed parameter, with its whole value')
     .addOption(outputOption())
     .addHelpText(
       'after',
@@ -28,15 +35,17 @@ export function define(command: Command): void {
         'kplan plan history --instance shop --name backup -o json',
       ),
     )
-    .action(async (options: InstanceOptions & OutputOptions & { name?: string; run?: string }) => {
-      const client = await connect(options);
-      const instance = await chooseInstance(client, options);
-      const runs = (await client.history({ instance })).filter(
-        ({ spec, metadata }) =>
-          spec.plan === (options.name ?? spec.plan) && metadata.name === (options.run ?? metadata.name),
-      );
-      if (options.output) await printList(runs, options.output);
-      else if (runs.length === 0) printError('No runs found.');
-      else printLines(historyTable(runs, client.now()));
-    });
+    .action(history);
+}
+
+async function history(options: HistoryOptions): Promise<void> {
+  const client = await connect(options);
+  const all = await client.history({ instance: await chooseInstance(client, options) });
+  const isWanted = ({ spec, metadata }: PlanRun): boolean =>
+    spec.plan === (options.name ?? spec.plan) && metadata.name === (options.run ?? metadata.name);
+  if (options.output) return printList(all.filter(isWanted), options.output);
+  if (!all.some(isWanted)) return printError('No runs found.');
+  printLines(
+    historyTable(all, isWanted, { now: client.now(), verbose: options.verbose ?? options.run !== undefined }),
+  );
 }

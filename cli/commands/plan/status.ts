@@ -1,5 +1,7 @@
 // The command that shows the state of a run, or follows it to its end.
 import type { Command } from 'commander';
+import { adviceFor, adviceForRun } from '../../../engine/api/explain/advice.ts';
+import { summaryOf } from '../../../engine/api/instance-summary.ts';
 import { isFinished, type PlanRun } from '../../../engine/api/kplan-objects.ts';
 import { type Client, connect, InputError, type Status } from '../../../engine/index.ts';
 import { chooseInstance } from '../../choose-instance.ts';
@@ -16,15 +18,18 @@ import {
 } from '../../options/options.ts';
 import { printData } from '../../output/data.ts';
 import { type Line, printLines, widthOf } from '../../output/line.ts';
+import { attentionLines } from '../../output/listings.ts';
 import { printError } from '../../output/print.ts';
 import { openProgress } from '../../output/progress.ts';
-import { resumeHint, warningLine } from '../../output/run-summary.ts';
+import { warningLine } from '../../output/run-summary.ts';
 import { timeline } from '../../output/run/timeline.ts';
-import { runTree } from '../../output/run/tree.ts';
-import { remarkStream } from '../run-and-report.ts';
+import { statusTree } from '../../output/run/tree.ts';
+import { adviceLines } from '../../output/suggestion.ts';
+import { remarkStream, verboseOption } from '../run-and-report.ts';
 
 interface StatusOptions extends RunChoice, OutputOptions {
   timeline?: boolean;
+  verbose?: boolean;
   wait?: boolean;
   timeout?: number;
 }
@@ -38,6 +43,7 @@ export function define(command: Command): void {
     .addOption(
       durationOption('--timeout <duration>', 'follow it for at most this long').implies({ wait: true }),
     )
+    .addOption(verboseOption())
     .addOption(outputOption())
     .addHelpText(
       'after',
@@ -55,16 +61,29 @@ function whyStalled({ instance, hasExecutor }: Status, run: PlanRun): string | u
   if (isFinished(run.status?.state)) return undefined;
   if (instance.spec.suspend && run.metadata.name !== instance.status?.activeRun)
     return 'This run begins once spec.suspend of its Instance is unset.';
-  return hasExecutor === false ? resumeHint(run) : undefined;
+  return hasExecutor === false ? 'Nothing is executing this run.' : undefined;
 }
 
-function remarks(current: Status, run: PlanRun): Line[] {
+/** Returns what the run cannot say about its Instance. */
+function instanceLines(current: Status, run: PlanRun): Line[] {
   const { specError } = current.instance.status ?? {};
-  const reason = whyStalled(current, run);
+  const { cause, reason, warnings } = summaryOf(current.instance);
+  const stalled = whyStalled(current, run);
+  // The run may have gone well, while the Instance has another trouble.
+  const isUnready = cause && !specError && (run.status?.state === 'COMPLETE' || reason === 'Waiting');
   return [
     ...(specError ? [warningLine(`the Instance's spec was refused: ${specError}`)] : []),
-    ...(reason ? [[reason]] : []),
+    ...(isUnready ? [warningLine(`the Instance is not ready: ${cause}`)] : []),
+    ...warnings.map(warningLine),
+    ...(stalled ? [[stalled]] : []),
   ];
+}
+
+function nextCommands({ instance, hasExecutor }: Status, run: PlanRun): Line[] {
+  const advice = adviceFor(instance, run, hasExecutor ?? !isFinished(run.status?.state));
+  return advice.length > 0 || run.status?.state !== 'COMPLETE'
+    ? adviceLines(advice)
+    : attentionLines([instance]);
 }
 
 function runOf({ instance, run }: Status): PlanRun {
@@ -75,7 +94,7 @@ function runOf({ instance, run }: Status): PlanRun {
 
 async function follow(client: Client, first: PlanRun, options: StatusOptions): Promise<PlanRun> {
   const signal = interruption(options.timeout);
-  const progress = await openProgress(remarkStream(options), () => client.now());
+  const progress = await openProgress(remarkStream(options), () => client.now(), options);
   const run = await client
     .follow(
       { instance: first.spec.instance, run: first.metadata.name },
@@ -94,15 +113,22 @@ async function follow(client: Client, first: PlanRun, options: StatusOptions): P
 async function status(options: StatusOptions): Promise<void> {
   const client = await connect(options);
   const current = await client.status({ instance: await chooseInstance(client, options), run: options.run });
-  let run = runOf(current);
-  const notes = remarks(current, run);
-  if (options.wait) {
-    printLines(notes.splice(0), remarkStream(options));
-    run = await follow(client, run, options);
+  const run = runOf(current);
+  const remarks = instanceLines(current, run);
+  if (!options.wait) {
+    await show(client, run, options, remarks);
+    return printLines(nextCommands(current, run), remarkStream(options));
   }
-  const frame = { now: client.now(), width: widthOf(process.stdout) };
+  const isStalled = whyStalled(current, run) !== undefined;
+  printLines([...remarks, ...(isStalled ? nextCommands(current, run) : [])], remarkStream(options));
+  const last = await follow(client, run, options);
+  if (options.output || options.timeline) await show(client, last, options, []);
+  printLines(adviceLines(adviceForRun(last, { hasExecutor: current.hasExecutor !== false })), process.stderr);
+}
+
+async function show(client: Client, run: PlanRun, options: StatusOptions, remarks: Line[]): Promise<void> {
+  const frame = { now: client.now(), width: widthOf(process.stdout), verbose: options.verbose };
   if (options.output) await printData(run, options.output);
-  else if (options.timeline) printLines(timeline(run, frame));
-  else if (!options.wait) printLines(runTree(run, frame));
-  printLines(notes, remarkStream(options));
+  else printLines(options.timeline ? timeline(run, frame) : statusTree(run, frame, remarks));
+  if (options.output || options.timeline) printLines(remarks, remarkStream(options));
 }

@@ -1,8 +1,17 @@
-import { isActive, type PlanRun, type State, type StepStatus } from '../../../engine/api/kplan-objects.ts';
+// This module turns a run's status into the phases and steps that the tree, the log and the timeline draw.
+import {
+  isActive,
+  isFinished,
+  type PlanRun,
+  type State,
+  type StepStatus,
+} from '../../../engine/api/kplan-objects.ts';
+import { FINAL_CHECK } from '../../../engine/api/run-cause.ts';
 import type { Timed } from '../states.ts';
-import { describeLoop, describePosition, type Detail, jobsOf, stepDetails } from './step-details.ts';
+import type { View } from './detail-level.ts';
+import { describeLoop, describePosition, type Detail, stepDetails, waitDetail } from './step-details.ts';
 
-/** A phase, a step, the final check or `finally`, as every view of a run shows it. */
+/** A part is a phase, a step, the final check or `finally`, as every view of a run shows it. */
 export interface Part extends Timed {
   name: string;
   /** Such as `main/app`. */
@@ -10,33 +19,35 @@ export interface Part extends Timed {
   state: State;
   /** The forEach position and the attempt. */
   position: string[];
+  /** A phase, and `finally`, are shown through their steps. */
+  isGroup?: boolean;
   details: Detail[];
   steps: Part[];
 }
 
-export const FINAL_CHECK = 'final check';
-
-function stepPart(run: PlanRun, parent: string, step: StepStatus): Part {
+function stepPart(run: PlanRun, parent: string, step: StepStatus, view: View): Part {
   const { name, state, startedAt, finishedAt } = step;
   const path = `${parent}/${name}`;
-  const details = stepDetails(step, jobsOf(run, path));
+  const details = stepDetails(run, path, step, view);
   return { name, path, state, startedAt, finishedAt, position: describePosition(step), details, steps: [] };
 }
 
-function finalCheckPart({ status }: PlanRun): Part[] {
+function finalCheckPart({ status }: PlanRun, view: View): Part[] {
   const check = status?.finalCheck;
   if (!check || check.state === 'PENDING' || check.state === 'SKIPPED') return [];
   const { state, message, startedAt, finishedAt } = check;
-  const waiting = isActive(state) ? { task: '', since: check.since ?? startedAt } : undefined;
-  const style = state === 'FAILED' ? 'red' : undefined;
-  const details: Detail[] = message ? [{ text: message, waiting, style }] : [];
+  if (state === 'COMPLETE' && !view.verbose) return [];
+  const ending: Detail[] = message
+    ? [{ text: message, log: check.log, style: state === 'FAILED' ? 'red' : undefined }]
+    : [];
+  const details = isActive(state) ? waitDetail(check, '', view) : ending;
   return [
     { name: FINAL_CHECK, path: FINAL_CHECK, state, startedAt, finishedAt, position: [], details, steps: [] },
   ];
 }
 
-function finallyPart(run: PlanRun): Part[] {
-  const steps = (run.status?.finally ?? []).map((step) => stepPart(run, 'finally', step));
+function finallyPart(run: PlanRun, view: View): Part[] {
+  const steps = (run.status?.finally ?? []).map((step) => stepPart(run, 'finally', step, view));
   if (steps.length === 0) return [];
   const state = (['FAILED', 'IN_PROGRESS', 'AWAITING_APPROVAL', 'PENDING', 'CANCELLED'] as const).find(
     (one) => steps.some((step) => step.state === one),
@@ -49,20 +60,36 @@ function finallyPart(run: PlanRun): Part[] {
       state: state ?? 'COMPLETE',
       ...times,
       position: [],
+      isGroup: true,
       details: [],
       steps,
     },
   ];
 }
 
-export function outlineOf(run: PlanRun): Part[] {
+/** The default output leaves out what has not run, and a phase in which nothing has. */
+function withoutUnrun(parts: Part[]): Part[] {
+  return parts
+    .filter(({ state }) => state !== 'SKIPPED' && state !== 'PENDING')
+    .flatMap((part) => {
+      const steps = withoutUnrun(part.steps);
+      const isEmpty =
+        part.state === 'COMPLETE' && part.steps.length > 0 && steps.length + part.position.length === 0;
+      return isEmpty ? [] : [{ ...part, steps }];
+    });
+}
+
+export function outlineOf(run: PlanRun, view: View): Part[] {
   const phases = (run.status?.phases ?? []).map((phase): Part => {
     const { name, state, message, startedAt, finishedAt } = phase;
-    const steps = (state === 'SKIPPED' ? [] : phase.steps).map((step) => stepPart(run, name, step));
-    const told = phase.steps.some((step) => step.message && message?.includes(step.message));
-    const details = message && !told && !isActive(state) && state !== 'SKIPPED' ? [{ text: message }] : [];
+    const steps = (state === 'SKIPPED' ? [] : phase.steps).map((step) => stepPart(run, name, step, view));
+    // A phase repeats the message of the step that ended as it did. It has its own only if no step has.
+    const hasOwnMessage =
+      isFinished(state) && state !== 'SKIPPED' && !steps.some((step) => step.state === state);
+    const details = message && hasOwnMessage ? [{ text: message }] : [];
     const position = [describeLoop(phase.loop, state === 'COMPLETE')].filter(Boolean);
-    return { name, path: name, state, startedAt, finishedAt, position, details, steps };
+    return { name, path: name, state, startedAt, finishedAt, position, isGroup: true, details, steps };
   });
-  return [...phases, ...finalCheckPart(run), ...finallyPart(run)];
+  const parts = [...phases, ...finalCheckPart(run, view), ...finallyPart(run, view)];
+  return view.verbose ? parts : withoutUnrun(parts);
 }

@@ -1,3 +1,4 @@
+// This module turns a step's status into the lines below its name: its Jobs, its waits, its failures and its outputs.
 import {
   isActive,
   type JobRecord,
@@ -6,19 +7,23 @@ import {
   type StepStatus,
   type TaskStatus,
 } from '../../../engine/api/kplan-objects.ts';
+import { isSerious } from '../../../engine/api/run-cause.ts';
 import { counted } from '../../../engine/util/counted.ts';
-import { type Json, type JsonObject, sameJson } from '../../../engine/util/json.ts';
+import type { Json, JsonObject } from '../../../engine/util/json.ts';
 import type { Style } from '../line.ts';
 import { durationOf } from '../states.ts';
+import { normalStart, shownOutputs, showsSucceededJobs, type View } from './detail-level.ts';
 
-/** Something said about a step, below its name. */
+/** A detail is one thing that is said about a step, below its name. */
 export interface Detail {
   text: string;
   style?: Style;
-  /** Lines of a container or command that go with it. */
+  /** These lines of a container or command belong to it. */
   log?: string[];
-  /** Set while this is what a task waits for, and so may change. */
-  waiting?: { task: string; since?: string };
+  /** It is about the Job of this name. */
+  job?: string;
+  /** It is set while a task is waiting for this. `urgent` says that the user must act. */
+  waiting?: { task: string; since?: string; urgent?: boolean };
 }
 
 const SUCCESS_LOG_LINES = 3;
@@ -34,8 +39,9 @@ export function describeOutputs(outputs: JsonObject = {}): string[] {
 export function describeJob(job: JobRecord): string {
   const { name, result, reason, exitCode } = job;
   if (!result) return `Job ${name} has not finished`;
+  // The reason of a failed Job has its exit code already.
   const facts = [
-    exitCode === undefined || reason?.includes(`exited with ${exitCode}`) ? '' : `exit code ${exitCode}`,
+    exitCode === undefined || result === 'Failed' ? '' : `exit code ${exitCode}`,
     job.finishedAt ? durationOf(job, 0) : '',
   ].filter(Boolean);
   const ending = result === 'Succeeded' ? ' succeeded' : `: ${reason ?? result.toLowerCase()}`;
@@ -63,52 +69,54 @@ export function jobsOf(run: PlanRun, path: string): JobRecord[] {
 
 function jobDetail(job: JobRecord): Detail {
   const text = describeJob(job);
-  if (job.result === 'Succeeded') return { text, log: job.log?.slice(-SUCCESS_LOG_LINES) };
-  return { text, log: job.log, style: job.result === 'Stopped' ? 'yellow' : 'red' };
+  if (job.result === 'Succeeded') return { text, job: job.name, log: job.log?.slice(-SUCCESS_LOG_LINES) };
+  return { text, job: job.name, log: job.log, style: job.result === 'Stopped' ? 'yellow' : 'red' };
 }
 
-/** Whether the record of an ended Job says all that this message does. */
-function isToldBy(ended: JobRecord[], message: string | undefined): boolean {
-  return ended.some(
-    ({ name, reason }) => message === `Job ${name}: ${reason}` || message === `Job ${name} succeeded`,
-  );
+/** Says what an active task or the final check is waiting for. */
+export function waitDetail(
+  waiter: Pick<TaskStatus, 'message' | 'problem' | 'log' | 'since' | 'startedAt' | 'approval'>,
+  task: string,
+  view: View,
+): Detail[] {
+  const { message, problem, log, since, startedAt, approval } = waiter;
+  const waiting = { task, since: since ?? startedAt, urgent: isSerious(problem) || approval !== undefined };
+  const style = isSerious(problem) ? 'yellow' : undefined;
+  return message ? [{ text: normalStart(waiter, view) ?? message, log, style, waiting }] : [];
 }
 
-function taskDetails(task: TaskStatus, prefix: string, ended: JobRecord[]): Detail[] {
-  const outputs = describeOutputs(task.outputs).map((output) => ({ text: prefix + output }));
-  const active = isActive(task.state);
-  const stopping = active ? task.stopping?.message : undefined;
-  const message = stopping ?? task.message;
-  if (!message || isToldBy(ended, message)) return outputs;
-  const log = ended.some((job) => sameJson(job.log, task.log)) ? undefined : task.log;
-  const text = prefix + (stopping ? `stopping: ${stopping.replace(/^stopped because /, '')}` : message);
-  if (!active) return [{ text, log, style: task.state === 'FAILED' ? 'red' : undefined }, ...outputs];
-  // For a moment after a Job has ended, its task still says that it runs.
-  const stale = !stopping && ended.some(({ name }) => message.startsWith(`Job ${name}: `));
-  return stale ? outputs : [{ text, log, waiting: { task: task.name, since: task.since ?? task.startedAt } }];
+/** `hasFailedJob` says that the record of a Job already tells why the task failed. */
+function taskDetails(task: TaskStatus, hasFailedJob: boolean, view: View): Detail[] {
+  const { state, message, stopping, log } = task;
+  if (isActive(state) && !stopping) return waitDetail(task, task.name, view);
+  if (hasFailedJob) return [];
+  if (stopping && isActive(state)) {
+    const text = stopping.state === 'FAILED' ? `stopping: ${stopping.message}` : stopping.message;
+    return [{ text, log, waiting: { task: task.name } }];
+  }
+  if (!message || (state === 'COMPLETE' && !view.verbose)) return [];
+  return [{ text: message, log, style: state === 'FAILED' ? 'red' : undefined }];
 }
 
-/** What a step's Jobs did, what its tasks say and what they produced, with nothing said twice. */
-export function stepDetails(step: StepStatus, jobs: JobRecord[]): Detail[] {
-  const ended = jobs.filter((job) => job.result);
-  const details = ended.map(jobDetail);
-  if (step.lastFailure && !isToldBy(ended, step.lastFailure)) {
-    details.push({ text: `attempt ${(step.attempt ?? 2) - 1} failed: ${step.lastFailure}`, style: 'yellow' });
+/** Returns what a step's Jobs did, what its tasks say and what they produced, with nothing said twice. */
+export function stepDetails(run: PlanRun, path: string, step: StepStatus, view: View): Detail[] {
+  const { state, message, lastFailure, tasks, attempt = 1 } = step;
+  const ended = jobsOf(run, path).filter(({ result }) => result);
+  const failed = ended.filter(({ result }) => result === 'Failed');
+  const details = ended
+    .filter(({ result }) => result !== 'Succeeded' || showsSucceededJobs(run, view))
+    .map(jobDetail);
+  if (lastFailure && !failed.some((job) => job.attempt === attempt - 1))
+    details.push({ text: `attempt ${attempt - 1} failed: ${lastFailure}`, style: 'yellow' });
+  for (const task of tasks) {
+    const last = ended.findLast((job) => job.task === task.name && job.attempt === attempt);
+    const outputs = describeOutputs(shownOutputs(run, task, view)).map((text) => ({ text }));
+    const prefix = tasks.length > 1 && view.verbose ? `${task.name}: ` : '';
+    const own = [...taskDetails(task, last?.result === 'Failed', view), ...outputs];
+    details.push(...own.map((detail) => ({ ...detail, text: prefix + detail.text })));
   }
-  for (const task of step.tasks) {
-    details.push(...taskDetails(task, step.tasks.length > 1 ? `${task.name}: ` : '', ended));
-  }
-  const { message } = step;
-  if (message && step.state !== 'SKIPPED' && !step.tasks.some((task) => repeats(message, task, step))) {
-    const waiting = isActive(step.state) ? { task: '' } : undefined;
-    details.push({ text: message, waiting, style: step.state === 'FAILED' ? 'red' : undefined });
-  }
+  // A step repeats the message of the task that is in the same state. It has its own only if no task is.
+  if (message && (state === 'FAILED' || state === 'CANCELLED') && !tasks.some((task) => task.state === state))
+    details.push({ text: message, style: state === 'FAILED' ? 'red' : undefined });
   return details;
-}
-
-/** A step's message is usually one of its tasks', but a timeout adds to it. */
-function repeats(message: string, task: TaskStatus, step: StepStatus): boolean {
-  if (task.stopping && isActive(step.state)) return true;
-  if (!task.message) return false;
-  return task.message.includes(message) || (task.state === step.state && message.endsWith(task.message));
 }

@@ -1,4 +1,6 @@
-import type { JobRecord, PlanRun, State, StepStatus } from '../../../engine/api/kplan-objects.ts';
+// This module draws where a run's time went.
+import type { JobRecord, PlanRun, State } from '../../../engine/api/kplan-objects.ts';
+import { stepsByPath } from '../../../engine/api/run-cause.ts';
 import { formatDuration } from '../../../engine/util/duration.ts';
 import { type Line, styled, textOf } from '../line.ts';
 import { outlineOf, type Part } from './outline.ts';
@@ -28,13 +30,8 @@ function jobRow(job: JobRecord): Row {
   };
 }
 
-function stepsByPath({ status }: PlanRun): Map<string, StepStatus> {
-  const groups = [...(status?.phases ?? []), { name: 'finally', steps: status?.finally ?? [] }];
-  return new Map(groups.flatMap(({ name, steps }) => steps.map((step) => [`${name}/${step.name}`, step])));
-}
-
-function rowsOf(run: PlanRun): Row[] {
-  const steps = stepsByPath(run);
+function rowsOf(run: PlanRun, now: number): Row[] {
+  const steps = new Map(stepsByPath(run));
   const stepRows = (step: Part): Row[] => {
     const tasks = steps.get(step.path)?.tasks ?? [];
     const inner = [
@@ -43,7 +40,10 @@ function rowsOf(run: PlanRun): Row[] {
     ];
     return [{ ...step, depth: 1 }, ...inner];
   };
-  return outlineOf(run).flatMap((part) => [{ ...part, depth: 0 }, ...part.steps.flatMap(stepRows)]);
+  return outlineOf(run, { now, verbose: true }).flatMap((part) => [
+    { ...part, depth: 0 },
+    ...part.steps.flatMap(stepRows),
+  ]);
 }
 
 /** A bar for each part of the run, on one axis from its start to its end. */
@@ -53,7 +53,7 @@ export function timeline(run: PlanRun, { now, width }: { now: number; width: num
   const timeOf = (time?: string): number => (time ? Date.parse(time) : now);
   const start = timeOf(run.status.startedAt);
   const total = Math.max(timeOf(run.status.finishedAt) - start, 1);
-  const rows = rowsOf(run).map((row) => ({ ...row, label: textOf(row.name) }));
+  const rows = rowsOf(run, now).map((row) => ({ ...row, label: textOf(row.name) }));
   const columns = Math.min(width, 110);
   const longest = Math.max(0, ...rows.map((row) => row.depth * 2 + row.label.length));
   const labels = Math.max(Math.min(longest, Math.floor(columns / 2) - 2), 8);

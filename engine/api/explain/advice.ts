@@ -128,7 +128,7 @@ export interface Circumstances {
 }
 
 export function adviceForRun(run: PlanRun, { hasExecutor = false, isRetry }: Circumstances = {}): Advice[] {
-  if (isRetry) return [...rollback(run), resume('To run it again', run)];
+  if (isRetry) return [resume('To run it again', run), ...rollback(run)];
   const { state, stop } = run.status ?? {};
   if (state === 'COMPLETE') return [];
   if (stop?.reason === 'Superseded')
@@ -138,6 +138,14 @@ export function adviceForRun(run: PlanRun, { hasExecutor = false, isRetry }: Cir
   if (openApprovals(run).length > 0) return [approve(run)];
   if (cause?.problem) return adviceForProblem(run, cause.problem, hasExecutor);
   return cause && isFinished(state) ? adviceForEnd(run, cause) : carryOn;
+}
+
+/** Returns the advice for a run that nothing executes, and that another run is queued behind. */
+export function clearRunAhead(run: PlanRun): Advice[] {
+  return [
+    kplan('First cancel the run ahead', subjectOf(run), 'plan', 'cancel', '--run', run.metadata.name),
+    resume('Or finish it', run),
+  ];
 }
 
 /** Returns the advice for what keeps all runs of the Instance from starting, if something does. */

@@ -29,7 +29,7 @@ async function install(context, object: object, { labels = {} } = {}) {
     }),
     'templates/app.yaml': object,
   });
-  return { ns, cli: ns.start(['install', folder]) };
+  return { ns, cli: ns.start(['install', folder, '--verbose']) };
 }
 
 const neverReady = {

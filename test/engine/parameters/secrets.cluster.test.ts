@@ -145,7 +145,7 @@ describe.concurrent('secret values', () => {
     const slow = app.start('plan trigger --name slow');
     await app.whenActive(/open-gate/);
     await app.ns.apply(secret('mine', { key: 'after-1234' }));
-    expect((await app.exits(4, 'update --no-wait')).stderr).toMatch(/To go on: kplan update/);
+    expect((await app.exits(4, 'update --no-wait')).stderr).toMatch(/To continue: kplan update/);
     const update = app.start('update');
     await update.waitFor(/queued behind run/);
     await app.open('gate');

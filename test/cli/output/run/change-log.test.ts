@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { ChangeLog } from '../../../../cli/output/run/change-log.ts';
 import { paint } from '../../../../cli/output/line.ts';
-import { completeRun, failedRun, runWith, START, waitingRun } from './runs.ts';
+import { completeRun, failedRun, rollout, runWith, START, waitingRun } from './runs.ts';
 
-function teller() {
-  const log = new ChangeLog();
+function teller({ verbose = true } = {}) {
+  const log = new ChangeLog(verbose);
   return (run, seconds = 0) => log.next(run, START + seconds * 1000).map((line) => paint(line));
 }
 
@@ -47,7 +47,7 @@ test('a failure is told with its exit code and last lines', () => {
     'main/probe  │ db-2 is down',
     'main/probe  FAILED  7.1s',
     'db  check  FAILED  7.2s',
-    'main/probe: Job db-probe-4f2a1: container check exited with 1',
+    'main/probe: Job db-probe-4f2a1: container check exited with 1: db-2 is down',
   ]);
 });
 
@@ -58,4 +58,54 @@ test("a complete run ends with the plan's message", () => {
 test('a queued run says what it is behind', () => {
   const run = runWith({ state: 'PENDING', startedAt: undefined, message: 'queued behind db-deploy-1' });
   expect(teller()(run)).toEqual(['db  check  PENDING: queued behind db-deploy-1']);
+});
+
+const plain = () => teller({ verbose: false });
+
+test('by default a rollout shows its steps and its message, and no internals', () => {
+  expect(plain()(rollout({ message: 'Serving at db:2181' })).slice(1)).toEqual([
+    'main/look  COMPLETE  1s',
+    'main/probe  COMPLETE  6s',
+    'db  check  COMPLETE  8s',
+    'Serving at db:2181',
+  ]);
+});
+
+test.each([
+  ['a rollout with no message', {}, ['URI=db.shop:2181']],
+  ['a triggered plan with a message', { inputs: {}, message: 'Done' }, ['URI=db.shop:2181']],
+  ['a triggered plan whose message has them', { inputs: {}, message: 'At db.shop:2181' }, null],
+  ['a triggered plan with no message', { inputs: {} }, ['exist=false', 'URI=db.shop:2181']],
+])('the outputs of %s reach the user', (_name, status, outputs) => {
+  expect(
+    plain()(rollout(status))
+      .join('\n')
+      .match(/\w+=\S+/g),
+  ).toEqual(outputs);
+});
+
+test('--verbose has the rest', () => {
+  const text = teller()(rollout({ message: 'Done' })).join('\n');
+  for (const part of ['exist=false', 'the condition holds', 'SKIPPED', '│ noise', 'final check'])
+    expect(text).toContain(part);
+});
+
+test('a wait is shown once it has lasted, and a starting pod does not read as a failure', () => {
+  const run = waitingRun(
+    'Pod db-0 fails its readiness probe',
+    {},
+    { problem: { type: 'Probe', pod: 'db-0' } },
+  );
+  const tell = plain();
+  expect(tell(run, 2).slice(1)).toEqual([]);
+  expect(tell(run, 3)).toEqual(['main/app  waiting for Pod db-0 to become ready']);
+  expect(tell(run, 22)).toEqual(['main/app  Pod db-0 fails its readiness probe']);
+});
+
+test('a crash loop is shown at once, and its lines when they arrive', () => {
+  const crash = (log?) => waitingRun('it crashes', {}, { problem: { type: 'CrashLoop', pod: 'db-0' }, log });
+  const tell = plain();
+  expect(tell(crash(), 2).slice(1)).toEqual(['main/app  it crashes']);
+  expect(tell(crash(['no disk']), 2)).toEqual(['main/app  │ no disk']);
+  expect(tell(crash(['no disk']), 9)).toEqual([]);
 });

@@ -19,7 +19,7 @@ export function runWith(status): import('../../../../engine/api/kplan-objects.ts
 
 /** A step with one task of the same name and state. */
 export function step(name, state, fields = {}, task = {}) {
-  return { name, state, ...fields, tasks: [{ name, state, ...task }] };
+  return { name, state, attempt: 1, ...fields, tasks: [{ name, state, ...task }] };
 }
 
 export function runOfSteps(state, steps, status = {}) {
@@ -76,10 +76,32 @@ export const completeRun = runOfSteps(
   },
 );
 
-export function waitingRun(message, fields = {}) {
+/** A rollout that looked at the cluster, ran a Job and skipped a step. */
+export function rollout(status = {}) {
+  const steps = [
+    step('look', 'COMPLETE', during(0, 1), {
+      kind: 'Wait',
+      message: 'the condition holds',
+      outputs: { exist: false },
+    }),
+    step('probe', 'COMPLETE', during(1, 7), { kind: 'Apply', outputs: { URI: 'db.shop:2181' } }),
+    step('extra', 'SKIPPED', during(7, 7)),
+  ];
+  const jobs = [job({ result: 'Succeeded', exitCode: 0, log: ['noise'] })];
+  const finalCheck = { state: 'COMPLETE', ...during(7, 8) };
+  return runOfSteps('COMPLETE', steps, {
+    ...during(0, 8),
+    inputs: { lifecycle: true },
+    jobs,
+    finalCheck,
+    ...status,
+  });
+}
+
+export function waitingRun(message, fields = {}, task = {}) {
   return runOfSteps(
     'IN_PROGRESS',
-    [step('app', 'IN_PROGRESS', { ...during(0), message, ...fields }, { message, since: at(2) })],
+    [step('app', 'IN_PROGRESS', { ...during(0), message, ...fields }, { message, since: at(2), ...task })],
     { message },
   );
 }

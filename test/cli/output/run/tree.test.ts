@@ -3,11 +3,11 @@ import { expect, test } from 'vitest';
 import { ChangeLog } from '../../../../cli/output/run/change-log.ts';
 import { paint } from '../../../../cli/output/line.ts';
 import { timeline } from '../../../../cli/output/run/timeline.ts';
-import { runTree } from '../../../../cli/output/run/tree.ts';
+import { runTree, statusTree } from '../../../../cli/output/run/tree.ts';
 import { completeRun, during, failedRun, job, runOfSteps, START, step, waitingRun } from './runs.ts';
 
 const now = START + 30_000;
-const draw = (run, frame = {}) => runTree(run, { now, ...frame }).map((line) => paint(line));
+const draw = (run, frame = {}) => runTree(run, { now, verbose: true, ...frame }).map((line) => paint(line));
 
 test('a failed run shows the exit code and the last lines, once', () => {
   expect(draw(failedRun)).toEqual([
@@ -17,6 +17,18 @@ test('a failed run shows the exit code and the last lines, once', () => {
     '   │    Job db-probe-4f2a1: container check exited with 1 (7s)',
     '   │    │ db-2 is down',
     '   └─ · report',
+    'main/probe: Job db-probe-4f2a1: container check exited with 1: db-2 is down',
+  ]);
+});
+
+test('plan status leads with the cause, and leaves out what has not run', () => {
+  expect(statusTree(failedRun, { now }).map((line) => paint(line))).toEqual([
+    'db  check  FAILED  7.2s',
+    'main/probe: Job db-probe-4f2a1: container check exited with 1: db-2 is down',
+    '│ db-2 is down',
+    '',
+    '└─ main',
+    '   └─ ✗ probe  7.1s',
   ]);
 });
 
@@ -55,7 +67,7 @@ test('a run that awaits approval says how to give it, until it is given', () => 
   const run = runOfSteps('AWAITING_APPROVAL', [
     step('ask', 'AWAITING_APPROVAL', during(0), { message: 'Sure?', approval: 'a1' }),
   ]);
-  expect(draw(run).at(-1)).toBe('To go on: kplan plan approve --instance db -n shop');
+  expect(draw(run).at(-1)).toBe('To continue: kplan plan approve --instance db -n shop');
   expect(draw({ ...run, spec: { ...run.spec, approved: ['a1'] } }).at(-1)).not.toContain('approve');
 });
 
@@ -131,6 +143,7 @@ test('no text from the cluster reaches the terminal as a control sequence', () =
       );
       const lines = [
         ...runTree(run, { now, width: 30 }),
+        ...statusTree(run, { now, width: 30 }),
         ...timeline(run, { now, width: 60 }),
         ...new ChangeLog().next(run, now),
       ];

@@ -107,7 +107,7 @@ test.concurrent('a workload that breaks after its own step prevents COMPLETE', a
     tasks: [task('gate', 'Wait', { apiVersion: 'v1', kind: 'ConfigMap', name: 'gate' })],
     plans: { deploy: planOf(['app', 'gate']) },
   });
-  const cli = ns.start(['install', folder]);
+  const cli = ns.start(['install', folder, '--verbose']);
   await cli.waitFor(/ConfigMap gate does not exist yet/);
   await ns.inPod('touch /shared/unready-db-0');
   await eventually(async () => expect((await ns.get('StatefulSet', 'db')).status.readyReplicas ?? 0).toBe(0));

@@ -88,7 +88,7 @@ test.concurrent(
     });
     await ns.apply(budgetOf({ maxUnavailable: 0 }));
     const before = await ns.uids();
-    const cli = ns.start(update('VERSION=two'));
+    const cli = ns.start([...update('VERSION=two'), '--verbose']);
     await cli.waitFor(/Pod db-1: cannot be evicted yet: The disruption budget db needs 2 healthy pods/);
 
     await ns.inPod('touch /shared/slow; rm /shared/asked; until test -e /shared/asked; do sleep 0.2; done');
