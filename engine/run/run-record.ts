@@ -42,6 +42,7 @@ export class RunRecord {
   /** Whether a task has acted while the end of an earlier one was not stored. */
   private ranAhead = false;
   private instanceSaved?: Promise<void>;
+  private instanceWriteTime = 0;
 
   constructor(
     cluster: Cluster,
@@ -58,7 +59,7 @@ export class RunRecord {
   /** Notes a change that a resume does not depend on, such as a message. */
   touched(): void {
     const { least, most, perWriteTime } = COALESCE;
-    const delay = Math.min(Math.max(this.store.writeTime * perWriteTime, least), most);
+    const delay = Math.min(Math.max((this.store.writeTime + this.instanceWriteTime) * perWriteTime, least), most);
     this.timer ??= setTimeout(() => this.saveSoon(), delay);
   }
 
@@ -130,11 +131,17 @@ export class RunRecord {
 
   private async write(): Promise<void> {
     // A resume does not repeat a task that is stored as complete, so its fingerprints have to be stored first.
-    // If that fails, the reconcile ends by itself, or the Instance is gone. The run still gets its last status.
-    if (this.ranAhead) this.instanceSaved = this.events.saveInstance().catch(() => {});
+    if (this.ranAhead) this.instanceSaved = this.saveInstance();
     this.ranAhead = false;
     await this.instanceSaved;
     this.events.beforeSave();
     await this.store.save();
+  }
+
+  private async saveInstance(): Promise<void> {
+    const began = performance.now();
+    // If this fails, the reconcile ends by itself, or the Instance is gone. The run still gets its last status.
+    await this.events.saveInstance().catch(() => {});
+    this.instanceWriteTime = performance.now() - began;
   }
 }
