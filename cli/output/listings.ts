@@ -3,10 +3,11 @@ import { examine } from '../../engine/api/explain/advice.ts';
 import { summaryOf } from '../../engine/api/instance-summary.ts';
 import type { Instance, OperatorVersion, PlanRun } from '../../engine/api/kplan-objects.ts';
 import type { KubeObject } from '../../engine/api/kube-object.ts';
+import { causeOf } from '../../engine/api/run-cause.ts';
 import { type Line, type Span, styled, widthOf } from './line.ts';
 import { ageOf, durationOf, inState } from './states.ts';
 import { adviceLines } from './suggestion.ts';
-import { table } from './table.ts';
+import { shortened, table } from './table.ts';
 
 /** These functions fill the columns of a table. The keys are the headings. */
 export type Columns<T> = Record<string, (object: T, now: number) => Span | undefined>;
@@ -55,6 +56,7 @@ export const runColumns: Columns<PlanRun> = {
   STATE: ({ status }) => inState(status?.state ?? 'PENDING'),
   DURATION: ({ status }, now) => durationOf(status ?? {}, now) || '-',
   AGE,
+  MESSAGE: (run) => fitted(causeOf(run)?.message ?? shortened(run.status?.message)),
 };
 
 export function objectTable<T>(columns: Columns<T>, objects: T[], now: number): Line[] {

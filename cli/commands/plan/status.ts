@@ -24,7 +24,7 @@ import { openProgress } from '../../output/progress.ts';
 import { warningLine } from '../../output/run-summary.ts';
 import { timeline } from '../../output/run/timeline.ts';
 import { statusTree } from '../../output/run/tree.ts';
-import { adviceLines } from '../../output/suggestion.ts';
+import { adviceLines, suggestion } from '../../output/suggestion.ts';
 import { remarkStream, verboseOption } from '../run-and-report.ts';
 
 interface StatusOptions extends RunChoice, OutputOptions {
@@ -88,8 +88,11 @@ function nextCommands({ instance, hasExecutor }: Status, run: PlanRun): Line[] {
 
 function runOf({ instance, run }: Status): PlanRun {
   if (run) return run;
-  const why = instance.status?.conditions?.find(({ type }) => type === 'Ready')?.message;
-  throw new InputError(`Instance ${instance.metadata.name} has no runs yet${why ? `: ${why}` : ''}`);
+  const { cause } = summaryOf(instance);
+  const next = suggestion('doctor', instance.metadata.name, instance.metadata.namespace);
+  throw new InputError(
+    `Instance ${instance.metadata.name} has no runs yet${cause ? `: ${cause}` : ''}\nTo see what to do: ${next}`,
+  );
 }
 
 async function follow(client: Client, first: PlanRun, options: StatusOptions): Promise<PlanRun> {

@@ -2,7 +2,6 @@
 import { changesOf, type ValueChange } from '../../../engine/api/explain/run-changes.ts';
 import type { PlanRun, Requester } from '../../../engine/api/kplan-objects.ts';
 import { requesterOfRun } from '../../../engine/api/requester.ts';
-import { causeOf } from '../../../engine/api/run-cause.ts';
 import type { Json } from '../../../engine/util/json.ts';
 import type { Line } from '../line.ts';
 import { objectTable, runColumns } from '../listings.ts';
@@ -60,14 +59,14 @@ function jobCount({ status }: PlanRun): string {
 
 /** `all` has every run, newest first, since a run's change is found by comparing it with earlier ones. */
 export function historyTable(all: PlanRun[], isWanted: (run: PlanRun) => boolean, view: View): Line[] {
-  const { INSTANCE: _same, ...columns } = runColumns;
+  const { INSTANCE: _same, MESSAGE = () => '', ...columns } = runColumns;
   return objectTable<PlanRun>(
     {
       ...columns,
       JOBS: jobCount,
       'ASKED BY': askedBy,
       CHANGES: (run) => changeText(run, all.slice(all.indexOf(run) + 1), view),
-      MESSAGE: (run) => causeOf(run)?.message ?? shortened(run.status?.message),
+      MESSAGE,
     },
     all.filter(isWanted),
     view.now,

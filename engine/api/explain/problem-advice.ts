@@ -32,3 +32,14 @@ export function lookInto(problem: Problem): Advice[] {
   if (type === 'Probe') return [kubectl("To read the pod's log", problem, 'logs', pod, '-c', container)];
   return [kubectl("To see the pod's requests and events", problem, 'describe', 'pod', pod)];
 }
+
+/** An error has this as its `cause` if creating an object would fix it. */
+export class MissingObject {
+  constructor(readonly problem: Omit<Problem, 'type'>) {}
+}
+
+/** Returns the command that creates the object whose absence caused the error, if that was the cause. */
+export function adviceForError(error: unknown): Advice[] {
+  if (error instanceof MissingObject) return [createMissing({ type: 'MissingObject', ...error.problem })];
+  return error instanceof Error ? adviceForError(error.cause) : [];
+}

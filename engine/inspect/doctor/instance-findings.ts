@@ -8,6 +8,7 @@ import {
   putBack,
 } from '../../api/explain/advice.ts';
 import { type Advice, adviceText } from '../../api/explain/command.ts';
+import { adviceForError } from '../../api/explain/problem-advice.ts';
 import { summaryOf } from '../../api/instance-summary.ts';
 import { type Instance, isFinished, type PlanRun, type Problem } from '../../api/kplan-objects.ts';
 import { nameOf } from '../../api/kube-object.ts';
@@ -18,6 +19,7 @@ import { combine, prefixed, type Trouble } from '../../health/trouble.ts';
 import { because } from '../../health/verdict.ts';
 import { timingOf } from '../../instance/schedules/cron.ts';
 import type { Cluster } from '../../kube/cluster.ts';
+import { NotYetError } from '../../kube/retry.ts';
 import { assess } from '../../objects/observing/assess.ts';
 import { crashLogOf } from '../../objects/observing/crash-log.ts';
 import { ifReadable } from '../../objects/observing/gather-evidence.ts';
@@ -32,6 +34,7 @@ import {
 import type { Package } from '../../package/package.ts';
 import { FrozenValues } from '../../parameters/frozen-values.ts';
 import { scheduleProblems } from '../../parameters/schedule-check.ts';
+import { dereference } from '../../parameters/value-from.ts';
 import { counted } from '../../util/counted.ts';
 import { InputError } from '../../util/errors.ts';
 import type { Json } from '../../util/json.ts';
@@ -124,6 +127,23 @@ async function healthReport(
   };
 }
 
+/** Returns the first Secret or ConfigMap that a parameter refers to and that is missing. */
+async function sourceReport(
+  cluster: Cluster,
+  { metadata, spec }: Instance,
+  pkg: Package,
+): Promise<Report | undefined> {
+  try {
+    await ifReadable(dereference(spec.parameters ?? {}, pkg.parameters, cluster, metadata.namespace));
+    return undefined;
+  } catch (error) {
+    // The executor reports a value that is wrong, in the Instance's status.
+    if (error instanceof InputError) return undefined;
+    if (!(error instanceof NotYetError)) throw error;
+    return { message: `${metadata.name} cannot read ${error.message}`, advice: adviceForError(error) };
+  }
+}
+
 function driftReport(instance: Instance, objects: LiveObject[]): Report | undefined {
   const { metadata, spec, status } = instance;
   const drifted = objects.filter(({ drift }) => drift);
@@ -175,6 +195,7 @@ export async function instanceFindings(
     isSame ? undefined : run,
     health,
     driftReport(instance, objects),
+    await sourceReport(cluster, instance, pkg),
   ].filter((report) => report !== undefined);
   if (reports.length === 0)
     return [{ check: 'instance', severity: 'ok', message: `${metadata.name} is ready` }];
