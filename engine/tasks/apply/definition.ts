@@ -26,6 +26,7 @@ export const apply: TaskDefinition<ApplyTask> = {
   awaitsApproval: false,
   guardsLaterTasks: false,
   runsJobs: true,
+  readsForLaterTasks: false,
 };
 
 /** This is also true where a kind, or a whole object, comes from an expression or a partial. */

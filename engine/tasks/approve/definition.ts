@@ -18,4 +18,5 @@ export const approve: TaskDefinition<ApproveTask> = {
   awaitsApproval: true,
   guardsLaterTasks: false,
   runsJobs: false,
+  readsForLaterTasks: false,
 };

@@ -18,4 +18,5 @@ export const assert: TaskDefinition<AssertTask> = {
   awaitsApproval: false,
   guardsLaterTasks: true,
   runsJobs: false,
+  readsForLaterTasks: false,
 };

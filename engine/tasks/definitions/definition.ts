@@ -36,6 +36,8 @@ export interface TaskDefinition<T extends Task> {
   guardsLaterTasks: boolean;
   /** Its log and outputs come from Jobs, which have their own records in the run. */
   runsJobs: boolean;
+  /** Its outputs are read from objects for later tasks, so the default output of a run leaves them out. */
+  readsForLaterTasks: boolean;
 }
 
 /** A kind's `check` uses this to look at the package and to report problems. */

@@ -37,7 +37,7 @@ export function setsReplicas(task: Task): boolean {
   return statefulSetChangedBy(task, 'replicas') !== undefined;
 }
 
-// The next four also take a task's entry in a run's status, which records the kind as text.
+// The queries below also take a task's entry in a run's status, which records the kind as text.
 
 export function recoveryOf({ kind }: { kind?: string }): Recovery {
   return definitionOfKind(kind)?.recovery ?? 'resumes';
@@ -53,4 +53,8 @@ export function guardsLaterTasks({ kind }: { kind?: string }): boolean {
 
 export function runsJobs({ kind }: { kind?: string }): boolean {
   return definitionOfKind(kind)?.runsJobs === true;
+}
+
+export function readsForLaterTasks({ kind }: { kind?: string }): boolean {
+  return definitionOfKind(kind)?.readsForLaterTasks === true;
 }

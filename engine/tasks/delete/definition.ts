@@ -19,4 +19,5 @@ export const deleteTask: TaskDefinition<DeleteTask> = {
   awaitsApproval: false,
   guardsLaterTasks: false,
   runsJobs: false,
+  readsForLaterTasks: false,
 };

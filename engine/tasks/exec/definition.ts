@@ -35,4 +35,5 @@ export const exec: TaskDefinition<ExecTask> = {
   awaitsApproval: false,
   guardsLaterTasks: false,
   runsJobs: false,
+  readsForLaterTasks: false,
 };

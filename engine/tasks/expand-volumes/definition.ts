@@ -25,4 +25,5 @@ export const expandVolumes: TaskDefinition<ExpandVolumesTask> = {
   awaitsApproval: false,
   guardsLaterTasks: false,
   runsJobs: false,
+  readsForLaterTasks: false,
 };

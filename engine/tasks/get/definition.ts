@@ -21,4 +21,5 @@ export const get: TaskDefinition<GetTask> = {
   awaitsApproval: false,
   guardsLaterTasks: false,
   runsJobs: false,
+  readsForLaterTasks: true,
 };

@@ -28,6 +28,7 @@ export const operator: TaskDefinition<OperatorTask> = {
   awaitsApproval: false,
   guardsLaterTasks: false,
   runsJobs: false,
+  readsForLaterTasks: false,
 };
 
 export function childOfOperator({ name, spec }: OperatorTask): TaskChild {

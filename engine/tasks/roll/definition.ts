@@ -31,4 +31,5 @@ export const roll: TaskDefinition<RollTask> = {
   awaitsApproval: false,
   guardsLaterTasks: false,
   runsJobs: false,
+  readsForLaterTasks: false,
 };

@@ -19,4 +19,5 @@ export const scale: TaskDefinition<ScaleTask> = {
   awaitsApproval: false,
   guardsLaterTasks: false,
   runsJobs: false,
+  readsForLaterTasks: false,
 };

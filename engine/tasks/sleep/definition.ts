@@ -24,6 +24,7 @@ export const sleep: TaskDefinition<SleepTask> = {
   awaitsApproval: false,
   guardsLaterTasks: false,
   runsJobs: false,
+  readsForLaterTasks: false,
 };
 
 export function tooLong(duration: number, step: string, timeout: number): string {

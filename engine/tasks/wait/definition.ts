@@ -20,4 +20,5 @@ export const wait: TaskDefinition<WaitTask> = {
   awaitsApproval: false,
   guardsLaterTasks: false,
   runsJobs: false,
+  readsForLaterTasks: true,
 };
