@@ -1,6 +1,7 @@
 // This module decides what the default output shows of a run. With --verbose, everything is shown.
 import { isActive, type PlanRun, type TaskStatus } from '../../../engine/api/kplan-objects.ts';
 import { isSerious } from '../../../engine/api/run-cause.ts';
+import { readsForLaterTasks } from '../../../engine/entry-points/tasks.ts';
 import type { Json, JsonObject } from '../../../engine/util/json.ts';
 
 /** A view says how much of a run to show, and at which time. */
@@ -10,9 +11,6 @@ export interface View {
   /** The run is shown while it progresses, so pods that are only starting need not look like failures. */
   live?: boolean;
 }
-
-/** These kinds only read objects, and their outputs are for later tasks. */
-const READING_KINDS = new Set<string | undefined>(['Wait', 'Get']);
 
 /** A pod gets this many milliseconds to start before its failing probe or unbound claim is shown. */
 const NORMAL_START = 20_000;
@@ -43,7 +41,7 @@ function isLastTask({ status }: PlanRun, task: TaskStatus): boolean {
 export function shownOutputs(run: PlanRun, task: TaskStatus, { verbose }: View): JsonObject | undefined {
   if (verbose || !task.outputs) return task.outputs;
   const { state, message } = run.status ?? {};
-  const onlyReads = READING_KINDS.has(task.kind);
+  const onlyReads = readsForLaterTasks(task);
   if (state === 'COMPLETE' && !message) return isTriggered(run) || !onlyReads ? task.outputs : undefined;
   if (!isTriggered(run) || onlyReads) return undefined;
   if (state !== 'COMPLETE') return isActive(state) && isLastTask(run, task) ? undefined : task.outputs;
