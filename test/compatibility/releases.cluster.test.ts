@@ -1,6 +1,7 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { fingerprintOf } from '../../engine/objects/fields/fingerprint.ts';
 import { configMap } from '../support/manifests.ts';
 import { type TestNamespace, testNamespace } from '../support/namespace.ts';
 import { testApi } from '../support/test-api.ts';
@@ -8,20 +9,34 @@ import { testApi } from '../support/test-api.ts';
 const fixtures = join(import.meta.dirname, 'fixtures');
 const INSTANCE = ['--instance', 'app-instance'];
 
+/**
+ * A Secret's fingerprint hashes its owner's UID, so it must change with that. It is replaced only if today's code
+ * computes the recorded fingerprint from the recorded UID.
+ */
+function withNewFingerprint(text: string, secret, recordedOwner: string) {
+  const recorded = JSON.parse(
+    JSON.stringify(secret).replaceAll(secret.metadata.ownerReferences[0].uid, recordedOwner),
+  );
+  return text.replace(JSON.stringify(fingerprintOf(recorded, [])), JSON.stringify(fingerprintOf(secret, [])));
+}
+
 /** Stores the recorded objects again. The server gives them new UIDs, which then replace the old ones throughout. */
 async function restore(ns: TestNamespace, folder: string) {
   let text = (await readFile(join(folder, 'objects.json'), 'utf8')).replaceAll('NAMESPACE', ns.name);
   const api = testApi();
   const pathOf = ({ apiVersion, kind, metadata }) =>
     `${apiVersion === 'v1' ? '/api' : '/apis'}/${apiVersion}/namespaces/${ns.name}/${kind.toLowerCase()}s/${metadata.name}`;
-  for (const index of JSON.parse(text).keys()) {
-    const { status: _status, ...object } = JSON.parse(text)[index];
+  for (const [index, original] of JSON.parse(text).entries()) {
+    // The server had filled in the status and a Secret's type. kplan had not applied them.
+    const { status: _status, type: _type, ...object } = JSON.parse(text)[index];
     const { name, labels, annotations, ownerReferences, finalizers, uid } = object.metadata;
     const body = { ...object, metadata: { name, labels, annotations, ownerReferences, finalizers } };
     const manager = encodeURIComponent(`kplan/${ns.name}/${labels?.['kplan.dev/instance']}`);
     const headers = { 'content-type': 'application/apply-patch+yaml' };
     const made = await api.call('PATCH', `${pathOf(object)}?fieldManager=${manager}`, { body, headers });
     text = text.replaceAll(uid, made.metadata.uid);
+    if (object.kind === 'Secret' && ownerReferences)
+      text = withNewFingerprint(text, made, original.metadata.ownerReferences[0].uid);
   }
   const recorded = JSON.parse(text).filter(
     ({ apiVersion, status }) => apiVersion === 'kplan.dev/v1' && status,
