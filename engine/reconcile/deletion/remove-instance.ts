@@ -5,7 +5,7 @@ import { Label } from '../../api/labels.ts';
 import { isForced, isPurged } from '../../instance/uninstall-flags.ts';
 import { isForbidden } from '../../kube/errors.ts';
 import { isRetryable, retrying } from '../../kube/retry.ts';
-import { deleteObjects, ifServed } from '../../objects/removing/remove.ts';
+import { awaitGone, deleteObjects, ifServed } from '../../objects/removing/remove.ts';
 import { endUnexecuted } from '../../records/runs.ts';
 import { deleteInStages } from '../../removal/delete-in-stages.ts';
 import { type Family, readFamily } from '../../removal/find/family.ts';
@@ -64,6 +64,14 @@ export async function removeInstance(context: ReconcileContext): Promise<void> {
   }
   await context.retryTransient(() => removeRuns(context));
   await keepFinalizer(context, false, { removed: true });
+  await awaitGarbageCollector(context);
+}
+
+/** After `kubectl delete --cascade=foreground`, the Instance exists until the garbage collector has also finished. */
+async function awaitGarbageCollector(context: ReconcileContext): Promise<void> {
+  const { instance, records, signal } = context;
+  if (!instance.metadata.finalizers?.includes('foregroundDeletion') || isForced(instance)) return;
+  await awaitGone(records.with({ signal }), [instance], (reason) => context.note(reason));
 }
 
 /** A run that was still active may have given some objects their owner reference back. */
