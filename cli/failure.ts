@@ -1,5 +1,6 @@
 // Turns the error that ended a command into one message and an exit code.
 import { CommanderError } from 'commander';
+import { adviceForError } from '../engine/api/explain/problem-advice.ts';
 import { API_VERSION } from '../engine/api/labels.ts';
 import {
   ApiError,
@@ -9,7 +10,9 @@ import {
 } from '../engine/entry-points/errors.ts';
 import { InputError, messageOf } from '../engine/util/errors.ts';
 import { Exit, type ExitCode, ExitError } from './exit.ts';
+import { printLines } from './output/line.ts';
 import { printError } from './output/print.ts';
+import { adviceLines, clusterCommand } from './output/suggestion.ts';
 
 const CLUSTER_ERRORS = [ApiError, UnreachableError, UnservedKindError];
 
@@ -23,12 +26,12 @@ function exitCodeOf(error: unknown): ExitCode | undefined {
 /** Missing CRDs or a missing namespace make the first request fail, and that request means little to the user. */
 function explain(error: unknown): string {
   if (error instanceof UnservedKindError && error.apiVersion === API_VERSION) {
-    return `the cluster lacks kplan's CRDs (it does not serve ${error.kind}); install them with: kplan init`;
+    return `the cluster lacks kplan's CRDs (it does not serve ${error.kind}); install them with: ${clusterCommand('kplan', 'init')}`;
   }
   const namespace =
     error instanceof ApiError && /^namespaces "(.+)" not found$/.exec(error.serverMessage)?.[1];
   if (namespace)
-    return `namespace ${namespace} does not exist; create it with: kubectl create namespace ${namespace}`;
+    return `namespace ${namespace} does not exist; create it with: ${clusterCommand('kubectl', 'create', 'namespace', namespace)}`;
   return messageOf(error);
 }
 
@@ -38,6 +41,7 @@ export function reportFailure(error: unknown): ExitCode {
   if (error instanceof CommanderError) return error.exitCode === 0 ? Exit.done : Exit.badInput;
   const code = exitCodeOf(error);
   printError(`error: ${explain(error)}`);
+  printLines(adviceLines(adviceForError(error)), process.stderr);
   if (process.env.KPLAN_DEBUG && error instanceof Error) printError(error.stack ?? '');
   else if (code === undefined) printError('KPLAN_DEBUG=1 shows where this error came from.');
   return code ?? Exit.failed;

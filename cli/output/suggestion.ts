@@ -1,5 +1,11 @@
 // This module writes the commands that kplan suggests. People paste them, so they must reach the same cluster.
-import { type Advice, adviceText, clusterFlagsOf, commandText } from '../../engine/api/explain/command.ts';
+import {
+  type Advice,
+  adviceText,
+  clusterFlagsOf,
+  type Command,
+  commandText,
+} from '../../engine/api/explain/command.ts';
 import type { ClusterOptions } from '../options/options.ts';
 import type { Line } from './line.ts';
 
@@ -16,6 +22,11 @@ export function suggestion(words: string, instance: string, namespace: string): 
     { program: 'kplan', words: [...words.split(' '), '--instance', instance], namespace },
     flags,
   );
+}
+
+/** Writes a command that needs no namespace. */
+export function clusterCommand(program: Command['program'], ...words: string[]): string {
+  return commandText({ program, words }, flags);
 }
 
 export function adviceLines(advice: Advice[]): Line[] {

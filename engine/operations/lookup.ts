@@ -45,7 +45,7 @@ export async function required<T>(read: Promise<T>): Promise<T> {
   try {
     return await read;
   } catch (error) {
-    throw error instanceof NotYetError ? new InputError(error.message) : error;
+    throw error instanceof NotYetError ? new InputError(error.message, { cause: error }) : error;
   }
 }
 

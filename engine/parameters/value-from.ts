@@ -1,5 +1,6 @@
 // Checks `valueFrom` references, and reads the Secrets and ConfigMaps that they name.
 import { isUtf8 } from 'node:buffer';
+import { MissingObject } from '../api/explain/problem-advice.ts';
 import type { Source } from '../api/kplan-objects.ts';
 import { NotYetError } from '../kube/retry.ts';
 import type { View } from '../kube/view.ts';
@@ -88,7 +89,9 @@ export async function dereferenceChange(
     if (stored !== undefined)
       return [name, convertText(declaration, textOf(stored, source, name), own(inEffect, name))];
     const trouble = object ? `has no key ${source.key}` : 'does not exist';
-    throw new NotYetError(`parameter ${name}: ${source.kind} ${source.name} ${trouble}`);
+    const keys = object ? { key: source.key } : { neededKeys: [source.key] };
+    const cause = new MissingObject({ namespace, kind: source.kind, name: source.name, ...keys });
+    throw new NotYetError(`parameter ${name}: ${source.kind} ${source.name} ${trouble}`, { cause });
   };
   return Object.fromEntries(await Promise.all(Object.entries(given).map(read)));
 }

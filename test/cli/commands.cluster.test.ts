@@ -241,7 +241,9 @@ test.concurrent('a cluster that refuses us, lacks the CRDs or does not answer ex
   const stop = proxy.intercept(({ path }) =>
     path.includes('kplan.dev') ? { status: 404, body: '404 page not found' } : undefined,
   );
-  expect((await app.exits(3, 'install --kubeconfig', proxy.kubeconfig)).stderr).toMatch(/kplan init\n$/);
+  expect((await app.exits(3, 'install --kubeconfig', proxy.kubeconfig)).stderr).toMatch(
+    /kplan init --kubeconfig \S+\n$/,
+  );
   stop();
   proxy.inject('drop', () => true, Infinity);
   expect((await app.exits(3, 'plan history --kubeconfig', proxy.kubeconfig)).stderr).toMatch(

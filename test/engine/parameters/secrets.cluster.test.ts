@@ -120,7 +120,7 @@ describe.concurrent('secret values', () => {
     await app.ok('update -P', file);
     expect(await loginOf(app)).toEqual(['by-file-1234', 'by-flag-1234']);
     expect((await app.exits(2, 'update --value-from PASSWORD=mine:key')).stderr).toContain(
-      'Secret mine does not exist',
+      `Secret mine does not exist\nCreate the missing Secret: kubectl create secret generic mine --from-literal=key=VALUE -n ${app.ns.name}\n`,
     );
     await app.ns.apply(secret('mine', { key: 'by-reference-1234' }));
     await app.ok('update --value-from PASSWORD=mine:key');
