@@ -1,9 +1,9 @@
 // This module has the columns of `kplan get`.
 import { examine } from '../../engine/api/explain/advice.ts';
-import { summaryOf } from '../../engine/api/instance-summary.ts';
+import { summaryOf } from '../../engine/api/explain/instance-summary.ts';
 import type { Instance, OperatorVersion, PlanRun } from '../../engine/api/kplan-objects.ts';
 import type { KubeObject } from '../../engine/api/kube-object.ts';
-import { causeOf } from '../../engine/api/run-cause.ts';
+import { causeOf } from '../../engine/api/explain/run-cause.ts';
 import { type Line, type Span, styled, widthOf } from './line.ts';
 import { ageOf, durationOf, inState } from './states.ts';
 import { adviceLines } from './suggestion.ts';

@@ -1,6 +1,6 @@
 // This module has the lines that every view of a run shares: its heading, its warnings and its last message.
 import type { PlanRun } from '../../engine/api/kplan-objects.ts';
-import { causeOf } from '../../engine/api/run-cause.ts';
+import { causeOf } from '../../engine/api/explain/run-cause.ts';
 import { type Line, styled } from './line.ts';
 import { durationOf, inState } from './states.ts';
 import { suggestion } from './suggestion.ts';

@@ -1,7 +1,7 @@
 // Takes one Instance of a fleet through its change or plan, its check and, after a failure, its rollback.
 import { type Instance, isFinished, type PlanRun } from '../api/kplan-objects.ts';
 import { refOf } from '../api/kube-object.ts';
-import { causeOf } from '../api/run-cause.ts';
+import { causeOf } from '../api/explain/run-cause.ts';
 import { isTransient } from '../kube/errors.ts';
 import { applyChange } from '../operations/apply-change.ts';
 import { type Change, prepareRollback } from '../operations/change.ts';

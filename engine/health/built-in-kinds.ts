@@ -1,8 +1,8 @@
 // Defines the fields of the built-in Kubernetes kinds that kplan reads. They are raw JSON, so times are
 // strings.
 import type { KubeObject, ObjectMeta } from '../api/kube-object.ts';
-import type { Condition } from './conditions.ts';
-import type { LabelSelector } from './label-selector.ts';
+import type { Condition } from './status/conditions.ts';
+import type { LabelSelector } from './pods/label-selector.ts';
 
 /** Describes how a container ended. */
 export interface Termination {

@@ -1,7 +1,7 @@
 // This module says what a terminating object is waiting for.
 import { groupKind, type KubeObject } from '../api/kube-object.ts';
-import { conditionsOf } from './conditions.ts';
-import { podTemplateOf } from './pod-template.ts';
+import { conditionsOf } from './status/conditions.ts';
+import { podTemplateOf } from './pods/pod-template.ts';
 
 /** Says what delays the deletion of an object, as far as the object itself shows it. */
 export function describeDeletion(object: KubeObject): string {

@@ -2,11 +2,11 @@
 import type { HealthRule } from '../../schemas/generated/operator.ts';
 import { groupKind, type KubeObject, type ObjectRef } from '../api/kube-object.ts';
 import { builtInRuleFor } from '../package/health-rules/built-in-rules.ts';
-import { judgeByBuiltInRule } from './built-in-rule.ts';
+import { judgeByBuiltInRule } from './rules/built-in-rule.ts';
 import { judgeByConvention } from './convention/convention.ts';
 import { describeDeletion } from './deletion.ts';
 import type { Evidence } from './evidence.ts';
-import { whileSettling } from './freshness.ts';
+import { whileSettling } from './status/freshness.ts';
 import { judgeApiService } from './kinds/api-service.ts';
 import { judgeDefinition } from './kinds/custom-resource-definition.ts';
 import { judgeDaemonSet } from './kinds/daemon-set.ts';
@@ -19,7 +19,7 @@ import { judgeBudget } from './kinds/pod-disruption-budget.ts';
 import { judgeReplicaSet } from './kinds/replica-set.ts';
 import { judgeService } from './kinds/service.ts';
 import { judgeStatefulSet } from './kinds/stateful-set.ts';
-import { judgeByRule, ruleFor, type PackageRules } from './package-rule.ts';
+import { judgeByRule, ruleFor, type PackageRules } from './rules/package-rule.ts';
 import { EXISTS, waiting, type Verdict } from './verdict.ts';
 
 /** A rule for one kind. Its key in the table guarantees the type of the object. */

@@ -1,6 +1,6 @@
 // This module describes why something is not healthy: in words for people, and as typed data for the advice.
 import type { Problem } from '../api/kplan-objects.ts';
-import { isSerious } from '../api/run-cause.ts';
+import { isSerious } from '../api/explain/run-cause.ts';
 
 /** A trouble is one reason why an object is not healthy. */
 export interface Trouble {

@@ -3,7 +3,7 @@ import type { Instance, PlanRun } from '../api/kplan-objects.ts';
 import { groupKind, keyOf, type KubeObject, type ObjectRef } from '../api/kube-object.ts';
 import { secretValuesIn } from '../api/secret-entries.ts';
 import type { KubeEvent, Pod } from '../health/built-in-kinds.ts';
-import { containersOf } from '../health/pod-trouble.ts';
+import { containersOf } from '../health/pods/pod-trouble.ts';
 import { ownedObjects } from '../removal/find/owned-objects.ts';
 import { operatorVersionRef } from '../records/operator-versions.ts';
 import type { Cluster } from '../kube/cluster.ts';

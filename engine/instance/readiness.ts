@@ -1,7 +1,7 @@
 // Derives the Ready condition. Reconciling and Stalled repeat it in the form that kstatus reads.
-import { warningsOf } from '../api/instance-summary.ts';
+import { warningsOf } from '../api/explain/instance-summary.ts';
 import type { Instance, InstanceStatus } from '../api/kplan-objects.ts';
-import { causeOf } from '../api/run-cause.ts';
+import { causeOf } from '../api/explain/run-cause.ts';
 import { sameJson } from '../util/json.ts';
 import { conditionOf, withCondition } from './conditions.ts';
 import { dispatch, type EventOf, type EventTable, type InstanceEvent } from './events.ts';

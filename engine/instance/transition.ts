@@ -1,7 +1,7 @@
 // Works out an Instance's next status from an event. No other code makes a status that is stored.
 import type { Instance, InstanceStatus, PlanRun, Requester, Rollout } from '../api/kplan-objects.ts';
-import { requesterOfSpec } from '../api/requester.ts';
-import { causeOf } from '../api/run-cause.ts';
+import { requesterOfSpec } from '../api/explain/requester.ts';
+import { causeOf } from '../api/explain/run-cause.ts';
 import { sameJson } from '../util/json.ts';
 import { conditionOf, withCondition } from './conditions.ts';
 import { dispatch, type EventOf, type EventTable, type InstanceEvent } from './events.ts';

@@ -4,7 +4,7 @@ import { createHmac } from 'node:crypto';
 import type { Source } from '../api/kplan-objects.ts';
 import { groupKind, type KubeObject, type ObjectRef } from '../api/kube-object.ts';
 import { Annotation } from '../api/labels.ts';
-import { podTemplateOf } from '../health/pod-template.ts';
+import { podTemplateOf } from '../health/pods/pod-template.ts';
 import { canonicalJson, sameJson } from '../util/json.ts';
 import { isJob } from './inventory.ts';
 import { type Owner, owns } from './owner.ts';

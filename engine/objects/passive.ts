@@ -1,8 +1,8 @@
 // Tells which objects are passive: applying one again, after later steps have acted, cannot change a run's outcome.
 import { groupKind, type KubeObject } from '../api/kube-object.ts';
-import { podTemplateOf } from '../health/pod-template.ts';
+import { podTemplateOf } from '../health/pods/pod-template.ts';
 import { isCoreKind } from '../health/judge.ts';
-import { acceptsExistence, ruleFor } from '../health/package-rule.ts';
+import { acceptsExistence, ruleFor } from '../health/rules/package-rule.ts';
 import type { View } from '../kube/view.ts';
 import { builtInRuleFor } from '../package/health-rules/built-in-rules.ts';
 import type { HealthRule } from '../package/package.ts';

@@ -1,6 +1,6 @@
 // Turns a rendered object into the one that is sent: its namespace, labels and owner reference.
 import { groupKind, type KubeObject, nameOf } from '../api/kube-object.ts';
-import { podTemplateOf } from '../health/pod-template.ts';
+import { podTemplateOf } from '../health/pods/pod-template.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { InputError } from '../util/errors.ts';
 import { isJsonObject } from '../util/json.ts';

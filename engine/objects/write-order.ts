@@ -2,7 +2,7 @@
 
 // Puts objects in the order in which they can be applied, or removed.
 import { groupKind, groupOf, type KubeObject } from '../api/kube-object.ts';
-import { podTemplateOf } from '../health/pod-template.ts';
+import { podTemplateOf } from '../health/pods/pod-template.ts';
 
 /** Whether the object is a Namespace or a CRD, which must exist before the objects in it or of its kind. */
 export function isFoundation(object: KubeObject): boolean {

@@ -3,7 +3,7 @@ import { instanceRef } from '../api/instance-name.ts';
 import { hasNewSpec, type Instance, type InstanceSpec, type PlanRun } from '../api/kplan-objects.ts';
 import type { ObjectRef } from '../api/kube-object.ts';
 import { Annotation } from '../api/labels.ts';
-import { requesterAnnotation } from '../api/requester.ts';
+import { requesterAnnotation } from '../api/explain/requester.ts';
 import { listRuns, runRef } from '../records/runs.ts';
 import { storeOperatorVersion, toOperatorVersion } from '../records/operator-versions.ts';
 import type { Cluster } from '../kube/cluster.ts';

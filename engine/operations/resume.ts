@@ -2,7 +2,7 @@
 import { hasNewSpec, type Instance, isFinished, type PlanRun } from '../api/kplan-objects.ts';
 import { refOf } from '../api/kube-object.ts';
 import { Label } from '../api/labels.ts';
-import { requesterAnnotation } from '../api/requester.ts';
+import { requesterAnnotation } from '../api/explain/requester.ts';
 import { isLifecycleRun } from '../instance/lifecycle.ts';
 import { hasStarted, queueOf, runName } from '../instance/run-queue.ts';
 import { isRestoredRun } from '../records/restored-runs.ts';

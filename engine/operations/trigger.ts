@@ -1,7 +1,7 @@
 // Creates a run of a plan, and waits for it.
 import { randomUUID } from 'node:crypto';
 import { hasNewSpec, type Instance } from '../api/kplan-objects.ts';
-import { requesterAnnotation } from '../api/requester.ts';
+import { requesterAnnotation } from '../api/explain/requester.ts';
 import { runName } from '../instance/run-queue.ts';
 import { createRun, listRuns } from '../records/runs.ts';
 import type { Cluster } from '../kube/cluster.ts';

@@ -1,6 +1,6 @@
 // This module decides when the cause of a rollout's wait is copied into the Instance's Ready condition.
 import { isFinished, type PlanRun } from '../api/kplan-objects.ts';
-import { causeOf, isSerious, type RunCause } from '../api/run-cause.ts';
+import { causeOf, isSerious, type RunCause } from '../api/explain/run-cause.ts';
 
 /** A wait must last this many milliseconds before it costs a write. */
 const LASTING = { serious: 2000, ordinary: 15_000 };

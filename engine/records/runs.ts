@@ -4,7 +4,7 @@ import type { InstanceName } from '../api/instance-name.ts';
 import { type Instance, type PlanRun, type PlanRunStatus, type State } from '../api/kplan-objects.ts';
 import { type ObjectRef, refOf } from '../api/kube-object.ts';
 import { Annotation, API_VERSION, Label } from '../api/labels.ts';
-import { rolloutAnnotation } from '../api/requester.ts';
+import { rolloutAnnotation } from '../api/explain/requester.ts';
 import { hasStarted } from '../instance/run-queue.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { ApiError, isConflict, isNotFound } from '../kube/errors.ts';

@@ -1,7 +1,7 @@
 // The command that shows the state of a run, or follows it to its end.
 import type { Command } from 'commander';
 import { adviceFor, adviceForRun } from '../../../engine/api/explain/advice.ts';
-import { summaryOf } from '../../../engine/api/instance-summary.ts';
+import { summaryOf } from '../../../engine/api/explain/instance-summary.ts';
 import { isFinished, type PlanRun } from '../../../engine/api/kplan-objects.ts';
 import { type Client, connect, InputError, type Status } from '../../../engine/index.ts';
 import { chooseInstance } from '../../choose-instance.ts';

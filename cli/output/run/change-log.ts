@@ -1,7 +1,7 @@
 // This module prints a run as a line for each change, for pipes and CI logs.
 import { approve, openApprovals } from '../../../engine/api/explain/advice.ts';
 import { isActive, isFinished, type PlanRun } from '../../../engine/api/kplan-objects.ts';
-import { FINAL_CHECK } from '../../../engine/api/run-cause.ts';
+import { FINAL_CHECK } from '../../../engine/api/explain/run-cause.ts';
 import { type Line, styled } from '../line.ts';
 import { messageLines, runHeading, warningLine } from '../run-summary.ts';
 import { durationOf, inState } from '../states.ts';

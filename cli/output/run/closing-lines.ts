@@ -3,7 +3,7 @@ import { adviceForBlockedInstance, adviceForRun, clearRunAhead } from '../../../
 import type { Advice } from '../../../engine/api/explain/command.ts';
 import { isFinished } from '../../../engine/api/kplan-objects.ts';
 import { Label } from '../../../engine/api/labels.ts';
-import { causeOf } from '../../../engine/api/run-cause.ts';
+import { causeOf } from '../../../engine/api/explain/run-cause.ts';
 import type { Client, Outcome, PlanRun } from '../../../engine/index.ts';
 import { stoppedWaiting } from '../../interruption.ts';
 import type { Line } from '../line.ts';

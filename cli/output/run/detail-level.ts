@@ -1,6 +1,6 @@
 // This module decides what the default output shows of a run. With --verbose, everything is shown.
 import { isActive, type PlanRun, type TaskStatus } from '../../../engine/api/kplan-objects.ts';
-import { isSerious } from '../../../engine/api/run-cause.ts';
+import { isSerious } from '../../../engine/api/explain/run-cause.ts';
 import { readsForLaterTasks } from '../../../engine/entry-points/tasks.ts';
 import type { Json, JsonObject } from '../../../engine/util/json.ts';
 

@@ -1,7 +1,7 @@
 // This module draws `plan history`: for each run, how it ended, what it changed and who asked for it.
 import { changesOf, type ValueChange } from '../../../engine/api/explain/run-changes.ts';
 import type { PlanRun, Requester } from '../../../engine/api/kplan-objects.ts';
-import { requesterOfRun } from '../../../engine/api/requester.ts';
+import { requesterOfRun } from '../../../engine/api/explain/requester.ts';
 import type { Json } from '../../../engine/util/json.ts';
 import type { Line } from '../line.ts';
 import { objectTable, runColumns } from '../listings.ts';

@@ -6,7 +6,7 @@ import {
   type State,
   type StepStatus,
 } from '../../../engine/api/kplan-objects.ts';
-import { FINAL_CHECK } from '../../../engine/api/run-cause.ts';
+import { FINAL_CHECK } from '../../../engine/api/explain/run-cause.ts';
 import type { Timed } from '../states.ts';
 import type { View } from './detail-level.ts';
 import { describeLoop, describePosition, type Detail, stepDetails, waitDetail } from './step-details.ts';

@@ -7,7 +7,7 @@ import {
   type StepStatus,
   type TaskStatus,
 } from '../../../engine/api/kplan-objects.ts';
-import { isSerious } from '../../../engine/api/run-cause.ts';
+import { isSerious } from '../../../engine/api/explain/run-cause.ts';
 import { counted } from '../../../engine/util/counted.ts';
 import type { Json, JsonObject } from '../../../engine/util/json.ts';
 import type { Style } from '../line.ts';

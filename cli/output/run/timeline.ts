@@ -1,6 +1,6 @@
 // This module draws where a run's time went.
 import type { JobRecord, PlanRun, State } from '../../../engine/api/kplan-objects.ts';
-import { stepsByPath } from '../../../engine/api/run-cause.ts';
+import { stepsByPath } from '../../../engine/api/explain/run-cause.ts';
 import { formatDuration } from '../../../engine/util/duration.ts';
 import { type Line, styled, textOf } from '../line.ts';
 import { outlineOf, type Part } from './outline.ts';

@@ -1,7 +1,7 @@
 // This module draws a run as a tree, for a terminal and for `plan status`.
 import { approve, openApprovals } from '../../../engine/api/explain/advice.ts';
 import { isActive, isFinished, type PlanRun } from '../../../engine/api/kplan-objects.ts';
-import { causeOf } from '../../../engine/api/run-cause.ts';
+import { causeOf } from '../../../engine/api/explain/run-cause.ts';
 import { type Line, paint, styled, textOf, wrap } from '../line.ts';
 import { messageLines, runHeading, warningLine } from '../run-summary.ts';
 import { ageOf, durationOf, inState, markOf } from '../states.ts';

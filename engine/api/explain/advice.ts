@@ -10,8 +10,8 @@ import {
   type Problem,
 } from '../kplan-objects.ts';
 import { Label } from '../labels.ts';
-import { recordedRequester } from '../requester.ts';
-import { causeOf, isSerious, type RunCause, stepsByPath } from '../run-cause.ts';
+import { recordedRequester } from './requester.ts';
+import { causeOf, isSerious, type RunCause, stepsByPath } from './run-cause.ts';
 import type { Advice } from './command.ts';
 import { createMissing, lookInto } from './problem-advice.ts';
 

@@ -1,6 +1,6 @@
 // Loads a package's health rules for `kplan health`, with the values that they may read when there is no
 // Instance.
-import type { PackageRules } from '../../health/package-rule.ts';
+import type { PackageRules } from '../../health/rules/package-rule.ts';
 import { bareScope } from '../../package/offline-scope.ts';
 import { type GivenValues, readGivenValues } from '../../package/parameters/given-values.ts';
 import { isRequired, resolveParameters } from '../../package/parameters/parameters.ts';

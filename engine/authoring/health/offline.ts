@@ -3,7 +3,7 @@ import { groupKind, type KubeObject, nameOf } from '../../api/kube-object.ts';
 import type { Pod, StorageClass, VolumeClaim } from '../../health/built-in-kinds.ts';
 import type { Evidence } from '../../health/evidence.ts';
 import { judge } from '../../health/judge.ts';
-import type { PackageRules } from '../../health/package-rule.ts';
+import type { PackageRules } from '../../health/rules/package-rule.ts';
 import type { Verdict } from '../../health/verdict.ts';
 import { InputError } from '../../util/errors.ts';
 

@@ -2,7 +2,7 @@
 import type { Instance } from '../../api/kplan-objects.ts';
 import { groupKind, keyOf, type KubeObject, nameOf } from '../../api/kube-object.ts';
 import type { StatefulSet } from '../../health/built-in-kinds.ts';
-import { isObserved } from '../../health/generation.ts';
+import { isObserved } from '../../health/status/generation.ts';
 import { judge, type JudgeOptions } from '../../health/judge.ts';
 import { availabilityLag } from '../../health/kinds/stateful-set.ts';
 import type { Cluster } from '../../kube/cluster.ts';

@@ -1,6 +1,6 @@
 // Reads signs of health from conditions, whatever their names.
-import { type Condition, describeCondition, readConditions } from '../conditions.ts';
-import { conditionEntriesOf, type StatusPart } from '../status-parts.ts';
+import { type Condition, describeCondition, readConditions } from '../status/conditions.ts';
+import { conditionEntriesOf, type StatusPart } from '../status/status-parts.ts';
 import type { Sign } from './sign.ts';
 import { isFavourable, type Meaning, meaningOf, wordsOf } from './words.ts';
 

@@ -1,10 +1,10 @@
 // Judges a kind that has no rule, by the conventions that most controllers follow.
 import type { KubeObject } from '../../api/kube-object.ts';
 import { isJsonObject } from '../../util/json.ts';
-import { isBehind } from '../freshness.ts';
-import { UNOBSERVED } from '../generation.ts';
-import { hasStatus, statusPartsOf } from '../status-parts.ts';
-import { summariseStatus } from '../status-summary.ts';
+import { isBehind } from '../status/freshness.ts';
+import { UNOBSERVED } from '../status/generation.ts';
+import { hasStatus, statusPartsOf } from '../status/status-parts.ts';
+import { summariseStatus } from '../status/status-summary.ts';
 import { because, EXISTS, failed, healthy, waiting, type Verdict } from '../verdict.ts';
 import { conditionSigns } from './condition-signs.ts';
 import { countSigns } from './count-signs.ts';

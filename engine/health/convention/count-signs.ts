@@ -1,6 +1,6 @@
 // Compares the numbers of ready replicas with the number that is wanted.
 import { isJsonObject, type JsonObject } from '../../util/json.ts';
-import { pathTo, type StatusPart } from '../status-parts.ts';
+import { pathTo, type StatusPart } from '../status/status-parts.ts';
 import type { Sign } from './sign.ts';
 
 const UNITS = '(?:Replicas|Instances|Nodes|Pods|Members|Machines)';

@@ -1,6 +1,6 @@
 // Reads the plain fields of a status: phases, flags and error messages.
 import { isJsonObject, type Json } from '../../util/json.ts';
-import { pathTo, type StatusPart } from '../status-parts.ts';
+import { pathTo, type StatusPart } from '../status/status-parts.ts';
 import type { Sign } from './sign.ts';
 import { type Meaning, meaningOf, wordsOf } from './words.ts';
 

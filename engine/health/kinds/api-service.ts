@@ -1,8 +1,8 @@
 // Judges the health of an APIService.
 import type { KubeObject } from '../../api/kube-object.ts';
-import { badConditions, conditionOf } from '../conditions.ts';
+import { badConditions, conditionOf } from '../status/conditions.ts';
 import type { Evidence } from '../evidence.ts';
-import { whileSettling } from '../freshness.ts';
+import { whileSettling } from '../status/freshness.ts';
 import { healthy, waiting, type Verdict } from '../verdict.ts';
 
 export function judgeApiService(service: KubeObject, { now }: Evidence): Verdict {

@@ -1,8 +1,8 @@
 // Judges a bound claim that asks for more than its volume has.
 import { parseQuantity } from '../../api/quantity.ts';
 import type { VolumeClaim } from '../built-in-kinds.ts';
-import { badConditions, type Condition, conditionOf } from '../conditions.ts';
-import { eventsAbout, latestMessage } from '../events.ts';
+import { badConditions, type Condition, conditionOf } from '../status/conditions.ts';
+import { eventsAbout, latestMessage } from '../pods/events.ts';
 import { claimNamesOf, type Evidence } from '../evidence.ts';
 import { because, failed, healthy, waiting, type Verdict } from '../verdict.ts';
 

@@ -1,9 +1,9 @@
 // Judges the health of a CustomResourceDefinition.
 import type { KubeObject } from '../../api/kube-object.ts';
 import { canonicalJson, type JsonObject } from '../../util/json.ts';
-import { badConditions, conditionOf, describeCondition } from '../conditions.ts';
+import { badConditions, conditionOf, describeCondition } from '../status/conditions.ts';
 import type { Evidence } from '../evidence.ts';
-import { wasChanged, whileSettling } from '../freshness.ts';
+import { wasChanged, whileSettling } from '../status/freshness.ts';
 import { because, failed, healthy, waiting, type Verdict } from '../verdict.ts';
 
 /** The fields of a CRD that this rule reads. */

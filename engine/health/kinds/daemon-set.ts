@@ -1,9 +1,9 @@
 // Judges the health of a DaemonSet.
 import type { KubeObject } from '../../api/kube-object.ts';
-import { creationTrouble } from '../events.ts';
+import { creationTrouble } from '../pods/events.ts';
 import type { Evidence } from '../evidence.ts';
-import { isObserved, UNOBSERVED } from '../generation.ts';
-import { explainPods } from '../pod-trouble.ts';
+import { isObserved, UNOBSERVED } from '../status/generation.ts';
+import { explainPods } from '../pods/pod-trouble.ts';
 import type { Trouble } from '../trouble.ts';
 import { healthy, podCount, waiting, type Verdict } from '../verdict.ts';
 

@@ -2,10 +2,10 @@
 import type { KubeObject } from '../../api/kube-object.ts';
 import { canonicalJson } from '../../util/json.ts';
 import type { ReplicaStatus } from '../built-in-kinds.ts';
-import { conditionOf } from '../conditions.ts';
+import { conditionOf } from '../status/conditions.ts';
 import type { Evidence } from '../evidence.ts';
-import { isObserved, UNOBSERVED } from '../generation.ts';
-import { podTemplateOf } from '../pod-template.ts';
+import { isObserved, UNOBSERVED } from '../status/generation.ts';
+import { podTemplateOf } from '../pods/pod-template.ts';
 import { failed, podCount, waiting, type Verdict } from '../verdict.ts';
 import { explainReplicas, judgeReplicaSet } from './replica-set.ts';
 

@@ -1,9 +1,9 @@
 // Judges whether a Job has succeeded, has failed or is still running.
 import type { KubeObject } from '../../api/kube-object.ts';
 import type { Pod } from '../built-in-kinds.ts';
-import { conditionOf, type Condition } from '../conditions.ts';
-import { describeExit, startTrouble } from '../container-trouble.ts';
-import { creationTrouble } from '../events.ts';
+import { conditionOf, type Condition } from '../status/conditions.ts';
+import { describeExit, startTrouble } from '../pods/container-trouble.ts';
+import { creationTrouble } from '../pods/events.ts';
 import { byName, type Evidence } from '../evidence.ts';
 import {
   containersOf,
@@ -12,7 +12,7 @@ import {
   hasEnded,
   schedulingTrouble,
   setupTrouble,
-} from '../pod-trouble.ts';
+} from '../pods/pod-trouble.ts';
 import { prefixed, type Trouble } from '../trouble.ts';
 import { failed, healthy, waiting, type Verdict } from '../verdict.ts';
 

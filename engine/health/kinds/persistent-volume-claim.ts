@@ -1,6 +1,6 @@
 // Judges the health of a PersistentVolumeClaim.
 import type { VolumeClaim } from '../built-in-kinds.ts';
-import { eventsAbout, latestMessage } from '../events.ts';
+import { eventsAbout, latestMessage } from '../pods/events.ts';
 import type { Evidence } from '../evidence.ts';
 import { failed, healthy, waiting, type Verdict } from '../verdict.ts';
 import { isGrowing, judgeGrowth } from './claim-growth.ts';

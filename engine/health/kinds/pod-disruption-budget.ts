@@ -1,11 +1,11 @@
 // Judges the health of a PodDisruptionBudget.
 import type { KubeObject } from '../../api/kube-object.ts';
 import { counted } from '../../util/counted.ts';
-import { conditionOf } from '../conditions.ts';
+import { conditionOf } from '../status/conditions.ts';
 import type { Evidence } from '../evidence.ts';
-import { isObserved, UNOBSERVED } from '../generation.ts';
-import { selectorText, type LabelSelector } from '../label-selector.ts';
-import { explainPods, hasEnded } from '../pod-trouble.ts';
+import { isObserved, UNOBSERVED } from '../status/generation.ts';
+import { selectorText, type LabelSelector } from '../pods/label-selector.ts';
+import { explainPods, hasEnded } from '../pods/pod-trouble.ts';
 import { because, healthy, waiting, type Verdict } from '../verdict.ts';
 
 /** The fields of a PodDisruptionBudget that kplan reads. */

@@ -1,8 +1,8 @@
 // Tells whether a pod's containers run the images of its spec. After a change, the old ones stay ready for a while.
 import { writeTimesOf } from '../../api/write-times.ts';
 import type { ContainerStatus, Pod } from '../built-in-kinds.ts';
-import { wasChanged } from '../freshness.ts';
-import { containersOf } from '../pod-trouble.ts';
+import { wasChanged } from '../status/freshness.ts';
+import { containersOf } from '../pods/pod-trouble.ts';
 
 /** Such as `container app has image app:1, not app:2`; undefined if every container has its image. */
 export function outdatedContainer(pod: Pod): string | undefined {

@@ -1,8 +1,8 @@
 // Judges the health of a Pod.
 import type { Pod } from '../built-in-kinds.ts';
 import type { Evidence } from '../evidence.ts';
-import { isStale, UNOBSERVED } from '../generation.ts';
-import { describeEnd, isReady, troubleOfPod } from '../pod-trouble.ts';
+import { isStale, UNOBSERVED } from '../status/generation.ts';
+import { describeEnd, isReady, troubleOfPod } from '../pods/pod-trouble.ts';
 import { failed, healthy, waiting, type Verdict } from '../verdict.ts';
 import { outdatedContainer } from './pod-images.ts';
 

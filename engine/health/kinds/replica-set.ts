@@ -1,11 +1,11 @@
 // Judges the health of a ReplicaSet. The rule for Deployments builds on it.
 import type { KubeObject } from '../../api/kube-object.ts';
 import type { ReplicaStatus } from '../built-in-kinds.ts';
-import { conditionOf } from '../conditions.ts';
-import { cannotCreate } from '../events.ts';
+import { conditionOf } from '../status/conditions.ts';
+import { cannotCreate } from '../pods/events.ts';
 import type { Evidence } from '../evidence.ts';
-import { isObserved, UNOBSERVED } from '../generation.ts';
-import { explainPods, hasEnded } from '../pod-trouble.ts';
+import { isObserved, UNOBSERVED } from '../status/generation.ts';
+import { explainPods, hasEnded } from '../pods/pod-trouble.ts';
 import type { Trouble } from '../trouble.ts';
 import { healthy, podCount, waiting, type Verdict } from '../verdict.ts';
 

@@ -1,6 +1,6 @@
 // Judges the health of a Service.
 import type { KubeObject } from '../../api/kube-object.ts';
-import { eventsAbout, latestMessage } from '../events.ts';
+import { eventsAbout, latestMessage } from '../pods/events.ts';
 import type { Evidence } from '../evidence.ts';
 import { because, healthy, waiting, type Verdict } from '../verdict.ts';
 

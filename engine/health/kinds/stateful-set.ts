@@ -1,10 +1,10 @@
 // Judges the health of a StatefulSet.
 import type { StatefulSet } from '../built-in-kinds.ts';
 import { describeDeletion } from '../deletion.ts';
-import { creationTrouble } from '../events.ts';
+import { creationTrouble } from '../pods/events.ts';
 import type { Evidence } from '../evidence.ts';
-import { isObserved, UNOBSERVED } from '../generation.ts';
-import { explainPods, isReady } from '../pod-trouble.ts';
+import { isObserved, UNOBSERVED } from '../status/generation.ts';
+import { explainPods, isReady } from '../pods/pod-trouble.ts';
 import type { Trouble } from '../trouble.ts';
 import { because, healthy, podCount, waiting, type Verdict } from '../verdict.ts';
 import {

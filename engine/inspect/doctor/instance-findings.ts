@@ -9,11 +9,11 @@ import {
 } from '../../api/explain/advice.ts';
 import { type Advice, adviceText } from '../../api/explain/command.ts';
 import { adviceForError } from '../../api/explain/problem-advice.ts';
-import { summaryOf } from '../../api/instance-summary.ts';
+import { summaryOf } from '../../api/explain/instance-summary.ts';
 import { type Instance, isFinished, type PlanRun, type Problem } from '../../api/kplan-objects.ts';
 import { nameOf } from '../../api/kube-object.ts';
 import { API_VERSION } from '../../api/labels.ts';
-import { causeOf } from '../../api/run-cause.ts';
+import { causeOf } from '../../api/explain/run-cause.ts';
 import { isCoreKind } from '../../health/judge.ts';
 import { combine, prefixed, type Trouble } from '../../health/trouble.ts';
 import { because } from '../../health/verdict.ts';

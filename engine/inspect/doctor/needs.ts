@@ -1,6 +1,6 @@
 // This module works out which RBAC rights it takes to run a package. It is pure.
 import { groupOf, type KubeObject } from '../../api/kube-object.ts';
-import { podTemplateOf } from '../../health/pod-template.ts';
+import { podTemplateOf } from '../../health/pods/pod-template.ts';
 import { addConfigHash } from '../../objects/config-hash.ts';
 import { definedKind } from '../../objects/dependencies/dependencies.ts';
 import { referencesOf } from '../../objects/dependencies/references.ts';

@@ -1,7 +1,7 @@
 // Applies to an object that another controller owns, such as a StatefulSet's pod: only the fields given change.
 import { groupKind, type KubeObject, nameOf, type ObjectMeta } from '../../api/kube-object.ts';
 import { Annotation, Label } from '../../api/labels.ts';
-import { podTemplateOf } from '../../health/pod-template.ts';
+import { podTemplateOf } from '../../health/pods/pod-template.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { ApiError } from '../../kube/errors.ts';
 import { InputError } from '../../util/errors.ts';

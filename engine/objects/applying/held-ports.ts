@@ -1,7 +1,7 @@
 // Frees the ports that a renamed object needs. The new object is created before the old one is pruned, so the
 // old one may still hold them.
 import { groupKind, keyOf, type KubeObject, nameOf, refOf } from '../../api/kube-object.ts';
-import { podTemplateOf } from '../../health/pod-template.ts';
+import { podTemplateOf } from '../../health/pods/pod-template.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { ApiError } from '../../kube/errors.ts';
 import { InputError } from '../../util/errors.ts';

@@ -1,6 +1,6 @@
 // Works out which other objects an object needs to keep working, and to be deleted later. It makes no requests.
 import { groupKind, groupOf, type KubeObject } from '../../api/kube-object.ts';
-import { selects } from '../../health/label-selector.ts';
+import { selects } from '../../health/pods/label-selector.ts';
 import { isClaimOf, podsOf, type Reference, referencesOf, referencesUnder } from './references.ts';
 
 interface Binding extends KubeObject {

@@ -1,7 +1,7 @@
 // Finds the objects that an object names, by the field names that Kubernetes and most operators use.
 import { groupKind, type KubeObject } from '../../api/kube-object.ts';
 import { Annotation } from '../../api/labels.ts';
-import { podTemplateOf } from '../../health/pod-template.ts';
+import { podTemplateOf } from '../../health/pods/pod-template.ts';
 import { isJsonObject } from '../../util/json.ts';
 
 /** A reference to another object. `kind` has no API group, because many references give none. */

@@ -1,7 +1,7 @@
 // This module reads the last lines of a container that has crashed.
 import type { Problem } from '../../api/kplan-objects.ts';
 import type { Pod } from '../../health/built-in-kinds.ts';
-import { containersOf } from '../../health/pod-trouble.ts';
+import { containersOf } from '../../health/pods/pod-trouble.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import type { Redact } from '../../util/redact.ts';
 import { secretsOfPods } from '../secrets/pod-secrets.ts';

@@ -2,8 +2,8 @@
 import { groupKind, type KubeObject } from '../../api/kube-object.ts';
 import type { KubeEvent, Pod, VolumeClaim } from '../../health/built-in-kinds.ts';
 import { claimNamesOf, isControlledBy, type Evidence } from '../../health/evidence.ts';
-import { selectorText, type LabelSelector } from '../../health/label-selector.ts';
-import { isUnscheduled } from '../../health/pod-trouble.ts';
+import { selectorText, type LabelSelector } from '../../health/pods/label-selector.ts';
+import { isUnscheduled } from '../../health/pods/pod-trouble.ts';
 import { ApiError } from '../../kube/errors.ts';
 import type { ListQuery, View } from '../../kube/view.ts';
 import { withoutPodSecrets } from '../secrets/pod-secrets.ts';

@@ -1,7 +1,7 @@
 // Deletes one object in such a way that the request does nothing if it arrives after the object was applied again.
 import { type KubeObject, refOf } from '../../api/kube-object.ts';
 import { Label } from '../../api/labels.ts';
-import { podTemplateOf } from '../../health/pod-template.ts';
+import { podTemplateOf } from '../../health/pods/pod-template.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { ApiError, isConflict, isNotFound, isTransient } from '../../kube/errors.ts';
 import { isJsonObject, type JsonObject, sameJson } from '../../util/json.ts';

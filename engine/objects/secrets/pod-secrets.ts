@@ -3,7 +3,7 @@ import type { KubeObject } from '../../api/kube-object.ts';
 import { Label } from '../../api/labels.ts';
 import { secretValuesIn } from '../../api/secret-entries.ts';
 import type { KubeEvent, Pod } from '../../health/built-in-kinds.ts';
-import { containersOf } from '../../health/pod-trouble.ts';
+import { containersOf } from '../../health/pods/pod-trouble.ts';
 import { ApiError, isForbidden } from '../../kube/errors.ts';
 import type { View } from '../../kube/view.ts';
 import { redactorOf } from '../../util/redact.ts';

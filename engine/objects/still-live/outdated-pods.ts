@@ -1,7 +1,7 @@
 // Finds pods that run an old template and that Kubernetes will not replace. Their workload counts as healthy.
 import { groupKind, type KubeObject } from '../../api/kube-object.ts';
 import type { Pod, StatefulSet } from '../../health/built-in-kinds.ts';
-import { isObserved } from '../../health/generation.ts';
+import { isObserved } from '../../health/status/generation.ts';
 import type { DaemonSet } from '../../health/kinds/daemon-set.ts';
 import {
   isOutdated,
@@ -10,7 +10,7 @@ import {
   positionOf,
   updatesOnDelete,
 } from '../../health/kinds/stateful-set-pods.ts';
-import { podTemplateOf } from '../../health/pod-template.ts';
+import { podTemplateOf } from '../../health/pods/pod-template.ts';
 import { failed, type Verdict, waiting } from '../../health/verdict.ts';
 import type { View } from '../../kube/view.ts';
 import { counted } from '../../util/counted.ts';

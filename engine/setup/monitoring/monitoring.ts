@@ -1,6 +1,6 @@
 // Builds the PodMonitor and the PrometheusRule of one controller, and checks that a Prometheus will use them.
 import { type KubeObject, nameOf, refOf } from '../../api/kube-object.ts';
-import { type LabelSelector, selects } from '../../health/label-selector.ts';
+import { type LabelSelector, selects } from '../../health/pods/label-selector.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { isForbidden, UnservedKindError } from '../../kube/errors.ts';
 import { InputError } from '../../util/errors.ts';

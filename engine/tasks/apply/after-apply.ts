@@ -1,6 +1,6 @@
 // This module handles what an Apply's writes mean for the Instance's other workloads.
 import { keyOf, type KubeObject, nameOf, refOf } from '../../api/kube-object.ts';
-import { podTemplateOf } from '../../health/pod-template.ts';
+import { podTemplateOf } from '../../health/pods/pod-template.ts';
 import { hostPortsOf } from '../../objects/applying/held-ports.ts';
 import { hashedUses, hasSameData, isConfig } from '../../objects/config-hash.ts';
 import { childOf } from '../../objects/fields/managed-fields.ts';

@@ -1,6 +1,6 @@
 // This module waits until applied objects are healthy, and says which of them it waits for.
 import { groupKind, isOlder, type KubeObject, nameOf, refOf } from '../../api/kube-object.ts';
-import { ruleFor } from '../../health/package-rule.ts';
+import { ruleFor } from '../../health/rules/package-rule.ts';
 import { combine, prefixed, type Trouble } from '../../health/trouble.ts';
 import type { Verdict } from '../../health/verdict.ts';
 import { writtenOf } from '../../objects/still-live/applied-objects.ts';

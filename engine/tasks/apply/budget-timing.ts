@@ -1,7 +1,7 @@
 // This module decides when a PodDisruptionBudget is judged, because it cannot be healthy before its pods exist.
 import { groupKind, type KubeObject, refOf } from '../../api/kube-object.ts';
-import { type LabelSelector, selects } from '../../health/label-selector.ts';
-import { podTemplateOf } from '../../health/pod-template.ts';
+import { type LabelSelector, selects } from '../../health/pods/label-selector.ts';
+import { podTemplateOf } from '../../health/pods/pod-template.ts';
 import { isJob } from '../../objects/inventory.ts';
 import { currentOf } from '../../objects/observing/observe.ts';
 import { stamp } from '../../objects/stamp.ts';

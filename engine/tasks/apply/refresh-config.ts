@@ -4,7 +4,7 @@ import { groupKind, keyOf, type KubeObject, nameOf, type ObjectRef, refOf } from
 import { Annotation } from '../../api/labels.ts';
 import { podTemplatePath } from '../../api/pod-template-path.ts';
 import type { Pod } from '../../health/built-in-kinds.ts';
-import { podTemplateOf } from '../../health/pod-template.ts';
+import { podTemplateOf } from '../../health/pods/pod-template.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import type { AppliedObjects } from '../../objects/still-live/applied-objects.ts';
 import { isControlledByOther } from '../../objects/applying/controlled.ts';

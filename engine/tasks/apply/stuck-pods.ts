@@ -1,7 +1,7 @@
 // This module deletes a StatefulSet's broken pods when they block the rollout of a corrected template.
 import { groupKind, type KubeObject, refOf } from '../../api/kube-object.ts';
 import type { Pod, StatefulSet } from '../../health/built-in-kinds.ts';
-import { isObserved } from '../../health/generation.ts';
+import { isObserved } from '../../health/status/generation.ts';
 import {
   isOutdated,
   membersOf,

@@ -1,6 +1,6 @@
 // This module handles a command whose end kplan did not see, because of a timeout, a cancel, a crash or a broken connection.
 import type { Pod } from '../../health/built-in-kinds.ts';
-import { containersOf } from '../../health/pod-trouble.ts';
+import { containersOf } from '../../health/pods/pod-trouble.ts';
 import { NotYetError } from '../../kube/retry.ts';
 import type { StopResult, TaskContext } from '../task.ts';
 import { type CommandMark, currentMark, setMark, storeMark } from './marks.ts';

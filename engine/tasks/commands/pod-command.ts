@@ -1,6 +1,6 @@
 // This module describes a command in a pod: its container, what it printed, and how it is repeated.
 import type { Pod } from '../../health/built-in-kinds.ts';
-import { containersOf } from '../../health/pod-trouble.ts';
+import { containersOf } from '../../health/pods/pod-trouble.ts';
 import { because } from '../../health/verdict.ts';
 import { pause } from '../../util/abort.ts';
 import { LONGEST_TIMER } from '../../util/duration.ts';

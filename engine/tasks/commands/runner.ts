@@ -1,6 +1,6 @@
 // This module runs the commands of one task. None overlaps an earlier one, and none is repeated unless that is allowed.
 import type { Pod } from '../../health/built-in-kinds.ts';
-import { containersOf } from '../../health/pod-trouble.ts';
+import { containersOf } from '../../health/pods/pod-trouble.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { ApiError } from '../../kube/errors.ts';
 import type { ExecOptions } from '../../kube/exec.ts';

@@ -1,6 +1,6 @@
 // This module renders the fields of a task's spec. A field that is exactly one expression keeps that expression's
 // type, so each field is checked after rendering.
-import { selectorText } from '../../health/label-selector.ts';
+import { selectorText } from '../../health/pods/label-selector.ts';
 import { parseDuration } from '../../util/duration.ts';
 import { InputError } from '../../util/errors.ts';
 import { isJsonObject, type Json } from '../../util/json.ts';

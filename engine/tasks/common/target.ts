@@ -2,7 +2,7 @@
 import type { KubeObject } from '../../api/kube-object.ts';
 import { Limits } from '../../api/limits.ts';
 import { byName } from '../../health/evidence.ts';
-import { visiblePart } from '../../health/object-expression.ts';
+import { visiblePart } from '../../health/rules/object-expression.ts';
 import type { View } from '../../kube/view.ts';
 import { evaluate } from '../../template/cel/evaluate.ts';
 import type { JsonObject } from '../../util/json.ts';

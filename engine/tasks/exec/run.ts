@@ -2,7 +2,7 @@
 import type { ExecTask } from '../../../schemas/generated/operator.ts';
 import type { ObjectRef } from '../../api/kube-object.ts';
 import type { Pod } from '../../health/built-in-kinds.ts';
-import { troubleOfPod } from '../../health/pod-trouble.ts';
+import { troubleOfPod } from '../../health/pods/pod-trouble.ts';
 import { because } from '../../health/verdict.ts';
 import { withCauses } from '../../objects/observing/gather-evidence.ts';
 import { evaluateCondition } from '../../template/cel/evaluate.ts';

@@ -2,8 +2,8 @@
 import { nameOf, refOf } from '../../api/kube-object.ts';
 import { parseQuantity } from '../../api/quantity.ts';
 import type { StatefulSet, VolumeClaim } from '../../health/built-in-kinds.ts';
-import { badConditions, conditionOf } from '../../health/conditions.ts';
-import { eventsAbout, latestMessage } from '../../health/events.ts';
+import { badConditions, conditionOf } from '../../health/status/conditions.ts';
+import { eventsAbout, latestMessage } from '../../health/pods/events.ts';
 import { byName } from '../../health/evidence.ts';
 import { ONLINE_RESIZE_MS } from '../../health/kinds/claim-growth.ts';
 import { because } from '../../health/verdict.ts';

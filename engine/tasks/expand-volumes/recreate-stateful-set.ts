@@ -2,9 +2,9 @@
 import { nameOf, refOf } from '../../api/kube-object.ts';
 import type { StatefulSet, VolumeClaim } from '../../health/built-in-kinds.ts';
 import { describeDeletion } from '../../health/deletion.ts';
-import { isObserved, observedGenerationOf, UNOBSERVED } from '../../health/generation.ts';
+import { isObserved, observedGenerationOf, UNOBSERVED } from '../../health/status/generation.ts';
 import { positionOf } from '../../health/kinds/stateful-set-pods.ts';
-import { selectorText } from '../../health/label-selector.ts';
+import { selectorText } from '../../health/pods/label-selector.ts';
 import { isConflict } from '../../kube/errors.ts';
 import type { View } from '../../kube/view.ts';
 import { findOwnSet } from '../common/own-stateful-set.ts';

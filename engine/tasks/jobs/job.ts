@@ -3,7 +3,7 @@ import { labelValue } from '../../api/derived-name.ts';
 import type { JobRecord } from '../../api/kplan-objects.ts';
 import { type KubeObject, nameOf, refOf } from '../../api/kube-object.ts';
 import { Annotation, Label } from '../../api/labels.ts';
-import { podTemplateOf } from '../../health/pod-template.ts';
+import { podTemplateOf } from '../../health/pods/pod-template.ts';
 import type { Verdict } from '../../health/verdict.ts';
 import { isNotFound } from '../../kube/errors.ts';
 import { assess } from '../../objects/observing/assess.ts';

@@ -2,8 +2,8 @@
 import { labelValue } from '../../api/derived-name.ts';
 import { type KubeObject, nameOf } from '../../api/kube-object.ts';
 import { Label } from '../../api/labels.ts';
-import { conditionOf } from '../../health/conditions.ts';
-import { podTemplateOf } from '../../health/pod-template.ts';
+import { conditionOf } from '../../health/status/conditions.ts';
+import { podTemplateOf } from '../../health/pods/pod-template.ts';
 import { NotYetError } from '../../kube/retry.ts';
 import { awaitGone } from '../../objects/removing/remove.ts';
 import { onAbort } from '../../util/abort.ts';

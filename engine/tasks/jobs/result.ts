@@ -2,7 +2,7 @@
 import type { JobRecord } from '../../api/kplan-objects.ts';
 import { type KubeObject, nameOf } from '../../api/kube-object.ts';
 import type { ContainerStatus, Pod, Termination } from '../../health/built-in-kinds.ts';
-import { containersOf } from '../../health/pod-trouble.ts';
+import { containersOf } from '../../health/pods/pod-trouble.ts';
 import { isRetryable } from '../../kube/retry.ts';
 import { podsOf } from '../../objects/observing/gather-evidence.ts';
 import { compareText } from '../../util/compare.ts';

@@ -1,7 +1,7 @@
 // This module decides what a Roll does next. It is pure, and looks only at the observed state.
 import type { Pod, StatefulSet } from '../../health/built-in-kinds.ts';
-import { conditionsOf } from '../../health/conditions.ts';
-import { isObserved } from '../../health/generation.ts';
+import { conditionsOf } from '../../health/status/conditions.ts';
+import { isObserved } from '../../health/status/generation.ts';
 import { availabilityLag } from '../../health/kinds/stateful-set.ts';
 import {
   isOutdated,
@@ -11,7 +11,7 @@ import {
   updatesOnDelete,
   type Members,
 } from '../../health/kinds/stateful-set-pods.ts';
-import { isReady } from '../../health/pod-trouble.ts';
+import { isReady } from '../../health/pods/pod-trouble.ts';
 import { marksOf, type Mark } from './marks.ts';
 
 /** This is all that the decision is based on. */

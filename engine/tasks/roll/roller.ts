@@ -2,10 +2,10 @@
 import { refOf } from '../../api/kube-object.ts';
 import type { Pod, StatefulSet } from '../../health/built-in-kinds.ts';
 import { describeDeletion } from '../../health/deletion.ts';
-import { isObserved, UNOBSERVED } from '../../health/generation.ts';
+import { isObserved, UNOBSERVED } from '../../health/status/generation.ts';
 import { availabilityLag, troubleOfMembers } from '../../health/kinds/stateful-set.ts';
 import { membersOf } from '../../health/kinds/stateful-set-pods.ts';
-import { isReady } from '../../health/pod-trouble.ts';
+import { isReady } from '../../health/pods/pod-trouble.ts';
 import { prefixed, type Trouble } from '../../health/trouble.ts';
 import { because, podCount } from '../../health/verdict.ts';
 import { ApiError, isConflict } from '../../kube/errors.ts';

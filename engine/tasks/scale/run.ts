@@ -3,7 +3,7 @@ import type { ScaleTask } from '../../../schemas/generated/operator.ts';
 import { refOf } from '../../api/kube-object.ts';
 import type { StatefulSet } from '../../health/built-in-kinds.ts';
 import { describeDeletion } from '../../health/deletion.ts';
-import { isObserved, UNOBSERVED } from '../../health/generation.ts';
+import { isObserved, UNOBSERVED } from '../../health/status/generation.ts';
 import { availabilityLag, troubleOfMembers } from '../../health/kinds/stateful-set.ts';
 import { membersOf } from '../../health/kinds/stateful-set-pods.ts';
 import type { Trouble } from '../../health/trouble.ts';

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { SETTLING_MS } from '../../../engine/health/freshness.ts';
+import { SETTLING_MS } from '../../../engine/health/status/freshness.ts';
 import { allSteps, appFiles, testApp } from '../../support/app.ts';
 import { eventually } from '../../support/eventually.ts';
 import { podSpec } from '../../support/manifests.ts';

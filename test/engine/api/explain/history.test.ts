@@ -1,6 +1,10 @@
 import { expect, test } from 'vitest';
 import { changesOf } from '../../../../engine/api/explain/run-changes.ts';
-import { requesterAnnotation, requesterOfRun, requesterOfSpec } from '../../../../engine/api/requester.ts';
+import {
+  requesterAnnotation,
+  requesterOfRun,
+  requesterOfSpec,
+} from '../../../../engine/api/explain/requester.ts';
 import { runOf, values } from './runs.ts';
 
 const rollout = (generation, to, previous?) =>

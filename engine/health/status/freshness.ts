@@ -1,11 +1,11 @@
 // Decides whether a status describes the object's current spec, by the generation that it names or else by the
 // clock.
-import { groupKind, type KubeObject } from '../api/kube-object.ts';
-import { writeTimesOf } from '../api/write-times.ts';
+import { groupKind, type KubeObject } from '../../api/kube-object.ts';
+import { writeTimesOf } from '../../api/write-times.ts';
 import { type Condition, readConditions } from './conditions.ts';
 import { isStale, observedGenerationOf } from './generation.ts';
 import { conditionEntriesOf, hasStatus, statusPartsOf } from './status-parts.ts';
-import { waiting, type Verdict } from './verdict.ts';
+import { waiting, type Verdict } from '../verdict.ts';
 
 /** How long a controller has to update a status that names no generation, before kplan believes that status. */
 export const SETTLING_MS = 5000;

@@ -1,8 +1,8 @@
 // This module records and reads who asked for a change or a run. It is pure.
-import { isJsonObject, type Json } from '../util/json.ts';
-import { hasNewSpec, type Instance, type PlanRun, type Requester } from './kplan-objects.ts';
-import type { KubeObject } from './kube-object.ts';
-import { Annotation, API_VERSION, Label } from './labels.ts';
+import { isJsonObject, type Json } from '../../util/json.ts';
+import { hasNewSpec, type Instance, type PlanRun, type Requester } from '../kplan-objects.ts';
+import type { KubeObject } from '../kube-object.ts';
+import { Annotation, API_VERSION, Label } from '../labels.ts';
 
 const WAYS: Requester['via'][] = ['command', 'spec', 'parent', 'source', 'drift', 'deletion', 'schedule'];
 

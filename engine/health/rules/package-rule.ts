@@ -1,11 +1,11 @@
 // Judges an object by a rule in CEL: a package's own, or a built-in one.
-import type { HealthRule } from '../../schemas/generated/operator.ts';
-import { groupKind, type KubeObject } from '../api/kube-object.ts';
-import type { Scope } from '../template/scope.ts';
-import { troubleIn } from './convention/convention.ts';
+import type { HealthRule } from '../../../schemas/generated/operator.ts';
+import { groupKind, type KubeObject } from '../../api/kube-object.ts';
+import type { Scope } from '../../template/scope.ts';
+import { troubleIn } from '../convention/convention.ts';
 import { holdsYet, visiblePart } from './object-expression.ts';
 import { doubtAbout } from './status-expression.ts';
-import { because, EXISTS, failed, healthy, waiting, type Verdict } from './verdict.ts';
+import { because, EXISTS, failed, healthy, waiting, type Verdict } from '../verdict.ts';
 
 /** A package's health rules, and the scope in which they are evaluated. */
 export interface PackageRules {

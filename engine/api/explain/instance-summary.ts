@@ -1,5 +1,5 @@
 // This module sums up how an Instance is doing, from its status alone. It is pure.
-import { type Condition, hasNewSpec, type Instance, type InstanceStatus } from './kplan-objects.ts';
+import { type Condition, hasNewSpec, type Instance, type InstanceStatus } from '../kplan-objects.ts';
 
 /** An Instance's summary is what a listing shows of it. */
 export interface InstanceSummary {

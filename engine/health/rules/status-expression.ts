@@ -1,14 +1,14 @@
 // Decides whether an object's status is recent enough for an expression to be evaluated on it.
-import { groupKind, type KubeObject } from '../api/kube-object.ts';
-import { parseCel } from '../template/cel/program.ts';
-import { chainOf, childrenOf, type Expr } from '../template/cel/tree.ts';
-import { isScopeName } from '../template/scope.ts';
-import { memoize } from '../util/memo.ts';
-import type { Pod } from './built-in-kinds.ts';
-import { isBehind, whileSettling } from './freshness.ts';
-import { isStale, UNOBSERVED } from './generation.ts';
-import { outdatedContainer } from './kinds/pod-images.ts';
-import { waiting, type Verdict } from './verdict.ts';
+import { groupKind, type KubeObject } from '../../api/kube-object.ts';
+import { parseCel } from '../../template/cel/program.ts';
+import { chainOf, childrenOf, type Expr } from '../../template/cel/tree.ts';
+import { isScopeName } from '../../template/scope.ts';
+import { memoize } from '../../util/memo.ts';
+import type { Pod } from '../built-in-kinds.ts';
+import { isBehind, whileSettling } from '../status/freshness.ts';
+import { isStale, UNOBSERVED } from '../status/generation.ts';
+import { outdatedContainer } from '../kinds/pod-images.ts';
+import { waiting, type Verdict } from '../verdict.ts';
 
 interface Reads {
   status: boolean;

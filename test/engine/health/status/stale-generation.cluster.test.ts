@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { assess } from '../../../engine/objects/observing/assess.ts';
-import { eventually } from '../../support/eventually.ts';
-import { workload } from '../../support/manifests.ts';
-import { proxiedClient } from '../kube/client.ts';
+import { assess } from '../../../../engine/objects/observing/assess.ts';
+import { eventually } from '../../../support/eventually.ts';
+import { workload } from '../../../support/manifests.ts';
+import { proxiedClient } from '../../kube/client.ts';
 
 test('a StatefulSet whose healthy status is about an older generation is waited for', async (context) => {
   const { ns, cluster } = await proxiedClient(context);

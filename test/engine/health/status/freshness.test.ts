@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { judge } from '../../../engine/health/judge.ts';
-import { doubtAbout } from '../../../engine/health/status-expression.ts';
-import { condition, exited, millisecondsAt, object, pod, running, timeAt } from './sample-objects.ts';
+import { judge } from '../../../../engine/health/judge.ts';
+import { doubtAbout } from '../../../../engine/health/rules/status-expression.ts';
+import { condition, exited, millisecondsAt, object, pod, running, timeAt } from '../sample-objects.ts';
 
 const write = (field: string, seconds: number, manager = 'other') => ({
   manager,

@@ -1,10 +1,15 @@
 // This module says why one container is not ready.
-import type { ContainerStatus, KubeEvent, Termination } from './built-in-kinds.ts';
+import type { ContainerStatus, KubeEvent, Termination } from '../built-in-kinds.ts';
 import { latestMessage, steadyText, timeOf } from './events.ts';
-import { missingObjectIn, type Trouble } from './trouble.ts';
+import { missingObjectIn, type Trouble } from '../trouble.ts';
 
 // The container is starting, or it has run and crashed.
-const NO_START_TROUBLE = new Set(['ContainerCreating', 'PodInitializing', 'CrashLoopBackOff', 'RunContainerError']);
+const NO_START_TROUBLE = new Set([
+  'ContainerCreating',
+  'PodInitializing',
+  'CrashLoopBackOff',
+  'RunContainerError',
+]);
 const PULLING = new Set(['ErrImagePull', 'ImagePullBackOff']);
 const IMAGE_FAULTS = new Set(['InvalidImageName', 'ErrImageNeverPull']);
 // A runtime's own words hold addresses and tokens that change with each try.

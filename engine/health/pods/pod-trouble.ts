@@ -1,13 +1,13 @@
 // This module says why a pod is not ready, and which of several pods explains a workload's trouble best.
-import type { Problem } from '../api/kplan-objects.ts';
-import type { ContainerStatus, KubeEvent, Pod } from './built-in-kinds.ts';
-import { conditionOf, conditionsOf, describeCondition } from './conditions.ts';
+import type { Problem } from '../../api/kplan-objects.ts';
+import type { ContainerStatus, KubeEvent, Pod } from '../built-in-kinds.ts';
+import { conditionOf, conditionsOf, describeCondition } from '../status/conditions.ts';
 import { containerTrouble, describeExit } from './container-trouble.ts';
-import { describeDeletion } from './deletion.ts';
+import { describeDeletion } from '../deletion.ts';
 import { eventsAbout, latestMessage } from './events.ts';
-import { byName, claimNamesOf, type Evidence } from './evidence.ts';
-import { unboundReason } from './kinds/persistent-volume-claim.ts';
-import { deepest, missingObjectIn, prefixed, type Trouble } from './trouble.ts';
+import { byName, claimNamesOf, type Evidence } from '../evidence.ts';
+import { unboundReason } from '../kinds/persistent-volume-claim.ts';
+import { deepest, missingObjectIn, prefixed, type Trouble } from '../trouble.ts';
 
 const SETUP_FAILURES = new Set([
   'FailedMount',

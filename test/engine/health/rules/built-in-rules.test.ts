@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { judge } from '../../../engine/health/judge.ts';
-import { BUILT_IN_RULES } from '../../../engine/package/health-rules/built-in-rules.ts';
-import { compileCel } from '../../../engine/template/cel/program.ts';
-import { scopeWith } from '../template/fixture.ts';
-import { condition, object } from './sample-objects.ts';
+import { judge } from '../../../../engine/health/judge.ts';
+import { BUILT_IN_RULES } from '../../../../engine/package/health-rules/built-in-rules.ts';
+import { compileCel } from '../../../../engine/template/cel/program.ts';
+import { scopeWith } from '../../template/fixture.ts';
+import { condition, object } from '../sample-objects.ts';
 
 /** `Ready`, `!Ready` and `!Ready:Reason` give conditions. */
 const having = (...texts: string[]) => ({

@@ -1,6 +1,6 @@
 // Summarises a status for a reason. It leaves out credentials, and the times that change on each write.
-import type { KubeObject } from '../api/kube-object.ts';
-import { isJsonObject, type Json } from '../util/json.ts';
+import type { KubeObject } from '../../api/kube-object.ts';
+import { isJsonObject, type Json } from '../../util/json.ts';
 
 const LONGEST = 240;
 const LONGEST_VALUE = 60;

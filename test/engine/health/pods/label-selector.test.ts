@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { selectorText, selects } from '../../../engine/health/label-selector.ts';
+import { selectorText, selects } from '../../../../engine/health/pods/label-selector.ts';
 
 const requiring = (key: string, operator: string, ...values: string[]) => ({
   matchExpressions: [{ key, operator, values }],

@@ -1,6 +1,6 @@
 // Reads and describes the conditions in an object's status.
-import type { KubeObject } from '../api/kube-object.ts';
-import { isJsonObject, type JsonObject } from '../util/json.ts';
+import type { KubeObject } from '../../api/kube-object.ts';
+import { isJsonObject, type JsonObject } from '../../util/json.ts';
 
 /** One entry of `status.conditions`. */
 export interface Condition {

@@ -1,8 +1,8 @@
 // This module reads the Events about an object, and turns them into text that does not change with each retry.
-import type { KubeObject } from '../api/kube-object.ts';
-import type { KubeEvent } from './built-in-kinds.ts';
-import type { Evidence } from './evidence.ts';
-import { missingObjectIn, type Trouble } from './trouble.ts';
+import type { KubeObject } from '../../api/kube-object.ts';
+import type { KubeEvent } from '../built-in-kinds.ts';
+import type { Evidence } from '../evidence.ts';
+import { missingObjectIn, type Trouble } from '../trouble.ts';
 
 /** When it last happened, in milliseconds. */
 export function timeOf(event: KubeEvent): number {

@@ -1,7 +1,7 @@
 // Compares a status's `observedGeneration` with the object's generation.
-import type { KubeObject } from '../api/kube-object.ts';
-import { isJsonObject } from '../util/json.ts';
-import { waiting, type Verdict } from './verdict.ts';
+import type { KubeObject } from '../../api/kube-object.ts';
+import { isJsonObject } from '../../util/json.ts';
+import { waiting, type Verdict } from '../verdict.ts';
 
 export const UNOBSERVED: Verdict = Object.freeze(waiting('its controller has not seen the latest spec yet'));
 

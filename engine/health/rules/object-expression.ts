@@ -1,9 +1,9 @@
 // Evaluates CEL conditions on live objects, without exposing the values of Secrets.
-import { groupKind, type KubeObject } from '../api/kube-object.ts';
-import { LAST_APPLIED } from '../api/labels.ts';
-import { evaluateCondition, MissingKeyError } from '../template/cel/evaluate.ts';
-import type { Scope } from '../template/scope.ts';
-import type { JsonObject } from '../util/json.ts';
+import { groupKind, type KubeObject } from '../../api/kube-object.ts';
+import { LAST_APPLIED } from '../../api/labels.ts';
+import { evaluateCondition, MissingKeyError } from '../../template/cel/evaluate.ts';
+import type { Scope } from '../../template/scope.ts';
+import type { JsonObject } from '../../util/json.ts';
 
 /** Returns the object as expressions see it. For a Secret, they see only the keys of its data. */
 export function visiblePart(object: KubeObject): JsonObject {

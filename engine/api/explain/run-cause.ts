@@ -1,5 +1,5 @@
 // This module finds the deepest cause of a stuck or failed run in its status. It is pure.
-import { errorLine } from '../util/error-line.ts';
+import { errorLine } from '../../util/error-line.ts';
 import {
   isActive,
   type JobRecord,
@@ -7,7 +7,7 @@ import {
   type Problem,
   type StepStatus,
   type TaskStatus,
-} from './kplan-objects.ts';
+} from '../kplan-objects.ts';
 
 /** A run's cause is what it waits for, or why it failed. */
 export interface RunCause {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { podTemplateOf } from '../../../engine/health/pod-template.ts';
-import { object } from './sample-objects.ts';
+import { podTemplateOf } from '../../../../engine/health/pods/pod-template.ts';
+import { object } from '../sample-objects.ts';
 
 const template = { spec: { containers: [] } };
 

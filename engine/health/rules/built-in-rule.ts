@@ -1,16 +1,16 @@
 // Judges an object by a built-in rule.
-import type { KubeObject } from '../api/kube-object.ts';
-import type { BuiltInRule } from '../package/health-rules/rule.ts';
-import { evaluateCondition } from '../template/cel/evaluate.ts';
-import type { Scope } from '../template/scope.ts';
-import { InputError } from '../util/errors.ts';
-import { conditionOf, describeCondition } from './conditions.ts';
-import { NO_STATUS, troubleIn } from './convention/convention.ts';
+import type { KubeObject } from '../../api/kube-object.ts';
+import type { BuiltInRule } from '../../package/health-rules/rule.ts';
+import { evaluateCondition } from '../../template/cel/evaluate.ts';
+import type { Scope } from '../../template/scope.ts';
+import { InputError } from '../../util/errors.ts';
+import { conditionOf, describeCondition } from '../status/conditions.ts';
+import { NO_STATUS, troubleIn } from '../convention/convention.ts';
 import { visiblePart } from './object-expression.ts';
 import { acceptsExistence, type Answer, askRule } from './package-rule.ts';
-import { hasStatus } from './status-parts.ts';
-import { summariseStatus } from './status-summary.ts';
-import { because, EXISTS, failed, healthy, waiting, type Verdict } from './verdict.ts';
+import { hasStatus } from '../status/status-parts.ts';
+import { summariseStatus } from '../status/status-summary.ts';
+import { because, EXISTS, failed, healthy, waiting, type Verdict } from '../verdict.ts';
 
 /** Built-in rules read nothing but `object`. */
 const NO_SCOPE = { previous: {}, secrets: { params: [], args: [] } } as unknown as Scope;

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { judge } from '../../../engine/health/judge.ts';
-import { visiblePart } from '../../../engine/health/object-expression.ts';
-import { scopeWith } from '../template/fixture.ts';
-import { condition, object } from './sample-objects.ts';
+import { judge } from '../../../../engine/health/judge.ts';
+import { visiblePart } from '../../../../engine/health/rules/object-expression.ts';
+import { scopeWith } from '../../template/fixture.ts';
+import { condition, object } from '../sample-objects.ts';
 
 const scope = scopeWith({ SIZE: 3 });
 const by = (...healthRules) => ({ rules: { healthRules, scope } });

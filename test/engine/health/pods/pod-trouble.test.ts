@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { troubleOfPod } from '../../../engine/health/pod-trouble.ts';
-import { condition, event, exited, held, object, pod, running } from './sample-objects.ts';
+import { troubleOfPod } from '../../../../engine/health/pods/pod-trouble.ts';
+import { condition, event, exited, held, object, pod, running } from '../sample-objects.ts';
 
 const unready = (options = {}) => pod('db-0', { ready: false, ...options });
 const about = (reason: string, message: string, at = 0) => event(unready(), reason, message, { at });

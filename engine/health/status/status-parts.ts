@@ -1,6 +1,6 @@
 // Finds the maps in a status that describe the present: the status itself, and those of its components.
-import type { KubeObject } from '../api/kube-object.ts';
-import { isJsonObject, type Json, type JsonObject } from '../util/json.ts';
+import type { KubeObject } from '../../api/kube-object.ts';
+import { isJsonObject, type Json, type JsonObject } from '../../util/json.ts';
 
 /** One map in a status, with its path. */
 export interface StatusPart {
