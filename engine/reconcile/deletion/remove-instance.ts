@@ -2,6 +2,7 @@
 import { type Instance, isFinished, type PlanRun } from '../../api/kplan-objects.ts';
 import { refOf } from '../../api/kube-object.ts';
 import { Label } from '../../api/labels.ts';
+import { conditionOf } from '../../instance/conditions.ts';
 import { isForced, isPurged } from '../../instance/uninstall-flags.ts';
 import { isForbidden } from '../../kube/errors.ts';
 import { isRetryable, retrying } from '../../kube/retry.ts';
@@ -34,7 +35,7 @@ function whyOrphaned(context: ReconcileContext): Promise<string | undefined> {
 export async function removeInstance(context: ReconcileContext): Promise<void> {
   await context.save();
   const report = (message: string): void => {
-    if (context.status.conditions?.some((condition) => condition.message === message)) return;
+    if (conditionOf(context.status, 'Ready')?.message === message) return;
     context.apply({ type: 'RemovalWaiting', message });
     context.note(message);
     context.save().catch(() => {});

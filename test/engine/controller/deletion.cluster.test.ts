@@ -73,6 +73,11 @@ test.concurrent(
     await eventually(async () => expect((await ns.kubectl(['get', 'clusterroles', asAccount])).code).toBe(1));
     await ns.remove('Instance', 'app');
     await app.controller.process.waitFor(/"instance":"app".*cannot list clusterroles/);
+    // Drifted may have the same message already, and that must not keep it out of Ready.
+    await app.whenCondition('Ready', {
+      reason: 'Deleting',
+      message: expect.stringContaining('cannot list clusterroles'),
+    });
     await ns.apply(binding);
     await eventually(async () => expect(await ns.get('Instance', 'app')).toBeUndefined());
     expect(await ns.get('ClusterRole', `${ns.name}-app`)).toBeUndefined();
