@@ -47,9 +47,9 @@ export function clientOn(connection: Cluster): Client {
       return prepared.diff({ drift: true });
     },
     uninstall: async (request, options) =>
-      (await import('../operations/uninstall.ts')).uninstall(at(request), request, options),
+      (await import('../operations/uninstall/uninstall.ts')).uninstall(at(request), request, options),
     async previewPurge(request, options) {
-      const { planUninstall } = await import('../operations/uninstall-plan.ts');
+      const { planUninstall } = await import('../operations/uninstall/uninstall-plan.ts');
       return (await planUninstall(at(request, options), { ...request, purge: true })).purged.map(refOf);
     },
 

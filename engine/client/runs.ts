@@ -76,6 +76,6 @@ export async function cancel(
   request: CancelRequest,
   options?: RunOptions,
 ): Promise<Outcome> {
-  const { cancelRun } = await import('../operations/run-control.ts');
+  const { cancelRun } = await import('../operations/cancel.ts');
   return filtered(cluster, await cancelRun(cluster, request, options));
 }

@@ -8,7 +8,7 @@ import { predictObjects } from '../package/prediction/rendering.ts';
 import { type PredictedTask, predictTasks, withUnknown } from '../package/prediction/tasks.ts';
 import { secretValuesOf } from '../parameters/base-scope.ts';
 import { redactorOf } from '../run/redact.ts';
-import { assertStatusFits } from '../run/status-estimate.ts';
+import { assertStatusFits } from '../run/size/status-estimate.ts';
 import { appliedTemplates, guardsLaterTasks } from '../tasks/definitions/queries.ts';
 import type { Scope } from '../template/scope.ts';
 import { InputError, RunLimitError } from '../util/errors.ts';

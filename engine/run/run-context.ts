@@ -26,7 +26,7 @@ import { safeMessage } from './redact.ts';
 import { RunInventory } from './run-inventory.ts';
 import { RunRecord } from './run-record.ts';
 import type { RunSecrets } from './run-secrets.ts';
-import { dropBulk, shrinkToFit } from './status-size.ts';
+import { dropBulk, shrinkToFit } from './size/status-size.ts';
 
 const MOST_WARNINGS = 20;
 

@@ -13,7 +13,7 @@ import {
 } from '../../operations/change.ts';
 import type { Outcome, RunOptions } from '../../operations/outcome.ts';
 import { triggerPlan } from '../../operations/trigger.ts';
-import { uninstall } from '../../operations/uninstall.ts';
+import { uninstall } from '../../operations/uninstall/uninstall.ts';
 import type { Package } from '../../package/package.ts';
 import { loadPackage } from '../../sources/load.ts';
 import { InputError, messageOf } from '../../util/errors.ts';

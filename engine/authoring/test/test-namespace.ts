@@ -5,7 +5,7 @@ import { refOf } from '../../api/kube-object.ts';
 import { API_VERSION, Label } from '../../api/labels.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { ifServed } from '../../objects/removing/remove.ts';
-import { uninstall } from '../../operations/uninstall.ts';
+import { uninstall } from '../../operations/uninstall/uninstall.ts';
 import { messageOf } from '../../util/errors.ts';
 
 const UNINSTALL_DEADLINE = 120_000;

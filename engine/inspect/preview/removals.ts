@@ -3,7 +3,7 @@ import { keyOf, type KubeObject, type ObjectRef, refOf } from '../../api/kube-ob
 import type { ResolvedSpec } from '../../reconcile/spec/resolve-spec.ts';
 import { readPackage } from '../../records/operator-versions.ts';
 import { movesToChild } from '../../objects/applying/moves.ts';
-import { type Fate, fatesOf, fullNameOf, whyItStays } from '../../objects/dependencies/fates.ts';
+import { type Fate, fatesOf, fullNameOf, whyItStays } from '../../objects/dependencies/removal-decision.ts';
 import { entriesOf, type Entry, entryFor } from '../../objects/inventory.ts';
 import { owns } from '../../objects/owner.ts';
 import { PARALLEL_REQUESTS } from '../../objects/removing/remove.ts';

@@ -2,7 +2,7 @@
 import type { Instance, InstanceStatus, InventoryGroup } from '../../api/kplan-objects.ts';
 import { keyOf, type KubeObject, nameOf, type ObjectRef, refOf } from '../../api/kube-object.ts';
 import { hasCustomFinalizer } from '../../objects/dependencies/dependencies.ts';
-import { type Fate, fatesOf, fullNameOf, whyItStays } from '../../objects/dependencies/fates.ts';
+import { type Fate, fatesOf, fullNameOf, whyItStays } from '../../objects/dependencies/removal-decision.ts';
 import { entriesOf, type Entry, withEntries, without } from '../../objects/inventory.ts';
 import { type Owner, owns } from '../../objects/owner.ts';
 import { awaitGone, deleteObjects, isInstance, PARALLEL_REQUESTS } from '../../objects/removing/remove.ts';

@@ -1,5 +1,5 @@
 // Says why an object is not pruned, in the same words for a rollout and for `diff`.
-import { type Fate, fullNameOf } from '../../objects/dependencies/fates.ts';
+import { type Fate, fullNameOf } from '../../objects/dependencies/removal-decision.ts';
 import type { Unwanted } from './unwanted.ts';
 
 export function leftBehindLines(fates: Fate[], home: string): string[] {

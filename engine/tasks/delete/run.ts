@@ -5,7 +5,7 @@ import { Label } from '../../api/labels.ts';
 import { isForbidden } from '../../kube/errors.ts';
 import { movesToChild } from '../../objects/applying/moves.ts';
 import { surroundingsOf } from '../../objects/applying/surroundings.ts';
-import { type Fate, fatesOf, fullNameOf } from '../../objects/dependencies/fates.ts';
+import { type Fate, fatesOf, fullNameOf } from '../../objects/dependencies/removal-decision.ts';
 import { isJob, type Yielded } from '../../objects/inventory.ts';
 import { owns } from '../../objects/owner.ts';
 import { awaitGone, deleteObjects, isInstance, PARALLEL_REQUESTS } from '../../objects/removing/remove.ts';

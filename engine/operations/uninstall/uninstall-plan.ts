@@ -1,15 +1,15 @@
 // Works out what an uninstall will keep and delete, before it begins.
-import type { Instance } from '../api/kplan-objects.ts';
-import { type KubeObject, nameOf } from '../api/kube-object.ts';
-import { allObjectsOf, type Family, readFamily, withChildren } from '../removal/find/family.ts';
-import { leftoversOf } from '../removal/find/leftovers.ts';
-import { reasonToOrphan } from '../removal/orphaning.ts';
-import { operatorOf, operatorOfInstance, planPurge, type Purge } from '../removal/purge.ts';
-import { outlivesUninstall, type Staying, stayingIn } from '../removal/removal-plan.ts';
-import type { Cluster } from '../kube/cluster.ts';
-import { passOver } from '../kube/retry.ts';
-import { InputError } from '../util/errors.ts';
-import { findInstance, requireInstance } from './lookup.ts';
+import type { Instance } from '../../api/kplan-objects.ts';
+import { type KubeObject, nameOf } from '../../api/kube-object.ts';
+import { allObjectsOf, type Family, readFamily, withChildren } from '../../removal/find/family.ts';
+import { leftoversOf } from '../../removal/find/leftovers.ts';
+import { reasonToOrphan } from '../../removal/orphaning.ts';
+import { operatorOf, operatorOfInstance, planPurge, type Purge } from '../../removal/purge.ts';
+import { outlivesUninstall, type Staying, stayingIn } from '../../removal/removal-plan.ts';
+import type { Cluster } from '../../kube/cluster.ts';
+import { passOver } from '../../kube/retry.ts';
+import { InputError } from '../../util/errors.ts';
+import { findInstance, requireInstance } from '../lookup.ts';
 
 /** Names the Instance to remove, and says how much goes with it. */
 export interface UninstallRequest {

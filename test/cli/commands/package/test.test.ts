@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { test } from 'vitest';
-import { kplan } from '../../support/cli.ts';
+import { kplan } from '../../../support/cli.ts';
 import { packageWithTests } from './test-fixture.ts';
 
 const config = { kind: 'ConfigMap', name: 'notes-instance' };

@@ -1,7 +1,7 @@
 // Keeps a run's status below its size limit, by dropping logs first.
-import type { PlanRunStatus } from '../api/kplan-objects.ts';
-import { Limits } from '../api/limits.ts';
-import { allSteps } from '../plan/conclude.ts';
+import type { PlanRunStatus } from '../../api/kplan-objects.ts';
+import { Limits } from '../../api/limits.ts';
+import { allSteps } from '../../plan/conclude.ts';
 
 // The rest is kept free for the last messages and conditions.
 export const BUDGET = Limits.runStatusBytes - 16 * 1024;

@@ -1,5 +1,5 @@
 import type { TestContext } from 'vitest';
-import { writePackage } from '../../support/package-folder.ts';
+import { writePackage } from '../../../support/package-folder.ts';
 
 const apiVersion = 'kplan.dev/v1';
 const planOf = (...tasks: string[]) => ({ phases: [{ name: 'main', steps: [{ name: 'all', tasks }] }] });

@@ -1,12 +1,12 @@
 // Works out before a run whether its status would outgrow the limit.
-import { Limits } from '../api/limits.ts';
-import type { OperatorFile, Plan } from '../package/package.ts';
-import { allSteps } from '../plan/conclude.ts';
-import { initialStatus } from '../plan/initial-status.ts';
-import { timestamp } from '../plan/pass.ts';
-import type { Scope } from '../template/scope.ts';
-import { RunLimitError } from '../util/errors.ts';
-import type { JsonObject } from '../util/json.ts';
+import { Limits } from '../../api/limits.ts';
+import type { OperatorFile, Plan } from '../../package/package.ts';
+import { allSteps } from '../../plan/conclude.ts';
+import { initialStatus } from '../../plan/initial-status.ts';
+import { timestamp } from '../../plan/pass.ts';
+import type { Scope } from '../../template/scope.ts';
+import { RunLimitError } from '../../util/errors.ts';
+import type { JsonObject } from '../../util/json.ts';
 import { BUDGET, sizeOf } from './status-size.ts';
 
 /** Recorded lists what a run is sure to put in its status. */

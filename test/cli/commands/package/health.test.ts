@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { objectsInText } from '../../../engine/authoring/health/objects-in-text.ts';
-import { judgeOffline } from '../../../engine/authoring/health/offline.ts';
-import { pod, statefulSet } from '../../engine/health/sample-objects.ts';
-import { appFiles } from '../../support/app.ts';
-import { kplan } from '../../support/cli.ts';
-import { configMap } from '../../support/manifests.ts';
-import { writePackage } from '../../support/package-folder.ts';
+import { objectsInText } from '../../../../engine/authoring/health/objects-in-text.ts';
+import { judgeOffline } from '../../../../engine/authoring/health/offline.ts';
+import { pod, statefulSet } from '../../../engine/health/sample-objects.ts';
+import { appFiles } from '../../../support/app.ts';
+import { kplan } from '../../../support/cli.ts';
+import { configMap } from '../../../support/manifests.ts';
+import { writePackage } from '../../../support/package-folder.ts';
 
 const type = { apiVersion: 'example.com/v1', kind: 'Widget' };
 const widget = (name: string, status?: object) => ({ ...type, metadata: { name }, status });

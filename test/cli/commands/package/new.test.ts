@@ -3,8 +3,8 @@ import { dirname, join } from 'node:path';
 import { Ajv } from 'ajv';
 import { test } from 'vitest';
 import { parse } from 'yaml';
-import { kplan } from '../../support/cli.ts';
-import { writePackage } from '../../support/package-folder.ts';
+import { kplan } from '../../../support/cli.ts';
+import { writePackage } from '../../../support/package-folder.ts';
 
 test.concurrent('a new package is clean, even with a name that YAML reads as false', async (context) => {
   const { expect } = context;

@@ -1,26 +1,26 @@
 // Uninstalls an Instance: checks what may be deleted, requests the deletion, and reports what happened to each object.
-import type { Instance } from '../api/kplan-objects.ts';
-import { refOf } from '../api/kube-object.ts';
-import { Label } from '../api/labels.ts';
-import { derivedObjects } from '../removal/find/custom-objects.ts';
-import { deleteInStages } from '../removal/delete-in-stages.ts';
-import { allObjectsOf } from '../removal/find/family.ts';
-import { markForUninstall } from '../removal/mark-for-uninstall.ts';
-import { runRef } from '../records/runs.ts';
-import { removeUnusedVersions } from '../records/unused-versions.ts';
-import { versionsInUse } from '../records/versions-in-use.ts';
-import type { Cluster } from '../kube/cluster.ts';
-import { isNotFound } from '../kube/errors.ts';
-import { passOver } from '../kube/retry.ts';
-import { isTerminating, releaseWithoutCleanup } from '../reconcile/deletion/terminating-namespace.ts';
-import { messageOf } from '../util/errors.ts';
-import { historyOf } from './lookup.ts';
-import type { Outcome, RunOptions, UninstallOutcome } from './outcome.ts';
-import { runAgain, placeholderFor, sweepLeases } from './resume.ts';
+import type { Instance } from '../../api/kplan-objects.ts';
+import { refOf } from '../../api/kube-object.ts';
+import { Label } from '../../api/labels.ts';
+import { derivedObjects } from '../../removal/find/custom-objects.ts';
+import { deleteInStages } from '../../removal/delete-in-stages.ts';
+import { allObjectsOf } from '../../removal/find/family.ts';
+import { markForUninstall } from '../../removal/mark-for-uninstall.ts';
+import { runRef } from '../../records/runs.ts';
+import { removeUnusedVersions } from '../../records/unused-versions.ts';
+import { versionsInUse } from '../../records/versions-in-use.ts';
+import type { Cluster } from '../../kube/cluster.ts';
+import { isNotFound } from '../../kube/errors.ts';
+import { passOver } from '../../kube/retry.ts';
+import { isTerminating, releaseWithoutCleanup } from '../../reconcile/deletion/terminating-namespace.ts';
+import { messageOf } from '../../util/errors.ts';
+import { historyOf } from '../lookup.ts';
+import type { Outcome, RunOptions, UninstallOutcome } from '../outcome.ts';
+import { runAgain, placeholderFor, sweepLeases } from '../resume.ts';
 import { planUninstall, type UninstallPlan, type UninstallRequest } from './uninstall-plan.ts';
 import { membersOf, reportOn } from './uninstall-report.ts';
-import { removalGoal } from './waiting/goals.ts';
-import { Operation } from './waiting/operation.ts';
+import { removalGoal } from '../waiting/goals.ts';
+import { Operation } from '../waiting/operation.ts';
 
 export async function uninstall(
   cluster: Cluster,

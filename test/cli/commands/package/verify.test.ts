@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { configMap, packageFiles } from '../../engine/package/fixture.ts';
-import { kplan } from '../../support/cli.ts';
-import { writePackage } from '../../support/package-folder.ts';
+import { configMap, packageFiles } from '../../../engine/package/fixture.ts';
+import { kplan } from '../../../support/cli.ts';
+import { writePackage } from '../../../support/package-folder.ts';
 
 const parameters = [{ name: 'REPLICAS', default: '3' }];
 const broken = packageFiles({ parameters, app: configMap('{a: "{{params.REPLICA}}"}') });

@@ -1,15 +1,15 @@
 // Reports what an uninstall has deleted, kept and left behind.
-import type { Instance } from '../api/kplan-objects.ts';
-import { type KubeObject, nameOf, refOf } from '../api/kube-object.ts';
-import { allObjectsOf } from '../removal/find/family.ts';
-import { ownedObjects } from '../removal/find/owned-objects.ts';
-import { outlivesUninstall } from '../removal/removal-plan.ts';
-import type { Cluster } from '../kube/cluster.ts';
-import { passOver } from '../kube/retry.ts';
-import { isInstance, PARALLEL_REQUESTS } from '../objects/removing/remove.ts';
-import { getInServedVersion } from '../objects/removing/served-version.ts';
-import { mapBounded } from '../util/map-bounded.ts';
-import type { UninstallOutcome } from './outcome.ts';
+import type { Instance } from '../../api/kplan-objects.ts';
+import { type KubeObject, nameOf, refOf } from '../../api/kube-object.ts';
+import { allObjectsOf } from '../../removal/find/family.ts';
+import { ownedObjects } from '../../removal/find/owned-objects.ts';
+import { outlivesUninstall } from '../../removal/removal-plan.ts';
+import type { Cluster } from '../../kube/cluster.ts';
+import { passOver } from '../../kube/retry.ts';
+import { isInstance, PARALLEL_REQUESTS } from '../../objects/removing/remove.ts';
+import { getInServedVersion } from '../../objects/removing/served-version.ts';
+import { mapBounded } from '../../util/map-bounded.ts';
+import type { UninstallOutcome } from '../outcome.ts';
 import { type UninstallPlan } from './uninstall-plan.ts';
 
 /** Says what happened to each object. */

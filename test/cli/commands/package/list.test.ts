@@ -2,8 +2,8 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { format } from 'prettier';
 import { test } from 'vitest';
-import { kplan } from '../../support/cli.ts';
-import { writePackage } from '../../support/package-folder.ts';
+import { kplan } from '../../../support/cli.ts';
+import { writePackage } from '../../../support/package-folder.ts';
 
 const apiVersion = 'kplan.dev/v1';
 const step = (name: string, more = {}) => ({ name, tasks: ['yes'], ...more });

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { parseYamlDocuments } from '../../../engine/template/yaml/read.ts';
-import { packageFiles } from '../../engine/package/fixture.ts';
-import { kplan } from '../../support/cli.ts';
-import { writePackage } from '../../support/package-folder.ts';
+import { parseYamlDocuments } from '../../../../engine/template/yaml/read.ts';
+import { packageFiles } from '../../../engine/package/fixture.ts';
+import { kplan } from '../../../support/cli.ts';
+import { writePackage } from '../../../support/package-folder.ts';
 
 const object = (kind: string, name: string, data: string) =>
   `apiVersion: v1\nkind: ${kind}\nmetadata: {name: "${name}"}\n${data}\n`;

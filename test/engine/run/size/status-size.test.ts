@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import type { JobRecord, PlanRunStatus } from '../../../engine/api/kplan-objects.ts';
-import { shrinkToFit } from '../../../engine/run/status-size.ts';
+import type { JobRecord, PlanRunStatus } from '../../../../engine/api/kplan-objects.ts';
+import { shrinkToFit } from '../../../../engine/run/size/status-size.ts';
 
 const job = (result: JobRecord['result'], index: number): JobRecord => ({
   name: `job-${index}`,

@@ -3,10 +3,10 @@ import { readdir, readFile, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test, type TestContext } from 'vitest';
 import { parse } from 'yaml';
-import { applyTask, HEAD, kudoOperator } from '../../engine/authoring/kudo/convert.ts';
-import { shop } from '../../engine/authoring/kudo/shop-package.ts';
-import { kplan } from '../../support/cli.ts';
-import { writePackage } from '../../support/package-folder.ts';
+import { applyTask, HEAD, kudoOperator } from '../../../engine/authoring/kudo/convert.ts';
+import { shop } from '../../../engine/authoring/kudo/shop-package.ts';
+import { kplan } from '../../../support/cli.ts';
+import { writePackage } from '../../../support/package-folder.ts';
 
 type Files = Parameters<typeof writePackage>[1];
 

@@ -1,8 +1,8 @@
 import { test } from 'vitest';
-import { ignoreNotFound } from '../../cluster/api.ts';
-import { cliPath, ensureInitialized, kplan, startCli } from '../../support/cli.ts';
-import { testKubeconfig } from '../../support/kubeconfig.ts';
-import { testApi } from '../../support/test-api.ts';
+import { ignoreNotFound } from '../../../cluster/api.ts';
+import { cliPath, ensureInitialized, kplan, startCli } from '../../../support/cli.ts';
+import { testKubeconfig } from '../../../support/kubeconfig.ts';
+import { testApi } from '../../../support/test-api.ts';
 import { packageWithTests } from './test-fixture.ts';
 
 const config = (that: string) => ({ kind: 'ConfigMap', name: 'notes-instance', that });

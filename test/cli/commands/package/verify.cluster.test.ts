@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { configMap, packageFiles } from '../../engine/package/fixture.ts';
-import { testNamespace } from '../../support/namespace.ts';
-import { writePackage } from '../../support/package-folder.ts';
+import { configMap, packageFiles } from '../../../engine/package/fixture.ts';
+import { testNamespace } from '../../../support/namespace.ts';
+import { writePackage } from '../../../support/package-folder.ts';
 
 const service = (name: string, port: string) =>
   `apiVersion: v1\nkind: Service\nmetadata: {name: ${name}}\nspec:\n  ports:\n    - ${port}\n`;
