@@ -77,6 +77,7 @@ const everyKind: AppSpec = {
 function identityOf({ method, path, query, body }: SeenRequest) {
   if (path.endsWith('/exec')) return `exec ${query.getAll('command').join(' ')}`;
   if (method === 'GET' || (method === 'PATCH' && path.includes('/leases/'))) return undefined;
+  if (path.endsWith('/selfsubjectreviews')) return undefined;
   if (path.includes('/leases')) return `${method} lease`;
   const { metadata, status, spec } = JSON.parse(body || '{}');
   const volatile = /^(executor|lease|message|since|deadline|lastTransitionTime|warnings|.*At|queuedAs)$/;
