@@ -31,7 +31,10 @@ export interface PreparedFleet {
   readonly items: readonly FleetItem[];
   /** What the user should know, such as a parameter that is dropped. */
   readonly notes: readonly string[];
-  /** Shows what an update would do. With `drift`, an Instance on which it runs no plan shows its drift. */
+  /**
+   * Shows what an update would do. With `drift`, an Instance on which it runs no plan shows its drift.
+   * An Instance whose diff cannot be made is in no group, and is marked as failed in `items`.
+   */
   diff(options?: ReadOptions & { drift?: boolean }): Promise<DiffGroup[]>;
   run(options?: FleetRunOptions): Promise<FleetOutcome>;
 }

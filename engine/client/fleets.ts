@@ -3,9 +3,10 @@ import type { Instance } from '../api/kplan-objects.ts';
 import { groupDiffs } from '../fleet/diff-groups.ts';
 import { Fleet, type Selection } from '../fleet/fleet.ts';
 import type { Cluster } from '../kube/cluster.ts';
+import { isTransient } from '../kube/errors.ts';
 import { requireChangeable } from '../operations/change.ts';
 import { compareText } from '../util/compare.ts';
-import { InputError } from '../util/errors.ts';
+import { InputError, messageOf } from '../util/errors.ts';
 import { mapBounded } from '../util/map-bounded.ts';
 import { diffOf } from './changes.ts';
 import type { FleetRequest, PreparedFleet } from './fleet-types.ts';
@@ -48,17 +49,30 @@ export async function prepareFleet(
       : { ...request, package: request.package === undefined ? undefined : await packageOf(request.package) };
   const selection = await select(cluster.with({ signal }), request);
   const fleet = await Fleet.prepare(cluster, selection, { ...work, clusterDomain }, signal);
-  const changes = fleet.members.flatMap(({ change, cluster: own }) => (change ? [{ change, own }] : []));
+  const changes = fleet.members.flatMap(({ change, ...member }) => (change ? [{ ...member, change }] : []));
+  const copies = new Map(fleet.items.map((item) => [item, { ...item }]));
   let hasRun = false;
   return {
-    items: structuredClone(fleet.items),
+    items: [...copies.values()],
     notes: [...new Set(changes.flatMap(({ change }) => change.notes))],
     async diff(options = {}) {
-      const previews = await mapBounded(changes, PARALLEL_DIFFS, async ({ change, own }) => ({
-        namespace: own.namespace,
-        diff: await diffOf(own.with({ signal: options.signal }), change, options.drift),
-      }));
-      return groupDiffs(previews);
+      const previews = await mapBounded(changes, PARALLEL_DIFFS, async ({ change, cluster: own, item }) => {
+        try {
+          const diff = await diffOf(own.with({ signal: options.signal }), change, options.drift);
+          return [{ namespace: own.namespace, diff }];
+        } catch (error) {
+          if (options.signal?.aborted || isTransient(error)) throw error;
+          const failure = {
+            state: 'failed',
+            step: 'diff',
+            message: messageOf(error),
+            passedEarlier: undefined,
+          };
+          Object.assign(copies.get(item) ?? {}, failure);
+          return [];
+        }
+      });
+      return groupDiffs(previews.flat());
     },
     async run(options) {
       if (hasRun) throw new InputError('a prepared fleet runs once; prepare it again to continue');

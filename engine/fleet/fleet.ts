@@ -98,7 +98,7 @@ export class Fleet {
       signal?.throwIfAborted();
       const { namespace, name } = instance.metadata;
       const item: FleetItem = { namespace, instance: name, state: 'notBegun' };
-      const message = query && reasonToSkip(instance, work);
+      const message = query && (reasonToSkip(instance, work) ?? (await reader.otherOperator(instance)));
       if (message) return { item: { ...item, state: 'skipped' as const, message } };
       const own = (runs.get(`${namespace}/${name}`) ?? []).filter((run) => belongsTo(instance, run));
       return { item, member: await reader.read(instance, own, item) };
@@ -118,24 +118,28 @@ export class Fleet {
     const { query } = this.selection;
     const watch = query && new SharedWatch(this.context.cluster, query);
     let failures = items.filter(({ state }) => state === 'failed').length;
-    const context = { ...this.context, watch, options, onFailure: (): number => failures++ };
+    const mayBegin = (): boolean => failures <= maxFailures && !options.signal?.aborted;
+    const context = { ...this.context, watch, options, mayBegin, onFailure: (): number => failures++ };
     const waves: Member[][] = [];
     for (const member of members) {
       const { wave, state } = member.item;
       if (wave && state === 'notBegun') (waves[wave] ??= []).push(member);
     }
-    const mayBegin = (): boolean => failures <= maxFailures && !options.signal?.aborted;
+    // An Instance may be suspended while it waits for its wave.
+    const skippedLate: Instance[] = [];
     try {
-      await runWaves(waves.filter(Boolean), { parallel, mayBegin }, (member) =>
-        new MemberWork(member, context).run(),
-      );
+      await runWaves(waves.filter(Boolean), { parallel, mayBegin }, async (member) => {
+        const work = new MemberWork(member, context);
+        await work.run();
+        if (member.item.state === 'skipped') skippedLate.push(work.instance);
+      });
     } finally {
       watch?.close();
     }
-    return { state: this.stateOf(maxFailures), items };
+    return { state: this.stateOf(maxFailures, skippedLate), items };
   }
 
-  private stateOf(maxFailures: number): FleetOutcome['state'] {
+  private stateOf(maxFailures: number, skippedLate: Instance[]): FleetOutcome['state'] {
     const { items, selection, context } = this;
     if (items.filter(({ state }) => state === 'failed').length > maxFailures) return 'failed';
     const isLeft = ({ state, wave, rollback }: FleetItem): boolean =>
@@ -145,7 +149,8 @@ export class Fleet {
     const isOnlySuspended = (instance: Instance): boolean =>
       instance.spec.suspend === true &&
       !reasonToSkip({ ...instance, spec: { ...instance.spec, suspend: false } }, context.work);
-    const hasSuspended = selection.query !== undefined && selection.instances.some(isOnlySuspended);
+    const hasSuspended =
+      selection.query !== undefined && [...selection.instances, ...skippedLate].some(isOnlySuspended);
     return items.some(isLeft) || hasSuspended ? 'unfinished' : 'complete';
   }
 }

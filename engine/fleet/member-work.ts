@@ -6,10 +6,12 @@ import { isTransient } from '../kube/errors.ts';
 import { applyChange } from '../operations/apply-change.ts';
 import { type Change, prepareRollback } from '../operations/change.ts';
 import { findInstance } from '../operations/lookup.ts';
-import type { Outcome, RunOptions } from '../operations/outcome.ts';
+import type { Ending, Outcome } from '../operations/outcome.ts';
 import { resumeRun } from '../operations/resume.ts';
 import { triggerPlan } from '../operations/trigger.ts';
+import type { WriteOptions } from '../operations/write-options.ts';
 import { removalsSince } from '../reconcile/pruning/removal-log.ts';
+import { runRef } from '../records/runs.ts';
 import { InputError, messageOf } from '../util/errors.ts';
 import { type FleetWork, type Member, type MemberReader, reasonToSkip } from './members.ts';
 import {
@@ -30,6 +32,8 @@ export interface FleetContext {
   /** Absent if the fleet is one named Instance. */
   watch?: SharedWatch;
   options: FleetRunOptions;
+  /** False once the caller has interrupted the work, or too many Instances have failed. */
+  mayBegin(): boolean;
   /** Called as soon as an Instance is known not to pass, which is before its rollback. */
   onFailure(): void;
 }
@@ -49,6 +53,7 @@ function failureOf({ state, message, runs, failedRun }: Outcome): Failure | unde
     state: state === 'failed' ? 'failed' : 'unfinished',
     message: state === 'failed' ? (cause ?? message) : (message ?? cause),
     run: failedRun ?? last?.metadata.name,
+    noRollback: last?.status?.stop?.reason === 'Superseded' ? 'a newer rollout has replaced it' : undefined,
   };
 }
 
@@ -59,7 +64,7 @@ function failureFrom(error: unknown, signal: AbortSignal | undefined): Failure {
 
 /** The work on one Instance. It reports through the member's item, and never rejects. */
 export class MemberWork {
-  private readonly options: RunOptions;
+  private readonly options: WriteOptions;
   /** Whether this call has changed the spec or run a plan of the rollout. */
   private hasRolledOut = false;
 
@@ -72,6 +77,7 @@ export class MemberWork {
     this.options = {
       ...options,
       clusterDomain: context.work.clusterDomain,
+      beforeWrite: () => options.signal?.throwIfAborted(),
       onNote: (note) => options.onNote?.(context.watch ? `${namespace}/${instance}: ${note}` : note),
       onRun: (run) => {
         if (run.spec.instance === instance && !isFinished(run.status?.state))
@@ -87,14 +93,22 @@ export class MemberWork {
       ...failureFrom(error, options.signal),
       noRollback: 'the request itself failed',
     }));
-    if (this.member.item.state === 'skipped') return;
+    const { state: reached } = this.member.item;
+    if (reached === 'skipped' || (reached === 'notBegun' && !this.context.mayBegin())) return;
     if (!failure) return this.report({ state: 'passed', step: undefined, message: undefined });
     this.context.onFailure();
     const { state, message, run } = failure;
     const { step } = this.member.item;
     const rollsBack = state === 'failed' && work.action === 'update' && work.rollbackOnFailure;
-    const rollback = rollsBack ? await this.rollBack(failure, work.reset ?? []) : undefined;
+    const rollback = rollsBack
+      ? await this.rollBack(failure, [...(work.reset ?? []), ...(work.regenerate ?? [])])
+      : undefined;
     this.report({ state, step, message, run, rollback });
+  }
+
+  /** The Instance as it was last read. */
+  get instance(): Instance {
+    return this.member.instance;
   }
 
   private report(changes: Partial<FleetItem>): void {
@@ -109,6 +123,7 @@ export class MemberWork {
       this.report({ state: 'skipped', message: skipped });
       return undefined;
     }
+    if (!this.context.mayBegin()) return undefined;
     this.report({ state: 'running', step: work.action === 'update' ? 'rollout' : 'plan' });
     const { change } = this.member;
     const failure =
@@ -122,13 +137,12 @@ export class MemberWork {
     const { instance, cluster } = this.member;
     if (!watch || watch.latest(instance)?.metadata.resourceVersion === instance.metadata.resourceVersion)
       return undefined;
-    const live = await findInstance(cluster, instance.metadata.name);
-    if (live?.metadata.uid !== instance.metadata.uid || !live) return 'it has been deleted';
+    const live = await watch.readSelected(cluster.with({ signal: this.options.signal }), instance);
+    if (!live) return 'it has been deleted, or the selector no longer matches it';
+    this.member = { ...this.member, instance: live };
     const skipped = reasonToSkip(live, work);
-    if (skipped) return skipped;
-    const member = { ...this.member, instance: live };
-    this.member = work.action === 'update' ? await reader.withChange(member, work) : member;
-    return undefined;
+    if (!skipped && work.action === 'update') this.member = await reader.withChange(this.member, work);
+    return skipped;
   }
 
   private async live(): Promise<Instance> {
@@ -143,7 +157,10 @@ export class MemberWork {
     const { instance: before, checks } = this.member;
     // With no controller, the check of an interrupted command would hold the rollout up for ever.
     const leftover = checks.find(({ metadata }) => metadata.name === before.status?.activeRun);
-    if (leftover && !isInPlace(change)) await this.finish(leftover);
+    if (leftover && !isInPlace(change)) {
+      const earlier = await this.finish(leftover);
+      if (earlier.state === 'unfinished') return failureOf(earlier);
+    }
     const { instance, outcome } = await this.apply(change);
     this.member = { ...this.member, instance };
     this.hasRolledOut = outcome.runs.length > 0 || instance.status?.revision !== before.status?.revision;
@@ -153,9 +170,11 @@ export class MemberWork {
       const message = 'someone else changed the Instance during its rollout';
       return { state: 'failed', message, noRollback: 'that would undo their change' };
     }
-    if (failure || this.hasRolledOut) return failure;
-    const cause = reasonNotReady(instance, this.context.work.check);
     const noRollback = 'its rollout had completed before this command';
+    // With the change in place, only a repair of drifted objects can have run.
+    if (failure) return isInPlace(change) ? { ...failure, noRollback } : failure;
+    if (this.hasRolledOut) return undefined;
+    const cause = reasonNotReady(instance, this.context.work.check);
     return cause ? { state: 'failed', message: `it is not Ready: ${cause}`, noRollback } : undefined;
   }
 
@@ -163,21 +182,36 @@ export class MemberWork {
     const { watch, options } = this.context;
     const { cluster, instance: before } = this.member;
     const stoppable = cluster.with({ signal: options.signal });
+    const { failedRun } = before.status ?? {};
     let remaining = change;
     if (watch && !options.local && (await watch.isServed(stoppable, change.instance))) {
       const { instance, ending } = await watch.apply(stoppable, change);
       // The command names everything that a rollout deletes.
       for (const line of removalsSince(before.status, instance.status)) this.options.onNote?.(line);
-      if (ending) return { instance, outcome: { ...ending, runs: [] } };
+      if (ending && (!failedRun || ending.failedRun !== failedRun))
+        return { instance, outcome: { ...ending, runs: await this.failedRunOf(ending) } };
       if (instance.metadata.generation !== before.metadata.generation)
         remaining = { ...change, before: instance, instance, secrets: {} };
     }
-    let outcome = await applyChange(cluster, { ...remaining, notes: [] }, this.options);
-    const { failedRun } = before.status ?? {};
+    const first = await applyChange(cluster, { ...remaining, notes: [] }, this.options);
     // The same spec had failed before this command. Running the command again asks for another try.
-    if (failedRun && outcome.failedRun === failedRun && !options.signal?.aborted)
-      outcome = await resumeRun(cluster, { instance: before.metadata.name, run: failedRun }, this.options);
+    const outcome = failedRun && first.failedRun === failedRun ? await this.tryAgain(first) : first;
     return { instance: outcome.state === 'unfinished' ? before : await this.live(), outcome };
+  }
+
+  /** The failed run may have been deleted. Then `resumeRun` finds its plan in the status. */
+  private tryAgain({ earlierRun }: Outcome): Promise<Outcome> {
+    const { cluster, item } = this.member;
+    this.options.signal?.throwIfAborted();
+    return resumeRun(cluster, { instance: item.instance, run: earlierRun?.metadata.name }, this.options);
+  }
+
+  /** The shared watch sees no runs, and a failed one has the cause. */
+  private async failedRunOf({ failedRun }: Ending): Promise<PlanRun[]> {
+    const { cluster } = this.member;
+    const run = failedRun && (await cluster.get<PlanRun>(runRef(cluster.namespace, failedRun)));
+    if (run) this.options.onRun?.(run);
+    return run ? [run] : [];
   }
 
   private async trigger(plan: string): Promise<Failure | undefined> {
@@ -211,7 +245,6 @@ export class MemberWork {
       checks.push(...outcome.runs);
     }
     if (!this.hasRolledOut && hasPassedCheck(instance, checks, plan, earlier)) return undefined;
-    signal?.throwIfAborted();
     const failure = failureOf(await triggerPlan(cluster, { instance: item.instance, plan }, this.options));
     const hadPassed =
       !this.hasRolledOut &&
@@ -221,7 +254,7 @@ export class MemberWork {
       : failure;
   }
 
-  private async rollBack({ noRollback }: Failure, reset: string[]): Promise<FleetItem['rollback']> {
+  private async rollBack({ noRollback }: Failure, cleared: string[]): Promise<FleetItem['rollback']> {
     const { cluster, item, change, values } = this.member;
     const { signal } = this.options;
     if (noRollback || !change) return { state: 'notBegun', message: noRollback };
@@ -230,15 +263,16 @@ export class MemberWork {
       const live = await this.live();
       if (!asksForChange(live, change))
         return { state: 'notBegun', message: 'someone else has changed the Instance since' };
-      if (!rollbackUndoesOnly(live, change, [...Object.keys(values), ...reset]))
+      if (!rollbackUndoesOnly(live, change, [...Object.keys(values), ...cleared]))
         return { state: 'notBegun', message: 'that would undo an earlier change, and not this one' };
       this.report({ step: 'rollback', message: undefined });
       const back = await prepareRollback(cluster, item.instance, this.options);
       const failure = failureOf(await applyChange(cluster, back, this.options));
       return failure ? { state: failure.state, message: failure.message } : { state: 'complete' };
     } catch (error) {
+      if (signal?.aborted) return { state: 'notBegun', message: 'the command was interrupted' };
       const { state, message } = failureFrom(error, signal);
-      return { state: signal?.aborted || error instanceof InputError ? 'notBegun' : state, message };
+      return { state: error instanceof InputError ? 'notBegun' : state, message };
     }
   }
 }

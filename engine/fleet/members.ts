@@ -57,13 +57,17 @@ export interface Member {
   earlier?: PlanRun;
 }
 
+function operatorOf({ metadata, status }: Instance): string | undefined {
+  return status?.target?.operator ?? metadata.labels?.[Label.operator];
+}
+
 export function reasonToSkip(instance: Instance, work: FleetWork): string | undefined {
-  const { metadata, spec, status } = instance;
+  const { metadata, spec } = instance;
   if (metadata.deletionTimestamp) return 'it is being deleted';
   if (work.action === 'update') {
     const parent = parentOf(instance);
     if (parent) return `it is a child of Instance ${parent}, which sets its spec`;
-    const operator = status?.target?.operator ?? metadata.labels?.[Label.operator];
+    const operator = operatorOf(instance);
     if (work.package && operator && operator !== work.package.operator.name)
       return `it runs the operator ${operator}`;
   }
@@ -83,6 +87,19 @@ export class MemberReader {
     private readonly cluster: Cluster,
     private readonly work: FleetWork,
   ) {}
+
+  /** Why an upgrade must skip an Instance that has no status yet, and whose operator only its package can tell. */
+  async otherOperator(instance: Instance): Promise<string | undefined> {
+    const { work } = this;
+    if (work.action !== 'update' || !work.package || operatorOf(instance)) return undefined;
+    try {
+      const { name } = (await this.packageOf(instance)).operator;
+      return name === work.package.operator.name ? undefined : `it runs the operator ${name}`;
+    } catch (error) {
+      if (!(error instanceof InputError) && !isForbidden(error)) throw error;
+      return `its operator is not known: ${messageOf(error)}`;
+    }
+  }
 
   /** Returns undefined, and marks the item as failed, if this Instance cannot take the request. */
   async read(listed: Instance, runs: PlanRun[], item: FleetItem): Promise<Member | undefined> {
@@ -140,8 +157,12 @@ export class MemberReader {
     return { ...base, values, earlier: unfinished ?? completedSince(same, work.since) };
   }
 
-  private hasPassed({ instance, change, earlier, checks }: Member): boolean {
-    const { check } = this.work;
+  private hasPassed({ instance, change, values, earlier, checks }: Member): boolean {
+    const { work } = this;
+    const { check } = work;
+    // An update that asks for no change is there to put drifted objects back, and the status may not show those.
+    const asksForNothing = work.action === 'update' && !work.package && !work.reset?.length;
+    if (asksForNothing && Object.keys(values).length === 0) return false;
     const isDone = change
       ? isInPlace(change) && reasonNotReady(instance, undefined) === undefined
       : earlier?.status?.state === 'COMPLETE';

@@ -4,7 +4,6 @@ import { conditionOf } from '../instance/conditions.ts';
 import { hasStarted, newestFirst } from '../instance/run-queue.ts';
 import { isRolledOut } from '../instance/state.ts';
 import type { Change } from '../operations/change.ts';
-
 import { type JsonObject, sameJson } from '../util/json.ts';
 
 function without(map: JsonObject | undefined, names: string[]): JsonObject {
@@ -68,17 +67,18 @@ export function completedSince(runs: PlanRun[], since: Date | undefined): PlanRu
 }
 
 /**
- * Whether a rollback would undo this change and no other. `named` are the parameters that the request sets or resets.
- * An unfinished rollout goes back to the last finished one. A finished one goes back to the one before it, and that
- * may be an unrelated change, if this one called for no plan.
+ * Whether a rollback would undo this change and no other. `named` are the parameters that the request changes.
+ * An unfinished rollout goes back to the last finished one, which also drops any earlier change that had not finished.
+ * A finished one goes back to the one before it, and that may be an unrelated change, if this one called for no plan.
  */
 export function rollbackUndoesOnly(instance: Instance, change: Change, named: string[]): boolean {
-  if (!isSettled(instance)) return true;
-  const { previous, replaced } = instance.status ?? {};
-  if (!previous || !replaced) return false;
-  if (replaced.operatorVersion !== previous.operatorVersion && !change.isPackageGiven) return false;
+  const { spec, status } = instance;
+  const goal = isSettled(instance) ? status?.replaced : status?.previous;
+  // With no complete rollout at all, the rollback itself says that there is nothing to go back to.
+  if (!goal) return !status?.previous;
+  if (goal.operatorVersion !== spec.operatorVersion && !change.isPackageGiven) return false;
   const declared = change.package.parameters.map(({ name }) => name);
-  const dropped = Object.keys(replaced.given ?? {}).filter((name) => !declared.includes(name));
+  const dropped = Object.keys(goal.given ?? {}).filter((name) => !declared.includes(name));
   const touched = [...named, ...dropped];
-  return sameJson(without(replaced.given, touched), without(previous.given, touched));
+  return sameJson(without(goal.given, touched), without(spec.parameters, touched));
 }

@@ -4,6 +4,7 @@ import { LRUCache } from 'lru-cache';
 import { hasNewSpec, type Instance } from '../api/kplan-objects.ts';
 import { controllerFor, controllersOf } from '../executor/controller-presence.ts';
 import { accountNameOf, isAccountMissing } from '../executor/service-account.ts';
+import { conditionOf } from '../instance/conditions.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import type { ListQuery } from '../kube/view.ts';
 import type { Informer } from '../kube/watch/informer.ts';
@@ -17,12 +18,19 @@ import { pause } from '../util/abort.ts';
 // A longer rollout is followed on its own, which also notices a controller that has died.
 const FOLLOW_FOR = 10_000;
 
+function isBlocked({ status }: Instance): boolean {
+  return conditionOf(status, 'Ready')?.reason === 'Waiting';
+}
+
 /** The watch of a fleet's Instances, and what is known of the controllers that serve them. */
 export class SharedWatch {
   private readonly instances: Informer<Instance>;
   private readonly recent = new LRUCache<string, Promise<unknown>>({ max: 10_000, ttl: FOLLOW_FOR });
 
-  constructor(cluster: Cluster, query: ListQuery) {
+  constructor(
+    cluster: Cluster,
+    private readonly query: ListQuery,
+  ) {
     this.instances = cluster.informer<Instance>(query);
     // Without the watch, every rollout is followed on its own.
     this.instances.ready.catch(() => {});
@@ -35,6 +43,13 @@ export class SharedWatch {
   /** This may lag behind the server. */
   latest({ metadata }: Instance): Instance | undefined {
     return this.instances.get(metadata.name, metadata.namespace);
+  }
+
+  /** Reads the Instance from the server. Returns undefined if it is gone, or if the selector no longer matches it. */
+  async readSelected(cluster: Cluster, { metadata }: Instance): Promise<Instance | undefined> {
+    const { namespace, name, uid } = metadata;
+    const query = { ...this.query, namespace, fieldSelector: `metadata.name=${name}` };
+    return (await cluster.list<Instance>(query)).find((live) => live.metadata.uid === uid);
   }
 
   /** Whether a controller is going to execute this Instance's runs. */
@@ -61,11 +76,15 @@ export class SharedWatch {
     const { generation = 0, uid } = written.metadata;
     const goal = rolloutGoal({ generation, isNew: true, failedEarlier: before?.status?.failedRun });
     const over = new AbortController();
-    const ended = new Promise<{ instance: Instance; ending: Ending }>((resolve) => {
+    const ended = new Promise<{ instance: Instance; ending?: Ending }>((resolve) => {
       const look = (): void => {
         const instance = this.latest(written);
-        const ending = instance?.metadata.uid === uid && instance && goal.reached(instance, []);
+        if (!instance || instance.metadata.uid !== uid) return;
+        const ending = goal.reached(instance, []);
         if (ending) resolve({ instance, ending });
+        // Following it on its own shows why it waits, and stores its OperatorVersion again if that was cleaned up.
+        else if (instance.metadata.generation === generation && isBlocked(instance))
+          resolve({ instance: written });
       };
       over.signal.addEventListener('abort', this.instances.subscribe(look, written.metadata));
       look();

@@ -26,7 +26,7 @@ export interface FleetItem extends FleetMember {
   /** The first wave is 1. An Instance that is skipped, refused or beyond the last wave has none. */
   wave?: number;
   /** What is being done or, once the Instance has failed, what failed. */
-  step?: 'rollout' | 'plan' | 'check' | 'rollback';
+  step?: 'diff' | 'rollout' | 'plan' | 'check' | 'rollback';
   /** What it waits for, why it failed, or why it was not begun. */
   message?: string;
   /** The run that failed or is unfinished. */

@@ -13,23 +13,24 @@ import { adoptGiven, givenInUse, storeGiven } from '../parameters/given-secrets.
 import { InputError } from '../util/errors.ts';
 import { sameJson } from '../util/json.ts';
 import { alreadyInstalled, type Change } from './change.ts';
-import type { Outcome, RunOptions } from './outcome.ts';
+import type { Outcome } from './outcome.ts';
 import { rolloutGoal } from './waiting/goals.ts';
 import { Operation } from './waiting/operation.ts';
 import { askWhoAsks } from './who-asks.ts';
+import type { WriteOptions } from './write-options.ts';
 
 /** Writes the new spec, and waits for the plans that it triggers. If it triggers none, drifted objects are put back. */
 export async function applyChange(
   cluster: Cluster,
   change: Change,
-  options: RunOptions = {},
+  options: WriteOptions = {},
 ): Promise<Outcome> {
   const outcome = await writeAndRollOut(cluster, change, options);
   if (outcome.state !== 'complete' || outcome.runs.length > 0 || change.plans.length > 0) return outcome;
   return (await import('./repair.ts')).repairIfDrifted(cluster, change, outcome, options);
 }
 
-async function writeAndRollOut(cluster: Cluster, change: Change, options: RunOptions): Promise<Outcome> {
+async function writeAndRollOut(cluster: Cluster, change: Change, options: WriteOptions): Promise<Outcome> {
   // The question is sent now, so that its answer is there when the spec is written.
   askWhoAsks(cluster);
   const { instance, before, package: pkg, secrets } = change;
@@ -45,6 +46,7 @@ async function writeAndRollOut(cluster: Cluster, change: Change, options: RunOpt
       operation.begin(instance),
       mayBeMissing && storeOperatorVersion(cluster, version),
     ]);
+    options.beforeWrite?.();
     const written = await writeChange(cluster, change, reservation);
     // Until now nothing used it, so it may have been cleaned up meanwhile.
     if (existed) await storeOperatorVersion(cluster, version);

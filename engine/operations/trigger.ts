@@ -23,6 +23,7 @@ import { refuseExcess } from './preflight.ts';
 import { runAndRolloutGoal } from './waiting/goals.ts';
 import { Operation } from './waiting/operation.ts';
 import { askWhoAsks } from './who-asks.ts';
+import type { WriteOptions } from './write-options.ts';
 
 /** Names the plan to run, and its arguments. */
 export interface TriggerRequest {
@@ -34,7 +35,7 @@ export interface TriggerRequest {
 export async function triggerPlan(
   cluster: Cluster,
   request: TriggerRequest,
-  options: RunOptions = {},
+  options: WriteOptions = {},
 ): Promise<Outcome> {
   const { plan } = request;
   const instance = await requireChangeable(cluster, request.instance);
@@ -62,6 +63,7 @@ export async function triggerPlan(
       ...(await storeGiven(cluster, ownerOf(instance, pkg.operator), secrets, inUse)),
     };
     const name = runName(instance, plan, randomUUID());
+    options.beforeWrite?.();
     const run = await createRun(cluster, instance, { name, plan, cause: 'trigger', args, annotations });
     return await operation.waitFor(instance, runAndRolloutGoal(instance, name), { run });
   } finally {

@@ -4,7 +4,7 @@ import { counted } from '../../../engine/util/counted.ts';
 import { Exit } from '../../exit.ts';
 import type { OutputOptions } from '../../options/options.ts';
 import { printData } from '../../output/data.ts';
-import { leftOutLines, namesOf } from '../../output/fleet/report.ts';
+import { leftOutLines, namesOf, resultLine } from '../../output/fleet/report.ts';
 import { type Line, printLines, styled } from '../../output/line.ts';
 import { previewLines } from '../../output/preview.ts';
 
@@ -21,6 +21,7 @@ async function show(fleet: PreparedFleet, { output }: OutputOptions, drift: bool
   const groups = await fleet.diff({ drift });
   if (output) await printData({ items: fleet.items, groups }, output);
   else printLines(groups.flatMap(groupLines));
+  printLines(fleet.items.filter(({ step }) => step === 'diff').map(resultLine), process.stderr);
   const isRefused =
     fleet.items.some(({ state }) => state === 'failed') ||
     groups.some(({ diff }) => diff.objects.some(({ refused }) => refused));

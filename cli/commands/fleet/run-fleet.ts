@@ -7,13 +7,16 @@ import { Exit, type ExitCode } from '../../exit.ts';
 import { interruption, stoppedWaiting } from '../../interruption.ts';
 import { type FleetOptions, selectsMany } from '../../options/fleet.ts';
 import { printData } from '../../output/data.ts';
+import { FleetAdvice } from '../../output/fleet/advice.ts';
 import { openFleetProgress } from '../../output/fleet/progress.ts';
-import { detailOf, failureAdvice, resultTable, tallyOf, waveLines } from '../../output/fleet/report.ts';
+import { detailOf, resultTable, tallyOf, waveLines } from '../../output/fleet/report.ts';
 import { type Line, printLines, styled } from '../../output/line.ts';
 import { openProgress } from '../../output/progress.ts';
 import { remarkStream, type RunFlags } from '../run-and-report.ts';
 
 type Options = FleetOptions & RunFlags & { dryRun?: 'server' | 'client' };
+
+type Running = Options & { signal: AbortSignal; advice: FleetAdvice };
 
 const EXIT_CODES: Record<FleetOutcome['state'], ExitCode> = {
   complete: Exit.done,
@@ -70,18 +73,18 @@ export async function runFleet(client: Client, request: FleetRequest, options: O
     if (hasWork && !options.yes && process.stdin.isTTY) await confirm('Begin?', 'changed');
   }
   const signal = interruption(options.timeout);
-  const running = { ...options, signal };
+  const running = { ...options, signal, advice: new FleetAdvice() };
   const outcome = await (isMany ? runMany(fleet, running) : runOne(client, fleet, running));
   if (signal.aborted) printLines([[stoppedWaiting(signal)]], process.stderr);
-  await report(outcome, options, again);
+  await report(outcome, running, again);
 }
 
-async function report(outcome: FleetOutcome, options: Options, again: string): Promise<void> {
+async function report(outcome: FleetOutcome, options: Running, again: string): Promise<void> {
   const { state, items } = outcome;
   if (options.output) await printData(outcome, options.output);
   else if (selectsMany(options)) printLines([[], ...resultTable(items), []]);
   process.exitCode = EXIT_CODES[state];
-  const lines = [...summaryOf(outcome, options), ...failureAdvice(items)];
+  const lines = [...summaryOf(outcome, options), ...options.advice.linesFor(items)];
   if (state === 'complete') printLines(lines, remarkStream(options));
   else printLines([...lines, [`To continue, or to try again, ${again}.`]], process.stderr);
 }
@@ -98,31 +101,34 @@ function summaryOf({ state, items }: FleetOutcome, options: Options): Line[] {
   return [[`${tallyOf(items)}.${limit}`]];
 }
 
-async function runMany(
-  fleet: PreparedFleet,
-  options: Options & { signal: AbortSignal },
-): Promise<FleetOutcome> {
-  const { local, signal } = options;
+async function runMany(fleet: PreparedFleet, options: Running): Promise<FleetOutcome> {
+  const { local, signal, advice } = options;
   const progress = await openFleetProgress(remarkStream(options), fleet.items);
   try {
-    return await fleet.run({ local, signal, onItem: (item) => progress.update(item), onNote: progress.note });
+    return await fleet.run({
+      local,
+      signal,
+      onItem: (item) => progress.update(item),
+      onRun: (run) => advice.saw(run).forEach((line) => progress.print(line)),
+      onNote: progress.note,
+    });
   } finally {
     progress.close();
   }
 }
 
-async function runOne(
-  client: Client,
-  fleet: PreparedFleet,
-  options: Options & { signal: AbortSignal },
-): Promise<FleetOutcome> {
-  const { local, signal } = options;
-  const progress = await openProgress(remarkStream(options), () => client.now());
+async function runOne(client: Client, fleet: PreparedFleet, options: Running): Promise<FleetOutcome> {
+  const { local, signal, advice } = options;
+  const progress = await openProgress(remarkStream(options), () => client.now(), options);
   try {
     return await fleet.run({
       local,
       signal,
-      onRun: (run) => progress.update(run),
+      onRun(run) {
+        // The progress of one Instance shows an open approval itself.
+        advice.saw(run);
+        progress.update(run);
+      },
       onNote: (note) => progress.note([[note]]),
     });
   } finally {

@@ -10,6 +10,7 @@ export interface FleetProgress {
   update(item: FleetItem): void;
   /** Prints a line that stays, such as the name of a deleted object. */
   note(this: void, text: string): void;
+  print(line: Line): void;
   close(): void;
 }
 
@@ -69,6 +70,7 @@ export async function openFleetProgress(
       }
       if (state !== 'running' && (state !== 'passed' || !screen)) print(resultLine(item));
     },
+    print,
     note: (text) => print([`  ${text}`]),
     close() {
       clearInterval(timer);

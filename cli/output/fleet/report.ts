@@ -2,7 +2,6 @@
 import type { FleetItem, FleetMember } from '../../../engine/index.ts';
 import { counted } from '../../../engine/util/counted.ts';
 import { type Line, type Style, styled } from '../line.ts';
-import { suggestion } from '../suggestion.ts';
 import { table } from '../table.ts';
 
 type Items = readonly FleetItem[];
@@ -109,20 +108,4 @@ export function resultTable(items: Items): Line[] {
       detailOf(item),
     ]),
   );
-}
-
-/** The commands that show and fix the first few failures. */
-export function failureAdvice(items: Items): Line[] {
-  const failed = items.filter(({ state, step }) => state === 'failed' && step);
-  return failed.slice(0, 3).flatMap(({ namespace, instance, run, step, rollback }) => {
-    const command = (words: string): string => suggestion(words, instance, namespace);
-    const lines = [
-      [`To see why ${instance} failed: ${command(run ? `plan status --run ${run}` : 'doctor')}`],
-    ];
-    if (rollback?.state === 'unfinished' || rollback?.state === 'failed')
-      lines.push([`To continue its rollback: ${command('plan resume')}`]);
-    else if (!rollback && run && step === 'rollout')
-      lines.push([`To undo its change: ${command('rollback')}`]);
-    return lines;
-  });
 }

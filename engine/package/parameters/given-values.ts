@@ -6,6 +6,7 @@ import { excerpt, type Place, SourceError } from '../../template/source.ts';
 import { readYamlDocuments, type YamlDocument } from '../../template/yaml/read.ts';
 import { InputError } from '../../util/errors.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../util/json.ts';
+import { memoize } from '../../util/memo.ts';
 import { didYouMean } from '../../util/suggest.ts';
 import type { Parameter } from '../package.ts';
 import { readTextFile } from '../text-file.ts';
@@ -47,6 +48,9 @@ export function isValueFrom(value: Json | undefined): boolean {
   return isJsonObject(value) && Object.hasOwn(value, 'valueFrom') && Object.keys(value).length === 1;
 }
 
+/** A fleet reads the same options against several packages, and a pipe can be read only once. */
+const readers = new WeakMap<GivenValues['files'], (file: string) => Promise<string>>();
+
 /** What `-P` and `-p` give, by declared type. A later file wins, and `-p` over any file. */
 export async function readGivenValues(
   declarations: readonly Parameter[],
@@ -54,8 +58,10 @@ export async function readGivenValues(
 ): Promise<JsonObject> {
   const byName = new Map(declarations.map((declaration) => [declaration.name, declaration]));
   const given = new Map<string, () => Json>();
+  const read = readers.get(files) ?? memoize(Infinity, readTextFile);
+  readers.set(files, read);
   for (const file of files) {
-    const text = await readTextFile(file);
+    const text = await read(file);
     // A failed export or decryption leaves an empty file, which must not pass for "use the defaults".
     if (text.trim() === '' && file !== devNull)
       throw new InputError(

@@ -1,9 +1,16 @@
 import { describe, expect, test, type TestContext } from 'vitest';
+import { connect } from '../../../engine/index.ts';
 import { type AppSpec, testApp } from '../../support/app.ts';
 import { eventually } from '../../support/eventually.ts';
 import { configMap } from '../../support/manifests.ts';
 import { type TestNamespace, testNamespace } from '../../support/namespace.ts';
-import { account, adminBinding, startController } from '../controller/tenant.ts';
+import {
+  account,
+  adminBinding,
+  instance as bare,
+  operatorVersion,
+  startController,
+} from '../controller/tenant.ts';
 
 const when = (mode: string, task: string) => ({
   name: task,
@@ -75,6 +82,7 @@ async function fleetOf(context: TestContext, ...modes: Record<string, string>[])
     (await ns.list('PlanRun')).filter(({ spec }) => spec.instance === name && spec.plan === plan);
   return {
     v2,
+    selector: `fleet=${app.ns.name}`,
     spaces,
     exits,
     home: (name: string) => homes.get(name)!,
@@ -91,7 +99,7 @@ async function fleetOf(context: TestContext, ...modes: Record<string, string>[])
       ),
     /** Spares the test the wait for a killed command's Leases to lapse. */
     async dropLeases(name: string) {
-      for (const { metadata } of await homes.get(name)!.list('Lease', '!kplan.dev/controller'))
+      for (const { metadata } of await homes.get(name)!.list('Lease'))
         await homes.get(name)!.remove('Lease', metadata.name);
     },
   };
@@ -129,7 +137,7 @@ describe.concurrent('a fleet', () => {
         command.kill('SIGKILL');
         await command.done;
         expect(await fleet.data('version')).toMatchObject({ a: 'two', d: 'one' });
-        await fleet.dropLeases(name);
+        if (controller === 'without') await fleet.dropLeases(name);
         if (name === 'b') await fleet.home(name).apply(configMap('open-gate'));
       }
       const last = fleet.start(upgrade);
@@ -148,8 +156,9 @@ describe.concurrent('a fleet', () => {
       expect(await fleet.runCounts('deploy')).toEqual({ a: 5, b: 2, c: 2, d: 2 });
       expect(await fleet.runCounts('validation')).toEqual({ a: 1, b: 1, c: 1, d: 1 });
       const [run] = await fleet.home('d').list('PlanRun', 'kplan.dev/plan=validation');
-      const [leader] = await fleet.home('d').list('Lease', 'kplan.dev/controller');
-      expect(run.status.executor === leader?.metadata.name).toBe(controller === 'with');
+      // A command releases its Lease when it ends, and a controller keeps its own.
+      const leases = (await fleet.home('d').list('Lease')).map(({ metadata }) => metadata.name);
+      expect(leases.includes(run.status.executor)).toBe(controller === 'with');
     },
   );
 
@@ -208,6 +217,41 @@ describe.concurrent('a fleet', () => {
       d: { state: 'notBegun' },
     });
     expect(await fleet.data('version')).toEqual({ a: 'one', b: 'two', c: 'two', d: 'one' });
+  });
+
+  test('leaves alone what was taken out, or is not its own, and what it had not begun when interrupted', async (context) => {
+    const fleet = await fleetOf(context, { a: 'ok', b: 'ok', c: 'ok' });
+    const [ns] = fleet.spaces;
+    const client = await connect({ kubeconfig: ns.kubeconfig, namespace: ns.name });
+    context.onTestFinished(() => client.close());
+    const request = { action: 'update', package: fleet.v2, selector: fleet.selector } as const;
+    const foreign = operatorVersion({ ...first, operator: { name: 'other' } }, 'other-1');
+    const labels = { fleet: ns.name };
+    await ns.apply([foreign, bare({ operatorVersion: 'other-1' }, { name: 'x', labels })]);
+
+    const stop = new AbortController();
+    const stopped = await (
+      await client.prepareFleet(request)
+    ).run({ signal: stop.signal, onItem: () => stop.abort() });
+    expect(stopped.state).toBe('unfinished');
+    expect((await ns.get('Instance', 'a')).metadata.generation).toBe(1);
+
+    const prepared = await client.prepareFleet(request);
+    await ns.patch('Instance', 'b', { metadata: { labels: { fleet: null } } });
+    await ns.patch('Instance', 'c', { spec: { suspend: true } });
+    expect(await prepared.run()).toMatchObject({
+      state: 'unfinished',
+      items: [
+        { state: 'passed' },
+        { state: 'skipped', message: expect.stringContaining('no longer matches') },
+        { state: 'skipped', message: expect.stringContaining('suspended') },
+        { state: 'skipped', message: 'it runs the operator other' },
+      ],
+    });
+
+    await ns.remove('ConfigMap', 'a-conf');
+    await (await client.prepareFleet({ action: 'update', selector: fleet.selector, instance: 'a' })).run();
+    expect(await fleet.data('version')).toEqual({ a: 'two', b: 'one', c: 'one' });
   });
 
   test('begins nothing after Ctrl-C, and continues a plan without running it twice', async (context) => {
