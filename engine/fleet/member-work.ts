@@ -45,10 +45,16 @@ type Failure = Pick<FleetItem, 'message' | 'run'> & {
   noRollback?: string;
 };
 
+/** An approval's own message is the package's question, which does not say that someone must answer it. */
+function describeCause(run: PlanRun): string | undefined {
+  const message = causeOf(run)?.message;
+  return run.status?.state === 'AWAITING_APPROVAL' ? `it waits for approval: ${message}` : message;
+}
+
 function failureOf({ state, message, runs, failedRun }: Outcome): Failure | undefined {
   if (state === 'complete') return undefined;
   const last = runs.at(-1);
-  const cause = last && causeOf(last)?.message;
+  const cause = last && describeCause(last);
   return {
     state: state === 'failed' ? 'failed' : 'unfinished',
     message: state === 'failed' ? (cause ?? message) : (message ?? cause),
@@ -81,7 +87,7 @@ export class MemberWork {
       onNote: (note) => options.onNote?.(context.watch ? `${namespace}/${instance}: ${note}` : note),
       onRun: (run) => {
         if (run.spec.instance === instance && !isFinished(run.status?.state))
-          this.report({ message: causeOf(run)?.message });
+          this.report({ message: describeCause(run) });
         options.onRun?.(run);
       },
     };

@@ -86,7 +86,11 @@ async function report(outcome: FleetOutcome, options: Running, again: string): P
   process.exitCode = EXIT_CODES[state];
   const lines = [...summaryOf(outcome, options), ...options.advice.linesFor(items)];
   if (state === 'complete') printLines(lines, remarkStream(options));
-  else printLines([...lines, [`To continue, or to try again, ${again}.`]], process.stderr);
+  else
+    printLines(
+      [...lines, [`${state === 'failed' ? 'To try again' : 'To finish'}, ${again}.`]],
+      process.stderr,
+    );
 }
 
 function summaryOf({ state, items }: FleetOutcome, options: Options): Line[] {

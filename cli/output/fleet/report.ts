@@ -75,7 +75,7 @@ export function detailOf({ state, step, message, passedEarlier, rollback }: Flee
     ? `The ${step} ${state === 'failed' ? 'failed' : 'is not finished'}`
     : 'The request was refused';
   const sentence = (lead: string, cause?: string): string =>
-    cause ? `${lead}: ${cause.replace(/\.$/, '')}.` : `${lead}.`;
+    cause ? `${lead}: ${cause}${/[.?!]$/.test(cause) ? '' : '.'}` : `${lead}.`;
   return [
     sentence(what, message),
     ...(rollback ? [sentence(ROLLBACKS[rollback.state], rollback.message)] : []),
