@@ -15,7 +15,7 @@ const PERIOD = 10_000;
 
 // Most waits are over in a moment. The default output shows one after this many milliseconds.
 const LASTING = 500;
-// If a step's reason changes faster than that, one is shown all the same after this long.
+// A step that has printed nothing for this long gets a line, even if it has no lasting reason.
 const SILENCE = 5000;
 
 /** A change log turns the successive states of one run into lines. */
@@ -84,7 +84,7 @@ export class ChangeLog {
   #needsHeading({ path, state, startedAt = '', details }: Part, position: string[], now: number): boolean {
     if (this.verbose || !isActive(state) || position.length > 0 || state === 'AWAITING_APPROVAL') return true;
     if (details.some(({ waiting }) => waiting)) this.#hasWaited.add(path);
-    return now - Date.parse(startedAt) >= LASTING && !this.#hasWaited.has(path);
+    return now - Date.parse(startedAt) >= SILENCE && !this.#hasWaited.has(path);
   }
 
   /** The check usually passes at once, and may be made twice. */

@@ -13,7 +13,7 @@ export interface View {
 }
 
 /** A pod gets this many milliseconds to start before its failing probe or unbound claim is shown. */
-const NORMAL_START = 20_000;
+const NORMAL_START = 45_000;
 
 /** These plans roll the spec out, also when they are triggered to put objects back. */
 const ROLLOUT_PLANS = new Set(['deploy', 'update', 'upgrade']);

@@ -99,7 +99,7 @@ test('a wait is shown once it has lasted, and a starting pod does not read as a 
   const tell = plain();
   expect(tell(run, 2).slice(1)).toEqual([]);
   expect(tell(run, 3)).toEqual(['main/app  waiting for Pod db-0 to become ready']);
-  expect(tell(run, 22)).toEqual(['main/app  Pod db-0 fails its readiness probe']);
+  expect(tell(run, 47)).toEqual(['main/app  Pod db-0 fails its readiness probe']);
 });
 
 test('a crash loop is shown at once, and its lines when they arrive', () => {
