@@ -51,7 +51,10 @@ type RunEvent =
   | { type: 'RunEnded'; run: PlanRun; isFailedCheck: boolean }
   /** The active run's PlanRun was deleted, and no finally steps are left to run. */
   | { type: 'RunDeleted' }
-  /** These runs have finished, though they may never have been active. Their results outlast their PlanRuns. */
+  /**
+   * These runs have finished, though they may never have been active. Their results are kept after their PlanRuns are
+   * deleted.
+   */
   | { type: 'ResultsSeen'; runs: PlanRun[] };
 
 type DeletionEvent =
@@ -64,7 +67,7 @@ type IdleEvent =
   /** `problem` is absent if every object is healthy. */
   | { type: 'HealthChecked'; problem: string | undefined }
   | { type: 'DriftChecked'; drift: Drift }
-  /** Drift is to be repaired by running this plan. */
+  /** This plan must run in order to repair drift. */
   | { type: 'RepairRequested'; plan: string }
   | {
       type: 'SchedulesChecked';

@@ -28,7 +28,7 @@ export interface DeclarationList {
 type Refuse = (path: Path, problem: string) => void;
 type Spelling = (path: Path) => string | undefined;
 
-/** Also brings each default and enum to the declared type. */
+/** Checks the declarations, and converts each default and enum to the declared type, in place. */
 export function checkDeclarations(
   { declarations, file, path }: DeclarationList,
   plans: string[],
@@ -87,7 +87,7 @@ function attempt(path: Path, refuse: Refuse, action: () => unknown, prefix = '')
   }
 }
 
-/** In a part that is a string, `on` or `1.10` is text, as it is for a whole parameter. */
+/** Keeps the spelling of `on` or `1.10` in a nested string, just as for a parameter that is a string. */
 function spellParts(schema: ValueSchema, path: Path, spelling: Spelling): void {
   for (const [inner, part] of partsOf(schema)) {
     const at = [...path, ...inner];
@@ -100,7 +100,7 @@ function spellParts(schema: ValueSchema, path: Path, spelling: Spelling): void {
   }
 }
 
-/** The choices and the inner defaults, each with the type that it is read by. */
+/** Returns the paths of the choices and the nested defaults, each with the type by which it is read. */
 function valueSites(schema: ValueSchema, path: Path): [Path, ValueSchema][] {
   const { enum: choices = [], const: only, ...rest } = schema;
   const type: ValueSchema = path.length === 0 && takesText(schema) ? { type: 'string' } : rest;
@@ -129,7 +129,7 @@ function convertChoices(declaration: Parameter, spelling: Spelling, refuse: Refu
 function convertDefault(declaration: Parameter, refuse: Refuse, read: () => Json): void {
   const written = declaration.default;
   if (written === undefined) return;
-  const settle = (): void => {
+  const convert = (): void => {
     const value = read();
     if (value !== null) declaration.default = checkValue(declaration, value);
   };
@@ -137,7 +137,7 @@ function convertDefault(declaration: Parameter, refuse: Refuse, read: () => Json
   attempt(
     ['default'],
     refuse,
-    settle,
+    convert,
     untyped ? 'the type is string unless declared: ' : 'the default does not fit: ',
   );
 }

@@ -11,7 +11,7 @@ function packageFieldsOf(kind: unknown): string[] {
   return fields.filter(([, { type }]) => type === 'package').map(([name]) => name);
 }
 
-/** Most packages have no child, and this spares them a second parse. */
+/** Most packages have no child, and this quick test saves them a second parse. */
 function mayHaveChildren(text: string): boolean {
   return TASK_KINDS.some(
     (kind) => packageFieldsOf(kind).length > 0 && new RegExp(`\\b${kind}\\b`).test(text),

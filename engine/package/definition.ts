@@ -24,7 +24,7 @@ export interface Definition {
   paramsFile: YamlDocument;
 }
 
-/** Undefined if either file is too broken for further checks. */
+/** Returns undefined if either file is too broken for further checks. */
 export function readDefinition(files: PackageFiles, findings: Findings): Definition | undefined {
   const operatorText = findYamlFile(files, 'operator');
   if (!operatorText) throw new InputError('the package has no operator.yaml');

@@ -27,7 +27,7 @@ export class Findings {
   #found = new Map<string, Finding>();
   #folder = '';
 
-  /** The same collection, for the files of a child package. */
+  /** Returns a view of the same collection that adds a child package's folder to each file name. */
   within(reference: string): Findings {
     const child = new Findings();
     child.#found = this.#found;
@@ -75,14 +75,14 @@ export class Findings {
     if (this.#found.get(key)?.severity !== 'error') this.#found.set(key, finding);
   }
 
-  /** By file and line. */
+  /** All findings, sorted by file and line. */
   get all(): Finding[] {
     return [...this.#found.values()].sort(
       (a, b) => Number(a.file > b.file) - Number(a.file < b.file) || a.line - b.line || a.column - b.column,
     );
   }
 
-  /** One InputError that lists the errors, but for those of the check `except`. */
+  /** Returns one InputError that lists the errors, without those of the check `except`. */
   toError(except?: string): InputError | undefined {
     const lines = this.all
       .filter(({ severity, check }) => severity === 'error' && check !== except)

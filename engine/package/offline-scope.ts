@@ -25,7 +25,9 @@ import { predictTasks, withUnknown } from './prediction/tasks.ts';
 export interface OfflineOptions extends Partial<Pick<Scope, 'previous' | 'outputs'>> {
   /** Default: deploy. */
   plan?: string;
-  /** As given: defaults are filled in, and placeholders for what is generated or comes from the cluster. */
+  /**
+   * The values as the user gave them. Defaults are added, and placeholders replace generated and `valueFrom` values.
+   */
   params?: JsonObject;
   args?: JsonObject;
   instance?: Partial<Scope['instance']>;
@@ -60,7 +62,7 @@ export function planOf({ operator }: Pick<Package, 'operator'>, name: string): P
   return plan;
 }
 
-/** A scope around values that are taken as they are. */
+/** Returns a scope with the given values, without checking them or adding defaults. */
 export function bareScope(pkg: Package, options: OfflineOptions): Scope {
   const { name, operatorVersion, appVersion = null } = pkg.operator;
   const { plan = 'deploy', params = {}, args = {}, outputs = {}, instance } = options;
@@ -126,14 +128,14 @@ function resolveOffline(declarations: Parameter[], given: JsonObject): OfflineVa
   return { values: { ...known, ...Object.fromEntries(unknown) }, unknown: [...unknown.keys()] };
 }
 
-/** An unset secret stays so, since templates branch on that. */
+/** Replaces secret values with placeholders. An unset secret stays unset, because templates test for that. */
 function masked(declarations: Parameter[], { values, unknown }: OfflineValues): OfflineValues {
   const names = secretNamesOf(declarations).filter((name) => values[name] !== null && values[name] !== '');
   const placeholders = Object.fromEntries(names.map((name) => [name, secretPlaceholder(name)]));
   return { values: { ...values, ...placeholders }, unknown: [...unknown, ...names] };
 }
 
-/** For a scope of made-up values, as `verify` has them: whether a CEL expression reads one of its placeholders. */
+/** Whether a CEL expression reads a placeholder. Use it with a scope of sample values, such as that of `verify`. */
 export function readsUnknown(expression: string, scope: Scope): boolean {
   return compileCel(expression).reads.some(({ name, path }) => {
     const root = own(scope as unknown as JsonObject, name);
@@ -144,7 +146,7 @@ export function readsUnknown(expression: string, scope: Scope): boolean {
   });
 }
 
-/** What the Apply tasks of `scope.run.plan` would apply in a run that succeeds, in order. */
+/** Returns what the Apply tasks of `scope.run.plan` would apply in a run that succeeds, in order. */
 export function renderPlan(pkg: Package, planScope: Scope): RenderedTemplate[] {
   const tasks = [...predictTasks(pkg, planOf(pkg, planScope.run.plan), planScope)];
   return tasks.flatMap(({ task, scope, switchedOff }) => {

@@ -9,7 +9,7 @@ import type { PackageFiles } from './package.ts';
 
 const EMBEDDED = /^(embedded\/[\da-f]{12}\/)+/;
 const MEMBER = /^((operator|params)\.ya?ml$|templates\/|manifests\/|files\/)/;
-const LITTER =
+const EDITOR_FILES =
   /(^|\/)(\.DS_Store|Thumbs\.db|desktop\.ini|\.gitkeep|Icon\r|\._[^/]*|\.#[^/]*|#[^/]*#|[^/]*(~|\.sw[op]|:Zone\.Identifier))$|(^|\/)\.git\//;
 const NOT_A_RESOURCE = /^(templates|manifests)\/(.*\/)?(\.|README[^/]*$|[^/]*\.(bak|old|orig|rej)$)/i;
 
@@ -19,15 +19,15 @@ export const PACKAGE_FOLDERS = ['templates', 'manifests', 'files', 'embedded'];
 /** Whether a path, with forward slashes, is part of what gets installed. */
 export function isPackageFile(path: string): boolean {
   const inner = path.replace(EMBEDDED, '');
-  return MEMBER.test(inner) && !LITTER.test(inner) && !NOT_A_RESOURCE.test(inner);
+  return MEMBER.test(inner) && !EDITOR_FILES.test(inner) && !NOT_A_RESOURCE.test(inner);
 }
 
-/** Whether it travels in the package's archive without being installed. */
+/** Whether the file is included in the package's archive, but is not installed. */
 export function isDocument(path: string): boolean {
   return /^(README|LICEN[CS]E|NOTICE)(\.md|\.txt)?$/i.test(path);
 }
 
-/** The text that is stored: the same however an editor saved it, except for the line ends under files/. */
+/** Returns the text to store. It does not depend on how an editor saved the file, except for line ends under files/. */
 export function decodePackageFile(path: string, bytes: Uint8Array): string {
   const text = decodeText(bytes, path);
   return path.replace(EMBEDDED, '').startsWith('files/') ? text : plainText(text);
@@ -52,7 +52,7 @@ export function digestOf(files: PackageFiles): string {
   return createHash('sha256').update(canonicalJson(files)).digest('hex');
 }
 
-/** Where the package that an Operator task names is embedded. Stored packages depend on this. */
+/** Returns the folder in which a child package is embedded. Stored packages depend on this, so it must not change. */
 export function embeddedFolder(reference: string): string {
   return `embedded/${createHash('sha256').update(reference).digest('hex').slice(0, 12)}/`;
 }
@@ -65,7 +65,7 @@ export function embeddedFiles(files: PackageFiles, reference: string): PackageFi
     : undefined;
 }
 
-/** `operator.yaml` or `operator.yml`, whichever is there. */
+/** Returns the file with the ending `.yaml` or `.yml`, whichever exists. */
 export function findYamlFile(
   files: PackageFiles,
   stem: 'operator' | 'params',

@@ -69,7 +69,7 @@ export function inspectPackage(
   return { pkg, definition, children };
 }
 
-/** The package's parameters, then each plan's. */
+/** Returns the package's list of parameters, and then each plan's. */
 export function declarationLists({
   operator,
   parameters,
@@ -98,7 +98,7 @@ function inspectChildren(
     if (reference === undefined || children.has(reference)) continue;
     const embedded = embeddedFiles(files, reference);
     if (!embedded) {
-      // Whoever tried to read it may already have said why.
+      // The code that tried to read the child may already have reported the cause.
       const reported = findings.all.some(({ check }) => check === 'child');
       if (!reported)
         findings.error(

@@ -22,7 +22,7 @@ const TYPE_NAMES: Record<string, string> = {
   object: 'a map',
 };
 const MAY_BE_EMPTY = new Set(['description', 'parameters', 'rules', 'maintainers', 'health', 'finally']);
-// With only these wrong, the file still has the shape of its type and the other checks can continue.
+// If only these keywords fail, the file still has the shape of its type, and the other checks can continue.
 const SHAPE_KEPT = new Set([
   'additionalProperties',
   'enum',
@@ -58,7 +58,10 @@ function pathOf(document: YamlDocument, { instancePath }: ErrorObject): Path {
   return path;
 }
 
-/** Where text is wanted, `1.10` or `no` means what it spells; and an empty `rules:` means none. */
+/**
+ * Fixes two harmless errors in place: `1.10` or `no` becomes text where text is wanted, and an empty `rules:` is
+ * dropped.
+ */
 function fixHarmless(document: YamlDocument, error: ErrorObject): void {
   if (error.keyword !== 'type') return;
   const path = pathOf(document, error);
@@ -117,17 +120,17 @@ function describe(document: YamlDocument, error: ErrorObject): [Place, string] {
   if (error.propertyName !== undefined) {
     return [
       document.keyPlace([...path, error.propertyName]),
-      `a name in ${subject} ${complaint(error, schema)}`,
+      `a name in ${subject} ${describeProblem(error, schema)}`,
     ];
   }
   if (error.keyword === 'enum') {
     const [value, choices] = [document.spelling(path) ?? '', error.params.allowedValues as string[]];
     return [document.place(path), `unknown ${subject} ${excerpt(value)}${didYouMeanOneOf(value, choices)}`];
   }
-  return [document.place(path), `${subject} ${complaint(error, schema)}`];
+  return [document.place(path), `${subject} ${describeProblem(error, schema)}`];
 }
 
-function complaint({ keyword, params, data, message }: ErrorObject, schema: Schema): string {
+function describeProblem({ keyword, params, data, message }: ErrorObject, schema: Schema): string {
   switch (keyword) {
     case 'required':
       return `needs ${String(params.missingProperty)}`;

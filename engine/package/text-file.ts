@@ -29,7 +29,7 @@ async function readBounded(stream: AsyncIterable<Buffer>): Promise<Buffer> {
   return Buffer.concat(chunks);
 }
 
-/** A file that the user names; `-` is standard input. */
+/** Reads a file that the user names. `-` is standard input. */
 export async function readTextFile(path: string): Promise<string> {
   try {
     const bytes = await readBounded(path === '-' ? process.stdin : createReadStream(path));

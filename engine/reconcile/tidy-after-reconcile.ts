@@ -31,7 +31,7 @@ export async function tidyAfterReconcile(context: ReconcileContext): Promise<voi
   ];
   if (context.runs.size > 0 && texts.some((text) => text.includes(Annotation.keep))) {
     const sparing = context.account().then(({ cluster }) => spareKept(cluster, instance));
-    await attempt(sparing, 'what kept objects need is not safe from kubectl delete');
+    await attempt(sparing, 'kubectl delete could still remove objects that kept objects need');
   }
 }
 

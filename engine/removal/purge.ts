@@ -5,7 +5,7 @@ import { Label } from '../api/labels.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { allObjectsOf, type Family } from './find/family.ts';
 import { otherUsers } from './find/other-users.ts';
-import { holdsGeneratedValues, outlivesUninstall, type Staying, stayingIn } from './removal-plan.ts';
+import { holdsGeneratedValues, isKeptByUninstall, type Staying, stayingIn } from './removal-plan.ts';
 
 /** What a purge deletes, and what it leaves. */
 export interface Purge {
@@ -50,7 +50,7 @@ function describeUse(object: KubeObject, users: KubeObject[]): string {
 
 function keptByOtherOperators({ objects, children }: Family, operator: string | undefined): KubeObject[] {
   const others = objects.filter(
-    (object) => operator && (operatorOf(object) ?? operator) !== operator && outlivesUninstall(object),
+    (object) => operator && (operatorOf(object) ?? operator) !== operator && isKeptByUninstall(object),
   );
   return [
     ...others,
@@ -62,7 +62,7 @@ function keptByOtherOperators({ objects, children }: Family, operator: string | 
   ];
 }
 
-/** `instance` is absent after an earlier uninstall. Then all that is left was kept. */
+/** `instance` is absent if it was uninstalled earlier. Then every remaining object is one that the uninstall kept. */
 export async function planPurge(
   cluster: Cluster,
   family: Family,
@@ -71,7 +71,7 @@ export async function planPurge(
   const ofOtherOperators = keptByOtherOperators(family, operator);
   const foreign = stayingIn(family, (object) => ofOtherOperators.includes(object));
   const ours = allObjectsOf(family).filter((object) => !foreign.has(object));
-  const kept = instance ? stayingIn(family, outlivesUninstall) : undefined;
+  const kept = instance ? stayingIn(family, isKeptByUninstall) : undefined;
   const candidates = ours.filter(
     (object) => (kept?.has(object) ?? true) && !object.metadata.deletionTimestamp,
   );

@@ -31,7 +31,7 @@ function isBoundVolume(object: KubeObject): boolean {
 }
 
 /** Whether only --purge deletes the object. Data that has no label of kplan's may need the generated values. */
-export function outlivesUninstall(object: KubeObject): boolean {
+export function isKeptByUninstall(object: KubeObject): boolean {
   return isKept(object) || holdsGeneratedValues(object) || isBoundVolume(object);
 }
 
@@ -62,7 +62,8 @@ export function stayingIn(family: Family, stays: (object: KubeObject) => boolean
     for (const [needed, user] of dependencies.neededBy([...staying.keys()])) staying.set(needed, user);
     for (const [part, controller] of controlledBy([...staying.keys()], family.objects))
       if (!staying.has(part)) staying.set(part, controller);
-    // A child knows nothing of its parent's needs, so it stays whole if one of its objects is needed.
+    // A child's uninstall does not know what its parent needs, so the whole child stays if one of its objects is
+    // needed.
     for (const { instance, objects, ownChoice } of children) {
       const needed = objects.find((object) => staying.has(object) && !ownChoice.has(object));
       for (const object of needed ? objects.filter((each) => !staying.has(each)) : [])

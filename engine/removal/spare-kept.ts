@@ -45,9 +45,9 @@ export async function disown(cluster: Cluster, instance: Instance, objects: Kube
 }
 
 /**
- * Makes the Namespace a second owner of each object that is marked to be kept, or needed by one, and of no other.
- * An object is collected only when all its owners are gone. Dropping the reference to the Instance would not do:
- * that would count as drift, and the next run would put it back.
+ * Adds the Namespace as a second owner to exactly those objects that are marked to be kept, or needed by such an
+ * object. Garbage collection deletes an object only when all its owners are gone. Removing the reference to the
+ * Instance would not work: it would count as drift, and the next run would put it back.
  */
 export async function spareKept(cluster: Cluster, instance: Instance): Promise<void> {
   const { namespace: name, uid } = instance.metadata;

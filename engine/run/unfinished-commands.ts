@@ -1,5 +1,5 @@
-// Records each command that has begun but not ended as an annotation of the Instance. An annotation outlives the run
-// and a restore from a backup, and a user can remove one that kplan cannot check.
+// Records each command that has begun but not ended as an annotation of the Instance. An annotation survives the end of
+// the run and a restore from a backup, and a user can remove one that kplan cannot check.
 import { derivedName, shortHash } from '../api/derived-name.ts';
 import { API_VERSION } from '../api/labels.ts';
 import { type CommandMark, isCommandMark, type UnfinishedCommands } from '../tasks/commands/marks.ts';

@@ -66,7 +66,7 @@ function protectKept(): KubeObject[] {
       {
         // In a namespace that is being deleted, the request is for a whole collection and has no name.
         expression: `request.?name.orValue('') == '' || !(${isKept} && ${isOwned})`,
-        message: `it is annotated ${Annotation.keep}, so it outlasts its Instance`,
+        message: `it is annotated ${Annotation.keep}, so it is kept when its Instance is deleted`,
         reason: 'Forbidden',
       },
     ],

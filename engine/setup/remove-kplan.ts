@@ -134,8 +134,12 @@ async function removeDefinitions(cluster: Cluster, say: Say): Promise<void> {
   // The API server takes a moment to stop enforcing a policy.
   await retrying(async () => remove(cluster, await existing(cluster, definitions), say), {
     signals: cluster.signals,
-    when: (error) => error instanceof ApiError && error.serverMessage.includes('kplan uninit'),
+    when: (error) => policies(definitions).some((policy) => isDeniedBy(policy.metadata.name, error)),
   });
+}
+
+function isDeniedBy(policy: string, error: unknown): boolean {
+  return error instanceof ApiError && error.serverMessage.includes(`ValidatingAdmissionPolicy '${policy}'`);
 }
 
 async function removeNamespace(cluster: Cluster, say: Say): Promise<void> {

@@ -23,7 +23,7 @@ tasks:
 
 plans:
   deploy:
-    description: Installs the server, and carries out any change.
+    description: Installs the server, and applies any change.
     phases:
       - name: main
         steps:

@@ -62,7 +62,7 @@ export class ClusterSteps {
     const cluster = this.cluster.with({ signal: this.options.signal });
     for (const object of step.apply ?? []) await applyFixture(cluster, object);
     const action = await this.actionOf(step, values);
-    const ending = action ? await this.carryOut(action, step).catch(refusal) : NOTHING_RAN;
+    const ending = action ? await this.perform(action, step).catch(refusal) : NOTHING_RAN;
     return { ...ending, check: (assertion) => checkLive(cluster, this.focus, assertion) };
   }
 
@@ -111,7 +111,7 @@ export class ClusterSteps {
     return prepareRollback(cluster, instance, { clusterDomain });
   }
 
-  private async carryOut(action: Action, step: TestStep): Promise<StepEnding> {
+  private async perform(action: Action, step: TestStep): Promise<StepEnding> {
     const { clusterDomain, onRun } = this.options;
     const approvals = handleApprovals(this.cluster, step.approve === true);
     const signal = AbortSignal.any([this.options.signal, approvals.signal]);

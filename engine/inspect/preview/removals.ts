@@ -12,7 +12,7 @@ import { hasFieldsToWithdraw } from '../../objects/removing/withdraw.ts';
 import type { Change } from '../../operations/change.ts';
 import type { Wanted } from '../../package/prediction/wanted.ts';
 import { DEFAULT_CLUSTER_DOMAIN, platformFor } from '../../parameters/platform.ts';
-import { goingWith } from '../../reconcile/pruning/dropped-child.ts';
+import { deletedWith } from '../../reconcile/pruning/dropped-child.ts';
 import { controlledLine, doubtedLines, leftBehindLines } from '../../reconcile/pruning/reasons.ts';
 import { unwantedEntries } from '../../reconcile/pruning/unwanted.ts';
 import { ifStillThere, wantedByRollout } from '../../reconcile/pruning/wanted-by.ts';
@@ -128,7 +128,7 @@ export async function previewRemovals(
   const fates = await fatesOf(due, surroundings);
   const pruned = fates.flatMap((fate) => (fate.is === 'deleted' ? removalOf('prune', fate.live) : []));
   const contents = await mapBounded(fates, PARALLEL_REQUESTS, async (fate) =>
-    fate.is === 'deleted' ? goingWith(previewer.cluster, fate.live) : [],
+    fate.is === 'deleted' ? deletedWith(previewer.cluster, fate.live) : [],
   );
   // Their content is not shown, as it may hold secrets that only the child knows.
   for (const ref of contents.flat().map(refOf))

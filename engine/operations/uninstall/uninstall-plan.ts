@@ -5,7 +5,7 @@ import { allObjectsOf, type Family, readFamily, withChildren } from '../../remov
 import { leftoversOf } from '../../removal/find/leftovers.ts';
 import { reasonToOrphan } from '../../removal/orphaning.ts';
 import { operatorOf, operatorOfInstance, planPurge, type Purge } from '../../removal/purge.ts';
-import { outlivesUninstall, type Staying, stayingIn } from '../../removal/removal-plan.ts';
+import { isKeptByUninstall, type Staying, stayingIn } from '../../removal/removal-plan.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { passOver } from '../../kube/retry.ts';
 import { InputError } from '../../util/errors.ts';
@@ -79,7 +79,7 @@ export async function planUninstall(cluster: Cluster, request: UninstallRequest)
       staying: new Map(allObjectsOf(family).map((each) => [each, undefined])),
       purged: [],
     };
-  if (!purge) return { instance, family, staying: stayingIn(family, outlivesUninstall), purged: [] };
+  if (!purge) return { instance, family, staying: stayingIn(family, isKeptByUninstall), purged: [] };
   const known = instance ? [operatorOfInstance(instance)] : leftovers.map(operatorOf);
   const operator = chooseOperator([...new Set(known.filter((each) => each !== undefined))], request);
   const planned = await planPurge(cluster, family, { instance, operator });

@@ -3,7 +3,7 @@ import type { Instance } from '../../api/kplan-objects.ts';
 import { type KubeObject, nameOf, refOf } from '../../api/kube-object.ts';
 import { allObjectsOf } from '../../removal/find/family.ts';
 import { ownedObjects } from '../../removal/find/owned-objects.ts';
-import { outlivesUninstall } from '../../removal/removal-plan.ts';
+import { isKeptByUninstall } from '../../removal/removal-plan.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { passOver } from '../../kube/retry.ts';
 import { isInstance, PARALLEL_REQUESTS } from '../../objects/removing/remove.ts';
@@ -54,7 +54,7 @@ export async function reportOn(
   const purgedUids = new Set(plan.purged.map(uidOf));
   const isKept = (object: KubeObject): boolean =>
     !object.metadata.deletionTimestamp &&
-    (users.has(uidOf(object)) || (outlivesUninstall(object) && !purgedUids.has(uidOf(object))));
+    (users.has(uidOf(object)) || (isKeptByUninstall(object) && !purgedUids.has(uidOf(object))));
   const keptObjects = after.filter(isKept);
   return {
     deleted: before.filter((object) => !afterUids.has(uidOf(object))).map(refOf),

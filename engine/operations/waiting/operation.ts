@@ -25,7 +25,10 @@ const READ_AGAIN = 5000;
 /** How long --no-wait waits for a controller to create the run. */
 const FIRST_RUN_WAIT = 10_000;
 
-/** One command's work on an Instance. Call `begin`, write the change, call `waitFor`, and always call `close` once that has settled. */
+/**
+ * An Operation is one command's work on an Instance. Call `begin`, write the change, call `waitFor`, and always call
+ * `close` afterwards.
+ */
 export class Operation {
   /** The packages that are already loaded, by the OperatorVersion's name. */
   readonly packages = new Map<string, Package>();
@@ -254,7 +257,7 @@ export class Operation {
     }
   }
 
-  /** Shows the error and sleeps until the retry. Throws the error if there is to be no retry. */
+  /** Shows the error and sleeps until the retry. Throws the error if the policy allows no retry. */
   private async sleepAfter(error: unknown, next: NextStep | undefined): Promise<void> {
     if (next?.action !== 'retry') throw error;
     this.note(messageOf(error));

@@ -97,7 +97,7 @@ export const KUBERNETES_RULES: BuiltInRule[] = [
     awaits: 'an address from its ingress controller',
   },
   {
-    // Metrics come late for new pods, and never without a metrics server. It holds its bounds even so.
+    // Metrics come late for new pods, and never without a metrics server. The autoscaler enforces its bounds anyway.
     groups: ['autoscaling'],
     kinds: ['HorizontalPodAutoscaler'],
     // autoscaling/v1 keeps the conditions in an annotation.

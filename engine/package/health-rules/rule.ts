@@ -15,7 +15,7 @@ export interface BuiltInRule extends Pick<HealthRule, 'healthy' | 'failed'> {
   warnsWithout?: string;
 }
 
-/** Kinds that never get a status, or none that says how they are doing. */
+/** Returns a rule for kinds that only have to exist, because their status is absent or says nothing about health. */
 export function onlyExist(groups: string[], kinds?: string[]): BuiltInRule {
   return { groups, kinds, healthy: 'true' };
 }
@@ -41,7 +41,7 @@ export function isAnnotated(name: string): string {
   return `(has(object.metadata.annotations) && '${name}' in object.metadata.annotations)`;
 }
 
-/** Controllers leave out a count of zero and an empty list. */
+/** Reads a field with a default, because controllers leave out a count of zero and an empty list. */
 export function or(field: string, absent: string | number): string {
   return `(has(${field}) ? ${field} : ${absent})`;
 }

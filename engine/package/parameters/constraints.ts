@@ -14,7 +14,7 @@ export interface Violation {
   path: Path;
   /** Says what is wanted, never what was given. */
   problem: string;
-  /** May tell something of the value, so it is left out for a secret. */
+  /** It may reveal part of the value, so it is left out for a secret. */
   hint?: string;
 }
 
@@ -42,14 +42,14 @@ export const BOUNDS = {
   exclusiveMaximum: ['less than', (amount: number, bound: number) => amount < bound],
 } as const;
 
-/** The size of a value or a bound of that type. */
+/** Returns a value or a bound of that type as a number, for comparisons. */
 export function amountOf(type: ValueSchema['type'], value: Json | undefined): number | undefined {
   if (type === 'duration') return typeof value === 'string' ? parseDuration(value) : undefined;
   if (typeof value === 'number') return value;
   return type === 'quantity' && typeof value === 'string' ? parseQuantity(value) : undefined;
 }
 
-/** The first way in which a value does not fit. */
+/** Returns the first way in which a value does not fit. */
 export function findViolation(schema: ValueSchema, value: Json, path: Path = []): Violation | undefined {
   const wrongType = typeViolation(schema, value, path);
   if (wrongType) return wrongType;
@@ -115,7 +115,7 @@ function boundProblem(schema: ValueSchema, value: Json): string | undefined {
     const bound = amountOf(schema.type, written);
     if (bound !== undefined && !holds(amount, bound)) return `must be ${phrase} ${written} (${word})`;
   }
-  // 0.3 / 0.1 is not quite 3.
+  // Allow for rounding: 0.3 / 0.1 is not exactly 3.
   const times = amount / (schema.multipleOf ?? NaN);
   return Math.abs(times - Math.round(times)) > 1e-9
     ? `must be a multiple of ${schema.multipleOf}`

@@ -31,8 +31,9 @@ export function schemaOf({ required, ...declaration }: Parameter): ValueSchema {
 }
 
 /**
- * Brings a value to the declared type where nothing is lost; else leaves it for `checkValue` to refuse.
- * `spelling` is how a YAML scalar was written, which keeps `1.10` and `no` intact for a string.
+ * Converts a value to the declared type if that loses nothing. Otherwise it returns the value unchanged, and
+ * `checkValue` refuses it. `spelling` is how a YAML scalar was written, which keeps `1.10` and `no` intact for a
+ * string.
  */
 export function coerce(declaration: Parameter, value: Json, spelling?: string): Json {
   if (!takesText(declaration)) return typeof value === 'string' ? readText(declaration, value).value : value;
@@ -41,12 +42,12 @@ export function coerce(declaration: Parameter, value: Json, spelling?: string): 
   return spelling ?? (exact ? String(value) : value);
 }
 
-/** A parameter's value as it is written in a YAML file. A string is left as it is, since it may be a template. */
+/** Reads a parameter's value from a YAML file. A string is not converted, because it may be a template. */
 export function readSpelt(declaration: Parameter, document: YamlDocument, path: Path): Reading {
   return readByType(takesText(declaration) ? { type: 'string' } : schemaOf(declaration), document, path);
 }
 
-/** As `readSpelt`, and a string is converted as `-p` does. */
+/** Works like `readSpelt`, but also converts a string as `-p` does. */
 export function readWritten(declaration: Parameter, document: YamlDocument, path: Path): Reading {
   const spelt = readSpelt(declaration, document, path);
   return typeof spelt.value === 'string' && spelt.doubts.length === 0
@@ -102,7 +103,7 @@ function fromYaml(declaration: Parameter, text: string): Reading {
   }
 }
 
-/** The value with its entries' defaults, if it meets the declaration. */
+/** Returns the value with the defaults of its entries. Throws if it does not fit the declaration. */
 export function checkValue(declaration: Parameter, given: Json): Json {
   const schema = schemaOf(declaration);
   const value = withDefaults(schema, given);

@@ -24,8 +24,8 @@ export function secretNamesOf(declarations: readonly Parameter[] = []): string[]
 }
 
 /**
- * A value for every declaration. Null counts as not given. Generated and `valueFrom` values must already be in `given`.
- * `inEffect` are the values that the Instance runs with.
+ * Returns a value for every declaration. Null counts as not given. Generated and `valueFrom` values must already be in
+ * `given`. `inEffect` are the values that the Instance runs with.
  */
 export function resolveParameters(
   declarations: readonly Parameter[],

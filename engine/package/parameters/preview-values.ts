@@ -15,7 +15,9 @@ export interface PreviewValues {
   outputs: Record<string, JsonObject>;
 }
 
-/** With no Instance to hold the parameters, `-p` sets both them and the plan's own. The plan's win a shared name. */
+/**
+ * Without an Instance, `-p` sets both the package's parameters and the plan's. A name that both have goes to the plan.
+ */
 export async function readPreviewValues(
   pkg: Package,
   options: GivenValues & { plan: string; outputsFile?: string },

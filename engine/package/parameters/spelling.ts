@@ -32,8 +32,8 @@ const JSON_TYPES: Record<string, string[]> = {
 };
 
 /**
- * The value at `at`. It differs from YAML's only where the schema wants text and would refuse YAML's reading,
- * so a stored package keeps the values that it has always had.
+ * Returns the value at `at`. It differs from YAML's reading only where the schema wants text and would refuse that
+ * reading. So a stored package keeps the values that it has always had.
  */
 export function readByType(schema: ValueSchema, document: YamlDocument, at: Path): Reading {
   const doubts: Doubt[] = [];
@@ -61,7 +61,7 @@ function entrySchema({ properties = {}, additionalProperties }: ValueSchema, key
   return own(properties, key) ?? (typeof additionalProperties === 'object' ? additionalProperties : {});
 }
 
-/** The results of `typeof` that the schema admits. Undefined if it does not say. */
+/** Returns the results of `typeof` that the schema allows, or undefined if it names no type. */
 function typesOf(schema: ValueSchema): string[] | undefined {
   if (schema.type) return [schema.type].flat().flatMap((type) => own(JSON_TYPES, type) ?? type);
   const choices = schema.enum ?? (schema.const === undefined ? undefined : [schema.const]);
@@ -71,7 +71,7 @@ function typesOf(schema: ValueSchema): string[] | undefined {
   return schema.allOf?.map(typesOf).find(Boolean);
 }
 
-/** Text that YAML took for syntax, and so left out of the value. */
+/** Finds text that YAML read as syntax, and so left out of the value. */
 function lostText(written: WrittenScalar, value: Scalar): Problem | undefined {
   const { tag, raw } = written;
   if (written.isBareKey) {
@@ -97,7 +97,7 @@ function lostText(written: WrittenScalar, value: Scalar): Problem | undefined {
   return undefined;
 }
 
-/** A number, boolean or null that would not be printed as it was written. */
+/** Finds a number, boolean or null that would not be printed as it was written. */
 function changedSpelling(written: WrittenScalar, value: Scalar, schema: ValueSchema): Problem | undefined {
   const { text, isPlain } = written;
   if (!isPlain || typeof value === 'string' || text === '' || text === String(value)) return undefined;

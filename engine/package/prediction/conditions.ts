@@ -15,7 +15,7 @@ export function dependsOnRun(expression: string, scope: Scope): boolean {
   return compileCel(expression).reads.some(({ name, path }) => isUnknownName(scope, name, path[0]));
 }
 
-/** Undefined if only a run can tell. `run.failed && outputs.a.B` is false wherever `run.failed` is. */
+/** Returns undefined if only a run can tell. `run.failed && outputs.a.B` is known to be false if `run.failed` is. */
 export function predictCondition(expression: string, scope: Scope): boolean | undefined {
   return dependsOnRun(expression, scope)
     ? decide(treeOf(expression), scope)
@@ -39,7 +39,7 @@ function decideOperand(node: Expr, scope: Scope): boolean | undefined {
   return typeof result === 'boolean' ? result : undefined;
 }
 
-/** A loop does not count, as the cost of loops is limited only in a whole compiled expression. */
+/** A loop counts as unknown, because its cost is limited only when a whole compiled expression is evaluated. */
 function isPlainlyKnown(node: Expr, scope: Scope): boolean {
   const chain = chainOf(node);
   if (chain) return !isUnknownName(scope, chain.name, chain.path[0]);

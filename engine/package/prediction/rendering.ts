@@ -20,11 +20,11 @@ export interface PredictedObject extends Manifest {
 /** This is the predicted result of one template. */
 export interface Rendering {
   objects: PredictedObject[];
-  /** A block's subject was unknown, so a run may take another branch. */
+  /** The value that a block tests was unknown, so a run may take another branch. */
   guessed: boolean;
   /** Why there are no objects. */
   error?: InputError;
-  /** The error may come from a guess, so a run may not meet it. */
+  /** The error may be caused by a guessed value, so a real run may not have it. */
   doubtful?: boolean;
 }
 
@@ -46,11 +46,11 @@ interface Pass<T> {
 interface PassOptions {
   /** Write MARK for what is unknown. */
   marked?: boolean;
-  /** Take an expression that fails as unknown, and choose alike at each pass of a loop. */
+  /** Treat an expression that fails as unknown, and take the same branch in each pass of a loop. */
   cautious?: boolean;
 }
 
-// Random, so that no text of a user's or an author's can be taken for it.
+// The mark is random, so that no text of a user or an author can be mistaken for it.
 const MARK = placeholder(randomUUID());
 const MOST_PASSES = 32;
 const SAME_IN_EVERY_RUN = new Set(['params', 'instance', 'operator', 'platform']);
@@ -81,7 +81,10 @@ function renderOnce<T>(render: Render<T>, given: Choices, { marked, cautious }: 
   return pass;
 }
 
-/** First as the stand-ins say, then each other way through the guessed blocks. Returns whether those were all. */
+/**
+ * Renders with the branches that the stand-ins select, and then with each other combination of guessed branches.
+ * Returns false if it stopped at the limit of passes.
+ */
 function* everyWay<T>(render: Render<T>, options: PassOptions): Generator<Pass<T>, boolean> {
   const queue: Choices[] = [new Map()];
   for (const [index, given] of queue.entries()) {
@@ -105,7 +108,7 @@ function markedPaths(value: Json, path: Path): Path[] {
   return Object.entries(value).flatMap(([key, item]) => markedPaths(item, [...path, key]));
 }
 
-/** The objects of one template, with placeholders. It throws no InputError, but returns it. */
+/** Predicts the objects of one template, with placeholders. An InputError is returned, not thrown. */
 export function predictObjects({ templates }: Package, template: string, scope: Scope): Rendering {
   const render: Render<Manifest[]> = (probe) => {
     const [problem] = templates.survey(template).problems;
@@ -115,7 +118,8 @@ export function predictObjects({ templates }: Package, template: string, scope: 
   const ways = everyWay(render, {});
   const first = ways.next().value as Pass<Manifest[]>;
   const guessed = first.choices.size > 0;
-  // A guess at an output may lead into a `fail`. A secret's placeholder is no such guess: the secret is set.
+  // A guessed output may select a branch that calls `fail`, so other branches are tried. That is not needed for a
+  // secret's placeholder, because the secret is known to be set.
   const retries = guessed && first.error && runRoots({ templates }, template).length > 0;
   const chosen = (retries && [...ways].find(({ result }) => result)) || first;
   const error = chosen.error ?? chosen.result?.flatMap(({ leaks }) => leaks)[0];
@@ -123,9 +127,9 @@ export function predictObjects({ templates }: Package, template: string, scope: 
   const choices = chosen === first ? new Map() : chosen.choices;
   const marked = chosen.standIns ? renderOnce(render, choices, { marked: true }) : undefined;
   const objects = (chosen.result ?? []).map((manifest, index) => {
-    const twin = marked?.result?.[index]?.object;
-    // Where the marks do not render, any field may be unknown.
-    return { ...manifest, unknown: twin ? markedPaths(twin, []) : marked ? [[]] : [] };
+    const markedObject = marked?.result?.[index]?.object;
+    // If the template cannot be rendered with marks, every field counts as unknown.
+    return { ...manifest, unknown: markedObject ? markedPaths(markedObject, []) : marked ? [[]] : [] };
   });
   return { objects, guessed };
 }
@@ -149,7 +153,7 @@ export function isIdentified(predicted: Pick<PredictedObject, 'unknown'>): boole
   return !fields.some((path) => isUnknownAt(predicted, path));
 }
 
-/** Each result that some run could get. Not `complete` if a run might get yet another. */
+/** Returns each result that some run could get. `complete` is false if a run might get another one. */
 function possibleResults<T>(render: Render<T>): { results: T[]; complete: boolean } {
   const ways = everyWay(render, { marked: true, cautious: true });
   const results: T[] = [];
@@ -163,7 +167,7 @@ function possibleResults<T>(render: Render<T>): { results: T[]; complete: boolea
   }
 }
 
-/** The objects that a template can yield in any branch. Read their texts with `patternOf`. */
+/** Returns the objects that a template can yield in any branch. Read their texts with `patternOf`. */
 export function possibleObjects(
   { templates }: Package,
   template: string,
@@ -173,7 +177,7 @@ export function possibleObjects(
   return { objects: results.flat().map(({ object }) => object), complete };
 }
 
-/** What a text of a task's spec can be. Read each with `patternOf`. */
+/** Returns the values that a text in a task's spec can have. Read each with `patternOf`. */
 export function possibleTexts({ templates }: Package, text: string, scope: Scope): string[] {
   if (!text.includes('{{')) return [text];
   const { results, complete } = possibleResults((probe) => {
@@ -183,7 +187,7 @@ export function possibleTexts({ templates }: Package, text: string, scope: Scope
   return complete ? results : [...results, MARK];
 }
 
-/** For a text from `possibleObjects` or `possibleTexts`. */
+/** Splits a text from `possibleObjects` or `possibleTexts` into its known parts. */
 export function patternOf(text: string): TextPattern {
   return text.split(MARK);
 }

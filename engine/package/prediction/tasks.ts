@@ -20,18 +20,21 @@ export interface PredictedTask {
 
 /** These options say how much a prediction may rule out. */
 export interface PredictionOptions {
-  /** Rule nothing out by a condition that fails, or that reads anything unknown at all. */
+  /** If a condition fails or reads anything unknown, assume that it may be true. */
   cautious?: boolean;
 }
 
 type Branch = Pick<PredictedTask, 'scope' | 'certain'>;
 
-/** The same values, for a prediction that has to guess at these names too. Outputs that are absent always count. */
+/** Returns the scope with these names marked as unknown. Outputs that are absent always count as unknown. */
 export function withUnknown(scope: Scope, ...names: string[]): Scope {
   return { ...scope, placeholders: true, unknown: [...(scope.unknown ?? []), ...names] };
 }
 
-/** Stands for any run of the plan with these parameter values, whenever it runs and however it ends. */
+/**
+ * Returns a scope that represents any run of the plan with these parameter values, whenever it runs and however it
+ * ends.
+ */
 export function anyRunOf(scope: Scope, name: string, { parameters = [] }: Plan): Scope {
   const { item: _item, ...values } = scope;
   const args = parameters.map((each) => [each.name, each.default ?? placeholder(each.name)] as const);
@@ -45,7 +48,7 @@ export function anyRunOf(scope: Scope, name: string, { parameters = [] }: Plan):
   );
 }
 
-/** An expression that fails is a fault only where a run is sure to get to it. */
+/** An expression that fails is an error only if a run is sure to evaluate it. Otherwise its result is unknown. */
 function unlessDoubtful<T>(
   evaluate: () => T,
   { certain }: Branch,
@@ -93,7 +96,7 @@ function* passesThrough(
   }
 }
 
-/** In the order of a run that succeeds. With `run.failed` among the unknown names, failure handlers are included. */
+/** Yields the tasks in the order of a successful run. If `run.failed` is unknown, failure handlers are included. */
 export function* predictTasks(
   { operator }: Pick<Package, 'operator'>,
   plan: Pick<Plan, 'phases' | 'finally'>,
@@ -120,7 +123,7 @@ export function* predictTasks(
   for (const step of plan.finally ?? []) yield* ofStep(step, ending);
 }
 
-/** Every task that some run of some plan could get to with the parameter values of `scope`. */
+/** Yields every task that some run of some plan could reach with the parameter values of `scope`. */
 export function* possibleTasks(pkg: Pick<Package, 'operator'>, scope: Scope): Generator<PredictedTask> {
   for (const [name, plan] of Object.entries(pkg.operator.plans)) {
     const anyRun = withUnknown(anyRunOf(scope, name, plan), 'run');

@@ -30,7 +30,7 @@ interface Source {
   yields?: Yields;
 }
 
-/** What stands for the template of a child Instance in the inventory. */
+/** Returns the name that the inventory records for a child Instance in place of a template's name. */
 export function childTemplate(task: string): string {
   return `task:${task}`;
 }
@@ -40,7 +40,7 @@ export function inventoryTemplatesOf(task: Task): string[] {
   return [...appliedTemplates(task), ...(childInstanceOf(task) ? [childTemplate(task.name)] : [])];
 }
 
-/** A manifest does not say whether its kind has namespaces, so it stands for both of these. */
+/** Returns two keys, because a manifest does not say whether its kind is namespaced. */
 function namesOf(ref: ObjectRef): [cluster: string, namespaced: string] {
   const name = `${groupKind(ref)}/${ref.name}`;
   return [name, `${name}/${ref.namespace ?? ''}`];
@@ -56,7 +56,7 @@ function isNamed({ apiVersion, kind, namespace = '', name }: ObjectRef): boolean
 
 function couldBe(unnamed: ObjectRef, ref: ObjectRef): boolean {
   const fits = (marked: string, text: string): boolean => matches(patternOf(marked), text);
-  // With no slash of its own, an unknown apiVersion may bring its group along.
+  // An unknown apiVersion with no slash in its known part may belong to any group.
   const anyGroup = !isKnownText(unnamed.apiVersion) && !unnamed.apiVersion.includes('/');
   return (
     (anyGroup || fits(groupOf(unnamed.apiVersion), groupOf(ref.apiVersion))) &&
@@ -70,13 +70,13 @@ function couldBe(unnamed: ObjectRef, ref: ObjectRef): boolean {
 export class Wanted {
   private sources?: Map<string, Source>;
 
-  /** Of `scope`, only what is the same in all runs is used. */
+  /** Only the parts of `scope` that are the same in all runs are used. */
   constructor(
     private readonly pkg: Package,
     private readonly scope: Scope,
   ) {}
 
-  /** True when in doubt. */
+  /** Whether any plan can yield the object. It is true when in doubt. */
   has(object: Recorded): boolean {
     return this.names(object) || this.templates().some((template) => this.mayYield(template, object));
   }
@@ -101,13 +101,13 @@ export class Wanted {
 
   private mayYield(template: string, object: Recorded): boolean {
     const { unnamed, complete } = this.yieldsOf(template);
-    // A template that could yield anything must not keep what is known to have come from elsewhere.
+    // A template whose result is unknown must not protect an object that is known to come from another template.
     const mayBeItsOwn = object.template === template || object.namedBy !== 'values';
     if (!complete && mayBeItsOwn) return true;
     return unnamed.some((each) => couldBe(each, object) && (mayBeItsOwn || this.isDistinctive(each.name)));
   }
 
-  /** Whether the known part of a name says more than that the object is this Instance's. */
+  /** Whether the known part of a name has more in it than the Instance's name. */
   private isDistinctive(name: string): boolean {
     return patternOf(name).some((part) => /[a-z0-9]/i.test(part.replace(this.scope.instance.name, '')));
   }

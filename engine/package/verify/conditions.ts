@@ -96,7 +96,9 @@ function hyphenated({ pkg }: Verification, { text }: CelSite): string | undefine
   return undefined;
 }
 
-/** Evaluates it with the defaults. Only a clash of declared types is certain to happen with any values. */
+/**
+ * Evaluates the expression with the defaults. Only a type error is an error, because other values might fix the rest.
+ */
 function tryOut({ findings }: Verification, site: CelSite, program: Program, scope: Scope): void {
   if (readsUnknown(site.text, scope)) return;
   try {

@@ -31,7 +31,7 @@ export function explore<T>(render: (probe: Probe) => T, everyBranch: boolean): O
         const switches = steer && isNew(other) && !isNew(usual);
         met.add(block);
         taken.add(switches ? other : usual);
-        // Nothing is learnt from an empty branch, and skipping a body would only hide what it holds.
+        // An empty else branch counts as taken, because rendering it would check nothing and would skip the body.
         if (block.otherwise.length === 0) taken.add(block.otherwise);
         return natural !== switches;
       },

@@ -37,7 +37,7 @@ export function checkObjects(verification: Verification, renderings: Rendering[]
   checkScaling(verification, applied);
 }
 
-/** Whether its file yields it whatever the values are. */
+/** Whether the template yields this object with any values. */
 function isCertain({ pkg }: Verification, { template }: Rendering): boolean {
   return pkg.templates
     .survey(template)
@@ -178,7 +178,7 @@ function suggestHealthRule({ findings, pkg }: Verification, { object, place }: R
   );
 }
 
-/** Once for each pod template, and by its default rendering if it has one. */
+/** Warns once for each pod template. Its rendering with the default values is used if there is one. */
 function checkRestricted({ findings }: Verification, renderings: Rendering[]): void {
   const seen = new Set<string>();
   for (const { object, place } of renderings) {

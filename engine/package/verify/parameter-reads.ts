@@ -46,7 +46,7 @@ export function checkParameterRead(
   }
 }
 
-/** The complaint about the first key that a closed map cannot have. */
+/** Returns an error message for the first key that a map with `additionalProperties: false` cannot have. */
 function unknownKey(schema: ValueSchema, subject: string, [key, ...rest]: string[]): string | undefined {
   if (key === undefined) return undefined;
   const { items, properties = {}, additionalProperties: others } = schema;

@@ -36,12 +36,12 @@ export function checkRead(verification: Verification, reference: Reference, uses
   );
 }
 
-/** A template may tell its uses apart, for example by run.plan. */
+/** Whether a run is sure to make the read. A condition, such as one on run.plan, may skip it in some uses. */
 function isReached(reference: Reference, use: Use): boolean {
   return !reference.optional && !reference.guarded && !use.guarded;
 }
 
-/** An error if a run would fail on the read, and a warning if the read is guarded but never has a value. */
+/** Reports an error if a run would fail on the read, and a warning if the read is guarded but never has a value. */
 function reportMissing(
   { findings }: Verification,
   reference: Reference,
@@ -74,7 +74,7 @@ function checkOutput(verification: Verification, reference: Reference, uses: rea
     return;
   }
   const runs = usesOf(verification, task);
-  // The whole map of a task that has not run is empty, which fails nothing.
+  // A task that has not run has an empty map of outputs, so reading the whole map cannot fail.
   const read = key === undefined ? { ...reference, optional: true } : reference;
   reportMissing(verification, read, uses, (use) => {
     const plan = pkg.operator.plans[use.plan];

@@ -38,7 +38,7 @@ export function listAt(value: Json | undefined, path: Path): Json[] {
   return Array.isArray(list) ? list : [];
 }
 
-/** With their paths in the pod's spec. */
+/** Returns the containers, with their paths in the pod's spec. */
 export function containersOf(pod: Json | undefined): [Path, Json][] {
   return ['initContainers', 'containers'].flatMap((field) =>
     listAt(pod, [field]).map((container, index): [Path, Json] => [[field, index], container]),
@@ -49,7 +49,10 @@ function failing(demands: Record<string, unknown>): string[] {
   return Object.keys(demands).filter((demand) => !demands[demand]);
 }
 
-/** What the pod must do to pass. Empty if it passes, or if that depends on values that are not known. */
+/**
+ * Returns what the pod must change in order to pass. It is empty if the pod passes, or if that depends on unknown
+ * values.
+ */
 export function restrictedDemands(pod: Json | undefined): string[] {
   const containers = containersOf(pod).map(([, container]) => container);
   const podContext = valueAt(pod, ['securityContext']);
@@ -80,7 +83,7 @@ export function restrictedDemands(pod: Json | undefined): string[] {
   ];
 }
 
-/** What neither a pod's nor a container's security context may say. */
+/** Checks the settings that are forbidden in both a pod's and a container's security context. */
 function sharedDemands(context: Json | undefined): string[] {
   const at = (...path: string[]): Json | undefined => valueAt(context, path) ?? undefined;
   return failing({

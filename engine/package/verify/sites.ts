@@ -21,7 +21,7 @@ export interface Site {
 /** This site holds a CEL expression. */
 export interface CelSite extends Site {
   gives: 'condition' | 'list' | 'value';
-  /** Besides the scope's. */
+  /** The names that it can read, besides those of the scope. */
   names: readonly string[];
 }
 
@@ -129,7 +129,7 @@ export function textSites(verification: Verification): TextSite[] {
 function takesSecrets({ pkg }: Verification, task: Task, { secrets }: TemplateField, [, key]: Path): boolean {
   const child = childInstanceOf(task);
   if (secrets !== 'ifChildSecret' || !child) return secrets === 'allowed';
-  // What cannot be told here is left to the run.
+  // If the child's parameter is not known here, the run checks it.
   const declaration = pkg.children.get(child.package)?.parameters.find(({ name }) => name === key);
   return !declaration || declaration.secret === true;
 }

@@ -7,7 +7,7 @@ import { hasLeadingZero, leadingZero } from '../parameters/spelling.ts';
 import { declarationLists } from '../parse.ts';
 import type { Verification } from './context.ts';
 
-// They hold values of parameters, which are read by their declared types, or anchors.
+// These keys hold anchors, or values of parameters, which are checked by their declared types.
 const CHECKED_ELSEWHERE = /^(default|enum|const|x-.*)$/;
 const FREE_TEXT = new Set<string | number>(['command', 'stdin', 'message']);
 

@@ -42,7 +42,7 @@ export function checkUnused(verification: Verification, surveys: Survey[]): void
   checkFiles(verification, surveys);
 }
 
-/** Reading a map whole reads all that is in it. */
+/** An expression that reads a whole map counts as a read of each of its keys. */
 function readIndex({ references }: Verification): (path: string[]) => boolean {
   const read = new Set(
     references.map(({ root, path }) => [root, ...path.slice(0, root === 'outputs' ? 2 : 1)].join('\n')),

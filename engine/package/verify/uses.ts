@@ -13,7 +13,7 @@ export interface Use {
   inFinally: boolean;
   /** The indexes of the phase, the step and the task, with -1 for "before the first". `finally` follows the phases. */
   position: readonly [number, number, number];
-  /** Under a condition that can tell one plan, or one moment of a run, from another. */
+  /** It is under a condition whose result can differ between plans, or between moments of a run. */
   guarded: boolean;
 }
 
@@ -30,7 +30,7 @@ function readsOf(expression: string | undefined): Read[] {
   }
 }
 
-/** Whether the read can decide if some other value is there. A plain read of an output or an argument cannot. */
+/** Whether the read can test that another value exists. A plain read of an output or an argument cannot. */
 export function canGuard({ name, path, optional }: Read): boolean {
   if (name === 'outputs') return optional || path.length < 2;
   return name === 'args' ? optional || path.length === 0 : !isConstant(name);
@@ -40,7 +40,7 @@ export function isGuard(...expressions: (string | undefined)[]): boolean {
   return expressions.flatMap(readsOf).some((read) => !isConstant(read.name));
 }
 
-/** With no `task`, the use of the step's own `when` and `forEach`. */
+/** Without `task`, returns the use of the step's own `when` and `forEach`. */
 export function useOf(placed: PlacedStep, task = -1): Use {
   const { planName, plan, phase, step, path } = placed;
   const own = task < 0 ? [] : [step.when, step.forEach];
@@ -53,7 +53,7 @@ export function useOf(placed: PlacedStep, task = -1): Use {
   };
 }
 
-/** One for each time that a step lists the task. */
+/** Returns one use for each time that a step lists the task. */
 export function usesOf({ stepsByTask }: Verification, { name }: Pick<Task, 'name'>): Use[] {
   return [...new Set(stepsByTask.get(name))].flatMap((placed) =>
     placed.step.tasks.flatMap((each, index) => (each === name ? [useOf(placed, index)] : [])),

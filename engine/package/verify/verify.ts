@@ -19,8 +19,8 @@ import { checkSpellings } from './spellings.ts';
 import { checkUnused } from './unused.ts';
 
 /**
- * Adds all that is wrong with a package to `findings`. An error is certain whatever values a user gives,
- * since `install` refuses the package for it; all else is a warning.
+ * Adds every problem of a package to `findings`. `install` refuses a package with an error, so a problem is an error
+ * only if no values could avoid it. Any other problem is a warning.
  */
 export async function verifyFiles(
   files: PackageFiles,
@@ -55,7 +55,7 @@ async function verifyParsed(parsed: ParsedPackage, findings: Findings, warnings:
   surveys.push(
     ...templates.filter(([, tasks]) => tasks.length > 0).map(([name]) => parsed.pkg.templates.survey(name)),
   );
-  // What a template that does not parse would read is not known.
+  // If a template does not parse, its reads are unknown, so nothing can be called unused.
   const unparsed = surveys.some(({ problems }) =>
     problems.some((problem) => problem instanceof MalformedError),
   );
@@ -101,7 +101,7 @@ function checkChildParameters({ findings, definition, pkg }: Verification): void
   }
 }
 
-/** With operator.yaml or params.yaml unreadable, no name can be judged. */
+/** Checks only the templates' syntax. Names cannot be checked while operator.yaml or params.yaml is unreadable. */
 function checkSyntaxAlone(files: PackageFiles, findings: Findings): void {
   const none = new Set<string>();
   const templates = new Templates(files, { params: none, args: none, tasks: none });

@@ -14,7 +14,7 @@ function objectsOf(child: Instance | undefined): Entry[] {
   return entriesOf(child?.status?.inventory).filter((entry) => !isJob(entry));
 }
 
-/** An entry's template means nothing to another package. */
+/** Drops the entry's template, because another package does not know it. */
 function refIn({ apiVersion, kind, namespace, name }: Entry): ObjectRef {
   return { apiVersion, kind, namespace, name };
 }
@@ -62,7 +62,7 @@ export async function moveObjects(
   const child = { name: spec.name, operator: operator.name };
   const isWanted = (entry: Entry): boolean => wanted.names(refIn(entry));
   for (const entry of dropped.filter(isWanted)) await move(entry, owner, child, context);
-  // A child that is about to be pruned, as after its task was renamed.
+  // Also move objects from a child that is about to be pruned, for example because its task was renamed.
   for (const ref of dropped.filter(isInstance)) {
     const sibling = await cluster.get<Instance>(ref);
     if (!sibling || !owns(owner, sibling)) continue;

@@ -15,7 +15,7 @@ import { maySkipKind } from '../../removal/find/unseen-objects.ts';
 import { markForUninstall } from '../../removal/mark-for-uninstall.ts';
 import { reasonToOrphan } from '../../removal/orphaning.ts';
 import { operatorOfInstance, planPurge } from '../../removal/purge.ts';
-import { outlivesUninstall, type Staying, stayingIn } from '../../removal/removal-plan.ts';
+import { isKeptByUninstall, type Staying, stayingIn } from '../../removal/removal-plan.ts';
 import { disown } from '../../removal/spare-kept.ts';
 import { messageOf } from '../../util/errors.ts';
 import { finishChildDeletion } from '../children/children.ts';
@@ -82,16 +82,16 @@ async function orphanObjects(context: ReconcileContext, reason: string): Promise
   // With a cleanup plan no object has an owner reference, and the account may have been deleted with the Instance.
   if (instance.status?.target?.cleanup) return;
   const { cluster } = await context.account();
-  const passOver = (error: unknown): void => {
+  const ignoreForbidden = (error: unknown): void => {
     if (!isForbidden(error)) throw error;
   };
-  await disown(cluster, instance, await ownedObjects(cluster, instance, passOver, { copies: true }));
+  await disown(cluster, instance, await ownedObjects(cluster, instance, ignoreForbidden, { copies: true }));
 }
 
 /** The command has checked a purge already, but a cleanup takes time, and others may have begun to use something. */
 async function chooseStaying(context: ReconcileContext, family: Family): Promise<Staying> {
   const { instance } = context;
-  if (!isPurged(instance)) return stayingIn(family, outlivesUninstall);
+  if (!isPurged(instance)) return stayingIn(family, isKeptByUninstall);
   const { cluster } = await context.account();
   const { staying, inUse } = await planPurge(cluster, family, {
     instance,
@@ -107,18 +107,18 @@ async function removeObjects(
 ): Promise<void> {
   const { instance } = context;
   const { cluster } = await context.account();
-  const passIfForced = (error: unknown): void => {
+  const ignoreIfForced = (error: unknown): void => {
     if (!forced.aborted || context.signal.aborted) throw error;
     if (error !== forced.reason) context.note(`left behind: ${messageOf(error)}`);
   };
   const family = await readFamily(cluster, instance, (error, kind, member) => {
     const skip = isForbidden(error) ? maySkipKind(member, kind, isPurged(instance)) : undefined;
-    if (!skip) passIfForced(error);
+    if (!skip) ignoreIfForced(error);
     else if (skip.note && member === instance) context.note(`${skip.note}: ${messageOf(error)}`);
   });
   const staying = await chooseStaying(context, family).catch((error: unknown) => {
-    passIfForced(error);
-    return stayingIn(family, outlivesUninstall);
+    ignoreIfForced(error);
+    return stayingIn(family, isKeptByUninstall);
   });
   await disown(
     cluster,
@@ -128,7 +128,8 @@ async function removeObjects(
   const removeChildren = async (children: Instance[]): Promise<void> => {
     const flags = { purge: isPurged(instance), force: isForced(instance) };
     for (const child of children) await markForUninstall(cluster, child, flags);
-    for (const child of (await deleteObjects(cluster, children, { forGood: true }).catch(passIfForced)) ?? [])
+    for (const child of (await deleteObjects(cluster, children, { forGood: true }).catch(ignoreIfForced)) ??
+      [])
       await finishChildDeletion(refOf(child), context.signal, context.executor.runChild);
   };
   await deleteInStages(cluster, family, staying, {
@@ -136,7 +137,7 @@ async function removeObjects(
     removeChildren,
     report,
     stopWaiting: forced,
-    onError: passIfForced,
+    onError: ignoreIfForced,
   });
 }
 

@@ -13,15 +13,15 @@ import { messageOf } from '../../util/errors.ts';
 import { mapBounded } from '../../util/map-bounded.ts';
 import { finishChildDeletion } from '../children/children.ts';
 import type { ReconcileContext } from '../context.ts';
-import { goingWith } from './dropped-child.ts';
+import { deletedWith } from './dropped-child.ts';
 import { controlledLine, doubtedLines, leftBehindLines } from './reasons.ts';
 import { reportRemovals } from './removal-log.ts';
 import { withOnlyUsers, withoutUsers } from './sources.ts';
 import { type Unwanted, unwantedEntries } from './unwanted.ts';
 import { wantedBefore, wantedBy } from './wanted-by.ts';
 
-// A rollout is complete by now, so it waits no longer than this for an operator.
-const FINALIZERS_TAKE = 120_000;
+// The rollout is already complete, so pruning waits at most this long for an operator to remove finalizers.
+const FINALIZER_TIMEOUT_MS = 120_000;
 
 /** An object that cannot be removed now stays in the inventory, and the next rollout tries again. */
 export async function prune(context: ReconcileContext, pkg: Package): Promise<void> {
@@ -47,11 +47,13 @@ export async function prune(context: ReconcileContext, pkg: Package): Promise<vo
   } catch (error) {
     context.signal.throwIfAborted();
     if (context.store.gone) throw error;
-    reportRemovals(context, [`what is no longer wanted was not pruned: ${messageOf(error)}`]);
+    reportRemovals(context, [`the objects that are no longer wanted were not pruned: ${messageOf(error)}`]);
   }
 }
 
-/** No plan will apply these again, so neither drift nor a changed source could be repaired. */
+/**
+ * Stops watching the objects. No plan will apply them again, so neither drift nor a changed source could be repaired.
+ */
 function stopWatching(context: ReconcileContext, unwanted: Unwanted): void {
   const { status, instance } = context;
   const { namespace } = instance.metadata;
@@ -62,7 +64,10 @@ function stopWatching(context: ReconcileContext, unwanted: Unwanted): void {
   context.apply({ type: 'ObjectsRecorded', records: { inventory, sources } });
 }
 
-/** An object whose name only a run knew is not pruned. But once its template has named another, it may be deleted. */
+/**
+ * An object whose name only a run knew is never pruned. Once its template has yielded a newer object, kplan stops
+ * watching the old one, so that users may delete it.
+ */
 function withReplacedUnwatched({ inventory, revision }: InstanceStatus): InventoryGroup[] | undefined {
   const rendered = new Set(
     inventory?.filter((group) => group.revision === revision).map(({ template }) => template),
@@ -88,7 +93,7 @@ async function removeUnwanted(context: ReconcileContext, owner: Owner, unwanted:
     const reason = whyItStays(fate, owner.namespace);
     // A kept PersistentVolumeClaim is reported once, not after every rollout.
     if (reason && (fate.is !== 'kept' || wasWatched.has(keyOf(fate.ref)))) reportRemovals(context, [reason]);
-    return !reason && (await applyFate(fate, context, owner)) ? [fate.ref] : [];
+    return !reason && (await applyDecision(fate, context, owner)) ? [fate.ref] : [];
   };
   const { first, awaited, last } = inOrder(fates);
   const forgotten = (await mapBounded(first, PARALLEL_REQUESTS, pruneOne)).flat();
@@ -114,9 +119,9 @@ async function removeUnwanted(context: ReconcileContext, owner: Owner, unwanted:
 
 /** An operator is deleted `last`, after the `awaited` objects, whose finalizers it may have to remove. */
 function inOrder(fates: Fate[]): { first: Fate[]; awaited: KubeObject[]; last: Fate[] } {
-  const doomed = new Set(fates.flatMap((fate) => (fate.is === 'deleted' ? fate.live : [])));
+  const toDelete = new Set(fates.flatMap((fate) => (fate.is === 'deleted' ? fate.live : [])));
   const awaitedBy = (fate: Fate): KubeObject[] =>
-    fate.is === 'deleted' ? (fate.outlasts ?? []).filter((each) => doomed.has(each)) : [];
+    fate.is === 'deleted' ? (fate.outlasts ?? []).filter((each) => toDelete.has(each)) : [];
   const last = fates.filter((fate) => awaitedBy(fate).length > 0);
   return {
     first: fates.filter((fate) => !last.includes(fate)),
@@ -130,7 +135,7 @@ async function stuckAmong(objects: KubeObject[], context: ReconcileContext): Pro
   const [first] = objects;
   if (!first) return undefined;
   const { cluster } = await context.account();
-  const signal = AbortSignal.timeout(FINALIZERS_TAKE);
+  const signal = AbortSignal.timeout(FINALIZER_TIMEOUT_MS);
   let reason = nameOf(first);
   try {
     await awaitGone(cluster.with({ signal }), objects, (text) => {
@@ -145,7 +150,7 @@ async function stuckAmong(objects: KubeObject[], context: ReconcileContext): Pro
 }
 
 /** Returns whether the inventory can forget the object. */
-async function applyFate(fate: Fate, context: ReconcileContext, owner: Owner): Promise<boolean> {
+async function applyDecision(fate: Fate, context: ReconcileContext, owner: Owner): Promise<boolean> {
   const name = fullNameOf(fate.ref, owner.namespace);
   const { cluster } = await context.account();
   try {
@@ -156,8 +161,8 @@ async function applyFate(fate: Fate, context: ReconcileContext, owner: Owner): P
     } else if (fate.is === 'controlled' && owns(owner, fate.live))
       reportRemovals(context, [controlledLine(name)]);
     if (fate.is !== 'deleted') return true;
-    const contents = await goingWith(cluster, fate.live);
-    // Garbage collection would take a child's operator along with the objects that wait for it.
+    const contents = await deletedWith(cluster, fate.live);
+    // Garbage collection would delete the child's operator together with the objects whose finalizers need it.
     if (contents.some(hasCustomFinalizer)) await markForUninstall(cluster, fate.live as Instance, {});
     const leaving = await deleteObjects(cluster, [fate.live]);
     const names = [name, ...contents.map((each) => fullNameOf(refOf(each), owner.namespace))];

@@ -3,7 +3,7 @@ import type { InstanceStatus } from '../../api/kplan-objects.ts';
 import { Limits } from '../../api/limits.ts';
 import type { ReconcileContext } from '../context.ts';
 
-// By then every command that was waiting has read the lines.
+// After this time, every command that was waiting has read the lines.
 const KEPT_FOR = 5 * 60_000;
 
 /** Returns the log with the lines added. */

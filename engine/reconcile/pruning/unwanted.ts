@@ -15,7 +15,10 @@ export interface Unwanted {
   learnt: Entry[];
 }
 
-/** 0.1.0 did not record `namedBy`, but the last rollout tells. Undefined if that did not want the object either. */
+/**
+ * 0.1.0 did not record `namedBy`, so it is inferred from the last rollout. Returns undefined if that rollout did not
+ * want the object either.
+ */
 function inferNaming(entry: Entry, wanted: Wanted, before: Wanted | undefined): Entry['namedBy'] {
   if (before?.names(entry)) return 'values';
   if (before?.has({ ...entry, namedBy: 'values' })) return entry.prunable ? 'lifecycleRun' : 'triggeredRun';
@@ -31,7 +34,7 @@ export async function unwantedEntries(
   before: () => Promise<Wanted | undefined>,
 ): Promise<Unwanted> {
   const found: Unwanted = { due: [], leftBehind: [], doubted: [], learnt: [] };
-  // What this revision has yielded is wanted. What a triggered run has named, such as a backup, is the user's.
+  // Objects of this revision are wanted. An object that a triggered run named, such as a backup, belongs to the user.
   const earlier = entriesOf(status.inventory).filter(
     (entry) => !isJob(entry) && entry.revision !== status.revision && entry.namedBy !== 'triggeredRun',
   );

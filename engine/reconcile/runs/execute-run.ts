@@ -1,4 +1,4 @@
-// Executes one PlanRun under the Instance's lock, from wherever it stands to its end.
+// Executes one PlanRun to its end, under the Instance's lock. A run that had begun is resumed.
 import { isFinished, type PlanRun, type PlanRunStatus } from '../../api/kplan-objects.ts';
 import { isLifecycleRun } from '../../instance/lifecycle.ts';
 import { reasonToQueue } from '../../instance/next-work.ts';

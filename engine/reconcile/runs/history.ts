@@ -54,7 +54,10 @@ export async function trimHistory(context: ReconcileContext): Promise<void> {
   }
 }
 
-/** Such a run may already say why it is pending: an executor can see it before it sees the restored Instance. */
+/**
+ * Whether kplan created the run and a restore brought it back. It may already have a pending status, because an
+ * executor can see it before it sees the restored Instance.
+ */
 function isOwnRestoredRun(instance: Instance, run: PlanRun): boolean {
   const { labels, annotations, ownerReferences = [] } = run.metadata;
   // A run that still has its first owner is not a copy, though it may look like one beside an outdated Instance.

@@ -153,7 +153,7 @@ async function reread(source: Source, { instance, cluster, frozen }: SourceReade
   const object = await cluster.get({ apiVersion: 'v1', kind, namespace: instance.metadata.namespace, name });
   // A deleted source calls for no rollout, because that would replace running pods with ones that cannot start.
   if (!object) return source;
-  // Of the owner, a digest needs only the first UID.
+  // A digest needs only the owner's first UID, so the other fields are left empty.
   const inputs = { owner: ownerOf(instance, { name: '', plans: {} }), secretSalt: () => frozen.salt() };
   return { ...source, digest: await sourceDigest(kind, object, inputs) };
 }

@@ -58,7 +58,7 @@ export async function derivedObjects(
     ...[...leaving, ...derived].map(({ metadata }) => metadata.uid),
     ...ownerless.flatMap(({ metadata }) => metadata.ownerReferences ?? []).map(({ uid }) => uid),
   ]);
-  // One that has another owner too stays, and so does what it owns.
+  // An object that also has another owner stays, and so do the objects that it owns.
   const shared = derived.filter(
     ({ metadata }) => own.has(metadata.uid) || metadata.ownerReferences?.some(({ uid }) => !going.has(uid)),
   );

@@ -30,8 +30,8 @@ function kindsOf({ metadata, status }: Instance): ListedKind[] {
 }
 
 /**
- * Controllers copy labels to what they make, so apart from Jobs and claims an object counts only if it is on record.
- * With `copies`, the Secrets that hold copies of its packages count too.
+ * Returns the Instance's objects. Controllers copy labels to what they create, so an object counts only if it is in the
+ * inventory, or is a Job or a claim. With `copies`, the Secrets that hold copies of its packages count too.
  */
 export async function ownedObjects(
   cluster: Cluster,

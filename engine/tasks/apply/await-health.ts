@@ -33,7 +33,7 @@ export async function awaitHealthy(
     await cluster.until(async (view) => {
       const judge = async (object: KubeObject): Promise<void> => {
         const seen = await view.get(refOf(object), context.run.instance.watchSelector);
-        // A claim has no generation, so only its version shows that a watch lags behind the write.
+        // A PersistentVolumeClaim has no generation, so only its resourceVersion shows that a watch is out of date.
         const live = await currentOf(
           writtenOf(object),
           seen && isOlder(seen, object) ? object : seen,
@@ -65,7 +65,7 @@ function reasonToWait(verdicts: Map<KubeObject, Verdict>): Trouble | undefined {
   const failed = [...verdicts].find(([, { state }]) => state === 'failed');
   if (failed) throw new TaskFailure(reasonAbout(...failed));
   const waiting = [...verdicts].filter(([, { state }]) => state === 'waiting');
-  // A PodDisruptionBudget only repeats its workload's trouble, so it comes last.
+  // A PodDisruptionBudget only repeats its workload's problem, so it is listed last.
   waiting.sort(([a], [b]) => Number(isBudget(a)) - Number(isBudget(b)));
   return combine(waiting.map(([object, verdict]) => prefixed(`${nameOf(object)}: `, verdict)));
 }

@@ -23,10 +23,10 @@ function covers(budget: KubeObject, workload: KubeObject): boolean {
   return pod !== undefined && !isJob(workload) && selects(selector, pod.metadata?.labels);
 }
 
-/** The objects of each template that is still to be applied. Undefined for one that might yield any pod. */
+/** Returns the objects of each template that is still to be applied. An item is undefined if its pods are unknown. */
 function predictAhead({ package: pkg, scope, owner, run }: TaskContext): (KubeObject[] | undefined)[] {
   const upcoming = new Set(run.upcomingTasks());
-  // Outputs can change before a later step begins, so they rule nothing out.
+  // Outputs can change before a later step begins, so the prediction treats them as unknown.
   const { item: _item, ...outer } = { ...scope, outputs: {} };
   const tasks = [...predictTasks(pkg, planOf(pkg, scope.run.plan), outer, { cautious: true })];
   return tasks.flatMap(({ task, scope: at, switchedOff }) => {
@@ -42,8 +42,9 @@ function predictAhead({ package: pkg, scope, owner, run }: TaskContext): (KubeOb
 }
 
 /**
- * The objects to judge now that `applied` are written. A PodDisruptionBudget is judged along with the
- * workload that it selects: later, if that is still to come, and now, if it came before.
+ * Returns the objects to judge after `applied` were written. A PodDisruptionBudget is judged together with the workload
+ * that it selects. So a budget is left out if its workload comes later, and an earlier budget is added if its workload
+ * was just applied.
  */
 export async function objectsToJudge(applied: KubeObject[], context: TaskContext): Promise<KubeObject[]> {
   const { run, cluster } = context;

@@ -34,7 +34,7 @@ export interface RefreshContext {
   run: Pick<RunServices, 'applied' | 'instance' | 'timeout'>;
 }
 
-/** Where a pod template names ConfigMaps and Secrets. */
+/** A pod template names ConfigMaps and Secrets in these fields. */
 const REFERENCES = ['volumes', 'env', 'envFrom'];
 const HOLDERS = ['spec', 'containers', 'initContainers'];
 
@@ -44,7 +44,7 @@ export function runsPods(ref: ObjectRef): boolean {
   );
 }
 
-/** The Instance's workloads that the filter accepts. */
+/** Returns the Instance's workloads that the filter accepts. */
 export async function ownWorkloads(
   { cluster, owner, run }: RefreshContext,
   accepts: (entry: Entry) => Promise<boolean>,
@@ -87,14 +87,17 @@ function coversHash(path: string, workload: KubeObject): boolean {
 /** This caches the objects that were just read, by key. Sources that are read later are added to it. */
 export type Known = Map<string, KubeObject | undefined>;
 
-/** Undefined unless the run has applied the workload or some of its configuration, and its pods could start again. */
+/**
+ * Returns the workload with its current hash. Returns undefined if the run has applied neither the workload nor its
+ * configuration, or if new pods could not start because a source is missing.
+ */
 async function withCurrentHash(
   live: KubeObject,
   { cluster, owner, run }: RefreshContext,
   known: Known,
 ): Promise<{ desired: KubeObject; outside: Omit<Source, 'users'>[]; sources: KubeObject[] } | undefined> {
   if (!owns(owner, live) || isControlledByOther(live) || live.metadata.deletionTimestamp) return undefined;
-  // What others have added to the template is no part of the hash.
+  // Fields that others have added to the template are not part of the hash.
   const applier = applierOf(live, owner.fieldManager);
   const desired = applier ? appliedPartOf(live, applier) : structuredClone(live);
   const uses = hashedUses(desired);
@@ -110,7 +113,7 @@ async function withCurrentHash(
   return { desired, outside, sources: sources.filter((source) => source !== undefined) };
 }
 
-/** Why a bare Pod, which nothing restarts, does not have the current configuration; undefined if it has. */
+/** Nothing restarts a bare Pod. Returns a message if it has an old configuration, and otherwise undefined. */
 export async function oldConfigIn(
   pod: KubeObject,
   context: RefreshContext,
@@ -180,7 +183,7 @@ function writeHash(
   );
 }
 
-/** For a task that is about to replace a workload's pods: they must come back on the current configuration. */
+/** Updates the hash before a task replaces a workload's pods, so that the new pods get the current configuration. */
 export async function refreshBeforeRoll(name: string, context: RefreshContext): Promise<void> {
   if (!appliesConfig(context.run.applied)) return;
   const { cluster, owner } = context;

@@ -40,7 +40,7 @@ export async function replaceStuckPods(
   const { present } = membersOf(set, await podsOf(set, view));
   for (const pod of present.filter((each) => isStuck(each, set) && !replaced.has(each.metadata.name))) {
     try {
-      // The version makes sure that it is still as broken as the watch showed it.
+      // The resourceVersion makes the delete fail if the pod has changed since the watch showed it as broken.
       const { uid, resourceVersion } = pod.metadata;
       await context.cluster.delete(refOf(pod), { uid, resourceVersion });
       replaced.add(pod.metadata.name);

@@ -6,8 +6,8 @@ import type { StopResult, TaskContext } from '../task.ts';
 import { type CommandMark, currentMark, setMark, storeMark } from './marks.ts';
 import { answerIn, supervised } from './shell.ts';
 
-/** Changes when the container restarts or its pod is replaced. Undefined if the container is not running. */
-export function lifeOf(pod: Pod | undefined, container: string): string | undefined {
+/** Returns an ID that changes when the container restarts or its pod is replaced, or undefined if it is not running. */
+export function containerRunOf(pod: Pod | undefined, container: string): string | undefined {
   const status = pod && containersOf(pod).find(({ name }) => name === container);
   return status?.state?.running ? `${pod?.metadata.uid}/${status.restartCount ?? 0}` : undefined;
 }
@@ -46,11 +46,11 @@ export async function assertEarlierEnded(context: TaskContext): Promise<void> {
   }
 }
 
-/** False if there is no way to tell. Throws NotYetError if the command is seen running. */
+/** Returns false if there is no way to tell. Throws NotYetError if the command is still running. */
 async function hasEnded(mark: CommandMark, { cluster, unfinishedCommands }: TaskContext): Promise<boolean> {
   const { namespace, pod, container, shell } = mark;
   const live = await cluster.get<Pod>({ apiVersion: 'v1', kind: 'Pod', namespace, name: pod });
-  const life = lifeOf(live, container);
+  const life = containerRunOf(live, container);
   if (life === undefined) return true;
   if (!shell) return life !== mark.life;
   const { id } = unfinishedCommands;
@@ -60,7 +60,7 @@ async function hasEnded(mark: CommandMark, { cluster, unfinishedCommands }: Task
     if (answer?.kind === 'busy') throw stillRunning(mark, answer.pid);
     return answer !== undefined || life !== mark.life;
   } catch (error) {
-    // The pod's successor may have no shell. The mark's `life` came from a status that may have lagged, so it counts last.
+    // The new pod may have no shell. The mark's `life` is checked last, because it may come from an outdated status.
     if (life !== mark.life && !(error instanceof NotYetError)) return true;
     throw error;
   }

@@ -8,7 +8,7 @@ export type CommandMark = {
   namespace: string;
   pod: string;
   container: string;
-  /** The pod's UID and the container's restart count. A command does not outlive either. */
+  /** The pod's UID and the container's restart count. If either has changed, the command has ended. */
   life: string;
   /** The shell that supervises the command, if the container has one. */
   shell?: Shell;

@@ -29,7 +29,7 @@ const SLOW_MS = 2000;
 const TAIL_LINES = 10;
 const LINE_LENGTH = 300;
 
-/** The named container, or the one that kubectl would choose. */
+/** Returns the named container, or the one that kubectl would choose. */
 export function containerOf(pod: Pod, wanted: string | undefined): string {
   const { containers = [], initContainers = [] } = pod.spec ?? {};
   const names = [...containers, ...initContainers].map(({ name }) => name);
@@ -48,7 +48,7 @@ export function isRunning(pod: Pod, container: string | undefined): boolean {
   );
 }
 
-/** Stands in for lines that may hold a secret which kplan does not know. */
+/** Returns the text that replaces a log which may hold a secret that kplan cannot mask. */
 export function withheldLog(unknown: string): string {
   return `(what the pod printed is not shown, because ${unknown})`;
 }
@@ -71,7 +71,7 @@ function linesOf({ stdout, stderr, unknown }: CommandResult, context: TaskContex
     .map((line) => (line.length > LINE_LENGTH ? `${line.slice(0, LINE_LENGTH)}…` : line));
 }
 
-/** Paces a command that is repeated, and reports it without flooding. */
+/** A Repeater waits between the attempts of a command, and reports its output only when that changes. */
 export class Repeater {
   private begun?: string;
   private shape?: string;
@@ -82,7 +82,7 @@ export class Repeater {
     private readonly interval = DEFAULT_INTERVAL_MS,
   ) {}
 
-  /** Says what is running if its first attempt takes long. Saying so at once would hide an error that repeats. */
+  /** Reports what is running if its first attempt is slow. Reporting it at once would hide an error that repeats. */
   async announceIfSlow(what: string, running: Promise<CommandResult>): Promise<CommandResult> {
     const timer = what === this.begun ? undefined : setTimeout(() => this.context.report(what), SLOW_MS);
     this.begun = what;

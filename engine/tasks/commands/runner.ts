@@ -8,14 +8,14 @@ import { NotYetError } from '../../kube/retry.ts';
 import { onAbort, pause } from '../../util/abort.ts';
 import { messageOf } from '../../util/errors.ts';
 import { type TaskContext, TaskFailure } from '../task.ts';
-import { assertEarlierEnded, lifeOf, stillRunning, unknownOutcome } from './earlier.ts';
+import { assertEarlierEnded, containerRunOf, stillRunning, unknownOutcome } from './earlier.ts';
 import { type CommandMark, currentMark, setMark, storeMark } from './marks.ts';
 import { type CommandResult, containerOf, type PodCommand } from './pod-command.ts';
 import { answerIn, promptOf, type Shell, SHELLS, supervised, withoutEnding } from './shell.ts';
 
 /** A task that is told to stop waits this long for a command that has begun. */
 const GRACE_MS = 5000;
-/** How long input is held back where no shell protects it: see `runDirectly`. */
+/** Without a shell, the input is delayed by this long. `runDirectly` says why. */
 const INPUT_DELAY_MS = 1000;
 const NO_SUCH_PROGRAM =
   /exec: .*(?:executable file not found|no such file or directory|permission denied)|cannot find the file specified/;
@@ -45,7 +45,7 @@ export class CommandRunner {
     this.isFirst = false;
     const { namespace = '', name } = pod.metadata;
     const container = containerOf(pod, command.container);
-    const mark = { namespace, pod: name, container, life: lifeOf(pod, container) ?? '' };
+    const mark = { namespace, pod: name, container, life: containerRunOf(pod, container) ?? '' };
     // The Secrets are read before the command, because an error after it must not lead to a second run.
     const unknown = await this.context.secrets.learn([pod]);
     try {
@@ -61,7 +61,7 @@ export class CommandRunner {
     }
   }
 
-  /** Undefined if the container has no usable shell. The command has not begun then. */
+  /** Returns undefined if the container has no usable shell. In that case the command has not begun. */
   private async runInAnyShell(mark: CommandMark, command: PodCommand): Promise<CommandResult | undefined> {
     const { owner } = this.context;
     const known = shellsByRun.get(owner) ?? new Map<string, readonly Shell[]>();
@@ -112,8 +112,9 @@ export class CommandRunner {
   }
 
   /**
-   * With no shell, nothing keeps containerd from ending the input of a command that closes its output. So the input
-   * is held back for a moment: such a command ends meanwhile, and its loss is then certain instead of silent.
+   * Runs the command without a shell. containerd closes the input of a command that closes its output, and only a shell
+   * prevents that. So the input is delayed for a moment. Such a command ends in that time, which lets kplan report the
+   * lost input.
    */
   private async runDirectly(
     pod: Pod,
@@ -142,12 +143,12 @@ export class CommandRunner {
         { permanent: true },
       );
     }
-    // If the executor died before the next command, nobody could find out that this one had ended.
+    // Clear the mark now. After a crash, nothing else could show that this command had ended.
     if (this.repeatable) await storeMark(context, undefined);
     return result;
   }
 
-  /** One connection. Afterwards the mark tells whether the command has ended, may be running, or never began. */
+  /** Makes one exec request. Afterwards the mark says whether the command has ended, may be running, or never began. */
   private attempt(
     mark: CommandMark,
     options: ExecOptions,

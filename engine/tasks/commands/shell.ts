@@ -64,14 +64,14 @@ export function promptOf(id: string): string {
 /** This is what the shell says when it does not start the command. */
 export type ShellAnswer = { kind: 'busy'; pid: string } | { kind: 'free' | 'missing' };
 
-/** Why a shell ended without starting the command. Undefined if the shell is of no use. */
+/** Returns why a shell ended without starting the command, or undefined if the shell cannot be used. */
 export function answerIn(stdout: string, id: string): ShellAnswer | undefined {
   const [, kind, pid = ''] = new RegExp(`${id}:(busy|free|missing):?(\\d*)\\n`).exec(stdout) ?? [];
   if (kind === 'busy') return { kind, pid };
   return kind === 'free' || kind === 'missing' ? { kind } : undefined;
 }
 
-/** What the command itself printed. Undefined if the shell did not report its end. */
+/** Returns what the command itself printed, or undefined if the shell did not report its end. */
 export function withoutEnding(stdout: string, id: string): string | undefined {
   const ending = `${id}:ended\n`;
   const at = stdout.lastIndexOf(ending);

@@ -9,7 +9,7 @@ function statefulSetRef(name: string, { owner }: TaskContext): ObjectRef {
   return { apiVersion: 'apps/v1', kind: 'StatefulSet', namespace: owner.namespace, name };
 }
 
-/** The Instance's StatefulSet of that name, if there is one. Anyone else's fails the task. */
+/** Returns the Instance's StatefulSet of that name, if it exists. The task fails if someone else owns it. */
 export async function findOwnSet(
   name: string,
   view: View,

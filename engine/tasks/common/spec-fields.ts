@@ -15,14 +15,14 @@ export class SpecFields {
     private readonly context: Rendering,
   ) {}
 
-  /** Text that is not empty. */
+  /** Returns text that is not empty. */
   name(field: string, template: string): string {
     const text = this.text(field, template);
     if (text === '') throw this.invalid(field, 'must not be empty', text);
     return text;
   }
 
-  /** Null and empty text count as left out, so that an optional parameter can stand here. */
+  /** Null and empty text count as not given, so that the field can hold an optional parameter. */
   optionalName(field: string, template: string | undefined): string | undefined {
     if (template === undefined || this.render(template) === null) return undefined;
     return this.text(field, template) || undefined;
@@ -52,7 +52,7 @@ export class SpecFields {
     throw this.invalid(field, 'must be a whole number, 0 or more', value);
   }
 
-  /** A map of labels or a selector's text, as text. */
+  /** Returns a selector's text. The field holds either that text or a map of labels. */
   selector(field: string, template: Record<string, string> | string): string {
     const value = this.render(template);
     const text = isJsonObject(value) ? this.labelSelector(field, value) : value;
@@ -61,7 +61,7 @@ export class SpecFields {
     return text;
   }
 
-  /** In milliseconds. */
+  /** Returns milliseconds. */
   duration(field: string, template: string): number {
     const text = this.text(field, template);
     const milliseconds = parseDuration(text);

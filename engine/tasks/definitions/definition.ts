@@ -32,7 +32,7 @@ export interface TaskDefinition<T extends Task> {
   recovery: Recovery;
   /** It waits for a person, so the step's timeout does not apply. */
   awaitsApproval: boolean;
-  /** Its purpose is to stop the run, so the checks before a run do not look past it. */
+  /** The task exists to stop a run that must not continue, so the checks before a run ignore the tasks after it. */
   guardsLaterTasks: boolean;
   /** Its log and outputs come from Jobs, which have their own records in the run. */
   runsJobs: boolean;

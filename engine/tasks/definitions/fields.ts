@@ -1,4 +1,4 @@
-// This module has the words with which a definition says how each field of its spec is read.
+// This module has the constants with which a definition says how each field of its spec is read.
 import { parseDuration } from '../../util/duration.ts';
 
 /** A field is taken as written, names a child package, holds CEL, or holds templates. */

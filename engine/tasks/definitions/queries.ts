@@ -3,12 +3,12 @@ import type { Task } from '../../../schemas/generated/operator.ts';
 import type { Recovery, StatefulSetChange, TaskChild, TaskObjects } from './definition.ts';
 import { definitionOf, definitionOfKind } from './registry.ts';
 
-/** What the task applies or deletes. */
+/** Returns what the task applies or deletes. */
 export function objectsOf(task: Task): TaskObjects | undefined {
   return definitionOf(task).objects(task);
 }
 
-/** What the task applies while its `when` is true. */
+/** Returns what the task applies while its `when` is true. */
 export function appliedBy(task: Task): TaskObjects | undefined {
   const objects = objectsOf(task);
   return objects?.action === 'apply' ? objects : undefined;
@@ -18,7 +18,7 @@ export function appliedTemplates(task: Task): string[] {
   return appliedBy(task)?.templates ?? [];
 }
 
-/** The templates whose objects the task applies or deletes. */
+/** Returns the templates whose objects the task applies or deletes. */
 export function listedTemplates(task: Task): string[] {
   return objectsOf(task)?.templates ?? [];
 }
@@ -27,7 +27,7 @@ export function childInstanceOf(task: Task): TaskChild | undefined {
   return definitionOf(task).child(task);
 }
 
-/** The template for the name of the StatefulSet of which the task changes this part, if it does. */
+/** If the task changes this part of a StatefulSet, returns the template for that StatefulSet's name. */
 export function statefulSetChangedBy(task: Task, part: StatefulSetChange['part']): string | undefined {
   const change = definitionOf(task).statefulSetChange(task);
   return change?.part === part ? change.name : undefined;

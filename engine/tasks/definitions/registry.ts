@@ -30,7 +30,7 @@ const DEFINITIONS: { [Kind in Task['kind']]: TaskDefinition<Extract<Task, { kind
   Wait: wait,
 };
 
-/** This is a definition as code sees it that does not know the kind. */
+/** This is the type of a definition whose kind is not known. */
 export type AnyDefinition = Omit<TaskDefinition<Task>, 'fields'> & { fields: Record<string, Field> };
 
 export const TASK_KINDS = Object.keys(DEFINITIONS);
@@ -39,7 +39,7 @@ export function definitionOf(task: Task): AnyDefinition {
   return DEFINITIONS[task.kind];
 }
 
-/** For a kind that has not been validated. The result is undefined if there is no such kind. */
+/** Looks up a kind that has not been validated. Returns undefined if there is no such kind. */
 export function definitionOfKind(kind: unknown): AnyDefinition | undefined {
   const isKnown = typeof kind === 'string' && Object.hasOwn(DEFINITIONS, kind);
   return isKnown ? DEFINITIONS[kind as Task['kind']] : undefined;

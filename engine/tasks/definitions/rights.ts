@@ -1,4 +1,4 @@
-// This module has the words with which a definition says which RBAC rights a task needs.
+// This module has the helpers with which a definition says which RBAC rights a task needs.
 import { API_VERSION } from '../../api/labels.ts';
 
 /** A right allows some verbs on one kind. */
@@ -33,7 +33,7 @@ export const GET_SECRETS = onCoreKind('Secret', ['get']);
 /** A WebSocket begins with GET, and newer servers ask for `create` as well. */
 export const EXEC_IN_PODS = onCoreKind('Pod', ['get', 'create'], 'exec');
 
-/** The same rights in each of the namespaces. With no list, they are for the Instance's namespace. */
+/** Returns the same rights for each of the namespaces. With no list, they are for the Instance's namespace. */
 export function inNamespaces(namespaces: string[] | undefined, rights: Right[]): Right[] {
   return namespaces?.flatMap((namespace) => rights.map((right) => ({ ...right, namespace }))) ?? rights;
 }

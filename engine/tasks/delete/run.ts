@@ -22,8 +22,8 @@ export const deleteTask: TaskKind<DeleteTask> = {
   async run(task, context) {
     const rendered = renderResources(task.spec.resources, context);
     const targets = await targetsOf(rendered, context);
-    return applyFates(
-      await mapBounded(targets, PARALLEL_REQUESTS, (ref) => fateUnderDelete(ref, context)),
+    return applyDecisions(
+      await mapBounded(targets, PARALLEL_REQUESTS, (ref) => decideForDeleteTask(ref, context)),
       context,
     );
   },
@@ -35,7 +35,7 @@ export function renderResources(resources: string[], context: TaskContext): Yiel
   );
 }
 
-/** What an Apply does when its `when` is false: it removes those of its objects that no plan wants. */
+/** Runs an Apply whose `when` is false: it removes those of the task's objects that no plan wants. */
 export async function removeSwitchedOff(resources: string[], context: TaskContext): Promise<TaskResult> {
   const { cluster, owner, run } = context;
   const { instance } = run;
@@ -52,13 +52,14 @@ export async function removeSwitchedOff(resources: string[], context: TaskContex
     entries: instance.inventory.entries(),
     wasMade: (entry) => instance.wasMade(entry),
   });
-  // A feature is often switched off because the account may not have it. Pruning reports what is on record.
+  // A feature is often switched off because the account lacks the right to use it, so a refused read is no error here.
+  // Pruning reports the objects that are in the inventory.
   const wasRefused = (fate: Fate): boolean =>
     fate.is === 'unreadable' && isForbidden(fate.error) && !instance.wasMade(fate.ref);
-  // An operator is left to the pruning, which first waits for the objects whose finalizers it removes.
+  // An operator is deleted later, by pruning, which first waits for the objects whose finalizers it removes.
   const isTooEarly = (fate: Fate): boolean =>
     fate.is === 'deleted' && (fate.outlasts ?? []).some((each) => !isWanted(refOf(each)));
-  const { message } = await applyFates(
+  const { message } = await applyDecisions(
     fates.filter((fate) => !wasRefused(fate) && !isTooEarly(fate)),
     context,
   );
@@ -99,13 +100,13 @@ async function targetsOf(rendered: Yielded[], context: TaskContext): Promise<Obj
 }
 
 /** A Delete task also deletes objects that are marked to be kept. It spares only those of other owners. */
-async function fateUnderDelete(ref: ObjectRef, { cluster, owner }: TaskContext): Promise<Fate> {
+async function decideForDeleteTask(ref: ObjectRef, { cluster, owner }: TaskContext): Promise<Fate> {
   const live = await getInServedVersion(cluster, ref);
   if (!live) return { ref, is: 'absent' };
   return { ref, live, is: owns(owner, live) ? 'deleted' : 'foreign' };
 }
 
-async function applyFates(fates: Fate[], context: TaskContext): Promise<TaskResult> {
+async function applyDecisions(fates: Fate[], context: TaskContext): Promise<TaskResult> {
   const { cluster, owner, run } = context;
   for (const fate of fates) {
     if (fate.is === 'unreadable') throw fate.error;

@@ -49,7 +49,7 @@ export const exec: TaskKind<ExecTask> = {
         if (isDone(task, { ...result, exit }, context))
           return spec.outputs ? { outputs: outputsOf(result, name, context) } : {};
       } catch (error) {
-        // The result is known and it is a failure, which the step's retries may repeat.
+        // The command is known to have failed, so the step's retries may run it again.
         setMark(context, undefined);
         throw error;
       }
@@ -89,7 +89,7 @@ function stdinOf({ spec }: ExecTask, context: TaskContext): string | undefined {
   return typeof value === 'string' ? value : JSON.stringify(value);
 }
 
-/** Running is enough: a command is often what makes a pod ready. */
+/** Waits until the container runs. It need not be ready, because the command is often what makes it ready. */
 function runningPod(ref: ObjectRef, { container }: PodCommand, context: TaskContext): Promise<Pod> {
   return context.cluster.until(
     async (view) => {

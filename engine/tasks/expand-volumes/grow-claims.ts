@@ -54,7 +54,7 @@ export async function growClaims(set: StatefulSet, growth: Growth, context: Task
       if (isConflict(error)) continue;
       throw error;
     }
-    const outcome = await context.cluster.until((view) => look(set, growth, view, context), {
+    const outcome = await context.cluster.until((view) => checkGrowth(set, growth, view, context), {
       confirm: true,
     });
     if (outcome instanceof TaskFailure) throw outcome;
@@ -84,7 +84,7 @@ function asksForLess(claim: VolumeClaim, { size }: Growth): boolean {
   return bytesOf(claim.spec?.resources?.requests?.storage) < bytesOf(size);
 }
 
-/** A claim that is not bound yet but asks for enough needs nothing from us. */
+/** Whether the claim is smaller than the size. An unbound claim that requests enough does not count. */
 function isShort(claim: VolumeClaim, growth: Growth): boolean {
   const capacity = claim.status?.capacity?.storage;
   return asksForLess(claim, growth) || (capacity !== undefined && bytesOf(capacity) < bytesOf(growth.size));
@@ -99,7 +99,10 @@ function isInfeasible(claim: VolumeClaim): boolean {
   return claim.status?.allocatedResourceStatuses?.storage?.endsWith('Infeasible') === true;
 }
 
-/** It asks for more than the size and has not got it. Someone else's request is left alone until it has failed. */
+/**
+ * Whether the claim requests more than the size and has not received it. Someone else's request counts only after it
+ * has failed.
+ */
 function hasUnmetLargerRequest(claim: VolumeClaim, { size }: Growth, { fieldManager }: Owner): boolean {
   const asked = bytesOf(claim.spec?.resources?.requests?.storage);
   const capacity = claim.status?.capacity?.storage;
@@ -121,7 +124,7 @@ function cannotGrow(claim: VolumeClaim, { size }: Growth): boolean {
   return isInfeasible(claim) && bytesOf(typeof tried === 'string' ? tried : undefined) <= bytesOf(size);
 }
 
-/** Whether no claim of the set has more than the size, or waits to be made with more. */
+/** Whether no claim of the set is larger than the size. For an unbound claim, its request counts. */
 export async function canLowerTo(
   set: StatefulSet,
   growth: Growth,
@@ -146,7 +149,7 @@ async function request(claims: VolumeClaim[], { size }: Growth, context: TaskCon
     metadata: { name, namespace, resourceVersion },
     spec: { resources: { requests: { storage: size } } },
   });
-  // A dry run asks the server what the class allows, which an account of one namespace may not read.
+  // A dry run shows whether the StorageClass allows this. An account of one namespace may not read the class itself.
   for (const claim of claims) {
     await cluster
       .apply(change(claim), { fieldManager: 'kplan-dry-run', force: true, dryRun: true })
@@ -177,8 +180,8 @@ function explainRefusal(claim: VolumeClaim, size: string, error: unknown): unkno
 
 type Outcome = 'grown' | 'ask' | 'pause' | TaskFailure;
 
-// Nothing waits for the claim of an ordinal that is scaled away: its resize ends when it is next mounted.
-async function look(
+// The task does not wait for a claim whose pod was scaled away, because its resize ends only when it is next mounted.
+async function checkGrowth(
   set: StatefulSet,
   growth: Growth,
   view: View,

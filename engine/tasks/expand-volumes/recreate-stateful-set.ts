@@ -27,7 +27,7 @@ export async function recreate(wanted: StatefulSet, context: TaskContext): Promi
   if (!live || !isSameSpec(live, released)) return;
   const { uid, resourceVersion } = live.metadata;
   try {
-    // A cancel waits for the answer, so that `stop` knows whether there is a set to make again.
+    // A cancel waits for this request, so that `stop` knows whether the StatefulSet must be recreated.
     await context.run.uninterrupted((client) =>
       client.delete(refOf(live), { uid, resourceVersion, propagation: 'Orphan' }),
     );
@@ -36,7 +36,7 @@ export async function recreate(wanted: StatefulSet, context: TaskContext): Promi
   }
 }
 
-/** Makes the stored StatefulSet again if it was deleted, and otherwise leaves the old one as it was. */
+/** Recreates the stored StatefulSet if it was deleted. Otherwise it leaves the old one as it was. */
 export async function finishRecreation(context: TaskContext): Promise<void> {
   const stored = context.progress()?.statefulSet;
   if (typeof stored !== 'string') return;
@@ -45,7 +45,7 @@ export async function finishRecreation(context: TaskContext): Promise<void> {
   const live = await findOwnSet(wanted.metadata.name, context.cluster, context);
   if (live && live.metadata.uid === wanted.metadata.uid) {
     await keepOld(live, wanted, context);
-    // A delete whose answer was lost can land late, so the copy stays stored until a new set exists.
+    // A delete whose response was lost can still take effect later, so the copy stays stored until a new set exists.
     return;
   }
   const made = live ?? (await create(wanted, context));
@@ -71,8 +71,8 @@ function setWhenDeleted(set: StatefulSet, whenDeleted: string, context: TaskCont
 }
 
 /**
- * Under `whenDeleted: Delete` the set owns its claims. Orphaning should spare them, but it misses a
- * reference that the garbage collector has not seen yet, so the data does not depend on it.
+ * Under `whenDeleted: Delete` the StatefulSet owns its claims. An orphaning delete should keep them, but it misses an
+ * owner reference that the garbage collector has not seen yet. So the references are removed here first.
  */
 async function releaseClaims(set: StatefulSet, context: TaskContext): Promise<StatefulSet> {
   if (!deletesClaims(set)) return set;
@@ -110,7 +110,7 @@ function whenNotTerminating(old: StatefulSet, context: TaskContext): Promise<tru
       const set = await view.get(refOf(old));
       if (!set?.metadata.deletionTimestamp) return true;
       context.report(
-        `${nameOf(set)}: making it again around its pods: the old one is ${describeDeletion(set)}`,
+        `${nameOf(set)}: recreating it without restarting its pods: the old one is ${describeDeletion(set)}`,
       );
       return undefined;
     },
@@ -132,8 +132,8 @@ function create(
 }
 
 /**
- * Our writes changed who manages which field. Left so, the next Apply would remove what others had set,
- * such as the annotation of `kubectl rollout restart`, and that restarts the pods.
+ * Restores the managed fields, which the recreation has changed. Otherwise the next Apply would remove fields that
+ * others had set, such as the annotation of `kubectl rollout restart`, and that would restart the pods.
  */
 async function restoreManagers(
   made: StatefulSet,
@@ -160,6 +160,6 @@ async function hasAdopted(made: StatefulSet, view: View, context: TaskContext): 
       !metadata.ownerReferences?.some(({ controller }) => controller),
   );
   if (!set || (isObserved(set) && !orphan)) return true;
-  context.report(`${nameOf(made)}: made again, and has yet to adopt its pods`);
+  context.report(`${nameOf(made)}: was recreated, and has not adopted its pods yet`);
   return undefined;
 }

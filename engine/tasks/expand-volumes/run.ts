@@ -24,7 +24,7 @@ export const expandVolumes: TaskKind<ExpandVolumesTask> = {
     if (!((parseQuantity(growth.size) ?? 0) > 0)) {
       throw fields.invalid('size', 'must be a quantity above zero, such as 20Gi', growth.size);
     }
-    // The last round finds the template in order, and grows any claim that was made meanwhile.
+    // The last pass finds that the template has the size, and grows any claim that was created meanwhile.
     for (;;) {
       await finishRecreation(context);
       const set = await findOwnSet(name, context.cluster, context);
@@ -40,7 +40,7 @@ export const expandVolumes: TaskKind<ExpandVolumesTask> = {
 
   async stop(_task, context) {
     const timeLimit = new AbortController();
-    const giveUp = (): void => timeLimit.abort(new Error('the StatefulSet may not have been made again'));
+    const giveUp = (): void => timeLimit.abort(new Error('the StatefulSet may not have been recreated'));
     const startClock = (): void => void setTimeout(giveUp, FORCED_STOP_MS).unref();
     const { forced } = context.run;
     if (forced.aborted) startClock();
@@ -50,7 +50,7 @@ export const expandVolumes: TaskKind<ExpandVolumesTask> = {
   },
 };
 
-/** A copy of the set whose claim template asks for the size; undefined if it does already. */
+/** Returns a copy of the set whose claim template requests the size, or undefined if it does already. */
 async function withSize(
   set: StatefulSet,
   growth: Growth,

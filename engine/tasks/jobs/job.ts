@@ -22,10 +22,10 @@ import { collectJobLog, outputsOf, podsOfJob } from './result.ts';
 
 type JobFacts = Parameters<TaskContext['run']['recordJob']>[0];
 
-/** Velero brings back a Job that had failed or was running, and its running pod. With no status, they would run again. */
+/** Velero would restore a failed or running Job, and its running pod, without a status. They would then run again. */
 const NOT_BACKED_UP = { 'velero.io/exclude-from-backup': 'true' };
 
-/** Makes the Job this execution's own, in place. Its TTL is held back until its result is recorded. */
+/** Gives the Job the name and labels of this execution, in place. Its TTL is set only after its result is recorded. */
 export function personalise({ object: job, template }: Yielded, { run }: TaskContext): void {
   const { metadata, spec } = job;
   metadata.name = jobName(job, run.executionId);
@@ -67,7 +67,7 @@ function newRecord({ metadata }: KubeObject, { owner, cluster }: TaskContext): J
   };
 }
 
-/** A Job that is on record is never created again, even if it has vanished. */
+/** A Job that the run has recorded is never created again, even if it has been deleted. */
 export async function startJob(job: KubeObject, context: TaskContext): Promise<void> {
   if (recordOf(job, context)) return;
   context.run.makeRoomForJob();
@@ -148,7 +148,7 @@ async function restoreTtl(job: KubeObject, { cluster, owner }: TaskContext): Pro
   }
 }
 
-/** The Instance's Jobs that also carry `label`, in every namespace where it has made any. */
+/** Returns the Instance's Jobs that have `label`, from every namespace in which it has created Jobs. */
 export async function findJobs(label: string, context: TaskContext): Promise<KubeObject[]> {
   const labelSelector = `${ownedSelector(context.owner)},${label}`;
   const lists = context.run.instance.inventory

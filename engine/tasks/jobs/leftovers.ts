@@ -14,14 +14,14 @@ const DEFAULT_GRACE_SECONDS = 30;
 /** The kubelet and the garbage collector get this much time beyond the pods' own grace period. */
 const MARGIN_MS = 45_000;
 
-/** It counts from the deletion, so that a resumed run does not start the wait again. */
+/** The deadline counts from the deletion, so that a resumed run does not start the wait again. */
 function deadlineOf(job: KubeObject, now: number): number {
   const spec = podTemplateOf(job)?.spec as { terminationGracePeriodSeconds?: number } | undefined;
   const grace = spec?.terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS;
   return (Date.parse(job.metadata.deletionTimestamp ?? '') || now) + grace * 1000 + MARGIN_MS;
 }
 
-/** Waits for deleted Jobs to go, until their deadline or a forced cancel. */
+/** Waits until deleted Jobs are gone, their deadline passes, or the run is cancelled by force. */
 export async function awaitStopped(jobs: KubeObject[], context: TaskContext): Promise<StopResult> {
   const { cluster, run } = context;
   if (jobs.length === 0 || run.forced.aborted) return {};
@@ -60,6 +60,6 @@ export function assertNoLeftovers(jobs: KubeObject[], { run }: TaskContext): voi
     ? `see what holds its pods with kubectl get pods -n ${namespace} -l job-name=${name}`
     : `to stop it, run kubectl delete job -n ${namespace} ${name} --cascade=foreground`;
   throw new NotYetError(
-    `waiting for ${nameOf(leftover)} of run ${labels?.[Label.run]} to ${deletionTimestamp ? 'go' : 'end'}; ${advice}`,
+    `waiting for ${nameOf(leftover)} of run ${labels?.[Label.run]} to ${deletionTimestamp ? 'be deleted' : 'end'}; ${advice}`,
   );
 }

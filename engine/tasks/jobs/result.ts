@@ -18,7 +18,7 @@ const LOG_BYTES = 8192;
 const MESSAGE_BYTES = 4096;
 const POD_MESSAGE_BYTES = 12_288;
 
-/** Oldest first. */
+/** Returns the Job's pods, oldest first. */
 export async function podsOfJob(job: KubeObject, context: TaskContext): Promise<Pod[]> {
   const pods = await podsOf(job, context.cluster);
   return pods.sort((a, b) => compareText(a.metadata.creationTimestamp, b.metadata.creationTimestamp));
@@ -34,7 +34,7 @@ interface Candidate {
   isSidecar: boolean;
 }
 
-/** In the spec's order, with kubectl's default container first. A pod's status lists them by name instead. */
+/** Returns the containers in the spec's order, with kubectl's default first. A pod's status sorts them by name. */
 function startedContainers(pod: Pod): Candidate[] {
   const specs: { name: string; restartPolicy?: string }[] = [
     ...(pod.spec?.containers ?? []),
@@ -50,7 +50,9 @@ function startedContainers(pod: Pod): Candidate[] {
     });
 }
 
-/** The container that best explains the result: the first to fail, else one that still runs, else the main one. */
+/**
+ * Returns the container that best explains the result: the first to fail, or else a running one, or else the main one.
+ */
 export function relevantContainer(pods: Pod[], succeeded: boolean): Candidate | undefined {
   const relevant = succeeded ? pods.filter(({ status }) => status?.phase === 'Succeeded') : pods;
   const all = relevant.toReversed().flatMap(startedContainers);
@@ -64,7 +66,7 @@ export function relevantContainer(pods: Pod[], succeeded: boolean): Candidate | 
   return firstToFail ?? workers.find(({ container }) => container.state?.running) ?? workers[0] ?? all[0];
 }
 
-/** The last lines of redacted text, within the bounds of a run's status. */
+/** Returns as many of the last lines as a run's status may hold. The text must be masked already. */
 function lastLines(text: string): string[] {
   const lines =
     text === ''
@@ -80,7 +82,7 @@ function lastLines(text: string): string[] {
   return kept;
 }
 
-/** `unknown`: why the pods may hold secrets that cannot be masked. */
+/** `unknown` says why the pods may hold secrets that cannot be masked. If it is set, the log is not read. */
 export async function collectJobLog(
   pods: Pod[],
   { succeeded, unknown }: { succeeded: boolean; unknown: string | undefined },
@@ -105,7 +107,7 @@ export async function collectJobLog(
   }
 }
 
-/** The termination messages of all succeeded pods, later ones winning. */
+/** Returns the outputs in the termination messages of all succeeded pods. A later pod overrides an earlier one. */
 export function outputsOf(job: KubeObject, pods: Pod[]): JsonObject {
   const outputs: JsonObject = {};
   for (const pod of pods.filter(({ status }) => status?.phase === 'Succeeded')) {

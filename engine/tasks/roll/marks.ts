@@ -28,7 +28,7 @@ function isMark(value: unknown): value is Mark {
   return isJsonObject(value) && typeof value.name === 'string' && typeof value.uid === 'string';
 }
 
-/** The merge patch that stores the marks, unless the StatefulSet has changed since it was read. */
+/** Returns a merge patch that stores the marks. It conflicts if the StatefulSet has changed since it was read. */
 export function marksPatch(set: StatefulSet, marks: Mark[]): object {
   const annotations = { [Annotation.rolling]: marks.length > 0 ? JSON.stringify(marks) : null };
   return { metadata: { resourceVersion: set.metadata.resourceVersion, annotations } };

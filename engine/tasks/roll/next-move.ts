@@ -27,11 +27,11 @@ export interface RollState {
 /** A move is one action of a Roll. */
 export type Move =
   | { kind: 'done' }
-  /** `timed`: what it waits for may come about with no change to any object. */
+  /** With `timed`, the wait can end without a change to any object, so a watch is not enough. */
   | { kind: 'wait'; timed?: boolean }
-  /** All pods are healthy. These are due, in the order to take them unless `last` objects. */
+  /** All pods are healthy. The first candidate whose `last` command says no is replaced next. */
   | { kind: 'choose'; candidates: Pod[] }
-  /** Chosen earlier, and all others are still healthy: `before`, then the eviction. */
+  /** This pod was chosen earlier and all others are still healthy, so `before` runs and the pod is evicted. */
   | { kind: 'evict'; pod: Pod }
   | { kind: 'delete-broken'; pod: Pod }
   | { kind: 'after'; pod: Pod };
@@ -51,19 +51,19 @@ interface Survey extends Members {
   chosen?: Pod;
 }
 
-/** What a Roll does next, from observed state alone. */
+/** Returns what a Roll does next. */
 export function nextMove(state: RollState): Move {
   const { set } = state;
   if (set.metadata.deletionTimestamp || !isObserved(set)) return WAIT;
   const survey = surveyOf(state);
   if ([...survey.present, ...survey.surplus].some((pod) => pod.metadata.deletionTimestamp)) return WAIT;
-  // If others turn unready while a healthy pod is away, that is because of it: they must not be taken for broken.
+  // Pods that become unready while a healthy pod is being replaced are probably affected by that, and not broken.
   const away = survey.replaced.find(({ mark }) => mark.execution === state.execution);
   if (away) return away.successor && isReady(away.successor) ? { kind: 'after', pod: away.successor } : WAIT;
   return repairMove(survey) ?? afterMove(survey) ?? healthyMove(survey);
 }
 
-/** The pods still to be replaced, lowest ordinal first. */
+/** Returns the pods that must still be replaced, lowest ordinal first. */
 export function duePods({ set, pods, originals }: Pick<RollState, 'set' | 'pods' | 'originals'>): Pod[] {
   // Below a partition a pod would only come back with the same old revision.
   const first = updatesOnDelete(set) ? 0 : partitionOf(set);
@@ -73,7 +73,7 @@ export function duePods({ set, pods, originals }: Pick<RollState, 'set' | 'pods'
   );
 }
 
-/** The marks that still matter: those of ordinals that were not scaled away. */
+/** Returns the marks, without those of pods that were scaled away. */
 export function liveMarks(set: StatefulSet): Mark[] {
   return marksOf(set).filter(({ name }) => {
     const position = positionOf({ metadata: { name } }, set);
@@ -103,13 +103,13 @@ function repairMove({ state, present, surplus, missing, due, chosen }: Survey): 
   // `before` may itself make the chosen pod unready, by draining it.
   const suspects = due.filter((pod) => !isReady(pod) && !(pod === chosen && runsAllContainers(pod)));
   if (suspects.length === 0) return undefined;
-  // OrderedReady neither makes nor removes a pod while a lower one is unready, so that cannot be waited for.
+  // Under OrderedReady no pod is created or removed while a lower one is unready, so waiting for that would never end.
   const ordered = state.set.spec.podManagementPolicy !== 'Parallel';
   if (!ordered && surplus.length > 0) return WAIT;
   const isLongUnready = (pod: Pod): boolean => state.now - unreadySince(pod) >= BROKEN_AFTER_MS;
   const fresh = present.filter((pod) => !due.includes(pod) && !isReady(pod));
   if (!fresh.every(isLongUnready)) return WAIT_A_WHILE;
-  // While the new revision cannot even run, or a pod is missing, only pods that are down anyway may go.
+  // While the new revision cannot run, or a pod is missing, only pods that are down anyway may be deleted.
   const blocked = (pod: Pod): boolean =>
     missing !== undefined &&
     (!ordered || positionOf(pod, state.set) > positionOf({ metadata: { name: missing } }, state.set));
@@ -121,7 +121,7 @@ function repairMove({ state, present, surplus, missing, due, chosen }: Survey): 
 }
 
 function afterMove({ replaced, due }: Survey): Move | undefined {
-  // A successor that is due itself may be why `after` never passed. It is replaced first instead.
+  // A new pod that is itself outdated may be the reason why `after` never passed, so it is replaced first.
   const pending = replaced.filter(({ successor }) => !successor || !due.includes(successor));
   if (pending.length === 0) return undefined;
   const pod = pending.find(({ successor }) => successor && isReady(successor))?.successor;
@@ -131,7 +131,7 @@ function afterMove({ replaced, due }: Survey): Move | undefined {
 function healthyMove({ state, replicas, present, missing, surplus, due, replaced, chosen }: Survey): Move {
   if (missing !== undefined || surplus.length > 0) return WAIT;
   if (!present.every((pod) => pod === chosen || isReady(pod))) return WAIT;
-  // Under RollingUpdate the controller replaces outdated pods itself. Joining in could take down two at once.
+  // Under RollingUpdate, Kubernetes replaces outdated pods itself. Evicting one too could stop two pods at once.
   const { set } = state;
   const controllerRolls = !updatesOnDelete(set) && duePods({ ...state, originals: [] }).length > 0;
   if (controllerRolls) return WAIT;

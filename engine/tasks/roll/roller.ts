@@ -112,7 +112,7 @@ export class Roller {
       : { reason: because(summary, availabilityLag(set, members.replicas)) };
   }
 
-  /** Marks the first pod that does not ask to go last. Any answer but 0 or 1 is no answer. */
+  /** Marks the first pod that does not ask to be last. After an exit code other than 0 or 1, the pod is asked again. */
   private async choose(set: StatefulSet, candidates: Pod[]): Promise<void> {
     const { last, container } = this.spec;
     let [chosen] = candidates;
@@ -162,12 +162,13 @@ export class Roller {
     }
   }
 
-  // A budget may refuse to evict an unready pod for ever, though it does not count it as healthy.
+  // The pod is deleted, not evicted: a budget does not count an unready pod as healthy, but may still refuse to evict
+  // it.
   private async deleteBroken(set: StatefulSet, pod: Pod): Promise<void> {
     await this.mark(set, pod);
     const { uid, resourceVersion } = pod.metadata;
     await this.context.cluster.delete(refOf(pod), { uid, resourceVersion });
-    this.context.report(`Pod ${pod.metadata.name}: outdated and broken, so it goes first`);
+    this.context.report(`Pod ${pod.metadata.name} is outdated and broken, so it is replaced first`);
   }
 
   private mark(set: StatefulSet, { metadata: { name, uid = '' } }: Pod, execution?: string): Promise<void> {
@@ -177,7 +178,7 @@ export class Roller {
     ]);
   }
 
-  /** Reads again until the write lands: a conflict must not make `after` run a second time. */
+  /** Retries on a conflict, because a mark that stayed would make `after` run a second time. */
   private async unmark(pod: Pod): Promise<void> {
     for (;;) {
       const set = await findOwnSet(this.spec.name, this.context.cluster, this.context);

@@ -47,7 +47,9 @@ function specOf(task: RollTask, context: TaskContext): RollSpec {
   };
 }
 
-/** With `all`, the UIDs of the pods to replace. They are stored first, so that each goes exactly once. */
+/**
+ * With `all`, returns the UIDs of the pods to replace. They are stored first, so that each is replaced exactly once.
+ */
 async function begin(spec: RollSpec, context: TaskContext): Promise<string[]> {
   const set = await findOwnSet(spec.name, context.cluster, context);
   if (!set) throw missingSet(spec.name);

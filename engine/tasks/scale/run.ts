@@ -66,7 +66,7 @@ async function setReplicas(
   }
 }
 
-// Outdated pods are no obstacle: a plan may scale first and roll afterwards.
+// Outdated pods do not block the task, because a plan may scale first and roll afterwards.
 async function obstacleOf(set: StatefulSet, view: View): Promise<Trouble | undefined> {
   if (set.metadata.deletionTimestamp) return { reason: describeDeletion(set) };
   if (!isObserved(set)) return UNOBSERVED;

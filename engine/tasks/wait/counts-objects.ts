@@ -2,7 +2,7 @@
 import { parseCel } from '../../template/cel/program.ts';
 import { chainOf, childrenOf, type Expr } from '../../template/cel/tree.ts';
 
-/** `objects` itself, or what `filter` and `map` make of it. */
+/** Whether the node is `objects`, or the result of `filter` and `map` on it. */
 function listsObjects(node: Expr | undefined): boolean {
   if (node?.exprKind.case === 'comprehensionExpr') {
     const { accuInit, iterRange } = node.exprKind.value;
@@ -14,14 +14,14 @@ function listsObjects(node: Expr | undefined): boolean {
 
 function counts(node: Expr): boolean {
   const { exprKind: kind } = node;
-  // What a loop's body counts is never asked of an empty list.
+  // A count in a loop's body does not matter, because the body never runs for an empty list.
   if (kind.case === 'comprehensionExpr') return false;
   const operands = childrenOf(node);
   const measures = kind.case === 'callExpr' && ['size', '_==_'].includes(kind.value.function);
   return (measures && operands.some(listsObjects)) || operands.some(counts);
 }
 
-/** Whether a valid expression asks how many `objects` there are, and so can be trusted with none. */
+/** Whether a valid expression counts `objects`. Only then is its result meaningful for an empty list. */
 export function countsObjects(expression: string): boolean {
   return counts(parseCel({ text: expression }).expr);
 }

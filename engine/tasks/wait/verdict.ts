@@ -19,14 +19,14 @@ interface Observer {
   context: TaskContext;
 }
 
-/** Unlike a verdict on one object, its reason names what it is about. */
+/** Returns the Wait's verdict. Unlike a verdict on one object, its reason includes the object's name. */
 export async function judgeFound(
   found: Found,
   { until, failWhen }: WaitTask['spec'],
   observer: Observer,
 ): Promise<Verdict> {
   const { subject, bySelector, objects, names } = found;
-  // `objects.all(...)` holds for an empty list, so only an expression that counts is asked about one.
+  // `objects.all(...)` is true for an empty list, so only an expression that counts is evaluated with no objects.
   if (objects.length === 0 && !(bySelector && until !== undefined && countsObjects(until))) {
     return waiting(bySelector ? `there is no ${subject} yet` : `${subject} does not exist yet`);
   }
@@ -48,7 +48,7 @@ export async function judgeFound(
   const { holds, missing } = ask(until);
   if (holds) return healthy(`${subject}: the condition holds`);
   const cause = await trouble(found, observer);
-  // What is wrong with the object says more than the expression does.
+  // The object's own problem tells the user more than the expression does.
   if (cause) return { state: 'waiting', ...prefixed(`${subject}: `, cause) };
   return waiting(because(`${subject}: waiting until ${until.trim()}`, missing));
 }
@@ -69,12 +69,13 @@ async function judgeHealth({ subject, bySelector, objects }: Found, observer: Ob
     if (state === 'failed') return verdict;
     verdicts.push(verdict);
   }
-  const telling = verdicts.find(({ state }) => state === 'waiting') ?? (bySelector ? undefined : verdicts[0]);
+  const decisive =
+    verdicts.find(({ state }) => state === 'waiting') ?? (bySelector ? undefined : verdicts[0]);
   const warning = verdicts.find((verdict) => verdict.warning)?.warning;
-  return telling ?? { ...healthy(`${subject}: ${objects.length} found`), warning };
+  return decisive ?? { ...healthy(`${subject}: ${objects.length} found`), warning };
 }
 
-/** What is wrong with the first object that has something wrong with it. */
+/** Returns the problem of the first object that has one. */
 async function trouble({ objects, bySelector }: Found, { view }: Observer): Promise<Trouble | undefined> {
   for (const object of objects) {
     const verdict = isCoreKind(object) ? await ifReadable(assess(object, view)) : undefined;

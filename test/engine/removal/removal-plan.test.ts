@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { nameOf } from '../../../engine/api/kube-object.ts';
-import { outlivesUninstall, removalStages, stayingIn } from '../../../engine/removal/removal-plan.ts';
+import { isKeptByUninstall, removalStages, stayingIn } from '../../../engine/removal/removal-plan.ts';
 import { maySkipKind } from '../../../engine/removal/find/unseen-objects.ts';
 import { claim, configMap, secret, workload } from '../../support/manifests.ts';
 import { definition, idle, keep, marked, mounting, operatorOf, widget } from './objects.ts';
@@ -31,7 +31,7 @@ function familyOf(manifests) {
 function needed(manifests: object[]) {
   const staying = stayingIn(
     familyOf([...manifests, secret('unused', {}), idle('unrelated')]),
-    outlivesUninstall,
+    isKeptByUninstall,
   );
   return [...staying].flatMap(([each, user]) => (user ? nameOf(each) : [])).sort();
 }
@@ -154,7 +154,7 @@ test.for([
   ['Bound', true],
   ['Available', false],
 ] as const)('a volume that is %s stays: %s', ([phase, stays]) => {
-  expect(outlivesUninstall(object('PersistentVolume', 'disk', { status: { phase } }))).toBe(stays);
+  expect(isKeptByUninstall(object('PersistentVolume', 'disk', { status: { phase } }))).toBe(stays);
 });
 
 describe('the order of removal', () => {

@@ -46,7 +46,7 @@ export const CROSSPLANE_RULES: BuiltInRule[] = [
     awaits: 'Succeeded, Scheduling or Watching to be true',
   },
   {
-    // A managed resource stays Ready when a change to it is refused. Synced tells.
+    // A managed resource stays Ready when a change to it is refused. Only Synced shows the refusal.
     groups: CROSSPLANE_GROUPS,
     healthy: allOf(
       isTrue('Ready'),

@@ -3,7 +3,7 @@ import { allOf, type BuiltInRule, countsMatch, isAnnotated, isTrue } from '../ru
 
 export const STRIMZI_RULES: BuiltInRule[] = [
   {
-    // A pool has no Ready condition. Its Kafka has.
+    // A pool has no Ready condition. Only its Kafka has one.
     groups: ['kafka.strimzi.io'],
     kinds: ['KafkaNodePool'],
     healthy: allOf(

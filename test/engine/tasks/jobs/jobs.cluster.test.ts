@@ -174,7 +174,7 @@ describe.concurrent('Jobs', () => {
     const { status } = (await first.done).json();
     expect(status.warnings).toEqual([expect.stringMatching(/did not stop in time.*Job work-/)]);
     const second = app.start('plan trigger --name work -p SECONDS=0');
-    await app.whenActive(/waiting for Job work-\w+ of run \S+ to go/);
+    await app.whenActive(/waiting for Job work-\w+ of run \S+ to be deleted/);
     expect(await app.names('Job')).toHaveLength(1);
     await app.ns.patch('Pod', pod, { metadata: { finalizers: null } });
     expect((await second.done).code).toBe(0);
