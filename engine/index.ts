@@ -2,7 +2,7 @@
 export type { Instance, OperatorVersion, PlanRun } from './api/kplan-objects.ts';
 export type { Client } from './client/client.ts';
 export { connect, installManifests, loadPackage } from './client/connect.ts';
-export type { DiffGroup, FleetRequest, PreparedFleet } from './client/fleet-types.ts';
+export type { DiffGroup, FleetRequest, PreparedFleet } from './client/types/fleets.ts';
 export type {
   CancelRequest,
   ChangeRequest,
@@ -18,9 +18,16 @@ export type {
   UninstallRequest,
   UpdateRequest,
   Values,
-} from './client/requests.ts';
-export type { Approval, Diff, Manifests, PreparedChange, Status, WatchEvent } from './client/results.ts';
-export type { RemoveScheduleRequest, ScheduleInfo, SetScheduleRequest } from './client/schedule-types.ts';
+} from './client/types/requests.ts';
+export type {
+  Approval,
+  Diff,
+  Manifests,
+  PreparedChange,
+  Status,
+  WatchEvent,
+} from './client/types/results.ts';
+export type { RemoveScheduleRequest, ScheduleInfo, SetScheduleRequest } from './client/types/schedules.ts';
 export type { FleetItem, FleetMember, FleetOutcome, FleetRunOptions } from './fleet/types.ts';
 export type { LogEvent, Outcome, RunOptions, UninstallOutcome } from './operations/outcome.ts';
 export { InputError } from './util/errors.ts';

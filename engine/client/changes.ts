@@ -1,11 +1,11 @@
 // Prepares an install, update or rollback for the client, which can then show it or apply it.
 import type { Cluster } from '../kube/cluster.ts';
 import { ApiError } from '../kube/errors.ts';
-import { type Change, prepareInstall, prepareRollback, prepareUpdate } from '../operations/change.ts';
+import { type Change, prepareInstall, prepareRollback, prepareUpdate } from '../operations/changes/change.ts';
 import { InputError } from '../util/errors.ts';
 import { packageOf } from './packages.ts';
-import type { ChangeRequest, PrepareOptions } from './requests.ts';
-import type { Diff, PreparedChange } from './results.ts';
+import type { ChangeRequest, PrepareOptions } from './types/requests.ts';
+import type { Diff, PreparedChange } from './types/results.ts';
 
 async function changeFor(cluster: Cluster, request: ChangeRequest, clusterDomain?: string): Promise<Change> {
   switch (request.action) {
@@ -52,7 +52,7 @@ export async function prepare(
     diff: (options = {}) => diffOf(cluster.with({ signal: options.signal }), change, options.drift),
     manifests: async () => (await import('./manifests.ts')).manifestsFor(change),
     async apply(options) {
-      const { applyChange } = await import('../operations/apply-change.ts');
+      const { applyChange } = await import('../operations/changes/apply-change.ts');
       return applyChange(cluster, change, {
         ...options,
         clusterDomain: options?.clusterDomain ?? clusterDomain,

@@ -2,7 +2,7 @@
 import type { Instance, OperatorVersion, PlanRun } from '../api/kplan-objects.ts';
 import type { ObjectRef } from '../api/kube-object.ts';
 import type { LogEvent, Outcome, RunOptions, UninstallOutcome } from '../operations/outcome.ts';
-import type { FleetRequest, PreparedFleet } from './fleet-types.ts';
+import type { FleetRequest, PreparedFleet } from './types/fleets.ts';
 import type {
   CancelRequest,
   ChangeRequest,
@@ -15,9 +15,9 @@ import type {
   TriggerRequest,
   UninstallRequest,
   UpdateRequest,
-} from './requests.ts';
-import type { Approval, Diff, PreparedChange, Status, WatchEvent } from './results.ts';
-import type { RemoveScheduleRequest, ScheduleInfo, SetScheduleRequest } from './schedule-types.ts';
+} from './types/requests.ts';
+import type { Approval, Diff, PreparedChange, Status, WatchEvent } from './types/results.ts';
+import type { RemoveScheduleRequest, ScheduleInfo, SetScheduleRequest } from './types/schedules.ts';
 
 /** One connection to a cluster. Its methods may run at the same time, each in any namespace. */
 export interface Client {

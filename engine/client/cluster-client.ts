@@ -4,7 +4,7 @@ import type { Cluster } from '../kube/cluster.ts';
 import type { Outcome, RunOptions } from '../operations/outcome.ts';
 import { InputError } from '../util/errors.ts';
 import type { Client } from './client.ts';
-import type { ChangeRequest, ReadOptions } from './requests.ts';
+import type { ChangeRequest, ReadOptions } from './types/requests.ts';
 
 const changes = (): Promise<typeof import('./changes.ts')> => import('./changes.ts');
 const lists = (): Promise<typeof import('./lists.ts')> => import('./lists.ts');

@@ -2,8 +2,8 @@
 import { connectCluster } from '../operations/connect-cluster.ts';
 import type { Client } from './client.ts';
 import { clientOn } from './cluster-client.ts';
-import type { ConnectOptions, InstallRequest, LoadedPackage } from './requests.ts';
-import type { Manifests } from './results.ts';
+import type { ConnectOptions, InstallRequest, LoadedPackage } from './types/requests.ts';
+import type { Manifests } from './types/results.ts';
 
 /** Reads the kubeconfig. It sends no request. */
 export async function connect(options: ConnectOptions = {}): Promise<Client> {

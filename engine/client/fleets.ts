@@ -4,15 +4,15 @@ import { groupDiffs } from '../fleet/diff-groups.ts';
 import { Fleet, type Selection } from '../fleet/fleet.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { isTransient } from '../kube/errors.ts';
-import { requireChangeable } from '../operations/change.ts';
+import { requireChangeable } from '../operations/changes/change.ts';
 import { compareText } from '../util/compare.ts';
 import { InputError, messageOf } from '../util/errors.ts';
 import { mapBounded } from '../util/map-bounded.ts';
 import { diffOf } from './changes.ts';
-import type { FleetRequest, PreparedFleet } from './fleet-types.ts';
+import type { FleetRequest, PreparedFleet } from './types/fleets.ts';
 import { withQuery } from './lists.ts';
 import { packageOf } from './packages.ts';
-import type { PrepareOptions } from './requests.ts';
+import type { PrepareOptions } from './types/requests.ts';
 
 const PARALLEL_DIFFS = 8;
 

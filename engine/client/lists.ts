@@ -9,8 +9,8 @@ import type { ListQuery } from '../kube/view.ts';
 import { compareText } from '../util/compare.ts';
 import { InputError } from '../util/errors.ts';
 import { mapBounded } from '../util/map-bounded.ts';
-import type { ListRequest } from './requests.ts';
-import type { WatchEvent } from './results.ts';
+import type { ListRequest } from './types/requests.ts';
+import type { WatchEvent } from './types/results.ts';
 import { SecretFilter } from './secret-filter.ts';
 import { eventsOf, openWatch } from './watch.ts';
 

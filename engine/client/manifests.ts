@@ -1,11 +1,11 @@
 // Writes a change as manifests, for users who commit them and let another tool apply them.
 import { manifestsOf } from '../inspect/preview/manifests.ts';
 import { fitsAnnotation } from '../records/operator-versions.ts';
-import { type Draft, draftInstall } from '../operations/change.ts';
+import { type Draft, draftInstall } from '../operations/changes/change.ts';
 import { checkedSource } from '../parameters/value-from.ts';
 import { packageOf } from './packages.ts';
-import type { InstallRequest } from './requests.ts';
-import type { Manifests } from './results.ts';
+import type { InstallRequest } from './types/requests.ts';
+import type { Manifests } from './types/results.ts';
 
 /** Refuses a secret that someone wrote into a schedule with kubectl, because it would be committed. */
 function assertNoSecretArguments({ instance, package: pkg }: Draft): void {

@@ -1,7 +1,7 @@
 // Gives programs a handle for a loaded package, so that the package's inner form stays private.
 import type { Package } from '../package/package.ts';
 import { InputError } from '../util/errors.ts';
-import type { LoadedPackage } from './requests.ts';
+import type { LoadedPackage } from './types/requests.ts';
 
 const packages = new WeakMap<LoadedPackage, Package>();
 

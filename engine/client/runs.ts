@@ -4,8 +4,8 @@ import type { Cluster } from '../kube/cluster.ts';
 import { chooseRun, hasExecutor, historyOf, requireInstance, requireRun } from '../operations/lookup.ts';
 import type { LogEvent, Outcome, RunOptions } from '../operations/outcome.ts';
 import { watchRun } from '../operations/waiting/watch-run.ts';
-import type { CancelRequest, InstanceRequest, RunRequest } from './requests.ts';
-import type { Status } from './results.ts';
+import type { CancelRequest, InstanceRequest, RunRequest } from './types/requests.ts';
+import type { Status } from './types/results.ts';
 import { SecretFilter } from './secret-filter.ts';
 
 export async function status(cluster: Cluster, request: RunRequest): Promise<Status> {

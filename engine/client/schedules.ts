@@ -17,8 +17,8 @@ import { listRuns } from '../records/runs.ts';
 import { InputError } from '../util/errors.ts';
 import { mapBounded } from '../util/map-bounded.ts';
 import { listInstances } from './lists.ts';
-import type { ListRequest } from './requests.ts';
-import type { RemoveScheduleRequest, ScheduleInfo, SetScheduleRequest } from './schedule-types.ts';
+import type { ListRequest } from './types/requests.ts';
+import type { RemoveScheduleRequest, ScheduleInfo, SetScheduleRequest } from './types/schedules.ts';
 import { SecretFilter } from './secret-filter.ts';
 
 type Problem = ScheduleInfo['problem'];

@@ -6,7 +6,7 @@ import type { ListQuery } from '../kube/view.ts';
 import type { Informer } from '../kube/watch/informer.ts';
 import { abortable, onAbort } from '../util/abort.ts';
 import { messageOf } from '../util/errors.ts';
-import type { WatchEvent } from './results.ts';
+import type { WatchEvent } from './types/results.ts';
 import { SecretFilter } from './secret-filter.ts';
 
 type ObjectEvent<T> = { type: 'changed' | 'deleted'; object: T };

@@ -3,8 +3,8 @@ import { type Instance, isFinished, type PlanRun } from '../api/kplan-objects.ts
 import { refOf } from '../api/kube-object.ts';
 import { causeOf } from '../api/explain/run-cause.ts';
 import { isTransient } from '../kube/errors.ts';
-import { applyChange } from '../operations/apply-change.ts';
-import { type Change, prepareRollback } from '../operations/change.ts';
+import { applyChange } from '../operations/changes/apply-change.ts';
+import { type Change, prepareRollback } from '../operations/changes/change.ts';
 import { findInstance } from '../operations/lookup.ts';
 import type { Ending, Outcome } from '../operations/outcome.ts';
 import { resumeRun } from '../operations/resume.ts';

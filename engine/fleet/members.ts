@@ -5,7 +5,7 @@ import { parentOf } from '../api/parent.ts';
 import { withSavedState } from '../instance/saved-state.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { isForbidden } from '../kube/errors.ts';
-import { type Change, type GivenValues, prepareUpdateOf, readGiven } from '../operations/change.ts';
+import { type Change, type GivenValues, prepareUpdateOf, readGiven } from '../operations/changes/change.ts';
 import { required, requirePackage } from '../operations/lookup.ts';
 import { planOf } from '../package/offline-scope.ts';
 import type { Package, Parameter } from '../package/package.ts';

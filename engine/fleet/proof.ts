@@ -3,7 +3,7 @@ import { hasNewSpec, type Instance, type PlanRun, type Rollout } from '../api/kp
 import { conditionOf } from '../instance/conditions.ts';
 import { hasStarted, newestFirst } from '../instance/run-queue.ts';
 import { isRolledOut } from '../instance/state.ts';
-import type { Change } from '../operations/change.ts';
+import type { Change } from '../operations/changes/change.ts';
 import { type JsonObject, sameJson } from '../util/json.ts';
 
 function without(map: JsonObject | undefined, names: string[]): JsonObject {

@@ -5,7 +5,7 @@ import type { Instance } from '../api/kplan-objects.ts';
 import { API_VERSION } from '../api/labels.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import type { ConnectionFlags } from '../kube/config/kubeconfig.ts';
-import { type ChangeRequest, draftInstall } from '../operations/change.ts';
+import { type ChangeRequest, draftInstall } from '../operations/changes/change.ts';
 import { connectCluster } from '../operations/connect-cluster.ts';
 import { requireInstance, requirePackage } from '../operations/lookup.ts';
 import { loadPackage } from '../sources/load.ts';

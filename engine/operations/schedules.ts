@@ -19,7 +19,7 @@ import { listRuns } from '../records/runs.ts';
 import { InputError } from '../util/errors.ts';
 import { type Json, type JsonObject, sameJson } from '../util/json.ts';
 import { didYouMean } from '../util/suggest.ts';
-import { type GivenValues, readGiven, requireChangeable } from './change.ts';
+import { type GivenValues, readGiven, requireChangeable } from './changes/change.ts';
 import { required, requirePackage } from './lookup.ts';
 
 /** A ScheduleEdit is the result of setting or removing schedules. */

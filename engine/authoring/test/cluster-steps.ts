@@ -3,14 +3,14 @@ import { defaultInstanceName } from '../../api/derived-name.ts';
 import type { PlanRun } from '../../api/kplan-objects.ts';
 import type { KubeObject } from '../../api/kube-object.ts';
 import type { Cluster } from '../../kube/cluster.ts';
-import { applyChange } from '../../operations/apply-change.ts';
+import { applyChange } from '../../operations/changes/apply-change.ts';
 import {
   type Change,
   type GivenValues,
   prepareInstall,
   prepareRollback,
   prepareUpdate,
-} from '../../operations/change.ts';
+} from '../../operations/changes/change.ts';
 import type { Outcome, RunOptions } from '../../operations/outcome.ts';
 import { triggerPlan } from '../../operations/trigger.ts';
 import { uninstall } from '../../operations/uninstall/uninstall.ts';

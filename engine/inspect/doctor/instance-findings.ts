@@ -30,7 +30,7 @@ import {
   type LiveObject,
   liveObjectsOf,
   whyRepairIsHeldBack,
-} from '../../operations/repair.ts';
+} from '../../operations/changes/repair.ts';
 import type { Package } from '../../package/package.ts';
 import { FrozenValues } from '../../parameters/frozen-values.ts';
 import { scheduleProblems } from '../../parameters/schedule-check.ts';

@@ -4,7 +4,7 @@ import type { Instance } from '../../api/kplan-objects.ts';
 import { nameOf } from '../../api/kube-object.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { owns } from '../../objects/owner.ts';
-import { prepareUpdate } from '../../operations/change.ts';
+import { prepareUpdate } from '../../operations/changes/change.ts';
 import { childName, childParameters } from '../../package/children.ts';
 import type { Package, Task } from '../../package/package.ts';
 import type { PredictedTask } from '../../package/prediction/tasks.ts';

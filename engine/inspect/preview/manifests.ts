@@ -1,7 +1,7 @@
 // This module writes an Instance and its OperatorVersion as manifests, for someone else to apply.
 import type { KubeObject } from '../../api/kube-object.ts';
 import { toOperatorVersion } from '../../records/operator-versions.ts';
-import type { Draft } from '../../operations/change.ts';
+import type { Draft } from '../../operations/changes/change.ts';
 import { offlineScope } from '../../package/offline-scope.ts';
 import { isRequired, isSecretParameter } from '../../package/parameters/parameters.ts';
 import { checkedSource, secretReference } from '../../parameters/value-from.ts';

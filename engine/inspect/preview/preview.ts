@@ -5,7 +5,7 @@ import type { Cluster } from '../../kube/cluster.ts';
 import { surroundingsOf } from '../../objects/applying/surroundings.ts';
 import { entryFor } from '../../objects/inventory.ts';
 import { ownerOf } from '../../objects/owner.ts';
-import type { Change } from '../../operations/change.ts';
+import type { Change } from '../../operations/changes/change.ts';
 import { Wanted } from '../../package/prediction/wanted.ts';
 import { secretValuesOf } from '../../parameters/base-scope.ts';
 import { FrozenValues } from '../../parameters/frozen-values.ts';

@@ -9,7 +9,7 @@ import { owns } from '../../objects/owner.ts';
 import { PARALLEL_REQUESTS } from '../../objects/removing/remove.ts';
 import { getInServedVersion } from '../../objects/removing/served-version.ts';
 import { hasFieldsToWithdraw } from '../../objects/removing/withdraw.ts';
-import type { Change } from '../../operations/change.ts';
+import type { Change } from '../../operations/changes/change.ts';
 import type { Wanted } from '../../package/prediction/wanted.ts';
 import { DEFAULT_CLUSTER_DOMAIN, platformFor } from '../../parameters/platform.ts';
 import { deletedWith } from '../../reconcile/pruning/dropped-child.ts';

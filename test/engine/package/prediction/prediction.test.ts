@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { packageNeeds } from '../../../../engine/inspect/doctor/needs.ts';
 import { intentsOfPlans } from '../../../../engine/inspect/preview/intents.ts';
-import { preflight } from '../../../../engine/operations/preflight.ts';
+import { preflight } from '../../../../engine/operations/changes/preflight.ts';
 import { renderPlan } from '../../../../engine/package/offline-scope.ts';
 import { predictCondition } from '../../../../engine/package/prediction/conditions.ts';
 import { predictObjects } from '../../../../engine/package/prediction/rendering.ts';

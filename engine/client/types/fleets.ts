@@ -1,5 +1,5 @@
 // The argument and the result of the client's `prepareFleet`. They are public.
-import type { FleetItem, FleetMember, FleetOutcome, FleetRunOptions, WavePolicy } from '../fleet/types.ts';
+import type { FleetItem, FleetMember, FleetOutcome, FleetRunOptions, WavePolicy } from '../../fleet/types.ts';
 import type { ListRequest, ReadOptions, TriggerRequest, UpdateRequest } from './requests.ts';
 import type { Diff } from './results.ts';
 

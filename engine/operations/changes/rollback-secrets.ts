@@ -1,11 +1,11 @@
 // Works out what a rollback does to secret values.
 // No counter can restore an earlier generated value, so the rollback gives that value explicitly.
-import type { Instance, InstanceSpec, InstanceStatus, Rollout } from '../api/kplan-objects.ts';
-import type { Cluster } from '../kube/cluster.ts';
-import { isForbidden } from '../kube/errors.ts';
-import type { Package, Parameter } from '../package/package.ts';
-import { FrozenValues } from '../parameters/frozen-values.ts';
-import { type Json, type JsonObject, sameJson } from '../util/json.ts';
+import type { Instance, InstanceSpec, InstanceStatus, Rollout } from '../../api/kplan-objects.ts';
+import type { Cluster } from '../../kube/cluster.ts';
+import { isForbidden } from '../../kube/errors.ts';
+import type { Package, Parameter } from '../../package/package.ts';
+import { FrozenValues } from '../../parameters/frozen-values.ts';
+import { type Json, type JsonObject, sameJson } from '../../util/json.ts';
 
 /** What a rollback must put in the spec, and tell the user, about secret parameters. */
 export interface EarlierSecrets {

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { type AppSpec, phaseOf, stepStates, testApp, type TestApp } from '../../support/app.ts';
-import { eventually } from '../../support/eventually.ts';
-import { faultProxy } from '../../support/fault-proxy.ts';
-import { configMap, podSpec, secret, sh, workload, yaml } from '../../support/manifests.ts';
-import { requireRealPods } from '../../support/real-pods.ts';
+import { type AppSpec, phaseOf, stepStates, testApp, type TestApp } from '../../../support/app.ts';
+import { eventually } from '../../../support/eventually.ts';
+import { faultProxy } from '../../../support/fault-proxy.ts';
+import { configMap, podSpec, secret, sh, workload, yaml } from '../../../support/manifests.ts';
+import { requireRealPods } from '../../../support/real-pods.ts';
 
 const plansRun = async (app: TestApp) =>
   (await app.runs()).map(({ spec, status }) => `${spec.plan} ${status.state}`);

@@ -1,23 +1,23 @@
 // Writes a checked change to the cluster, and follows its rollout.
-import { instanceRef } from '../api/instance-name.ts';
-import { hasNewSpec, type Instance, type InstanceSpec, type PlanRun } from '../api/kplan-objects.ts';
-import type { ObjectRef } from '../api/kube-object.ts';
-import { Annotation } from '../api/labels.ts';
-import { requesterAnnotation } from '../api/explain/requester.ts';
-import { listRuns, runRef } from '../records/runs.ts';
-import { storeOperatorVersion, toOperatorVersion } from '../records/operator-versions.ts';
-import type { Cluster } from '../kube/cluster.ts';
-import { isConflict } from '../kube/errors.ts';
-import { ownerOf } from '../objects/owner.ts';
-import { adoptGiven, givenInUse, storeGiven } from '../parameters/given-secrets.ts';
-import { InputError } from '../util/errors.ts';
-import { sameJson } from '../util/json.ts';
+import { instanceRef } from '../../api/instance-name.ts';
+import { hasNewSpec, type Instance, type InstanceSpec, type PlanRun } from '../../api/kplan-objects.ts';
+import type { ObjectRef } from '../../api/kube-object.ts';
+import { Annotation } from '../../api/labels.ts';
+import { requesterAnnotation } from '../../api/explain/requester.ts';
+import { listRuns, runRef } from '../../records/runs.ts';
+import { storeOperatorVersion, toOperatorVersion } from '../../records/operator-versions.ts';
+import type { Cluster } from '../../kube/cluster.ts';
+import { isConflict } from '../../kube/errors.ts';
+import { ownerOf } from '../../objects/owner.ts';
+import { adoptGiven, givenInUse, storeGiven } from '../../parameters/given-secrets.ts';
+import { InputError } from '../../util/errors.ts';
+import { sameJson } from '../../util/json.ts';
 import { alreadyInstalled, type Change } from './change.ts';
-import type { Outcome } from './outcome.ts';
-import { rolloutGoal } from './waiting/goals.ts';
-import { Operation } from './waiting/operation.ts';
-import { askWhoAsks } from './who-asks.ts';
-import type { WriteOptions } from './write-options.ts';
+import type { Outcome } from '../outcome.ts';
+import { rolloutGoal } from '../waiting/goals.ts';
+import { Operation } from '../waiting/operation.ts';
+import { askWhoAsks } from '../who-asks.ts';
+import type { WriteOptions } from '../write-options.ts';
 
 /** Writes the new spec, and waits for the plans that it triggers. If it triggers none, drifted objects are put back. */
 export async function applyChange(

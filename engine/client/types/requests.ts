@@ -1,6 +1,6 @@
 // The arguments of the client's methods. They are public, so this file imports no type that a user may lack.
-import type { Parameter } from '../../schemas/generated/operator.ts';
-import type { JsonObject } from '../util/json.ts';
+import type { Parameter } from '../../../schemas/generated/operator.ts';
+import type { JsonObject } from '../../util/json.ts';
 
 /** Chooses the cluster and the default namespace, as kubectl's flags of the same names do. */
 export interface ConnectOptions {

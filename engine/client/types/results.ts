@@ -1,8 +1,8 @@
 // What the client's methods return. These types are public, so this file imports no type that a user may lack.
-import type { Instance, PlanRun } from '../api/kplan-objects.ts';
-import type { KubeObject, ObjectRef } from '../api/kube-object.ts';
-import type { Outcome, RunOptions } from '../operations/outcome.ts';
-import type { Json, JsonObject } from '../util/json.ts';
+import type { Instance, PlanRun } from '../../api/kplan-objects.ts';
+import type { KubeObject, ObjectRef } from '../../api/kube-object.ts';
+import type { Outcome, RunOptions } from '../../operations/outcome.ts';
+import type { Json, JsonObject } from '../../util/json.ts';
 import type { ReadOptions } from './requests.ts';
 
 /** What a change would do. It holds no secret value. */

@@ -1,17 +1,17 @@
 // Renders what a plan will certainly apply, so that values which break a template are refused before any write.
-import { keyOf, type KubeObject, refOf } from '../api/kube-object.ts';
-import { Limits } from '../api/limits.ts';
-import { isJob } from '../objects/inventory.ts';
-import { planOf } from '../package/offline-scope.ts';
-import type { Package } from '../package/package.ts';
-import { predictObjects } from '../package/prediction/rendering.ts';
-import { type PredictedTask, predictTasks, withUnknown } from '../package/prediction/tasks.ts';
-import { secretValuesOf } from '../parameters/base-scope.ts';
-import { redactorOf } from '../run/redact.ts';
-import { assertStatusFits } from '../run/size/status-estimate.ts';
-import { appliedTemplates, guardsLaterTasks } from '../tasks/definitions/queries.ts';
-import type { Scope } from '../template/scope.ts';
-import { InputError, RunLimitError } from '../util/errors.ts';
+import { keyOf, type KubeObject, refOf } from '../../api/kube-object.ts';
+import { Limits } from '../../api/limits.ts';
+import { isJob } from '../../objects/inventory.ts';
+import { planOf } from '../../package/offline-scope.ts';
+import type { Package } from '../../package/package.ts';
+import { predictObjects } from '../../package/prediction/rendering.ts';
+import { type PredictedTask, predictTasks, withUnknown } from '../../package/prediction/tasks.ts';
+import { secretValuesOf } from '../../parameters/base-scope.ts';
+import { redactorOf } from '../../run/redact.ts';
+import { assertStatusFits } from '../../run/size/status-estimate.ts';
+import { appliedTemplates, guardsLaterTasks } from '../../tasks/definitions/queries.ts';
+import type { Scope } from '../../template/scope.ts';
+import { InputError, RunLimitError } from '../../util/errors.ts';
 
 /** Throws the error of a template that no run could render. */
 function certainObjects(pkg: Package, { task, scope, certain, switchedOff }: PredictedTask): KubeObject[] {

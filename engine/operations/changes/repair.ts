@@ -1,21 +1,21 @@
 // This module finds the objects of an Instance that others have deleted or changed, and lets `update` put them back.
-import type { Instance } from '../api/kplan-objects.ts';
-import { keyOf, type KubeObject, nameOf } from '../api/kube-object.ts';
-import { repairPlan } from '../instance/owed-plans.ts';
-import type { Cluster } from '../kube/cluster.ts';
-import { isForbidden, UnservedKindError } from '../kube/errors.ts';
-import { isDrift } from '../objects/fields/drift.ts';
-import { entriesOf, type Entry } from '../objects/inventory.ts';
-import { readByKind } from '../objects/observing/observe.ts';
-import { ownedSelector } from '../objects/owner.ts';
-import { PARALLEL_REQUESTS } from '../objects/removing/remove.ts';
-import { getInServedVersion } from '../objects/removing/served-version.ts';
-import { FrozenValues } from '../parameters/frozen-values.ts';
-import { mapBounded } from '../util/map-bounded.ts';
+import type { Instance } from '../../api/kplan-objects.ts';
+import { keyOf, type KubeObject, nameOf } from '../../api/kube-object.ts';
+import { repairPlan } from '../../instance/owed-plans.ts';
+import type { Cluster } from '../../kube/cluster.ts';
+import { isForbidden, UnservedKindError } from '../../kube/errors.ts';
+import { isDrift } from '../../objects/fields/drift.ts';
+import { entriesOf, type Entry } from '../../objects/inventory.ts';
+import { readByKind } from '../../objects/observing/observe.ts';
+import { ownedSelector } from '../../objects/owner.ts';
+import { PARALLEL_REQUESTS } from '../../objects/removing/remove.ts';
+import { getInServedVersion } from '../../objects/removing/served-version.ts';
+import { FrozenValues } from '../../parameters/frozen-values.ts';
+import { mapBounded } from '../../util/map-bounded.ts';
 import type { Change } from './change.ts';
-import { findInstance } from './lookup.ts';
-import type { Outcome, RunOptions } from './outcome.ts';
-import { triggerPlan } from './trigger.ts';
+import { findInstance } from '../lookup.ts';
+import type { Outcome, RunOptions } from '../outcome.ts';
+import { triggerPlan } from '../trigger.ts';
 
 /** One object that the Instance's rollouts keep in place, as it is now. */
 export interface LiveObject {

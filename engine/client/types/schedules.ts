@@ -1,5 +1,5 @@
 // The arguments and results of the client's schedule methods. They are public.
-import type { JsonObject } from '../util/json.ts';
+import type { JsonObject } from '../../util/json.ts';
 import type { InstanceRequest, Values } from './requests.ts';
 
 /** Asks for a schedule to be added or changed. In a changed schedule, what is not given stays as it was. */
