@@ -3,11 +3,13 @@ import { PerformanceObserver } from 'node:perf_hooks';
 import { getHeapSpaceStatistics, setFlagsFromString } from 'node:v8';
 
 /** Left alone, the young generation grows to 32 MiB or more under load. */
-const YOUNG_BYTES = 8 * 1024 * 1024;
+const YOUNG_BYTES = 4 * 1024 * 1024;
 
 export function keepHeapSmall(): void {
   // By default the old generation grows to several times what is live before it is collected.
-  setFlagsFromString('--heap-growing-percent=40');
+  setFlagsFromString('--heap-growing-percent=20');
+  // The optimising compiler needs memory too, so it gets only the code that stays hot. Later versions lack this flag.
+  if (process.version.startsWith('v20.')) setFlagsFromString('--interrupt-budget=2000000');
   // V8 reads --max-semi-space-size only as it starts. It reads the growth factor each time, and also shrinks the space.
   let factor = 2;
   new PerformanceObserver(() => {
