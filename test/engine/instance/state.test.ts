@@ -80,9 +80,10 @@ test.for(cases)('%s', ([, steps, state, expected]) => {
   expect(name).toBe(expected === 'owed run' ? owedRunName(instance) : expected);
 });
 
-test('the table above and the diagram in docs/instances.md have exactly the states of the code', () => {
-  const page = readFileSync(new URL('../../../docs/instances.md', import.meta.url), 'utf8');
-  const drawn = [...page.matchAll(/^ *(\S+) --> ([^\s:]+)/gm)].flatMap(([, from, to]) => [from, to]);
+test('the table above and the diagram in docs/architecture.md have exactly the states of the code', () => {
+  const page = readFileSync(new URL('../../../docs/architecture.md', import.meta.url), 'utf8');
+  const diagram = page.slice(page.indexOf('**An Instance**'));
+  const drawn = [...diagram.matchAll(/^ *(\S+) --> ([^\s:]+)/gm)].flatMap(([, from, to]) => [from, to]);
   const distinct = (names: string[]) => [...new Set(names)].filter((name) => name !== '[*]').sort();
   expect(distinct(drawn)).toEqual(STATES);
   expect(distinct(cases.map(([, , state]) => state))).toEqual(STATES);
