@@ -6,7 +6,7 @@ import { withSavedState } from '../instance/saved-state.ts';
 import { timingOf } from '../instance/schedules/cron.ts';
 import { resultsOf, schedulesOf, storedEntryOf } from '../instance/schedules/schedules.ts';
 import type { Cluster } from '../kube/cluster.ts';
-import { passOver } from '../kube/retry.ts';
+import { ignoreRetryable } from '../kube/retry.ts';
 import { PARALLEL_REQUESTS } from '../objects/removing/remove.ts';
 import { requireInstance } from '../operations/lookup.ts';
 import * as edits from '../operations/schedules.ts';
@@ -85,7 +85,7 @@ class ScheduleReader {
     const account = accountNameOf(instance);
     const ref = { apiVersion: 'v1', kind: 'ServiceAccount', namespace, name: account };
     const isMissing = await this.once(`account/${namespace}/${account}`, () =>
-      this.cluster.get(ref).then((found) => !found, passOver),
+      this.cluster.get(ref).then((found) => !found, ignoreRetryable),
     );
     if (isMissing) {
       const message = `The controller acts as ServiceAccount ${account}, which does not exist, so the schedules of Instance ${name} will not run. For the fix: kplan doctor --instance ${name} -n ${namespace}`;

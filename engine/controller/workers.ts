@@ -1,4 +1,4 @@
-// Keeps one worker for each Instance, and routes what the controller's watches see to it.
+// Keeps one worker for each Instance, and passes it the events of the controller's watches.
 import type { InstanceName } from '../api/instance-name.ts';
 import { onAbort } from '../util/abort.ts';
 import { InstanceWorker } from './instance-worker.ts';

@@ -114,7 +114,7 @@ function afterSpec({ before, after }: Change, watchesHealth: boolean): Readiness
   if (fields.every((field) => before[field] === after[field])) return undefined;
   const readiness = rolloutReadiness(after);
   const current = currentReadiness(before);
-  // A spec that calls for no plan makes no object healthy.
+  // A spec that calls for no plan changes no object, so an unhealthy Instance stays unhealthy.
   const staysUnhealthy = watchesHealth && readiness.reason === 'RolledOut' && current?.reason === 'Unhealthy';
   return staysUnhealthy ? current : readiness;
 }

@@ -42,6 +42,6 @@ export async function retrying<T>(
 }
 
 /** Ignores a refusal or an outage in a check that the executor repeats with its own rights. */
-export function passOver(error: unknown): void {
+export function ignoreRetryable(error: unknown): void {
   if (!isRetryable(error)) throw error;
 }

@@ -148,7 +148,7 @@ async function applyFixture(cluster: Cluster, object: JsonObject): Promise<void>
     throw new InputError('an object under apply needs apiVersion, kind and metadata.name');
   if (metadata.namespace !== undefined || !(await cluster.resource(apiVersion, kind)).namespaced)
     throw new InputError(
-      `this ${kind} would outlive the test: apply takes only objects for the test's own namespace`,
+      `this ${kind} would remain after the test: apply takes only objects for the test's own namespace`,
     );
   const placed = { ...object, metadata: { ...metadata, namespace: cluster.namespace } };
   await cluster.apply(placed as unknown as KubeObject, { fieldManager: 'kplan-test', force: true });

@@ -46,7 +46,7 @@ export class Safeguards {
 
   /** A text that changes whenever the objects to be spared may have. Empty if nothing is kept or spared. */
   private async marksOf({ metadata, status }: Instance, tenant: Tenant): Promise<string> {
-    // With a cleanup plan, garbage collection takes nothing.
+    // With a cleanup plan the objects have no owner reference, so garbage collection deletes none of them.
     if (status?.target?.cleanup) return '';
     const entries = entriesOf(status?.inventory).filter(
       ({ name, namespace }) => name && namespace === metadata.namespace,

@@ -7,7 +7,7 @@ import { instanceMetrics } from './instance-metrics.ts';
 
 /** A Snapshot is the controller's state at the time of a scrape. */
 export interface Snapshot {
-  /** Only those that this replica leads, so that a standby or another shard repeats nothing. */
+  /** It lists only what this replica leads, so that a standby or another shard does not report the same series. */
   instances: Instance[];
   runs: PlanRun[];
   /** The API server's time, in milliseconds. */

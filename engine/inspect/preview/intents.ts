@@ -31,7 +31,7 @@ export interface Intent extends Yielded, Pick<PredictedObject, 'unknown'> {
   /** A run may take another branch of the template. */
   guessed: boolean;
   preserve?: string[];
-  /** An earlier task makes way for it, so the server's refusal today means nothing. */
+  /** An earlier task removes the obstacle, so a refusal of the dry run does not mean that the run would fail. */
   remade?: boolean;
 }
 
@@ -87,7 +87,7 @@ function addObjects(intents: Intents, predicted: PredictedTask, pkg: Package): s
   });
 }
 
-/** For runs that succeed. */
+/** It assumes that the runs succeed. */
 export function intentsOfPlans(pkg: Package, base: Scope, plans: string[]): Intents {
   const intents: Intents = { objects: [], actions: [], dropped: new Set(), children: [] };
   const tasks = plans.flatMap((name) => {

@@ -9,7 +9,7 @@ import { type Json, type JsonObject, sameJson } from '../../util/json.ts';
 
 /** What a rollback must put in the spec, and tell the user, about secret parameters. */
 export interface EarlierSecrets {
-  /** The generated values to give again, in the clear. */
+  /** The generated values to give again, in plain text. */
   secrets: JsonObject;
   /** Counters that ask for no new value. */
   regenerate: InstanceSpec['regenerate'];

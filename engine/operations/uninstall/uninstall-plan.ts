@@ -7,7 +7,7 @@ import { reasonToOrphan } from '../../removal/orphaning.ts';
 import { operatorOf, operatorOfInstance, planPurge, type Purge } from '../../removal/purge.ts';
 import { isKeptByUninstall, type Staying, stayingIn } from '../../removal/removal-plan.ts';
 import type { Cluster } from '../../kube/cluster.ts';
-import { passOver } from '../../kube/retry.ts';
+import { ignoreRetryable } from '../../kube/retry.ts';
 import { InputError } from '../../util/errors.ts';
 import { findInstance, requireInstance } from '../lookup.ts';
 
@@ -70,8 +70,8 @@ export async function planUninstall(cluster: Cluster, request: UninstallRequest)
   const leftovers = !found && purge ? await leftoversOf(cluster, { namespace: cluster.namespace, name }) : [];
   const instance = leftovers.length > 0 ? undefined : (found ?? (await requireInstance(cluster, name)));
   const family = await (instance
-    ? readFamily(cluster, instance, passOver)
-    : withChildren(cluster, leftovers, passOver));
+    ? readFamily(cluster, instance, ignoreRetryable)
+    : withChildren(cluster, leftovers, ignoreRetryable));
   if (instance && (await reasonToOrphan(cluster, instance)))
     return {
       instance,

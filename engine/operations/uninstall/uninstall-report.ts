@@ -5,7 +5,7 @@ import { allObjectsOf } from '../../removal/find/family.ts';
 import { ownedObjects } from '../../removal/find/owned-objects.ts';
 import { isKeptByUninstall } from '../../removal/removal-plan.ts';
 import type { Cluster } from '../../kube/cluster.ts';
-import { passOver } from '../../kube/retry.ts';
+import { ignoreRetryable } from '../../kube/retry.ts';
 import { isInstance, PARALLEL_REQUESTS } from '../../objects/removing/remove.ts';
 import { getInServedVersion } from '../../objects/removing/served-version.ts';
 import { mapBounded } from '../../util/map-bounded.ts';
@@ -24,7 +24,7 @@ export function membersOf({ instance, family }: UninstallPlan): Instance[] {
 async function remaining(cluster: Cluster, plan: UninstallPlan): Promise<KubeObject[]> {
   const found = plan.instance
     ? await Promise.all(
-        membersOf(plan).map((member) => ownedObjects(cluster, member, passOver, { copies: true })),
+        membersOf(plan).map((member) => ownedObjects(cluster, member, ignoreRetryable, { copies: true })),
       )
     : await mapBounded(allObjectsOf(plan.family), PARALLEL_REQUESTS, (each) =>
         getInServedVersion(cluster, refOf(each)),

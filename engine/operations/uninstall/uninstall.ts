@@ -11,7 +11,7 @@ import { removeUnusedVersions } from '../../records/unused-versions.ts';
 import { versionsInUse } from '../../records/versions-in-use.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { isNotFound } from '../../kube/errors.ts';
-import { passOver } from '../../kube/retry.ts';
+import { ignoreRetryable } from '../../kube/retry.ts';
 import { isTerminating, releaseWithoutCleanup } from '../../reconcile/deletion/terminating-namespace.ts';
 import { messageOf } from '../../util/errors.ts';
 import { historyOf } from '../lookup.ts';
@@ -46,7 +46,7 @@ export async function uninstall(
       released: members.flatMap(versionsInUse),
       purge,
     }).catch((error: unknown) => {
-      passOver(error);
+      ignoreRetryable(error);
       note(`old packages were not removed: ${messageOf(error)}`);
       return [];
     }),

@@ -2,11 +2,11 @@
 // a sibling applies. The child's spec does not change then, so the parent's run must start that rollout and wait for it.
 import type { Instance } from '../../api/kplan-objects.ts';
 import { nameOf, type ObjectRef } from '../../api/kube-object.ts';
-import { API_VERSION } from '../../api/labels.ts';
 import type { ChildRunner } from '../../executor/executor.ts';
 import { conditionOf } from '../../instance/conditions.ts';
 import { currentSources } from '../spec/resolve-spec.ts';
 import { entriesOf } from '../../objects/inventory.ts';
+import { isInstance } from '../../objects/removing/remove.ts';
 import { FrozenValues } from '../../parameters/frozen-values.ts';
 import type { InstanceServices } from '../../tasks/run-services.ts';
 import { TaskFailure } from '../../tasks/task.ts';
@@ -14,10 +14,6 @@ import { sameJson } from '../../util/json.ts';
 
 /** The part of a task's context that is needed here. The final check has it too. */
 type Caller = Parameters<InstanceServices['rollOutChildConfigs']>[0];
-
-export function isInstance({ apiVersion, kind }: ObjectRef): boolean {
-  return apiVersion === API_VERSION && kind === 'Instance';
-}
 
 /** Resolves once the child, and each Instance below it, has rolled out the configuration that concerns this run. */
 export async function rollOutChildConfig(

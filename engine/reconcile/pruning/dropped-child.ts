@@ -5,13 +5,13 @@ import { Label } from '../../api/labels.ts';
 import { allObjectsOf, readFamily } from '../../removal/find/family.ts';
 import { isKeptByUninstall, stayingIn } from '../../removal/removal-plan.ts';
 import type { Cluster } from '../../kube/cluster.ts';
-import { passOver } from '../../kube/retry.ts';
+import { ignoreRetryable } from '../../kube/retry.ts';
 import { isInstance } from '../../objects/removing/remove.ts';
 
 /** Returns nothing for an object that is not an Instance. The copies of the child's package are left out. */
 export async function deletedWith(cluster: Cluster, object: KubeObject): Promise<KubeObject[]> {
   if (!isInstance(object)) return [];
-  const family = await readFamily(cluster, object as Instance, passOver);
+  const family = await readFamily(cluster, object as Instance, ignoreRetryable);
   const staying = stayingIn(family, isKeptByUninstall);
   return allObjectsOf(family).filter((each) => !staying.has(each) && !each.metadata.labels?.[Label.copyOf]);
 }

@@ -15,6 +15,7 @@ import {
   withYielded,
   type Yielded,
 } from '../../objects/inventory.ts';
+import { isInstance } from '../../objects/removing/remove.ts';
 import type { Package } from '../../package/package.ts';
 import { runRoots } from '../../package/prediction/rendering.ts';
 import { Wanted } from '../../package/prediction/wanted.ts';
@@ -22,7 +23,7 @@ import type { ChildSpec, InstanceServices } from '../../tasks/run-services.ts';
 import type { TaskContext } from '../../tasks/task.ts';
 import type { Scope } from '../../template/scope.ts';
 import { sameJson } from '../../util/json.ts';
-import { isInstance, rollOutChildConfig } from '../children/child-config.ts';
+import { rollOutChildConfig } from '../children/child-config.ts';
 import { cancelChild, finishChildDeletion, rollOutChild } from '../children/children.ts';
 import type { Account, ReconcileContext } from '../context.ts';
 import { keepFinalizer } from '../finalizer.ts';

@@ -75,7 +75,7 @@ test.concurrent('what goes otherwise than expected fails its test, with the caus
     ],
     [[install, { trigger: { plan: 'ask' } }], /awaits approval: add approve: true/],
     [[{ install: { package: 'nowhere' }, expect: { state: 'REFUSED' } }], /there is no package nowhere/],
-    [[{ apply: [{ ...given, kind: 'Namespace' }] }], /would outlive the test/],
+    [[{ apply: [{ ...given, kind: 'Namespace' }] }], /would remain after the test/],
     [[{ assert: [{ kind: 'Secret', name: 'x', within: '1s' }] }], /after 1s, there is no Secret x/],
   ];
   const slow = { name: 'slow', timeout: '1s', steps: [install, { trigger: { plan: 'read' } }] };
