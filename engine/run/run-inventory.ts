@@ -27,7 +27,7 @@ export class RunInventory {
   /** As `add`. If that takes a write, it also stores what `predict` returns, which includes `objects`. */
   addWithPrediction(objects: Yielded[], predict: () => Promise<Yielded[]>): Promise<Set<string>> {
     const add = async (): Promise<Set<string>> => {
-      if (!this.areStored(objects)) await this.store(await predict());
+      if (!this.areStored(objects)) await this.store(this.withoutSpared(await predict(), objects));
       return this.take(objects);
     };
     // Parallel steps go one after another, because the first one's prediction covers the others.
@@ -42,6 +42,22 @@ export class RunInventory {
     const unused = entries.filter((entry) => this.predicted.get(keyOf(entry))?.template === entry.template);
     if (unused.length > 0) this.inventory.remove(unused);
     this.predicted.clear();
+  }
+
+  /**
+   * Pruning spares what a triggered run named, such as a backup, and what kplan 0.1.0 left in place. A rollout
+   * changes that only when it gets to the object, because it may fail before then.
+   */
+  private withoutSpared(predicted: Yielded[], current: Yielded[]): Yielded[] {
+    if (!this.prunable) return predicted;
+    const entries = this.inventory.entriesLike(predicted);
+    const spared = new Set(
+      entries
+        .filter(({ namedBy, prunable }) => (namedBy ? namedBy === 'triggeredRun' : !prunable))
+        .map(keyOf),
+    );
+    for (const each of current) spared.delete(keyOfYielded(each));
+    return predicted.filter((each) => !spared.has(keyOfYielded(each)));
   }
 
   private async store(objects: Yielded[]): Promise<void> {

@@ -106,4 +106,25 @@ describe.concurrent('a long plan', () => {
     const { inventory } = (await app.instance()).status;
     expect(inventory.flatMap((group) => group.names)).toEqual(['first']);
   });
+
+  test('that fails does not make a backup prunable whose name a later step would have used', async (context) => {
+    const apply = { first: configMap('first'), backup: configMap('{{args.name}}') };
+    const backup = { parameters: [{ name: 'name' }], phases: [phaseOf(['backup'])] };
+    const app = await testApp(context, { apply, plans: { deploy: ['first'], backup } });
+    await app.ok('install');
+    await app.ok('plan trigger --name backup -p name=saved');
+    const refused = await app.version({
+      apply: marks(['first', 'saved']),
+      tasks: { refuse: ['Assert', { that: 'run.id == "another"' }] },
+      plans: { deploy: ['first', 'refuse', 'saved'] },
+    });
+    await app.exits(1, 'upgrade', refused);
+    const next = await app.version({
+      apply: marks(['first']),
+      plans: { deploy: ['first'] },
+      operator: { operatorVersion: '3.0.0' },
+    });
+    await app.ok('upgrade', next);
+    expect(await app.names('ConfigMap')).toEqual(['first', 'saved']);
+  });
 });
