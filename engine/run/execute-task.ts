@@ -40,6 +40,7 @@ export async function executeTask(
       });
       const masked = maskResult(run, await abortable(done, [signal]));
       if (masked.outputs) await context.retrying(() => abortable(run.secrets.stored(), [signal]));
+      await abortable(run.record.beforeTaskCompletes(active.key), [signal]);
       result = masked;
     }
   } catch (error) {
@@ -119,7 +120,7 @@ async function stopTask(
       if (result) recordStopResult(run, active, result);
     } catch (error) {
       run.signal.throwIfAborted();
-      run.warn(`task ${task.name} could not be wound down: ${messageOf(error)}`);
+      run.warn(`task ${task.name} could not clean up after it was stopped: ${messageOf(error)}`);
       // Another attempt could run beside what is left of this one.
       active.step.permanent = true;
     } finally {

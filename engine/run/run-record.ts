@@ -39,8 +39,10 @@ export class RunRecord {
   private readonly replayable = new Map<string, Contents>();
   /** What the replayable tasks that have ended since the last write applied. A resume would apply it again. */
   private readonly unsaved = new Map<string, string>();
-  /** Whether a task has acted while the end of an earlier one was not stored. */
-  private ranAhead = false;
+  /** The running tasks that began to act while earlier progress was not stored. */
+  private readonly ahead = new Set<string>();
+  /** Whether the Instance's status has fingerprints that must be stored before the run's progress. */
+  private hasUnsavedFingerprints = false;
   private instanceSaved?: Promise<void>;
   private instanceWriteTime = 0;
 
@@ -59,7 +61,10 @@ export class RunRecord {
   /** Notes a change that a resume does not depend on, such as a message. */
   touched(): void {
     const { least, most, perWriteTime } = COALESCE;
-    const delay = Math.min(Math.max((this.store.writeTime + this.instanceWriteTime) * perWriteTime, least), most);
+    const delay = Math.min(
+      Math.max((this.store.writeTime + this.instanceWriteTime) * perWriteTime, least),
+      most,
+    );
     this.timer ??= setTimeout(() => this.saveSoon(), delay);
   }
 
@@ -75,10 +80,18 @@ export class RunRecord {
     this.touched();
   }
 
+  /** Resolves once the task may be marked complete. A write under way could store that without its fingerprints. */
+  async beforeTaskCompletes(key: string): Promise<void> {
+    if (!this.ahead.has(key)) return;
+    for (let awaited; awaited !== this.lastSave;) await (awaited = this.lastSave);
+    this.hasUnsavedFingerprints = true;
+  }
+
   /** `mayReplay` says that the task succeeded, and that its kind is replayable. */
   taskEnded(key: string, mayReplay: boolean): void {
     const contents = this.replayable.get(key);
     this.replayable.delete(key);
+    this.ahead.delete(key);
     if (!mayReplay || !contents) return this.progressed();
     for (const [object, content] of contents) this.unsaved.set(object, content);
     this.progressSaved = undefined;
@@ -101,9 +114,10 @@ export class RunRecord {
   async beforePassiveApply(key: string, contents: Contents): Promise<void> {
     if (this.replayable.has(key)) this.replayable.set(key, contents);
     const overwrites = [...contents].some(([object, next]) => (this.unsaved.get(object) ?? next) !== next);
+    if (this.unsaved.size > 0) this.hasUnsavedFingerprints = true;
     // A write that is under way has emptied `unsaved`, so it has to arrive first.
     await (overwrites || !this.essentialsSaved ? this.save() : this.lastSave);
-    if (!this.progressSaved) this.ranAhead = true;
+    if (!this.progressSaved) this.ahead.add(key);
   }
 
   /** Resolves once all progress is stored that a resume could not safely repeat. */
@@ -131,8 +145,8 @@ export class RunRecord {
 
   private async write(): Promise<void> {
     // A resume does not repeat a task that is stored as complete, so its fingerprints have to be stored first.
-    if (this.ranAhead) this.instanceSaved = this.saveInstance();
-    this.ranAhead = false;
+    if (this.hasUnsavedFingerprints) this.instanceSaved = this.saveInstance();
+    this.hasUnsavedFingerprints = false;
     await this.instanceSaved;
     this.events.beforeSave();
     await this.store.save();
