@@ -12,9 +12,9 @@ const LABEL_WIDTH = 12;
 
 export function findingLines(findings: Finding[]): Line[] {
   const indent = ' '.repeat(LABEL_WIDTH + 2);
-  return findings.flatMap(({ check, severity, message, log = [], mend = [] }) => [
+  return findings.flatMap(({ check, severity, message, log = [], mend: fix = [] }) => [
     [MARKS[severity], ` ${check.padEnd(LABEL_WIDTH)}`, message],
     ...log.map((line) => [indent, styled('dim', '│ '), line]),
-    ...mend.map((advice, index) => [indent, styled('dim', index === 0 ? 'fix: ' : '     '), advice]),
+    ...fix.map((advice, index) => [indent, styled('dim', index === 0 ? 'fix: ' : '     '), advice]),
   ]);
 }

@@ -6,7 +6,7 @@ import { judgeByBuiltInRule } from './rules/built-in-rule.ts';
 import { judgeByConvention } from './convention/convention.ts';
 import { describeDeletion } from './deletion.ts';
 import type { Evidence } from './evidence.ts';
-import { whileSettling } from './status/freshness.ts';
+import { waitForFreshStatus } from './status/freshness.ts';
 import { judgeApiService } from './kinds/api-service.ts';
 import { judgeDefinition } from './kinds/custom-resource-definition.ts';
 import { judgeDaemonSet } from './kinds/daemon-set.ts';
@@ -87,5 +87,5 @@ function judgeOtherKind(object: KubeObject, { now }: Evidence, options: JudgeOpt
   const rule = builtInRuleFor(object);
   if (rule) return judgeByBuiltInRule(object, rule, now);
   const verdict = judgeByConvention(object, options.needsStatus ?? true);
-  return verdict.state === 'waiting' ? verdict : (whileSettling(object, now) ?? verdict);
+  return verdict.state === 'waiting' ? verdict : (waitForFreshStatus(object, now) ?? verdict);
 }

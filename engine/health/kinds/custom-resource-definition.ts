@@ -3,7 +3,7 @@ import type { KubeObject } from '../../api/kube-object.ts';
 import { canonicalJson, type JsonObject } from '../../util/json.ts';
 import { badConditions, conditionOf, describeCondition } from '../status/conditions.ts';
 import type { Evidence } from '../evidence.ts';
-import { wasChanged, whileSettling } from '../status/freshness.ts';
+import { wasChanged, waitForFreshStatus } from '../status/freshness.ts';
 import { because, failed, healthy, waiting, type Verdict } from '../verdict.ts';
 
 /** The fields of a CRD that this rule reads. */
@@ -14,7 +14,7 @@ export interface Definition extends KubeObject {
 
 export function judgeDefinition(definition: Definition, { now }: Evidence): Verdict {
   const conflict = conditionOf(definition, 'NamesAccepted', 'False');
-  if (conflict) return whileSettling(definition, now) ?? failed(describeCondition(conflict));
+  if (conflict) return waitForFreshStatus(definition, now) ?? failed(describeCondition(conflict));
   const flaw = conditionOf(definition, 'NonStructuralSchema');
   if (flaw) return waiting(describeCondition(flaw));
   if (!conditionOf(definition, 'Established'))

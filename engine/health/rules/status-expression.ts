@@ -5,7 +5,7 @@ import { chainOf, childrenOf, type Expr } from '../../template/cel/tree.ts';
 import { isScopeName } from '../../template/scope.ts';
 import { memoize } from '../../util/memo.ts';
 import type { Pod } from '../built-in-kinds.ts';
-import { isBehind, whileSettling } from '../status/freshness.ts';
+import { isBehind, waitForFreshStatus } from '../status/freshness.ts';
 import { isStale, UNOBSERVED } from '../status/generation.ts';
 import { outdatedContainer } from '../kinds/pod-images.ts';
 import { waiting, type Verdict } from '../verdict.ts';
@@ -53,5 +53,5 @@ export function doubtAbout(
   if (!status) return undefined;
   const outdated = groupKind(object) === 'Pod' && outdatedContainer(object as Pod);
   if (outdated) return waiting(outdated);
-  return (generation ? isStale(object) : isBehind(object)) ? UNOBSERVED : whileSettling(object, now);
+  return (generation ? isStale(object) : isBehind(object)) ? UNOBSERVED : waitForFreshStatus(object, now);
 }

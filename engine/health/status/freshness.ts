@@ -8,9 +8,9 @@ import { conditionEntriesOf, hasStatus, statusPartsOf } from './status-parts.ts'
 import { waiting, type Verdict } from '../verdict.ts';
 
 /** How long a controller has to update a status that names no generation, before kplan believes that status. */
-export const SETTLING_MS = 5000;
+export const STATUS_GRACE_MS = 5000;
 /** An autoscaler's controller looks at it every 15 seconds, however recently it changed. */
-const AUTOSCALER_SETTLING_MS = 16_000;
+const AUTOSCALER_STATUS_GRACE_MS = 16_000;
 /** The server cuts the time of a write to whole seconds. */
 const TIME_STEP_MS = 1000;
 /** The first of these that a list has sums up the others. */
@@ -46,12 +46,14 @@ export function wasChanged(object: KubeObject): boolean {
  * Returns a waiting verdict if the spec has just changed and nothing shows that the status is newer. It uses
  * only the object, so it works after a crash too, and whoever made the change.
  */
-export function whileSettling(object: KubeObject, now: number | undefined): Verdict | undefined {
+export function waitForFreshStatus(object: KubeObject, now: number | undefined): Verdict | undefined {
   if (now === undefined || !hasStatus(object) || !wasChanged(object)) return undefined;
   const written = writeTimesOf(object);
-  const settling =
-    groupKind(object) === 'HorizontalPodAutoscaler.autoscaling' ? AUTOSCALER_SETTLING_MS : SETTLING_MS;
-  const remaining = written.spec + TIME_STEP_MS + settling - now;
+  const quietTime =
+    groupKind(object) === 'HorizontalPodAutoscaler.autoscaling'
+      ? AUTOSCALER_STATUS_GRACE_MS
+      : STATUS_GRACE_MS;
+  const remaining = written.spec + TIME_STEP_MS + quietTime - now;
   if (remaining <= 0 || written.status > written.spec) return undefined;
   if (observedGenerationOf(object) !== undefined || datedConditions(object).length > 0) return undefined;
   return {

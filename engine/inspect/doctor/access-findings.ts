@@ -36,8 +36,8 @@ async function leaseFindings(cluster: Cluster, user = 'YOUR-NAME'): Promise<Find
       cluster.get<Binding>({ apiVersion: `${RBAC}/v1`, kind: 'RoleBinding', namespace, name: LEASE_READER }),
     ),
   ]);
-  const warning = (message: string, mend: string): Finding[] => [
-    { check: 'controller', severity: 'warning', message, mend: [mend] },
+  const warning = (message: string, fix: string): Finding[] => [
+    { check: 'controller', severity: 'warning', message, mend: [fix] },
   ];
   if (binding?.subjects?.some(({ name }) => name === 'system:authenticated'))
     return warning(

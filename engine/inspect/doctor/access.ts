@@ -28,8 +28,8 @@ function apiFinding(error: unknown, need: Need, defines: string[]): Finding[] {
   const subject = `${need.kind} in ${need.apiVersion}, which ${need.why} needs`;
   if (error instanceof UnservedKindError) {
     if (defines.includes(groupKind(need))) return [];
-    const mend = ['Install its CRD, or use a version of the package that is made for this cluster.'];
-    return [{ check: 'api', severity: 'error', message: `the cluster does not serve ${subject}`, mend }];
+    const fix = ['Install its CRD, or use a version of the package that is made for this cluster.'];
+    return [{ check: 'api', severity: 'error', message: `the cluster does not serve ${subject}`, mend: fix }];
   }
   if (!(error instanceof ApiError)) throw error;
   const message = `${subject}, is unavailable: ${error.serverMessage}`;

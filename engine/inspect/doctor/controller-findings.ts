@@ -67,10 +67,10 @@ async function troubleOf(
     : `the controller is installed but not running, so schedules will not run`;
   const log =
     problem?.type === 'CrashLoop' ? await ifReadable(crashLogOf(problem, cluster, redactorOf)) : undefined;
-  const mend = adviceFor(deployment, problem).map((advice) => adviceText(advice, clusterFlags));
+  const fix = adviceFor(deployment, problem).map((advice) => adviceText(advice, clusterFlags));
   const cause = state === 'healthy' ? `${reason}, and no leader can be seen` : reason;
   return [
-    { check: 'controller', severity: 'warning', message: `${effect}. ${subject}: ${cause}`, log, mend },
+    { check: 'controller', severity: 'warning', message: `${effect}. ${subject}: ${cause}`, log, mend: fix },
   ];
 }
 
@@ -94,6 +94,8 @@ export async function controllerFindings(
   const none = `no controller watches namespace ${namespace}`;
   if (!instance?.spec.schedules?.length)
     return [{ check: 'controller', severity: 'ok', message: `${none}, so the CLI executes runs itself` }];
-  const mend = [commandText({ program: 'kplan', words: ['init', '--image', 'IMAGE'] }, clusterFlags)];
-  return [{ check: 'controller', severity: 'warning', message: `${none}, so schedules will not run`, mend }];
+  const fix = [commandText({ program: 'kplan', words: ['init', '--image', 'IMAGE'] }, clusterFlags)];
+  return [
+    { check: 'controller', severity: 'warning', message: `${none}, so schedules will not run`, mend: fix },
+  ];
 }

@@ -53,8 +53,8 @@ async function checkConnection(cluster: Cluster): Promise<{ finding: Finding; us
     if (!(error instanceof ApiError || error instanceof UnreachableError)) throw error;
     const advice =
       error instanceof ApiError ? 'Log in again' : 'Check that the cluster is up and within reach';
-    const mend = [`${advice}, or choose another with --context or --kubeconfig.`];
-    return { finding: { check: 'connection', severity: 'error', message: messageOf(error), mend } };
+    const fix = [`${advice}, or choose another with --context or --kubeconfig.`];
+    return { finding: { check: 'connection', severity: 'error', message: messageOf(error), mend: fix } };
   }
 }
 
@@ -62,7 +62,7 @@ async function checkDefinitions(
   cluster: Cluster,
   { definitions, clusterFlags }: DoctorOptions,
 ): Promise<Finding> {
-  const mend = [commandText({ program: 'kplan', words: ['init'] }, clusterFlags)];
+  const fix = [commandText({ program: 'kplan', words: ['init'] }, clusterFlags)];
   const live = await Promise.all(definitions.map((each) => unlessForbidden(cluster.get(refOf(each)))));
   if (live.includes(null)) {
     try {
@@ -77,24 +77,34 @@ async function checkDefinitions(
       };
     } catch (error) {
       if (!(error instanceof UnservedKindError || isNotFound(error))) throw error;
-      return { check: 'crds', severity: 'error', message: `the cluster does not serve ${API_VERSION}`, mend };
+      return {
+        check: 'crds',
+        severity: 'error',
+        message: `the cluster does not serve ${API_VERSION}`,
+        mend: fix,
+      };
     }
   }
   const names = (has: (wanted: KubeObject, found: KubeObject | null | undefined) => boolean): string =>
     definitions.flatMap((each, index) => (has(each, live[index]) ? each.metadata.name : [])).join(', ');
   const missing = names((_wanted, found) => !found);
-  if (missing) return { check: 'crds', severity: 'error', message: `missing: ${missing}`, mend };
+  if (missing) return { check: 'crds', severity: 'error', message: `missing: ${missing}`, mend: fix };
   const other = names((wanted, found) => changedPaths(wanted.spec as Json, found?.spec, 'spec').length > 0);
   if (other)
-    return { check: 'crds', severity: 'warning', message: `from another release of kplan: ${other}`, mend };
+    return {
+      check: 'crds',
+      severity: 'warning',
+      message: `from another release of kplan: ${other}`,
+      mend: fix,
+    };
   return { check: 'crds', severity: 'ok', message: 'installed and up to date' };
 }
 
 async function checkNamespace(cluster: Cluster, clusterFlags: string[]): Promise<Finding[]> {
   const { namespace } = cluster;
   if ((await readNamespace(cluster, namespace)) !== undefined) return [];
-  const mend = [commandText({ program: 'kubectl', words: ['create', 'namespace', namespace] }, clusterFlags)];
-  return [{ check: 'namespace', severity: 'error', message: `${namespace} does not exist`, mend }];
+  const fix = [commandText({ program: 'kubectl', words: ['create', 'namespace', namespace] }, clusterFlags)];
+  return [{ check: 'namespace', severity: 'error', message: `${namespace} does not exist`, mend: fix }];
 }
 
 /** Returns nothing if the account exists, or if the user may not see whether it does. */

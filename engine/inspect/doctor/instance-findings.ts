@@ -53,8 +53,8 @@ interface Report {
 const MOST_EXPLAINED = 5;
 
 function asFinding({ message, log, advice }: Report, clusterFlags: string[]): Finding {
-  const mend = advice.map((each) => adviceText(each, clusterFlags));
-  return { check: 'instance', severity: 'warning', message, log, mend };
+  const fix = advice.map((each) => adviceText(each, clusterFlags));
+  return { check: 'instance', severity: 'warning', message, log, mend: fix };
 }
 
 /** Returns the run that is active, or the one whose failure keeps the Instance from being ready. */

@@ -4,7 +4,7 @@ import type { Cluster } from '../../kube/cluster.ts';
 import { isAutoscaled } from '../autoscalers.ts';
 import { hasLostFields, hasLostOnlyReplicas, hasSameContent, needsSalt } from './fingerprint.ts';
 
-/** `salt` is asked only for a Secret. A size that an autoscaler has set is no drift. */
+/** `salt` is called only for a Secret. A size that an autoscaler has set does not count as drift. */
 export async function isDrift(
   live: KubeObject,
   fingerprint: string,

@@ -26,7 +26,7 @@ export async function crashLogOf(
   const status = pod && containersOf(pod).find((each) => each.name === container);
   if (!status?.state?.terminated && !status?.lastState?.terminated) return undefined;
   const previous = !status.state?.terminated;
-  // The lines are from the earlier container, so it is that one's start at which the Secrets were read.
+  // The lines come from the previous container, so the Secrets are compared with the time when that one started.
   if (previous) status.state = status.lastState;
   const text = await cluster.logs(namespace, name, { container, previous, tailLines: LINES_READ });
   if (text.startsWith(CONTAINER_GONE)) return undefined;

@@ -51,7 +51,10 @@ export function isValueFrom(value: Json | undefined): boolean {
 /** A fleet reads the same options against several packages, and a pipe can be read only once. */
 const readers = new WeakMap<GivenValues['files'], (file: string) => Promise<string>>();
 
-/** What `-P` and `-p` give, by declared type. A later file wins, and `-p` over any file. */
+/**
+ * Returns the values of `-P` and `-p`, converted to their types. A later file overrides an earlier one, and `-p`
+ * overrides all files.
+ */
 export async function readGivenValues(
   declarations: readonly Parameter[],
   { assignments, files }: GivenValues,
@@ -85,8 +88,8 @@ export async function readGivenValues(
 }
 
 /**
- * The map of values at a path, in which `1.0` or `no` keeps its spelling for a parameter that takes text.
- * A doubtful spelling is thrown, unless `report` takes it.
+ * Returns the map of values at a path. `1.0` or `no` keeps its spelling for a parameter that takes text. An ambiguous
+ * spelling is passed to `report`, which throws by default.
  */
 export function valuesAsSpelt(
   declarations: readonly Parameter[],
@@ -108,7 +111,7 @@ export function valuesAsSpelt(
   return values;
 }
 
-/** Values with no declared types, such as a task's outputs. */
+/** Refuses a spelling that YAML would change, in values with no declared types such as a task's outputs. */
 export function refuseChangedSpelling(document: YamlDocument, at: Path): void {
   const [doubt] = readByType({}, document, at).doubts;
   if (!doubt) return;
@@ -119,7 +122,7 @@ export function refuseChangedSpelling(document: YamlDocument, at: Path): void {
   );
 }
 
-/** Reports all that is wrong at once. */
+/** Calls every reader, and throws one error that lists all of their problems. */
 export function collectValues(readers: Iterable<readonly [string, () => Json]>): JsonObject {
   const problems: string[] = [];
   const entries: [string, Json][] = [];
@@ -140,7 +143,7 @@ export function collectValues(readers: Iterable<readonly [string, () => Json]>):
 function splitAssignment(assignment: string, byName: Declarations): [string, string] {
   const equals = assignment.indexOf('=');
   if (equals > 0) return [assignment.slice(0, equals).trim(), assignment.slice(equals + 1)];
-  // Text that names no parameter may be a secret that lost its key.
+  // The text is not quoted in the error, because it may be a secret that was typed without its key.
   const name = /^[\w-]+/.exec(assignment)?.[0] ?? '';
   throw new InputError(
     `-p takes KEY=VALUE${byName.has(name) ? `, as in -p ${name}=...` : ', but one has no key and "="'}`,
@@ -182,7 +185,7 @@ function fromFile(byName: Declarations, document: YamlDocument, name: string): J
   }
 }
 
-/** Within straight quotes they are meant. */
+/** Refuses typographic quotes around a value. They are accepted inside straight quotes. */
 function refuseCurlyQuotes(place: Place): void {
   if (CURLY_QUOTE.test(place.source.text.charAt(place.offset))) throw new SourceError(place, QUOTES_HINT);
 }

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { SETTLING_MS } from '../../../engine/health/status/freshness.ts';
+import { STATUS_GRACE_MS } from '../../../engine/health/status/freshness.ts';
 import { allSteps, appFiles, testApp } from '../../support/app.ts';
 import { eventually } from '../../support/eventually.ts';
 import { podSpec } from '../../support/manifests.ts';
@@ -81,7 +81,7 @@ describe.concurrent('a status that names no generation', () => {
     const { code, output, json } = await start('update', '-p', 'SIZE=large', '-o', 'json').done;
     expect(code, output).toBe(0);
     const changed = (await read()).metadata.managedFields.find(({ operation }) => operation === 'Apply').time;
-    expect(Date.parse(endOf(json())) - Date.parse(changed)).toBeGreaterThanOrEqual(SETTLING_MS);
+    expect(Date.parse(endOf(json())) - Date.parse(changed)).toBeGreaterThanOrEqual(STATUS_GRACE_MS);
   });
 });
 
