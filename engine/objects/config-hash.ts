@@ -1,5 +1,4 @@
-// Puts a hash of a workload's configuration into its pod template, so that pods restart exactly when that
-// changes.
+// Puts a hash of a workload's configuration into its pod template, so that pods restart exactly when that changes.
 import { createHmac } from 'node:crypto';
 import type { Source } from '../api/kplan-objects.ts';
 import { groupKind, type KubeObject, type ObjectRef } from '../api/kube-object.ts';
@@ -9,7 +8,8 @@ import { canonicalJson, sameJson } from '../util/json.ts';
 import { isJob } from './inventory.ts';
 import { type Owner, owns } from './owner.ts';
 
-interface Selection {
+/** This is how a pod's spec selects a ConfigMap or a Secret, or some of its keys. */
+export interface Selection {
   name?: string;
   secretName?: string;
   key?: string;

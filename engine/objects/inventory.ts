@@ -97,7 +97,7 @@ function originOf(naming: Naming, lifecycle: boolean, known?: Entry): Pick<Entry
   const run = lifecycle || known?.prunable ? 'lifecycleRun' : 'triggeredRun';
   return {
     namedBy: naming === 'values' ? naming : run,
-    // A later run may never reach the same item, so it could not repair the object.
+    // A later run may never have the same forEach item, so it could not repair the object.
     prunable: (lifecycle && naming !== 'item') || known?.prunable || undefined,
   };
 }

@@ -1,5 +1,4 @@
-// Defines how an object is marked as an Instance's own, and which objects are kept when they are no longer
-// wanted.
+// Defines how an object is marked as an Instance's own, and which objects are kept when they are no longer wanted.
 import type { Instance } from '../api/kplan-objects.ts';
 import { groupKind, type KubeObject, type OwnerReference } from '../api/kube-object.ts';
 import { Annotation, API_VERSION, Label } from '../api/labels.ts';
@@ -14,10 +13,7 @@ export interface Owner {
   operator: string;
   /** Each Instance has its own. Under a shared manager, two Instances would silently overwrite each other. */
   fieldManager: string;
-  /**
-   * False if there is a cleanup plan, because foreground deletion would remove the objects before that plan
-   * runs.
-   */
+  /** False if there is a cleanup plan, because foreground deletion would remove the objects before that plan runs. */
   setsReferences: boolean;
   adopts: boolean;
 }

@@ -10,8 +10,9 @@ import { childOf } from './fields/managed-fields.ts';
 import { interceptsRequests } from './write-order.ts';
 
 /**
- * A passive object only has to exist, such as a ConfigMap, a Secret or a Role. So its health does not depend on
- * what later steps did. It has no pods, whose config hash would. It takes no node port from another Service.
+ * A passive object, such as a ConfigMap, a Secret or a Role, only has to exist, so later steps cannot change its
+ * health. It has no pods, because their config hash would depend on later steps. It takes no node port from another
+ * Service.
  */
 async function isPassive(object: KubeObject, rules: readonly HealthRule[], view: View): Promise<boolean> {
   if (podTemplateOf(object) || interceptsRequests(object)) return false;

@@ -1,6 +1,5 @@
 // Decides the order in which objects are applied and deleted.
 
-// Puts objects in the order in which they can be applied, or removed.
 import { groupKind, groupOf, type KubeObject } from '../api/kube-object.ts';
 import { podTemplateOf } from '../health/pods/pod-template.ts';
 
@@ -19,7 +18,7 @@ function tierOf(object: KubeObject): number {
   // An account that is not an administrator may bind only a role that exists.
   if (object.kind.endsWith('RoleBinding')) return 2;
   if (podTemplateOf(object) || groupKind(object) === 'Pod') return 3;
-  // The workloads that serve these go first.
+  // These are applied after the workloads that serve them.
   if (interceptsRequests(object)) return 4;
   const group = groupOf(object.apiVersion);
   return group.includes('.') && !group.endsWith('.k8s.io') ? 3 : 1;

@@ -1,5 +1,4 @@
-// Applies one object, for both runs and `diff`. The workarounds for server-side apply's pitfalls are in
-// applying/.
+// Applies one object, for both runs and `diff`. The workarounds for server-side apply's pitfalls are in applying/.
 import { type KubeObject, nameOf, refOf } from '../api/kube-object.ts';
 import { Label } from '../api/labels.ts';
 import type { Cluster } from '../kube/cluster.ts';
@@ -125,7 +124,7 @@ async function update(
   return isHalfAdopted && !dryRun ? update(cluster, given, after, options) : after;
 }
 
-/** Gives the live object these `managers` first, which changes nothing else in it. */
+/** Sets the live object's `managers` first, which changes nothing else in it, and then applies the object. */
 async function sendWithManagers(
   cluster: Cluster,
   desired: KubeObject,

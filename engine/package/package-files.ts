@@ -70,7 +70,7 @@ export function findYamlFile(
   files: PackageFiles,
   stem: 'operator' | 'params',
 ): { name: string; text: string } | undefined {
-  const [name, twin] = [`${stem}.yaml`, `${stem}.yml`].filter((path) => Object.hasOwn(files, path));
-  if (twin) throw new InputError(`the package has both ${name} and ${twin}: remove one`);
+  const [name, duplicate] = [`${stem}.yaml`, `${stem}.yml`].filter((path) => Object.hasOwn(files, path));
+  if (duplicate) throw new InputError(`the package has both ${name} and ${duplicate}: remove one`);
   return name === undefined ? undefined : { name, text: files[name] ?? '' };
 }

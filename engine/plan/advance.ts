@@ -44,7 +44,7 @@ export function advance(plan: Plan, status: PlanRunStatus, now: number, evaluato
   // Failures come first, so that no branch starts anything after another has failed.
   walk(false);
   walk(true);
-  // A condition that could not be evaluated just now must reach the branches walked before it.
+  // If a condition failed in the last walk, the branches before it must stop too, which takes one more walk.
   const tasks = walk(true);
   const finalCheck = status.finalCheck && isRunning(status.finalCheck) ? status.finalCheck : undefined;
   return { tasks, finalCheck, wakeAt: nearestDeadline(status, tasks), mustStore };
@@ -99,7 +99,7 @@ function advanceRun(plan: Plan, pass: Pass): void {
   else reflect(status, [status.phases ?? [], status.finalCheck ?? [], status.finally ?? []].flat());
 }
 
-/** True once no phase runs, and none will. */
+/** Returns true once no phase is running and none will start. */
 function advancePhases(plan: Plan, pass: Pass): boolean {
   const phases = paired(plan.phases, pass.status.phases);
   for (const phase of phases) {
@@ -110,7 +110,10 @@ function advancePhases(plan: Plan, pass: Pass): boolean {
   return phases.every(({ status }) => hasSucceeded(status));
 }
 
-/** The check comes before finally, which must know the outcome, and again after it, which may change things. */
+/**
+ * The final check runs before the finally steps, which need to know the outcome. It runs again after them, because they
+ * may change objects.
+ */
 function advanceCheck({ status, now, mayStart }: Pass, afterFinally: boolean): boolean {
   const check = status.finalCheck;
   if (!check || (afterFinally && !check.afterFinally)) {

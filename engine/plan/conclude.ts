@@ -17,7 +17,7 @@ export function conclude(status: PlanRunStatus, now: number): void {
   const { stop } = status;
   if (!stop) return endRun(status, 'COMPLETE', now);
   const failures = allSteps(status).filter(({ state }) => state === 'FAILED');
-  // The run's message already tells of the first failure, and so of any other that reads the same.
+  // The run's message already reports the first failure, so failures with the same message are left out.
   const first = stepAt(status, stop.step);
   const later = failures.filter(({ message }) => message !== first?.message);
   const message = [stop.message, ...later.map((step) => `step ${step.name} failed too: ${step.message}`)];

@@ -17,12 +17,12 @@ export function itemOf(frame: Frame): Json | undefined {
   return text === undefined ? undefined : (JSON.parse(text) as Json);
 }
 
-/** Such as `2`, or `0.3` in nested loops; empty outside any. */
+/** Returns the position in each loop, such as `2`, or `0.3` in nested loops. It is empty outside a loop. */
 export function positionsOf(frame: Frame): string {
   return frame.loops.map(({ loop }) => loop.position).join('.');
 }
 
-/** Each task's latest outputs, but never those of an earlier iteration of an enclosing loop. */
+/** Returns each task's latest outputs, but never those of an earlier iteration of an enclosing loop. */
 export function visibleOutputs(status: PlanRunStatus, frame: Frame): Record<string, JsonObject> {
   const outputs = { ...status.outputs };
   for (const { loop, steps } of frame.loops) {

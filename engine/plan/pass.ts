@@ -81,7 +81,7 @@ export function noteFailure(status: PlanRunStatus, message: string, step?: strin
   status.stop ??= { reason: 'Failed', message, ...(step === undefined ? {} : { step }) };
 }
 
-/** Lets a parent say what its running children wait for. */
+/** Sets a parent's state and message from those of its running children. */
 export function reflect(parent: Timed, children: Timed[]): void {
   const running = children.filter(isRunning);
   const awaiting = running.length > 0 && running.every(({ state }) => state === 'AWAITING_APPROVAL');

@@ -24,7 +24,7 @@ export class RunInventory {
     return known;
   }
 
-  /** As `add`. If that takes a write, it also stores what `predict` returns, which includes `objects`. */
+  /** Works like `add`. If a write is needed, it also stores what `predict` returns, which includes `objects`. */
   addWithPrediction(objects: Yielded[], predict: () => Promise<Yielded[]>): Promise<Set<string>> {
     const add = async (): Promise<Set<string>> => {
       if (!this.areStored(objects)) await this.store(this.withoutSpared(await predict(), objects));
@@ -36,7 +36,9 @@ export class RunInventory {
     return added;
   }
 
-  /** Removes the entries of objects that the run never got to, so that nothing takes them for the Instance's own. */
+  /**
+   * Removes the entries of objects that the run never reached, so that they are not mistaken for the Instance's own.
+   */
   forgetPredicted(): void {
     const entries = this.inventory.entriesLike([...this.predicted.values()]);
     const unused = entries.filter((entry) => this.predicted.get(keyOf(entry))?.template === entry.template);

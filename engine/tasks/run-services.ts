@@ -37,7 +37,7 @@ export interface RunServices {
   recordJob(job: Omit<JobRecord, 'execution' | 'step' | 'task' | 'attempt' | 'item'>): Promise<void>;
   /** The tasks that this run has yet to finish, other than this one. */
   upcomingTasks(): Task[];
-  /** For a write that must not land after `stop` has looked: it is awaited, and never cut off. */
+  /** Use this for a write that must end before `stop` runs. A cancel waits for it, and never aborts it. */
   uninterrupted<T>(action: (cluster: Cluster) => Promise<T>): Promise<T>;
   /** Resolves once someone has approved this execution. */
   approved(): Promise<void>;
@@ -50,9 +50,9 @@ export interface InstanceServices {
   inventory: Inventory;
   /** Whether any plan of the package can yield the object with this run's values. True when in doubt. */
   isWanted(ref: ObjectRef): boolean;
-  /** Whether the values alone say so, with no doubt. */
+  /** Like `isWanted`, but false when in doubt. */
   isSurelyWanted(ref: ObjectRef): boolean;
-  /** Whether the inventory holds the object, and pruning is to drop it. */
+  /** Whether the object is in the inventory and will be pruned. */
   isUnwanted(ref: ObjectRef): Promise<boolean>;
   /** Whether any plan of the package can apply the template with this run's values. */
   isTemplateWanted(template: string): boolean;
@@ -62,17 +62,17 @@ export interface InstanceServices {
   noteRemovals(lines: string[]): Promise<void>;
   /** A label selector that covers the Instance's objects. A wider one lets Instances share their watches. */
   watchSelector: string;
-  /** For hashes of Secret data. Only those who may read Secrets can learn it. */
+  /** Returns the salt for hashes of Secret data. Only those who may read Secrets can learn it. */
   secretSalt(): Promise<string>;
   /** Notes the other owners' Secrets and ConfigMaps that a workload uses. */
   noteSources(workload: string, sources: Omit<Source, 'users'>[]): Promise<void>;
-  /** Remembers a rollout's object as it was applied, to tell drift by. It is stored with the next write. */
+  /** Records a rollout's object as it was applied, so that drift can be detected. It is stored with the next write. */
   noteApplied(
     object: KubeObject,
     how: { preserve: string[] | undefined; salt?: string; prunable: boolean },
   ): void;
   rollOutChild(child: ChildSpec, context: TaskContext): Promise<void>;
-  /** Has the children roll out the configuration that the run has changed for their pods, and waits for that. */
+  /** Makes the children roll out the configuration that the run has changed for their pods, and waits for that. */
   rollOutChildConfigs(
     context: Pick<TaskContext, 'cluster' | 'signal' | 'report'> & { applied: AppliedObjects },
   ): Promise<void>;
@@ -84,7 +84,7 @@ export interface InstanceServices {
 /** This is a child Instance as its task wants it, with the templates rendered. */
 export interface ChildSpec {
   name: string;
-  /** The Operator task, which stands for a template in the inventory. */
+  /** The name of the Operator task. The inventory records it in place of a template's name. */
   task: string;
   package: Package;
   parameters: JsonObject;

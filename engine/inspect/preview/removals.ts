@@ -3,7 +3,12 @@ import { keyOf, type KubeObject, type ObjectRef, refOf } from '../../api/kube-ob
 import type { ResolvedSpec } from '../../reconcile/spec/resolve-spec.ts';
 import { readPackage } from '../../records/operator-versions.ts';
 import { movesToChild } from '../../objects/applying/moves.ts';
-import { type Fate, fatesOf, fullNameOf, whyItStays } from '../../objects/dependencies/removal-decision.ts';
+import {
+  type RemovalDecision,
+  decideRemovals,
+  fullNameOf,
+  whyItStays,
+} from '../../objects/dependencies/removal-decision.ts';
 import { entriesOf, type Entry, entryFor } from '../../objects/inventory.ts';
 import { owns } from '../../objects/owner.ts';
 import { PARALLEL_REQUESTS } from '../../objects/removing/remove.ts';
@@ -82,14 +87,14 @@ async function wantedBefore(
   return wantedByRollout(pkg, previous, { instance: metadata, frozen, platform });
 }
 
-function linesAbout(fate: Fate, { owner }: Previewer): string[] {
-  const name = fullNameOf(fate.ref, owner.namespace);
-  if (fate.is === 'unreadable')
-    return [`${name} is no longer wanted, but cannot be read: ${messageOf(fate.error)}`];
-  if (fate.is === 'controlled' && hasFieldsToWithdraw(fate.live, owner))
+function linesAbout(decision: RemovalDecision, { owner }: Previewer): string[] {
+  const name = fullNameOf(decision.ref, owner.namespace);
+  if (decision.is === 'unreadable')
+    return [`${name} is no longer wanted, but cannot be read: ${messageOf(decision.error)}`];
+  if (decision.is === 'controlled' && hasFieldsToWithdraw(decision.live, owner))
     return [`${name} belongs to another controller, so only what was applied to it is taken back`];
-  if (fate.is === 'controlled' && owns(owner, fate.live)) return [controlledLine(name)];
-  return [whyItStays(fate, owner.namespace) ?? []].flat();
+  if (decision.is === 'controlled' && owns(owner, decision.live)) return [controlledLine(name)];
+  return [whyItStays(decision, owner.namespace) ?? []].flat();
 }
 
 /** `intents` have their namespaces, and `applies` are the final ones among them. */
@@ -113,8 +118,10 @@ export async function previewRemovals(
     ...intents.objects.filter(({ verb }) => verb === 'switchOff').map(({ object }) => refOf(object)),
     ...entries.filter(({ prunable, template }) => prunable && intents.dropped.has(template)),
   ]).filter((ref) => mayGo(ref) && !wanted.has(entryFor(inventory, ref) ?? ref));
-  const first = await fatesOf(switchedOff, { ...previewer, entries, upcoming });
-  const off = first.flatMap((fate) => (fate.is === 'deleted' ? removalOf('delete', fate.live) : []));
+  const first = await decideRemovals(switchedOff, { ...previewer, entries, upcoming });
+  const off = first.flatMap((decision) =>
+    decision.is === 'deleted' ? removalOf('delete', decision.live) : [],
+  );
   for (const ref of off) taken.add(keyOf(ref));
 
   const unwanted = await unwantedEntries(
@@ -125,21 +132,23 @@ export async function previewRemovals(
   const isOutdated = (entry: Entry): boolean => !upcoming.has(keyOf(entry));
   const surroundings = { ...previewer, entries: entries.filter(isLeft), upcoming, isOutdated };
   const due = unwanted.due.filter(mayGo);
-  const fates = await fatesOf(due, surroundings);
-  const pruned = fates.flatMap((fate) => (fate.is === 'deleted' ? removalOf('prune', fate.live) : []));
-  const contents = await mapBounded(fates, PARALLEL_REQUESTS, async (fate) =>
-    fate.is === 'deleted' ? deletedWith(previewer.cluster, fate.live) : [],
+  const decisions = await decideRemovals(due, surroundings);
+  const pruned = decisions.flatMap((decision) =>
+    decision.is === 'deleted' ? removalOf('prune', decision.live) : [],
+  );
+  const contents = await mapBounded(decisions, PARALLEL_REQUESTS, async (decision) =>
+    decision.is === 'deleted' ? deletedWith(previewer.cluster, decision.live) : [],
   );
   // Their content is not shown, as it may hold secrets that only the child knows.
   for (const ref of contents.flat().map(refOf))
     if (mayGo(ref) && !wanted.names(ref)) pruned.push({ ...ref, action: 'prune' });
-  const left = await fatesOf(unwanted.leftBehind.filter(isLeft), { ...previewer, entries: [] });
-  const news = fates.filter(({ is }, index) => is !== 'kept' || due[index]?.prunable);
+  const left = await decideRemovals(unwanted.leftBehind.filter(isLeft), { ...previewer, entries: [] });
+  const news = decisions.filter(({ is }, index) => is !== 'kept' || due[index]?.prunable);
   return {
     objects: [...deleted.objects, ...off, ...pruned],
     actions: deleted.actions,
     staying: [
-      ...news.flatMap((fate) => linesAbout(fate, previewer)),
+      ...news.flatMap((decision) => linesAbout(decision, previewer)),
       ...leftBehindLines(left, previewer.owner.namespace),
       ...doubtedLines(unwanted, previewer.owner.namespace),
     ],

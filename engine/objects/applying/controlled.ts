@@ -39,7 +39,10 @@ function withoutMarks(stamped: KubeObject, owner: Owner): KubeObject {
   return object;
 }
 
-/** Unless the object descends from the Instance's own, a value that someone else has set is never overwritten. */
+/**
+ * Applies only the given fields. A value that someone else has set is overwritten only if the object has the Instance's
+ * labels.
+ */
 export async function applyGivenFields(
   cluster: Cluster,
   stamped: KubeObject,

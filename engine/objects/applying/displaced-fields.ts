@@ -1,6 +1,5 @@
 // Finds the live fields that conflict with what is about to be applied. An apply removes only the fields that
-// kplan set. A field that was defaulted, or set by someone else, would stay behind or make the server refuse
-// the apply.
+// kplan set. A field that was defaulted, or set by someone else, would stay behind or make the server refuse the apply.
 import { groupKind, type KubeObject } from '../../api/kube-object.ts';
 import { podTemplatePath } from '../../api/pod-template-path.ts';
 import { isJsonObject, type JsonObject } from '../../util/json.ts';
@@ -57,9 +56,7 @@ const ofOldType: Rule = (node, object) => {
   return Object.keys(live).filter((field) => field.toLowerCase().startsWith(prefix));
 };
 
-/**
- * The server copies each of these two fields into the other, and the copy stays when the original is removed.
- */
+/** The server copies each of these two fields into the other, and the copy stays when the original is removed. */
 const oldAccount: Rule = (node, object) => {
   const fields = ['serviceAccountName', 'serviceAccount'];
   if (!isPodSpec(node.path, object)) return [];
@@ -68,10 +65,7 @@ const oldAccount: Rule = (node, object) => {
   return wanted || fields.every((field) => node.setter(field) !== 'other') ? fields : [];
 };
 
-/**
- * The default depends on the image's tag, and the server does not compute it again while the field has a
- * value.
- */
+/** The default depends on the image's tag, and the server does not compute it again while the field has a value. */
 const oldPullPolicy: Rule = (node, object) => {
   const { desired, live, path } = node;
   if (!isPodSpec(path.slice(0, -2), object) || node.setter('imagePullPolicy') !== 'nobody') return [];
@@ -109,10 +103,7 @@ function isPodSpec(path: FieldPath, object: KubeObject): boolean {
   return template !== undefined && path.join() === [...template, 'spec'].map((name) => `f:${name}`).join();
 }
 
-/**
- * Ports are identified by number. If someone changed a port's number, it would stay beside ours with the same
- * name.
- */
+/** Ports are identified by number. If someone changed a port's number, it would stay beside ours with the same name. */
 function clashes(port: unknown, desired: unknown[], object: KubeObject): boolean {
   const name = childOf(port, 'name');
   const nodePort = childOf(port, 'nodePort');

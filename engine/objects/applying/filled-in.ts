@@ -1,5 +1,4 @@
-// Leaves the fields that Kubernetes or another controller fills in out of an apply, so that kplan never clears
-// them.
+// Leaves the fields that Kubernetes or another controller fills in out of an apply, so that kplan never clears them.
 import { groupKind, type KubeObject } from '../../api/kube-object.ts';
 import { isJsonObject } from '../../util/json.ts';
 import {
@@ -23,10 +22,7 @@ const CA_BUNDLES: Record<string, string[]> = {
   'ValidatingWebhookConfiguration.admissionregistration.k8s.io': ['webhooks', '*', 'clientConfig'],
 };
 
-/**
- * Whether the manager is a program that people run by hand, whose writes are edits and not a controller's
- * work.
- */
+/** Whether the manager is a program that people run by hand, whose writes are edits and not a controller's work. */
 export function isTool({ manager = '' }: Manager): boolean {
   return /^(kubectl|helm$|oc$|before-first-apply$)/i.test(manager);
 }
@@ -45,9 +41,7 @@ function dropIf(parent: unknown, key: string, test: (value: unknown) => boolean)
   if (isJsonObject(parent) && test(parent[key])) delete parent[key];
 }
 
-/**
- * Removes, in place, the empty values that manifests use as placeholders for a value that is filled in later.
- */
+/** Removes, in place, the empty values that manifests use as placeholders for a value that is filled in later. */
 export function dropPlaceholders(object: KubeObject): void {
   const kind = groupKind(object);
   if (kind === 'ClusterRole.rbac.authorization.k8s.io' && childOf(object, 'aggregationRule'))

@@ -1,5 +1,4 @@
-// Handles immutable fields: it keeps kplan's own labels and hash from changing them, and names them in a
-// refusal.
+// Handles immutable fields: it keeps kplan's own labels and hash from changing them, and names them in a refusal.
 import { groupKind, type KubeObject, nameOf } from '../../api/kube-object.ts';
 import { Annotation, Label } from '../../api/labels.ts';
 import { ApiError } from '../../kube/errors.ts';

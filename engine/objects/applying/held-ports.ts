@@ -30,7 +30,7 @@ function nodePortsOf({ spec }: Service): number[] {
   return (spec?.ports ?? []).flatMap(({ nodePort }) => nodePort || []);
 }
 
-/** Only node ports can change in a live Service. */
+/** Lists the address and the port that cannot be freed, because only node ports can change in a live Service. */
 function fixedIn({ spec }: Service): string[] {
   const address = spec?.clusterIP === 'None' ? undefined : spec?.clusterIP;
   const port = spec?.healthCheckNodePort;
@@ -128,7 +128,9 @@ export async function freeNodePorts(
   return freed;
 }
 
-/** For a dry run, which frees nothing: lets the server choose in place of `ports`, and puts them back in its answer. */
+/**
+ * A dry run frees no port. So this lets the server choose other ports, and then puts `ports` back into its response.
+ */
 export async function withoutNodePorts(
   object: KubeObject,
   ports: number[],

@@ -1,5 +1,4 @@
-// Moves an object between a parent and a child Instance during an upgrade, so that it keeps its UID and its
-// data.
+// Moves an object between a parent and a child Instance during an upgrade, so that it keeps its UID and its data.
 import { type KubeObject, type ObjectRef, refOf } from '../../api/kube-object.ts';
 import { API_VERSION, Label } from '../../api/labels.ts';
 import type { Cluster } from '../../kube/cluster.ts';
@@ -28,7 +27,7 @@ export function wantedByChild(
   }
 }
 
-/** Whether the object belongs to a child of the Instance that is to be pruned, or whose next spec does not yield it. */
+/** Whether the object belongs to a child of the Instance that will be pruned, or whose next spec does not yield it. */
 export async function isReleasedByChild(
   cluster: Cluster,
   live: KubeObject,
@@ -54,10 +53,7 @@ export function movesToChild(
   return surroundings.children().some(({ wanted }) => wanted?.names({ apiVersion, kind, namespace, name }));
 }
 
-/**
- * Changes only the object's owner. The new owner's first apply takes over the fields, and adds its owner
- * reference.
- */
+/** Changes only the object's owner. The new owner's first apply takes over the fields, and adds its owner reference. */
 export function handOver(
   cluster: Cluster,
   live: KubeObject,

@@ -8,7 +8,7 @@ import { deleteObjects } from '../removing/remove.ts';
 import type { WriteOptions } from './write-options.ts';
 
 /** Whether the manifest drops a size that kplan has set, or sets one that someone else has changed since. */
-function changesHands(desired: KubeObject, live: KubeObject, { fieldManager }: Owner): boolean {
+function changesSizeOwner(desired: KubeObject, live: KubeObject, { fieldManager }: Owner): boolean {
   const [wanted, present] = [replicasOf(desired), replicasOf(live)];
   if (present === undefined) return false;
   if (wanted === undefined) return managersOf(live).some((each) => isKplan(each) && holds(each, REPLICAS));
@@ -25,7 +25,7 @@ export async function keepsLiveSize(
   options: WriteOptions,
 ): Promise<boolean> {
   const { owner, surroundings } = options;
-  if (!changesHands(desired, live, owner)) return false;
+  if (!changesSizeOwner(desired, live, owner)) return false;
   const isDropped = replicasOf(desired) === undefined;
   if (isDropped && surroundings?.hasScaleTask && groupKind(live) === 'StatefulSet.apps') return true;
   // Autoscalers do not act on a size of zero, so the package controls scaling to and from zero.
@@ -46,9 +46,7 @@ async function isLeaving(autoscaler: KubeObject, { owner, surroundings }: WriteO
   );
 }
 
-/**
- * Removes the autoscaler now. If it stayed until pruning, it would overwrite the size that is about to be set.
- */
+/** Removes the autoscaler now. If it stayed until pruning, it would overwrite the size that is about to be set. */
 async function removeEarly(
   cluster: Cluster,
   autoscalers: KubeObject[],

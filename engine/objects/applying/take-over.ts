@@ -101,7 +101,7 @@ export function takeOver(
     if (formerOwners.includes(manager.manager)) return true;
     if (installers.includes(manager))
       return isGiven(path) || !isSpared(path, live, desired) || holds(ours, path);
-    // A field that the package drops must go even if someone has also set it by hand.
+    // A field that the package drops must be removed even if someone has also set it by hand.
     return (
       (isTool(manager) || isRestorer(manager)) && path.at(-1) !== '.' && holds(ours, path) && !isGiven(path)
     );

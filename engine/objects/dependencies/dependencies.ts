@@ -70,10 +70,7 @@ export class Dependencies {
     ];
   }
 
-  /**
-   * Maps everything that `users` need, directly or not, to one object that needs it. The `users` are not
-   * included.
-   */
+  /** Maps everything that `users` need, directly or not, to one object that needs it. The `users` are not included. */
   neededBy(users: KubeObject[]): Map<KubeObject, KubeObject> {
     const needed = new Map<KubeObject, KubeObject>();
     const seen = new Set(users);
@@ -87,10 +84,7 @@ export class Dependencies {
     return needed;
   }
 
-  /**
-   * Returns the workloads that could remove the object's finalizers, which are those whose account may change
-   * it.
-   */
+  /** Returns the workloads that could remove the object's finalizers, which are those whose account may change it. */
   finalizersOf(object: KubeObject): KubeObject[] {
     if (!hasCustomFinalizer(object)) return [];
     const key = groupKind(object);

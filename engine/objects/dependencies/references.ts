@@ -47,10 +47,10 @@ export function referencesUnder(field: string, value: unknown, home: string | un
   ];
 }
 
-/** Its namespace and its owners count too, since it would be deleted with them. */
+/** Returns the objects that this one names. Its namespace and its owners count too, because it is deleted with them. */
 export function referencesOf(object: KubeObject): Reference[] {
   const { namespace, annotations, ownerReferences = [] } = object.metadata;
-  // A claim has an owner only where the package asked that it go with its StatefulSet or pod.
+  // A claim has an owner only if the package wants it to be deleted with its StatefulSet or pod.
   const followsItsOwner =
     object.kind === 'PersistentVolumeClaim' && annotations?.[Annotation.keep] !== 'true';
   // A CRD stays after every uninstall. Its conversion webhook is needed only by objects of its kind.

@@ -1,5 +1,4 @@
-// Decides from the live objects which unwanted ones may be deleted. Pruning, `when: false` and `diff` all use
-// it.
+// Decides from the live objects which unwanted ones may be deleted. Pruning, `when: false` and `diff` all use it.
 import { groupKind, keyOf, type KubeObject, nameOf, type ObjectRef, refOf } from '../../api/kube-object.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { isForbidden } from '../../kube/errors.ts';
@@ -12,20 +11,18 @@ import { Dependencies, hasCustomFinalizer, neededByKept } from './dependencies.t
 import { podsOf, referencesOf } from './references.ts';
 
 /** The decision about one object that is no longer wanted. */
-export type Fate = { ref: ObjectRef } & (
+export type RemovalDecision = { ref: ObjectRef } & (
   | { is: 'absent' }
   | { is: 'unreadable'; error: unknown }
   /** `controlled`: another controller owns it. `foreign`: it is not the Instance's for some other reason. */
   | { is: 'controlled' | 'foreign' | 'kept'; live: KubeObject }
-  /**
-   * `outlasts` lists the objects whose finalizers may need this one. If they are deleted too, they go first.
-   */
-  | { is: 'deleted'; live: KubeObject; outlasts?: KubeObject[] }
+  /** `deleteAfter` lists the objects whose finalizers may need this one. If they are deleted too, they go first. */
+  | { is: 'deleted'; live: KubeObject; deleteAfter?: KubeObject[] }
   | { is: 'needed'; live: KubeObject; by: KubeObject }
 );
 
 /** The Instance and the objects against which the decisions are made. */
-export interface Surroundings {
+export interface RemovalContext {
   cluster: Cluster;
   owner: Pick<Owner, 'name' | 'namespace'>;
   /** The whole inventory. */
@@ -42,7 +39,7 @@ export interface Surroundings {
 const NEED_NOTHING = new Set(['ConfigMap', 'Secret']);
 const NEEDED_TO_START = new Set(['ConfigMap', 'Secret', 'ServiceAccount']);
 
-async function fateOf(ref: ObjectRef, { cluster, owner }: Surroundings): Promise<Fate> {
+async function decideRemoval(ref: ObjectRef, { cluster, owner }: RemovalContext): Promise<RemovalDecision> {
   let live: KubeObject | undefined;
   try {
     live = await getInServedVersion(cluster, ref);
@@ -61,11 +58,13 @@ function isControlled({ metadata }: KubeObject): boolean {
 
 /** Reads the Instance's other objects. A kind that cannot be read just now is skipped. */
 async function otherObjects(
-  fates: Fate[],
-  { cluster, owner, entries, upcoming, wasMade }: Surroundings,
+  decisions: RemovalDecision[],
+  { cluster, owner, entries, upcoming, wasMade }: RemovalContext,
 ): Promise<KubeObject[]> {
-  const asked = new Set(fates.map(({ ref }) => keyOf(ref)));
-  const unreadable = new Set(fates.filter(({ is }) => is === 'unreadable').map(({ ref }) => groupKind(ref)));
+  const asked = new Set(decisions.map(({ ref }) => keyOf(ref)));
+  const unreadable = new Set(
+    decisions.filter(({ is }) => is === 'unreadable').map(({ ref }) => groupKind(ref)),
+  );
   const others = entries.filter(
     (entry) =>
       !asked.has(keyOf(entry)) &&
@@ -73,9 +72,8 @@ async function otherObjects(
       !NEED_NOTHING.has(groupKind(entry)) &&
       !unreadable.has(groupKind(entry)),
   );
-  // The inventory does not list the claims that a StatefulSet creates, but they need their StorageClass and
-  // volumes.
-  const claims = fates.some(({ is, ref }) => is === 'deleted' && ref.namespace === undefined)
+  // The inventory does not list the claims that a StatefulSet creates, but they need their StorageClass and volumes.
+  const claims = decisions.some(({ is, ref }) => is === 'deleted' && ref.namespace === undefined)
     ? entries
         .filter(({ kind }) => kind === 'StatefulSet')
         .map(({ namespace }) => ({ apiVersion: 'v1', kind: 'PersistentVolumeClaim', namespace, name: '' }))
@@ -87,7 +85,8 @@ async function otherObjects(
       { apiVersion, kind, namespace, labelSelector: ownedSelector(owner) },
       (query) => cluster.list(query),
     ).catch((error: unknown) => {
-      // The inventory also lists what the account was refused, which must not hold up all other removals.
+      // The inventory also lists objects that the account was not allowed to create. They must not block other
+      // removals.
       const mayExist = others.some((each) => each.kind === kind && (wasMade?.(each) ?? true));
       if (mayExist || kind === 'PersistentVolumeClaim' || !isForbidden(error)) throw error;
       return [];
@@ -100,14 +99,14 @@ async function otherObjects(
     .flatMap((live) => {
       const key = keyOf(refOf(live));
       if (recorded.has(key)) return { ...(upcoming?.get(key) ?? live), metadata: live.metadata };
-      // If such a claim has an owner, the author wants it to go with that.
+      // If such a claim has an owner, the author wants it to be deleted with that owner.
       return live.kind === 'PersistentVolumeClaim'
         ? { ...live, metadata: { ...live.metadata, ownerReferences: [] } }
         : [];
     });
 }
 
-/** Maps the `keyOf` of each object that a workload's next pod needs in order to start to that workload. */
+/** Finds the objects that the workloads' next pods need in order to start. Maps the `keyOf` of each to its workload. */
 function neededToStart(workloads: KubeObject[]): Map<string, KubeObject> {
   const needs = workloads.flatMap((workload) => {
     const required = JSON.stringify(workload, (_key, value: { optional?: boolean } | null) =>
@@ -138,25 +137,25 @@ function finalizing(all: KubeObject[]): { holders: KubeObject[]; helpers: Set<Ku
 }
 
 /** Returns the decisions in the order of `refs`. It changes nothing. */
-export async function fatesOf(refs: ObjectRef[], surroundings: Surroundings): Promise<Fate[]> {
-  const fates = await mapBounded(refs, PARALLEL_REQUESTS, (ref) => fateOf(ref, surroundings));
-  if (!fates.some(({ is }) => is === 'deleted')) return fates;
-  const staying = await otherObjects(fates, surroundings);
+export async function decideRemovals(refs: ObjectRef[], context: RemovalContext): Promise<RemovalDecision[]> {
+  const decisions = await mapBounded(refs, PARALLEL_REQUESTS, (ref) => decideRemoval(ref, context));
+  if (!decisions.some(({ is }) => is === 'deleted')) return decisions;
+  const staying = await otherObjects(decisions, context);
   const all = [
     ...staying,
-    ...fates.flatMap((fate) => (fate.is === 'kept' || fate.is === 'deleted' ? fate.live : [])),
+    ...decisions.flatMap((decision) =>
+      decision.is === 'kept' || decision.is === 'deleted' ? decision.live : [],
+    ),
   ];
   const byKept = neededByKept(all.filter(isKept), all);
-  const outdated = new Set(
-    surroundings.entries.filter((entry) => surroundings.isOutdated?.(entry)).map(keyOf),
-  );
+  const outdated = new Set(context.entries.filter((entry) => context.isOutdated?.(entry)).map(keyOf));
   const byPods = neededToStart(staying.filter((each) => podsOf(each) && outdated.has(keyOf(refOf(each)))));
   const { holders, helpers } = finalizing(all);
-  return fates.map((fate) => {
-    if (fate.is !== 'deleted') return fate;
-    const by = byKept.get(fate.live) ?? byPods.get(keyOf(fate.ref));
-    if (by) return { ...fate, is: 'needed', by };
-    return helpers.has(fate.live) ? { ...fate, outlasts: holders } : fate;
+  return decisions.map((decision) => {
+    if (decision.is !== 'deleted') return decision;
+    const by = byKept.get(decision.live) ?? byPods.get(keyOf(decision.ref));
+    if (by) return { ...decision, is: 'needed', by };
+    return helpers.has(decision.live) ? { ...decision, deleteAfter: holders } : decision;
   });
 }
 
@@ -166,10 +165,10 @@ export function fullNameOf(ref: ObjectRef, home: string): string {
 }
 
 /** Says why an object of the Instance stays. Returns undefined for any other decision. */
-export function whyItStays(fate: Fate, home: string): string | undefined {
-  const name = fullNameOf(fate.ref, home);
-  if (fate.is === 'kept') return `${name} is no longer wanted, but is kept`;
-  return fate.is === 'needed'
-    ? `${name} is no longer wanted, but stays because ${nameOf(fate.by)} needs it`
+export function whyItStays(decision: RemovalDecision, home: string): string | undefined {
+  const name = fullNameOf(decision.ref, home);
+  if (decision.is === 'kept') return `${name} is no longer wanted, but is kept`;
+  return decision.is === 'needed'
+    ? `${name} is no longer wanted, but stays because ${nameOf(decision.by)} needs it`
     : undefined;
 }

@@ -42,9 +42,7 @@ function appliedFields(object: Remembering): string {
   return entry ? pathLines(JSON.stringify(entry.fieldsV1 ?? null)) : (object[FIELDS] ?? '');
 }
 
-/**
- * Lets an object be checked after its managedFields are dropped. The record survives a spread, but not JSON.
- */
+/** Lets an object be checked after its managedFields are dropped. The record survives a spread, but not JSON. */
 export function rememberAppliedFields(object: KubeObject): void {
   const fields = appliedFields(object);
   if (fields) (object as Remembering)[FIELDS] = fields;
@@ -113,13 +111,15 @@ export function pathsLeftToOthers(
   return [...new Set([...preserve, ...(scaled ? ['spec.replicas'] : [])])];
 }
 
-/** Stored fingerprints may have ignored the whole of a list for a path into it. */
+/**
+ * Returns both ways to read the paths. For a path into a list, a stored fingerprint may have ignored the whole list.
+ */
 function readingsOf(ignored: string[]): Place[][] {
   const places = ignored.map(segmentsOf);
   return [places, places.map(upToList)];
 }
 
-/** Needs no more of the object than `rememberAppliedFields` kept. */
+/** Whether an applied field was changed or removed. It reads only what `rememberAppliedFields` kept of the object. */
 export function hasLostFields(object: KubeObject, fingerprint: string, lines?: string): boolean {
   const [fields, , ...ignored] = fingerprint.split('\n');
   return readingsOf(ignored).every((places) => fieldsDigest(object, places, lines) !== fields);
@@ -142,12 +142,15 @@ export function hasSameContent(object: KubeObject, fingerprint: string, salt = '
   return readingsOf(ignored).some((places) => contentDigest(object, places, salt) === content);
 }
 
-/** Needs the whole object, as a change that was undone again is no drift. */
+/** It needs the whole object, because a change that was later undone does not count as drift. */
 export function hasDrifted(object: KubeObject, fingerprint: string, salt?: string): boolean {
   return hasLostFields(object, fingerprint) && !hasSameContent(object, fingerprint, salt);
 }
 
-/** Drift is watched for in what lifecycle runs keep, and uninstall takes a fingerprint as proof that an object was made. */
+/**
+ * Returns the fingerprints that are still needed: for detecting drift in a rollout's objects, and as proof for an
+ * uninstall that an object was created.
+ */
 export function fingerprintsInUse({
   inventory,
   fingerprints = {},

@@ -85,7 +85,7 @@ export function indexOf(list: unknown, step: string): number {
   return list.findIndex((item) => Object.keys(wanted).every((key) => valueOf(item, key) === wanted[key]));
 }
 
-/** Undefined if the object does not have the field. */
+/** Returns the field's place, or undefined if the object does not have the field. */
 export function placeOf(object: object, path: FieldPath): Place | undefined {
   const place: Place = [];
   let node: unknown = object;
@@ -98,7 +98,7 @@ export function placeOf(object: object, path: FieldPath): Place | undefined {
   return place;
 }
 
-/** Such as `spec.ports[0].port`, for messages. */
+/** Formats a place for a message, such as `spec.ports[0].port`. */
 export function textOf(place: Place): string {
   const steps = place.map((key) => {
     if (/^\d+$/.test(key)) return `[${key}]`;
@@ -130,7 +130,10 @@ export function appliedPartOf(live: KubeObject, manager: Manager): KubeObject {
   return { ...part, apiVersion, kind, metadata: { ...part.metadata, name, namespace } };
 }
 
-/** A map that was applied empty looks like one that is held whole, until others put something into it. */
+/**
+ * In managed fields, a map that was applied empty looks like one that is owned whole. If others have added keys to it,
+ * this marks it as shared, so that their keys are left out.
+ */
 function withoutSharedMaps(live: KubeObject, manager: Manager): JsonObject {
   const others = managersOf(live).filter((each) => each !== manager);
   const isShared = (path: FieldPath): boolean =>

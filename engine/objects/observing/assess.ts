@@ -1,5 +1,4 @@
-// Judges a live object's health: it reads the related objects that the rules in health/ need, and calls those
-// rules.
+// Judges a live object's health: it reads the related objects that the rules in health/ need, and calls those rules.
 import { groupKind, type KubeObject } from '../../api/kube-object.ts';
 import type { Pod, StorageClass, VolumeClaim } from '../../health/built-in-kinds.ts';
 import { describeDeletion } from '../../health/deletion.ts';

@@ -20,7 +20,7 @@ export interface DeleteOptions {
 const MOST_CONFLICTS = 8;
 const MARK = 'f:kplan.dev/deleting';
 
-/** Returns the object if it is still terminating. Conflicts if it has since got another owner, or is to be kept. */
+/** Returns the object if it is still terminating. Throws a conflict if its owner or its keep annotation has changed. */
 export async function deleteObject(
   cluster: Cluster,
   object: KubeObject,
@@ -31,18 +31,18 @@ export async function deleteObject(
   // With foreground deletion, a workload exists until its pods are gone.
   const propagation = podTemplateOf(object) ? 'Foreground' : 'Background';
   for (let live = object, conflicts = 0; !live.metadata.deletionTimestamp; conflicts += 1) {
-    const restless = conflicts >= MOST_CONFLICTS;
+    const keepsChanging = conflicts >= MOST_CONFLICTS;
     try {
-      if (!forGood && !restless) live = await marked(cluster, live);
+      if (!forGood && !keepsChanging) live = await marked(cluster, live);
       if (confirm && !(await confirm())) return undefined;
-      const resourceVersion = restless ? undefined : live.metadata.resourceVersion;
+      const resourceVersion = keepsChanging ? undefined : live.metadata.resourceVersion;
       return await cluster.delete(ref, { uid, resourceVersion, propagation });
     } catch (error) {
       if (isNotFound(error)) return undefined;
       if (!isConflict(error)) throw error;
       const current = await cluster.get(ref);
       if (!current || current.metadata.uid !== uid) return undefined;
-      if (restless || !sameJson(deletionFactsOf(current), deletionFactsOf(object))) throw error;
+      if (keepsChanging || !sameJson(deletionFactsOf(current), deletionFactsOf(object))) throw error;
       live = current;
     }
   }
@@ -68,7 +68,7 @@ async function marked(cluster: Cluster, object: KubeObject): Promise<KubeObject>
   try {
     return await cluster.patch(refOf(object), { metadata: { resourceVersion, managedFields } });
   } catch (error) {
-    // What may not be changed can still be deleted, and no later run could apply it either.
+    // An object that may not be changed can still be deleted, and no later run could apply it either.
     const refused = error instanceof ApiError && !isConflict(error) && !isNotFound(error);
     if (refused && (!isTransient(error) || error.serverMessage.includes('webhook'))) return object;
     throw error;

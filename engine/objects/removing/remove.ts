@@ -9,10 +9,7 @@ import { summarise } from '../observing/observe.ts';
 
 export const PARALLEL_REQUESTS = 16;
 
-/**
- * Returns undefined if the kind is not served. An unavailable kind may still have objects, so that stays an
- * error.
- */
+/** Returns undefined if the kind is not served. An unavailable kind may still have objects, so that stays an error. */
 export async function ifServed<T>(read: Promise<T>): Promise<T | undefined> {
   try {
     return await read;

@@ -7,14 +7,7 @@ import { containersOf } from '../../health/pods/pod-trouble.ts';
 import { ApiError, isForbidden } from '../../kube/errors.ts';
 import type { View } from '../../kube/view.ts';
 import { redactorOf } from '../../util/redact.ts';
-
-interface Selection {
-  name?: string;
-  secretName?: string;
-  key?: string;
-  items?: { key: string }[];
-  optional?: boolean;
-}
+import type { Selection } from '../config-hash.ts';
 
 interface Container {
   name: string;

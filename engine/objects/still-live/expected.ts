@@ -32,7 +32,7 @@ export interface Expected {
   removed: string[];
 }
 
-// An undo brings all of them back, so a few are enough to notice it.
+// Undoing the change restores all removed fields, so recording a few is enough to detect it.
 const MOST_REMOVED = 4;
 const MOST_SHOWN = 3;
 
@@ -92,10 +92,7 @@ function hasExpectedSize(live: KubeObject, { replicas }: Expected): boolean {
   );
 }
 
-/**
- * Describes how someone else has changed what the run wrote, if anyone has. `seen` may come from a watch
- * cache.
- */
+/** Describes how someone else has changed what the run wrote, if anyone has. `seen` may come from a watch cache. */
 export async function interferenceWith(
   seen: KubeObject,
   expected: Expected,
@@ -107,10 +104,10 @@ export async function interferenceWith(
   const isSame = !fingerprint || hasSameContent(seen, fingerprint, salt);
   if (isSame && hasExpectedSize(seen, expected)) return undefined;
   const live = (seen.metadata.managedFields ? undefined : await cluster.get(refOf(seen))) ?? seen;
-  const cure = 'Run the plan again, or list under preserve the fields that others may change';
+  const advice = 'Run the plan again, or list under preserve the fields that others may change';
   const isBack = (path: FieldPath): boolean => removed.includes(hashOf(path));
   if (!isSame && (hasDrifted(live, fingerprint, salt) || foreignPaths(live).some(isBack)))
-    return `was changed after this run applied it${lastEdit(live)}. ${cure}`;
+    return `was changed after this run applied it${lastEdit(live)}. ${advice}`;
   if (hasExpectedSize(live, expected) || (await isAutoscaled(live, cluster))) return undefined;
   const what = replicas === SOME ? 'applied it' : `set its size to ${replicas}`;
   return `was scaled to ${replicasOf(live)} by someone else after this run ${what}`;

@@ -2,7 +2,12 @@
 import type { Instance, InstanceStatus, InventoryGroup } from '../../api/kplan-objects.ts';
 import { keyOf, type KubeObject, nameOf, type ObjectRef, refOf } from '../../api/kube-object.ts';
 import { hasCustomFinalizer } from '../../objects/dependencies/dependencies.ts';
-import { type Fate, fatesOf, fullNameOf, whyItStays } from '../../objects/dependencies/removal-decision.ts';
+import {
+  type RemovalDecision,
+  decideRemovals,
+  fullNameOf,
+  whyItStays,
+} from '../../objects/dependencies/removal-decision.ts';
 import { entriesOf, type Entry, withEntries, without } from '../../objects/inventory.ts';
 import { type Owner, owns } from '../../objects/owner.ts';
 import { awaitGone, deleteObjects, isInstance, PARALLEL_REQUESTS } from '../../objects/removing/remove.ts';
@@ -87,15 +92,16 @@ async function removeUnwanted(context: ReconcileContext, owner: Owner, unwanted:
   const isOutdated = ({ revision }: Entry): boolean => revision !== status.revision;
   const wasMade = (entry: Entry): boolean => status.fingerprints?.[keyOf(entry)] !== undefined;
   const surroundings = { cluster, owner, entries: entriesOf(status.inventory), isOutdated, wasMade };
-  const fates = await fatesOf(unwanted.due, surroundings);
+  const decisions = await decideRemovals(unwanted.due, surroundings);
   const wasWatched = new Set(unwanted.due.filter(({ prunable }) => prunable).map(keyOf));
-  const pruneOne = async (fate: Fate): Promise<ObjectRef[]> => {
-    const reason = whyItStays(fate, owner.namespace);
+  const pruneOne = async (decision: RemovalDecision): Promise<ObjectRef[]> => {
+    const reason = whyItStays(decision, owner.namespace);
     // A kept PersistentVolumeClaim is reported once, not after every rollout.
-    if (reason && (fate.is !== 'kept' || wasWatched.has(keyOf(fate.ref)))) reportRemovals(context, [reason]);
-    return !reason && (await applyDecision(fate, context, owner)) ? [fate.ref] : [];
+    if (reason && (decision.is !== 'kept' || wasWatched.has(keyOf(decision.ref))))
+      reportRemovals(context, [reason]);
+    return !reason && (await applyDecision(decision, context, owner)) ? [decision.ref] : [];
   };
-  const { first, awaited, last } = inOrder(fates);
+  const { first, awaited, last } = inOrder(decisions);
   const forgotten = (await mapBounded(first, PARALLEL_REQUESTS, pruneOne)).flat();
   const stuck = await stuckAmong(awaited, context);
   if (stuck) {
@@ -104,7 +110,7 @@ async function removeUnwanted(context: ReconcileContext, owner: Owner, unwanted:
   } else forgotten.push(...(await mapBounded(last, PARALLEL_REQUESTS, pruneOne)).flat());
   // The next rollout must wait for these again.
   const remembered = new Set(stuck ? awaited.map((each) => keyOf(refOf(each))) : []);
-  const left = await fatesOf(unwanted.leftBehind, { ...surroundings, entries: [] });
+  const left = await decideRemovals(unwanted.leftBehind, { ...surroundings, entries: [] });
   reportRemovals(context, [
     ...leftBehindLines(left, owner.namespace),
     ...doubtedLines(unwanted, owner.namespace),
@@ -118,13 +124,17 @@ async function removeUnwanted(context: ReconcileContext, owner: Owner, unwanted:
 }
 
 /** An operator is deleted `last`, after the `awaited` objects, whose finalizers it may have to remove. */
-function inOrder(fates: Fate[]): { first: Fate[]; awaited: KubeObject[]; last: Fate[] } {
-  const toDelete = new Set(fates.flatMap((fate) => (fate.is === 'deleted' ? fate.live : [])));
-  const awaitedBy = (fate: Fate): KubeObject[] =>
-    fate.is === 'deleted' ? (fate.outlasts ?? []).filter((each) => toDelete.has(each)) : [];
-  const last = fates.filter((fate) => awaitedBy(fate).length > 0);
+function inOrder(decisions: RemovalDecision[]): {
+  first: RemovalDecision[];
+  awaited: KubeObject[];
+  last: RemovalDecision[];
+} {
+  const toDelete = new Set(decisions.flatMap((decision) => (decision.is === 'deleted' ? decision.live : [])));
+  const awaitedBy = (decision: RemovalDecision): KubeObject[] =>
+    decision.is === 'deleted' ? (decision.deleteAfter ?? []).filter((each) => toDelete.has(each)) : [];
+  const last = decisions.filter((decision) => awaitedBy(decision).length > 0);
   return {
-    first: fates.filter((fate) => !last.includes(fate)),
+    first: decisions.filter((decision) => !last.includes(decision)),
     awaited: [...new Set(last.flatMap(awaitedBy))],
     last,
   };
@@ -150,28 +160,32 @@ async function stuckAmong(objects: KubeObject[], context: ReconcileContext): Pro
 }
 
 /** Returns whether the inventory can forget the object. */
-async function applyDecision(fate: Fate, context: ReconcileContext, owner: Owner): Promise<boolean> {
-  const name = fullNameOf(fate.ref, owner.namespace);
+async function applyDecision(
+  decision: RemovalDecision,
+  context: ReconcileContext,
+  owner: Owner,
+): Promise<boolean> {
+  const name = fullNameOf(decision.ref, owner.namespace);
   const { cluster } = await context.account();
   try {
-    if (fate.is === 'unreadable') throw fate.error;
-    if (fate.is === 'controlled' && hasFieldsToWithdraw(fate.live, owner)) {
-      await withdrawFields(cluster, fate.live, owner);
+    if (decision.is === 'unreadable') throw decision.error;
+    if (decision.is === 'controlled' && hasFieldsToWithdraw(decision.live, owner)) {
+      await withdrawFields(cluster, decision.live, owner);
       reportRemovals(context, [`took back what was applied to ${name}`]);
-    } else if (fate.is === 'controlled' && owns(owner, fate.live))
+    } else if (decision.is === 'controlled' && owns(owner, decision.live))
       reportRemovals(context, [controlledLine(name)]);
-    if (fate.is !== 'deleted') return true;
-    const contents = await deletedWith(cluster, fate.live);
+    if (decision.is !== 'deleted') return true;
+    const contents = await deletedWith(cluster, decision.live);
     // Garbage collection would delete the child's operator together with the objects whose finalizers need it.
-    if (contents.some(hasCustomFinalizer)) await markForUninstall(cluster, fate.live as Instance, {});
-    const leaving = await deleteObjects(cluster, [fate.live]);
+    if (contents.some(hasCustomFinalizer)) await markForUninstall(cluster, decision.live as Instance, {});
+    const leaving = await deleteObjects(cluster, [decision.live]);
     const names = [name, ...contents.map((each) => fullNameOf(refOf(each), owner.namespace))];
     reportRemovals(
       context,
       names.map((each) => `pruned ${each}`),
     );
     if (leaving.some(isInstance))
-      await finishChildDeletion(fate.ref, context.signal, context.executor.runChild);
+      await finishChildDeletion(decision.ref, context.signal, context.executor.runChild);
     return true;
   } catch (error) {
     context.signal.throwIfAborted();

@@ -1,9 +1,9 @@
 // Says why an object is not pruned, in the same words for a rollout and for `diff`.
-import { type Fate, fullNameOf } from '../../objects/dependencies/removal-decision.ts';
+import { type RemovalDecision, fullNameOf } from '../../objects/dependencies/removal-decision.ts';
 import type { Unwanted } from './unwanted.ts';
 
-export function leftBehindLines(fates: Fate[], home: string): string[] {
-  return fates
+export function leftBehindLines(decisions: RemovalDecision[], home: string): string[] {
+  return decisions
     .filter(({ is }) => is === 'deleted' || is === 'needed')
     .map(
       ({ ref }) =>

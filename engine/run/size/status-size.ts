@@ -3,7 +3,7 @@ import type { PlanRunStatus } from '../../api/kplan-objects.ts';
 import { Limits } from '../../api/limits.ts';
 import { allSteps } from '../../plan/conclude.ts';
 
-// The rest is kept free for the last messages and conditions.
+// The last 16 KiB are kept free for the final messages and conditions.
 export const BUDGET = Limits.runStatusBytes - 16 * 1024;
 
 export function sizeOf(value: unknown): number {
@@ -31,7 +31,10 @@ export function shrinkToFit(status: PlanRunStatus): boolean {
   return excess <= 0;
 }
 
-/** For a run that has failed because of its size. It keeps the states, and drops the outputs and the applied objects. */
+/**
+ * Shrinks the status of a run that failed because of its size. It keeps the states, and drops outputs and applied
+ * objects.
+ */
 export function dropBulk(status: PlanRunStatus): void {
   for (const step of allSteps(status)) for (const task of step.tasks) delete task.outputs;
   for (const job of status.jobs ?? []) delete job.outputs;

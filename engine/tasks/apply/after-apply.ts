@@ -28,7 +28,7 @@ function keysOf(template: string, { owner, scope, package: pkg }: TaskContext): 
   return keys;
 }
 
-/** The keys of what the run's other tasks have yet to apply; undefined if that cannot be told yet. */
+/** Returns the keys of the objects that the run's other tasks will apply, or undefined if they are not known yet. */
 function upcomingKeys(context: TaskContext): Set<string> | undefined {
   try {
     const templates = context.run.upcomingTasks().flatMap(appliedTemplates);
@@ -40,9 +40,9 @@ function upcomingKeys(context: TaskContext): Set<string> | undefined {
 }
 
 /**
- * Restarts the workloads whose configuration has just changed, so that later steps meet the new pods. One that a later
- * task may apply, or give more configuration, is left to that task or to the final check, and so restarts only once.
- * Returns those to wait for.
+ * Restarts the workloads whose configuration has just changed, so that later steps work with the new pods. It skips a
+ * workload that a later task may apply or configure: that task or the final check restarts it, and only once. Returns
+ * the workloads to wait for.
  */
 export async function restartConfigUsers(changes: Change[], context: TaskContext): Promise<KubeObject[]> {
   const changed = changes.some(
@@ -62,14 +62,17 @@ export async function restartConfigUsers(changes: Change[], context: TaskContext
     const sources = hashedUses(workload).map((use) => keyOf(sourceRef(workload, use)));
     if (!sources.some((key) => written.has(key)) || sources.some((key) => upcoming.has(key))) continue;
     const result = await refreshConfigHash(workload, context, known);
-    // Under OnDelete nothing restarts yet, and it may take the Roll to replace a broken pod.
+    // Under OnDelete no pod restarts yet. Waiting could block, because only a later Roll may replace a broken pod.
     if (result && childOf(childOf(result.spec, 'updateStrategy'), 'type') !== 'OnDelete')
       restarted.push(result);
   }
   return restarted;
 }
 
-/** Deleting the old workload first would stop the service, so that is left to the package's author. */
+/**
+ * Reports a new workload that needs a host port which an old, unwanted workload still holds. kplan does not delete the
+ * old one first, because that would stop the service. The package's author must decide that.
+ */
 export async function nameHostPortHolders(changes: Change[], context: TaskContext): Promise<void> {
   const binding = changes.map(({ after }) => after).filter((each) => hostPortsOf(each).length > 0);
   if (binding.length === 0) return;

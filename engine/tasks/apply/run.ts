@@ -18,7 +18,7 @@ import { InputError } from '../../util/errors.ts';
 import { type JsonObject, sameJson } from '../../util/json.ts';
 import { mapBounded } from '../../util/map-bounded.ts';
 import { removeSwitchedOff, renderResources } from '../delete/run.ts';
-import { finishJob, personalise, startJob, stopJobs } from '../jobs/job.ts';
+import { finishJob, nameForExecution, startJob, stopJobs } from '../jobs/job.ts';
 import type { TaskContext, TaskKind, TaskResult } from '../task.ts';
 import type { Report } from '../tools.ts';
 import { nameHostPortHolders, restartConfigUsers } from './after-apply.ts';
@@ -68,11 +68,13 @@ async function prepare(rendered: Yielded[], context: TaskContext): Promise<Yield
       template,
       object: stamp(await context.retrying(() => placed(object, cluster, owner.namespace)), owner),
     };
-    if (isJob(object)) personalise(each, context);
+    if (isJob(object)) nameForExecution(each, context);
     const key = keyOf(refOf(each.object));
-    const twin = prepared.get(key);
-    if (twin)
-      throw new InputError(`${nameOf(object)} is rendered twice, by ${twin.template} and by ${template}`);
+    const duplicate = prepared.get(key);
+    if (duplicate)
+      throw new InputError(
+        `${nameOf(object)} is rendered twice, by ${duplicate.template} and by ${template}`,
+      );
     prepared.set(key, each);
   }
   return [...prepared.values()];
@@ -131,7 +133,9 @@ async function writeAll(rendered: Yielded[], task: ApplyTask, context: TaskConte
   return [...written.values()];
 }
 
-/** A Secret that holds only what the package and its plain values show needs no salt, which would cost a request. */
+/**
+ * A salt costs a request. It is left out if the Secret holds only what the package and its plain values show anyway.
+ */
 async function saltFor(
   sent: KubeObject,
   stored: KubeObject,

@@ -5,7 +5,11 @@ import { Label } from '../../api/labels.ts';
 import { isForbidden } from '../../kube/errors.ts';
 import { movesToChild } from '../../objects/applying/moves.ts';
 import { surroundingsOf } from '../../objects/applying/surroundings.ts';
-import { type Fate, fatesOf, fullNameOf } from '../../objects/dependencies/removal-decision.ts';
+import {
+  type RemovalDecision,
+  decideRemovals,
+  fullNameOf,
+} from '../../objects/dependencies/removal-decision.ts';
 import { isJob, type Yielded } from '../../objects/inventory.ts';
 import { owns } from '../../objects/owner.ts';
 import { awaitGone, deleteObjects, isInstance, PARALLEL_REQUESTS } from '../../objects/removing/remove.ts';
@@ -46,7 +50,7 @@ export async function removeSwitchedOff(resources: string[], context: TaskContex
   const isWanted = (ref: ObjectRef): boolean => instance.isWanted(ref) || movesToChild(surroundings, ref);
   // Each run's Jobs have names of their own, so only their template says whether they are wanted.
   const unwanted = targets.filter((ref) => isJob(ref) || !isWanted(ref));
-  const fates = await fatesOf(unwanted, {
+  const decisions = await decideRemovals(unwanted, {
     cluster,
     owner,
     entries: instance.inventory.entries(),
@@ -54,13 +58,13 @@ export async function removeSwitchedOff(resources: string[], context: TaskContex
   });
   // A feature is often switched off because the account lacks the right to use it, so a refused read is no error here.
   // Pruning reports the objects that are in the inventory.
-  const wasRefused = (fate: Fate): boolean =>
-    fate.is === 'unreadable' && isForbidden(fate.error) && !instance.wasMade(fate.ref);
+  const wasRefused = (decision: RemovalDecision): boolean =>
+    decision.is === 'unreadable' && isForbidden(decision.error) && !instance.wasMade(decision.ref);
   // An operator is deleted later, by pruning, which first waits for the objects whose finalizers it removes.
-  const isTooEarly = (fate: Fate): boolean =>
-    fate.is === 'deleted' && (fate.outlasts ?? []).some((each) => !isWanted(refOf(each)));
+  const isTooEarly = (decision: RemovalDecision): boolean =>
+    decision.is === 'deleted' && (decision.deleteAfter ?? []).some((each) => !isWanted(refOf(each)));
   const { message } = await applyDecisions(
-    fates.filter((fate) => !wasRefused(fate) && !isTooEarly(fate)),
+    decisions.filter((decision) => !wasRefused(decision) && !isTooEarly(decision)),
     context,
   );
   const wanted = targets.length - unwanted.length;
@@ -100,23 +104,26 @@ async function targetsOf(rendered: Yielded[], context: TaskContext): Promise<Obj
 }
 
 /** A Delete task also deletes objects that are marked to be kept. It spares only those of other owners. */
-async function decideForDeleteTask(ref: ObjectRef, { cluster, owner }: TaskContext): Promise<Fate> {
+async function decideForDeleteTask(
+  ref: ObjectRef,
+  { cluster, owner }: TaskContext,
+): Promise<RemovalDecision> {
   const live = await getInServedVersion(cluster, ref);
   if (!live) return { ref, is: 'absent' };
   return { ref, live, is: owns(owner, live) ? 'deleted' : 'foreign' };
 }
 
-async function applyDecisions(fates: Fate[], context: TaskContext): Promise<TaskResult> {
+async function applyDecisions(decisions: RemovalDecision[], context: TaskContext): Promise<TaskResult> {
   const { cluster, owner, run } = context;
-  for (const fate of fates) {
-    if (fate.is === 'unreadable') throw fate.error;
-    if (fate.is === 'foreign')
-      context.warn(`${nameOf(fate.ref)} is not this Instance's, so it was not deleted`);
-    if (fate.is === 'controlled' && hasFieldsToWithdraw(fate.live, owner))
-      await withdrawFields(cluster, fate.live, owner);
+  for (const decision of decisions) {
+    if (decision.is === 'unreadable') throw decision.error;
+    if (decision.is === 'foreign')
+      context.warn(`${nameOf(decision.ref)} is not this Instance's, so it was not deleted`);
+    if (decision.is === 'controlled' && hasFieldsToWithdraw(decision.live, owner))
+      await withdrawFields(cluster, decision.live, owner);
   }
-  const toDelete = fates.flatMap((fate) => (fate.is === 'deleted' ? fate.live : []));
-  const gone = fates
+  const toDelete = decisions.flatMap((decision) => (decision.is === 'deleted' ? decision.live : []));
+  const gone = decisions
     .filter(({ is }) => is === 'absent' || is === 'deleted' || is === 'controlled')
     .map(({ ref }) => ref);
   const terminating = await deleteAndName(toDelete, context);
@@ -125,7 +132,7 @@ async function applyDecisions(fates: Fate[], context: TaskContext): Promise<Task
     await run.instance.finishChildDeletion(refOf(child), context.signal);
   await awaitGone(cluster, terminating, (reason) => context.report(reason));
   run.instance.inventory.remove(gone);
-  const kept = fates.filter(({ is }) => is === 'kept' || is === 'needed').length;
+  const kept = decisions.filter(({ is }) => is === 'kept' || is === 'needed').length;
   return { message: `${toDelete.length} deleted${kept > 0 ? `, ${kept} kept` : ''}` };
 }
 

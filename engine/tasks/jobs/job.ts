@@ -26,7 +26,7 @@ type JobFacts = Parameters<TaskContext['run']['recordJob']>[0];
 const NOT_BACKED_UP = { 'velero.io/exclude-from-backup': 'true' };
 
 /** Gives the Job the name and labels of this execution, in place. Its TTL is set only after its result is recorded. */
-export function personalise({ object: job, template }: Yielded, { run }: TaskContext): void {
+export function nameForExecution({ object: job, template }: Yielded, { run }: TaskContext): void {
   const { metadata, spec } = job;
   metadata.name = jobName(job, run.executionId);
   const pod = podTemplateOf(job);
