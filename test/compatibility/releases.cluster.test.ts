@@ -20,6 +20,12 @@ function withNewFingerprint(text: string, secret, recordedOwner: string) {
   return text.replace(JSON.stringify(fingerprintOf(recorded, [])), JSON.stringify(fingerprintOf(secret, [])));
 }
 
+/** Another release of Kubernetes fills in other defaults. This too is replaced only if today's code computes it. */
+function withNewDefaults(text: string, recorded, made) {
+  const contentOf = (object) => `\\n${fingerprintOf(object, []).split('\n')[1]}"`;
+  return text.replace(contentOf(recorded), contentOf(made));
+}
+
 /** Stores the recorded objects again. The server gives them new UIDs, which then replace the old ones throughout. */
 async function restore(ns: TestNamespace, folder: string) {
   let text = (await readFile(join(folder, 'objects.json'), 'utf8')).replaceAll('NAMESPACE', ns.name);
@@ -34,7 +40,7 @@ async function restore(ns: TestNamespace, folder: string) {
     const manager = encodeURIComponent(`kplan/${ns.name}/${labels?.['kplan.dev/instance']}`);
     const headers = { 'content-type': 'application/apply-patch+yaml' };
     const made = await api.call('PATCH', `${pathOf(object)}?fieldManager=${manager}`, { body, headers });
-    text = text.replaceAll(uid, made.metadata.uid);
+    text = withNewDefaults(text.replaceAll(uid, made.metadata.uid), object, made);
     if (object.kind === 'Secret' && ownerReferences)
       text = withNewFingerprint(text, made, original.metadata.ownerReferences[0].uid);
   }
