@@ -37,7 +37,7 @@ export interface TriggerAction {
   since?: Date;
 }
 
-/** Says what is to be done to every Instance of a fleet. */
+/** Says what happens to every Instance of a fleet. */
 export type FleetWork = (ChangeAction | TriggerAction) & WavePolicy & { clusterDomain?: string };
 
 /** One Instance that the fleet is going to work on. */

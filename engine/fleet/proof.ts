@@ -19,14 +19,14 @@ export function asksForChange({ spec }: Instance, { instance, secrets }: Change)
   );
 }
 
-export function isSettled(instance: Instance): boolean {
+export function isSpecRolledOut(instance: Instance): boolean {
   return !hasNewSpec(instance) && isRolledOut(instance.status ?? {});
 }
 
 /** Whether the change has nothing to write and nothing to run. */
 export function isInPlace({ before, instance, secrets, plans, resolved }: Change): boolean {
   if (!before || !resolved || plans.length > 0 || Object.keys(secrets).length > 0) return false;
-  return sameJson(before.spec, instance.spec) && isSettled(before);
+  return sameJson(before.spec, instance.spec) && isSpecRolledOut(before);
 }
 
 /** Why the Instance is not Ready. An earlier failure of `check` does not count, since that plan runs again. */
@@ -73,7 +73,7 @@ export function completedSince(runs: PlanRun[], since: Date | undefined): PlanRu
  */
 export function rollbackUndoesOnly(instance: Instance, change: Change, named: string[]): boolean {
   const { spec, status } = instance;
-  const goal = isSettled(instance) ? status?.replaced : status?.previous;
+  const goal = isSpecRolledOut(instance) ? status?.replaced : status?.previous;
   // With no complete rollout at all, the rollback itself says that there is nothing to go back to.
   if (!goal) return !status?.previous;
   if (goal.operatorVersion !== spec.operatorVersion && !change.isPackageGiven) return false;

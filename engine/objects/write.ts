@@ -68,7 +68,7 @@ export async function writeChange(
     const live = looks ? await cluster.get(refOf(given)) : undefined;
     if (live && isControlledByOther(live)) mayCreate = false;
     if (!live && !mayCreate)
-      throw new NotYetError(`${nameOf(given)} does not exist yet, and it is for its controller to make it`);
+      throw new NotYetError(`${nameOf(given)} does not exist yet, and its own controller must create it`);
     try {
       return { before: live, after: await writeOver(cluster, given, live, options) };
     } catch (error) {
