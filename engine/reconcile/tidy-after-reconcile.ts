@@ -2,8 +2,9 @@
 import { Annotation } from '../api/labels.ts';
 import { isRetryable } from '../kube/retry.ts';
 import { deleteObjects } from '../objects/removing/remove.ts';
-import { isCopyOf, listCopies } from '../records/package-copies.ts';
+import { partsOfCopy } from '../records/package-copies.ts';
 import { removeUnusedVersions } from '../records/unused-versions.ts';
+import { areStillUsed } from '../records/version-users.ts';
 import { versionsInUse } from '../records/versions-in-use.ts';
 import { createMarker } from '../removal/orphaning.ts';
 import { spareKept } from '../removal/spare-kept.ts';
@@ -40,12 +41,8 @@ async function releaseVersions(context: ReconcileContext, released: string[]): P
   await context.save();
   const { cluster } = await context.account();
   const { metadata } = context.instance;
-  const used = versionsInUse(context.instance);
-  const copies = await listCopies(cluster, metadata);
-  await deleteObjects(
-    cluster,
-    copies.filter((copy) => !used.some((version) => isCopyOf(copy, version))),
-  );
+  for (const version of released) await deleteObjects(cluster, await partsOfCopy(cluster, metadata, version));
+  if (await areStillUsed(cluster, metadata.namespace, released)) return;
   for (const { name } of await removeUnusedVersions(cluster, metadata.namespace, { released }))
     context.note(`deleted OperatorVersion ${name}, which no Instance uses`);
 }

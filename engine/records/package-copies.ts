@@ -7,7 +7,7 @@ import type { KubeObject } from '../api/kube-object.ts';
 import { Label } from '../api/labels.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { isForbidden } from '../kube/errors.ts';
-import { ownedSelector, type Owner, ownerLabels, ownerOf, ownerReference } from '../objects/owner.ts';
+import { ownedSelector, type Owner, ownerLabels, ownerOf, ownerReference, owns } from '../objects/owner.ts';
 import { fromSecretParts, toSecretParts } from '../objects/secrets/secret-parts.ts';
 import type { Package } from '../package/package.ts';
 import { parsePackage } from '../package/parse.ts';
@@ -20,12 +20,31 @@ function listSecrets(cluster: Cluster, namespace: string, labelSelector: string)
   return cluster.list({ apiVersion: 'v1', kind: 'Secret', namespace, labelSelector });
 }
 
-export function listCopies(cluster: Cluster, instance: InstanceName): Promise<KubeObject[]> {
+function listCopies(cluster: Cluster, instance: InstanceName): Promise<KubeObject[]> {
   return listSecrets(cluster, instance.namespace, `${ownedSelector(instance)},${Label.copyOf}`);
 }
 
-export function isCopyOf({ metadata }: KubeObject, version: string): boolean {
+function isCopyOf({ metadata }: KubeObject, version: string): boolean {
   return metadata.labels?.[Label.copyOf] === labelValue(version);
+}
+
+function copyName(instance: string, version: string): string {
+  return `${instance}-kplan-package-${shortHash([version])}`;
+}
+
+/** Reads the Secrets of one copy by name, because a list would make the server read all Secrets of the namespace. */
+export async function partsOfCopy(
+  cluster: Cluster,
+  instance: InstanceName,
+  version: string,
+): Promise<KubeObject[]> {
+  const parts: KubeObject[] = [];
+  for (;;) {
+    const name = `${copyName(instance.name, version)}-${parts.length}`;
+    const part = await cluster.get({ apiVersion: 'v1', kind: 'Secret', namespace: instance.namespace, name });
+    if (!part || !owns(instance, part) || !isCopyOf(part, version)) return parts;
+    parts.push(part);
+  }
 }
 
 export async function writeCopy(
@@ -36,7 +55,7 @@ export async function writeCopy(
 ): Promise<void> {
   const { name, namespace, fieldManager } = owner;
   const secrets = toSecretParts(pkg.files, {
-    name: `${name}-kplan-package-${shortHash([version])}`,
+    name: copyName(name, version),
     namespace,
     labels: { ...ownerLabels(owner, namespace), [Label.copyOf]: labelValue(version) },
     ownerReferences: owner.setsReferences ? [ownerReference(owner)] : undefined,
