@@ -13,11 +13,13 @@ import type { WriteOptions } from '../operations/write-options.ts';
 import { removalsSince } from '../reconcile/pruning/removal-log.ts';
 import { runRef } from '../records/runs.ts';
 import { InputError, messageOf } from '../util/errors.ts';
+import type { JsonObject } from '../util/json.ts';
 import { type FleetWork, type Member, type MemberReader, reasonToSkip } from './members.ts';
 import {
   asksForChange,
   hasPassedCheck,
   isInPlace,
+  isSpecRolledOut,
   reasonNotReady,
   rollbackUndoesOnly,
   runsOnCurrentRollout,
@@ -191,7 +193,7 @@ export class MemberWork {
     const { failedRun } = before.status ?? {};
     let remaining = change;
     if (watch && !options.local && (await watch.isServed(stoppable, change.instance))) {
-      const { instance, ending } = await watch.apply(stoppable, change);
+      const { instance, ending } = await watch.apply(stoppable, change, (run) => this.options.onRun?.(run));
       // The command names everything that a rollout deletes.
       for (const line of removalsSince(before.status, instance.status)) this.options.onNote?.(line);
       if (ending && (!failedRun || ending.failedRun !== failedRun))
@@ -221,12 +223,24 @@ export class MemberWork {
   }
 
   private async trigger(plan: string): Promise<Failure | undefined> {
-    const { cluster, item, values: args, earlier } = this.member;
-    const outcome = earlier
-      ? await this.finish(earlier)
-      : await triggerPlan(cluster, { instance: item.instance, plan, args }, this.options);
+    const { values, earlier } = this.member;
+    const outcome = await (earlier ? this.finish(earlier) : this.runPlan(plan, values));
     this.member = { ...this.member, earlier: outcome.runs.at(-1) };
     return failureOf(outcome);
+  }
+
+  private async runPlan(plan: string, args?: JsonObject): Promise<Outcome> {
+    const { watch, options } = this.context;
+    const { cluster, instance, item } = this.member;
+    const request = { instance: item.instance, plan, args };
+    const stoppable = cluster.with({ signal: options.signal });
+    // The run of an owed plan is followed by the rest of its rollout, and only `triggerPlan` waits for that.
+    if (!watch || options.local || !isSpecRolledOut(instance) || !(await watch.isServed(stoppable, instance)))
+      return triggerPlan(cluster, request, this.options);
+    const outcome = await triggerPlan(cluster, request, { ...this.options, wait: false });
+    const [run] = outcome.runs;
+    if (outcome.state !== 'started' || !run) return outcome;
+    return this.finish(await watch.followRun(stoppable, instance, run, (each) => this.options.onRun?.(each)));
   }
 
   /** Waits for a run that exists already, and never starts another in its place. */
@@ -240,7 +254,7 @@ export class MemberWork {
   }
 
   private async check(plan: string): Promise<Failure | undefined> {
-    const { cluster, item, instance, earlier } = this.member;
+    const { instance, earlier } = this.member;
     const { signal } = this.options;
     this.report({ step: 'check', message: undefined });
     const checks: PlanRun[] = [];
@@ -251,7 +265,7 @@ export class MemberWork {
       checks.push(...outcome.runs);
     }
     if (!this.hasRolledOut && hasPassedCheck(instance, checks, plan, earlier)) return undefined;
-    const failure = failureOf(await triggerPlan(cluster, { instance: item.instance, plan }, this.options));
+    const failure = failureOf(await this.runPlan(plan));
     const hadPassed =
       !this.hasRolledOut &&
       runsOnCurrentRollout(instance, checks, plan).some(({ status }) => status?.state === 'COMPLETE');
