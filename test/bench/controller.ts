@@ -41,6 +41,7 @@ export async function startController(stage: Stage, flags: string[] = []) {
     metric,
     until,
     output: child.output,
+    completeRuns: () => child.output().split('"state":"COMPLETE"').length - 1,
     async memory(field: 'VmHWM' | 'VmRSS') {
       const status = await readFile(`/proc/${child.pid}/status`, 'utf8');
       return Number(new RegExp(`${field}:\\s+(\\d+)`).exec(status)![1]) / 1024;

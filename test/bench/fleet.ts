@@ -56,10 +56,13 @@ export async function tenant(stage: Stage) {
   };
 }
 
+/** A scrape lists every Instance, so it is not repeated until the log shows that the runs have ended. */
 const ready = (controller: Controller, count: number) =>
   controller.until(
     `${count} Instances Ready`,
-    async () => (await controller.metric('kplan_instances{ready="True"')) >= count,
+    async () =>
+      controller.completeRuns() >= count &&
+      (await controller.metric('kplan_instances{ready="True"')) >= count,
   );
 
 /** Instances a second, from the first one's creation until all are Ready. */

@@ -22,10 +22,7 @@ export async function waves(stage: Stage): Promise<Figure[]> {
   let rounds = 0;
   // A scrape of the metrics would cost the controller more than this does.
   const whenAllEnded = (total: number) =>
-    controller.until(
-      `${total} runs`,
-      async () => controller.output().split('"state":"COMPLETE"').length > total,
-    );
+    controller.until(`${total} runs`, async () => controller.completeRuns() >= total);
   const rateOf = async (greeting: string, upgrade: () => Promise<unknown>) => {
     const began = performance.now();
     await upgrade();
