@@ -27,7 +27,10 @@ export class ReadyCause {
     const [before, cause] = [this.latest, this.hasEnded ? undefined : causeOf(run)];
     this.latest = cause;
     if (this.hasEnded || cause?.message === this.stored?.message) return this.stopTimer();
-    if (cause?.message === before?.message) return;
+    if (cause?.message !== before?.message) this.startTimer(cause);
+  }
+
+  private startTimer(cause: RunCause | undefined): void {
     // A serious cause must appear soon, and must also go soon once it is fixed.
     const isUrgent = isSerious(cause?.problem) || isSerious(this.stored?.problem);
     const delay = isUrgent ? LASTING.serious : LASTING.ordinary;

@@ -55,9 +55,9 @@ export function checkSchedules(
         handled[id] = timestamp(due ?? last);
         nextRun = timestamp(next);
         nextTimes.push(next);
-        if (due)
-          dueRuns.push({ name: runName(instance, plan, `${id}@${due}`), plan, args, cause: 'schedule' });
       }
+      if (isActive && due)
+        dueRuns.push({ name: runName(instance, plan, `${id}@${due}`), plan, args, cause: 'schedule' });
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       problems.push(error.message);
