@@ -48,7 +48,7 @@ export function checkSchedules(
     const { plan, cron, args } = schedule;
     const id = scheduleId(schedule);
     let nextRun: string | undefined;
-    const last = Date.parse(stored?.[id] ?? '') || now;
+    const last = lastHandled(instance, id) ?? now;
     try {
       const { due, next } = timingOf(schedule, instance.metadata, last, now);
       if (isActive) {
@@ -76,4 +76,9 @@ export function checkSchedules(
       problems,
     },
   };
+}
+
+/** Returns the time up to which the schedule's runs have been created. A new schedule has none. */
+function lastHandled({ status }: Instance, id: string): number | undefined {
+  return Date.parse(status?.schedules?.[id] ?? '') || undefined;
 }
