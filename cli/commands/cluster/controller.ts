@@ -1,4 +1,5 @@
 // The command that runs the controller.
+import { setFlagsFromString } from 'node:v8';
 import { type Command, Option } from 'commander';
 import { destination, pino, stdTimeFunctions } from 'pino';
 import {
@@ -11,7 +12,6 @@ import { messageOf } from '../../../engine/util/errors.ts';
 import { maxSeriesOption, numberOption } from '../../options/controller-options.ts';
 import { type ClusterOptions, examples } from '../../options/options.ts';
 import { addWatchScopeOptions, type WatchScopeOptions } from '../../options/watch-scope.ts';
-import { keepHeapSmall } from './heap.ts';
 
 interface Options extends ClusterOptions, WatchScopeOptions {
   port: number;
@@ -58,7 +58,8 @@ export function define(command: Command): void {
 }
 
 async function serve(options: Options): Promise<void> {
-  keepHeapSmall();
+  // By default V8 lets the heap grow to several times what is live before it collects.
+  setFlagsFromString('--heap-growing-percent=20');
   const log = pino(
     {
       level: options.logLevel,
