@@ -1,3 +1,4 @@
+import { getPriority, setPriority } from 'node:os';
 import type { TestContext } from 'vitest';
 import { Cluster } from '../../../engine/kube/cluster.ts';
 import { loadConnection } from '../../../engine/kube/config/kubeconfig.ts';
@@ -14,8 +15,25 @@ export async function connect(
   return cluster;
 }
 
+const usualPriority = getPriority();
+let favouredTests = 0;
+
+/**
+ * The client and its proxy share this thread, which competes with dozens of commands from other tests. Like the API
+ * server, it must still answer, or connections time out. Only root may raise a priority.
+ */
+function favourThisThread(context: TestContext) {
+  if (process.getuid?.() !== 0) return;
+  favouredTests += 1;
+  setPriority(-8);
+  context.onTestFinished(() => {
+    if (--favouredTests === 0) setPriority(usualPriority);
+  });
+}
+
 /** A namespace, and a client that reaches it through a fault proxy. */
 export async function proxiedClient(context: TestContext, options?: Parameters<typeof Cluster.connect>[1]) {
+  favourThisThread(context);
   const ns = await testNamespace(context);
   const proxy = await faultProxy(context, { namespace: ns.name });
   return { ns, proxy, cluster: await connect(context, proxy, options) };
