@@ -1,5 +1,5 @@
 import { cp, readdir, readFile, rm, symlink } from 'node:fs/promises';
-import { basename, join } from 'node:path';
+import { join, relative } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
@@ -34,8 +34,8 @@ async function run(cwd: string, program: string, ...args: string[]) {
 /** What a fresh clone holds, so that the builds leave this checkout alone. */
 async function freshCopy(context) {
   const folder = await writePackage(context, {});
-  const made = new Set(['node_modules', 'dist', 'generated', '.git', 'test']);
-  await cp(root, folder, { recursive: true, filter: (path) => path === root || !made.has(basename(path)) });
+  const made = new Set(['node_modules', 'dist', 'schemas/generated', '.git', 'test']);
+  await cp(root, folder, { recursive: true, filter: (path) => !made.has(relative(root, path)) });
   return folder;
 }
 
