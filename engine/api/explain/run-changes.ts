@@ -28,7 +28,8 @@ function parameterChanges(from: Values, to: Values): ValueChange[] {
     const [before = null, after = null] = [from, to].map(({ parameters }) => valueIn(parameters, name));
     const [oldKey, newKey] = [from, to].map(({ secrets }) => valueIn(secrets, name));
     // A parameter that is secret in only one of the versions is masked in both.
-    if (oldKey !== undefined || newKey !== undefined) return oldKey === newKey ? [] : [{ name, secret: true }];
+    if (oldKey !== undefined || newKey !== undefined)
+      return oldKey === newKey ? [] : [{ name, secret: true }];
     return sameJson(before, after) ? [] : [{ name, before, after }];
   });
 }
