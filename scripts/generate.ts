@@ -21,6 +21,8 @@ function markFreeForm(key: string, value: JSONSchema | null): unknown {
   if (key === 'patternProperties') return undefined;
   if (typeof value !== 'object' || value === null) return value;
   if (value.discriminator) return { description: value.description, oneOf: value.oneOf };
+  // What `kind` says about a step's `spec` is no part of the type either: the step becomes a Task.
+  if (key === 'allOf' && (value as JSONSchema[])[0]?.if) return undefined;
   const open = value.type === 'object' && !value.properties && !value.additionalProperties && !value.oneOf;
   if (open) return { ...value, tsType: 'JsonObject' };
   const untyped = typeof value.description === 'string' && Object.keys(value).length === 1;
@@ -42,6 +44,8 @@ async function writeValidator(name: string, text: string): Promise<void> {
     allErrors: true,
     verbose: true,
     discriminator: true,
+    // A package then pays only for the task kinds that it uses.
+    inlineRefs: false,
     strict: false,
     code: { source: true },
   });

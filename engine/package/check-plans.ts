@@ -5,7 +5,6 @@ import { definitionOf } from '../tasks/definitions/registry.ts';
 import { givenFields } from '../tasks/definitions/spec-texts.ts';
 import type { Path } from '../template/data.ts';
 import { parseDuration } from '../util/duration.ts';
-import { didYouMean } from '../util/suggest.ts';
 import type { Definition } from './definition.ts';
 import type { Findings } from './findings.ts';
 import { allSteps, stepsByTask, stepsOfPlan, stepTimeout } from './outline.ts';
@@ -19,14 +18,16 @@ export function checkPlans(
   findings: Findings,
 ): void {
   const refuse: Refuse = (path, problem) => findings.error('plan', operatorFile.place(path), problem);
-  const taskNames = checkUnique(operator.tasks, ['tasks'], 'task', refuse);
+  // The tasks that are written in steps come last, and their names have been checked.
+  const shared = operator.tasks.filter(({ plan }) => plan === undefined);
+  checkUnique(shared, ['tasks'], 'task', refuse);
   const templates = new Set(templateNames);
   const steps = stepsByTask(operator);
   for (const [index, task] of operator.tasks.entries()) {
     checkTask(task, {
       refuse: (path, problem) => refuse(['tasks', index, 'spec', ...path], problem),
       templateNames: templates,
-      steps: (steps.get(task.name) ?? []).map(({ step }) => ({
+      steps: (steps.get(task) ?? []).map(({ step }) => ({
         name: step.name,
         timeout: stepTimeout(step),
       })),
@@ -34,10 +35,7 @@ export function checkPlans(
   }
   for (const [name, plan] of Object.entries(operator.plans)) checkPlan(name, plan, refuse);
   for (const { phase, step, path } of allSteps(operator)) {
-    for (const [index, name] of step.tasks.entries()) {
-      if (!taskNames.has(name))
-        refuse([...path, 'tasks', index], `unknown task ${name}${didYouMean(name, taskNames)}`);
-    }
+    checkUnique(step.undo ?? [], [...path, 'undo'], 'step', refuse);
     if (phase?.forEach !== undefined && step.forEach !== undefined) {
       refuse([...path, 'forEach'], `phase ${phase.name} already has forEach: loops cannot be nested`);
     }

@@ -1,8 +1,9 @@
 // This module finds the child packages that operator.yaml names, so that they can be read before it is parsed in full.
 import { definitionOfKind, TASK_KINDS } from '../tasks/definitions/registry.ts';
-import { valueAt } from '../template/data.ts';
+import { valueAt, type Path } from '../template/data.ts';
 import { type Place, SourceError } from '../template/source.ts';
 import { readYamlDocuments } from '../template/yaml/read.ts';
+import { isJsonObject, type Json } from '../util/json.ts';
 import type { PackageFiles } from './package.ts';
 import { findYamlFile } from './package-files.ts';
 
@@ -18,6 +19,21 @@ function mayHaveChildren(text: string): boolean {
   );
 }
 
+/** Returns every path at which a task can be written. */
+function tasksAndSteps(operator: Json | undefined): Path[] {
+  const itemsAt = (...path: Path): Path[] => {
+    const items = valueAt(operator, path);
+    if (Array.isArray(items)) return items.map((_, index) => [...path, index]);
+    return isJsonObject(items) ? Object.keys(items).map((key) => [...path, key]) : [];
+  };
+  const withUndo = (step: Path): Path[] => [step, ...itemsAt(...step, 'undo').flatMap(withUndo)];
+  const steps = itemsAt('plans').flatMap((plan) => [
+    ...[plan, ...itemsAt(...plan, 'phases')].flatMap((group) => itemsAt(...group, 'steps')),
+    ...itemsAt(...plan, 'finally'),
+  ]);
+  return [...itemsAt('tasks'), ...steps.flatMap(withUndo)];
+}
+
 /** It ignores mistakes in operator.yaml, because the full parse reports them. */
 export function childReferences(files: PackageFiles): Map<string, Place> {
   const references = new Map<string, Place>();
@@ -25,9 +41,8 @@ export function childReferences(files: PackageFiles): Map<string, Place> {
   if (!file || !mayHaveChildren(file.text)) return references;
   try {
     const [document] = readYamlDocuments(file.text, file.name);
-    const tasks = valueAt(document?.value, ['tasks']);
-    const paths = (Array.isArray(tasks) ? tasks : []).flatMap((task, index) =>
-      packageFieldsOf(valueAt(task, ['kind'])).map((field) => ['tasks', index, 'spec', field]),
+    const paths = tasksAndSteps(document?.value).flatMap((path) =>
+      packageFieldsOf(valueAt(document?.value, [...path, 'kind'])).map((field) => [...path, 'spec', field]),
     );
     for (const path of paths) {
       const reference = valueAt(document?.value, path);

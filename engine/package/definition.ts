@@ -13,6 +13,7 @@ import type { Findings } from './findings.ts';
 import type { OperatorFile, PackageFiles, Parameter, Rule } from './package.ts';
 import { findYamlFile } from './package-files.ts';
 import { checkSchema } from './schema-check.ts';
+import { expandShortForms } from './short-forms.ts';
 
 /** This holds operator.yaml and params.yaml, with the positions of their parts. */
 export interface Definition {
@@ -29,11 +30,13 @@ export function readDefinition(files: PackageFiles, findings: Findings): Definit
   const operatorText = findYamlFile(files, 'operator');
   if (!operatorText) throw new InputError('the package has no operator.yaml');
   const paramsText = findYamlFile(files, 'params');
-  const operatorFile = readFile(operatorText, validateOperator, findings);
+  const writtenFile = readFile(operatorText, validateOperator, findings);
   const paramsFile = paramsText ? readFile(paramsText, validateParams, findings) : 'empty';
-  if (operatorFile === 'empty')
+  if (writtenFile === 'empty')
     findings.error('schema', { source: operatorText, offset: 0 }, 'the file is empty');
-  if (typeof operatorFile === 'string' || paramsFile === 'broken') return undefined;
+  if (typeof writtenFile === 'string') return undefined;
+  const operatorFile = expandShortForms(writtenFile, findings);
+  if (!operatorFile || paramsFile === 'broken') return undefined;
   const operator = operatorFile.value as unknown as OperatorFile;
   if (paramsFile === 'empty')
     return { operator, parameters: [], rules: [], operatorFile, paramsFile: operatorFile };

@@ -1,10 +1,37 @@
 // This module declares a parsed package, and exports the types of its files.
-import type { OperatorFile, Parameter } from '../../schemas/generated/operator.ts';
+import type * as Written from '../../schemas/generated/operator.ts';
 import type { Rule } from '../../schemas/generated/params.ts';
 import type { Templates } from '../template/templates.ts';
 
 export type * from '../../schemas/generated/operator.ts';
 export type { Rule };
+
+/** A task that is written in a step belongs to the plan `plan`. Other plans may have a task of the same name. */
+export type Task = Written.Task & { plan?: string };
+
+/** A step lists tasks by name. If it calls a plan, it lists none. */
+export interface Step extends Omit<Written.Step, 'kind' | 'spec' | 'undo'> {
+  tasks: string[];
+  undo?: Step[];
+}
+
+/** A phase is a group of steps. */
+export interface Phase extends Omit<Written.Phase, 'steps'> {
+  steps: Step[];
+}
+
+/** A plan that lists its steps directly has one phase, `main`. */
+export interface Plan extends Omit<Written.Plan, 'steps' | 'phases' | 'finally'> {
+  phases: Phase[];
+  finally?: Step[];
+}
+
+/** This is operator.yaml with its short forms written out. */
+export interface OperatorFile extends Omit<Written.OperatorFile, 'tasks' | 'plans'> {
+  /** The tasks of all plans. To find one by its name, use `tasksOfPlan`. */
+  tasks: Task[];
+  plans: Record<string, Plan>;
+}
 
 /** This is what an OperatorVersion stores: text by path. Child packages are embedded; tests and READMEs are left out. */
 export type PackageFiles = Record<string, string>;
@@ -15,7 +42,7 @@ export interface Package {
   /** SHA-256 of the files, in hex. */
   digest: string;
   operator: OperatorFile;
-  parameters: Parameter[];
+  parameters: Written.Parameter[];
   rules: Rule[];
   templates: Templates;
   /** The child packages, by the `package` field of the task that names them. */

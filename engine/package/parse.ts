@@ -8,6 +8,7 @@ import { checkDeclarations, type DeclarationList } from './check-declarations.ts
 import { checkPlans } from './check-plans.ts';
 import { readDefinition, type Definition } from './definition.ts';
 import { Findings } from './findings.ts';
+import { allSteps } from './outline.ts';
 import type { Package, PackageFiles } from './package.ts';
 import { checkFilesSize, digestOf, embeddedFiles } from './package-files.ts';
 import { valuesAsSpelt } from './parameters/given-values.ts';
@@ -44,10 +45,11 @@ export function inspectPackage(
   const { operator, parameters, rules } = definition;
   const names = (items: readonly { name: string }[]): Set<string> => new Set(items.map(({ name }) => name));
   const args = Object.values(operator.plans).flatMap((plan) => plan.parameters ?? []);
+  const calls = allSteps(operator).flatMap(({ step }) => (step.plan === undefined ? [] : [step]));
   const templates = new Templates(files, {
     params: names(parameters),
     args: names(args),
-    tasks: names(operator.tasks),
+    tasks: names([...operator.tasks, ...calls]),
   });
   for (const list of declarationLists(definition))
     checkDeclarations(list, Object.keys(operator.plans), findings);

@@ -21,7 +21,21 @@ const TYPE_NAMES: Record<string, string> = {
   array: 'a list',
   object: 'a map',
 };
-const MAY_BE_EMPTY = new Set(['description', 'parameters', 'rules', 'maintainers', 'health', 'finally']);
+const MAY_BE_EMPTY = new Set([
+  'description',
+  'parameters',
+  'rules',
+  'maintainers',
+  'health',
+  'finally',
+  'imports',
+  'variables',
+  'schedules',
+  'triggers',
+  'roles',
+  'undo',
+  'args',
+]);
 // If only these keywords fail, the file still has the shape of its type, and the other checks can continue.
 const SHAPE_KEPT = new Set([
   'additionalProperties',
@@ -77,7 +91,7 @@ function fixHarmless(document: YamlDocument, error: ErrorObject): void {
 }
 
 function isRedundant(error: ErrorObject, errors: ErrorObject[]): boolean {
-  if (error.keyword === 'anyOf' || error.keyword === 'propertyNames') return true;
+  if (['anyOf', 'propertyNames', 'if'].includes(error.keyword)) return true;
   if (error.keyword === 'discriminator' && error.params.tagValue === undefined) return true;
   if (error.keyword !== 'required' && error.keyword !== 'enum' && error.keyword !== 'type') return false;
   const siblings =
@@ -125,7 +139,8 @@ function describe(document: YamlDocument, error: ErrorObject): [Place, string] {
   }
   if (error.keyword === 'enum') {
     const [value, choices] = [document.spelling(path) ?? '', error.params.allowedValues as string[]];
-    return [document.place(path), `unknown ${subject} ${excerpt(value)}${didYouMeanOneOf(value, choices)}`];
+    const what = subject === 'kind' && path[0] === 'plans' ? 'task kind' : subject;
+    return [document.place(path), `unknown ${what} ${excerpt(value)}${didYouMeanOneOf(value, choices)}`];
   }
   return [document.place(path), `${subject} ${describeProblem(error, schema)}`];
 }

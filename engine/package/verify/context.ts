@@ -5,7 +5,7 @@ import type { Json, JsonObject } from '../../util/json.ts';
 import type { Findings } from '../findings.ts';
 import { bareScope, planOf } from '../offline-scope.ts';
 import { type PlacedStep, stepsByTask } from '../outline.ts';
-import type { Package, Parameter } from '../package.ts';
+import type { Package, Parameter, Task } from '../package.ts';
 import { isRequired, isSecretParameter } from '../parameters/parameters.ts';
 import type { ParsedPackage } from '../parse.ts';
 
@@ -15,7 +15,7 @@ export interface Verification extends ParsedPackage {
   /** False when only errors are wanted, and checks that give none can be skipped. */
   warnings: boolean;
   /** The steps that list each task. */
-  stepsByTask: ReadonlyMap<string, PlacedStep[]>;
+  stepsByTask: ReadonlyMap<Task, PlacedStep[]>;
   /** Everything that the package reads, gathered as it is checked. */
   references: Reference[];
   /** A scope with the defaults, and made-up values where there are none. */

@@ -62,7 +62,7 @@ export function checkRemovedApi(
   const always = applies.some(
     (task) =>
       appliedBy(task)?.when === undefined &&
-      stepsByTask.get(task.name)?.some(({ phase, step }) => (phase?.when ?? step.when) === undefined),
+      stepsByTask.get(task)?.some(({ phase, step }) => (phase?.when ?? step.when) === undefined),
   );
   const certain = natural && always && minor <= LONG_GONE && !pkg.operator.kubernetesVersion?.includes('<');
   const problem = `${apiVersion} ${kind} was removed in Kubernetes 1.${minor}${successor ? `: use ${successor}` : ', with no successor'}`;

@@ -27,7 +27,7 @@ export function checkUnused(verification: Verification, surveys: Survey[]): void
   for (const [index, task] of definition.operator.tasks.entries()) {
     const { name } = task;
     const file = definition.operatorFile;
-    if (!stepsByTask.has(name))
+    if (!stepsByTask.has(task))
       findings.warn('unused', file.place(['tasks', index, 'name']), `unused task ${name}: no step lists it`);
     const { keys } = definitionOf(task).outputs(task, verification.pkg);
     for (const key of keys === 'unknown' ? [] : keys) {

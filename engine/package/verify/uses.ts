@@ -54,9 +54,9 @@ export function useOf(placed: PlacedStep, task = -1): Use {
 }
 
 /** Returns one use for each time that a step lists the task. */
-export function usesOf({ stepsByTask }: Verification, { name }: Pick<Task, 'name'>): Use[] {
-  return [...new Set(stepsByTask.get(name))].flatMap((placed) =>
-    placed.step.tasks.flatMap((each, index) => (each === name ? [useOf(placed, index)] : [])),
+export function usesOf({ stepsByTask }: Verification, task: Task): Use[] {
+  return [...new Set(stepsByTask.get(task))].flatMap((placed) =>
+    placed.step.tasks.flatMap((each, index) => (each === task.name ? [useOf(placed, index)] : [])),
   );
 }
 

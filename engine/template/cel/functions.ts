@@ -7,6 +7,7 @@ import { celExtensions } from '../libraries.ts';
 import { compilePattern } from '../pattern.ts';
 import { excerpt } from '../source.ts';
 import { charge, chargeText, costOfCall } from './cost.ts';
+import { objectFunctions } from './object-functions.ts';
 import { cel, toCel } from './values.ts';
 
 /** The functions that program.ts inserts into loops. Authors cannot write these names. */
@@ -18,7 +19,14 @@ let environment: CelEnv | undefined;
 export function celEnvironment(): CelEnv {
   if (environment) return environment;
   const { celEnv } = cel();
-  const own = [...listFunctions(), ...quantityFunctions(), ...mixedArithmetic(), ...textFunctions()];
+  const own = [
+    ...listFunctions(),
+    ...extremes(),
+    ...objectFunctions(),
+    ...quantityFunctions(),
+    ...mixedArithmetic(),
+    ...textFunctions(),
+  ];
   const all = celEnv({ funcs: [...celExtensions().strings, ...own] }).funcs;
   environment = celEnv({ funcs: [...Array.from(all, metered), ...loopFunctions()] });
   return environment;
@@ -100,6 +108,32 @@ function listFunctions(): CelFunc[] {
     // The library treats a key whose value is null as absent.
     celFunc('@in', [STRING, mapType(DYN, DYN)], BOOL, (key, map) => map.get(key) !== undefined),
   ];
+}
+
+/** `min` and `max` take numbers or a list of them. As in Kubernetes, they are also methods of a list. */
+function extremes(): CelFunc[] {
+  const { celFunc, celMethod, CelScalar, listType } = cel();
+  const { DYN } = CelScalar;
+  const LIST = listType(DYN);
+  return (['min', 'max'] as const).flatMap((name) => {
+    const choose = (...items: CelValue[]): CelInput => extremeOf(name, items);
+    return [
+      celFunc(name, [LIST], DYN, (list) => extremeOf(name, [...list])),
+      celFunc(name, [DYN, DYN], DYN, choose),
+      celFunc(name, [DYN, DYN, DYN], DYN, choose),
+      celMethod(name, LIST, [], DYN, function () {
+        return extremeOf(name, [...this]);
+      }),
+    ];
+  });
+}
+
+function extremeOf(name: 'min' | 'max', items: CelValue[]): CelInput {
+  const numbers = items.filter((item) => typeof item === 'number' || typeof item === 'bigint');
+  if (items.length === 0) throw new InputError(`${name}() needs at least one number, but the list is empty`);
+  // Outputs are often text, in which "9" would be greater than "10".
+  if (numbers.length < items.length) throw new InputError(`${name}() takes numbers: convert text with int()`);
+  return numbers.reduce((best, item) => ((name === 'min' ? item < best : item > best) ? item : best));
 }
 
 function textFunctions(): CelFunc[] {

@@ -32,6 +32,7 @@ export class YamlDocument {
   readonly source: Source;
   readonly #parsed: ParsedYaml;
   readonly #root: Node;
+  #toWritten = (path: Path): Path => path;
   #aliased?: ReadonlySet<Node>;
 
   constructor(value: Json, source: Source, parsed: ParsedYaml, root: Node) {
@@ -41,9 +42,16 @@ export class YamlDocument {
     this.#root = root;
   }
 
+  /** Returns this document with its parts rearranged as in `value`. `toWritten` says where each part was. */
+  rearranged(value: Json, toWritten: (path: Path) => Path): YamlDocument {
+    const document = new YamlDocument(value, this.source, this.#parsed, this.#root);
+    document.#toWritten = toWritten;
+    return document;
+  }
+
   /** Returns where the value is written. With `inside`, it looks for that part of a string value. */
   place(path: Path, inside?: Place): Place {
-    const { key, value, exact } = entryAt(this.#parsed, this.#root, path);
+    const { key, value, exact } = entryAt(this.#parsed, this.#root, this.#toWritten(path));
     const start = offsetOf(exact && isScalar(value) ? value : (key ?? value));
     if (!inside) return { source: this.source, offset: start };
     const written = this.source.text.slice(start, value.range?.[1]);
@@ -53,7 +61,7 @@ export class YamlDocument {
   }
 
   keyPlace(path: Path): Place {
-    const { key, value } = entryAt(this.#parsed, this.#root, path);
+    const { key, value } = entryAt(this.#parsed, this.#root, this.#toWritten(path));
     return { source: this.source, offset: offsetOf(key ?? value) };
   }
 
@@ -64,7 +72,7 @@ export class YamlDocument {
 
   /** Returns undefined for a list, a map, and a path that the document does not have. */
   written(path: Path): WrittenScalar | undefined {
-    const { key, value, exact } = entryAt(this.#parsed, this.#root, path);
+    const { key, value, exact } = entryAt(this.#parsed, this.#root, this.#toWritten(path));
     const node = isAlias(value) ? this.#parsed.aliases.get(value) : value;
     if (!exact || !isScalar(node)) return undefined;
     const [start = 0, end = 0] = node.range ?? [];
