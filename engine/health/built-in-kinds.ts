@@ -35,6 +35,8 @@ interface Container {
   name: string;
   image?: string;
   restartPolicy?: string;
+  readinessProbe?: object;
+  startupProbe?: object;
   env?: { valueFrom?: Partial<Record<'secretKeyRef' | 'configMapKeyRef', { name: string; key: string }>> }[];
 }
 

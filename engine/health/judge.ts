@@ -3,6 +3,7 @@ import type { HealthRule } from '../../schemas/generated/operator.ts';
 import { groupKind, type KubeObject, type ObjectRef } from '../api/kube-object.ts';
 import { builtInRuleFor } from '../package/health-rules/built-in-rules.ts';
 import { judgeByBuiltInRule } from './rules/built-in-rule.ts';
+import type { Pod } from './built-in-kinds.ts';
 import { judgeByConvention } from './convention/convention.ts';
 import { describeDeletion } from './deletion.ts';
 import type { Evidence } from './evidence.ts';
@@ -19,6 +20,7 @@ import { judgeBudget } from './kinds/pod-disruption-budget.ts';
 import { judgeReplicaSet } from './kinds/replica-set.ts';
 import { judgeService } from './kinds/service.ts';
 import { judgeStatefulSet } from './kinds/stateful-set.ts';
+import { hasUnprobedPods, waitForNewContainers } from './pods/new-containers.ts';
 import { judgeByRule, ruleFor, type PackageRules } from './rules/package-rule.ts';
 import { EXISTS, waiting, type Verdict } from './verdict.ts';
 
@@ -71,12 +73,20 @@ export function judge(object: KubeObject, evidence: Evidence = {}, options: Judg
 // success.
 function judgeLiving(object: KubeObject, evidence: Evidence, options: JudgeOptions): Verdict {
   const { rules } = options;
-  const core = CORE_KINDS.get(groupKind(object))?.(object as never, evidence);
+  const core = judgeCoreKind(object, evidence);
   const rule = rules && ruleFor(object, rules.healthRules);
   if (!rule) return core ?? judgeOtherKind(object, evidence, options);
   if (core?.state === 'failed') return core;
   const own = judgeByRule(object, rule, rules.scope, evidence.now);
   return core && own.state !== 'failed' && (core.state === 'waiting' || own.state === 'healthy') ? core : own;
+}
+
+function judgeCoreKind(object: KubeObject, evidence: Evidence): Verdict | undefined {
+  const kind = groupKind(object);
+  const verdict = CORE_KINDS.get(kind)?.(object as never, evidence);
+  if (verdict?.state !== 'healthy') return verdict;
+  const pods = kind === 'Pod' ? [object as Pod] : hasUnprobedPods(object) ? (evidence.pods ?? []) : [];
+  return waitForNewContainers(pods, evidence) ?? verdict;
 }
 
 function judgeOtherKind(object: KubeObject, { now }: Evidence, options: JudgeOptions): Verdict {

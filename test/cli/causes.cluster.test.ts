@@ -93,7 +93,9 @@ test.concurrent('a crash loop shows its last lines, masked and safe for a termin
   const command = sh(
     String.raw`printf 'reading \033]0;title\007 settings\nFATAL: wrong password %s\nbye\n' $PW; exit 3`,
   );
-  const app = await appOf(context, workload('StatefulSet', 'db', {}, { command, env: password }), '');
+  // The probe keeps the pod unready, however late a busy kubelet reports the crash.
+  const container = { command, env: password, readinessProbe: { exec: { command: ['false'] } } };
+  const app = await appOf(context, workload('StatefulSet', 'db', {}, container), '');
   await app.ns.apply(secret('auth', { pw: 'hunter2-hunter2' }));
   const cause = /crash-loops \(CrashLoopBackOff\): exited with 3: FATAL: wrong password \[redacted\]/;
   const install = app.start('install');

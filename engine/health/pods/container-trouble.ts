@@ -72,6 +72,10 @@ function crashTrouble(container: ContainerStatus, events: KubeEvent[]): Trouble 
   const failedProbe = ['Liveness', 'Startup'].find((probe) =>
     probeFailures(events, probe).some((event) => timeOf(event) >= Date.parse(exit.startedAt ?? '')),
   );
+  return crashLoopOf(exit, failedProbe);
+}
+
+export function crashLoopOf(exit: Termination, failedProbe?: string): Trouble {
   const why = failedProbe ? `, failing its ${failedProbe.toLowerCase()} probe` : '';
   return {
     reason: `crash-loops (CrashLoopBackOff): ${describeExit(exit)}${why}`,

@@ -88,7 +88,7 @@ function keysReadFrom({ kind, name }: Problem, { spec }: Pod): string[] {
 }
 
 /** Adds to the problem where it is. */
-function inPod(pod: Pod, { reason, problem }: Trouble, container?: string): Trouble {
+export function inPod(pod: Pod, { reason, problem }: Trouble, container?: string): Trouble {
   const { metadata } = pod;
   const neededKeys = problem?.type === 'MissingObject' && !problem.key ? keysReadFrom(problem, pod) : [];
   const place = { namespace: metadata.namespace, pod: metadata.name, ...(container && { container }) };

@@ -8,6 +8,7 @@ import { hasBuiltInRule, judge, type JudgeOptions } from '../../health/judge.ts'
 import { isGrowing } from '../../health/kinds/claim-growth.ts';
 import { isOverdue } from '../../health/kinds/deployment.ts';
 import { countsNoPods, type Budget } from '../../health/kinds/pod-disruption-budget.ts';
+import { hasUnprobedPods } from '../../health/pods/new-containers.ts';
 import { hasEnded } from '../../health/pods/pod-trouble.ts';
 import { because, type Verdict } from '../../health/verdict.ts';
 import type { View } from '../../kube/view.ts';
@@ -29,8 +30,7 @@ export async function assess(object: KubeObject, view: View, options: AssessOpti
 }
 
 async function judgeWithEvidence(object: KubeObject, view: View, options: AssessOptions): Promise<Verdict> {
-  const evidence = { ...(await decidingEvidence(object, view)), now: view.now() };
-  const verdict = judge(object, evidence, options);
+  const [verdict, evidence] = await decide(object, view, options);
   if (verdict.state === 'healthy' || options.explain === false) return verdict;
   if (object.metadata.deletionTimestamp && verdict.state === 'waiting') {
     return { ...verdict, reason: await explainDeletion(object, view) };
@@ -44,6 +44,15 @@ async function judgeWithEvidence(object: KubeObject, view: View, options: Assess
   const pods = evidence.pods ?? (await ifReadable(podsOf(object, view))) ?? [];
   const over = verdict.state === 'failed' && kind === 'Job.batch';
   return judge(object, over ? { pods } : { ...evidence, ...(await withCauses(object, pods, view)) }, options);
+}
+
+async function decide(object: KubeObject, view: View, options: AssessOptions): Promise<[Verdict, Evidence]> {
+  const evidence = { ...(await decidingEvidence(object, view)), now: view.now() };
+  const verdict = judge(object, evidence, options);
+  const countsMayMislead = !evidence.pods && hasPods(object) && hasUnprobedPods(object);
+  if (verdict.state !== 'healthy' || !countsMayMislead) return [verdict, evidence];
+  evidence.pods = await ifReadable(podsOf(object, view));
+  return [judge(object, evidence, options), evidence];
 }
 
 async function decidingEvidence(object: KubeObject, view: View): Promise<Evidence> {

@@ -17,8 +17,9 @@ function statusOf({ spec }: Pod, exitCode?: number) {
   const now = new Date().toISOString();
   const ready = exitCode === undefined;
   const reason = exitCode === 0 ? 'Completed' : 'Error';
+  // Nothing here can crash, so a container is reported as one that has kept running.
   const state = ready
-    ? { running: { startedAt: now } }
+    ? { running: { startedAt: new Date(Date.now() - 60_000).toISOString() } }
     : { terminated: { exitCode, reason, startedAt: now, finishedAt: now } };
   const ended = exitCode === 0 ? 'Succeeded' : 'Failed';
   const condition = (type: string, holds: boolean) => ({
