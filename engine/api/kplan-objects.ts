@@ -11,7 +11,6 @@ export type {
   Claim as Lock,
   InstanceSpec,
   Requester,
-  Rollout,
   Schedule,
 } from '../../schemas/generated/instance.ts';
 
@@ -30,6 +29,8 @@ type ReadonlyFields<T> = { readonly [Key in keyof T]: DeepReadonly<T[Key]> };
 
 /** An Instance's status is read-only. engine/instance/transition.ts makes the next one from an event. */
 export type InstanceStatus = DeepReadonly<generated.InstanceStatus>;
+/** A package version with its values, and the package's schedules as those values render them. */
+export type Rollout = DeepReadonly<generated.Rollout>;
 /** The inventory's entry for the objects of one kind that one template made. */
 export type InventoryGroup = DeepReadonly<generated.InventoryGroup>;
 /** A Secret or ConfigMap that the Instance's pods use, and that it does not own. */

@@ -1,6 +1,7 @@
 // Defines what a reconcile needs from the process that it runs in.
 import type { InstanceName } from '../api/instance-name.ts';
 import type { Instance, PlanRun } from '../api/kplan-objects.ts';
+import type { InstanceEvent } from '../instance/events.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import type { ExecutorLease } from '../kube/lease.ts';
 import type { Package } from '../package/package.ts';
@@ -10,6 +11,8 @@ export interface InstanceListener {
   /** `instance` is undefined once the Instance is gone. */
   instance(instance: Instance | undefined): void;
   run(run: PlanRun, deleted: boolean): void;
+  /** Asks for an event to be stored while a run is active. At other times it is ignored. */
+  event?(event: InstanceEvent): void;
 }
 
 /** Reconciles a child Instance until it is idle. `recheck` means that a Secret or ConfigMap may have changed. */

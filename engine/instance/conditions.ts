@@ -4,7 +4,7 @@ import { timestamp } from '../plan/pass.ts';
 import { compareText } from '../util/compare.ts';
 
 /** The conditions that an Instance can have. */
-export type ConditionType = 'Ready' | 'Reconciling' | 'Stalled' | 'Drifted' | 'Scheduled';
+export type ConditionType = 'Ready' | 'Reconciling' | 'Stalled' | 'Drifted' | 'Scheduled' | 'TriggersActive';
 
 export function conditionOf(status: InstanceStatus | undefined, type: string): Condition | undefined {
   return status?.conditions?.find((condition) => condition.type === type);

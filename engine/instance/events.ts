@@ -8,7 +8,7 @@ export type PendingFinally = NonNullable<InstanceStatus['pendingFinally']>;
 /** The status fields that describe the Instance's objects. They never affect its state. */
 export type ObjectRecords = Pick<
   InstanceStatus,
-  'inventory' | 'fingerprints' | 'sources' | 'removals' | 'rendered'
+  'inventory' | 'fingerprints' | 'sources' | 'removals' | 'rendered' | 'reachedTemplates'
 >;
 
 /** What the controller found when it compared the objects with what was applied. */
@@ -29,6 +29,9 @@ type SpecEvent =
       read: Instance;
       target: Rollout;
       sources: InstanceStatus['sources'];
+      certificates?: InstanceStatus['certificates'];
+      /** The certificate parameters that changed because their time had come. */
+      renewed?: string[];
       plans: string[];
       pkg: Declarations;
       watchesHealth: boolean;
@@ -47,6 +50,8 @@ type RunEvent =
   /** The active run waits for this, or with no `cause` it no longer waits. */
   | { type: 'RunWaiting'; cause: string | undefined }
   | { type: 'FinallyChanged'; pending: PendingFinally }
+  /** A Remember task has changed the state. */
+  | { type: 'StateChanged'; state: InstanceStatus['state']; remembered: string[] }
   /** The active run has finished. `isFailedCheck` says that it failed, and that its plan has `check: true`. */
   | { type: 'RunEnded'; run: PlanRun; isFailedCheck: boolean }
   /** The active run's PlanRun was deleted, and no finally steps are left to run. */
@@ -76,6 +81,13 @@ type IdleEvent =
       problems: string[];
     };
 
+/** This comes from the controller, also while a run is active. */
+type TriggerEvent = {
+  type: 'TriggersChecked';
+  triggers: InstanceStatus['triggers'];
+  trouble?: { reason: 'CannotSee' | 'BackingOff'; message: string };
+};
+
 type ExecutorEvent =
   | { type: 'Locked'; lock: Lock }
   | { type: 'Unlocked' }
@@ -86,7 +98,7 @@ type ExecutorEvent =
   | { type: 'ObjectsRecorded'; records: ObjectRecords };
 
 /** Something that happened to an Instance. */
-export type InstanceEvent = SpecEvent | RunEvent | DeletionEvent | IdleEvent | ExecutorEvent;
+export type InstanceEvent = SpecEvent | RunEvent | DeletionEvent | IdleEvent | TriggerEvent | ExecutorEvent;
 
 /** The event of one type. */
 export type EventOf<Type extends InstanceEvent['type']> = Extract<InstanceEvent, { type: Type }>;

@@ -73,6 +73,7 @@ const READINESS: EventTable<Change, Readiness | undefined> = {
     isLifecycleRun(instance, run) ? rolloutReadiness(after) : undefined,
   RunWaiting: whileRunWaits,
   FinallyChanged: unchanged,
+  StateChanged: unchanged,
   RunEnded: afterRun,
   RunDeleted: ({ before, after }) =>
     after.failedRun === before.failedRun
@@ -88,6 +89,7 @@ const READINESS: EventTable<Change, Readiness | undefined> = {
   DriftChecked: afterWarnings,
   RepairRequested: fromRollout,
   SchedulesChecked: afterWarnings,
+  TriggersChecked: afterWarnings,
 
   Locked: unchanged,
   Unlocked: unchanged,

@@ -2,6 +2,7 @@
 import type { Instance, InstanceStatus, PlanRun, Requester, Rollout } from '../api/kplan-objects.ts';
 import { requesterOfSpec } from '../api/explain/requester.ts';
 import { causeOf } from '../api/explain/run-cause.ts';
+import { timestamp } from '../plan/pass.ts';
 import { sameJson } from '../util/json.ts';
 import { conditionOf, withCondition } from './conditions.ts';
 import { dispatch, type EventOf, type EventTable, type InstanceEvent } from './events.ts';
@@ -57,6 +58,7 @@ const CHANGES: EventTable<Before, InstanceStatus> = {
   }),
   RunWaiting: onlyReadiness,
   FinallyChanged: (_, { pending }) => ({ pendingFinally: pending }),
+  StateChanged: (_, { state, remembered }) => ({ state, remembered }),
   RunEnded: (before, event) => ({ ...NO_ACTIVE_RUN, ...runEnded(before, event) }),
   RunDeleted: (before) => ({ ...NO_ACTIVE_RUN, ...runDeleted(before) }),
   ResultsSeen: ({ status }, { runs }) => ({ planResults: withRunResults(status.planResults, runs) }),
@@ -73,6 +75,8 @@ const CHANGES: EventTable<Before, InstanceStatus> = {
   DriftChecked: driftChecked,
   RepairRequested: ({ status }, { plan }) => newRevision(status, [plan], { via: 'drift' }),
   SchedulesChecked: schedulesChecked,
+  TriggersChecked: ({ status, now }, { triggers, trouble }) =>
+    withCondition({ ...status, triggers }, 'TriggersActive', trouble && { status: 'False', ...trouble }, now),
 
   Locked: (_, { lock }) => ({ claim: lock }),
   Unlocked: () => ({ claim: undefined }),
@@ -95,20 +99,24 @@ function observed({ metadata, spec }: Instance): InstanceStatus {
 }
 
 function specAccepted({ status }: Before, event: EventOf<'SpecAccepted'>): InstanceStatus {
-  const { read, target, sources, plans, pkg } = event;
-  const accepted = { ...observed(read), specError: undefined, target, sources };
+  const { read, target, sources, certificates, plans, pkg } = event;
+  const accepted = { ...observed(read), specError: undefined, target, sources, certificates };
   const isNewSpec = status.observedGeneration !== accepted.observedGeneration;
   // An edit retries a failed plan, unless it is an edit of the schedules. A restored Instance has not been edited.
   const isEdited =
     isNewSpec && status.observedGeneration !== undefined && status.specDigest !== accepted.specDigest;
   if (plans.length > 0 || (isEdited && status.failedRun !== undefined)) {
-    const requestedBy: Requester = isNewSpec ? requesterOfSpec(read) : { via: 'source' };
+    const unasked: Requester = { via: 'source' };
+    const requestedBy = isNewSpec ? requesterOfSpec(read) : unasked;
     return { ...accepted, ...newRevision(status, withOwed(pkg, status, plans), requestedBy) };
   }
   return status.owed?.length ? accepted : { ...accepted, previous: target };
 }
 
-function runEnded({ instance, status }: Before, { run, isFailedCheck }: EventOf<'RunEnded'>): InstanceStatus {
+function runEnded(
+  { instance, status, now }: Before,
+  { run, isFailedCheck }: EventOf<'RunEnded'>,
+): InstanceStatus {
   if (!isLifecycleRun(instance, run)) return { failedChecks: failedChecksAfter(status, run, isFailedCheck) };
   if (run.status?.state !== 'COMPLETE') return { failedRun: run.metadata.name };
   const owed = status.owed?.slice(1);
@@ -119,6 +127,11 @@ function runEnded({ instance, status }: Before, { run, isFailedCheck }: EventOf<
     previous: target,
     replaced: sameValues(previous, target) ? replaced : previous,
     failedChecks: undefined,
+    reachedTemplates: undefined,
+    // The grace of a stage in a CA's replacement begins now.
+    certificates: status.certificates?.map((each) =>
+      each.stage ? { rolledOutAt: timestamp(now), ...each } : each,
+    ),
   };
 }
 

@@ -127,6 +127,12 @@ export class ReconcileContext {
       run: (run, deleted) => {
         for (const each of this.listeners) each.run?.(run, deleted);
       },
+      event: (event) => {
+        if (!this.isLocked || this.listeners.size === 0) return;
+        this.apply(event);
+        // A write that fails ends the reconcile, which reports it.
+        this.save().catch(() => {});
+      },
     });
     return () => void this.listeners.delete(listener);
   }
