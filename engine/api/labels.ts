@@ -9,6 +9,7 @@ export const Label = {
   managedBy: 'app.kubernetes.io/managed-by',
   plan: 'kplan.dev/plan',
   run: 'kplan.dev/run',
+  role: 'kplan.dev/role',
   cause: 'kplan.dev/cause',
   template: 'kplan.dev/template',
   execution: 'kplan.dev/execution',

@@ -1,7 +1,7 @@
 // This module makes up the values to predict a plan with when there is no Instance: for render, verify, doctor and tests.
 import { defaultInstanceName } from '../api/derived-name.ts';
 import type { KubeObject } from '../api/kube-object.ts';
-import { appliedTemplates } from '../tasks/definitions/queries.ts';
+import { appliedTemplates, rememberedBy } from '../tasks/definitions/queries.ts';
 import { compileCel } from '../template/cel/program.ts';
 import { own, valueAt } from '../template/data.ts';
 import { isPlaceholder, placeholder, secretPlaceholder, type Scope } from '../template/scope.ts';
@@ -22,7 +22,7 @@ import { predictObjects } from './prediction/rendering.ts';
 import { predictTasks, withUnknown } from './prediction/tasks.ts';
 
 /** These are the values that the user gives in place of an Instance. */
-export interface OfflineOptions extends Partial<Pick<Scope, 'previous' | 'outputs'>> {
+export interface OfflineOptions extends Partial<Pick<Scope, 'previous' | 'outputs' | 'state'>> {
   /** Default: deploy. */
   plan?: string;
   /**
@@ -78,10 +78,21 @@ export function bareScope(pkg: Package, options: OfflineOptions): Scope {
     operator: { name, version: operatorVersion, appVersion },
     run: { id: 'preview', plan },
     outputs,
+    state: { ...unknownState(pkg, options), ...options.state },
     platform: { ...ASSUMED_PLATFORM, ...options.platform },
     secrets: { params: secretNamesOf(pkg.parameters), args: secretNamesOf(planOf(pkg, plan).parameters) },
     placeholders: true,
   };
+}
+
+/** Placeholders for the keys that earlier runs may have stored. A first rollout has none, and a given state is whole. */
+function unknownState(
+  { operator }: Package,
+  { plan = 'deploy', previous, state }: OfflineOptions,
+): JsonObject {
+  if (state || (plan === 'deploy' && !previous)) return {};
+  const keys = operator.tasks.flatMap((task) => Object.keys(rememberedBy(task)));
+  return Object.fromEntries(keys.map((key) => [key, placeholder(`state.${key}`)]));
 }
 
 /** Checks the values and the rules as an installation would, as far as they are known. */
@@ -108,6 +119,7 @@ function scopeAround(
     'run.id',
     ...roots.flatMap((root) => params.unknown.map((name) => `${root}.${name}`)),
     ...args.unknown.map((name) => `args.${name}`),
+    ...Object.keys(unknownState(pkg, options)).map((key) => `state.${key}`),
   );
 }
 

@@ -18,6 +18,7 @@ export interface ScopeParts {
   platform: Platform | undefined;
   run?: Scope['run'];
   args?: JsonObject;
+  state?: JsonObject;
 }
 
 /** What templates and conditions see before any task has run. */
@@ -36,6 +37,7 @@ export function baseScope(parts: ScopeParts): Scope {
     },
     run,
     outputs: {},
+    state: parts.state ?? {},
     platform: parts.platform ?? {
       kubernetesVersion: '',
       clusterDomain: DEFAULT_CLUSTER_DOMAIN,

@@ -41,7 +41,7 @@ export function undeclared(
   { root, path: [name], place }: Reference,
   declared: Declared,
 ): SourceError | undefined {
-  if (name === undefined || root === 'item') return undefined;
+  if (name === undefined || root === 'item' || root === 'state') return undefined;
   const fixed = FIXED_FIELDS[root];
   if (fixed) {
     return fixed.includes(name)

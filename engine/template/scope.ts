@@ -12,6 +12,8 @@ export interface Scope {
   run: { id: string; plan: string; failed?: boolean };
   /** By task. A task that has not run may be left out. */
   outputs: Record<string, JsonObject>;
+  /** What Remember tasks have stored, in this run or an earlier one. */
+  state: JsonObject;
   item?: Json;
   platform: { kubernetesVersion: string; clusterDomain: string; assignsUids: boolean };
   /** The names whose values are secret; `params` also covers `previous`. Authors cannot read this. */
@@ -66,6 +68,7 @@ export const SCOPE_NAMES = [
   'operator',
   'run',
   'outputs',
+  'state',
   'item',
   'platform',
 ] as const;
@@ -75,6 +78,11 @@ export type ScopeName = (typeof SCOPE_NAMES)[number];
 
 export function isScopeName(name: string): name is ScopeName {
   return (SCOPE_NAMES as readonly string[]).includes(name);
+}
+
+/** Whether 0.1.0 lacked this name. Inside `#each` and `#with`, a field of that name keeps its meaning. */
+export function isAddedName(name: string): boolean {
+  return name === 'state' || name === 'variables';
 }
 
 /** The fields of those names that are the same in every package. */

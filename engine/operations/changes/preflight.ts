@@ -27,7 +27,9 @@ function check(pkg: Package, scope: Scope): void {
   const objects = new Map<string, string>();
   const jobs: { name: string; task: string }[] = [];
   const plan = planOf(pkg, scope.run.plan);
-  for (const predicted of predictTasks(pkg, { phases: plan.phases }, withUnknown(scope, 'run.id'))) {
+  // Another run may change the state before this one begins.
+  const expected = withUnknown(scope, 'run.id', 'state');
+  for (const predicted of predictTasks(pkg, { phases: plan.phases }, expected)) {
     // An Assert may guard the later tasks against bad values, and its message is the better one.
     if (guardsLaterTasks(predicted.task)) break;
     for (const object of certainObjects(pkg, predicted)) {

@@ -8,7 +8,7 @@ import type { Right } from './rights.ts';
 
 /**
  * A definition holds all that can be known of a task without running it. It is pure: it cannot reach the cluster.
- * Every member is required, so that a new kind has to answer every question.
+ * Nearly every member is required, so that a new kind has to answer the question.
  */
 export interface TaskDefinition<T extends Task> {
   /** Says how each field of the spec is read. */
@@ -23,6 +23,10 @@ export interface TaskDefinition<T extends Task> {
   objects(task: T): TaskObjects | undefined;
   child(task: T): TaskChild | undefined;
   statefulSetChange(task: T): StatefulSetChange | undefined;
+  /** The values that it stores in `state`, unrendered. */
+  remembers?(task: T): JsonObject;
+  /** The plans that it may run inside the same run. */
+  calls?(task: T): PlanCall[];
   outputs(task: T, pkg: PackageTemplates): TaskOutputs;
   /** The rights that it needs, besides those that follow from `objects`. */
   rights(task: T, possible: PossibleTexts): Right[];
@@ -76,6 +80,15 @@ export interface StatefulSetChange {
   /** A template for the StatefulSet's name. */
   name: string;
   part: 'replicas' | 'pods' | 'claimTemplates';
+}
+
+/** This is a plan that a task may ask for. */
+export interface PlanCall {
+  /** Where the task's spec names it. */
+  path: Path;
+  plan: string;
+  /** They are not rendered yet. */
+  args?: JsonObject;
 }
 
 /** These are the outputs that a task gives. */

@@ -26,6 +26,9 @@ export interface Form {
   accepts(text: string): boolean;
 }
 
+/** A definition uses this name for the fields of a spec whose keys the author chooses. */
+export const ANY_FIELD = '*';
+
 export const LITERAL: Field = { type: 'literal' };
 export const TEMPLATE: Field = { type: 'template' };
 export const CONDITION: Field = { type: 'cel', gives: 'condition' };

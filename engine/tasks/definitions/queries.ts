@@ -1,6 +1,7 @@
 // This module answers the questions that the rest of the engine asks most often about a task.
 import type { Task } from '../../../schemas/generated/operator.ts';
-import type { Recovery, StatefulSetChange, TaskChild, TaskObjects } from './definition.ts';
+import type { JsonObject } from '../../util/json.ts';
+import type { PlanCall, Recovery, StatefulSetChange, TaskChild, TaskObjects } from './definition.ts';
 import { definitionOf, definitionOfKind } from './registry.ts';
 
 /** Returns what the task applies or deletes. */
@@ -25,6 +26,15 @@ export function listedTemplates(task: Task): string[] {
 
 export function childInstanceOf(task: Task): TaskChild | undefined {
   return definitionOf(task).child(task);
+}
+
+/** Returns the values that the task stores in `state`, unrendered. */
+export function rememberedBy(task: Task): JsonObject {
+  return definitionOf(task).remembers?.(task) ?? {};
+}
+
+export function plansCalledBy(task: Task): PlanCall[] {
+  return definitionOf(task).calls?.(task) ?? [];
 }
 
 /** If the task changes this part of a StatefulSet, returns the template for that StatefulSet's name. */

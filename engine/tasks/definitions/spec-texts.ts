@@ -1,8 +1,8 @@
 // This module lists the CEL expressions and the templates in a task's spec.
 import type { Task } from '../../../schemas/generated/operator.ts';
-import type { Path } from '../../template/data.ts';
+import { own, type Path } from '../../template/data.ts';
 import { isJsonObject, type Json } from '../../util/json.ts';
-import type { CelField, Field, TemplateField } from './fields.ts';
+import { ANY_FIELD, type CelField, type Field, type TemplateField } from './fields.ts';
 import { definitionOfKind } from './registry.ts';
 
 /** This is one string of a spec. Its path is relative to the spec. */
@@ -15,7 +15,7 @@ export interface SpecText {
 export function givenFields(task: Task): { name: string; field: Field; value: Json }[] {
   const fields = definitionOfKind(task.kind)?.fields ?? {};
   return Object.entries(task.spec).flatMap(([name, value]) => {
-    const field = fields[name];
+    const field = own(fields, name) ?? fields[ANY_FIELD];
     return field ? [{ name, field, value: value as Json }] : [];
   });
 }
@@ -35,7 +35,8 @@ export function templateTexts(task: Task): (SpecText & { field: TemplateField })
     .filter(({ text }) => text.includes('{{'));
 }
 
-function textsIn(value: Json, path: Path): SpecText[] {
+/** Lists the strings in a value, and those of its keys that are templates. */
+export function textsIn(value: Json, path: Path): SpecText[] {
   if (typeof value === 'string') return [{ path, text: value }];
   if (Array.isArray(value)) return value.flatMap((item, index) => textsIn(item, [...path, index]));
   if (!isJsonObject(value)) return [];

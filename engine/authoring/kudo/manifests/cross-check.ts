@@ -31,6 +31,7 @@ function sampleScope(parameters: Parameter[]): Scope {
     operator: { name: 'example', version: '1.0.0', appVersion: '1.0.0' },
     run: { id: 'example', plan: 'deploy' },
     outputs: {},
+    state: {},
     platform: { kubernetesVersion: '1.30.0', clusterDomain: 'cluster.local', assignsUids: false },
     secrets: { params: [], args: [] },
   };
