@@ -8,6 +8,7 @@ import { exec } from './exec/run.ts';
 import { expandVolumes } from './expand-volumes/run.ts';
 import { get } from './get/run.ts';
 import { operator } from './operator/run.ts';
+import { remember } from './remember/run.ts';
 import { roll } from './roll/run.ts';
 import { scale } from './scale/run.ts';
 import { sleep } from './sleep/run.ts';
@@ -23,6 +24,7 @@ const KINDS: { [Kind in Task['kind']]: TaskKind<Extract<Task, { kind: Kind }>> }
   ExpandVolumes: expandVolumes,
   Get: get,
   Operator: operator,
+  Remember: remember,
   Roll: roll,
   Scale: scale,
   Sleep: sleep,

@@ -48,6 +48,7 @@ export interface RunServices {
 /** These are the services that need the Instance: its inventory, its Secrets and its children. */
 export interface InstanceServices {
   inventory: Inventory;
+  state: StateServices;
   /** Whether any plan of the package can yield the object with this run's values. True when in doubt. */
   isWanted(ref: ObjectRef): boolean;
   /** Like `isWanted`, but false when in doubt. */
@@ -79,6 +80,18 @@ export interface InstanceServices {
   cancelChild(name: string, context: TaskContext): Promise<void>;
   /** Runs the cleanup of a deleted child Instance, if no controller will. */
   finishChildDeletion(child: ObjectRef, signal: AbortSignal): Promise<void>;
+}
+
+/** These services change the Instance's `state`, and set the role labels that follow from it. */
+export interface StateServices {
+  /** Resolves once the changes are stored. For an execution that has stored its changes already, it does nothing. */
+  remember(execution: string, changesTo: (state: JsonObject) => JsonObject): Promise<void>;
+  /** Returns a text that is different once another run has changed the state, as a failover does during a pause. */
+  lastChangeByOthers(): string;
+  /** Resolves once each pod has the right label. A package without roles costs no request. */
+  labelPods(cluster: Cluster): Promise<void>;
+  /** Labels new pods in the background, until the client's signal aborts. */
+  keepRoles(cluster: Cluster): void;
 }
 
 /** This is a child Instance as its task wants it, with the templates rendered. */

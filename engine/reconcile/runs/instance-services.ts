@@ -31,6 +31,7 @@ import { expireRemovals, recordRemovals, removalsSince, reportRemovals } from '.
 import { withoutUsers, withSources } from '../pruning/sources.ts';
 import { unwantedEntries } from '../pruning/unwanted.ts';
 import { wantedBefore } from '../pruning/wanted-by.ts';
+import { StoredState } from './stored-state.ts';
 
 function namingOf({ template, object }: Yielded, pkg: Package, wanted: Wanted): Naming {
   // A child Instance has no template, and neither has an object that was moved from one.
@@ -129,6 +130,7 @@ export function instanceServices(
   const removals = removalServices(reconciling, wanted);
   return {
     inventory: inventoryOf(reconciling, pkg, wanted),
+    state: new StoredState(reconciling, pkg, scope),
     ...removals,
     watchSelector: executor.watchSelector(reconciling.instance.metadata),
     secretSalt: () => account.frozen.salt(reconciling.owner(pkg)),

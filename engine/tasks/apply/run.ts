@@ -46,7 +46,10 @@ export const apply: TaskKind<ApplyTask> = {
     await nameHostPortHolders(changes, context);
     const restarted = await restartConfigUsers(changes, context);
     if (!waits) return { message: `${counted(written.length, 'object')} applied` };
-    return awaitAll([...written, ...restarted], context);
+    const result = await awaitAll([...written, ...restarted], context);
+    if (written.some(({ kind }) => kind === 'StatefulSet'))
+      await context.retrying(() => context.run.instance.state.labelPods(context.cluster));
+    return result;
   },
   stop: (_task, context) => stopJobs(context),
 };

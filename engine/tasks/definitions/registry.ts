@@ -8,6 +8,7 @@ import { exec } from '../exec/definition.ts';
 import { expandVolumes } from '../expand-volumes/definition.ts';
 import { get } from '../get/definition.ts';
 import { operator } from '../operator/definition.ts';
+import { remember } from '../remember/definition.ts';
 import { roll } from '../roll/definition.ts';
 import { scale } from '../scale/definition.ts';
 import { sleep } from '../sleep/definition.ts';
@@ -24,6 +25,7 @@ const DEFINITIONS: { [Kind in Task['kind']]: TaskDefinition<Extract<Task, { kind
   ExpandVolumes: expandVolumes,
   Get: get,
   Operator: operator,
+  Remember: remember,
   Roll: roll,
   Scale: scale,
   Sleep: sleep,

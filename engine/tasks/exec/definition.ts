@@ -7,6 +7,8 @@ import { EXEC_IN_PODS, GET_SECRETS, inNamespaces, READ_PODS } from '../definitio
 export const exec: TaskDefinition<ExecTask> = {
   fields: {
     pod: TEMPLATE,
+    role: TEMPLATE,
+    selector: TEMPLATE,
     namespace: TEMPLATE,
     container: TEMPLATE,
     command: TEMPLATE,
@@ -19,7 +21,15 @@ export const exec: TaskDefinition<ExecTask> = {
   },
   specIsOptional: false,
   celNames: () => ['exitCode', 'stdout'],
-  check: none,
+  check({ spec }, context) {
+    const [first, second] = (['pod', 'role', 'selector'] as const).filter(
+      (field) => spec[field] !== undefined,
+    );
+    if (!first) context.refuse([], 'an Exec needs pod, role or selector');
+    if (second) context.refuse([second], `an Exec takes ${first} or ${second}, not both`);
+    if (spec.role !== undefined && spec.namespace !== undefined)
+      context.refuse(['namespace'], "pods have roles only in the Instance's namespace: use selector");
+  },
   objects: none,
   child: none,
   statefulSetChange: none,
@@ -30,7 +40,14 @@ export const exec: TaskDefinition<ExecTask> = {
       EXEC_IN_PODS,
       GET_SECRETS,
     ]),
-  preview: ({ spec }, render) => `run a command in Pod ${render(spec.pod)}`,
+  preview: ({ spec }, render) => {
+    if (spec.pod !== undefined) return `run a command in Pod ${render(spec.pod)}`;
+    if (spec.role !== undefined) return `run a command in each pod with the role ${render(spec.role)}`;
+    const { selector = '' } = spec;
+    const labels =
+      typeof selector === 'string' ? [selector] : Object.entries(selector).map((label) => label.join('='));
+    return `run a command in each pod with the labels ${labels.map(render).join(',')}`;
+  },
   recovery: 'repeats',
   awaitsApproval: false,
   guardsLaterTasks: false,

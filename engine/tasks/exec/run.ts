@@ -1,63 +1,103 @@
 // This module runs an Exec task.
 import type { ExecTask } from '../../../schemas/generated/operator.ts';
-import type { ObjectRef } from '../../api/kube-object.ts';
-import type { Pod } from '../../health/built-in-kinds.ts';
-import { troubleOfPod } from '../../health/pods/pod-trouble.ts';
 import { because } from '../../health/verdict.ts';
-import { withCauses } from '../../objects/observing/gather-evidence.ts';
 import { evaluateCondition } from '../../template/cel/evaluate.ts';
 import { compileCel } from '../../template/cel/program.ts';
 import type { JsonObject } from '../../util/json.ts';
 import { leaveCommand } from '../commands/earlier.ts';
 import { setMark } from '../commands/marks.ts';
-import {
-  errorOf,
-  isRunning,
-  Repeater,
-  tailOf,
-  type CommandResult,
-  type PodCommand,
-} from '../commands/pod-command.ts';
+import { errorOf, Repeater, tailOf, type CommandResult, type PodCommand } from '../commands/pod-command.ts';
 import { CommandRunner } from '../commands/runner.ts';
 import { parseOutputs } from '../common/outputs.ts';
 import { SpecFields } from '../common/spec-fields.ts';
-import { TaskFailure, type TaskContext, type TaskKind } from '../task.ts';
+import { TaskFailure, type TaskContext, type TaskKind, type TaskResult } from '../task.ts';
+import { nextPod, targetsOf } from './targets.ts';
+
+/** Outputs may hold secrets, so they stay out of the checkpoint. They last for as long as the task's context. */
+const outputsByPod = new WeakMap<TaskContext, JsonObject>();
 
 export const exec: TaskKind<ExecTask> = {
   async run(task, context) {
-    const { spec } = task;
-    const runner = new CommandRunner(context, isRepeatable(task));
-    const fields = new SpecFields(task, context);
-    const name = fields.name('pod', spec.pod);
-    const namespace = fields.optionalName('namespace', spec.namespace) ?? context.owner.namespace;
-    const command: PodCommand = {
-      container: fields.optionalName('container', spec.container),
-      command: fields.command('command', spec.command),
-      stdin: stdinOf(task, context),
-    };
-    if (command.stdin) await assertServerTakesInput(context);
-    const interval = spec.interval === undefined ? undefined : fields.duration('interval', spec.interval);
-    const repeater = new Repeater(context, interval);
-    for (;;) {
-      const pod = await runningPod({ apiVersion: 'v1', kind: 'Pod', namespace, name }, command, context);
-      const result = await repeater.announceIfSlow(
-        `Pod ${name}: running ${command.command[0]}`,
-        runner.run(pod, command),
-      );
-      const exit = `Pod ${name}: the command exited with ${result.exitCode}`;
-      try {
-        if (isDone(task, { ...result, exit }, context))
-          return spec.outputs ? { outputs: outputsOf(result, name, context) } : {};
-      } catch (error) {
-        // The command is known to have failed, so the step's retries may run it again.
-        setMark(context, undefined);
-        throw error;
-      }
-      await repeater.again(`Pod ${name}`, result, `${exit}, repeating it until ${spec.until?.trim()}`);
-    }
+    if (task.spec.pod === undefined) return runInEachPod(task, context);
+    const ended = await runInNextPod(task, [], context);
+    return { outputs: ended?.outputs };
   },
-  stop: (task, context) => leaveCommand(context, isRepeatable(task)),
+  async stop(task, context) {
+    const left = await leaveCommand(context, isRepeatable(task));
+    const done = donePods(context);
+    if (isRepeatable(task) || done.length === 0) return left;
+    // A retry would begin with the first pod again.
+    const notes = [left.note, `The command had already succeeded in ${done.join(', ')}`];
+    return { note: notes.filter(Boolean).join('. '), permanent: true };
+  },
 };
+
+/** The pods are chosen again before each command, so that none runs in a pod which has lost its role meanwhile. */
+async function runInEachPod(task: ExecTask, context: TaskContext): Promise<TaskResult> {
+  const outputs = outputsByPod.get(context) ?? {};
+  outputsByPod.set(context, outputs);
+  let done = donePods(context);
+  if (task.spec.outputs && done.some((name) => !Object.hasOwn(outputs, name))) {
+    if (!isRepeatable(task)) {
+      const message =
+        "the command's outputs were lost when the run was interrupted. If it is safe to repeat, give the task idempotent: true";
+      throw new TaskFailure(message, { permanent: true });
+    }
+    done = done.filter((name) => Object.hasOwn(outputs, name));
+  }
+  await context.run.instance.state.labelPods(context.cluster);
+  for (let ended; (ended = await runInNextPod(task, done, context));) {
+    if (ended.outputs) outputs[ended.pod] = ended.outputs;
+    done = [...done, ended.pod];
+    // This also drops the command's mark, in the same write.
+    await context.checkpoint({ done });
+  }
+  return { outputs: task.spec.outputs ? outputs : undefined, message: `ran in ${done.join(', ')}` };
+}
+
+function donePods(context: TaskContext): string[] {
+  const done = context.progress()?.done;
+  return Array.isArray(done) ? done.filter((name) => typeof name === 'string') : [];
+}
+
+/** Runs the command in one pod, until it is done there. Returns undefined if no pod is left. */
+async function runInNextPod(
+  task: ExecTask,
+  done: readonly string[],
+  context: TaskContext,
+): Promise<{ pod: string; outputs?: JsonObject } | undefined> {
+  const { spec } = task;
+  const runner = new CommandRunner(context, isRepeatable(task));
+  const fields = new SpecFields(task, context);
+  const targets = targetsOf(task, context);
+  const command: PodCommand = {
+    container: fields.optionalName('container', spec.container),
+    command: fields.command('command', spec.command),
+    stdin: stdinOf(task, context),
+  };
+  if (command.stdin) await assertServerTakesInput(context);
+  const interval = spec.interval === undefined ? undefined : fields.duration('interval', spec.interval);
+  const repeater = new Repeater(context, interval);
+  for (;;) {
+    const pod = await nextPod(targets, { container: command.container, done }, context);
+    if (!pod) return undefined;
+    const { name } = pod.metadata;
+    const result = await repeater.announceIfSlow(
+      `Pod ${name}: running ${command.command[0]}`,
+      runner.run(pod, command),
+    );
+    const exit = `Pod ${name}: the command exited with ${result.exitCode}`;
+    try {
+      if (isDone(task, { ...result, exit }, context))
+        return { pod: name, outputs: spec.outputs ? outputsOf(result, name, context) : undefined };
+    } catch (error) {
+      // The command is known to have failed, so the step's retries may run it again.
+      setMark(context, undefined);
+      throw error;
+    }
+    await repeater.again(`Pod ${name}`, result, `${exit}, repeating it until ${spec.until?.trim()}`);
+  }
+}
 
 function isRepeatable({ spec }: ExecTask): boolean {
   return spec.until !== undefined || spec.idempotent === true;
@@ -87,23 +127,6 @@ function stdinOf({ spec }: ExecTask, context: TaskContext): string | undefined {
   const value = context.package.templates.renderValue(spec.stdin, context.scope, { allowSecrets: true });
   if (value === null) return '';
   return typeof value === 'string' ? value : JSON.stringify(value);
-}
-
-/** Waits until the container runs. It need not be ready, because the command is often what makes it ready. */
-function runningPod(ref: ObjectRef, { container }: PodCommand, context: TaskContext): Promise<Pod> {
-  return context.cluster.until(
-    async (view) => {
-      const pod = await view.get<Pod>(ref);
-      if (pod && isRunning(pod, container)) return pod;
-      const trouble = pod && troubleOfPod(pod, await withCauses(pod, [pod], view));
-      context.report(
-        `Pod ${ref.name}${trouble ? `: ${trouble.reason}` : pod ? ' is starting' : ' does not exist yet'}`,
-        trouble?.problem,
-      );
-      return undefined;
-    },
-    { confirm: true },
-  );
 }
 
 function isDone(task: ExecTask, result: CommandResult & { exit: string }, context: TaskContext): boolean {

@@ -43,6 +43,7 @@ export const scale: TaskKind<ScaleTask> = {
         `StatefulSet ${name} was ${interference} by someone else while scaling to ${replicas}`,
       );
     }
+    await context.run.instance.state.labelPods(context.cluster);
     return { message: `StatefulSet ${name} has ${counted(replicas, 'ready pod')}` };
   },
 };

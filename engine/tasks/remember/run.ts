@@ -1,0 +1,24 @@
+// This module runs a Remember task.
+import type { RememberTask } from '../../../schemas/generated/operator.ts';
+import type { JsonObject } from '../../util/json.ts';
+import type { TaskContext, TaskKind } from '../task.ts';
+
+export const remember: TaskKind<RememberTask> = {
+  async run(task, context) {
+    const { executionId, instance } = context.run;
+    // An earlier task that is not stored as complete would run again after a crash, and would see the new state.
+    await context.checkpoint({});
+    await context.run.uninterrupted(() =>
+      instance.state.remember(executionId, (state) => changesOf(task, state, context)),
+    );
+    await instance.state.labelPods(context.cluster);
+    return { message: `stored ${Object.keys(task.spec).join(', ')}` };
+  },
+  // The state may have changed just before the task was stopped.
+  stop: (_task, context) => context.run.instance.state.labelPods(context.cluster),
+};
+
+/** `state` is newer than that of the task's scope if a parallel Remember came first. */
+function changesOf({ spec }: RememberTask, state: JsonObject, context: TaskContext): JsonObject {
+  return context.package.templates.renderValue(spec, { ...context.scope, state }) as JsonObject;
+}
