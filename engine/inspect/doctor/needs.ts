@@ -24,6 +24,7 @@ import {
   GET_SECRETS,
   onCoreKind,
   onKplanKind,
+  onStatefulSets,
   READ,
   READ_PODS,
   REMOVE,
@@ -138,6 +139,11 @@ function valueNeeds({ parameters, operator }: Package, given: JsonObject): Need[
   ];
 }
 
+function roleNeeds({ operator }: Package): Need[] {
+  const rights = operator.roles?.length ? [onStatefulSets(READ), onCoreKind('Pod', [...READ, 'patch'])] : [];
+  return rights.map((right) => ({ ...right, why: 'role labels' }));
+}
+
 type NeedsOptions = { params?: JsonObject } & Pick<Scope, 'instance'> & Partial<Pick<Scope, 'platform'>>;
 
 /** The tasks of any run of the plan: a first or a later one, with any arguments, and also one that fails. */
@@ -151,6 +157,7 @@ function tasksOfAnyRun(pkg: Package, name: string, options: NeedsOptions): Predi
 /** For all plans, with these values; child packages with their defaults. */
 export async function packageNeeds(pkg: Package, options: NeedsOptions): Promise<Needs> {
   const found: Needs = { needs: valueNeeds(pkg, options.params ?? {}), defines: [], grants: [], gaps: [] };
+  found.needs.push(...roleNeeds(pkg));
   const children = new Set<Package | undefined>();
   const examine = async (predicted: PredictedTask): Promise<void> => {
     const { task } = predicted;

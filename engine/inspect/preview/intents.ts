@@ -113,8 +113,12 @@ export function intentsOfPlans(pkg: Package, base: Scope, plans: string[]): Inte
 /** What any run of any plan could apply. */
 function possibleApplies(pkg: Package, base: Scope): Intent[] {
   const possible: Intents = { objects: [], actions: [], dropped: new Set(), children: [] };
-  for (const predicted of possibleTasks(pkg, base))
-    if (appliedBy(predicted.task)) addObjects(possible, predicted, pkg);
+  for (const predicted of possibleTasks(pkg, base)) {
+    // A run that began now would render its objects with the live state.
+    const unknown = predicted.scope.unknown?.filter((name) => !/^state(\.|$)/.test(name));
+    const scope = { ...predicted.scope, state: base.state, unknown };
+    if (appliedBy(predicted.task)) addObjects(possible, { ...predicted, scope }, pkg);
+  }
   return possible.objects;
 }
 

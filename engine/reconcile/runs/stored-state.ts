@@ -18,34 +18,49 @@ import { saveState } from '../restore-status.ts';
 
 const LABEL_RETRY_MS = 2000;
 
-/** `scope` is the run's own. Its `state` is replaced whenever a change has been stored, and never earlier. */
+/** The runs of one reconcile share this, because a paused run must see what the run that preempts it has stored. */
+interface Shared {
+  /** As last stored. The status in memory is ahead of this while a write is under way. */
+  state: JsonObject;
+  last: Promise<unknown>;
+}
+
+const sharedByContext = new WeakMap<ReconcileContext, Shared>();
+
+/** `scope` is the run's own. From now on, its `state` is always the one that was last stored. */
 export class StoredState implements StateServices {
   private readonly source: RoleSource;
   private readonly run: string;
-  private last: Promise<unknown> = Promise.resolve();
+  private readonly shared: Shared;
 
   constructor(
     private readonly context: ReconcileContext,
     pkg: Package,
-    private readonly scope: Scope,
+    scope: Scope,
   ) {
-    scope.state = context.status.state ?? {};
+    const shared = sharedByContext.get(context) ?? {
+      state: context.status.state ?? {},
+      last: Promise.resolve(),
+    };
+    sharedByContext.set(context, shared);
+    this.shared = shared;
+    Object.defineProperty(scope, 'state', { get: () => shared.state, enumerable: true });
     this.source = { pkg, scope, owner: context.owner(pkg) };
     this.run = shortHash([scope.run.id], 6);
   }
 
   remember(execution: string, changesTo: (state: JsonObject) => JsonObject): Promise<void> {
-    const { context, scope } = this;
+    const { context, shared } = this;
     return this.inOrder(async () => {
       const { remembered = [] } = context.status;
       const own = { run: this.run, id: execution };
       // The execution is stored in the same write as its values, so a repeat after a crash changes nothing.
       if (!wasStored(remembered, own)) {
-        const state = withChanges(scope.state, changesTo(scope.state));
+        const state = withChanges(shared.state, changesTo(shared.state));
         context.apply({ type: 'StateChanged', state, remembered: withExecution(remembered, own) });
         await context.save();
         if (remembered.length === 0) await this.assertServerKeptIt();
-        scope.state = state;
+        shared.state = state;
       }
       await context.retryTransient(() =>
         saveState(context, savedStateOf(context.instance)?.status?.activeRun),
@@ -83,8 +98,8 @@ export class StoredState implements StateServices {
 
   /** Changes and labels take turns, so that no change is lost and no label follows from an older state. */
   private inOrder(action: () => Promise<void>): Promise<void> {
-    const done = this.last.then(action);
-    this.last = done.catch(() => {});
+    const done = this.shared.last.then(action);
+    this.shared.last = done.catch(() => {});
     return done;
   }
 
