@@ -1,10 +1,11 @@
 // This module declares a parsed package, and exports the types of its files.
 import type * as Written from '../../schemas/generated/operator.ts';
-import type { Rule } from '../../schemas/generated/params.ts';
+import type { Parameter, Rule } from '../../schemas/generated/params.ts';
+import type { Variables } from '../template/cel/variables.ts';
 import type { Templates } from '../template/templates.ts';
 
 export type * from '../../schemas/generated/operator.ts';
-export type { Rule };
+export type { Parameter, Rule };
 
 /** A task that is written in a step belongs to the plan `plan`. Other plans may have a task of the same name. */
 export type Task = Written.Task & { plan?: string };
@@ -42,9 +43,10 @@ export interface Package {
   /** SHA-256 of the files, in hex. */
   digest: string;
   operator: OperatorFile;
-  parameters: Written.Parameter[];
+  parameters: Parameter[];
   rules: Rule[];
   templates: Templates;
+  variables: Variables;
   /** The child packages, by the `package` field of the task that names them. */
   children: ReadonlyMap<string, Package>;
   /** Whether anything reads `platform`, which costs requests to find out. */

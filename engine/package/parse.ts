@@ -1,6 +1,7 @@
 // This module turns the files of a package into a Package, and checks operator.yaml and params.yaml on the way.
 import { Limits } from '../api/limits.ts';
 import { childInstanceOf } from '../tasks/definitions/queries.ts';
+import { Variables } from '../template/cel/variables.ts';
 import { Templates } from '../template/templates.ts';
 import { InputError } from '../util/errors.ts';
 import { isJsonObject } from '../util/json.ts';
@@ -46,7 +47,9 @@ export function inspectPackage(
   const names = (items: readonly { name: string }[]): Set<string> => new Set(items.map(({ name }) => name));
   const args = Object.values(operator.plans).flatMap((plan) => plan.parameters ?? []);
   const calls = allSteps(operator).flatMap(({ step }) => (step.plan === undefined ? [] : [step]));
+  const variables = new Variables(operator.variables);
   const templates = new Templates(files, {
+    variables,
     params: names(parameters),
     args: names(args),
     tasks: names([...operator.tasks, ...calls]),
@@ -63,6 +66,7 @@ export function inspectPackage(
     parameters,
     rules,
     templates,
+    variables,
     children: new Map([...children].map(([reference, child]) => [reference, child.pkg])),
     usesPlatform: Object.entries(files).some(
       ([path, text]) => !/^(files|manifests|embedded)\//.test(path) && /\bplatform\b/.test(text),

@@ -37,6 +37,7 @@ export function baseScope(parts: ScopeParts): Scope {
     },
     run,
     outputs: {},
+    variables: parts.package.variables,
     state: parts.state ?? {},
     platform: parts.platform ?? {
       kubernetesVersion: '',

@@ -1,6 +1,6 @@
 // Describes what templates and CEL expressions read, and checks it against what the package declares.
 import { didYouMean, didYouMeanOneOf } from '../util/suggest.ts';
-import { FIXED_FIELDS, type ScopeName } from './scope.ts';
+import { FIXED_FIELDS, type Read, type ScopeName, type VariableTable } from './scope.ts';
 import { SourceError, type Place } from './source.ts';
 
 /** A place where a template or a CEL expression reads the scope. */
@@ -25,12 +25,19 @@ export function isConstant(name: string): boolean {
   return ['params', 'instance', 'operator', 'platform'].includes(name);
 }
 
+/** Whether the read can test that another value exists. A plain read of an output or an argument cannot. */
+export function canGuard({ name, path, optional }: Read): boolean {
+  if (name === 'outputs') return optional || path.length < 2;
+  return name === 'args' ? optional || path.length === 0 : !isConstant(name);
+}
+
 /** The names that a package declares. */
 export interface Declared {
   params: ReadonlySet<string>;
   /** The plan parameters of all plans together. */
   args: ReadonlySet<string>;
   tasks: ReadonlySet<string>;
+  variables?: VariableTable;
 }
 
 /** A template or expression uses a parameter, task or helper that does not exist. */
@@ -41,7 +48,7 @@ export function undeclared(
   { root, path: [name], place }: Reference,
   declared: Declared,
 ): SourceError | undefined {
-  if (name === undefined || root === 'item' || root === 'state') return undefined;
+  if (name === undefined || root === 'item' || root === 'state' || root === 'steps') return undefined;
   const fixed = FIXED_FIELDS[root];
   if (fixed) {
     return fixed.includes(name)
@@ -61,6 +68,17 @@ export function undeclared(
     place,
     `unknown ${what} ${name}${otherRootHint(root, name, declared) || didYouMean(name, names) || whereToDeclare}`,
   );
+}
+
+/** Returns what is wrong with a read of `variables.NAME`, if anything. */
+export function unknownVariable(
+  name: string | undefined,
+  { variables }: Pick<Declared, 'variables'>,
+): string | undefined {
+  if (name === undefined) return 'a variable is read by its name, as in variables.NAME';
+  if (variables?.texts.has(name)) return undefined;
+  const hint = didYouMean(name, variables?.texts.keys() ?? []);
+  return `unknown variable ${name}${hint || ': declare it under variables in operator.yaml'}`;
 }
 
 function otherRootHint(root: ScopeName, name: string, declared: Declared): string {

@@ -1,5 +1,28 @@
 // Defines the names that templates and CEL expressions can read, and the placeholders for unknown values.
 import type { Json, JsonObject } from '../util/json.ts';
+import { own, valueAt } from './data.ts';
+import type { Place } from './source.ts';
+
+/** A read of a name that a CEL expression does not bind itself. */
+export interface Read {
+  name: string;
+  path: string[];
+  place: Place;
+  /** True inside `has()`. */
+  optional: boolean;
+  /** True if another part of the expression may keep the read from being made. */
+  guarded?: boolean;
+}
+
+/** A package's variables, which are evaluated where they are read. */
+export interface VariableTable {
+  /** CEL by name. */
+  texts: ReadonlyMap<string, string>;
+  /** What a variable reads, also through other variables. */
+  readsOfVariable(name: string): readonly Read[];
+  /** The expression, and those of the variables that it reads. */
+  textsOf(expression: string): string[];
+}
 
 /** The values that templates and CEL expressions can read. */
 export interface Scope {
@@ -14,7 +37,10 @@ export interface Scope {
   outputs: Record<string, JsonObject>;
   /** What Remember tasks have stored, in this run or an earlier one. */
   state: JsonObject;
+  /** How each step of the plan has ended so far. */
+  steps?: Record<string, { state: string }>;
   item?: Json;
+  variables?: VariableTable;
   platform: { kubernetesVersion: string; clusterDomain: string; assignsUids: boolean };
   /** The names whose values are secret; `params` also covers `previous`. Authors cannot read this. */
   secrets: {
@@ -31,13 +57,44 @@ export interface Scope {
 }
 
 /** Whether a prediction has to guess at `root.key`, or without `key` at any part of `root`. */
-export function isUnknownName({ unknown, outputs }: Scope, root: string, key: string | undefined): boolean {
+export function isUnknownName(scope: Scope, root: string, key: string | undefined): boolean {
+  const { unknown, outputs } = scope;
   if (!unknown) return false;
+  if (root === 'variables')
+    return readsBehind(scope, key).some(({ name, path }) => isUnknownName(scope, name, path[0]));
+  if (root === 'steps') return true;
   if (root === 'outputs') return key === undefined || !Object.hasOwn(outputs, key);
   if (unknown.includes(root)) return true;
   return key === undefined
     ? unknown.some((name) => name.startsWith(`${root}.`))
     : unknown.includes(`${root}.${key}`);
+}
+
+function readsBehind({ variables }: Pick<Scope, 'variables'>, variable = ''): readonly Read[] {
+  return variables?.readsOfVariable(variable) ?? [];
+}
+
+/** Whether a read gives a placeholder. Use it with a scope of sample values, such as that of `verify`. */
+export function readsPlaceholder({ name, path }: Pick<Read, 'name' | 'path'>, scope: Scope): boolean {
+  if (name === 'variables') return readsBehind(scope, path[0]).some((read) => readsPlaceholder(read, scope));
+  if (name === 'run') return path[0] !== 'plan';
+  const root = own(scope as unknown as JsonObject, name);
+  const value = valueAt(root, path.slice(0, 1));
+  if (name === 'outputs' || name === 'steps') return value === undefined || path.length === 0;
+  return isPlaceholder(root) || isPlaceholder(value) || (name === 'state' && value === undefined);
+}
+
+/** Whether a read gives a value that holds a secret, or that is made from one. */
+export function readsSecret(
+  { name, path: [key, inner] }: Pick<Read, 'name' | 'path'>,
+  scope: Pick<Scope, 'secrets' | 'variables'>,
+): boolean {
+  if (name === 'variables') return readsBehind(scope, key).some((read) => readsSecret(read, scope));
+  if (name === 'item') return scope.secrets.item === true;
+  const secrets = secretNames(scope, name);
+  if (key === undefined) return secrets.length > 0;
+  if (name !== 'outputs' || inner === undefined) return secrets.includes(key);
+  return own(scope.secrets.outputs ?? {}, key)?.includes(inner) ?? false;
 }
 
 /** Stands for a value that only a run can know. */
@@ -69,6 +126,7 @@ export const SCOPE_NAMES = [
   'run',
   'outputs',
   'state',
+  'steps',
   'item',
   'platform',
 ] as const;
@@ -82,7 +140,7 @@ export function isScopeName(name: string): name is ScopeName {
 
 /** Whether 0.1.0 lacked this name. Inside `#each` and `#with`, a field of that name keeps its meaning. */
 export function isAddedName(name: string): boolean {
-  return name === 'state' || name === 'variables';
+  return name === 'state' || name === 'steps' || name === 'variables';
 }
 
 /** The fields of those names that are the same in every package. */

@@ -37,7 +37,7 @@ export function fieldOf(parent: Value, key: string): Value | undefined {
 
 /** Returns undefined for `item` outside forEach. */
 export function scopeValue(scope: Scope, name: ScopeName): Value | undefined {
-  const json = scope[name];
+  const json = name === 'steps' ? (scope.steps ?? {}) : scope[name];
   if (json === undefined) return undefined;
   if (name === 'item') return { json, secret: scope.secrets.item === true };
   const secret = json !== null && secretNames(scope, name);

@@ -5,7 +5,6 @@ import { bareScope } from '../../package/offline-scope.ts';
 import { type GivenValues, readGivenValues } from '../../package/parameters/given-values.ts';
 import { isRequired, resolveParameters } from '../../package/parameters/parameters.ts';
 import { loadPackage } from '../../sources/load.ts';
-import { compileCel } from '../../template/cel/program.ts';
 
 export async function offlineRules(
   reference: string,
@@ -17,7 +16,7 @@ export async function offlineRules(
   const given = await readGivenValues(pkg.parameters, values);
   const reads = healthRules
     .flatMap(({ healthy, failed }) => (failed === undefined ? [healthy] : [healthy, failed]))
-    .flatMap((expression) => compileCel(expression).reads)
+    .flatMap((expression) => pkg.variables.readsOf(expression))
     .filter(({ name }) => name === 'params' || name === 'previous');
   // Nobody should have to invent a value for a required parameter that no rule reads.
   const needed = pkg.parameters.filter(

@@ -8,13 +8,12 @@ import type { Package } from '../../package/package.ts';
 import { baseScope } from '../../parameters/base-scope.ts';
 import { FrozenValues } from '../../parameters/frozen-values.ts';
 import { platformFor } from '../../parameters/platform.ts';
-import { compileCel } from '../../template/cel/program.ts';
 
-const NAMES_OF_A_RUN = new Set(['outputs', 'args', 'run']);
+const NAMES_OF_A_RUN = new Set(['outputs', 'args', 'run', 'steps']);
 
-function needsARun({ healthy, failed }: HealthRule): boolean {
+function needsARun({ healthy, failed }: HealthRule, { variables }: Package): boolean {
   return [healthy, failed].some(
-    (expression) => expression && compileCel(expression).reads.some(({ name }) => NAMES_OF_A_RUN.has(name)),
+    (expression) => expression && variables.readsOf(expression).some(({ name }) => NAMES_OF_A_RUN.has(name)),
   );
 }
 
@@ -25,8 +24,8 @@ export async function rulesBetweenRuns(
   { executor, tenant }: { executor: Executor; tenant: Cluster },
 ): Promise<JudgeOptions> {
   const all = pkg.operator.health ?? [];
-  const healthRules = all.filter((rule) => !needsARun(rule));
-  const rulesOfRuns = all.filter(needsARun);
+  const healthRules = all.filter((rule) => !needsARun(rule, pkg));
+  const rulesOfRuns = all.filter((rule) => needsARun(rule, pkg));
   if (healthRules.length === 0 || !status?.target) return { rulesOfRuns };
   const params = await new FrozenValues(tenant, metadata).open(status.target);
   const platform = await platformFor(pkg, executor, metadata.namespace);

@@ -5,24 +5,27 @@ import {
   evaluateCondition,
   evaluateList,
   readsSecret,
+  tryVariable,
 } from '../../template/cel/evaluate.ts';
 import { compileCel, type Program, type Read } from '../../template/cel/program.ts';
+import { withGuards } from '../../template/cel/variables.ts';
 import { valueAt } from '../../template/data.ts';
-import { undeclared } from '../../template/references.ts';
-import { isScopeName, SCOPE_NAMES, type Scope } from '../../template/scope.ts';
+import { undeclared, unknownVariable } from '../../template/references.ts';
+import { isScopeName, readsPlaceholder, SCOPE_NAMES, type Scope } from '../../template/scope.ts';
 import { SourceError } from '../../template/source.ts';
 import { InputError } from '../../util/errors.ts';
 import type { JsonObject } from '../../util/json.ts';
 import { didYouMean } from '../../util/suggest.ts';
-import { readsUnknown } from '../offline-scope.ts';
 import type { Verification } from './context.ts';
 import { checkRead } from './reads.ts';
-import { celSites, type CelSite } from './sites.ts';
-import { canGuard } from './uses.ts';
+import { celSites, LOCAL_NAMES, type CelSite } from './sites.ts';
+import { checkVariableCycles } from './variables.ts';
 
 const EVALUATORS = { condition: evaluateCondition, list: evaluateList, value: evaluate };
 
 export function checkConditions(verification: Verification): void {
+  const { variables } = verification.pkg;
+  checkVariableCycles(verification);
   for (const site of celSites(verification)) {
     let program: Program;
     try {
@@ -33,57 +36,78 @@ export function checkConditions(verification: Verification): void {
       continue;
     }
     const scope = verification.sampleScope(site.uses[0]?.plan);
-    const sound = program.reads
-      .map((read) =>
-        checkName(
-          verification,
-          site,
-          { ...read, guarded: program.reads.some((other) => other !== read && canGuard(other)) },
-          scope,
-        ),
-      )
+    const named = program.reads.filter(({ name }) => name === 'variables');
+    const declared = named.map((read) => checkVariable(verification, site, read)).every(Boolean);
+    const reads = site.variable === undefined ? variables.readsOf(site.text) : program.reads;
+    const sound = withGuards(reads.filter(({ name }) => name !== 'variables'))
+      .map((read) => checkName(verification, site, read, variableAt(named, read)))
       .every(Boolean);
-    if (sound) tryOut(verification, site, program, scope);
+    checkSecrets(verification, site, program, scope);
+    if (declared && sound) tryOut(verification, site, scope);
   }
 }
 
-/** Returns whether the name is one of the scope's, and declared. */
+/** Returns the variable through which the read is made, if any. */
+function variableAt(named: Read[], read: Read): string | undefined {
+  return named.find(({ place }) => place === read.place)?.path[0];
+}
+
+/** Returns whether the variable is declared. */
+function checkVariable(verification: Verification, site: CelSite, read: Read): boolean {
+  const [name] = read.path;
+  const always =
+    read.optional && read.path.length === 1 ? `has(variables.${name}) is always true` : undefined;
+  const problem = unknownVariable(name, verification.pkg) ?? always;
+  if (problem) verification.findings.error('name', site.file.place(site.path, read.place), problem);
+  else if (name !== undefined && site.variable === undefined) verification.variablesRead.add(name);
+  return !problem;
+}
+
+/** Returns whether the name is one of the scope's, and declared. A wrong name in a variable is reported there. */
 function checkName(
   verification: Verification,
   site: CelSite,
-  read: Read & { guarded: boolean },
-  scope: Scope,
+  read: Read,
+  through: string | undefined,
 ): boolean {
   const { findings, pkg } = verification;
   const { name, path, optional, guarded } = read;
   const place = site.file.place(site.path, read.place);
   if (site.names.includes(name)) return false;
   if (!isScopeName(name)) {
-    if (!hyphenated(verification, site)) {
-      const isParameter = pkg.templates.declared.params.has(name);
-      const hint = isParameter
-        ? ` (did you mean params.${name}?)`
-        : didYouMean(name, [...SCOPE_NAMES, ...site.names]);
-      findings.error('cel', place, `unknown name ${name}${hint}`);
-    }
+    if (through === undefined && !hyphenated(verification, site))
+      findings.error('cel', place, `unknown name ${name}${nameHint(verification, site, name)}`);
+    else if (through !== undefined && LOCAL_NAMES.includes(name))
+      findings.error('cel', place, `variable ${through} reads ${name}, which has no value here`);
     return false;
   }
   const reference = { root: name, path, place, optional, guarded };
   const problem = undeclared(reference, pkg.templates.declared);
+  if (!problem) checkRead(verification, reference, site.uses);
+  if (through !== undefined) return !problem;
   if (problem) findings.error('name', place, hyphenated(verification, site) ?? problem.problem);
-  else checkRead(verification, reference, site.uses);
-  if (!problem && name === 'outputs' && optional && path.length === 1) {
+  else if (name === 'outputs' && optional && path.length === 1) {
     const always = `has(outputs.${path[0]}) is always true, because a task that has not run has an empty map: ask for one of its keys, as in has(outputs.${path[0]}.KEY)`;
     findings.error('output', place, always);
   }
-  if (site.gives !== 'condition' && readsSecret(read, scope)) {
+  return !problem;
+}
+
+function nameHint({ pkg }: Verification, site: CelSite, name: string): string {
+  if (pkg.variables.texts.has(name)) return ` (did you mean variables.${name}?)`;
+  if (pkg.templates.declared.params.has(name)) return ` (did you mean params.${name}?)`;
+  return didYouMean(name, [...SCOPE_NAMES, 'variables', ...site.names]);
+}
+
+function checkSecrets({ findings }: Verification, site: CelSite, { reads }: Program, scope: Scope): void {
+  if (site.gives === 'condition' || site.variable !== undefined) return;
+  for (const { place } of reads.filter((read) => readsSecret(read, scope))) {
     findings.warn(
       'secret',
-      place,
+      site.file.place(site.path, place),
       "this value is recorded in the run's status, so it must not be made from a secret",
     );
   }
-  return !problem;
 }
 
 /** CEL reads `outputs.my-task` as a subtraction. */
@@ -99,13 +123,15 @@ function hyphenated({ pkg }: Verification, { text }: CelSite): string | undefine
 /**
  * Evaluates the expression with the defaults. Only a type error is an error, because other values might fix the rest.
  */
-function tryOut({ findings }: Verification, site: CelSite, program: Program, scope: Scope): void {
-  if (readsUnknown(site.text, scope)) return;
+function tryOut({ findings, pkg }: Verification, site: CelSite, scope: Scope): void {
+  const reads = pkg.variables.readsOf(site.text);
+  if (reads.some((read) => !isScopeName(read.name) || readsPlaceholder(read, scope))) return;
   try {
-    EVALUATORS[site.gives](site.text, scope);
+    if (site.variable === undefined) EVALUATORS[site.gives](site.text, scope);
+    else tryVariable(site.variable, scope);
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    const values = program.reads.map(({ name, path }) =>
+    const values = reads.map(({ name, path }) =>
       valueAt(scope as unknown as JsonObject, [name, ...path.slice(0, 1)]),
     );
     const place = site.file.place(site.path);

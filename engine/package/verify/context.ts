@@ -18,6 +18,8 @@ export interface Verification extends ParsedPackage {
   stepsByTask: ReadonlyMap<Task, PlacedStep[]>;
   /** Everything that the package reads, gathered as it is checked. */
   references: Reference[];
+  /** The variables that CEL expressions name, apart from those of other variables. */
+  variablesRead: Set<string>;
   /** A scope with the defaults, and made-up values where there are none. */
   sampleScope(plan?: string): Scope;
 }
@@ -42,6 +44,7 @@ export function startVerification(
     warnings,
     stepsByTask: stepsByTask(parsed.pkg.operator),
     references: [],
+    variablesRead: new Set(),
     sampleScope: (plan = 'deploy') => sampleScope(parsed.pkg, params, plan),
   };
 }

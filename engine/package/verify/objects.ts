@@ -49,7 +49,7 @@ function checkRepeatedObjects(verification: Verification, renderings: Rendering[
   const seen = new Map<string, Rendering>();
   for (const rendering of renderings.filter((each) => each.natural && isCertain(verification, each))) {
     for (const task of rendering.tasks.filter(appliedBy)) {
-      const key = `${task.name} ${keyOf(refOf(rendering.object))}`;
+      const key = `${task.plan ?? ''}/${task.name} ${keyOf(refOf(rendering.object))}`;
       const earlier = seen.get(key);
       seen.set(key, rendering);
       if (!earlier) continue;

@@ -23,7 +23,12 @@ export interface CelSite extends Site {
   gives: 'condition' | 'list' | 'value';
   /** The names that it can read, besides those of the scope. */
   names: readonly string[];
+  /** The variable that it defines, if any. */
+  variable?: string;
 }
+
+/** The names that only some expressions can read. A variable can read one if the expression that names it can. */
+export const LOCAL_NAMES: readonly string[] = ['object', 'objects', 'exitCode', 'stdout', 'pod'];
 
 /** This site holds a template. */
 export interface TextSite extends Site {
@@ -57,6 +62,14 @@ export function celSites(verification: Verification): CelSite[] {
         ]),
   ];
   return [
+    ...Object.entries(operator.variables ?? {}).map(([variable, text]) => ({
+      ...condition,
+      gives: 'value' as const,
+      names: LOCAL_NAMES,
+      path: ['variables', variable],
+      text,
+      variable,
+    })),
     ...rules.map(({ that }, index) => ({
       ...condition,
       file: paramsFile,

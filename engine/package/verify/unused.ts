@@ -39,7 +39,17 @@ export function checkUnused(verification: Verification, surveys: Survey[]): void
       );
     }
   }
+  checkVariables(verification, surveys);
   checkFiles(verification, surveys);
+}
+
+function checkVariables({ findings, definition, pkg, variablesRead }: Verification, surveys: Survey[]): void {
+  const named = [...variablesRead, ...surveys.flatMap(({ variables }) => [...variables])];
+  const read = new Set(pkg.variables.reachedFrom(named));
+  for (const name of pkg.variables.texts.keys()) {
+    const place = definition.operatorFile.keyPlace(['variables', name]);
+    if (!read.has(name)) findings.warn('unused', place, `unused variable ${name}: nothing reads it`);
+  }
 }
 
 /** An expression that reads a whole map counts as a read of each of its keys. */

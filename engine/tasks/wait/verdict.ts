@@ -26,8 +26,9 @@ export async function judgeFound(
   observer: Observer,
 ): Promise<Verdict> {
   const { subject, bySelector, objects, names } = found;
+  const { variables } = observer.context.scope;
   // `objects.all(...)` is true for an empty list, so only an expression that counts is evaluated with no objects.
-  if (objects.length === 0 && !(bySelector && until !== undefined && countsObjects(until))) {
+  if (objects.length === 0 && !(bySelector && until !== undefined && countsObjects(until, variables))) {
     return waiting(bySelector ? `there is no ${subject} yet` : `${subject} does not exist yet`);
   }
   // A status that is about an earlier spec proves neither success nor failure.

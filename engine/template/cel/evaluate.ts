@@ -1,29 +1,51 @@
 // Evaluates CEL expressions against a scope, and rewrites the library's errors so that they show no secret.
-import type { CelInput } from '@bufbuild/cel';
+import type { CelInput, CelResult, CelValue } from '@bufbuild/cel';
+import { Limits } from '../../api/limits.ts';
 import { InputError } from '../../util/errors.ts';
 import type { Json, JsonObject } from '../../util/json.ts';
 import { didYouMean } from '../../util/suggest.ts';
 import { MissingKeyError, typeName } from '../data.ts';
-import { isScopeName, SCOPE_NAMES, secretNames, type Scope } from '../scope.ts';
+import { unknownVariable } from '../references.ts';
+import { isScopeName, readsSecret, SCOPE_NAMES, type Scope } from '../scope.ts';
 import { excerpt } from '../source.ts';
 import { charge, weigh, withCostLimit } from './cost.ts';
-import { compileCel, type Program, type Read } from './program.ts';
-import { cel, fromCel, OutputsByTask, toCel } from './values.ts';
+import { compileCel, type Program } from './program.ts';
+import { cel, fromCel, LazyMap, OutputsByTask, toCel } from './values.ts';
 
-export { MissingKeyError };
+export { MissingKeyError, readsSecret };
 
 /** An expression combines types that do not fit, so it would fail with any values. */
 export class CelTypeError extends InputError {}
 
 /** `extra` adds names such as `object` or `stdout`. A missing field or key throws MissingKeyError. */
 export function evaluate(expression: string, scope: Scope, extra: JsonObject = {}): Json {
+  return evaluateAs(fromCel, expression, scope, extra);
+}
+
+/** Throws if the variable cannot be evaluated. It may give what JSON cannot hold, such as a duration. */
+export function tryVariable(name: string, scope: Scope): void {
+  evaluateAs(() => null, `variables.${name}`, scope, {});
+}
+
+function evaluateAs(
+  convert: (value: CelValue) => Json,
+  expression: string,
+  scope: Scope,
+  extra: JsonObject,
+): Json {
   const program = compileCel(expression);
   try {
-    const names = bind(program, scope, extra);
-    const result = withCostLimit(() => program.run(names));
-    if (cel().isCelError(result)) throw explain(result.message, program, scope);
+    const evaluation = new Evaluation(scope, extra);
+    const result = withCostLimit(() => evaluation.run(program));
+    if (cel().isCelError(result)) {
+      const error = explain(result.message, program, scope);
+      const variable = evaluation.origins.get(result);
+      if (variable !== undefined && expression !== `variables.${variable}`)
+        error.message += `, in variables.${variable}`;
+      throw error;
+    }
     charge(weigh(result));
-    return fromCel(result);
+    return convert(result);
   } catch (error) {
     if (error instanceof InputError)
       error.message = `cannot evaluate \`${excerpt(expression)}\`: ${error.message}`;
@@ -43,39 +65,86 @@ export function evaluateList(expression: string, scope: Scope, extra?: JsonObjec
   throw new CelTypeError(`\`${excerpt(expression)}\` must give a list, but gives ${typeName(result)}`);
 }
 
-export function readsSecret({ name, path: [key] }: Read, scope: Pick<Scope, 'secrets'>): boolean {
-  const secrets = secretNames(scope, name);
-  return key === undefined ? secrets.length > 0 : secrets.includes(key);
-}
+/** Runs one expression and the variables that it reads, each at most once, under one cost limit. */
+class Evaluation {
+  /** The variable in which each error arose. */
+  readonly origins = new WeakMap<Error, string>();
+  readonly #scope: Scope;
+  readonly #extra: JsonObject;
+  readonly #names = Object.create(null) as Record<string, CelInput>;
+  /** The result is undefined while the variable is being evaluated. */
+  readonly #results = new Map<string, CelResult | undefined>();
+  #depth = 0;
 
-/** Converts only the names that the expression reads. */
-function bind(program: Program, scope: Scope, extra: JsonObject): Record<string, CelInput> {
-  const names = Object.create(null) as Record<string, CelInput>;
-  for (const { name } of program.reads) {
-    if (name in names) continue;
-    if (Object.hasOwn(extra, name)) names[name] = toCel(extra[name]);
-    else if (name === 'outputs') {
-      names[name] = new OutputsByTask(
-        Object.entries(scope.outputs).map(([task, outputs]) => [task, toCel(outputs)]),
-      );
-    } else if (!isScopeName(name)) {
+  constructor(scope: Scope, extra: JsonObject) {
+    this.#scope = scope;
+    this.#extra = extra;
+  }
+
+  /** Converts only the names that the expression reads. */
+  run(program: Program): CelResult {
+    for (const { name, path } of program.reads) {
+      if (name === 'variables' && !Object.hasOwn(this.#extra, name)) this.#bindVariable(path[0]);
+      else if (!(name in this.#names)) this.#names[name] = this.#convert(name);
+    }
+    return program.run(this.#names);
+  }
+
+  #convert(name: string): CelInput {
+    const [scope, extra] = [this.#scope, this.#extra];
+    if (Object.hasOwn(extra, name)) return toCel(extra[name]);
+    if (name === 'outputs')
+      return new OutputsByTask(Object.entries(scope.outputs).map(([task, each]) => [task, toCel(each)]));
+    if (!isScopeName(name))
       throw new InputError(
         `unknown name ${name}${didYouMean(name, [...SCOPE_NAMES, ...Object.keys(extra)])}`,
       );
-    } else if (scope[name] === undefined) throw new InputError(`${name} has a value only under forEach`);
-    else names[name] = toCel(scope[name]);
+    if (name === 'steps') return toCel(scope.steps ?? {});
+    if (scope[name] === undefined) throw new InputError(`${name} has a value only under forEach`);
+    return toCel(scope[name]);
   }
-  return names;
+
+  #bindVariable(name: string | undefined): void {
+    const problem = unknownVariable(name, this.#scope);
+    if (problem || name === undefined) throw new InputError(problem ?? '');
+    // The library first tries `a.b` as one name. An error that is found there gives way to `||` and `&&`.
+    const get = (): CelResult => this.#variable(name);
+    Object.defineProperty(this.#names, `variables.${name}`, { get, configurable: true });
+    this.#names.variables ??= new LazyMap((key) => this.#variable(key));
+  }
+
+  #variable(name: string): CelResult {
+    const { celError, isCelError } = cel();
+    const known = this.#results.get(name);
+    if (known !== undefined) return known;
+    if (this.#results.has(name) || this.#depth > Limits.expressionDepth)
+      return celError('variables form a cycle, or are nested too deeply');
+    this.#results.set(name, undefined);
+    this.#depth++;
+    let result: CelResult;
+    try {
+      result = this.run(compileCel(this.#scope.variables?.texts.get(name) ?? ''));
+    } catch (error) {
+      result = celError(error);
+    }
+    this.#depth--;
+    if (isCelError(result) && !this.origins.has(result)) this.origins.set(result, name);
+    this.#results.set(name, result);
+    return result;
+  }
 }
 
 function explain(message: string, program: Program, scope: Scope): InputError {
   const secret = program.reads.some((read) => readsSecret(read, scope));
   const key = /^field not found: (.*)/s.exec(message)?.[1];
   if (key !== undefined) {
-    const shown = secret && !program.source.text.includes(key) ? 'of that name' : excerpt(key);
+    const texts = scope.variables?.textsOf(program.source.text) ?? [program.source.text];
+    const shown = secret && !texts.some((text) => text.includes(key)) ? 'of that name' : excerpt(key);
     const early =
       scope.previous === null &&
-      program.reads.some(({ name, path }) => name === 'previous' && path[0] === key);
+      texts
+        .flatMap((text) => compileCel(text).reads)
+        .some(({ name, path }) => name === 'previous' && path[0] === key);
     return new MissingKeyError(
       early ? 'previous is null until the first rollout is complete' : `there is no key ${shown}`,
     );

@@ -5,19 +5,13 @@ import { messageOf } from '../../util/errors.ts';
 import { memoize } from '../../util/memo.ts';
 import { didYouMean } from '../../util/suggest.ts';
 import { bracketDepth, CURLY_QUOTE, QUOTES_HINT } from '../handlebars/syntax-hints.ts';
+import type { Read } from '../scope.ts';
 import { excerpt, SourceError, type Place, type Source } from '../source.ts';
 import { APPEND, celEnvironment, PASS } from './functions.ts';
 import { chainOf, childrenOf, type Expr } from './tree.ts';
 import { cel } from './values.ts';
 
-/** A read of a name that the expression does not bind itself. */
-export interface Read {
-  name: string;
-  path: string[];
-  place: Place;
-  /** True inside `has()`. */
-  optional: boolean;
-}
+export type { Read };
 
 /** A compiled CEL expression. */
 export interface Program {

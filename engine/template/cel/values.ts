@@ -1,5 +1,5 @@
 // Converts between JSON and the CEL library's values.
-import type { CelInput, CelValue } from '@bufbuild/cel';
+import type { CelInput, CelResult, CelValue } from '@bufbuild/cel';
 import { compareText } from '../../util/compare.ts';
 import { InputError } from '../../util/errors.ts';
 import type { Json } from '../../util/json.ts';
@@ -21,6 +21,22 @@ export function toCel(value: Json | undefined): CelInput {
 export class OutputsByTask extends Map<string, CelInput> {
   override get(task: string): CelInput {
     return super.get(task) ?? toCel({});
+  }
+}
+
+/** A map whose entries are computed when they are read. */
+export class LazyMap extends Map<string, CelInput> {
+  readonly #compute: (key: string) => CelResult;
+
+  constructor(compute: (key: string) => CelResult) {
+    super();
+    this.#compute = compute;
+  }
+
+  override get(key: string): CelInput {
+    const result = this.#compute(key);
+    if (cel().isCelError(result)) throw result;
+    return result;
   }
 }
 

@@ -3,10 +3,11 @@ import { InputError } from '../../util/errors.ts';
 import { isJsonObject } from '../../util/json.ts';
 import { didYouMean } from '../../util/suggest.ts';
 import { type Budget, OverBudgetError } from '../budget.ts';
-import { sizeOf, typeName } from '../data.ts';
-import { isPlaceholder, isScopeName, isUnknownName, placeholder, type Scope } from '../scope.ts';
+import { MissingKeyError, sizeOf, typeName } from '../data.ts';
+import { isAddedName, isPlaceholder, isScopeName, isUnknownName, placeholder, type Scope } from '../scope.ts';
 import { SourceError, TypeClashError } from '../source.ts';
 import { fieldOf, isSecret, nonSecret, scopeValue, type Value } from '../value.ts';
+import { variableValue } from '../variable-value.ts';
 import { ScalarMismatchError } from './helpers/comparison.ts';
 import type { FormContext } from './helpers/forms.ts';
 import type { Helper } from './helpers/helper.ts';
@@ -17,7 +18,10 @@ import type { CallExpression, Expression, PathExpression } from './tree.ts';
 export interface Environment {
   scope: Scope;
   budget: Budget;
+  /** The variables that have been evaluated so far. */
+  variables: Map<string, Value>;
   file(name: string): string;
+  fileNames: ReadonlySet<string>;
 }
 
 /** The names and values that the blocks and partials around an expression define. */
@@ -25,6 +29,8 @@ export interface Bindings {
   names: ReadonlyMap<string, Value>;
   /** The values of `this`, innermost last. */
   contexts: readonly Value[];
+  /** Whether `this` has been given no name, so that its fields are read by their bare names. */
+  bare?: boolean;
   /** The values of `@index`, `@key`, `@first` and `@last` for each loop, innermost last. */
   loops: readonly Record<string, Value>[];
 }
@@ -43,11 +49,17 @@ export class Evaluator implements FormContext {
     this.bindings = bindings;
   }
 
-  inside(names: [string, Value][], context?: Value, loop?: Record<string, Value>): Evaluator {
+  inside(
+    names: [string, Value][],
+    context?: Value,
+    loop?: Record<string, Value>,
+    bare = names.length === 0,
+  ): Evaluator {
     const outer = this.bindings;
     return new Evaluator(this.#environment, {
       names: names.length > 0 ? new Map([...outer.names, ...names]) : outer.names,
       contexts: context ? [...outer.contexts, context] : outer.contexts,
+      bare: context ? bare : outer.bare,
       loops: loop ? [...outer.loops, loop] : outer.loops,
     });
   }
@@ -88,6 +100,10 @@ export class Evaluator implements FormContext {
     return this.#environment.file(name);
   }
 
+  get fileNames(): ReadonlySet<string> {
+    return this.#environment.fileNames;
+  }
+
   isUnknown(value: Value): boolean {
     const { placeholders, unknown } = this.#environment.scope;
     // In a prediction, a user's text that looks like a placeholder is only text.
@@ -111,20 +127,42 @@ export class Evaluator implements FormContext {
       path.from === 'loop' ? loops.at(-1 - path.up)?.[first] : path.from === 'name' && names.get(first);
     if (bound) return [bound, rest];
     const context = contexts.at(-1 - path.up);
-    if (context && (path.from === 'this' || (path.from === 'name' && !isScopeName(first))))
+    if (context && (path.from === 'this' || (path.from === 'name' && this.#isField(path, context))))
       return [context, path.parts];
     const { scope } = this.#environment;
+    if (first === 'variables') return [this.#variable(path), rest.slice(1)];
     const value = isScopeName(first) ? scopeValue(scope, first) : undefined;
     if (!value) throw new AbsentError(path.place, `${first} has a value only under forEach`);
     return [isUnknownName(scope, first, rest[0]) ? { ...value, unknown: true } : value, rest];
   }
 
+  /** Whether a bare name means a field of `this`. */
+  #isField({ parts: [first = '', second] }: PathExpression, context: Value): boolean {
+    if (first === 'variables') return !this.#environment.scope.variables?.texts.has(second ?? '');
+    if (!isAddedName(first) || !this.bindings.bare) return !isScopeName(first);
+    return second === undefined || fieldOf(context, first) !== undefined;
+  }
+
+  #variable({ parts: [, name = ''], place }: PathExpression): Value {
+    const { scope, variables } = this.#environment;
+    try {
+      const value = variables.get(name) ?? variableValue(name, scope);
+      variables.set(name, value);
+      return value;
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      throw new (error instanceof MissingKeyError ? AbsentError : SourceError)(place, error.message);
+    }
+  }
+
   #missing(path: PathExpression, parent: Value, key: string): Value {
     const { json, task } = parent;
     if (this.isUnknown(parent)) return parent;
-    if (task !== undefined && this.#environment.scope.placeholders && !this.#optional) {
-      if (this.#environment.scope.unknown) this.#unknownReads++;
-      return nonSecret(placeholder(`outputs.${task}.${key}`));
+    const { placeholders, unknown } = this.#environment.scope;
+    const ofRun = task === undefined ? path.parts[0] === 'steps' && path.text : `outputs.${task}.${key}`;
+    if (ofRun && placeholders && !this.#optional) {
+      if (unknown) this.#unknownReads++;
+      return nonSecret(placeholder(ofRun));
     }
     const hint = isJsonObject(json) && parent.secret !== true ? didYouMean(key, Object.keys(json)) : '';
     let reason = isJsonObject(json) ? `there is no key ${key}` : `${typeName(json)} has no ${key}`;

@@ -15,6 +15,7 @@ import type { BlockNode, Expression, PartialNode, TemplateNode } from './tree.ts
 export interface Library {
   partial(name: string): TemplateNode[] | undefined;
   file(name: string): string;
+  fileNames: ReadonlySet<string>;
 }
 
 /** Lets verification and prediction steer a rendering into branches that the values would not take. */
@@ -34,7 +35,9 @@ export interface Probe {
 export function expand(nodes: TemplateNode[], scope: Scope, library: Library, probe?: Probe): Expansion {
   const budget = new Budget();
   const expander = new Expander(budget, library, probe);
-  expander.run(nodes, new Evaluator({ scope, budget, file: (name) => library.file(name) }));
+  const file = (name: string): string => library.file(name);
+  const { fileNames } = library;
+  expander.run(nodes, new Evaluator({ scope, budget, variables: new Map(), file, fileNames }));
   return expander.output;
 }
 
@@ -135,7 +138,7 @@ class Expander {
     ]);
     const context = node.context && this.#evaluate(node.context, evaluator);
     output.indent += node.indent ?? '';
-    this.run(this.#library.partial(node.name) ?? [], evaluator.inside(names, context));
+    this.run(this.#library.partial(node.name) ?? [], evaluator.inside(names, context, undefined, true));
     // Whether the partial's file ends in a newline makes no difference.
     if (output.length > length && node.indent === undefined) output.dropFinalNewline();
     else if (output.length > length && !output.atLineStart) output.addText('\n', node.place);

@@ -2,15 +2,17 @@
 // errors.
 import { Limits } from '../../api/limits.ts';
 import { closest, didYouMean } from '../../util/suggest.ts';
+import { filesMatching } from '../glob.ts';
 import {
   ANY_ENTRY,
   isConstant,
   undeclared,
   UndeclaredError,
+  unknownVariable,
   type Declared,
   type Reference,
 } from '../references.ts';
-import { isScopeName } from '../scope.ts';
+import { isAddedName, isScopeName } from '../scope.ts';
 import { SourceError, type Place } from '../source.ts';
 import { helpers } from './helpers/table.ts';
 import { callProblem, noSuchFile, unknownName } from './name-hints.ts';
@@ -22,6 +24,8 @@ export interface Survey {
   references: Reference[];
   /** The reads that go through a name which `#with` or `#each` gave to a part of the scope. */
   indirect: Reference[];
+  /** The variables that it names. What they read is among the references. */
+  variables: Set<string>;
   partials: Set<string>;
   files: Set<string>;
   /** Whether it also reads a file whose name is computed. */
@@ -63,6 +67,7 @@ export function emptySurvey(): Survey {
     problems: [],
     references: [],
     indirect: [],
+    variables: new Set(),
     partials: new Set(),
     files: new Set(),
     computesFileName: false,
@@ -104,7 +109,7 @@ class Surveyor {
     const { kind, subject, names } = block;
     const isCondition = kind === 'if' || kind === 'unless';
     this.#expression(subject, outer, { optional: false, tested: isCondition });
-    const bound = { ...outer, guarded: outer.guarded || varies(subject) };
+    const bound = { ...outer, guarded: outer.guarded || this.#varies(subject) };
     const target = subject.kind === 'path' ? targetOf(subject, bound) : undefined;
     const value = target && kind === 'each' ? { ...target, path: [...target.path, ANY_ENTRY] } : target;
     const inner = {
@@ -169,11 +174,33 @@ class Surveyor {
       this.result.problems.push(new (known ? SourceError : UndeclaredError)(expression.place, problem));
     if (!known) return;
     if (expression.helper === 'file') this.#file(expression.args[0]);
+    if (expression.helper === 'glob') this.#glob(expression.args[0]);
     let inner = bound;
     for (const [index, arg] of expression.args.entries()) {
       this.#expression(arg, inner, usageOf(expression.helper, index, usage));
-      if (LAZY_HELPERS.has(expression.helper) && varies(arg)) inner = { ...bound, guarded: true };
+      if (LAZY_HELPERS.has(expression.helper) && this.#varies(arg)) inner = { ...bound, guarded: true };
     }
+  }
+
+  /** Whether it may give different values in different plans, or at different moments of a run. */
+  #varies(expression: Expression): boolean {
+    if (expression.kind === 'call') return expression.args.some((arg) => this.#varies(arg));
+    if (expression.kind !== 'path') return false;
+    const [first = '', second = ''] = expression.parts;
+    const { variables } = this.#surroundings.declared;
+    if (first !== 'variables' || !variables?.texts.has(second)) return !isConstant(first);
+    return variables.readsOfVariable(second).some(({ name }) => !isConstant(name));
+  }
+
+  #glob(argument: Expression | undefined): void {
+    if (argument?.kind !== 'literal' || typeof argument.value !== 'string') {
+      this.result.computesFileName = true;
+      return;
+    }
+    const files = filesMatching(argument.value, this.#surroundings.fileNames);
+    for (const { path } of files) this.result.files.add(path);
+    // A misspelt pattern would otherwise give an empty ConfigMap.
+    if (files.length === 0) this.#report(argument.place, `no file under files/ matches ${argument.value}`);
   }
 
   #file(argument: Expression | undefined): void {
@@ -187,12 +214,12 @@ class Surveyor {
   }
 
   #path(path: PathExpression, bound: Bound, usage: Usage): void {
-    const [first = '', ...rest] = path.parts;
+    const [first = ''] = path.parts;
     if (path.from === 'loop') return this.#loopName(path, bound);
     const read = { ...usage, place: path.place, guarded: bound.guarded };
     const isLocal =
       path.from === 'this' ? path.up < bound.contexts : path.from === 'name' && bound.names.includes(first);
-    if (!isLocal && isScopeName(first)) return this.#reference({ ...read, root: first, path: rest });
+    if (!isLocal && this.#scopeRead(path, read, path.from === 'name' && bound.bare)) return;
     const target = targetOf(path, bound);
     if (target) this.result.indirect.push({ ...read, ...target });
     if (isLocal) return;
@@ -203,6 +230,36 @@ class Surveyor {
       hasThis: bound.contexts > 0,
     };
     this.#report(path.place, unknownName(path, known));
+  }
+
+  /** Returns false if the path does not begin with a name of the scope. */
+  #scopeRead({ parts }: PathExpression, use: Omit<Reference, 'root' | 'path'>, isBare: boolean): boolean {
+    const [first = '', ...rest] = parts;
+    const mayBeField = isBare && isAddedName(first);
+    if (mayBeField && rest.length === 0) return false;
+    if (first === 'variables' && (!mayBeField || this.#surroundings.declared.variables?.texts.size))
+      this.#variable(rest[0], use);
+    else if (isScopeName(first))
+      this.#reference({ ...use, optional: use.optional || mayBeField, root: first, path: rest });
+    else return false;
+    return true;
+  }
+
+  /** What the variable reads counts as read here. The names in it are checked where it is declared. */
+  #variable(name: string | undefined, use: Omit<Reference, 'root' | 'path'>): void {
+    const { declared } = this.#surroundings;
+    const problem = unknownVariable(name, declared);
+    if (problem || name === undefined) {
+      this.result.problems.push(new UndeclaredError(use.place, problem ?? ''));
+      return;
+    }
+    this.result.variables.add(name);
+    for (const { name: root, path, optional, guarded } of declared.variables?.readsOfVariable(name) ?? []) {
+      if (isScopeName(root)) {
+        const usage = { optional: use.optional || optional, guarded: use.guarded || guarded };
+        this.result.references.push({ ...usage, root, path, place: use.place });
+      } else this.#report(use.place, `variable ${name} reads ${root}, which has no value in a template`);
+    }
   }
 
   #loopName({ parts: [name = ''], up, place, text }: PathExpression, bound: Bound): void {
@@ -235,14 +292,9 @@ function targetOf(
   if (from === 'loop') return undefined;
   if (from === 'this' && up < contexts) return up === 0 ? within('this', parts) : undefined;
   if (from === 'name' && names.includes(first)) return within(first, rest);
-  if (isScopeName(first)) return { root: first, path: rest };
+  const isField = from === 'name' && bare && isAddedName(first) && rest.length === 0;
+  if (isScopeName(first) && !isField) return { root: first, path: rest };
   return from === 'name' && bare ? within('this', parts) : undefined;
-}
-
-/** Whether it may give different values in different plans, or at different moments of a run. */
-function varies(expression: Expression): boolean {
-  if (expression.kind === 'call') return expression.args.some(varies);
-  return expression.kind === 'path' && !isConstant(expression.parts[0] ?? '');
 }
 
 function usageOf(helper: string, index: number, { optional, tested }: Usage): Usage {

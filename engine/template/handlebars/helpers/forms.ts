@@ -2,6 +2,7 @@
 // values.
 import { InputError } from '../../../util/errors.ts';
 import { asText, childOf, isTruthy } from '../../data.ts';
+import { filesMatching } from '../../glob.ts';
 import { fieldOf, isSecret, nonSecret, type Value } from '../../value.ts';
 import type { Expression } from '../tree.ts';
 
@@ -11,6 +12,7 @@ export interface FormContext {
   /** Like `evaluate`, but gives null where a key is missing. */
   evaluateOptional(expression: Expression): Value;
   file(name: string): string;
+  fileNames: ReadonlySet<string>;
 }
 
 /** A helper that receives its arguments unevaluated. */
@@ -81,6 +83,15 @@ export const forms: Record<string, Form> = {
       const name = context.evaluate(path);
       if (isSecret(name)) throw new InputError('a secret cannot name a file');
       return nonSecret(context.file(asText(name.json)));
+    },
+  },
+  glob: {
+    arity: [1, 1],
+    form(context, argument) {
+      const pattern = context.evaluate(argument);
+      if (isSecret(pattern)) throw new InputError('a secret cannot name a file');
+      const files = filesMatching(asText(pattern.json), context.fileNames);
+      return nonSecret(Object.fromEntries(files.map(({ key, path }) => [key, context.file(path)])));
     },
   },
 };
