@@ -99,14 +99,15 @@ function observed({ metadata, spec }: Instance): InstanceStatus {
 }
 
 function specAccepted({ status }: Before, event: EventOf<'SpecAccepted'>): InstanceStatus {
-  const { read, target, sources, certificates, plans, pkg } = event;
+  const { read, target, sources, certificates, renewed = [], plans, pkg } = event;
   const accepted = { ...observed(read), specError: undefined, target, sources, certificates };
   const isNewSpec = status.observedGeneration !== accepted.observedGeneration;
   // An edit retries a failed plan, unless it is an edit of the schedules. A restored Instance has not been edited.
   const isEdited =
     isNewSpec && status.observedGeneration !== undefined && status.specDigest !== accepted.specDigest;
   if (plans.length > 0 || (isEdited && status.failedRun !== undefined)) {
-    const unasked: Requester = { via: 'source' };
+    const unasked: Requester =
+      renewed.length > 0 ? { via: 'renewal', name: renewed.join(', ') } : { via: 'source' };
     const requestedBy = isNewSpec ? requesterOfSpec(read) : unasked;
     return { ...accepted, ...newRevision(status, withOwed(pkg, status, plans), requestedBy) };
   }
@@ -121,11 +122,13 @@ function runEnded(
   if (run.status?.state !== 'COMPLETE') return { failedRun: run.metadata.name };
   const owed = status.owed?.slice(1);
   if (!completesRollout(instance, run)) return { owed };
-  const { target, previous, replaced } = status;
+  const { target, previous, replaced, requestedBy } = status;
+  // A renewal is nothing to roll back, so the rollout before it stays the goal of a rollback.
+  const isRenewal = requestedBy?.via === 'renewal' && sameJson(specOf(previous), specOf(target));
   return {
     owed,
     previous: target,
-    replaced: sameValues(previous, target) ? replaced : previous,
+    replaced: isRenewal || sameValues(previous, target) ? replaced : previous,
     failedChecks: undefined,
     reachedTemplates: undefined,
     // The grace of a stage in a CA's replacement begins now.
@@ -133,6 +136,10 @@ function runEnded(
       each.stage ? { rolledOutAt: timestamp(now), ...each } : each,
     ),
   };
+}
+
+function specOf(rollout: Rollout | undefined): unknown[] {
+  return [rollout?.operatorVersion, rollout?.given, rollout?.regenerate];
 }
 
 function sameValues(a: Rollout | undefined, b: Rollout | undefined): boolean {

@@ -18,6 +18,8 @@ const REQUESTERS: Record<Requester['via'], (name: string | undefined) => string>
   parent: (name) => (name ? `Instance ${name} (parent)` : 'its parent'),
   source: () => 'a changed Secret or ConfigMap',
   drift: () => 'drift repair',
+  trigger: (name) => `trigger ${name}`,
+  renewal: (name) => `renewal of ${name}`,
   deletion: () => "the Instance's deletion",
   schedule: () => 'a schedule',
 };

@@ -4,7 +4,16 @@ import { hasNewSpec, type Instance, type PlanRun, type Requester } from '../kpla
 import type { KubeObject } from '../kube-object.ts';
 import { Annotation, API_VERSION, Label } from '../labels.ts';
 
-const WAYS: Requester['via'][] = ['command', 'spec', 'parent', 'source', 'drift', 'deletion', 'schedule'];
+const WAYS: Requester['via'][] = [
+  'command',
+  'spec',
+  'parent',
+  'source',
+  'drift',
+  'deletion',
+  'schedule',
+  'renewal',
+];
 
 /** On an Instance, `generation` ties the annotation to one spec, so that it says nothing about a later edit. */
 export function requesterAnnotation(requester: Requester, generation?: number): Record<string, string> {
