@@ -9,7 +9,9 @@ import { unknownVariable } from '../references.ts';
 import { isScopeName, readsSecret, SCOPE_NAMES, type Scope } from '../scope.ts';
 import { excerpt } from '../source.ts';
 import { charge, weigh, withCostLimit } from './cost.ts';
-import { compileCel, type Program } from './program.ts';
+import { celEnvironment } from './functions.ts';
+import { compileCel, type Program, type Read } from './program.ts';
+import { chainOf, childrenOf, type Expr } from './tree.ts';
 import { cel, fromCel, LazyMap, OutputsByTask, toCel } from './values.ts';
 
 export { MissingKeyError, readsSecret };
@@ -25,6 +27,23 @@ export function evaluate(expression: string, scope: Scope, extra: JsonObject = {
 /** Throws if the variable cannot be evaluated. It may give what JSON cannot hold, such as a duration. */
 export function tryVariable(name: string, scope: Scope): void {
   evaluateAs(() => null, `variables.${name}`, scope, {});
+}
+
+/** Evaluates a part of an expression, which must hold no loop. Returns undefined if that fails. */
+export function evaluateNode(node: Expr, scope: Scope): CelResult | undefined {
+  const readsOf = (part: Expr): Pick<Read, 'name' | 'path'>[] => {
+    const chain = chainOf(part);
+    return chain ? [chain] : childrenOf(part).flatMap(readsOf);
+  };
+  const reads = readsOf(node).filter(({ name }) => name === 'variables' || isScopeName(name));
+  try {
+    return withCostLimit(() =>
+      new Evaluation(scope, {}).run({ reads, run: cel().plan(celEnvironment(), node) }),
+    );
+  } catch (error) {
+    if (error instanceof InputError) return undefined;
+    throw error;
+  }
 }
 
 function evaluateAs(
@@ -82,7 +101,7 @@ class Evaluation {
   }
 
   /** Converts only the names that the expression reads. */
-  run(program: Program): CelResult {
+  run(program: Pick<Program, 'run'> & { reads: Pick<Read, 'name' | 'path'>[] }): CelResult {
     for (const { name, path } of program.reads) {
       if (name === 'variables' && !Object.hasOwn(this.#extra, name)) this.#bindVariable(path[0]);
       else if (!(name in this.#names)) this.#names[name] = this.#convert(name);
