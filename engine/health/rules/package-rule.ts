@@ -42,11 +42,11 @@ export function askRule(
 ): Answer {
   const names = { object: visiblePart(object) };
   if (rule.failed !== undefined) {
-    const doubt = doubtAbout(object, rule.failed, now);
+    const doubt = doubtAbout(object, rule.failed, now, scope.variables);
     if (doubt) return { doubt };
     if (holdsYet(rule.failed, scope, names).holds) return { holds: 'failed' };
   }
-  const doubt = doubtAbout(object, rule.healthy, now);
+  const doubt = doubtAbout(object, rule.healthy, now, scope.variables);
   if (doubt) return { doubt };
   const { holds, missing } = holdsYet(rule.healthy, scope, names);
   return holds ? { holds: 'healthy' } : { missing };

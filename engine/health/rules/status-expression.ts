@@ -2,7 +2,7 @@
 import { groupKind, type KubeObject } from '../../api/kube-object.ts';
 import { parseCel } from '../../template/cel/program.ts';
 import { chainOf, childrenOf, type Expr } from '../../template/cel/tree.ts';
-import { isScopeName } from '../../template/scope.ts';
+import { isScopeName, type VariableTable } from '../../template/scope.ts';
 import { memoize } from '../../util/memo.ts';
 import type { Pod } from '../built-in-kinds.ts';
 import { isBehind, waitForFreshStatus } from '../status/freshness.ts';
@@ -28,6 +28,7 @@ function selectionOf({ exprKind: kind }: Expr): { from?: Expr; field?: string } 
 /** `object`, `objects[0]` or a loop's variable, but not `object.data` or `params`. */
 function mayBeAnObject(node: Expr): boolean {
   const chain = chainOf(node);
+  if (chain?.name === 'variables') return chain.path.length === 1;
   return chain ? chain.path.length === 0 && !isScopeName(chain.name) : selectionOf(node).field === undefined;
 }
 
@@ -36,6 +37,7 @@ const readsOf = memoize(500, (text): Reads => {
   const visit = (node: Expr): void => {
     const { from, field } = selectionOf(node);
     if (field === 'status' && from && mayBeAnObject(from)) reads.status = true;
+    if (node.exprKind.case === 'callExpr' && node.exprKind.value.function === 'ready') reads.status = true;
     if (field === 'observedGeneration') reads.generation = true;
     for (const child of childrenOf(node)) visit(child);
   };
@@ -48,9 +50,11 @@ export function doubtAbout(
   object: KubeObject,
   expression: string,
   now: number | undefined,
+  variables?: VariableTable,
 ): Verdict | undefined {
-  const { status, generation } = readsOf(expression);
-  if (!status) return undefined;
+  const reads = (variables?.textsOf(expression) ?? [expression]).map(readsOf);
+  if (!reads.some(({ status }) => status)) return undefined;
+  const generation = reads.some((each) => each.generation);
   const outdated = groupKind(object) === 'Pod' && outdatedContainer(object as Pod);
   if (outdated) return waiting(outdated);
   return (generation ? isStale(object) : isBehind(object)) ? UNOBSERVED : waitForFreshStatus(object, now);

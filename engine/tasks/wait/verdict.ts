@@ -34,7 +34,9 @@ export async function judgeFound(
   // A status that is about an earlier spec proves neither success nor failure.
   const ask = (expression: string): { holds: boolean; missing?: string } => {
     const { view, context } = observer;
-    const doubt = objects.map((object) => doubtAbout(object, expression, view.now())).find(Boolean);
+    const doubt = objects
+      .map((object) => doubtAbout(object, expression, view.now(), variables))
+      .find(Boolean);
     if (!doubt) return holdsYet(expression, context.scope, names);
     if (doubt.recheckIn !== undefined) view.expireIn?.(doubt.recheckIn);
     return { holds: false, missing: doubt.reason };
