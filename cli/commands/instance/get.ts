@@ -23,6 +23,7 @@ import {
   runColumns,
   versionColumns,
 } from '../../output/listings.ts';
+import { stateLines } from '../../output/instance-state.ts';
 import { printError } from '../../output/print.ts';
 
 interface GetOptions extends ClusterOptions, OutputOptions, SelectorOptions {
@@ -32,6 +33,8 @@ interface GetOptions extends ClusterOptions, OutputOptions, SelectorOptions {
 interface Listing<T> {
   kind: string;
   columns: Columns<T>;
+  /** What is shown under the table if the command asked for one Instance. */
+  details?(object: T): Line[];
   footer?(objects: T[]): Line[];
   list(client: Client, request: ListRequest): Promise<T[]>;
 }
@@ -39,6 +42,7 @@ interface Listing<T> {
 const instances: Listing<Instance> = {
   kind: 'Instance',
   columns: instanceColumns,
+  details: stateLines,
   footer: attentionLines,
   list: (client, request) => client.list(request),
 };
@@ -122,5 +126,11 @@ async function show<T extends KubeObject>(
     ? { NAMESPACE: ({ metadata }) => metadata.namespace, ...columns }
     : columns;
   printLines(objectTable(shown, found, client.now()));
+  printBelowTable(listing, found, name ?? instance);
+}
+
+function printBelowTable<T>(listing: Listing<T>, found: T[], name: string | undefined): void {
+  const [only] = name !== undefined && found.length === 1 ? found : [];
+  if (only) printLines(listing.details?.(only) ?? []);
   printLines(listing.footer?.(found) ?? [], process.stderr);
 }

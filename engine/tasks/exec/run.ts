@@ -1,8 +1,8 @@
 // This module runs an Exec task.
 import type { ExecTask } from '../../../schemas/generated/operator.ts';
 import { because } from '../../health/verdict.ts';
+import type { Package } from '../../package/package.ts';
 import { evaluateCondition } from '../../template/cel/evaluate.ts';
-import { compileCel } from '../../template/cel/program.ts';
 import type { JsonObject } from '../../util/json.ts';
 import { leaveCommand } from '../commands/earlier.ts';
 import { setMark } from '../commands/marks.ts';
@@ -117,8 +117,8 @@ function outputsOf({ stdout, unknown }: CommandResult, pod: string, { secrets }:
   return outputs;
 }
 
-function readsOutput({ spec }: ExecTask): boolean {
-  const reads = [spec.until, spec.failWhen].flatMap((each) => (each ? compileCel(each).reads : []));
+function readsOutput({ spec }: ExecTask, { variables }: Package): boolean {
+  const reads = [spec.until, spec.failWhen].flatMap((each) => (each ? variables.readsOf(each) : []));
   return spec.outputs === true || reads.some(({ name }) => name === 'stdout');
 }
 
@@ -136,7 +136,8 @@ function isDone(task: ExecTask, result: CommandResult & { exit: string }, contex
     // The error goes into the message too, because `kubectl get` shows only that.
     return new TaskFailure(because(message, errorOf(result, context)), { log: tailOf(result, context) });
   };
-  if (truncated && readsOutput(task)) throw failure(`${exit}, but its output is too long and was cut off`);
+  if (truncated && readsOutput(task, context.package))
+    throw failure(`${exit}, but its output is too long and was cut off`);
   const holds = (expression: string): boolean =>
     evaluateCondition(expression, context.scope, { exitCode, stdout });
   if (spec.failWhen !== undefined && holds(spec.failWhen))
