@@ -18,7 +18,7 @@ export function addValueOptions(command: Command): Command {
 /** Reads -P, then -p, then --value-from. A later value replaces an earlier one. */
 export function givenValues(options: ValueOptions): Values {
   return async (declarations) => {
-    const { readGivenValues, secretReference, unknownParameter } =
+    const { declarationOf, readGivenValues, secretReference, unknownParameter } =
       await import('../../engine/entry-points/values.ts');
     const given = await readGivenValues(declarations, givenParameters(options));
     const names = declarations.map(({ name }) => name);
@@ -31,7 +31,7 @@ export function givenValues(options: ValueOptions): Values {
           '--value-from takes KEY=SECRET:KEY, as in --value-from PASSWORD=db-login:password',
         );
       }
-      if (!names.includes(name)) throw new InputError(unknownParameter(name, names));
+      if (!declarationOf(declarations, name)) throw new InputError(unknownParameter(name, names));
       if (referred.has(name))
         throw new InputError(`--value-from ${name} is given twice, with different Secrets or keys`);
       referred.add(name);

@@ -1,5 +1,11 @@
 // This module has the columns of `kplan get`.
 import { examine } from '../../engine/api/explain/advice.ts';
+import {
+  adviceForCertificate,
+  byUrgency,
+  describeCertificate,
+  dueAt,
+} from '../../engine/api/explain/certificates.ts';
 import { summaryOf } from '../../engine/api/explain/instance-summary.ts';
 import type { Instance, OperatorVersion, PlanRun } from '../../engine/api/kplan-objects.ts';
 import type { KubeObject } from '../../engine/api/kube-object.ts';
@@ -21,15 +27,35 @@ function fitted(text: string): string {
   return text.length > room ? `…${text.slice(1 - room).replace(/^[\udc00-\udfff]/, '')}` : text;
 }
 
-function troublesOf(instance: Instance): string[] {
-  const { cause, warnings } = summaryOf(instance);
+function troublesOf(instance: Instance, now?: number): string[] {
+  const { cause, warnings } = summaryOf(instance, now);
   return [...(cause ? [cause] : []), ...warnings];
+}
+
+/** Says when the certificate that needs work first expires, and what renews it. */
+function certificateLines(instances: Instance[], now: number): Line[] {
+  const [first] = instances
+    .flatMap((instance) => byUrgency(instance, now).map((certificate) => ({ instance, certificate })))
+    .map((each) => ({
+      ...each,
+      time: Math.min(dueAt(each.certificate), Date.parse(each.certificate.notAfter)),
+    }))
+    .sort((a, b) => a.time - b.time);
+  if (!first) return [];
+  const { instance, certificate } = first;
+  return [
+    [`${instance.metadata.name}: ${describeCertificate(certificate, now)}.`],
+    ...adviceLines([adviceForCertificate(instance, certificate, now)]),
+  ];
 }
 
 /** Names the command that says what to do, for the first Instance that needs attention. */
 export function attentionLines(instances: Instance[]): Line[] {
   const troubled = instances.find((instance) => troublesOf(instance).length > 0);
-  return troubled ? adviceLines([examine(troubled.metadata)]) : [];
+  return [
+    ...certificateLines(instances, Date.now()),
+    ...(troubled ? adviceLines([examine(troubled.metadata)]) : []),
+  ];
 }
 
 export const instanceColumns: Columns<Instance> = {
@@ -38,7 +64,7 @@ export const instanceColumns: Columns<Instance> = {
   READY: (instance) => (summaryOf(instance).ready ? styled('green', 'True') : styled('yellow', 'False')),
   REASON: (instance) => summaryOf(instance).reason,
   AGE,
-  MESSAGE: (instance) => troublesOf(instance).map(fitted).join('; '),
+  MESSAGE: (instance, now) => troublesOf(instance, now).map(fitted).join('; '),
 };
 
 export const versionColumns: Columns<OperatorVersion> = {

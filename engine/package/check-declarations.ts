@@ -7,6 +7,7 @@ import type { Json } from '../util/json.ts';
 import { didYouMeanOneOf } from '../util/suggest.ts';
 import type { Findings } from './findings.ts';
 import type { Parameter, ValueSchema } from './package.ts';
+import { checkGenerated } from './parameters/check-generated.ts';
 import { amountOf, BOUNDS, isValueType } from './parameters/constraints.ts';
 import {
   checkValue,
@@ -63,17 +64,6 @@ export function checkDeclarations(
       return value;
     });
   }
-}
-
-function checkGenerated(declaration: Parameter, refuse: Refuse): void {
-  const { type = 'string', generate } = declaration;
-  if (type !== 'string') refuse(['generate'], `only a string can be generated, not ${type}`);
-  if (declaration.default !== undefined) refuse(['default'], 'a generated parameter cannot have a default');
-  if (declaration.secret === false) refuse(['secret'], 'a generated parameter is always secret');
-  if (generate?.format === 'uuid-base64url' && (generate.length ?? 22) !== 22) {
-    refuse(['generate', 'length'], 'uuid-base64url always has 22 characters: remove length');
-  }
-  declaration.secret = true;
 }
 
 function attempt(path: Path, refuse: Refuse, action: () => unknown, prefix = ''): boolean {

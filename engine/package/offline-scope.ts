@@ -2,13 +2,14 @@
 import { defaultInstanceName } from '../api/derived-name.ts';
 import type { KubeObject } from '../api/kube-object.ts';
 import { appliedTemplates, rememberedBy } from '../tasks/definitions/queries.ts';
-import { compileCel } from '../template/cel/program.ts';
-import { own, valueAt } from '../template/data.ts';
-import { isPlaceholder, placeholder, secretPlaceholder, type Scope } from '../template/scope.ts';
+import { evaluateCondition } from '../template/cel/evaluate.ts';
+import { own } from '../template/data.ts';
+import { placeholder, secretPlaceholder, type Scope } from '../template/scope.ts';
 import { InputError } from '../util/errors.ts';
 import type { Json, JsonObject } from '../util/json.ts';
 import { didYouMeanOneOf } from '../util/suggest.ts';
 import type { Package, Parameter, Plan, Task } from './package.ts';
+import { declarationOf, isDependent, splitEntryName } from './parameters/entries.ts';
 import {
   checkRules,
   isRequired,
@@ -78,6 +79,7 @@ export function bareScope(pkg: Package, options: OfflineOptions): Scope {
     operator: { name, version: operatorVersion, appVersion },
     run: { id: 'preview', plan },
     outputs,
+    variables: pkg.variables,
     state: { ...unknownState(pkg, options), ...options.state },
     platform: { ...ASSUMED_PLATFORM, ...options.platform },
     secrets: { params: secretNamesOf(pkg.parameters), args: secretNamesOf(planOf(pkg, plan).parameters) },
@@ -98,7 +100,7 @@ function unknownState(
 /** Checks the values and the rules as an installation would, as far as they are known. */
 export function offlineScope(pkg: Package, options: OfflineOptions = {}): Scope {
   const { parameters: planParameters = [] } = planOf(pkg, options.plan ?? 'deploy');
-  const params = resolveOffline(pkg.parameters, options.params ?? {});
+  const params = withoutSwitchedOff(pkg, options, resolveOffline(pkg.parameters, options.params ?? {}));
   const args = resolveOffline(planParameters, options.args ?? {});
   const scope = scopeAround(pkg, options, params, args);
   checkRules({ ...pkg, rules: pkg.rules.filter(({ that }) => !dependsOnRun(that, scope)) }, scope);
@@ -129,15 +131,35 @@ function resolveOffline(declarations: Parameter[], given: JsonObject): OfflineVa
     const { name, generate } = declaration;
     const value = own(given, name) ?? null;
     const secret = isSecretParameter(declaration);
-    if (isValueFrom(value) || (secret && value === null && (generate || isRequired(declaration)))) {
+    if (
+      isValueFrom(value) ||
+      isDependent(declaration) ||
+      (secret && value === null && (generate || isRequired(declaration)))
+    ) {
       unknown.set(name, secret ? secretPlaceholder(name) : placeholder(name));
     }
   }
+  const isUnknown = (name: string): boolean =>
+    unknown.has(splitEntryName(name)[0]) && declarationOf(declarations, name) !== undefined;
   const known = resolveParameters(
     declarations.filter(({ name }) => !unknown.has(name)),
-    Object.fromEntries(Object.entries(given).filter(([name]) => !unknown.has(name))),
+    Object.fromEntries(Object.entries(given).filter(([name]) => !isUnknown(name))),
   );
   return { values: { ...known, ...Object.fromEntries(unknown) }, unknown: [...unknown.keys()] };
+}
+
+/** A generated value whose condition is known to be false is null, as it is in a run. */
+function withoutSwitchedOff(pkg: Package, options: OfflineOptions, params: OfflineValues): OfflineValues {
+  const scope = scopeAround(pkg, options, params, { values: {}, unknown: [] });
+  const off = pkg.parameters
+    .filter(
+      ({ generate: { when } = {} }) => when && !dependsOnRun(when, scope) && !evaluateCondition(when, scope),
+    )
+    .map(({ name }) => name);
+  return {
+    values: { ...params.values, ...Object.fromEntries(off.map((name) => [name, null])) },
+    unknown: params.unknown.filter((name) => !off.includes(name)),
+  };
 }
 
 /** Replaces secret values with placeholders. An unset secret stays unset, because templates test for that. */
@@ -145,17 +167,6 @@ function masked(declarations: Parameter[], { values, unknown }: OfflineValues): 
   const names = secretNamesOf(declarations).filter((name) => values[name] !== null && values[name] !== '');
   const placeholders = Object.fromEntries(names.map((name) => [name, secretPlaceholder(name)]));
   return { values: { ...values, ...placeholders }, unknown: [...unknown, ...names] };
-}
-
-/** Whether a CEL expression reads a placeholder. Use it with a scope of sample values, such as that of `verify`. */
-export function readsUnknown(expression: string, scope: Scope): boolean {
-  return compileCel(expression).reads.some(({ name, path }) => {
-    const root = own(scope as unknown as JsonObject, name);
-    if (name === 'outputs') return valueAt(root, path.slice(0, 1)) === undefined || path.length === 0;
-    return name === 'run'
-      ? path[0] !== 'plan'
-      : isPlaceholder(root) || isPlaceholder(valueAt(root, path.slice(0, 1)));
-  });
 }
 
 /** Returns what the Apply tasks of `scope.run.plan` would apply in a run that succeeds, in order. */

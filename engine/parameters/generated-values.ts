@@ -1,14 +1,16 @@
 // Generates parameter values and keeps them in the Instance's generated Secret. The key NAME holds the value that was
-// last rolled out, and NAME.COUNTER holds a value that is being rolled out.
+// last rolled out, and NAME.COUNTER holds a value that is being rolled out. A CA, a certificate or a map of
+// entries is kept as JSON, under NAME.rolled-out and NAME.latest.
 import type { Instance } from '../api/kplan-objects.ts';
 import { Annotation } from '../api/labels.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { NotYetError } from '../kube/retry.ts';
 import { type Owner, ownedSelector } from '../objects/owner.ts';
 import type { Parameter } from '../package/package.ts';
+import { hasEntries, isCertificate, isDependent } from '../package/parameters/entries.ts';
 import { generateValue } from '../package/parameters/parameters.ts';
 import { InputError } from '../util/errors.ts';
-import type { Json, JsonObject } from '../util/json.ts';
+import { canonicalJson, isJsonObject, type Json, type JsonObject } from '../util/json.ts';
 import { editSecret, readSecret, secretRef } from './own-secrets.ts';
 
 function keyOf(name: string, counters: Record<string, number> | undefined): string {
@@ -20,7 +22,7 @@ function counterKeys(data: Record<string, string>, name: string): string[] {
 }
 
 /** Only a higher counter asks for a new value. A copy from Git may have a lower one, or none. */
-function asksForNew({ spec, status }: Instance, name: string): boolean {
+export function asksForNew({ spec, status }: Instance, name: string): boolean {
   const target = status?.target;
   return target !== undefined && (spec.regenerate?.[name] ?? 0) > (target.regenerate?.[name] ?? 0);
 }
@@ -96,7 +98,7 @@ export async function generatedValues(
   return values;
 }
 
-async function assertNothingNeedsIt(
+export async function assertNothingNeedsIt(
   cluster: Cluster,
   { metadata, spec, status }: Instance,
   name: string,
@@ -118,6 +120,48 @@ async function assertNothingNeedsIt(
       `in claim ${claim.metadata.name} may need it. Restore the Secret, give the value with -p ${name}=..., ` +
       `or ask for a new one with --regenerate ${name}`,
   );
+}
+
+export function storedDependent(
+  data: Record<string, string>,
+  name: string,
+): { latest?: Json; rolledOut?: Json } {
+  const [latest, rolledOut] = [data[`${name}.latest`], data[`${name}.rolled-out`]].map((text) =>
+    text === undefined ? undefined : (JSON.parse(text) as Json),
+  );
+  return { latest, rolledOut };
+}
+
+/** A certificate is kept only in its latest stage, which the holders of the stage before it accept. */
+function keepDependent(
+  data: Record<string, string>,
+  parameter: Parameter,
+  value: Json,
+  isRolledOut: boolean,
+): void {
+  const { name } = parameter;
+  // A value that is switched off may be switched on again.
+  if (!isJsonObject(value)) return;
+  data[`${name}.latest`] = canonicalJson(value);
+  if (!hasEntries(parameter) || isCertificate(parameter)) return;
+  const { rolledOut } = storedDependent(data, name);
+  // The data may have a new entry's value as soon as its rollout begins.
+  const older = isJsonObject(rolledOut) && !isRolledOut ? rolledOut : {};
+  data[`${name}.rolled-out`] = canonicalJson({ ...value, ...older });
+}
+
+/** Stores the CAs, certificates and maps of entries among `values`. */
+export async function storeDependent(
+  cluster: Cluster,
+  owner: Owner,
+  declarations: Parameter[],
+  values: JsonObject,
+): Promise<void> {
+  const dependent = declarations.filter(isDependent);
+  if (dependent.length === 0) return;
+  await editSecret(cluster, owner, 'generated', ({ data }) => {
+    for (const parameter of dependent) keepDependent(data, parameter, values[parameter.name] ?? null, false);
+  });
 }
 
 export async function storeGenerated(
@@ -159,8 +203,10 @@ export async function markRolledOut(
   values: JsonObject,
 ): Promise<void> {
   await editSecret(cluster, owner, 'generated', ({ data }) => {
-    for (const { name, generate } of declarations) {
+    for (const parameter of declarations) {
+      const { name, generate } = parameter;
       const value = values[name];
+      if (isDependent(parameter)) keepDependent(data, parameter, value ?? null, true);
       if (!generate || typeof value !== 'string') continue;
       data[name] = value;
       // No counter may lead back to a value that has been replaced.

@@ -3,22 +3,33 @@ import type { Instance } from '../api/kplan-objects.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import type { Owner } from '../objects/owner.ts';
 import type { Parameter } from '../package/package.ts';
-import { isValueFrom, secretNamesOf } from '../package/parameters/parameters.ts';
-import type { Json, JsonObject } from '../util/json.ts';
+import { declarationOf, hasEntries, splitEntryName } from '../package/parameters/entries.ts';
+import { isSecretParameter, isValueFrom } from '../package/parameters/parameters.ts';
+import { isJsonObject, type Json, type JsonObject } from '../util/json.ts';
 import { editSecret, secretRef } from './own-secrets.ts';
 import { secretReference, sourceOf } from './value-from.ts';
 
 // A key that nothing names may belong to a command that has yet to write its spec.
 const UNUSED_FOR = 3_600_000;
 
-/** Separates the values that a spec may hold from the secret values, which it may not. */
+/**
+ * Separates the values that a spec may hold from the secret values, which it may not. The entries of a generated map
+ * are given one by one, as NAME.KEY, so that each can be changed alone.
+ */
 export function splitSecrets(
   given: JsonObject,
   declarations: Parameter[],
 ): { plain: JsonObject; secrets: JsonObject } {
-  const isSecret = ([name, value]: [string, Json]): boolean =>
-    value !== null && !isValueFrom(value) && secretNamesOf(declarations).includes(name);
-  const entries = Object.entries(given);
+  const is = (test: (declaration: Parameter) => boolean, [name, value]: [string, Json]): boolean => {
+    const declaration = declarationOf(declarations, name);
+    return declaration !== undefined && value !== null && !isValueFrom(value) && test(declaration);
+  };
+  const isSecret = (entry: [string, Json]): boolean => is(isSecretParameter, entry);
+  const entries = Object.entries(given).flatMap(([name, value]): [string, Json][] =>
+    isJsonObject(value) && is(hasEntries, [name, value])
+      ? Object.entries(value).map(([key, each]) => [`${name}.${key}`, each])
+      : [[name, value]],
+  );
   return {
     plain: Object.fromEntries(entries.filter((entry) => !isSecret(entry))),
     secrets: Object.fromEntries(entries.filter(isSecret)),
@@ -57,9 +68,11 @@ export async function storeGiven(
     }
     for (const [name, value] of Object.entries(secrets)) {
       const text = typeof value === 'string' ? value : JSON.stringify(value);
-      let key = Object.keys(data).find((each) => each.split('.')[0] === name && data[each] === text);
+      // An entry's key may have characters that a Secret's may not.
+      const [base] = splitEntryName(name);
+      let key = Object.keys(data).find((each) => each.split('.')[0] === base && data[each] === text);
       for (let time = now; key === undefined; time += 1)
-        if (!(`${name}.${time}` in data)) key = `${name}.${time}`;
+        if (!(`${base}.${time}` in data)) key = `${base}.${time}`;
       data[key] = text;
       references[name] = secretReference(secretName, key);
     }

@@ -5,6 +5,7 @@ import type { Source } from '../api/kplan-objects.ts';
 import { NotYetError } from '../kube/retry.ts';
 import type { View } from '../kube/view.ts';
 import type { Parameter } from '../package/package.ts';
+import { declarationOf, isCertificate } from '../package/parameters/entries.ts';
 import { convertText, isSecretParameter, isValueFrom } from '../package/parameters/parameters.ts';
 import { own } from '../template/data.ts';
 import { InputError } from '../util/errors.ts';
@@ -16,6 +17,9 @@ export interface ValueSource {
   name: string;
   key: string;
 }
+
+// A Secret of type kubernetes.io/tls has the parts of one certificate under these keys.
+const TLS_KEYS = ['tls.key', 'tls.crt', 'ca.crt'];
 
 /** Returns undefined for a plain value, and for a reference that is malformed. */
 export function sourceOf(value: Json | undefined): ValueSource | undefined {
@@ -80,14 +84,17 @@ export async function dereferenceChange(
   { view, namespace, inEffect = {} }: { view: View; namespace: string; inEffect?: JsonObject },
 ): Promise<JsonObject> {
   const read = async ([name, value]: [string, Json]): Promise<[string, Json]> => {
-    const declaration = declarations.find((each) => each.name === name);
+    const declaration = declarationOf(declarations, name);
     const source = declaration && checkedSource(declaration, value);
     if (!source) return [name, value];
     const object = await view.get({ apiVersion: 'v1', kind: source.kind, namespace, name: source.name });
     const data = object?.data ?? {};
     const stored = Object.hasOwn(data, source.key) ? data[source.key] : undefined;
-    if (stored !== undefined)
-      return [name, convertText(declaration, textOf(stored, source, name), own(inEffect, name))];
+    if (stored !== undefined) {
+      const keys = isCertificate(declaration) && source.key === 'tls.crt' ? TLS_KEYS : [source.key];
+      const text = keys.map((key) => textOf(data[key] ?? '', { ...source, key }, name)).join('\n');
+      return [name, convertText(declaration, text, own(inEffect, name))];
+    }
     const trouble = object ? `has no key ${source.key}` : 'does not exist';
     const keys = object ? { key: source.key } : { neededKeys: [source.key] };
     const cause = new MissingObject({ namespace, kind: source.kind, name: source.name, ...keys });

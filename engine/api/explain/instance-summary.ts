@@ -1,5 +1,6 @@
 // This module sums up how an Instance is doing, from its status alone. It is pure.
 import { type Condition, hasNewSpec, type Instance, type InstanceStatus } from '../kplan-objects.ts';
+import { byUrgency, describeCertificate, needsAttention } from './certificates.ts';
 
 /** An Instance's summary is what a listing shows of it. */
 export interface InstanceSummary {
@@ -24,9 +25,15 @@ export function warningsOf(status: InstanceStatus | undefined): string[] {
   ];
 }
 
-export function summaryOf(instance: Instance): InstanceSummary {
+function certificateWarnings(instance: Instance, now: number): string[] {
+  const [first] = byUrgency(instance, now);
+  return first && needsAttention(first, now) ? [describeCertificate(first, now)] : [];
+}
+
+/** With `now`, the warnings include a certificate that is due or close to its expiry. */
+export function summaryOf(instance: Instance, now?: number): InstanceSummary {
   const { metadata, status } = instance;
-  const warnings = warningsOf(status);
+  const warnings = [...warningsOf(status), ...(now === undefined ? [] : certificateWarnings(instance, now))];
   const condition = find(status, 'Ready');
   // Ready's own message ends with the warnings. These two conditions have the cause alone.
   const cause = (find(status, 'Stalled') ?? find(status, 'Reconciling') ?? condition)?.message;

@@ -21,6 +21,7 @@ import { InputError, messageOf } from '../../util/errors.ts';
 import type { Json } from '../../util/json.ts';
 import { checkAccess, type Identity, locateNeeds } from './access.ts';
 import { accessFindings, unlessForbidden } from './access-findings.ts';
+import { certificateFindings } from './certificate-findings.ts';
 import { controllerFindings } from './controller-findings.ts';
 import type { Finding } from './finding.ts';
 import { instanceFindings, namespaceFindings } from './instance-findings.ts';
@@ -183,6 +184,8 @@ export async function examine(cluster: Cluster, options: DoctorOptions): Promise
   if (target) {
     const identity = executes ? { user } : { account: accountNameOf(target.instance) };
     findings.push(...(await checkTarget(cluster, target, identity, executes ? own : [])));
+    const facts = { now: cluster.now(), hasController: controller !== undefined, clusterFlags };
+    findings.push(...certificateFindings(target.instance, facts));
   }
   if (!target || !executes)
     findings.push(...(await checkAccess(cluster, { user }, (await locateNeeds(cluster, own)).demands)));

@@ -206,7 +206,7 @@ export async function instanceFindings(
 export async function namespaceFindings(cluster: Cluster, clusterFlags: string[]): Promise<Finding[]> {
   const query = { apiVersion: API_VERSION, kind: 'Instance', namespace: cluster.namespace };
   const troubled = ((await ifReadable(cluster.list<Instance>(query))) ?? []).filter((instance) => {
-    const { ready, warnings } = summaryOf(instance);
+    const { ready, warnings } = summaryOf(instance, cluster.now());
     return !ready || warnings.length > 0;
   });
   const explain = async (instance: Instance): Promise<Report> => {
@@ -216,7 +216,7 @@ export async function namespaceFindings(cluster: Cluster, clusterFlags: string[]
       log,
       advice = [],
     } = (await runReport(cluster, instance)) ?? {};
-    const whole = [message, ...summaryOf(instance).warnings].join('; ');
+    const whole = [message, ...summaryOf(instance, cluster.now()).warnings].join('; ');
     return { message: whole, log, advice: advice.length > 0 ? advice : [examine(metadata)] };
   };
   const reports = await Promise.all(troubled.slice(0, MOST_EXPLAINED).map(explain));

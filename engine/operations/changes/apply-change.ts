@@ -13,11 +13,15 @@ import { adoptGiven, givenInUse, storeGiven } from '../../parameters/given-secre
 import { InputError } from '../../util/errors.ts';
 import { sameJson } from '../../util/json.ts';
 import { alreadyInstalled, type Change } from './change.ts';
+import { dueAfter } from './due-stages.ts';
 import type { Outcome } from '../outcome.ts';
 import { rolloutGoal } from '../waiting/goals.ts';
 import { Operation } from '../waiting/operation.ts';
 import { askWhoAsks } from '../who-asks.ts';
 import type { WriteOptions } from '../write-options.ts';
+
+// The change itself, and the three stages of a CA's replacement.
+const MOST_ROLLOUTS = 4;
 
 /** Writes the new spec, and waits for the plans that it triggers. If it triggers none, drifted objects are put back. */
 export async function applyChange(
@@ -25,9 +29,21 @@ export async function applyChange(
   change: Change,
   options: WriteOptions = {},
 ): Promise<Outcome> {
-  const outcome = await writeAndRollOut(cluster, change, options);
+  const outcome = await rollOutWithRenewals(cluster, change, options);
   if (outcome.state !== 'complete' || outcome.runs.length > 0 || change.plans.length > 0) return outcome;
   return (await import('./repair.ts')).repairIfDrifted(cluster, change, outcome, options);
+}
+
+async function rollOutWithRenewals(cluster: Cluster, first: Change, options: WriteOptions): Promise<Outcome> {
+  const runs: PlanRun[] = [];
+  for (let change = first, count = 1; ; count += 1) {
+    const outcome = await writeAndRollOut(cluster, change, options);
+    runs.push(...outcome.runs);
+    const mayContinue = outcome.state === 'complete' && count < MOST_ROLLOUTS;
+    const next = mayContinue ? await dueAfter(cluster, change, options.clusterDomain) : undefined;
+    if (!next) return { ...outcome, runs };
+    change = next;
+  }
 }
 
 async function writeAndRollOut(cluster: Cluster, change: Change, options: WriteOptions): Promise<Outcome> {

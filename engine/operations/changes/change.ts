@@ -10,6 +10,7 @@ import { operatorVersionName } from '../../records/operator-versions.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { isForbidden } from '../../kube/errors.ts';
 import type { Package, Parameter } from '../../package/package.ts';
+import { declarationOf, splitEntryName } from '../../package/parameters/entries.ts';
 import { FrozenValues } from '../../parameters/frozen-values.ts';
 import { splitSecrets } from '../../parameters/given-secrets.ts';
 import { DEFAULT_CLUSTER_DOMAIN, platformFor } from '../../parameters/platform.ts';
@@ -17,6 +18,7 @@ import { InputError } from '../../util/errors.ts';
 import { type JsonObject, sameJson } from '../../util/json.ts';
 import { didYouMean } from '../../util/suggest.ts';
 import { required, requireInstance, requirePackage } from '../lookup.ts';
+import { certificateNotes, withoutRemovedEntries } from './generated.ts';
 import { preflight } from './preflight.ts';
 import { earlierSecrets } from './rollback-secrets.ts';
 
@@ -81,7 +83,8 @@ function assertRequest(
 ): void {
   const names = parameters.map(({ name }) => name);
   for (const name of [...reset, ...regenerate]) {
-    if (!names.includes(name)) throw new InputError(`unknown parameter ${name}${didYouMean(name, names)}`);
+    if (!declarationOf(parameters, name))
+      throw new InputError(`unknown parameter ${name}${didYouMean(name, names)}`);
     if (Object.hasOwn(given, name))
       throw new InputError(`parameter ${name} cannot both be given and be reset or regenerated`);
   }
@@ -94,12 +97,14 @@ async function draftOf(
   request: ChangeRequest,
 ): Promise<Draft> {
   const given = await readGiven(request.parameters, pkg.parameters);
-  assertRequest(request, given, pkg);
   const { plain, secrets } = splitSecrets(given, pkg.parameters);
+  assertRequest(request, { ...given, ...secrets }, pkg);
   const { reset = [], regenerate = [] } = request;
-  const declared = (name: string): Parameter | undefined => pkg.parameters.find((each) => each.name === name);
+  const declared = (name: string): Parameter | undefined => declarationOf(pkg.parameters, name);
   const dropped = Object.keys(base.spec.parameters ?? {}).filter((name) => !declared(name));
   const cleared = [...dropped, ...reset, ...regenerate];
+  const isCleared = (name: string): boolean =>
+    cleared.includes(name) || cleared.includes(splitEntryName(name)[0]);
   // Only a higher counter makes a new value, and this one is above all that are in use.
   const counterOf = (name: string): number =>
     Math.max(
@@ -109,7 +114,7 @@ async function draftOf(
   const counters = regenerate.map((name) => [name, counterOf(name)] as const);
   const spec: InstanceSpec = {
     ...base.spec,
-    parameters: nonEmpty({ ...omitting(base.spec.parameters, (name) => cleared.includes(name)), ...plain }),
+    parameters: nonEmpty({ ...omitting(base.spec.parameters, isCleared), ...plain }),
     regenerate: nonEmpty({
       ...omitting(base.spec.regenerate, (name) => !declared(name)?.generate),
       ...Object.fromEntries(counters),
@@ -120,9 +125,11 @@ async function draftOf(
   };
   const version = `${pkg.operator.name} ${pkg.operator.operatorVersion}`;
   const immutable = reset.filter((name) => declared(name)?.immutable);
-  const generated = reset.filter(
-    (name) => declared(name)?.generate && ![...immutable, ...regenerate].includes(name),
-  );
+  // A certificate that is reset is issued again.
+  const generated = reset.filter((name) => {
+    const { generate } = declared(name) ?? {};
+    return generate && !generate.certificate && ![...immutable, ...regenerate].includes(name);
+  });
   const notes = [
     ...generated.map(
       (name) =>
@@ -164,7 +171,8 @@ async function check(
   ).catch((error: unknown) => (isForbidden(error) ? undefined : Promise.reject(error)));
   const plans = withOwed(pkg, instance.status ?? {}, resolved?.plans ?? []);
   if (resolved) for (const plan of plans) preflight(pkg, resolved.scope, plan);
-  return { ...draft, resolved, plans, notes: [...draft.notes, ...scheduleProblems(instance, pkg)] };
+  const notes = [...draft.notes, ...scheduleProblems(instance, pkg), ...certificateNotes(instance, resolved)];
+  return { ...draft, instance: withoutRemovedEntries(instance, resolved), resolved, plans, notes };
 }
 
 export async function prepareInstall(

@@ -4,8 +4,9 @@ import type { Instance, InstanceSpec, InstanceStatus, Rollout } from '../../api/
 import type { Cluster } from '../../kube/cluster.ts';
 import { isForbidden } from '../../kube/errors.ts';
 import type { Package, Parameter } from '../../package/package.ts';
+import { hasEntries, isCertificate } from '../../package/parameters/entries.ts';
 import { FrozenValues } from '../../parameters/frozen-values.ts';
-import { type Json, type JsonObject, sameJson } from '../../util/json.ts';
+import { isJsonObject, type Json, type JsonObject, sameJson } from '../../util/json.ts';
 
 /** What a rollback must put in the spec, and tell the user, about secret parameters. */
 export interface EarlierSecrets {
@@ -24,28 +25,45 @@ export async function earlierSecrets(
   { parameters }: Package,
 ): Promise<EarlierSecrets> {
   const { target } = status;
-  const changed = parameters.filter(({ name }) => differs(name, goal, target));
+  const differing = parameters.filter(({ name }) => differs(name, goal, target));
+  const changed = differing.filter((each) => !isCertificate(each));
   const generated = changed.filter(({ name, generate }) => generate && givenIn(goal, name) === null);
-  const values: JsonObject =
-    generated.length > 0
-      ? await new FrozenValues(cluster, metadata)
-          .open(goal)
-          .catch((error: unknown) => (isForbidden(error) ? {} : Promise.reject(error)))
+  const frozen = new FrozenValues(cluster, metadata);
+  const open = async (rollout: Rollout | undefined): Promise<JsonObject> =>
+    rollout && generated.length > 0
+      ? frozen.open(rollout).catch((error: unknown) => (isForbidden(error) ? {} : Promise.reject(error)))
       : {};
+  const [values, current] = [await open(goal), await open(target)];
   const secrets = Object.fromEntries(
-    Object.entries(values).filter(([name]) => generated.some((each) => each.name === name)),
+    generated.flatMap((parameter): [string, Json][] => {
+      const { name } = parameter;
+      const value = values[name];
+      if (value === undefined) return [];
+      if (!hasEntries(parameter)) return [[name, value]];
+      return changedEntries(name, value, current[name]).filter(([entry]) => givenIn(goal, entry) === null);
+    }),
   );
   const counters = Object.entries(goal.regenerate ?? {}).map(
     ([name, counter]) => [name, Math.min(counter, target?.regenerate?.[name] ?? 0)] as const,
   );
   const notes = changed.map((parameter) => {
-    const isLost = generated.includes(parameter) && !Object.hasOwn(secrets, parameter.name);
+    const isLost = generated.includes(parameter) && !Object.hasOwn(values, parameter.name);
     const what = isLost
       ? 'does not go back: its earlier value cannot be read'
       : describeEffect(parameter, goal, status);
     return `secret parameter ${parameter.name} ${what}`;
   });
+  // An earlier certificate may have expired, or come from a CA that is no longer trusted.
+  for (const { name } of differing.filter(isCertificate))
+    if (givenIn(goal, name) === null) notes.push(`certificate ${name} does not go back to an earlier one`);
   return { secrets, regenerate: goal.regenerate && Object.fromEntries(counters), notes };
+}
+
+/** Returns the entries of the earlier map that the current one lacks or has changed, each as NAME.KEY. */
+function changedEntries(name: string, earlier: Json, current: Json | undefined): [string, Json][] {
+  return Object.entries(isJsonObject(earlier) ? earlier : {})
+    .filter(([key, value]) => !isJsonObject(current) || current[key] !== value)
+    .map(([key, value]) => [`${name}.${key}`, value]);
 }
 
 function differs(name: string, goal: Rollout, other: Rollout | undefined): boolean {

@@ -10,6 +10,7 @@ import { memoize } from '../../util/memo.ts';
 import { didYouMean } from '../../util/suggest.ts';
 import type { Parameter } from '../package.ts';
 import { readTextFile } from '../text-file.ts';
+import { declarationOf } from './entries.ts';
 import {
   checkValue,
   convertText,
@@ -28,7 +29,7 @@ export interface GivenValues {
   files: readonly string[];
 }
 
-type Declarations = ReadonlyMap<string, Parameter>;
+type Declarations = readonly Parameter[];
 
 const MOST_LISTED = 12;
 const MOST_PROBLEMS = 20;
@@ -59,7 +60,6 @@ export async function readGivenValues(
   declarations: readonly Parameter[],
   { assignments, files }: GivenValues,
 ): Promise<JsonObject> {
-  const byName = new Map(declarations.map((declaration) => [declaration.name, declaration]));
   const given = new Map<string, () => Json>();
   const read = readers.get(files) ?? memoize(Infinity, readTextFile);
   readers.set(files, read);
@@ -71,18 +71,18 @@ export async function readGivenValues(
         `${file === '-' ? 'standard input' : file} is empty: if it is meant to give no values, write {} in it`,
       );
     for (const document of readYamlDocuments(text, file)) {
-      for (const name of namesIn(document)) given.set(name, () => fromFile(byName, document, name));
+      for (const name of namesIn(document)) given.set(name, () => fromFile(declarations, document, name));
     }
   }
   const flagged = new Map<string, string>();
   for (const assignment of assignments) {
-    const [name, text] = splitAssignment(assignment, byName);
-    if (byName.has(name) && (flagged.get(name) ?? text) !== text) {
-      const hint = byName.get(name)?.type === 'array' ? `, as in -p '${name}=[a, b]'` : '';
+    const [name, text] = splitAssignment(assignment, declarations);
+    if (declarationOf(declarations, name) && (flagged.get(name) ?? text) !== text) {
+      const hint = declarationOf(declarations, name)?.type === 'array' ? `, as in -p '${name}=[a, b]'` : '';
       throw new InputError(`-p ${name} is given twice, with different values: give it once${hint}`);
     }
     flagged.set(name, text);
-    given.set(name, () => fromFlag(byName, name, text));
+    given.set(name, () => fromFlag(declarations, name, text));
   }
   return collectValues(given);
 }
@@ -140,19 +140,23 @@ export function collectValues(readers: Iterable<readonly [string, () => Json]>):
   return Object.fromEntries(entries);
 }
 
-function splitAssignment(assignment: string, byName: Declarations): [string, string] {
+function namesOf(declarations: Declarations): string[] {
+  return declarations.map(({ name }) => name);
+}
+
+function splitAssignment(assignment: string, declarations: Declarations): [string, string] {
   const equals = assignment.indexOf('=');
   if (equals > 0) return [assignment.slice(0, equals).trim(), assignment.slice(equals + 1)];
   // The text is not quoted in the error, because it may be a secret that was typed without its key.
   const name = /^[\w-]+/.exec(assignment)?.[0] ?? '';
   throw new InputError(
-    `-p takes KEY=VALUE${byName.has(name) ? `, as in -p ${name}=...` : ', but one has no key and "="'}`,
+    `-p takes KEY=VALUE${declarationOf(declarations, name) ? `, as in -p ${name}=...` : ', but one has no key and "="'}`,
   );
 }
 
-function fromFlag(byName: Declarations, name: string, text: string): Json {
-  const declaration = byName.get(name);
-  if (!declaration) throw new InputError(unknownParameter(name, [...byName.keys()]));
+function fromFlag(declarations: Declarations, name: string, text: string): Json {
+  const declaration = declarationOf(declarations, name);
+  if (!declaration) throw new InputError(unknownParameter(name, namesOf(declarations)));
   return convertText(declaration, text);
 }
 
@@ -166,11 +170,11 @@ function namesIn(document: YamlDocument): string[] {
   );
 }
 
-function fromFile(byName: Declarations, document: YamlDocument, name: string): Json {
-  const declaration = byName.get(name);
+function fromFile(declarations: Declarations, document: YamlDocument, name: string): Json {
+  const declaration = declarationOf(declarations, name);
   if (!declaration) {
     const hint = name === 'parameters' ? '; the values belong at the top of the file, as "KEY: value"' : '';
-    throw new SourceError(document.keyPlace([name]), unknownParameter(name, [...byName.keys()]) + hint);
+    throw new SourceError(document.keyPlace([name]), unknownParameter(name, namesOf(declarations)) + hint);
   }
   const value = valueAt(document.value, [name]) ?? null;
   if (isValueFrom(value)) return checkValueFrom(document, name, value);

@@ -3,7 +3,8 @@ import { own, type Path } from '../../template/data.ts';
 import { ANY_ENTRY, type Reference } from '../../template/references.ts';
 import { resolveScalar } from '../../template/yaml/scalar.ts';
 import { didYouMeanOneOf } from '../../util/suggest.ts';
-import type { ValueSchema } from '../package.ts';
+import type { Parameter, ValueSchema } from '../package.ts';
+import { hasEntries, isCertificate } from '../parameters/entries.ts';
 import { schemaOf } from '../parameters/parameter-value.ts';
 import { declarationLists } from '../parse.ts';
 import type { Verification } from './context.ts';
@@ -32,7 +33,9 @@ export function checkParameterRead(
       const declaration = declarations[index];
       return declaration ? [{ declaration, file, at: [...path, index, 'default'] }] : [];
     });
-  const [first, ...others] = declared.map(({ declaration }) => unknownKey(schemaOf(declaration), name, keys));
+  const [first, ...others] = declared.map(({ declaration }) =>
+    unknownKey(schemaAsRead(declaration), name, keys),
+  );
   if (first && others.every(Boolean)) findings.error('name', place, first);
   for (const { declaration, file, at } of keys.length === 0 ? declared : []) {
     const written = declaration.type === undefined ? file.written(at) : undefined;
@@ -44,6 +47,14 @@ export function checkParameterRead(
       `parameter ${name} has no type, so it is text, and ${place.source.name} would take "${meant === 0 ? 0 : 'false'}" as true: declare type: ${meant === 0 ? 'integer' : 'boolean'}`,
     );
   }
+}
+
+/** A certificate is given as one text, but read by its parts. */
+function schemaAsRead(declaration: Parameter): ValueSchema {
+  if (!isCertificate(declaration)) return schemaOf(declaration);
+  const properties = { cert: {}, ca: {}, ...(declaration.generate?.certificate && { key: {} }) };
+  const parts = { properties, additionalProperties: false };
+  return hasEntries(declaration) ? { additionalProperties: parts } : parts;
 }
 
 /** Returns an error message for the first key that a map with `additionalProperties: false` cannot have. */

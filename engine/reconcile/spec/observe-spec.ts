@@ -3,7 +3,7 @@ import { hasNewSpec, type Instance, type Rollout } from '../../api/kplan-objects
 import type { EventOf } from '../../instance/events.ts';
 import type { Package } from '../../package/package.ts';
 import { isSecretParameter } from '../../package/parameters/parameters.ts';
-import { storeGenerated } from '../../parameters/generated-values.ts';
+import { storeDependent, storeGenerated } from '../../parameters/generated-values.ts';
 import { platformFor } from '../../parameters/platform.ts';
 import { InputError } from '../../util/errors.ts';
 import type { ReconcileContext } from '../context.ts';
@@ -38,15 +38,19 @@ export async function observeSpec(context: ReconcileContext, { watchesHealth = f
 async function prepareTarget(
   context: ReconcileContext,
   instance: Instance,
-): Promise<Pick<EventOf<'SpecAccepted'>, 'target' | 'sources' | 'plans' | 'pkg'>> {
+): Promise<
+  Pick<EventOf<'SpecAccepted'>, 'target' | 'sources' | 'plans' | 'pkg' | 'certificates' | 'renewed'>
+> {
   const { spec } = instance;
-  const { package: pkg, scope, plans, generated, sources } = await resolveCurrent(context, instance);
+  const resolved = await resolveCurrent(context, instance);
+  const { package: pkg, scope, plans, generated, sources, certificates, renewed } = resolved;
   const { cluster, frozen } = await context.account();
   const owner = context.owner(pkg);
   const isNewSpec = hasNewSpec(instance);
   // Only the holder of the lock may store values.
   if ((plans.length > 0 || isNewSpec) && pkg.parameters.some(isSecretParameter)) await context.save();
   await storeGenerated(cluster, instance, owner, generated);
+  if (plans.length > 0 || isNewSpec) await storeDependent(cluster, owner, pkg.parameters, scope.params);
   const target: Rollout = {
     operator: pkg.operator.name,
     operatorVersion: spec.operatorVersion,
@@ -57,5 +61,5 @@ async function prepareTarget(
   };
   if (target.cleanup) await keepFinalizer(context, true);
   await keepCopy(context, spec.operatorVersion, pkg);
-  return { target, sources, plans, pkg };
+  return { target, sources, plans, pkg, certificates, renewed };
 }

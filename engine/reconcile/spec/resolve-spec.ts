@@ -1,4 +1,5 @@
 // Works out what an Instance's spec means. It only reads, so a preview can use it too.
+import { type CertificateStatus, dueAt } from '../../api/explain/certificates.ts';
 import type { Instance, Source } from '../../api/kplan-objects.ts';
 import { Limits } from '../../api/limits.ts';
 import type { Cluster } from '../../kube/cluster.ts';
@@ -6,6 +7,7 @@ import { sourceDigest } from '../../objects/config-hash.ts';
 import { ownerOf } from '../../objects/owner.ts';
 import { checkKubernetesVersion } from '../../package/kubernetes-version.ts';
 import type { Package } from '../../package/package.ts';
+import { declarationOf, isDependent } from '../../package/parameters/entries.ts';
 import {
   assertStorable,
   checkRules,
@@ -13,6 +15,7 @@ import {
   resolveParameters,
 } from '../../package/parameters/parameters.ts';
 import { baseScope, secretValuesOf } from '../../parameters/base-scope.ts';
+import type { DependentValues } from '../../parameters/dependent-values.ts';
 import type { FrozenValues } from '../../parameters/frozen-values.ts';
 import { assertNotEmptied, generatedValues } from '../../parameters/generated-values.ts';
 import type { Platform } from '../../parameters/platform.ts';
@@ -20,7 +23,7 @@ import { dereferenceChange } from '../../parameters/value-from.ts';
 import { redactorOf } from '../../run/redact.ts';
 import type { Scope } from '../../template/scope.ts';
 import { InputError } from '../../util/errors.ts';
-import { type JsonObject, sameJson } from '../../util/json.ts';
+import { type Json, type JsonObject, sameJson } from '../../util/json.ts';
 import { plansCalledFor, updatePlan } from '../../instance/owed-plans.ts';
 
 /** An Instance, and all that is needed to resolve its spec. */
@@ -43,6 +46,9 @@ export interface ResolvedSpec {
   /** The plans that the change calls for, apart from those already owed. */
   plans: string[];
   generated: Record<string, string>;
+  certificates: CertificateStatus[] | undefined;
+  /** The certificates that change because their time has come. */
+  renewed: string[];
   /** The status's sources, with the digests of their current data. */
   sources: Source[] | undefined;
 }
@@ -55,18 +61,23 @@ export async function resolveSpec(request: SpecToResolve): Promise<ResolvedSpec>
   assertSameOperator(instance, pkg);
   if (pkg.operator.kubernetesVersion) await checkKubernetesVersion(pkg, await cluster.version());
   const current = target && (await frozen.open(target));
-  const { params, generated } = await valuesInEffect(request, current);
+  const { params: independent, generated } = await valuesInEffect(request, current);
+  const scopeOf = (params: JsonObject, previous?: JsonObject): Scope =>
+    baseScope({
+      package: pkg,
+      instance: instance.metadata,
+      params,
+      previous,
+      previousSecrets: status.previous?.secrets,
+      platform,
+      state: status.state,
+    });
+  const dependent = pkg.parameters.some(isDependent)
+    ? await resolveDependent(request, scopeOf(independent), current)
+    : undefined;
+  const params = { ...independent, ...dependent?.values };
   assertStorable(pkg.parameters, params, Limits.parameterBytes, current);
-  const previous = await frozen.openEarlier(status.previous, params);
-  const previousSecrets = status.previous?.secrets;
-  const scope = baseScope({
-    package: pkg,
-    instance: instance.metadata,
-    params,
-    previous,
-    previousSecrets,
-    platform,
-  });
+  const scope = scopeOf(params, await frozen.openEarlier(status.previous, params));
   checkRulesWithRedaction(pkg, scope);
 
   const lost = Object.keys(target?.secrets ?? {}).filter((name) => current?.[name] === undefined);
@@ -80,7 +91,30 @@ export async function resolveSpec(request: SpecToResolve): Promise<ResolvedSpec>
   const plans = plansCalledFor(pkg, from, { operatorVersion: spec.operatorVersion, params, given });
   const sources = await currentSources(request);
   if (!sameJson(sources, status.sources)) plans.push(updatePlan(pkg));
-  return { scope, plans: [...new Set(plans)], generated, sources };
+  const certificates = dependent?.certificates.length ? dependent.certificates : undefined;
+  const renewed = renewedAmong(certificates, request);
+  return { scope, plans: [...new Set(plans)], generated, certificates, renewed, sources };
+}
+
+async function resolveDependent(
+  request: SpecToResolve,
+  scope: Scope,
+  current: JsonObject | undefined,
+): Promise<DependentValues> {
+  const { instance, frozen, secrets = {} } = request;
+  const { dependentValues } = await import('../../parameters/dependent-values.ts');
+  const previous = instance.status?.previous && (await frozen.open(instance.status.previous));
+  return dependentValues({ ...request, scope, current, previous, secrets });
+}
+
+function renewedAmong(
+  certificates: CertificateStatus[] = [],
+  { instance, cluster }: SpecToResolve,
+): string[] {
+  const due = instance.status?.certificates?.filter((each) => dueAt(each) <= cluster.now()) ?? [];
+  const hasChanged = (before: CertificateStatus): boolean =>
+    certificates.some((each) => each.parameter === before.parameter && !sameJson(each, before));
+  return due.filter(hasChanged).map(({ parameter }) => parameter);
 }
 
 function assertSameOperator({ metadata, status }: Instance, { operator }: Package): void {
@@ -101,12 +135,17 @@ function checkRulesWithRedaction(pkg: Package, scope: Scope): void {
   }
 }
 
+/** Leaves out the parameters that are generated from these. */
 async function valuesInEffect(
-  { instance, package: { parameters }, cluster, secrets = {} }: SpecToResolve,
+  { instance, package: pkg, cluster, secrets: allSecrets = {} }: SpecToResolve,
   current: JsonObject | undefined,
 ): Promise<{ params: JsonObject; generated: Record<string, string> }> {
   const { metadata, spec } = instance;
-  const stored = Object.entries(spec.parameters ?? {}).filter(([name]) => !Object.hasOwn(secrets, name));
+  const parameters = pkg.parameters.filter((each) => !isDependent(each));
+  const independent = (values: JsonObject = {}): [string, Json][] =>
+    Object.entries(values).filter(([name]) => !declarationOf(pkg.parameters.filter(isDependent), name));
+  const secrets = Object.fromEntries(independent(allSecrets));
+  const stored = independent(spec.parameters).filter(([name]) => !Object.hasOwn(secrets, name));
   const given = {
     ...(await dereferenceChange(Object.fromEntries(stored), parameters, {
       view: cluster,
@@ -116,7 +155,7 @@ async function valuesInEffect(
     ...secrets,
   };
   for (const name of Object.keys(spec.regenerate ?? {})) {
-    if (parameters.some((each) => each.name === name && each.generate)) continue;
+    if (declarationOf(pkg.parameters, name)?.generate) continue;
     throw new InputError(`${name} cannot be regenerated: it is not a generated parameter`);
   }
   assertNotEmptied(parameters, given, current);

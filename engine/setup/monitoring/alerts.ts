@@ -93,6 +93,16 @@ function instanceAlerts(job: string): AlertRule[] {
         description: `For the cause: ${command('schedule list')}`,
       },
     },
+    {
+      alert: 'KplanCertificateExpiring',
+      expr: `${latest('max', BY_INSTANCE, 'kplan_certificate_expiring')} == 1`,
+      for: '5m',
+      labels: aboutInstance('warning'),
+      annotations: {
+        summary: `${INSTANCE} has a certificate that is close to its expiry.`,
+        description: `For its name and what renews it: ${command('doctor')}`,
+      },
+    },
   ];
 }
 
