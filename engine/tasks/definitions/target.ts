@@ -20,7 +20,10 @@ export const TARGET_FIELDS = {
   selector: TEMPLATE,
 };
 
-export function checkTarget({ kind, spec }: { kind: string; spec: TargetSpec }, context: CheckContext): void {
+export function checkTarget(
+  { kind, spec }: { kind: string; spec: TargetSpec },
+  context: Pick<CheckContext, 'refuse'>,
+): void {
   if (spec.name === undefined && spec.selector === undefined)
     context.refuse([], `a ${kind} needs name or selector`);
   if (spec.name !== undefined && spec.selector !== undefined)
