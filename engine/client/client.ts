@@ -68,6 +68,8 @@ export interface Client {
 
   /** Lists schedules with their next run and last results, and says why one will not run. */
   listSchedules(request?: ListRequest, options?: ReadOptions): Promise<ScheduleInfo[]>;
+  /** For each of these Instances that no controller watches, says which triggers and schedules are not active. */
+  controllerWarnings(instances: Instance[], options?: ReadOptions): Promise<string[]>;
   /** Checks and then adds or changes one schedule. It starts no run. */
   setSchedule(request: SetScheduleRequest): Promise<ScheduleInfo>;
   /** Returns what it has removed. */

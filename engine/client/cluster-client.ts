@@ -79,6 +79,8 @@ export function clientOn(connection: Cluster): Client {
 
     listSchedules: async (request = {}, options) =>
       (await schedules()).listSchedules(at(request, options), request),
+    controllerWarnings: async (instances, options) =>
+      (await import('../executor/without-controller.ts')).controllerWarnings(at({}, options), instances),
     setSchedule: async (request) => (await schedules()).setSchedule(at(request), request),
     removeSchedule: async (request) => (await schedules()).removeSchedule(at(request), request),
 

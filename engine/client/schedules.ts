@@ -4,7 +4,12 @@ import { controllerFor, controllersOf } from '../executor/controller-presence.ts
 import { accountNameOf } from '../executor/service-account.ts';
 import { withSavedState } from '../instance/saved-state.ts';
 import { timingOf } from '../instance/schedules/cron.ts';
-import { resultsOf, schedulesOf, storedEntryOf } from '../instance/schedules/schedules.ts';
+import {
+  inheritedSchedules,
+  resultsOf,
+  schedulesOf,
+  storedEntryOf,
+} from '../instance/schedules/schedules.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { ignoreRetryable } from '../kube/retry.ts';
 import { PARALLEL_REQUESTS } from '../objects/removing/remove.ts';
@@ -55,12 +60,13 @@ class ScheduleReader {
       const { nextRun, error } = this.nextRunOf(instance, schedule);
       const message = error ?? (pkg && scheduleProblem(schedule, pkg));
       const problem: Problem = message ? { reason: 'Invalid', message } : obstacle;
+      const fromPackage = inheritedSchedules(instance).includes(schedule) || undefined;
       const state = {
         nextRun: problem ? undefined : nextRun,
         ...resultsOf(instance, schedule, runs),
         problem,
       };
-      return { namespace, instance: name, plan, cron, timeZone, args, ...state };
+      return { namespace, instance: name, plan, cron, timeZone, args, fromPackage, ...state };
     });
   }
 

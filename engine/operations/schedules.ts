@@ -2,6 +2,7 @@
 import { hasNewSpec, type Instance, type Schedule } from '../api/kplan-objects.ts';
 import { refOf } from '../api/kube-object.ts';
 import { timingOf } from '../instance/schedules/cron.ts';
+import { inheritedSchedules, isSwitchedOn, schedulesOf } from '../instance/schedules/schedules.ts';
 import { specDigest } from '../instance/spec-digest.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { isConflict, isForbidden } from '../kube/errors.ts';
@@ -26,7 +27,7 @@ import { required, requirePackage } from './lookup.ts';
 export interface ScheduleEdit {
   before: Instance;
   after: Instance;
-  /** The positions of the schedules: in the new spec if they were set, and in the old spec if they were removed. */
+  /** The positions among the schedules in effect: afterwards for those that were set, and before for those removed. */
   positions: number[];
 }
 
@@ -153,32 +154,55 @@ export async function observeWithoutController(
   });
 }
 
+/** An entry of the Instance replaces all of the package's for its plan, so an edit starts from a copy of those. */
+function entriesToEdit({ spec, status }: Instance, plan: string): Schedule[] {
+  const own = (spec.schedules ?? []).filter((each) => each.plan !== plan || isSwitchedOn(each));
+  if (own.some((each) => each.plan === plan)) return own;
+  return [...own, ...(status?.target?.schedules ?? []).filter((each) => each.plan === plan)];
+}
+
+function positionsIn(instance: Instance, chosen: Schedule[]): number[] {
+  const all = schedulesOf(instance);
+  return chosen.map((schedule) => all.findIndex((each) => sameJson(each, schedule)));
+}
+
 export function setSchedule(cluster: Cluster, request: Settings): Promise<ScheduleEdit> {
   // The arguments may come from standard input, which can be read only once.
   let given: Promise<JsonObject> | undefined;
   const args: GivenValues = (declarations) => (given ??= readGiven(request.args, declarations));
   return editSchedules(cluster, request.instance, async (instance) => {
-    const { schedules = [] } = instance.spec;
-    const old = scheduleToChange(schedules, request);
+    const entries = entriesToEdit(instance, request.plan);
+    const old = scheduleToChange(entries, request);
     const schedule = await checkedSchedule(cluster, instance, old, { ...request, args });
-    const position = old ? schedules.indexOf(old) : schedules.length;
-    return { schedules: schedules.toSpliced(position, 1, schedule), positions: [position] };
+    const isPackages = old && !instance.spec.schedules?.includes(old);
+    // With nothing to change, the package's schedule is only switched on again, and goes on following the package.
+    const schedules =
+      isPackages && request.cron === undefined && sameJson(old, schedule)
+        ? entries.filter(({ plan }) => plan !== request.plan)
+        : entries.toSpliced(old ? entries.indexOf(old) : entries.length, 1, schedule);
+    const after = { ...instance, spec: { ...instance.spec, schedules } };
+    return { schedules, positions: positionsIn(after, [schedule]) };
   });
 }
 
-export function removeSchedule(cluster: Cluster, { instance, plan, cron }: Choice): Promise<ScheduleEdit> {
-  return editSchedules(cluster, instance, async ({ spec: { schedules = [] } }) => {
-    const ofPlan = schedules.filter((each) => each.plan === plan);
+/** Removing the Instance's last entry for a plan brings the package's back. Removing the package's switches it off. */
+export function removeSchedule(
+  cluster: Cluster,
+  { instance: name, plan, cron }: Choice,
+): Promise<ScheduleEdit> {
+  return editSchedules(cluster, name, async (instance) => {
+    const inEffect = schedulesOf(instance);
+    const ofPlan = inEffect.filter((each) => each.plan === plan);
     if (ofPlan.length === 0) {
-      const plans = schedules.map((each) => each.plan);
-      throw new InputError(`Instance ${instance} has no schedule for plan ${plan}${didYouMean(plan, plans)}`);
+      const plans = inEffect.map((each) => each.plan);
+      throw new InputError(`Instance ${name} has no schedule for plan ${plan}${didYouMean(plan, plans)}`);
     }
     const removed = cron === undefined ? ofPlan : ofPlan.filter((each) => hasCron(each, cron));
     if (removed.length === 0 || (cron === undefined && removed.length > 1))
       throw new InputError(`choose a schedule of plan ${plan} with --cron; it has ${cronsOf(ofPlan)}`);
-    return {
-      schedules: schedules.filter((each) => !removed.includes(each)),
-      positions: removed.map((each) => schedules.indexOf(each)),
-    };
+    const schedules = entriesToEdit(instance, plan).filter((each) => !removed.includes(each));
+    const isPackages = inheritedSchedules(instance).some((each) => each.plan === plan);
+    if (isPackages && removed.length === ofPlan.length) schedules.push({ plan, cron: '' });
+    return { schedules, positions: positionsIn(instance, removed) };
   });
 }

@@ -36,6 +36,9 @@ export function assertSchedulesFit(instance: Instance, pkg: Package): void {
   throw new InputError([...problems, advice].join('\n'));
 }
 
+/** Checks the Instance's own schedules. The package's were checked when the spec was accepted. */
 export function scheduleProblems({ spec }: Instance, pkg: Package): string[] {
-  return (spec.schedules ?? []).flatMap((schedule) => scheduleProblem(schedule, pkg) ?? []);
+  return (spec.schedules ?? [])
+    .filter(({ cron }) => cron.trim() !== '')
+    .flatMap((schedule) => scheduleProblem(schedule, pkg) ?? []);
 }

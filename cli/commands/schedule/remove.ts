@@ -27,7 +27,17 @@ export function define(command: Command): void {
       const instance = await chooseInstance(client, options, { changes: true });
       const items = await client.removeSchedule({ instance, plan, cron: options.cron });
       if (output) return printData({ items }, output);
-      for (const { cron, timeZone } of items)
-        print(`Removed the schedule "${cron}" (${timeZone}) of plan ${plan} from Instance ${instance}.`);
+      for (const { cron, timeZone, fromPackage } of items) {
+        const schedule = `schedule "${cron}" (${timeZone}) of plan ${plan}`;
+        print(
+          fromPackage
+            ? `Switched off the package's ${schedule} for Instance ${instance}.`
+            : `Removed the ${schedule} from Instance ${instance}.`,
+        );
+      }
+      for (const left of await client.listSchedules({ instance })) {
+        if (left.plan === plan && left.fromPackage)
+          print(`The package's schedule "${left.cron}" applies again. Remove it too to switch it off.`);
+      }
     });
 }

@@ -53,7 +53,7 @@ export function scheduleTable(
       namespace,
       instance,
       plan,
-      cron,
+      schedule.fromPackage ? `${cron} (package)` : cron,
       timeZone,
       nextRunText(schedule, now),
       ago(lastSuccess),

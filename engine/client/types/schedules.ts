@@ -31,6 +31,8 @@ export interface ScheduleInfo {
   cron: string;
   timeZone: string;
   args?: JsonObject;
+  /** True if the package declares it. An entry of the Instance for the same plan would replace it. */
+  fromPackage?: boolean;
   /** When the next run is due. A time in the past means that it is overdue. Absent if there is a `problem`. */
   nextRun?: string;
   lastSuccess?: string;

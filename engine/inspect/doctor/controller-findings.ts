@@ -5,6 +5,7 @@ import type { Instance, Problem } from '../../api/kplan-objects.ts';
 import { type KubeObject, nameOf } from '../../api/kube-object.ts';
 import { Label } from '../../api/labels.ts';
 import { CONTROLLER_NAMESPACE } from '../../executor/controller-presence.ts';
+import { inactiveWithoutController } from '../../executor/without-controller.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { assess } from '../../objects/observing/assess.ts';
 import { crashLogOf } from '../../objects/observing/crash-log.ts';
@@ -53,10 +54,14 @@ function adviceFor({ metadata }: KubeObject, problem: Problem | undefined): Advi
   return problem?.pod ? lookInto(problem) : kubectl('To see its state', 'describe', deployment);
 }
 
+function effectOf(inactive: string | undefined): string {
+  return inactive ? `these are not active: ${inactive}` : 'schedules will not run';
+}
+
 async function troubleOf(
   cluster: Cluster,
   deployment: KubeObject,
-  isLeading: boolean,
+  { isLeading, inactive }: { isLeading: boolean; inactive: string | undefined },
   clusterFlags: string[],
 ): Promise<Finding[]> {
   const { state, reason, problem } = await assess(deployment, cluster);
@@ -64,7 +69,7 @@ async function troubleOf(
   const subject = `${nameOf(deployment)} in namespace ${deployment.metadata.namespace}`;
   const effect = isLeading
     ? `a controller watches namespace ${cluster.namespace}, but not all of its pods run`
-    : `the controller is installed but not running, so schedules will not run`;
+    : `the controller is installed but not running, so ${effectOf(inactive)}`;
   const log =
     problem?.type === 'CrashLoop' ? await ifReadable(crashLogOf(problem, cluster, redactorOf)) : undefined;
   const fix = adviceFor(deployment, problem).map((advice) => adviceText(advice, clusterFlags));
@@ -82,9 +87,12 @@ export async function controllerFindings(
   clusterFlags: string[],
 ): Promise<Finding[]> {
   const { namespace } = cluster;
+  const inactive = instance && inactiveWithoutController(instance);
   const installed = await installedControllers(cluster, instance);
   const troubles = await Promise.all(
-    installed.map((each) => troubleOf(cluster, each, lease !== undefined, clusterFlags)),
+    installed.map((each) =>
+      troubleOf(cluster, each, { isLeading: lease !== undefined, inactive }, clusterFlags),
+    ),
   );
   if (troubles.flat().length > 0) return troubles.flat();
   if (lease) {
@@ -92,10 +100,10 @@ export async function controllerFindings(
     return [{ check: 'controller', severity: 'ok', message }];
   }
   const none = `no controller watches namespace ${namespace}`;
-  if (!instance?.spec.schedules?.length)
+  if (!inactive)
     return [{ check: 'controller', severity: 'ok', message: `${none}, so the CLI executes runs itself` }];
   const fix = [commandText({ program: 'kplan', words: ['init', '--image', 'IMAGE'] }, clusterFlags)];
   return [
-    { check: 'controller', severity: 'warning', message: `${none}, so schedules will not run`, mend: fix },
+    { check: 'controller', severity: 'warning', message: `${none}, so ${effectOf(inactive)}`, mend: fix },
   ];
 }

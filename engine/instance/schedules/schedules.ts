@@ -8,9 +8,21 @@ import { belongsTo } from '../run-queue.ts';
 /** A ScheduledPlan is the entry for one schedule in an Instance's status. */
 export type ScheduledPlan = NonNullable<InstanceStatus['scheduledPlans']>[number];
 
+/** An entry with an empty cron runs nothing. It only replaces the package's schedules of its plan. */
+export function isSwitchedOn({ cron }: Schedule): boolean {
+  return cron.trim() !== '';
+}
+
+/** The package's schedules that no entry of the Instance replaces. */
+export function inheritedSchedules({ spec, status }: Instance): Schedule[] {
+  return (status?.target?.schedules ?? []).filter(
+    ({ plan }) => !spec.schedules?.some((own) => own.plan === plan),
+  );
+}
+
 /** Returns the schedules in effect. Only code that edits the spec reads `spec.schedules` itself. */
-export function schedulesOf({ spec }: Instance): Schedule[] {
-  return spec.schedules ?? [];
+export function schedulesOf(instance: Instance): Schedule[] {
+  return [...(instance.spec.schedules ?? []).filter(isSwitchedOn), ...inheritedSchedules(instance)];
 }
 
 /** The ID changes with every edit, so an edited schedule counts from that moment. It is stored: never change it. */

@@ -2,6 +2,7 @@
 import type { Instance, PlanRun } from '../../api/kplan-objects.ts';
 import { Annotation } from '../../api/labels.ts';
 import type { Executor } from '../../executor/executor.ts';
+import { controllerWarnings } from '../../executor/without-controller.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { isTransient, LeaseLostError, UnreachableError } from '../../kube/errors.ts';
 import { ExecutorLease } from '../../kube/lease.ts';
@@ -87,9 +88,21 @@ export class Operation {
     } catch (error) {
       ending = await this.endingAfterError(error, instance, statusIsCurrent);
     }
+    if (this.isLocal && !goal.queue) await this.noteWhatIsInactive();
     const runs = observer.runs();
     const next = ending.state === 'complete' ? goal.next?.(runs) : undefined;
     return next ? this.waitFor(instance, next) : { ...ending, runs };
+  }
+
+  /** A package's backups and repairs must not seem to be in place when nothing runs them. */
+  private async noteWhatIsInactive(): Promise<void> {
+    const { instance } = this.observer;
+    if (!instance || this.signal.aborted) return;
+    const warnings = await controllerWarnings(
+      this.cluster.with({ signal: AbortSignal.timeout(READ_AGAIN) }),
+      [instance],
+    ).catch(() => []);
+    for (const warning of warnings) this.note(warning);
   }
 
   /** Alternates between reconciling and watching, until the goal is reached or nothing brings it closer. */
