@@ -82,6 +82,13 @@ function inline(node: Json, definitions: JsonObject): Json {
   const { $ref, ...own } = node;
   const referred = typeof $ref === 'string' ? definitions[$ref.replace('#/definitions/', '')] : {};
   if (!isJsonObject(referred)) throw new Error(`the schema has no ${JSON.stringify($ref)}`);
+  // A called plan has steps, which may call plans, and a CRD's schema cannot be recursive.
+  if ($ref === '#/definitions/CallStatus')
+    return {
+      type: 'object',
+      description: referred.description ?? '',
+      'x-kubernetes-preserve-unknown-fields': true,
+    };
   return Object.fromEntries(
     Object.entries({ ...referred, ...own }).map(([key, value]) => [key, inline(value, definitions)]),
   );

@@ -7,6 +7,8 @@ export const Limits = {
   objectsPerRun: 2000,
   jobsPerRun: 500,
   childDepth: 8,
+  /** How deep plans may call plans. */
+  callDepth: 8,
   /** The JSON size of the non-secret values. A run's status holds the parameters twice, and its arguments. */
   parameterBytes: 100 * 1024,
   argumentBytes: 16 * 1024,

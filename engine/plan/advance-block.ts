@@ -9,7 +9,7 @@ import {
 import { Limits } from '../api/limits.ts';
 import type { Step } from '../package/package.ts';
 import { InputError } from '../util/errors.ts';
-import { type Frame, visibleOutputs } from './frame.ts';
+import { type Frame, positionsOf, producersOf, visibleOutputs } from './frame.ts';
 import { begin, end, type Halt, noteFailure, type Pass } from './pass.ts';
 
 /** An Ending says how a block ended. */
@@ -40,7 +40,7 @@ export function advanceBlock(block: Block, frame: Frame, halt: Halt | undefined,
   const ending = endingOrFailure(block, pass, () => {
     if (status.state === 'PENDING' && !enterBlock(block, frame, pass)) return skip(block);
     if (status.loop) return advanceLoop({ ...block, loop: status.loop }, frame, halt, pass);
-    return block.advanceBody(frame, innerHalt(block, halt));
+    return advanceBody(block, frame, halt);
   });
   if (ending) end(status, ending.state, pass.now, ending.message);
 }
@@ -55,8 +55,10 @@ function endingOrFailure(block: Block, pass: Pass, advance: () => Ending | undef
   }
 }
 
-function innerHalt({ definition }: Block, halt: Halt | undefined): Halt | undefined {
-  return definition.atomic && !halt?.force ? undefined : halt;
+function advanceBody(block: Block, frame: Frame, halt: Halt | undefined): Ending | undefined {
+  if (!block.definition.atomic) return block.advanceBody(frame, halt);
+  const atomic = frame.atomic ?? `${frame.prefix.key}${block.title}/${positionsOf(frame)}`;
+  return block.advanceBody({ ...frame, atomic }, halt?.force ? halt : undefined);
 }
 
 /** Begins the block. Returns false if its condition says to skip it. */
@@ -69,8 +71,8 @@ function enterBlock({ definition, status, steps }: Block, frame: Frame, pass: Pa
   if (items.length > Limits.forEachItems) {
     throw new InputError(`forEach gave ${items.length} items, and the limit is ${Limits.forEachItems}`);
   }
-  const repeated = new Set(steps.flatMap(({ tasks }) => tasks.map(({ name }) => name)));
-  const before = Object.entries(visibleOutputs(pass.status, frame)).filter(
+  const repeated = new Set(steps.flatMap(producersOf).map(({ name }) => name));
+  const before = Object.entries(visibleOutputs(pass.run, frame)).filter(
     ([name, outputs]) => repeated.has(name) && Object.keys(outputs).length > 0,
   );
   status.loop = { items: items.map((item) => JSON.stringify(item)), position: 0 };
@@ -100,7 +102,7 @@ function advanceLoop(
       if (!pass.mayStart) return undefined;
       if (!enterItem(block, frame, pass)) continue;
     }
-    const ending = block.advanceBody(frame, innerHalt(block, halt));
+    const ending = advanceBody(block, frame, halt);
     if (ending?.state !== 'COMPLETE') return ending;
     delete loop.entered;
   }

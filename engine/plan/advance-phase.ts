@@ -2,8 +2,8 @@
 import { isFinished, type PhaseStatus } from '../api/kplan-objects.ts';
 import type { Phase } from '../package/package.ts';
 import { advanceBlock, type Ending } from './advance-block.ts';
-import { advanceStep, isFailing, type PlacedStep } from './advance-step.ts';
-import { type Frame, TOP_FRAME } from './frame.ts';
+import { advanceStep, isFailing, type ListedStep } from './advance-step.ts';
+import type { Frame } from './frame.ts';
 import { resetStep } from './initial-status.ts';
 import { type Halt, hasSucceeded, isRunning, type Pass, reflect } from './pass.ts';
 
@@ -26,21 +26,21 @@ export function paired<Definition, Status>(
   });
 }
 
-export function advancePhase(phase: PlacedPhase, halt: Halt | undefined, pass: Pass): void {
+export function advancePhase(phase: PlacedPhase, outer: Frame, halt: Halt | undefined, pass: Pass): void {
   const { definition, status } = phase;
   if (isFinished(status.state)) return;
   const block = {
-    title: `phase ${definition.name}`,
+    title: `phase ${outer.prefix.path}${definition.name}`,
     definition,
     status,
     steps: status.steps,
     resetBody: () => status.steps.forEach(resetStep),
     advanceBody: (frame: Frame, innerHalt: Halt | undefined) => advanceSteps(phase, frame, innerHalt, pass),
   };
-  advanceBlock(block, TOP_FRAME, halt, pass);
+  advanceBlock(block, outer, halt, pass);
 }
 
-function siblingHalt({ name }: Phase, steps: Pick<PlacedStep, 'definition' | 'status'>[]): Halt | undefined {
+function siblingHalt(name: string, steps: Pick<ListedStep, 'definition' | 'status'>[]): Halt | undefined {
   const failing = steps.find(isFailing);
   return failing && { message: `stopped because step ${name}/${failing.definition.name} failed` };
 }
@@ -54,10 +54,9 @@ function advanceSteps(
   const { definition, status } = phase;
   const steps = paired(definition.steps, status.steps).filter((step) => !hasSucceeded(step.status));
   // An atomic phase is shielded from the run's halt, but not from the failure of one of its own steps.
-  const halt = outer?.force ? outer : (siblingHalt(definition, steps) ?? outer);
+  const halt = outer?.force ? outer : (siblingHalt(frame.prefix.path + definition.name, steps) ?? outer);
   for (const step of steps) {
-    const place = { path: `${definition.name}/${step.definition.name}`, key: `${phase.index}.${step.index}` };
-    advanceStep({ ...step, ...place }, frame, halt, pass);
+    advanceStep({ ...step, group: definition.name, groupKey: phase.index }, frame, halt, pass);
     if (definition.strategy !== 'parallel' && !hasSucceeded(step.status)) break;
   }
   if (status.steps.every(hasSucceeded)) return { state: 'COMPLETE' };

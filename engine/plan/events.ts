@@ -1,12 +1,18 @@
 // Records the events that the state machine learns of from outside. Call advance() after each.
-import type { PlanRunStatus, Stop } from '../api/kplan-objects.ts';
+import type { CallStatus, PlanRunStatus, StepStatus } from '../api/kplan-objects.ts';
+import { callsOf, type PlanStatus } from '../api/run-steps.ts';
 import { stepTimeout } from '../package/outline.ts';
-import type { Plan } from '../package/package.ts';
+import type { Plan, Step } from '../package/package.ts';
+import { parseDuration } from '../util/duration.ts';
 import type { JsonObject } from '../util/json.ts';
-import { finallyHasBegun, startedCheck } from './advance.ts';
+import { startedCheck } from './advance.ts';
 import { paired } from './advance-phase.ts';
-import { planTimeout } from './initial-status.ts';
-import { type ActiveTask, end, isRunning, noteFailure, timestamp } from './pass.ts';
+import { setOutputs } from './frame.ts';
+import { callTimeout } from './initial-status.ts';
+import { type ActiveTask, end, isRunning, noteFailure, planNamed, type Plans, timestamp } from './pass.ts';
+import { undoStepsOf } from './undo-entries.ts';
+
+export { stopRequested } from './stop.ts';
 
 // A new executor gets this long to look at the cluster before a deadline can fail a step.
 const RESUME_GRACE = 10_000;
@@ -31,12 +37,8 @@ export function taskCompleted(
   }
   end(status, 'COMPLETE', now, result.message);
   forgetProgress(task);
-  if (result.outputs && Object.keys(result.outputs).length > 0) {
-    status.outputs = result.outputs;
-    run.outputs = { ...run.outputs, [status.name]: result.outputs };
-  } else {
-    delete run.outputs?.[status.name];
-  }
+  if (result.outputs && Object.keys(result.outputs).length > 0) status.outputs = result.outputs;
+  setOutputs(run, task.frame, status.name, result.outputs);
 }
 
 /** The task stays active until it has stopped: see taskStopped. */
@@ -61,32 +63,39 @@ export function checkEnded(run: PlanRunStatus, failure: string | undefined, now:
   if (failure !== undefined) noteFailure(run, `final check: ${failure}`);
 }
 
-/** The first reason is kept, and a later request can only add force. Returns whether anything changed. */
-export function stopRequested(run: PlanRunStatus, stop: Stop): boolean {
-  const adds = (stop.force && !run.stop?.force) || (stop.includesFinally && !run.stop?.includesFinally);
-  if (run.stop && !adds) return false;
-  run.stop ??= { reason: stop.reason, message: stop.message };
-  if (stop.force) run.stop.force = true;
-  if (stop.includesFinally || (stop.force && finallyHasBegun(run))) run.stop.includesFinally = true;
-  return true;
+/** The task is not active until the plan has ended. */
+export function planRequested(task: ActiveTask, call: CallStatus): void {
+  task.status.calls = [...(task.status.calls ?? []), call];
+  delete task.status.since;
 }
 
 /** A deadline that ran out while nobody executed the run starts again, because the work may have succeeded. */
-export function resumed(plan: Plan, run: PlanRunStatus, now: number): void {
-  const renew = (node: { deadline?: string }, timeout: number): void => {
+export function resumed(
+  plan: Plan,
+  run: PlanRunStatus,
+  now: number,
+  operator: Plans = { plans: {}, tasks: [] },
+): void {
+  const renew = (node: { deadline?: string }, timeout = 0): void => {
     if (node.deadline && Date.parse(node.deadline) < now + RESUME_GRACE)
       node.deadline = timestamp(now + timeout);
   };
-  const steps = [
-    ...paired(plan.phases, run.phases).flatMap(({ definition, status }) =>
-      paired(definition.steps, status.steps),
-    ),
-    ...paired(plan.finally, run.finally),
-  ];
-  for (const { definition, status } of steps) {
-    if (status.state !== 'AWAITING_APPROVAL') renew(status, stepTimeout(definition));
-  }
-  renew(run, planTimeout(plan) ?? 0);
+  const renewSteps = (definitions: Step[] | undefined, statuses: StepStatus[] | undefined): void => {
+    for (const { definition, status } of paired(definitions, statuses)) {
+      if (status.state !== 'AWAITING_APPROVAL') renew(status, stepTimeout(definition));
+      const ofStep = status.call && parseDuration(definition.timeout ?? '');
+      for (const [, call] of callsOf('', status)) renewPlan(planNamed(operator, call.plan), call, ofStep);
+    }
+  };
+  const renewPlan = (definition: Plan, status: PlanStatus, ofStep?: number): void => {
+    for (const phase of paired(definition.phases, status.phases))
+      renewSteps(phase.definition.steps, phase.status.steps);
+    renewSteps(definition.finally, status.finally);
+    renew(status, callTimeout(definition, ofStep));
+  };
+  renewPlan(plan, run);
+  for (const entry of run.undo?.filter(isRunning) ?? [])
+    renewSteps(undoStepsOf(entry, plan, operator), entry.steps);
   if (run.finalCheck && isRunning(run.finalCheck)) {
     run.finalCheck = startedCheck(run, now, run.finalCheck.afterFinally === true);
   }

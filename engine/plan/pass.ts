@@ -6,11 +6,21 @@ import {
   type StepStatus,
   type TaskStatus,
 } from '../api/kplan-objects.ts';
-import type { Json } from '../util/json.ts';
-import type { Frame } from './frame.ts';
+import type { PlanStatus } from '../api/run-steps.ts';
+import type { OperatorFile, Plan } from '../package/package.ts';
+import type { Json, JsonObject } from '../util/json.ts';
+import type { CalledPlan, Frame } from './frame.ts';
 
-/** Evaluates `when` and `forEach`. What it throws fails the phase or step. */
+/** These are the plans and tasks of the run's package. */
+export type Plans = Pick<OperatorFile, 'plans' | 'tasks'>;
+
+/** Evaluates `when`, `forEach` and `args`. What it throws fails the phase or step. */
 export interface Evaluator {
+  operator: Plans;
+  /** The name of the run's own plan. */
+  planName: string;
+  /** Renders and checks the arguments of a call, and returns them as the status may hold them. */
+  call(plan: string, args: JsonObject | undefined, frame: Frame): CalledPlan;
   condition(expression: string, frame: Frame): boolean;
   list(expression: string, frame: Frame): Json[];
 }
@@ -21,21 +31,28 @@ export interface ActiveTask {
   key: string;
   status: TaskStatus;
   step: StepStatus;
-  /** As `phase/step`. */
+  /** As `phase/step`, after the path of the step that calls its plan or that it undoes. */
   stepPath: string;
   timeout: number;
   frame: Frame;
+  /** Identifies the outermost atomic phase or step around the task, with its item. */
+  atomic?: string;
 }
 
 /** A Halt is a reason to start nothing new and to stop what runs. Only a forced one interrupts an atomic block. */
 export interface Halt {
   message: string;
   force?: boolean;
+  includesFinally?: boolean;
 }
 
 /** A Pass is the state of one walk over the plan. */
 export interface Pass {
-  status: PlanRunStatus;
+  run: PlanRunStatus;
+  /** The run's own plan. */
+  plan: Plan;
+  /** The status of the plan that the walk is in: the run's, or a called plan's. */
+  status: PlanStatus;
   now: number;
   evaluator: Evaluator;
   /** False in the first walk, which only looks for failures. */
@@ -43,6 +60,10 @@ export interface Pass {
   active: ActiveTask[];
   /** See `Next.mustStore`. */
   mustStore: boolean;
+  /** The deadlines of the plans that are running. */
+  deadlines: string[];
+  /** Walks a called plan. It is passed down because a plan's walk and a step's walk call each other. */
+  advanceCalled(plan: Plan, timeout: number | undefined, frame: Frame, pass: Pass): void;
 }
 
 interface Timed {
@@ -50,6 +71,12 @@ interface Timed {
   message?: string;
   startedAt?: string;
   finishedAt?: string;
+}
+
+export function planNamed({ plans }: Plans, name: string): Plan {
+  const plan = plans[name];
+  if (!plan) throw new Error(`the package has no plan ${name}`);
+  return plan;
 }
 
 export function timestamp(time: number): string {
@@ -77,7 +104,7 @@ export function hasSucceeded({ state }: Timed): boolean {
 }
 
 /** The first failure decides how the run ends. `step` is the path of the step that failed, if one did. */
-export function noteFailure(status: PlanRunStatus, message: string, step?: string): void {
+export function noteFailure(status: PlanStatus, message: string, step?: string): void {
   status.stop ??= { reason: 'Failed', message, ...(step === undefined ? {} : { step }) };
 }
 

@@ -44,6 +44,7 @@ export async function driveRun(
   try {
     signal.throwIfAborted();
     run.applySpec();
+    run.instance.state.keepRoles(run.cluster);
     while (!isFinished(status.state)) {
       const woken = run.whenWoken();
       const next = advance(run.plan, status, run.cluster.now(), evaluator);
@@ -54,6 +55,11 @@ export async function driveRun(
       const toStop = next.tasks.filter((task) => task.status.stopping && executing.has(task.key));
       if (next.mustStore || next.tasks.some((task) => task.status.stopping)) record.progressed();
       for (const { key } of toStop) executing.get(key)?.abort(new Error('the task was stopped'));
+      if (run.pause.isDue(next.tasks)) {
+        check = switchFinalCheck(run, check, undefined);
+        await run.pause.whileHeld();
+        continue;
+      }
       for (const task of toStart) {
         const control = new AbortController();
         executing.set(task.key, control);
@@ -65,10 +71,7 @@ export async function driveRun(
           (error: unknown) => run.leave(error),
         );
       }
-      if (check?.status !== next.finalCheck) {
-        check?.control.abort(new Error('the final check was stopped'));
-        check = next.finalCheck && startFinalCheck(run, next.finalCheck);
-      }
+      check = switchFinalCheck(run, check, next.finalCheck);
       onChange(run.object);
       await sleep(run, woken, next.wakeAt);
     }
@@ -95,6 +98,17 @@ async function sleep(run: RunContext, woken: Promise<void>, deadline: number | u
   } finally {
     clearTimeout(timer);
   }
+}
+
+/** Returns the final check that is in progress once `wanted` has replaced `current`. */
+function switchFinalCheck(
+  run: RunContext,
+  current: FinalCheck | undefined,
+  wanted: FinalCheckStatus | undefined,
+): FinalCheck | undefined {
+  if (current?.status === wanted) return current;
+  current?.control.abort(new Error('the final check was stopped'));
+  return wanted && startFinalCheck(run, wanted);
 }
 
 function startFinalCheck(run: RunContext, status: FinalCheckStatus): FinalCheck {

@@ -1,24 +1,31 @@
 // Executes one task of a run, and writes its outcome into the run's status.
+import type { CallStatus } from '../api/kplan-objects.ts';
 import { Limits } from '../api/limits.ts';
 import { ApiError, isConflict, isTransient } from '../kube/errors.ts';
 import { retrying } from '../kube/retry.ts';
 import type { Task } from '../package/package.ts';
-import { taskCompleted, taskFailed, taskStopped } from '../plan/events.ts';
+import { planRequested, taskCompleted, taskFailed, taskStopped } from '../plan/events.ts';
+import { initialCall } from '../plan/initial-status.ts';
 import type { ActiveTask } from '../plan/pass.ts';
 import { recoveryOf } from '../tasks/definitions/queries.ts';
 import { kindOf } from '../tasks/kinds.ts';
-import { type StopResult, TaskFailure, type TaskResult } from '../tasks/task.ts';
+import { type PlanRequest, type StopResult, TaskFailure, type TaskResult } from '../tasks/task.ts';
 import { MissingKeyError } from '../template/cel/evaluate.ts';
 import { SecretLeakError } from '../template/manifests.ts';
 import { abortable } from '../util/abort.ts';
 import { InputError, messageOf } from '../util/errors.ts';
+import { freezeCall } from './call-arguments.ts';
 import { clearProblem } from './problems.ts';
 import type { RunContext } from './run-context.ts';
 import { taskContext } from './task-context.ts';
 
+/** What a task has returned, as the status may hold it. */
+type Result = Omit<TaskResult, 'call'> & { call?: CallStatus };
+
 /**
  * Runs the task and, unless it succeeds, lets it clean up. Aborting `control` interrupts the task but not its cleanup.
- * Resolves once the task's status is final. Rejects only if the executor has to leave the run.
+ * Resolves once the task's status is final, or it has asked for a plan or been paused.
+ * Rejects only if the executor has to leave the run.
  */
 export async function executeTask(
   run: RunContext,
@@ -28,8 +35,9 @@ export async function executeTask(
   const task = run.taskOf(active);
   run.record.taskStarted(active.key);
   const { signal } = control;
+  run.pause.track(active, control);
   const pendingWrites = new Set<Promise<unknown>>();
-  let result: TaskResult | undefined;
+  let result: Result | undefined;
   try {
     if (!active.status.stopping) {
       const context = taskContext(run, active, signal, pendingWrites);
@@ -38,7 +46,7 @@ export async function executeTask(
         await run.secrets.stored();
         return kindOf(task).run(task, context);
       });
-      const masked = maskResult(run, await abortable(done, [signal]));
+      const masked = maskResult(run, active, await abortable(done, [signal]));
       if (masked.outputs) await context.retrying(() => abortable(run.secrets.stored(), [signal]));
       await abortable(run.record.beforeTaskCompletes(active.key), [signal]);
       result = masked;
@@ -48,10 +56,15 @@ export async function executeTask(
   }
   control.abort(new Error('the task was stopped'));
   run.signal.throwIfAborted();
-  if (result && !active.status.stopping) {
-    clearProblem(active.status);
-    taskCompleted(run.status, active, result, run.cluster.now());
-  } else {
+  const { stopping } = active.status;
+  if (!result && !stopping && run.pause.hasInterrupted(signal)) {
+    // The driver starts it again after the pause.
+    await Promise.allSettled(pendingWrites);
+    await run.cluster.writesEnded(run.signal);
+    return run.record.taskEnded(active.key, false);
+  }
+  if (result && !stopping) recordResult(run, active, result);
+  else {
     await stopTask(run, task, active, pendingWrites);
     taskStopped(active, run.cluster.now());
   }
@@ -66,7 +79,19 @@ export function failureText(error: unknown): string {
   return expected ? error.message : `internal error: ${messageOf(error)}`;
 }
 
-function maskResult(run: RunContext, { outputs, message }: TaskResult): TaskResult {
+function callFor(
+  run: RunContext,
+  { status, frame }: ActiveTask,
+  { id, plan, args, scope }: PlanRequest,
+): CallStatus {
+  if (status.calls?.some((call) => call.id === id))
+    throw new Error(`task ${status.name} asked twice for ${id}`);
+  const called = freezeCall(run, plan, args, scope ?? run.scopeAt(frame));
+  return { id, ...initialCall(called, run.package.operator, run.cluster.now()) };
+}
+
+function maskResult(run: RunContext, active: ActiveTask, { outputs, message, call }: TaskResult): Result {
+  if (call) return { call: callFor(run, active, call) };
   if (outputs && Buffer.byteLength(JSON.stringify(outputs)) > Limits.outputBytes) {
     throw new TaskFailure(`the outputs are larger than ${Limits.outputBytes} bytes`);
   }
@@ -74,6 +99,12 @@ function maskResult(run: RunContext, { outputs, message }: TaskResult): TaskResu
     outputs: outputs && run.secrets.conceal(outputs),
     message: message && run.safeMessage(message),
   };
+}
+
+function recordResult(run: RunContext, active: ActiveTask, result: Result): void {
+  clearProblem(active.status);
+  if (result.call) planRequested(active, result.call);
+  else taskCompleted(run.status, active, result, run.cluster.now());
 }
 
 function recordFailure(run: RunContext, active: ActiveTask, error: unknown): void {
@@ -136,8 +167,11 @@ function recordStopResult(run: RunContext, active: ActiveTask, { note, permanent
   if (note && stopping && !active.step.permanent) {
     const addition = `. ${run.safeMessage(note)}`;
     // The run's message is a copy of the first failure's. If it is about anything else, the note becomes a warning.
-    if (stop?.step === active.stepPath) stop.message += addition;
-    else if (stop) run.warn(note);
+    const copies = [run.status, ...active.frame.calls].flatMap((plan) =>
+      plan.stop?.step === active.stepPath ? plan.stop : [],
+    );
+    for (const copy of copies) copy.message += addition;
+    if (stop && !copies.includes(stop)) run.warn(note);
     stopping.message += addition;
   }
   if (permanent) active.step.permanent = true;

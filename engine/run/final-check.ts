@@ -92,7 +92,8 @@ export async function runFinalCheck(
       report: show,
     });
     if (outcome instanceof TaskFailure) throw outcome;
-    if (outcome === 'passed') return;
+    if (outcome === 'passed')
+      return retrying(() => instance.state.labelPods(cluster), { signals: [signal], report: show });
   }
   throw new TaskFailure(
     'a ConfigMap or Secret changes each time that its pods have restarted. List it in kplan.dev/hash-ignore',

@@ -13,14 +13,24 @@ import type { Cluster } from '../kube/cluster.ts';
 import type { ExecutorLease } from '../kube/lease.ts';
 import type { Owner } from '../objects/owner.ts';
 import { planOf } from '../package/offline-scope.ts';
+import { tasksOfPlan } from '../package/outline.ts';
 import type { Package, Plan, Task } from '../package/package.ts';
 import { endRun } from '../plan/conclude.ts';
 import { stopRequested } from '../plan/events.ts';
-import { type Frame, itemOf, visibleOutputs } from '../plan/frame.ts';
+import {
+  calledPlanAt,
+  type Frame,
+  itemOf,
+  planStatusAt,
+  visibleOutputs,
+  visibleStates,
+} from '../plan/frame.ts';
 import { type ActiveTask, timestamp } from '../plan/pass.ts';
 import type { InstanceServices } from '../tasks/run-services.ts';
 import type { Scope } from '../template/scope.ts';
 import { abortable } from '../util/abort.ts';
+import { calledScope } from './call-arguments.ts';
+import { RunPause } from './pause/run-pause.ts';
 import { noteProblem } from './problems.ts';
 import { safeMessage } from './redact.ts';
 import { RunInventory } from './run-inventory.ts';
@@ -56,6 +66,7 @@ export class RunContext {
   readonly signal = this.leaving.signal;
   /** Aborts when the run is cancelled by force. */
   readonly forced = this.forcing.signal;
+  readonly pause = new RunPause(this.signal, () => this.wake());
   private readonly approvals = new Map<string, () => void>();
   private wakeDriver = (): void => {};
 
@@ -76,6 +87,7 @@ export class RunContext {
     status.executor = lease.name;
     this.record = new RunRecord(given.records, run, status, {
       specChanged: () => this.applySpec(),
+      saveSecrets: () => this.secrets.stored(),
       beforeSave: () => this.enforceSizeLimit(),
       saveInstance: () => given.instance.inventory.add([], { prunable: false }),
       failed: (error) => this.leave(error),
@@ -98,19 +110,30 @@ export class RunContext {
     return this.record.store.object;
   }
 
-  taskOf({ status }: ActiveTask): Task {
-    const task = this.package.operator.tasks.find(({ name }) => name === status.name);
+  taskOf({ status, frame }: ActiveTask): Task {
+    const { plan } = calledPlanAt(this.status, frame) ?? this.object.spec;
+    const task = tasksOfPlan(this.package.operator, plan).find(({ name }) => name === status.name);
     if (!task) throw new Error(`the package has no task ${status.name}`);
     return task;
   }
 
+  /** The scope of the plan that a place belongs to, with that plan's name and arguments. */
+  planScopeAt(frame: Frame, status = this.status): Scope {
+    const called = calledPlanAt(status, frame);
+    return called ? calledScope(this, called, this.scope) : this.scope;
+  }
+
   /** The scope at one place in the plan. Its outputs and item are the true values, which the status may mask. */
   scopeAt(frame: Frame, status = this.status): Scope {
-    const { scope } = this;
+    const scope = this.planScopeAt(frame, status);
+    const states = Object.entries(visibleStates(status, frame));
     const item = itemOf(frame);
     return this.secrets.revealScope({
       ...scope,
-      run: frame.inFinally ? { ...scope.run, failed: status.stop !== undefined } : scope.run,
+      run: frame.inFinally
+        ? { ...scope.run, failed: planStatusAt(status, frame).stop !== undefined }
+        : scope.run,
+      steps: Object.fromEntries(states.map(([name, state]) => [name, { state }])),
       outputs: visibleOutputs(status, frame),
       ...(item === undefined ? {} : { item }),
     });

@@ -12,6 +12,8 @@ export interface RecordEvents {
   beforeSave(): void;
   /** Stores what the tasks have noted in the Instance's status. */
   saveInstance(): Promise<void>;
+  /** Stores the true values of what the status shows masked. */
+  saveSecrets?(): Promise<void>;
   failed(error: unknown): void;
 }
 
@@ -148,6 +150,8 @@ export class RunRecord {
     if (this.hasUnsavedFingerprints) this.instanceSaved = this.saveInstance();
     this.hasUnsavedFingerprints = false;
     await this.instanceSaved;
+    // If this fails, the next task reports it, and does not begin until the values are stored.
+    await this.events.saveSecrets?.().catch(() => {});
     this.events.beforeSave();
     await this.store.save();
   }

@@ -4,7 +4,7 @@ import { isOrdinaryValue } from '../api/secret-entries.ts';
 import type { Scope } from '../template/scope.ts';
 import { InputError } from '../util/errors.ts';
 import { isJsonObject, type Json, type JsonObject } from '../util/json.ts';
-import { hasMask, lastMaskNumber, mapText, numberMask, type Redact, Redactor } from '../util/redact.ts';
+import { hasMask, lastMaskNumber, mapText, MASK, numberMask, type Redact, Redactor } from '../util/redact.ts';
 
 /** The true value behind one masked text. */
 export type MaskedValue = {
@@ -61,6 +61,23 @@ export class RunSecrets {
     this.redactor.add(values);
   }
 
+  /** Whether the text holds a value that is, or may be, a secret. */
+  holds(text: string): boolean {
+    return this.redactor.partsOf(text).some((part) => !this.options.isPublic(part));
+  }
+
+  /** Makes the value a secret from now on, and returns the mask that stands for all of it. See also `conceal`. */
+  hide(value: Json): string {
+    this.redactor.add([value]);
+    const text = JSON.stringify(value);
+    const parts = typeof value === 'string' ? [value] : this.redactor.partsOf(text);
+    return this.shownByValue.get(text) ?? this.record(MASK, { value: text, parts, secret: true });
+  }
+
+  unhide(mask: string, what: string): Json {
+    return JSON.parse(this.reveal(mask, what) as string) as Json;
+  }
+
   /** Masks all outputs of a pod whose Secrets could not be read, because any of them may be a secret. */
   addDoubtful(outputs: JsonObject): void {
     const visit = (value: Json): void => {
@@ -83,13 +100,17 @@ export class RunSecrets {
     const masked = this.redact(text);
     // A mask that a program printed itself is recorded too, so that it is not mistaken for one whose value was lost.
     if (!hasMask(masked)) return value;
+    const parts = this.redactor.partsOf(text);
+    const secret = parts.some((part) => !this.doubtful.has(part) && !this.options.isPublic(part));
+    return this.record(masked, { value, parts, secret });
+  }
+
+  private record(masked: string, entry: MaskedValue): string {
     let number = this.firstNumber;
     while (this.byShown.has(numberMask(masked, number))) number += 1;
     const shown = numberMask(masked, number);
-    const parts = this.redactor.partsOf(text);
-    const secret = parts.some((part) => !this.doubtful.has(part) && !this.options.isPublic(part));
-    this.byShown.set(shown, { value, parts, secret });
-    this.shownByValue.set(value, shown);
+    this.byShown.set(shown, entry);
+    this.shownByValue.set(entry.value, shown);
     return shown;
   }
 
@@ -105,7 +126,8 @@ export class RunSecrets {
     return this.storing;
   }
 
-  private reveal(value: Json, what: string): Json {
+  /** Returns the true value of what `conceal` has returned. */
+  reveal(value: Json, what: string): Json {
     return mapText(value, (text) => {
       if (typeof text === 'number' || !hasMask(text)) return text;
       const found = this.byShown.get(text);

@@ -2,10 +2,12 @@
 import { shortHash } from '../api/derived-name.ts';
 import { isFinished, type JobRecord, type Problem } from '../api/kplan-objects.ts';
 import { Limits } from '../api/limits.ts';
+import { callsOf, ownSteps, type PlanStatus } from '../api/run-steps.ts';
 import { AppliedObjects } from '../objects/still-live/applied-objects.ts';
 import { secretsOfPods } from '../objects/secrets/pod-secrets.ts';
+import { reachableTasks } from '../package/calls/call-graph.ts';
+import { tasksOfPlan } from '../package/outline.ts';
 import type { Task } from '../package/package.ts';
-import { allSteps } from '../plan/conclude.ts';
 import { positionsOf } from '../plan/frame.ts';
 import type { ActiveTask } from '../plan/pass.ts';
 import type { TaskContext } from '../tasks/task.ts';
@@ -28,7 +30,8 @@ export function taskContext(
   const { record, status, secrets } = run;
   const { name, uid = '' } = run.object.metadata;
   const executionId = shortHash([uid, active.key], 12);
-  const ofTask = { signal, onWarning: (text: string) => run.warn(text) };
+  const beforeWrite = (): void => run.pause.beforeWrite(signal);
+  const ofTask = { signal, beforeWrite, onWarning: (text: string) => run.warn(text) };
   const cluster = run.cluster.with(ofTask);
   const report = (message: string, problem?: Problem): void => {
     if (signal.aborted) return;
@@ -58,6 +61,7 @@ export function taskContext(
         secrets.add(found.values);
         return found.unknown;
       },
+      holds: (text) => secrets.holds(text),
       distrust: (outputs) => secrets.addDoubtful(outputs),
     },
     retrying: (action) => retryAndReport(action, signal, report),
@@ -87,9 +91,11 @@ export function taskContext(
         putJob(run, { ...facts, ...place, outputs, item, execution: executionId });
         await record.save();
       },
+      hasCalled: (id) =>
+        (active.status.calls ?? []).some((call) => call.id === id && call.state === 'COMPLETE'),
       upcomingTasks: () => upcomingTasks(run, active),
       uninterrupted: (action) => {
-        const promise = action(run.cluster.with({ beforeWrite: () => signal.throwIfAborted() }));
+        const promise = action(run.cluster.with({ beforeWrite }));
         pendingWrites.add(promise);
         return promise.finally(() => pendingWrites.delete(promise));
       },
@@ -120,10 +126,20 @@ function putJob(run: RunContext, job: JobRecord): void {
   run.wake();
 }
 
+/** A call that has not begun, or that may be repeated, counts with every task that it can reach. */
 function upcomingTasks(run: RunContext, active: ActiveTask): Task[] {
-  const nodes = allSteps(run.status).flatMap(({ tasks }) => tasks);
-  const names = new Set(
-    nodes.filter((node) => node !== active.status && !isFinished(node.state)).map(({ name }) => name),
-  );
-  return run.package.operator.tasks.filter(({ name }) => names.has(name));
+  const { operator } = run.package;
+  const inPlan = (plan: string, status: PlanStatus): Task[] => {
+    const steps = ownSteps(status).filter(({ state }) => !isFinished(state));
+    const nodes = steps.flatMap(({ tasks }) => tasks);
+    const names = new Set(
+      nodes.filter((node) => node !== active.status && !isFinished(node.state)).map(({ name }) => name),
+    );
+    const called = steps.flatMap((step) => [
+      ...(step.plan !== undefined && (!step.call || step.loop) ? reachableTasks(operator, step.plan) : []),
+      ...callsOf('', step).flatMap(([, call]) => inPlan(call.plan, call)),
+    ]);
+    return [...tasksOfPlan(operator, plan).filter(({ name }) => names.has(name)), ...called];
+  };
+  return [...new Set(inPlan(run.object.spec.plan, run.status))];
 }

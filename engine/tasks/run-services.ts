@@ -35,6 +35,8 @@ export interface RunServices {
   makeRoomForJob(): void;
   /** Resolves once the record is stored. */
   recordJob(job: Omit<JobRecord, 'execution' | 'step' | 'task' | 'attempt' | 'item'>): Promise<void>;
+  /** Whether the plan that this execution asked for under this id has completed. See `TaskResult.call`. */
+  hasCalled(id: string): boolean;
   /** The tasks that this run has yet to finish, other than this one. */
   upcomingTasks(): Task[];
   /** Use this for a write that must end before `stop` runs. A cancel waits for it, and never aborts it. */

@@ -32,6 +32,19 @@ export interface TaskResult {
   outputs?: JsonObject;
   /** A short summary, such as `3 pods replaced`. */
   message?: string;
+  /** The task has not ended: it asks for a plan, and is called again from its checkpoint once that is COMPLETE. */
+  call?: PlanRequest;
+}
+
+/** This is a task's request for a plan. If the plan does not complete, the task is stopped and fails. */
+export interface PlanRequest {
+  /** The task's own name for the request. `run.hasCalled(id)` tells whether it has been met. */
+  id: string;
+  plan: string;
+  /** As in the task's spec, unrendered. */
+  args?: JsonObject;
+  /** What the arguments are rendered with. Default: the task's scope. */
+  scope?: Scope;
 }
 
 /** A task throws this when it has failed. */

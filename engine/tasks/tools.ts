@@ -30,6 +30,8 @@ export interface TaskTools extends ProgressStore {
     learn(pods: Pod[]): Promise<string | undefined>;
     /** Masks these outputs whole, because they come from a pod whose Secrets are not all known. */
     distrust(outputs: JsonObject): void;
+    /** Whether the text holds a value that is, or may be, a secret. */
+    holds(text: string): boolean;
   };
   /** Repeats `action` while it fails with an error that may go away, and shows the error meanwhile. */
   retrying<T>(action: () => Promise<T>): Promise<T>;

@@ -4,7 +4,7 @@ import { isJsonObject, type Json } from './json.ts';
 /** A function that returns its text with the secret values masked. */
 export type Redact = (text: string) => string;
 
-const MASK = '[redacted]';
+export const MASK = '[redacted]';
 /** A run numbers its masks where two values would otherwise look the same. */
 const ANY_MASK = /\[redacted(?: (\d+))?\]/g;
 // Anything shorter occurs inside most words, so it is masked only where it stands alone.

@@ -8,6 +8,7 @@ import {
   type StepStatus,
   type TaskStatus,
 } from '../kplan-objects.ts';
+import { callsOf, stepsIn } from '../run-steps.ts';
 
 /** A run's cause is what it waits for, or why it failed. */
 export interface RunCause {
@@ -38,10 +39,7 @@ export function isSerious(problem: Problem | undefined): boolean {
 
 /** Returns each step with its path, such as `main/app`. */
 export function stepsByPath({ status }: PlanRun): [string, StepStatus][] {
-  const groups = [...(status?.phases ?? []), { name: 'finally', steps: status?.finally ?? [] }];
-  return groups.flatMap(({ name, steps }) =>
-    steps.map((step): [string, StepStatus] => [`${name}/${step.name}`, step]),
-  );
+  return status ? stepsIn(status) : [];
 }
 
 function withError(message: string, log: string[] | undefined): string {
@@ -53,7 +51,10 @@ function causeOfWait(run: PlanRun): RunCause | undefined {
   const { finalCheck } = run.status ?? {};
   const all: Waiter[] = [
     ...stepsByPath(run).flatMap(([step, { state, tasks }]) =>
-      isActive(state) ? tasks.map((task) => ({ ...task, step })) : [],
+      // A task that waits for a plan only repeats the message of one of that plan's tasks.
+      isActive(state)
+        ? tasks.flatMap((task) => (isActive(task.calls?.at(-1)?.state) ? [] : { ...task, step }))
+        : [],
     ),
     ...(finalCheck ? [{ ...finalCheck, step: FINAL_CHECK }] : []),
   ];
@@ -80,7 +81,10 @@ function placeOfEnd(run: PlanRun): {
   const { jobs = [], stop } = run.status ?? {};
   // The plan's timeout and a user's cancel stop the step that was stuck, which is then CANCELLED.
   const ended = !stop || stop.reason === 'Failed' ? 'FAILED' : 'CANCELLED';
-  const steps = stepsByPath(run).filter(([, { state }]) => state === ended);
+  const steps = stepsByPath(run).filter(
+    ([at, each]) =>
+      each.state === ended && (at === stop?.step || callsOf(at, each).at(-1)?.[1].state !== ended),
+  );
   const [path, step] = steps.find(([each]) => each === stop?.step) ?? steps[0] ?? [];
   const task = step?.tasks.find(({ state }) => state === ended);
   const own = jobs.filter(

@@ -20,7 +20,7 @@ export interface Use {
 /** This says when a task runs, seen from a use. `repeated` means later, but a loop or a retry can return to the use. */
 export type Order = 'earlier' | 'repeated' | 'parallel' | 'later';
 
-function readsOf(expression: string | undefined): Read[] {
+export function readsOf(expression: string | undefined): Read[] {
   try {
     return expression === undefined ? [] : compileCel(expression).reads;
   } catch (error) {
