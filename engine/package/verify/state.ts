@@ -1,12 +1,13 @@
 // This module checks what a package does with `state`: the keys that it reads and stores, and the roles that follow.
 import { appliedTemplates, rememberedBy } from '../../tasks/definitions/queries.ts';
+import { definitionOf } from '../../tasks/definitions/registry.ts';
 import { readsSecret } from '../../template/cel/evaluate.ts';
 import type { Read } from '../../template/cel/program.ts';
 import type { Path } from '../../template/data.ts';
 import type { Reference } from '../../template/references.ts';
 import { SourceError } from '../../template/source.ts';
 import { didYouMeanOneOf } from '../../util/suggest.ts';
-import type { Package, Task } from '../package.ts';
+import type { Package } from '../package.ts';
 import { anyRunOf, predictTasks } from '../prediction/tasks.ts';
 import type { Verification } from './context.ts';
 
@@ -69,7 +70,7 @@ function checkRoles(verification: Verification): void {
       );
   }
   for (const [index, task] of roles.length > 0 ? [] : tasks.entries()) {
-    const field = roleFieldOf(task);
+    const field = definitionOf(task).roleField?.(task);
     if (field)
       refuse(
         ['tasks', index, 'spec', field],
@@ -86,11 +87,6 @@ function readsIfValid(expression: string, { variables }: Package): readonly Read
     if (error instanceof SourceError) return [];
     throw error;
   }
-}
-
-function roleFieldOf({ kind, spec }: Task): string | undefined {
-  if (kind === 'Exec' && spec.role !== undefined) return 'role';
-  return kind === 'Roll' && spec.lastRole !== undefined ? 'lastRole' : undefined;
 }
 
 /** Warns of a plan that leaves an object as an earlier value of the state made it. */

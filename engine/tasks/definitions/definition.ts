@@ -25,6 +25,8 @@ export interface TaskDefinition<T extends Task> {
   statefulSetChange(task: T): StatefulSetChange | undefined;
   /** The values that it stores in `state`, unrendered. */
   remembers?(task: T): JsonObject;
+  /** The field of its spec that names a role, if it has one. */
+  roleField?(task: T): string | undefined;
   /** The plans that it may run inside the same run. */
   calls?(task: T): PlanCall[];
   outputs(task: T, pkg: PackageTemplates): TaskOutputs;

@@ -33,6 +33,7 @@ export const exec: TaskDefinition<ExecTask> = {
   objects: none,
   child: none,
   statefulSetChange: none,
+  roleField: ({ spec }) => spec.role && 'role',
   outputs: ({ spec }) => (spec.outputs ? { keys: 'unknown' } : { keys: [], hint: 'give it outputs: true' }),
   rights: ({ spec }, possible) =>
     inNamespaces(spec.namespace ? possible(spec.namespace) : undefined, [

@@ -33,6 +33,7 @@ export const roll: TaskDefinition<RollTask> = {
     (['beforeLast', 'afterEach'] as const).flatMap((field) =>
       spec[field] ? [{ path: [field], ...spec[field] }] : [],
     ),
+  roleField: ({ spec }) => spec.lastRole && 'lastRole',
   outputs: noOutputs,
   rights: ({ spec }) => [
     onStatefulSets([...READ, 'patch']),

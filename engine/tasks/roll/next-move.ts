@@ -11,14 +11,16 @@ import {
   updatesOnDelete,
   type Members,
 } from '../../health/kinds/stateful-set-pods.ts';
+import { waitForNewContainers } from '../../health/pods/new-containers.ts';
 import { isReady } from '../../health/pods/pod-trouble.ts';
+import type { Trouble } from '../../health/trouble.ts';
 import { marksOf, type Mark } from './marks.ts';
 
 /** This is all that the decision is based on. */
 export interface RollState {
   set: StatefulSet;
   pods: Pod[];
-  /** With `all`: the UIDs of the pods that were there when the task began. */
+  /** The UIDs of the pods to replace even if they are up to date, for `all` or `needsRestart`. */
   originals: readonly string[];
   execution: string;
   now: number;
@@ -28,7 +30,7 @@ export interface RollState {
 export type Move =
   | { kind: 'done' }
   /** With `timed`, the wait can end without a change to any object, so a watch is not enough. */
-  | { kind: 'wait'; timed?: boolean }
+  | { kind: 'wait'; timed?: boolean; recheckIn?: number; trouble?: Trouble }
   /** All pods are healthy. The first candidate whose `last` command says no is replaced next. */
   | { kind: 'choose'; candidates: Pod[] }
   /** This pod was chosen earlier and all others are still healthy, so `before` runs and the pod is evicted. */
@@ -59,7 +61,7 @@ export function nextMove(state: RollState): Move {
   if ([...survey.present, ...survey.surplus].some((pod) => pod.metadata.deletionTimestamp)) return WAIT;
   // Pods that become unready while a healthy pod is being replaced are probably affected by that, and not broken.
   const away = survey.replaced.find(({ mark }) => mark.execution === state.execution);
-  if (away) return away.successor && isReady(away.successor) ? { kind: 'after', pod: away.successor } : WAIT;
+  if (away) return away.successor && isReady(away.successor) ? proofOf(away.successor, state) : WAIT;
   return repairMove(survey) ?? afterMove(survey) ?? healthyMove(survey);
 }
 
@@ -71,6 +73,12 @@ export function duePods({ set, pods, originals }: Pick<RollState, 'set' | 'pods'
     (pod) =>
       originals.includes(pod.metadata.uid ?? '') || (isOutdated(pod, set) && positionOf(pod, set) >= first),
   );
+}
+
+/** Returns the pods that are not due. */
+export function otherPods(state: RollState): Pod[] {
+  const due = duePods(state);
+  return membersOf(state.set, state.pods).present.filter((pod) => !due.includes(pod));
 }
 
 /** Returns the marks, without those of pods that were scaled away. */
@@ -120,12 +128,20 @@ function repairMove({ state, present, surplus, missing, due, chosen }: Survey): 
   return pod ? { kind: 'delete-broken', pod } : WAIT_A_WHILE;
 }
 
-function afterMove({ replaced, due }: Survey): Move | undefined {
+function afterMove({ state, replaced, due }: Survey): Move | undefined {
   // A new pod that is itself outdated may be the reason why `after` never passed, so it is replaced first.
   const pending = replaced.filter(({ successor }) => !successor || !due.includes(successor));
   if (pending.length === 0) return undefined;
   const pod = pending.find(({ successor }) => successor && isReady(successor))?.successor;
-  return pod ? { kind: 'after', pod } : WAIT;
+  return pod ? proofOf(pod, state) : WAIT;
+}
+
+/** A container with no probe is ready for a moment even if it crashes at once. */
+function proofOf(pod: Pod, { now }: RollState): Move {
+  const doubt = waitForNewContainers([pod], { now });
+  return doubt
+    ? { kind: 'wait', timed: true, recheckIn: doubt.recheckIn, trouble: doubt }
+    : { kind: 'after', pod };
 }
 
 function healthyMove({ state, replicas, present, missing, surplus, due, replaced, chosen }: Survey): Move {

@@ -1,4 +1,5 @@
 // This module performs the moves of a Roll: it runs the commands, evicts pods and stores the marks.
+import { shortHash } from '../../api/derived-name.ts';
 import { refOf } from '../../api/kube-object.ts';
 import type { Pod, StatefulSet } from '../../health/built-in-kinds.ts';
 import { describeDeletion } from '../../health/deletion.ts';
@@ -12,22 +13,16 @@ import { ApiError, isConflict } from '../../kube/errors.ts';
 import type { View } from '../../kube/view.ts';
 import { podsOf, withCauses } from '../../objects/observing/gather-evidence.ts';
 import { pause } from '../../util/abort.ts';
+import { counted } from '../../util/counted.ts';
 import { DEFAULT_INTERVAL_MS, Repeater } from '../commands/pod-command.ts';
 import { CommandRunner } from '../commands/runner.ts';
 import { findOwnSet, missingSet } from '../common/own-stateful-set.ts';
-import type { TaskContext } from '../task.ts';
+import type { TaskContext, TaskResult } from '../task.ts';
 import { marksOf, marksPatch, type Mark } from './marks.ts';
-import { duePods, liveMarks, nextMove, type Move, type RollState } from './next-move.ts';
-
-/** This is a Roll task's spec, with its templates rendered. */
-export interface RollSpec {
-  name: string;
-  container?: string;
-  before?: string[];
-  after?: string[];
-  last?: string[];
-  all: boolean;
-}
+import { duePods, liveMarks, nextMove, otherPods, type Move, type RollState } from './next-move.ts';
+import { progressOf, storeProgress } from './progress.ts';
+import { Questions } from './questions.ts';
+import type { RollSpec } from './spec.ts';
 
 /** A budget's status lags behind its pods, so a refused eviction is tried this often before `before` runs again. */
 const EVICTION_TRIES = 10;
@@ -37,42 +32,35 @@ const EVICTION_PAUSE_MS = 500;
 export class Roller {
   private readonly repeater: Repeater;
   private readonly commands: CommandRunner;
+  private readonly questions: Questions;
 
   constructor(
     private readonly spec: RollSpec,
-    private readonly originals: string[],
     private readonly context: TaskContext,
   ) {
     this.repeater = new Repeater(context);
     this.commands = new CommandRunner(context, true);
+    this.questions = new Questions(spec, context, this.commands, this.repeater);
   }
 
-  /** Makes one move. When none is left, it returns the number of pods. */
-  async advance(): Promise<number | undefined> {
+  /** Makes one move. It returns a result when none is left, or when a plan must run first. */
+  async advance(): Promise<TaskResult | void> {
     const { state, move } = await this.awaitMove();
     if (!state) throw missingSet(this.spec.name);
-    const { set } = state;
     switch (move.kind) {
       case 'done':
-        if (marksOf(set).length > 0) await this.store(set, []);
-        return set.spec.replicas ?? 1;
+        return this.finish(state);
       case 'wait':
-        await pause(DEFAULT_INTERVAL_MS, [this.context.signal]);
-        break;
+        return pause(move.recheckIn ?? DEFAULT_INTERVAL_MS, [this.context.signal]);
       case 'choose':
-        await this.choose(set, move.candidates);
-        break;
+        return this.choose(state, move.candidates);
       case 'evict':
-        if (await this.passes('before', move.pod)) await this.evict(state, move.pod);
-        break;
+        return this.replace(state, move.pod);
       case 'delete-broken':
-        await this.deleteBroken(set, move.pod);
-        break;
+        return this.deleteBroken(state.set, move.pod);
       case 'after':
-        if (await this.passes('after', move.pod)) await this.unmark(move.pod);
-        break;
+        return this.prove(state.set, move.pod);
     }
-    return undefined;
   }
 
   private awaitMove(): Promise<{ state?: RollState; move: Move }> {
@@ -81,7 +69,7 @@ export class Roller {
         const state = await this.observe(view);
         const move: Move = state ? nextMove(state) : { kind: 'done' };
         if (!state || move.kind !== 'wait') return { state, move };
-        const { reason, problem } = await this.describe(state, view);
+        const { reason, problem } = move.trouble ?? (await this.describe(state, view));
         this.context.report(reason, problem);
         return move.timed ? { state, move } : undefined;
       },
@@ -90,7 +78,8 @@ export class Roller {
   }
 
   private async observe(view: View): Promise<RollState | undefined> {
-    const { context, originals } = this;
+    const { context } = this;
+    const { originals = [] } = progressOf(context);
     const set = await findOwnSet(this.spec.name, view, context);
     if (!set) return undefined;
     const pods = await podsOf(set, view);
@@ -112,21 +101,56 @@ export class Roller {
       : { reason: because(summary, availabilityLag(set, members.replicas)) };
   }
 
-  /** Marks the first pod that does not ask to be last. After an exit code other than 0 or 1, the pod is asked again. */
-  private async choose(set: StatefulSet, candidates: Pod[]): Promise<void> {
-    const { last, container } = this.spec;
-    let [chosen] = candidates;
-    for (const pod of last && candidates.length > 1 ? candidates : []) {
-      const result = await this.commands.run(pod, { container, command: last ?? [] });
-      if (result.exitCode === 0) continue;
-      if (result.exitCode !== 1) {
-        const summary = `Pod ${pod.metadata.name}: last exited with ${result.exitCode}, not 0 (yes) or 1 (no)`;
-        return this.repeater.again(summary, result);
-      }
-      chosen = pod;
-      break;
+  private async finish(state: RollState): Promise<TaskResult | void> {
+    const { set } = state;
+    if (!(await this.questions.needNoRestart(otherPods(state)))) return undefined;
+    if (marksOf(set).length > 0) await this.store(set, []);
+    const pods = counted(set.spec.replicas ?? 1, 'pod');
+    return { message: `StatefulSet ${this.spec.name}: ${pods} ${this.spec.all ? 'replaced' : 'up to date'}` };
+  }
+
+  /** Marks the pod to replace next, or asks for `beforeLast`. After that plan, the pods are asked again. */
+  private async choose(state: RollState, candidates: Pod[]): Promise<TaskResult | void> {
+    const { context, spec } = this;
+    if (!(await this.questions.needNoRestart(otherPods(state)))) return undefined;
+    const choice = await this.questions.choose(candidates);
+    if (!choice) return undefined;
+    const stateChange = context.run.instance.state.lastChangeByOthers();
+    // A failover may have undone the plan's work, so the plan runs again if another run has changed the state.
+    const id = `beforeLast-${shortHash([choice.pod.metadata.uid ?? '', stateChange], 8)}`;
+    if (choice.isLast && spec.beforeLast && !context.run.hasCalled(id))
+      return { call: { id, ...spec.beforeLast } };
+    if (stateChange !== (progressOf(context).stateChange ?? ''))
+      await storeProgress(context, { stateChange });
+    return this.mark(state.set, choice.pod, context.run.executionId);
+  }
+
+  private async replace(state: RollState, pod: Pod): Promise<void> {
+    const { context } = this;
+    // If a failover came between the choice and now, the pod may have become the one that goes last.
+    const isStale =
+      context.run.instance.state.lastChangeByOthers() !== (progressOf(context).stateChange ?? '');
+    if (isStale && isReady(pod)) await this.unmark(pod);
+    else if (await this.passes('before', pod)) await this.evict(state, pod);
+  }
+
+  /** The pod's mark stays until both its `after` command and the `afterEach` plan have passed. */
+  private async prove(set: StatefulSet, pod: Pod): Promise<TaskResult | void> {
+    const { context, spec } = this;
+    const { name, uid = '' } = pod.metadata;
+    const id = `afterEach-${shortHash([uid], 8)}`;
+    if (!context.run.hasCalled(id)) {
+      await context.run.instance.state.labelPods(context.cluster);
+      if (!(await this.passes('after', pod))) return undefined;
+      if (spec.afterEach) return { call: { id, ...spec.afterEach } };
     }
-    if (chosen) await this.mark(set, chosen, this.context.run.executionId);
+    const { replaced = [] } = progressOf(context);
+    const isOwn = liveMarks(set).some(
+      (mark) => mark.name === name && mark.execution === context.run.executionId,
+    );
+    if (spec.needsRestart && isOwn && !replaced.includes(name))
+      await storeProgress(context, { replaced: [...replaced, name] });
+    return this.unmark(pod);
   }
 
   private async passes(hook: 'before' | 'after', pod: Pod): Promise<boolean> {

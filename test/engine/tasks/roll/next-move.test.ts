@@ -9,6 +9,9 @@ const old = { revision: 'old' };
 const down = { ready: false, state: held('CrashLoopBackOff') };
 const unready = { ready: false };
 const justNow = { since: NOW - 2 };
+const startedAt = (seconds: number) => ({
+  running: { startedAt: new Date(millisecondsAt(seconds)).toISOString() },
+});
 const ours = (ordinal: number) => ({ name: `db-${ordinal}`, uid: `db-${ordinal}-old`, execution: 'this' });
 const earlier = (ordinal: number) => ({ ...ours(ordinal), execution: 'earlier' });
 const rolling = (partition = 0) => ({
@@ -57,6 +60,18 @@ test.each([
     'choose db-2 db-1 db-0',
   ],
   ['after is owed', [old, old, fresh], { marks: [ours(2)] }, 'after db-2'],
+  [
+    'a successor with no probe has just started',
+    [old, old, { state: startedAt(NOW - 1) }],
+    { marks: [ours(2)] },
+    'wait',
+  ],
+  [
+    'also if an earlier run replaced it',
+    [old, old, { state: startedAt(NOW - 1) }],
+    { marks: [earlier(2)] },
+    'wait',
+  ],
   ['after is owed for the last pod', [fresh, fresh, fresh], { marks: [ours(0)] }, 'after db-0'],
   ['after is owed from an earlier run', [old, old, fresh], { marks: [earlier(2)] }, 'after db-2'],
   ['but not for an ordinal that is scaled away', [fresh, fresh, fresh], { marks: [earlier(4)] }, 'done'],
