@@ -163,7 +163,7 @@ async function prepare(context: ReconcileContext, run: PlanRun): Promise<RunCont
   // Finally steps may use the deleted run's name to find what it made.
   scope.run.id = replacedBy(context, run)?.run ?? scope.run.id;
   const status = stored ?? { ...firstStatus(context, run, pkg), inputs };
-  if (stored) resumed(plan, status, records.now());
+  if (stored) resumed(plan, status, records.now(), pkg.operator);
   // A deleted run's outputs are taken over masked, and their true values are kept under its name.
   const recorded = { ...run, metadata: { ...run.metadata, name: scope.run.id }, status };
   const secrets = await secretsOfRun(recorded, account.frozen, { pkg, scope, owner: context.owner(pkg) });

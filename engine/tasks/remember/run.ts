@@ -1,7 +1,7 @@
 // This module runs a Remember task.
 import type { RememberTask } from '../../../schemas/generated/operator.ts';
-import type { JsonObject } from '../../util/json.ts';
-import type { TaskContext, TaskKind } from '../task.ts';
+import type { TaskKind } from '../task.ts';
+import { changesOf } from './values.ts';
 
 export const remember: TaskKind<RememberTask> = {
   async run(task, context) {
@@ -17,8 +17,3 @@ export const remember: TaskKind<RememberTask> = {
   // The state may have changed just before the task was stopped.
   stop: (_task, context) => context.run.instance.state.labelPods(context.cluster),
 };
-
-/** `state` is newer than that of the task's scope if a parallel Remember came first. */
-function changesOf({ spec }: RememberTask, state: JsonObject, context: TaskContext): JsonObject {
-  return context.package.templates.renderValue(spec, { ...context.scope, state }) as JsonObject;
-}
