@@ -3,6 +3,7 @@ import { keyOf, type KubeObject, refOf } from '../../api/kube-object.ts';
 import { Limits } from '../../api/limits.ts';
 import { isJob } from '../../objects/inventory.ts';
 import { planOf } from '../../package/offline-scope.ts';
+import { tasksOfPlan } from '../../package/outline.ts';
 import type { Package } from '../../package/package.ts';
 import { predictObjects } from '../../package/prediction/rendering.ts';
 import { type PredictedTask, predictTasks, withUnknown } from '../../package/prediction/tasks.ts';
@@ -42,7 +43,10 @@ function check(pkg: Package, scope: Scope): void {
       throw new RunLimitError(`it would apply more than ${Limits.objectsPerRun} objects, which is the limit`);
     }
   }
-  assertStatusFits(plan, pkg.operator.tasks, scope, { objects: [...objects.values()], jobs });
+  assertStatusFits(plan, tasksOfPlan(pkg.operator, scope.run.plan), scope, {
+    objects: [...objects.values()],
+    jobs,
+  });
 }
 
 function refuse(fault: typeof InputError, pkg: Package, scope: Scope, plan: string): void {
