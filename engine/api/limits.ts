@@ -9,6 +9,8 @@ export const Limits = {
   childDepth: 8,
   /** How deep plans may call plans. */
   callDepth: 8,
+  /** Loops multiply through calls, and a run is predicted before it begins. */
+  callsPerRun: 10_000,
   /** The JSON size of the non-secret values. A run's status holds the parameters twice, and its arguments. */
   parameterBytes: 100 * 1024,
   argumentBytes: 16 * 1024,

@@ -1,10 +1,10 @@
 // Cancels a run.
-import { isFinished, type PlanRun } from '../api/kplan-objects.ts';
+import { type Instance, isFinished, type PlanRun } from '../api/kplan-objects.ts';
 import { refOf } from '../api/kube-object.ts';
 import { hasStarted } from '../instance/run-queue.ts';
 import { endUnexecuted } from '../records/runs.ts';
 import type { Cluster } from '../kube/cluster.ts';
-import { finallyHasBegun } from '../plan/advance.ts';
+import { finallyHasBegun, isCleaningUp } from '../plan/stop.ts';
 import { InputError } from '../util/errors.ts';
 import { requireInstance, requireRun, type RunRequest } from './lookup.ts';
 import type { Outcome, RunOptions } from './outcome.ts';
@@ -18,6 +18,7 @@ export async function cancelRun(
   options: RunOptions = {},
 ): Promise<Outcome> {
   const instance = await requireInstance(cluster, request.instance);
+  if (request.run === undefined) assertOneRun(instance);
   const found = await requireRun(cluster, instance, request.run);
   const { name } = found.metadata;
   if (isFinished(found.status?.state))
@@ -42,7 +43,16 @@ export async function cancelRun(
   }
 }
 
-/** A forced cancel during the finally steps stops those too, even if an earlier forced cancel started them. */
+/** A forced cancel during the finally or undo steps stops those too, even if an earlier forced cancel started them. */
 function forceFor({ spec, status }: PlanRun): 'force' | 'abandon' {
+  if (spec.cancel === 'force' && status && isCleaningUp(status)) return 'abandon';
   return spec.cancel === 'abandon' || (status && finallyHasBegun(status)) ? 'abandon' : 'force';
+}
+
+function assertOneRun({ status }: Instance): void {
+  const paused = status?.preemption?.pausedRun;
+  if (paused)
+    throw new InputError(
+      `run ${status.activeRun} of a trigger is active, and run ${paused} is paused. Choose one with --run`,
+    );
 }

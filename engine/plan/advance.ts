@@ -23,8 +23,6 @@ import {
 import { finallyHasBegun, haltOf } from './stop.ts';
 import { noteStepStates } from './undo-entries.ts';
 
-export { finallyHasBegun };
-
 /** Next says what should be running now. If it names nothing, the run has finished. */
 export interface Next {
   tasks: ActiveTask[];

@@ -1,10 +1,18 @@
 // Records why a run or a called plan stops, and says what that stops.
 import type { PlanRunStatus, Stop } from '../api/kplan-objects.ts';
-import type { PlanStatus } from '../api/run-steps.ts';
+import { callsOf, type PlanStatus, stepsIn } from '../api/run-steps.ts';
 import { type Halt, isRunning } from './pass.ts';
 
 export function finallyHasBegun(status: PlanStatus): boolean {
   return status.finally?.some(({ state }) => state !== 'PENDING') ?? false;
+}
+
+/** Whether an undo is running, or a finally step of a called plan. */
+export function isCleaningUp(run: PlanRunStatus): boolean {
+  return (
+    Boolean(run.undo?.some(isRunning)) ||
+    stepsIn(run).some(([, step]) => callsOf('', step).some(([, call]) => call.finally?.some(isRunning)))
+  );
 }
 
 function addsForce(stop: Stop, earlier: Stop): boolean {

@@ -54,3 +54,12 @@ export function reachablePlans(operator: Plans, name: string): string[] {
 export function reachableTasks(operator: Plans, name: string): Task[] {
   return [...new Set(reachablePlans(operator, name).flatMap((plan) => listedTasks(operator, plan)))];
 }
+
+/** Returns the tasks that the plan's phases list, and those of the plans that their steps call. */
+export function tasksOfPhases(operator: Plans, name: string): Task[] {
+  const steps = operator.plans[name]?.phases.flatMap((phase) => phase.steps) ?? [];
+  return [
+    ...tasksOfPlan(operator, name).filter((task) => steps.some(({ tasks }) => tasks.includes(task.name))),
+    ...steps.flatMap(({ plan }) => (plan === undefined ? [] : tasksOfPhases(operator, plan))),
+  ];
+}

@@ -1,11 +1,8 @@
 // This module evaluates a `when` as far as that is possible without a run.
-import { withCostLimit } from '../../template/cel/cost.ts';
-import { evaluateCondition } from '../../template/cel/evaluate.ts';
-import { celEnvironment } from '../../template/cel/functions.ts';
+import { evaluateCondition, evaluateNode } from '../../template/cel/evaluate.ts';
 import { compileCel, parseCel } from '../../template/cel/program.ts';
 import { chainOf, childrenOf, type Expr } from '../../template/cel/tree.ts';
-import { cel, toCel } from '../../template/cel/values.ts';
-import { isUnknownName, SCOPE_NAMES, type Scope } from '../../template/scope.ts';
+import { isUnknownName, type Scope } from '../../template/scope.ts';
 import { memoize } from '../../util/memo.ts';
 
 const treeOf = memoize(200, (text) => parseCel({ text }).expr);
@@ -34,8 +31,7 @@ function decide(node: Expr, scope: Scope): boolean | undefined {
 
 function decideOperand(node: Expr, scope: Scope): boolean | undefined {
   if (!isPlainlyKnown(node, scope)) return undefined;
-  const names = Object.fromEntries(SCOPE_NAMES.map((name) => [name, toCel(scope[name])]));
-  const result = withCostLimit(() => cel().plan(celEnvironment(), node)(names));
+  const result = evaluateNode(node, scope);
   return typeof result === 'boolean' ? result : undefined;
 }
 

@@ -1,11 +1,10 @@
 // This module follows `state` through a plan that is only predicted.
 import { rememberedBy } from '../../tasks/definitions/queries.ts';
-import { textsIn } from '../../tasks/definitions/spec-texts.ts';
 import { placeholder, type Scope } from '../../template/scope.ts';
 import { InputError } from '../../util/errors.ts';
 import type { Json } from '../../util/json.ts';
 import type { Package, Task } from '../package.ts';
-import { isKnownText, possibleTexts } from './rendering.ts';
+import { isKnownValue } from './called-scope.ts';
 
 /** This holds what the Remember tasks so far would have changed. */
 export class PredictedState {
@@ -36,12 +35,8 @@ export class PredictedState {
   }
 
   private knownValue(value: Json, scope: Scope): Json | undefined {
-    const isKnown = ({ text }: { text: string }): boolean => {
-      const texts = possibleTexts(this.pkg, text, scope);
-      return texts.length === 1 && texts.every(isKnownText);
-    };
     try {
-      return textsIn(value, []).every(isKnown) ? this.pkg.templates.renderValue(value, scope) : undefined;
+      return isKnownValue(this.pkg, value, scope) ? this.pkg.templates.renderValue(value, scope) : undefined;
     } catch (error) {
       // The run reports this error when it gets to the task.
       if (error instanceof InputError) return undefined;

@@ -1,13 +1,12 @@
 // This module checks that what an expression reads will have a value where the expression is used.
-import { definitionOf } from '../../tasks/definitions/registry.ts';
 import type { Reference } from '../../template/references.ts';
-import { didYouMeanOneOf } from '../../util/suggest.ts';
 import type { Verification } from './context.ts';
 import { checkParameterRead } from './parameter-reads.ts';
-import { orderOf, usesOf, type Use } from './uses.ts';
+import { callingSteps, outputKeyProblem, stepReadProblem } from './step-reads.ts';
+import { orderOf, useOf, usesOf, type Use } from './uses.ts';
 
 export function checkRead(verification: Verification, reference: Reference, uses: readonly Use[]): void {
-  const { findings, pkg } = verification;
+  const { findings } = verification;
   const {
     root,
     path: [name],
@@ -17,14 +16,20 @@ export function checkRead(verification: Verification, reference: Reference, uses
   verification.references.push(reference);
   checkParameterRead(verification, reference, uses);
   if (root === 'outputs' && name !== undefined) checkOutput(verification, reference, uses);
+  if (root === 'steps' && name !== undefined) checkStepRead(verification, reference, uses);
   if (optional || uses.length === 0) return;
   const lacks = (has: (use: Use) => boolean): boolean =>
     !uses.some(has) || uses.some((use) => !has(use) && isReached(reference, use));
   if (root === 'item' && lacks(({ inLoop }) => inLoop))
     findings.error('name', place, 'item has a value only under forEach');
   if (root === 'run' && name === 'failed' && lacks(({ inFinally }) => inFinally))
-    findings.error('name', place, 'run.failed has a value only in finally');
-  if (root !== 'args' || name === undefined) return;
+    findings.error('name', place, 'run.failed has a value only in finally and undo');
+  if (root === 'args' && name !== undefined) checkArgument(verification, reference, uses);
+}
+
+function checkArgument(verification: Verification, reference: Reference, uses: readonly Use[]): void {
+  const { pkg } = verification;
+  const [name] = reference.path;
   const declaring = Object.keys(pkg.operator.plans).filter((plan) =>
     pkg.operator.plans[plan]?.parameters?.some((each) => each.name === name),
   );
@@ -34,6 +39,15 @@ export function checkRead(verification: Verification, reference: Reference, uses
       ? undefined
       : `${name} is a parameter of plan ${declaring.join(', ')}, but this is used in ${use.plan}: declare it there too`,
   );
+}
+
+/** The names of steps are fixed, so a name that is wrong in every use is an error even under a condition. */
+function checkStepRead(verification: Verification, reference: Reference, uses: readonly Use[]): void {
+  const problemAt = (use: Use): string | undefined => stepReadProblem(verification.pkg, reference, use);
+  const [problem, ...others] = uses.map(problemAt);
+  if (problem && others.every(Boolean) && !reference.optional)
+    verification.findings.error('name', reference.place, problem);
+  else reportMissing(verification, reference, uses, problemAt);
 }
 
 /** Whether a run is sure to make the read. A condition, such as one on run.plan, may skip it in some uses. */
@@ -62,29 +76,34 @@ function checkOutput(verification: Verification, reference: Reference, uses: rea
     optional,
   } = reference;
   const { findings, pkg } = verification;
-  const task = pkg.operator.tasks.find((each) => each.name === name);
-  if (!task) return;
-  const { keys, hint: advice } = definitionOf(task).outputs(task, pkg);
-  if (key !== undefined && keys !== 'unknown' && !keys.includes(key)) {
-    const hint = didYouMeanOneOf(key, keys) || (advice ? `: ${advice}` : '');
-    findings.report(optional ? 'warning' : 'error', 'output', {
-      place,
-      problem: `task ${name} has no output ${key}${hint}`,
-    });
+  const tasks = pkg.operator.tasks.filter((each) => each.name === name);
+  const calls = Object.keys(pkg.operator.plans).flatMap((plan) => callingSteps(pkg, plan, name));
+  if (tasks.length + calls.length === 0) return;
+  // This marks the outputs of the called plan's tasks as read.
+  for (let depth = 1; calls.length > 0 && depth < reference.path.length; depth += 1)
+    verification.references.push({ ...reference, path: reference.path.slice(depth) });
+  const plans = uses.length > 0 ? uses.map(({ plan }) => plan) : tasks.map(({ plan = '' }) => plan);
+  const [problem, ...others] = plans.map((plan) => outputKeyProblem(pkg, plan, reference.path));
+  if (problem && others.every(Boolean)) {
+    findings.report(optional ? 'warning' : 'error', 'output', { place, problem });
     return;
   }
-  const runs = usesOf(verification, task);
+  const runs = [
+    ...tasks.flatMap((task) => usesOf(verification, task)),
+    ...calls.map((step) => useOf(step, 0)),
+  ];
+  const what = `${tasks.length > 0 ? 'task' : 'step'} ${name}`;
   // A task that has not run has an empty map of outputs, so reading the whole map cannot fail.
   const read = key === undefined ? { ...reference, optional: true } : reference;
   reportMissing(verification, read, uses, (use) => {
     const plan = pkg.operator.plans[use.plan];
     const orders = runs.flatMap((run) => (plan && run.plan === use.plan ? [orderOf(plan, run, use)] : []));
     if (orders.includes('earlier') || (orders.includes('repeated') && !isReached(read, use)))
-      return undefined;
+      return outputKeyProblem(pkg, use.plan, reference.path);
     if (orders.length === 0)
-      return `task ${name} does not run in plan ${use.plan}, so it has no outputs there: add it to an earlier step`;
+      return `${what} does not run in plan ${use.plan}, so it has no outputs there: add it to an earlier step`;
     return orders.includes('parallel')
-      ? `task ${name} runs in parallel with this in plan ${use.plan}, so its outputs may not be there yet: move it to an earlier phase, or use strategy: serial`
-      : `task ${name} has not run yet when plan ${use.plan} reads this output: run it earlier`;
+      ? `${what} runs in parallel with this in plan ${use.plan}, so its outputs may not be there yet: move it to an earlier phase, or use strategy: serial`
+      : `${what} has not run yet when plan ${use.plan} reads this output: run it earlier`;
   });
 }

@@ -1,4 +1,5 @@
 // This module works out where in a plan an expression is evaluated, and which tasks have run by then.
+import { Limits } from '../../api/limits.ts';
 import { compileCel, type Read } from '../../template/cel/program.ts';
 import { isConstant } from '../../template/references.ts';
 import { SourceError } from '../../template/source.ts';
@@ -15,6 +16,8 @@ export interface Use {
   position: readonly [number, number, number];
   /** It is under a condition whose result can differ between plans, or between moments of a run. */
   guarded: boolean;
+  /** In an undo, the step that it undoes. The position is that step's, after its own tasks. */
+  undoes?: Step;
 }
 
 /** This says when a task runs, seen from a use. `repeated` means later, but a loop or a retry can return to the use. */
@@ -30,25 +33,26 @@ export function readsOf(expression: string | undefined): Read[] {
   }
 }
 
-/** Whether the read can test that another value exists. A plain read of an output or an argument cannot. */
-export function canGuard({ name, path, optional }: Read): boolean {
-  if (name === 'outputs') return optional || path.length < 2;
-  return name === 'args' ? optional || path.length === 0 : !isConstant(name);
-}
-
 export function isGuard(...expressions: (string | undefined)[]): boolean {
   return expressions.flatMap(readsOf).some((read) => !isConstant(read.name));
 }
 
 /** Without `task`, returns the use of the step's own `when` and `forEach`. */
 export function useOf(placed: PlacedStep, task = -1): Use {
-  const { planName, plan, phase, step, path } = placed;
+  const { planName, plan, phase, step, path, undoes } = placed;
+  const index = Number(path.at(-1));
   const own = task < 0 ? [] : [step.when, step.forEach];
   return {
     plan: planName,
     inLoop: isInLoop(placed),
-    inFinally: !phase,
-    position: [phase ? Number(path[3]) : plan.phases.length, Number(path.at(-1)), task],
+    inFinally: !phase || undoes !== undefined,
+    undoes,
+    position: [
+      phase ? Number(path[3]) : plan.phases.length,
+      ...(undoes
+        ? ([Number(path.at(-3)), (index + 1) * (Limits.tasksPerPlan + 1) + task] as const)
+        : ([index, task] as const)),
+    ],
     guarded: isGuard(phase?.when, phase?.forEach, ...own),
   };
 }
@@ -61,11 +65,15 @@ export function usesOf({ stepsByTask }: Verification, task: Task): Use[] {
 }
 
 export function orderOf(plan: Plan, task: Use, use: Use): Order {
+  // Only the rest of an undo sees what it has done.
+  if (task.undoes && task.undoes !== use.undoes) return 'later';
   // The first level at which they differ: the phase, the step or the task.
   const level = task.position.findIndex((index, at) => index !== use.position[at]);
   const phase = plan.phases[use.position[0]];
   const step = (phase?.steps ?? plan.finally)?.[use.position[1]];
-  const strategy = [phase && !task.inFinally && plan.strategy, step && phase?.strategy][level];
+  const strategy = [phase && task.position[0] < plan.phases.length && plan.strategy, step && phase?.strategy][
+    level
+  ];
   if (strategy === 'parallel') return 'parallel';
   if (Number(task.position[level]) < Number(use.position[level])) return 'earlier';
   return level !== 0 && repeats(phase, level === 1 ? undefined : step) ? 'repeated' : 'later';
