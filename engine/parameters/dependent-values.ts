@@ -15,7 +15,13 @@ import { isJsonObject, type Json, type JsonObject } from '../util/json.ts';
 import { didYouMean } from '../util/suggest.ts';
 import { caRequestOf, leafRequestOf } from './certificates/requests.ts';
 import { asAuthority, type Known, resolveCa, resolveLeaf } from './certificates/resolve.ts';
-import { asksForNew, assertNotEmptied, assertNothingNeedsIt, storedDependent } from './generated-values.ts';
+import {
+  asksForNew,
+  assertNotEmptied,
+  assertNothingNeedsIt,
+  storedDependent,
+  withStoredDomain,
+} from './generated-values.ts';
 import { readSecret, secretRef } from './own-secrets.ts';
 import { dereference } from './value-from.ts';
 
@@ -215,7 +221,10 @@ class Resolver implements DependentValues {
 
 export async function dependentValues(inputs: DependentInputs): Promise<DependentValues> {
   const { data } = await readSecret(inputs.cluster, inputs.instance.metadata, 'generated');
-  const resolver = new Resolver(inputs, data);
+  const resolver = new Resolver(
+    { ...inputs, scope: withStoredDomain(inputs.scope, data, inputs.instance) },
+    data,
+  );
   const caFirst = inputs.package.parameters
     .filter(isDependent)
     .sort((a, b) => Number(!a.generate?.ca) - Number(!b.generate?.ca));

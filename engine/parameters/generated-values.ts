@@ -9,9 +9,13 @@ import { type Owner, ownedSelector } from '../objects/owner.ts';
 import type { Parameter } from '../package/package.ts';
 import { hasEntries, isCertificate, isDependent } from '../package/parameters/entries.ts';
 import { generateValue } from '../package/parameters/parameters.ts';
+import type { Scope } from '../template/scope.ts';
 import { InputError } from '../util/errors.ts';
 import { canonicalJson, isJsonObject, type Json, type JsonObject } from '../util/json.ts';
 import { editSecret, readSecret, secretRef } from './own-secrets.ts';
+import { DEFAULT_CLUSTER_DOMAIN } from './platform.ts';
+
+const DOMAIN = 'cluster.domain';
 
 function keyOf(name: string, counters: Record<string, number> | undefined): string {
   return `${name}.${counters?.[name] ?? 0}`;
@@ -150,17 +154,30 @@ function keepDependent(
   data[`${name}.rolled-out`] = canonicalJson({ ...value, ...older });
 }
 
-/** Stores the CAs, certificates and maps of entries among `values`. */
+/**
+ * A command without --cluster-domain assumes the default, and must not issue certificates for that in place of the
+ * real one. The UID keeps the domain from following a backup into another cluster.
+ */
+export function withStoredDomain(scope: Scope, data: Record<string, string>, { metadata }: Instance): Scope {
+  const [uid, clusterDomain] = data[DOMAIN]?.split(' ') ?? [];
+  const applies =
+    clusterDomain && uid === metadata.uid && scope.platform.clusterDomain === DEFAULT_CLUSTER_DOMAIN;
+  return applies ? { ...scope, platform: { ...scope.platform, clusterDomain } } : scope;
+}
+
+/** Stores the CAs, certificates and maps of entries among the scope's parameters. */
 export async function storeDependent(
   cluster: Cluster,
   owner: Owner,
   declarations: Parameter[],
-  values: JsonObject,
+  { params: values, platform }: Scope,
 ): Promise<void> {
   const dependent = declarations.filter(isDependent);
   if (dependent.length === 0) return;
   await editSecret(cluster, owner, 'generated', ({ data }) => {
     for (const parameter of dependent) keepDependent(data, parameter, values[parameter.name] ?? null, false);
+    if (platform.clusterDomain !== DEFAULT_CLUSTER_DOMAIN)
+      data[DOMAIN] = `${owner.uid} ${platform.clusterDomain}`;
   });
 }
 

@@ -11,6 +11,7 @@ import type { Cluster } from '../../kube/cluster.ts';
 import { isForbidden } from '../../kube/errors.ts';
 import type { Package, Parameter } from '../../package/package.ts';
 import { declarationOf, splitEntryName } from '../../package/parameters/entries.ts';
+import { scheduleChanges } from '../../parameters/automation.ts';
 import { FrozenValues } from '../../parameters/frozen-values.ts';
 import { splitSecrets } from '../../parameters/given-secrets.ts';
 import { DEFAULT_CLUSTER_DOMAIN, platformFor } from '../../parameters/platform.ts';
@@ -171,7 +172,12 @@ async function check(
   ).catch((error: unknown) => (isForbidden(error) ? undefined : Promise.reject(error)));
   const plans = withOwed(pkg, instance.status ?? {}, resolved?.plans ?? []);
   if (resolved) for (const plan of plans) preflight(pkg, resolved.scope, plan);
-  const notes = [...draft.notes, ...scheduleProblems(instance, pkg), ...certificateNotes(instance, resolved)];
+  const notes = [
+    ...draft.notes,
+    ...scheduleProblems(instance, pkg),
+    ...scheduleChanges(instance, resolved?.automation),
+    ...certificateNotes(instance, resolved),
+  ];
   return { ...draft, instance: withoutRemovedEntries(instance, resolved), resolved, plans, notes };
 }
 

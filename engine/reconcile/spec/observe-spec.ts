@@ -50,7 +50,7 @@ async function prepareTarget(
   // Only the holder of the lock may store values.
   if ((plans.length > 0 || isNewSpec) && pkg.parameters.some(isSecretParameter)) await context.save();
   await storeGenerated(cluster, instance, owner, generated);
-  if (plans.length > 0 || isNewSpec) await storeDependent(cluster, owner, pkg.parameters, scope.params);
+  if (plans.length > 0 || isNewSpec) await storeDependent(cluster, owner, pkg.parameters, scope);
   const target: Rollout = {
     operator: pkg.operator.name,
     operatorVersion: spec.operatorVersion,
@@ -58,6 +58,7 @@ async function prepareTarget(
     cleanup: !owner.setsReferences || undefined,
     given: spec.parameters,
     regenerate: spec.regenerate,
+    ...resolved.automation,
   };
   if (target.cleanup) await keepFinalizer(context, true);
   await keepCopy(context, spec.operatorVersion, pkg);

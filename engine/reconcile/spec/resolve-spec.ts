@@ -14,6 +14,7 @@ import {
   isSecretParameter,
   resolveParameters,
 } from '../../package/parameters/parameters.ts';
+import { type Automation, automationOf } from '../../parameters/automation.ts';
 import { baseScope, secretValuesOf } from '../../parameters/base-scope.ts';
 import type { DependentValues } from '../../parameters/dependent-values.ts';
 import type { FrozenValues } from '../../parameters/frozen-values.ts';
@@ -45,6 +46,7 @@ export interface ResolvedSpec {
   scope: Scope;
   /** The plans that the change calls for, apart from those already owed. */
   plans: string[];
+  automation: Automation;
   generated: Record<string, string>;
   certificates: CertificateStatus[] | undefined;
   /** The certificates that change because their time has come. */
@@ -93,7 +95,8 @@ export async function resolveSpec(request: SpecToResolve): Promise<ResolvedSpec>
   if (!sameJson(sources, status.sources)) plans.push(updatePlan(pkg));
   const certificates = dependent?.certificates.length ? dependent.certificates : undefined;
   const renewed = renewedAmong(certificates, request);
-  return { scope, plans: [...new Set(plans)], generated, certificates, renewed, sources };
+  const automation = await automationOf(pkg, scope);
+  return { scope, plans: [...new Set(plans)], automation, generated, certificates, renewed, sources };
 }
 
 async function resolveDependent(
