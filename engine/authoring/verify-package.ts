@@ -1,11 +1,14 @@
 // Checks a package and collects everything that is wrong with it.
 import type { ConnectionFlags } from '../kube/config/kubeconfig.ts';
 import { type Finding, Findings } from '../package/findings.ts';
+import { isLibrary, verifyLibrary } from '../package/libraries/verify-library.ts';
 import type { Package } from '../package/package.ts';
+import { findYamlFile } from '../package/package-files.ts';
 import { readGivenValues } from '../package/parameters/given-values.ts';
 import { verifyFiles } from '../package/verify/verify.ts';
 import { readPackageFiles } from '../sources/load.ts';
 import { shownReference } from '../sources/locate.ts';
+import { InputError } from '../util/errors.ts';
 
 /** Names the cluster for a dry run of the package's objects, and the values to render them with. */
 export interface ServerCheck {
@@ -36,7 +39,16 @@ export async function verifyPackage(
   server?: ServerCheck,
 ): Promise<{ name: string; findings: readonly Finding[] }> {
   const findings = new Findings();
-  const parsed = await verifyFiles(await readPackageFiles(reference, findings), findings, { warnings: true });
+  const name = shownReference(reference);
+  const files = await readPackageFiles(reference, findings);
+  if (isLibrary(files)) {
+    if (server) throw new InputError(`${name} is a library: use --server on a package that imports it`);
+    verifyLibrary(files, findings);
+    return { name: `${name} (a library)`, findings: findings.all };
+  }
+  if (!findYamlFile(files, 'operator'))
+    throw new InputError(`${name} is not a package: it has no operator.yaml`);
+  const parsed = await verifyFiles(files, findings, { warnings: true });
   if (server && parsed && !findings.toError()) await askServer(parsed.pkg, server, findings);
-  return { name: shownReference(reference), findings: findings.all };
+  return { name, findings: findings.all };
 }

@@ -1,11 +1,12 @@
-// This module finds the child packages that operator.yaml names, so that they can be read before it is parsed in full.
+// This module finds the child packages and the libraries that operator.yaml names, so that they can be read before it is parsed in full.
 import { definitionOfKind, TASK_KINDS } from '../tasks/definitions/registry.ts';
 import { valueAt, type Path } from '../template/data.ts';
-import { type Place, SourceError } from '../template/source.ts';
-import { readYamlDocuments } from '../template/yaml/read.ts';
+import type { Place } from '../template/source.ts';
 import { isJsonObject, type Json } from '../util/json.ts';
+import { importsOf } from './libraries/layers.ts';
 import type { PackageFiles } from './package.ts';
 import { findYamlFile } from './package-files.ts';
+import { readLoosely } from './read-yaml-files.ts';
 
 function packageFieldsOf(kind: unknown): string[] {
   const fields = Object.entries(definitionOfKind(kind)?.fields ?? {});
@@ -34,22 +35,25 @@ function tasksAndSteps(operator: Json | undefined): Path[] {
   return [...itemsAt('tasks'), ...steps.flatMap(withUndo)];
 }
 
+/** This is a child package or a library, as operator.yaml names it. */
+export interface Embedding {
+  kind: 'child' | 'import';
+  reference: string;
+  place: Place;
+}
+
 /** It ignores mistakes in operator.yaml, because the full parse reports them. */
-export function childReferences(files: PackageFiles): Map<string, Place> {
-  const references = new Map<string, Place>();
-  const file = findYamlFile(files, 'operator');
-  if (!file || !mayHaveChildren(file.text)) return references;
-  try {
-    const [document] = readYamlDocuments(file.text, file.name);
-    const paths = tasksAndSteps(document?.value).flatMap((path) =>
-      packageFieldsOf(valueAt(document?.value, [...path, 'kind'])).map((field) => [...path, 'spec', field]),
-    );
-    for (const path of paths) {
-      const reference = valueAt(document?.value, path);
-      if (document && typeof reference === 'string') references.set(reference, document.place(path));
-    }
-  } catch (error) {
-    if (!(error instanceof SourceError)) throw error;
-  }
-  return references;
+export function embeddingsOf(files: PackageFiles): Embedding[] {
+  const text = findYamlFile(files, 'operator')?.text ?? '';
+  const document = mayHaveChildren(text) || text.includes('imports') ? readLoosely(files) : undefined;
+  if (!document) return [];
+  const children = tasksAndSteps(document.value).flatMap((task) =>
+    packageFieldsOf(valueAt(document.value, [...task, 'kind'])).flatMap((field): Embedding[] => {
+      const path = [...task, 'spec', field];
+      const reference = valueAt(document.value, path);
+      return typeof reference === 'string' ? [{ kind: 'child', reference, place: document.place(path) }] : [];
+    }),
+  );
+  const imports = importsOf(document).map((each): Embedding => ({ kind: 'import', ...each }));
+  return [...new Map([...imports, ...children].map((each) => [each.reference, each])).values()];
 }

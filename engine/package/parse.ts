@@ -5,6 +5,7 @@ import { Variables } from '../template/cel/variables.ts';
 import { Templates } from '../template/templates.ts';
 import { InputError } from '../util/errors.ts';
 import { isJsonObject } from '../util/json.ts';
+import { checkCalls } from './calls/check-calls.ts';
 import { checkDeclarations, type DeclarationList } from './check-declarations.ts';
 import { checkPlans } from './check-plans.ts';
 import { readDefinition, type Definition } from './definition.ts';
@@ -13,6 +14,7 @@ import { allSteps } from './outline.ts';
 import type { Package, PackageFiles } from './package.ts';
 import { checkFilesSize, digestOf, embeddedFiles } from './package-files.ts';
 import { valuesAsSpelt } from './parameters/given-values.ts';
+import { checkTriggers } from './triggers/check-triggers.ts';
 
 /** This is a package together with the positions of its parts, which error messages need. */
 export interface ParsedPackage {
@@ -43,20 +45,23 @@ export function inspectPackage(
     throw new InputError(`packages are nested more than ${Limits.childDepth} deep`);
   const definition = readDefinition(files, findings);
   if (!definition) return undefined;
-  const { operator, parameters, rules } = definition;
+  const { operator, parameters, rules, templateFiles } = definition;
   const names = (items: readonly { name: string }[]): Set<string> => new Set(items.map(({ name }) => name));
   const args = Object.values(operator.plans).flatMap((plan) => plan.parameters ?? []);
   const calls = allSteps(operator).flatMap(({ step }) => (step.plan === undefined ? [] : [step]));
   const variables = new Variables(operator.variables);
-  const templates = new Templates(files, {
+  const declared = {
     variables,
     params: names(parameters),
     args: names(args),
     tasks: names([...operator.tasks, ...calls]),
-  });
+  };
+  const templates = new Templates(templateFiles.texts, declared, templateFiles.folders);
   for (const list of declarationLists(definition))
     checkDeclarations(list, Object.keys(operator.plans), findings);
   checkPlans(definition, templates.names, findings);
+  if (!checkCalls(definition, findings)) return undefined;
+  checkTriggers(definition, findings);
   const children = inspectChildren(files, definition, findings, depth);
   spellChildParameters(definition, children, findings);
   const pkg: Package = {
@@ -68,9 +73,9 @@ export function inspectPackage(
     templates,
     variables,
     children: new Map([...children].map(([reference, child]) => [reference, child.pkg])),
-    usesPlatform: Object.entries(files).some(
-      ([path, text]) => !/^(files|manifests|embedded)\//.test(path) && /\bplatform\b/.test(text),
-    ),
+    usesPlatform: definition.allFiles
+      .flatMap((each) => Object.entries(each))
+      .some(([path, text]) => !/^(files|manifests|embedded)\//.test(path) && /\bplatform\b/.test(text)),
   };
   return { pkg, definition, children };
 }

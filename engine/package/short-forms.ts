@@ -47,7 +47,10 @@ class Expansion {
     };
     for (const { name, path } of this.#unknownTasks) this.#refuse(path, this.#describeUnknown(name));
     if (this.#broken) return undefined;
-    return this.#document.rearranged(operator as unknown as Json, (path) => this.#toWritten(path));
+    return this.#document.rearranged(operator as unknown as Json, (path) => [
+      this.#document,
+      this.#toWritten(path),
+    ]);
   }
 
   #toWritten(path: Path): Path {

@@ -1,6 +1,6 @@
-// Loads a package from any source, embeds its child packages, and verifies the result.
+// Loads a package from any source, embeds its child packages and libraries, and verifies the result.
 import { Limits } from '../api/limits.ts';
-import { childReferences } from '../package/child-references.ts';
+import { embeddingsOf } from '../package/child-references.ts';
 import { Findings } from '../package/findings.ts';
 import type { Package, PackageFiles } from '../package/package.ts';
 import { checkFilesSize, embeddedFiles, embeddedFolder } from '../package/package-files.ts';
@@ -11,6 +11,7 @@ import { findSource, type PackageSource } from './locate.ts';
 interface Ancestor {
   identity: string;
   reference: string;
+  isLibrary?: boolean;
 }
 
 /** Reads a package and its children, and refuses it if verification finds an error. A path is relative to `base`. */
@@ -20,40 +21,44 @@ export async function loadPackage(reference: string, base = '.'): Promise<Packag
 
 export async function loadSource(source: PackageSource, reference: string): Promise<Package> {
   const findings = new Findings();
-  const files = await readWithChildren(source, reference, [], findings);
+  const files = await readWithChildren(source, { reference }, [], findings);
   const verified = await verifyFiles(files, findings, { warnings: false });
   const error = findings.toError();
   if (error || !verified) throw error ?? new InputError(`${reference} is not a valid package`);
   return verified.pkg;
 }
 
-/** Returns a package's files with its children embedded. A child that cannot be read becomes a finding. */
+/** Returns the files of a package or a library, with its children embedded. A child that cannot be read becomes a finding. */
 export async function readPackageFiles(reference: string, findings: Findings): Promise<PackageFiles> {
-  return readWithChildren(findSource(reference, '.'), reference, [], findings);
+  return readWithChildren(findSource(reference, '.', { library: true }), { reference }, [], findings);
 }
 
 async function readWithChildren(
   source: PackageSource,
-  reference: string,
+  named: Omit<Ancestor, 'identity'>,
   ancestors: Ancestor[],
   findings?: Findings,
 ): Promise<PackageFiles> {
-  const lineage = [...ancestors, { identity: source.identity, reference }];
+  const lineage = [...ancestors, { identity: source.identity, ...named }];
   const chain = lineage.map((ancestor) => ancestor.reference).join(' -> ');
   if (ancestors.some(({ identity }) => identity === source.identity))
-    throw new InputError(`Operator tasks form a cycle: ${chain}`);
+    throw new InputError(`${named.isLibrary ? 'imports' : 'Operator tasks'} form a cycle: ${chain}`);
   if (ancestors.length > Limits.childDepth)
     throw new InputError(`packages are nested more than ${Limits.childDepth} deep: ${chain}`);
   const files = await source.read();
-  for (const [child, place] of childReferences(files)) {
-    if (embeddedFiles(files, child)) continue;
+  if (named.isLibrary && Object.keys(files).length === 0)
+    throw new InputError(`${named.reference} is not a library: it has no templates/, files/ or params.yaml`);
+  for (const { kind, reference, place } of embeddingsOf(files)) {
+    if (embeddedFiles(files, reference)) continue;
     try {
-      const folder = embeddedFolder(child);
-      const embedded = await readWithChildren(await source.findChild(child), child, lineage);
+      const isLibrary = kind === 'import';
+      const found = await source.findChild(reference, { library: isLibrary });
+      const embedded = await readWithChildren(found, { reference, isLibrary }, lineage);
+      const folder = embeddedFolder(reference);
       for (const [path, text] of Object.entries(embedded)) files[folder + path] = text;
     } catch (error) {
       if (!findings || !(error instanceof InputError)) throw error;
-      findings.error('child', place, error.message);
+      findings.error(kind, place, error.message);
     }
     checkFilesSize(files);
   }

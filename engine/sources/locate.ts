@@ -20,8 +20,13 @@ export interface PackageSource {
   read(): Promise<PackageFiles>;
   /** Reads the package's README and licence. */
   documents(): Promise<Record<string, string>>;
-  /** Finds the package that one of its Operator tasks names. */
-  findChild(reference: string): Promise<PackageSource>;
+  /** Finds a package that one of its Operator tasks names, or a library that it imports. */
+  findChild(reference: string, wanted: Wanted): Promise<PackageSource>;
+}
+
+/** A library needs no operator.yaml. */
+interface Wanted {
+  library?: boolean;
 }
 
 const URL_START = /^[a-z]+:\/\//;
@@ -32,8 +37,8 @@ export function shownReference(reference: string): string {
 }
 
 /** `base` is the folder that a path is relative to. */
-export function findSource(reference: string, base: string): PackageSource {
-  if (URL_START.test(reference)) return remoteSource(reference);
+export function findSource(reference: string, base: string, wanted: Wanted = {}): PackageSource {
+  if (URL_START.test(reference)) return remoteSource(reference, wanted);
   const path = resolve(base, reference);
   if (OPERATOR_FILES.some((name) => existsSync(join(path, name)))) return folderSource(path);
   const shipped = shippedOperators();
@@ -44,7 +49,12 @@ export function findSource(reference: string, base: string): PackageSource {
     const hint = didYouMean(reference, names) || ` (shipped: ${names.join(', ') || 'none'})`;
     throw new InputError(`there is no package ${reference}: no such folder, file or shipped operator${hint}`);
   }
+  return localSource(reference, path, wanted);
+}
+
+function localSource(reference: string, path: string, wanted: Wanted): PackageSource {
   const entry = statSync(path);
+  if (entry.isDirectory() && wanted.library) return folderSource(path);
   if (entry.isDirectory()) throw new InputError(`${reference} is not a package: it has no operator.yaml`);
   if (OPERATOR_FILES.includes(basename(path))) return folderSource(dirname(path));
   if (!entry.isFile() || !/\.(tgz|tar\.gz)$/i.test(path))
@@ -53,7 +63,7 @@ export function findSource(reference: string, base: string): PackageSource {
     );
   if (entry.size > Limits.archiveBytes)
     throw new InputError(`${reference} is larger than ${Limits.archiveBytes / 2 ** 20} MiB`);
-  return archiveSource(reference, () =>
+  return archiveSource(reference, wanted, () =>
     readFile(path).catch((error: unknown) => Promise.reject(unreadable(reference, error))),
   );
 }
@@ -72,24 +82,29 @@ function folderSource(path: string): PackageSource {
     folder,
     read: () => reading(readFolder),
     documents: () => reading(readDocuments),
-    findChild: async (reference) => findSource(reference, folder),
+    findChild: async (reference, wanted) => {
+      const isPath = reference.includes('/') && !URL_START.test(reference);
+      if (wanted.library && isPath && !existsSync(resolve(folder, reference)))
+        throw new InputError(`there is no library ${reference}: no such folder or file`);
+      return findSource(reference, folder, wanted);
+    },
   };
 }
 
-function remoteSource(reference: string): PackageSource {
+function remoteSource(reference: string, wanted: Wanted): PackageSource {
   if (reference.startsWith('oci://'))
-    return archiveSource(reference, async () => (await import('./oci/artifact.ts')).pull(reference));
+    return archiveSource(reference, wanted, async () => (await import('./oci/artifact.ts')).pull(reference));
   const name = shownReference(reference);
   if (!/^https?:/.test(reference))
     throw new InputError(`cannot read ${name}: a URL begins with https://, http:// or oci://`);
-  return archiveSource(name, async () => (await import('./archive/download.ts')).download(reference));
+  return archiveSource(name, wanted, async () => (await import('./archive/download.ts')).download(reference));
 }
 
-function archiveSource(name: string, fetch: () => Promise<Uint8Array>): PackageSource {
+function archiveSource(name: string, { library }: Wanted, fetch: () => Promise<Uint8Array>): PackageSource {
   let contents: Promise<ArchiveContents> | undefined;
   const open = async (): Promise<ArchiveContents> => {
     const { ArchiveContents } = await import('./archive/contents.ts');
-    return ArchiveContents.of(await fetch(), name);
+    return ArchiveContents.of(await fetch(), name, library);
   };
   return withinArchive(name, '', () => (contents ??= open()));
 }
@@ -100,13 +115,13 @@ function withinArchive(name: string, root: string, open: () => Promise<ArchiveCo
     identity: `${name}#${root}`,
     read: async () => (await open()).files(),
     documents: async () => (await open()).documents(),
-    findChild: async (reference) => {
-      const child = (await open()).at(reference);
+    findChild: async (reference, { library }) => {
+      const child = (await open()).at(reference, library);
       if (child) return withinArchive(name, child.root, async () => child);
       const shipped = shippedOperators().get(reference);
       if (shipped !== undefined) return folderSource(shipped);
       throw new InputError(
-        `${name} does not hold the package ${reference}: kplan package create embeds children`,
+        `${name} does not hold the ${library ? 'library' : 'package'} ${reference}: kplan package create embeds ${library ? 'libraries' : 'children'}`,
       );
     },
   };

@@ -26,6 +26,14 @@ interface Compiled {
   parses: Map<string, ParsedYaml>;
 }
 
+/** The files that templates are read from. */
+export interface TemplateFiles {
+  /** Text by path in the package. */
+  texts: Readonly<Record<string, string>>;
+  /** By path, the folder of the library that a file is imported from, for messages. */
+  folders?: ReadonlyMap<string, string>;
+}
+
 const PARTIAL = /^((?:.*\/)?)_([^/]+?)(?:\.(?:ya?ml|tpl))?$/;
 const PARSES_KEPT = 4;
 const MANIFESTS = 'manifests/';
@@ -33,6 +41,12 @@ const MANIFESTS = 'manifests/';
 function under(folder: string, files: Readonly<Record<string, string>>): Map<string, string> {
   const entries = Object.entries(files).filter(([path]) => path.startsWith(folder));
   return new Map(entries.map(([path, text]) => [path.slice(folder.length), text]));
+}
+
+/** Returns the name of the partial at a path in the package, if there is one. */
+export function partialAt(path: string): string | undefined {
+  const name = path.slice('templates/'.length);
+  return path.startsWith('templates/') && PARTIAL.test(name) ? name.replace(PARTIAL, '$1$2') : undefined;
 }
 
 function partialsAmong(paths: string[]): Map<string, string> {
@@ -59,12 +73,16 @@ export class Templates {
   readonly #texts: ReadonlyMap<string, string>;
   /** Text by path in the package. */
   readonly #manifests: ReadonlyMap<string, string>;
+  readonly #folders: TemplateFiles['folders'];
   readonly #library: Library & Surroundings;
   readonly #template = memoize(Infinity, (name) => this.#compile(this.#source(name)));
-  readonly #manifest = memoize(Infinity, (name) => readPlainManifest(name, this.#manifests.get(name) ?? ''));
+  readonly #manifest = memoize(Infinity, (name) =>
+    readPlainManifest(this.shownPath(name), this.#manifests.get(name) ?? ''),
+  );
   readonly #inline = memoize(2000, (text) => this.#compile({ text }));
 
-  constructor(packageFiles: Readonly<Record<string, string>>, declared: Declared) {
+  constructor(packageFiles: TemplateFiles['texts'], declared: Declared, folders?: TemplateFiles['folders']) {
+    this.#folders = folders;
     this.declared = declared;
     this.#texts = under('templates/', packageFiles);
     this.files = under('files/', packageFiles);
@@ -90,6 +108,28 @@ export class Templates {
   /** Returns the path in the package of a file that a task lists. */
   pathOf(name: string): string {
     return this.#manifests.has(name) ? name : `templates/${name}`;
+  }
+
+  /** Returns the path by which messages name a file that a task lists. It may lie in a library. */
+  shownPath(name: string): string {
+    const path = this.pathOf(name);
+    return (this.#folders?.get(path) ?? '') + path;
+  }
+
+  /** Returns the text of a file that a task lists, if there is one. */
+  textOf(name: string): string | undefined {
+    return this.#manifests.get(name) ?? this.#texts.get(name);
+  }
+
+  /** Returns what keeps each template and partial from being parsed. */
+  syntaxErrors(): SourceError[] {
+    return [...this.#texts.keys()].flatMap((name) => {
+      const {
+        nodes,
+        survey: { problems },
+      } = this.#template(name);
+      return nodes.length === 0 ? problems : [];
+    });
   }
 
   /** A secret anywhere but in a Secret's data or stringData is an error. */
@@ -186,7 +226,7 @@ export class Templates {
     const text = this.#texts.get(name);
     if (text === undefined)
       throw new InputError(`there is no templates/${name}${didYouMean(name, this.names)}`);
-    return { name: `templates/${name}`, text: plainText(text) };
+    return { name: this.shownPath(name), text: plainText(text) };
   }
 
   #file(name: string): string {

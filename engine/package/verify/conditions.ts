@@ -18,15 +18,13 @@ import type { JsonObject } from '../../util/json.ts';
 import { didYouMean } from '../../util/suggest.ts';
 import type { Verification } from './context.ts';
 import { checkRead } from './reads.ts';
-import { celSites, LOCAL_NAMES, type CelSite } from './sites.ts';
-import { checkVariableCycles } from './variables.ts';
+import { LOCAL_NAMES, type CelSite } from './sites.ts';
 
 const EVALUATORS = { condition: evaluateCondition, list: evaluateList, value: evaluate };
 
-export function checkConditions(verification: Verification): void {
+export function checkConditions(verification: Verification, sites: CelSite[]): void {
   const { variables } = verification.pkg;
-  checkVariableCycles(verification);
-  for (const site of celSites(verification)) {
+  for (const site of sites) {
     let program: Program;
     try {
       program = compileCel(site.text);
@@ -59,7 +57,8 @@ function checkVariable(verification: Verification, site: CelSite, read: Read): b
     read.optional && read.path.length === 1 ? `has(variables.${name}) is always true` : undefined;
   const problem = unknownVariable(name, verification.pkg) ?? always;
   if (problem) verification.findings.error('name', site.file.place(site.path, read.place), problem);
-  else if (name !== undefined && site.variable === undefined) verification.variablesRead.add(name);
+  else if (name !== undefined && site.variable === undefined)
+    verification.variablesRead.push({ name, names: site.names });
   return !problem;
 }
 
@@ -100,7 +99,8 @@ function nameHint({ pkg }: Verification, site: CelSite, name: string): string {
 }
 
 function checkSecrets({ findings }: Verification, site: CelSite, { reads }: Program, scope: Scope): void {
-  if (site.gives === 'condition' || site.variable !== undefined) return;
+  // What a parameter's `generate` gives is stored only in Secrets.
+  if (site.gives === 'condition' || site.variable !== undefined || site.path[0] === 'parameters') return;
   for (const { place } of reads.filter((read) => readsSecret(read, scope))) {
     findings.warn(
       'secret',

@@ -1,6 +1,7 @@
 // This module sets up what all the checks of one package share.
 import type { Reference } from '../../template/references.ts';
 import { placeholder, secretPlaceholder, type Scope } from '../../template/scope.ts';
+import type { Place } from '../../template/source.ts';
 import type { Json, JsonObject } from '../../util/json.ts';
 import type { Findings } from '../findings.ts';
 import { bareScope, planOf } from '../offline-scope.ts';
@@ -18,8 +19,8 @@ export interface Verification extends ParsedPackage {
   stepsByTask: ReadonlyMap<Task, PlacedStep[]>;
   /** Everything that the package reads, gathered as it is checked. */
   references: Reference[];
-  /** The variables that CEL expressions name, apart from those of other variables. */
-  variablesRead: Set<string>;
+  /** The variables that CEL expressions name, outside other variables, each with the local names there. */
+  variablesRead: { name: string; names: readonly string[] }[];
   /** A scope with the defaults, and made-up values where there are none. */
   sampleScope(plan?: string): Scope;
 }
@@ -44,9 +45,14 @@ export function startVerification(
     warnings,
     stepsByTask: stepsByTask(parsed.pkg.operator),
     references: [],
-    variablesRead: new Set(),
+    variablesRead: [],
     sampleScope: (plan = 'deploy') => sampleScope(parsed.pkg, params, plan),
   };
+}
+
+/** Whether a place is in the package itself, and not in one of its libraries. */
+export function isOwn({ pkg }: Verification, { source }: Place): boolean {
+  return source.name === undefined || Object.hasOwn(pkg.files, source.name);
 }
 
 function sampleScope(pkg: Package, params: JsonObject, plan: string): Scope {

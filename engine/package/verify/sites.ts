@@ -8,6 +8,8 @@ import type { YamlDocument } from '../../template/yaml/read.ts';
 import { allSteps } from '../outline.ts';
 import type { Phase, Step, Task } from '../package.ts';
 import type { Verification } from './context.ts';
+import { generateCelSites, generateTextSites } from './generated.ts';
+import { triggerCelSites, triggerTextSites } from './triggers.ts';
 import { isGuard, useOf, usesOf, type Use } from './uses.ts';
 
 /** A site is one string, with its position and the places in the plans where it is evaluated. */
@@ -62,14 +64,6 @@ export function celSites(verification: Verification): CelSite[] {
         ]),
   ];
   return [
-    ...Object.entries(operator.variables ?? {}).map(([variable, text]) => ({
-      ...condition,
-      gives: 'value' as const,
-      names: LOCAL_NAMES,
-      path: ['variables', variable],
-      text,
-      variable,
-    })),
     ...rules.map(({ that }, index) => ({
       ...condition,
       file: paramsFile,
@@ -84,6 +78,15 @@ export function celSites(verification: Verification): CelSite[] {
           : [{ ...condition, names: ['object'], path: ['health', index, field], text }];
       }),
     ),
+    ...(operator.roles ?? []).map(({ role }, index) => ({
+      ...condition,
+      gives: 'value' as const,
+      names: ['pod'],
+      path: ['roles', index, 'role'],
+      text: role,
+    })),
+    ...triggerCelSites(verification.definition),
+    ...generateCelSites(verification),
     ...operator.tasks.flatMap((task, index) =>
       celTexts(task).map(({ path, text, field }): CelSite => ({
         file,
@@ -126,6 +129,15 @@ export function textSites(verification: Verification): TextSite[] {
       uses: [{ plan, inLoop: false, inFinally: false, position: [Infinity, 0, 0] as const, guarded: false }],
       takesSecrets: false,
     })),
+    ...(operator.roles ?? []).map(({ statefulSet }, index) => ({
+      file,
+      path: ['roles', index, 'statefulSet'],
+      text: statefulSet,
+      uses: [],
+      takesSecrets: false,
+    })),
+    ...triggerTextSites(verification.definition),
+    ...generateTextSites(verification),
     ...operator.tasks.flatMap((task, index) =>
       templateTexts(task).map(({ path, text, field }) => ({
         file,

@@ -1,11 +1,11 @@
-// This module warns of parameters, tasks, outputs and files that nothing uses.
+// This module warns of parameters, tasks, outputs and files that nothing uses. Imported ones need no use.
 import { definitionOf } from '../../tasks/definitions/registry.ts';
 import type { Survey } from '../../template/handlebars/survey.ts';
 import type { ScopeName } from '../../template/scope.ts';
 import { plainText, type Place } from '../../template/source.ts';
 import { isScript } from '../../template/templates.ts';
 import { declarationLists } from '../parse.ts';
-import type { Verification } from './context.ts';
+import { isOwn, type Verification } from './context.ts';
 import { tasksByTemplate } from './renderings.ts';
 
 /** `surveys` are those of the templates and spec strings in use. */
@@ -17,11 +17,9 @@ export function checkUnused(verification: Verification, surveys: Survey[]): void
     for (const [index, { name, trigger }] of declarations.entries()) {
       // A parameter may exist only to trigger a plan.
       if (trigger !== undefined || roots.some((root) => isRead([root, name]))) continue;
-      findings.warn(
-        'unused',
-        file.place([...path, index, 'name']),
-        `unused parameter ${name}: nothing reads it`,
-      );
+      const place = file.place([...path, index, 'name']);
+      if (isOwn(verification, place))
+        findings.warn('unused', place, `unused parameter ${name}: nothing reads it`);
     }
   }
   for (const [index, task] of definition.operator.tasks.entries()) {
@@ -39,17 +37,7 @@ export function checkUnused(verification: Verification, surveys: Survey[]): void
       );
     }
   }
-  checkVariables(verification, surveys);
   checkFiles(verification, surveys);
-}
-
-function checkVariables({ findings, definition, pkg, variablesRead }: Verification, surveys: Survey[]): void {
-  const named = [...variablesRead, ...surveys.flatMap(({ variables }) => [...variables])];
-  const read = new Set(pkg.variables.reachedFrom(named));
-  for (const name of pkg.variables.texts.keys()) {
-    const place = definition.operatorFile.keyPlace(['variables', name]);
-    if (!read.has(name)) findings.warn('unused', place, `unused variable ${name}: nothing reads it`);
-  }
 }
 
 /** An expression that reads a whole map counts as a read of each of its keys. */
@@ -68,7 +56,7 @@ function checkFiles(verification: Verification, surveys: Survey[]): void {
   });
   for (const [name, tasks] of tasksByTemplate(verification)) {
     const path = pkg.templates.pathOf(name);
-    if (tasks.length === 0)
+    if (tasks.length === 0 && path in pkg.files)
       findings.warn(
         'unused',
         top(path),
@@ -77,12 +65,13 @@ function checkFiles(verification: Verification, surveys: Survey[]): void {
   }
   const included = new Set(surveys.flatMap(({ partials }) => [...partials]));
   for (const [name, path] of pkg.templates.partials) {
-    if (!included.has(name))
+    if (!included.has(name) && `templates/${path}` in pkg.files)
       findings.warn('unused', top(`templates/${path}`), `unused partial ${name}: nothing includes it`);
   }
   const read = new Set(surveys.flatMap(({ files }) => [...files]));
   const anyMayBeRead = surveys.some(({ computesFileName }) => computesFileName);
   for (const [name, text] of pkg.templates.files) {
+    if (!(`files/${name}` in pkg.files)) continue;
     if (!anyMayBeRead && !read.has(name))
       findings.warn('unused', top(`files/${name}`), `unused file ${name}: nothing reads it`);
     if (!isScript(name, text) && text.includes('\r\n')) {

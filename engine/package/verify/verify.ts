@@ -12,11 +12,16 @@ import { isRequired } from '../parameters/parameters.ts';
 import { inspectPackage, type ParsedPackage } from '../parse.ts';
 import { checkConditions } from './conditions.ts';
 import { startVerification, type Verification } from './context.ts';
+import { checkGenerates } from './generated.ts';
 import { checkObjects } from './objects.ts';
 import { checkTemplate, tasksByTemplate } from './renderings.ts';
+import { celSites } from './sites.ts';
 import { checkSpecTexts } from './spec-texts.ts';
 import { checkSpellings } from './spellings.ts';
+import { checkState } from './state.ts';
+import { checkTriggerNames } from './triggers.ts';
 import { checkUnused } from './unused.ts';
+import { checkVariables } from './variables.ts';
 
 /**
  * Adds every problem of a package to `findings`. `install` refuses a package with an error, so a problem is an error
@@ -43,18 +48,25 @@ async function verifyParsed(parsed: ParsedPackage, findings: Findings, warnings:
       'kubernetesVersion must be a range such as ">=1.28" or ">=1.28 <1.35"',
     );
   }
-  checkConditions(verification);
+  checkConditions(verification, celSites(verification));
+  checkGenerates(verification);
   const surveys = checkSpecTexts(verification);
-  const templates = [...tasksByTemplate(verification)].filter(([, tasks]) => warnings || tasks.length > 0);
+  const templates = [...tasksByTemplate(verification)].filter(
+    ([name, tasks]) =>
+      tasks.length > 0 || (warnings && parsed.pkg.templates.pathOf(name) in parsed.pkg.files),
+  );
   checkObjects(
     verification,
     templates.flatMap(([name, tasks]) => checkTemplate(verification, name, tasks)),
   );
   checkChildParameters(verification);
   checkSpellings(verification);
+  checkTriggerNames(verification);
   surveys.push(
     ...templates.filter(([, tasks]) => tasks.length > 0).map(([name]) => parsed.pkg.templates.survey(name)),
   );
+  checkVariables(verification, surveys);
+  checkState(verification);
   // If a template does not parse, its reads are unknown, so nothing can be called unused.
   const unparsed = surveys.some(({ problems }) =>
     problems.some((problem) => problem instanceof MalformedError),

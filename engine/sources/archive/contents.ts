@@ -19,22 +19,29 @@ export class ArchiveContents {
     readonly root: string,
   ) {}
 
-  /** The package is at the top, or in the one folder there that holds an operator.yaml. */
-  static async of(archive: Uint8Array, name: string): Promise<ArchiveContents> {
+  /** The package is at the top, or in the one folder there that holds an operator.yaml. A library needs none. */
+  static async of(archive: Uint8Array, name: string, library = false): Promise<ArchiveContents> {
     const entries = await unpackArchive(archive, name);
     const top = new ArchiveContents(entries, '');
     const folders = [...new Set([...entries.keys()].map((path) => path.split('/', 1).join('')))];
-    const [found, other] = top.at('.') ? [top] : folders.flatMap((folder) => top.at(folder) ?? []);
+    const find = (asLibrary: boolean): ArchiveContents[] =>
+      top.at('.', asLibrary) ? [top] : folders.flatMap((folder) => top.at(folder, asLibrary) ?? []);
+    const packages = find(false);
+    const [found, other] = packages.length === 0 && library ? find(true) : packages;
     if (!found) throw new InputError(`${name} is not a package: it has no operator.yaml`);
     if (other)
       throw new InputError(`${name} holds several packages, such as ${found.root} and ${other.root}`);
     return found;
   }
 
-  /** Returns the package at a path relative to this one, if the archive has it. */
-  at(path: string): ArchiveContents | undefined {
+  /** Returns the package or library at a path relative to this one, if the archive has it. */
+  at(path: string, library = false): ArchiveContents | undefined {
     const root = posix.join(this.root, path, '/').replace(/^\.\/$/, '');
-    const holdsOne = OPERATOR_FILES.some((name) => this.entries.has(root + name));
+    const holdsOne = library
+      ? [...this.entries.keys()].some(
+          (each) => each.startsWith(root) && isPackageFile(each.slice(root.length)),
+        )
+      : OPERATOR_FILES.some((name) => this.entries.has(root + name));
     return holdsOne ? new ArchiveContents(this.entries, root) : undefined;
   }
 

@@ -30,9 +30,9 @@ export const apply: TaskDefinition<ApplyTask> = {
 };
 
 /** This is also true where a kind, or a whole object, comes from an expression or a partial. */
-function mayRunJob({ spec }: ApplyTask, { files, templates }: PackageTemplates): boolean {
+function mayRunJob({ spec }: ApplyTask, { templates }: PackageTemplates): boolean {
   return spec.resources.some((template) => {
-    const text = files[templates.pathOf(template)];
+    const text = templates.textOf(template);
     return text === undefined || /Job|^(- |<<: *)?\{\{(?![#/!]|else)|\bkind\W{1,4}(\{\{|List)/m.test(text);
   });
 }

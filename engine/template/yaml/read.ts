@@ -32,7 +32,7 @@ export class YamlDocument {
   readonly source: Source;
   readonly #parsed: ParsedYaml;
   readonly #root: Node;
-  #toWritten = (path: Path): Path => path;
+  #toWritten?: (path: Path) => [YamlDocument, Path];
   #aliased?: ReadonlySet<Node>;
 
   constructor(value: Json, source: Source, parsed: ParsedYaml, root: Node) {
@@ -42,8 +42,8 @@ export class YamlDocument {
     this.#root = root;
   }
 
-  /** Returns this document with its parts rearranged as in `value`. `toWritten` says where each part was. */
-  rearranged(value: Json, toWritten: (path: Path) => Path): YamlDocument {
+  /** Returns this document with its parts rearranged as in `value`. `toWritten` says where each part is written. */
+  rearranged(value: Json, toWritten: (path: Path) => [YamlDocument, Path]): YamlDocument {
     const document = new YamlDocument(value, this.source, this.#parsed, this.#root);
     document.#toWritten = toWritten;
     return document;
@@ -51,7 +51,9 @@ export class YamlDocument {
 
   /** Returns where the value is written. With `inside`, it looks for that part of a string value. */
   place(path: Path, inside?: Place): Place {
-    const { key, value, exact } = entryAt(this.#parsed, this.#root, this.#toWritten(path));
+    const moved = this.#toWritten?.(path);
+    if (moved) return moved[0].place(moved[1], inside);
+    const { key, value, exact } = entryAt(this.#parsed, this.#root, path);
     const start = offsetOf(exact && isScalar(value) ? value : (key ?? value));
     if (!inside) return { source: this.source, offset: start };
     const written = this.source.text.slice(start, value.range?.[1]);
@@ -61,7 +63,9 @@ export class YamlDocument {
   }
 
   keyPlace(path: Path): Place {
-    const { key, value } = entryAt(this.#parsed, this.#root, this.#toWritten(path));
+    const moved = this.#toWritten?.(path);
+    if (moved) return moved[0].keyPlace(moved[1]);
+    const { key, value } = entryAt(this.#parsed, this.#root, path);
     return { source: this.source, offset: offsetOf(key ?? value) };
   }
 
@@ -72,7 +76,9 @@ export class YamlDocument {
 
   /** Returns undefined for a list, a map, and a path that the document does not have. */
   written(path: Path): WrittenScalar | undefined {
-    const { key, value, exact } = entryAt(this.#parsed, this.#root, this.#toWritten(path));
+    const moved = this.#toWritten?.(path);
+    if (moved) return moved[0].written(moved[1]);
+    const { key, value, exact } = entryAt(this.#parsed, this.#root, path);
     const node = isAlias(value) ? this.#parsed.aliases.get(value) : value;
     if (!exact || !isScalar(node)) return undefined;
     const [start = 0, end = 0] = node.range ?? [];

@@ -1,0 +1,118 @@
+// This module reads operator.yaml and params.yaml, of a package or a library, and checks them against their schemas.
+import type { ValidateFunction } from 'ajv';
+import validateOperator from '../../schemas/generated/operator-validator.cjs';
+import validateParams from '../../schemas/generated/params-validator.cjs';
+import { definitionOfKind } from '../tasks/definitions/registry.ts';
+import { valueAt } from '../template/data.ts';
+import { SourceError, type Source } from '../template/source.ts';
+import { readYamlDocuments, type YamlDocument } from '../template/yaml/read.ts';
+import { InputError } from '../util/errors.ts';
+import { isJsonObject } from '../util/json.ts';
+import type { Findings } from './findings.ts';
+import type { PackageFiles } from './package.ts';
+import { findYamlFile } from './package-files.ts';
+import { checkSchema } from './schema-check.ts';
+import { expandShortForms } from './short-forms.ts';
+
+/** These are the two YAML files. One that is missing or empty is undefined. */
+export interface OwnFiles {
+  operatorFile?: YamlDocument;
+  paramsFile?: YamlDocument;
+}
+
+type Reading = YamlDocument | undefined | 'broken';
+
+const NOT_IMPORTED = ['tasks', 'health', 'schedules', 'triggers', 'roles'];
+
+/** Returns undefined if either file is too broken for further checks. */
+export function readPackageYaml(
+  files: PackageFiles,
+  findings: Findings,
+): (OwnFiles & { operatorFile: YamlDocument }) | undefined {
+  const source = findYamlFile(files, 'operator');
+  if (!source) throw new InputError('the package has no operator.yaml');
+  const written = readFile(source, validateOperator, findings, addOptionalSpecs);
+  const paramsFile = readFile(findYamlFile(files, 'params'), validateParams, findings);
+  if (!written) findings.error('schema', { source, offset: 0 }, 'the file is empty');
+  const operatorFile = typeof written === 'object' ? expandShortForms(written, findings) : undefined;
+  return operatorFile && paramsFile !== 'broken' ? { operatorFile, paramsFile } : undefined;
+}
+
+/** `folder` goes before the file names in messages. Returns undefined if either file is too broken. */
+export function readLibraryFiles(
+  files: PackageFiles,
+  folder: string,
+  findings: Findings,
+): OwnFiles | undefined {
+  const [operator, params] = (['operator', 'params'] as const).map((stem) => {
+    const file = findYamlFile(files, stem);
+    return file && { ...file, name: folder + file.name };
+  });
+  const operatorFile = readFile(operator, validateOperator, findings, (each) => asLibrary(each, findings));
+  const paramsFile = readFile(params, validateParams, findings);
+  return operatorFile === 'broken' || paramsFile === 'broken' ? undefined : { operatorFile, paramsFile };
+}
+
+/** Reads operator.yaml without checking it. Returns undefined for a mistake, which the full parse reports. */
+export function readLoosely(files: PackageFiles): YamlDocument | undefined {
+  const file = findYamlFile(files, 'operator');
+  try {
+    return file && readYamlDocuments(file.text, file.name)[0];
+  } catch (error) {
+    if (error instanceof SourceError) return undefined;
+    throw error;
+  }
+}
+
+export function hasEntries({ value }: YamlDocument, key: string): boolean {
+  return Object.keys(valueAt(value, [key]) ?? {}).length > 0;
+}
+
+/** A library needs no name, version or plans. Of a whole package, only the parts of a library are imported. */
+function asLibrary(document: YamlDocument, findings: Findings): YamlDocument {
+  if (!isJsonObject(document.value)) return document;
+  for (const key of hasEntries(document, 'plans')
+    ? []
+    : NOT_IMPORTED.filter((each) => hasEntries(document, each)))
+    findings.error('import', document.keyPlace([key]), `${key} cannot be imported from a library`);
+  const header = { apiVersion: 'kplan.dev/v1', name: 'library', operatorVersion: '0.0.0' };
+  const value = { ...header, ...document.value, tasks: [], plans: { deploy: {} } };
+  return document.rearranged(value, (path) => [document, path]);
+}
+
+function readFile(
+  source: Required<Source> | undefined,
+  validate: ValidateFunction,
+  findings: Findings,
+  prepare = (document: YamlDocument): YamlDocument => document,
+): Reading {
+  if (!source) return undefined;
+  const { name, text } = source;
+  try {
+    const [first, second] = readYamlDocuments(text, name);
+    if (!first) return undefined;
+    if (second)
+      throw new SourceError(second.place([]), `${name} must be one YAML document, but a second begins here`);
+    if (first.spelling(['apiVersion'])?.startsWith('kudo.dev/')) {
+      throw new SourceError(
+        first.place(['apiVersion']),
+        'this is a KUDO package: convert it with kplan package import-kudo',
+      );
+    }
+    const document = prepare(first);
+    return checkSchema(document, validate, findings) ? document : 'broken';
+  } catch (error) {
+    if (!(error instanceof SourceError)) throw error;
+    findings.report('error', 'yaml', error);
+    return 'broken';
+  }
+}
+
+/** The schema requires `spec` of every task, so that code can rely on it. Some kinds let the author leave it out. */
+function addOptionalSpecs(document: YamlDocument): YamlDocument {
+  const tasks = valueAt(document.value, ['tasks']);
+  for (const task of Array.isArray(tasks) ? tasks : []) {
+    if (isJsonObject(task) && definitionOfKind(task.kind)?.specIsOptional) task.spec ??= {};
+  }
+  return document;
+}
