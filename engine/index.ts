@@ -28,6 +28,7 @@ export type {
   WatchEvent,
 } from './client/types/results.ts';
 export type { RemoveScheduleRequest, ScheduleInfo, SetScheduleRequest } from './client/types/schedules.ts';
+export type { TriggerInfo } from './client/types/triggers.ts';
 export type { FleetItem, FleetMember, FleetOutcome, FleetRunOptions } from './fleet/types.ts';
 export type { LogEvent, Outcome, RunOptions, UninstallOutcome } from './operations/outcome.ts';
 export { InputError } from './util/errors.ts';

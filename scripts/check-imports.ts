@@ -21,6 +21,7 @@ const LAYERS = [
   'engine/instance/',
   'engine/executor/',
   'engine/records/',
+  'engine/triggers/',
   'engine/removal/',
   'engine/reconcile/',
   'engine/operations/',

@@ -18,6 +18,7 @@ import type {
 } from './types/requests.ts';
 import type { Approval, Diff, PreparedChange, Status, WatchEvent } from './types/results.ts';
 import type { RemoveScheduleRequest, ScheduleInfo, SetScheduleRequest } from './types/schedules.ts';
+import type { TriggerInfo } from './types/triggers.ts';
 
 /** One connection to a cluster. Its methods may run at the same time, each in any namespace. */
 export interface Client {
@@ -66,6 +67,8 @@ export interface Client {
   /** Does for runs what `watch` does for Instances. */
   watchRuns(request?: ListRequest, options?: ReadOptions): AsyncIterable<WatchEvent<PlanRun>>;
 
+  /** Lists triggers with their firings, and says why one cannot fire. */
+  listTriggers(request?: ListRequest, options?: ReadOptions): Promise<TriggerInfo[]>;
   /** Lists schedules with their next run and last results, and says why one will not run. */
   listSchedules(request?: ListRequest, options?: ReadOptions): Promise<ScheduleInfo[]>;
   /** For each of these Instances that no controller watches, says which triggers and schedules are not active. */

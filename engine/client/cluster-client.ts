@@ -77,6 +77,8 @@ export function clientOn(connection: Cluster): Client {
       yield* (await lists()).watchRuns(at(request, options), request);
     },
 
+    listTriggers: async (request = {}, options) =>
+      (await import('./triggers.ts')).listTriggers(at(request, options), request),
     listSchedules: async (request = {}, options) =>
       (await schedules()).listSchedules(at(request, options), request),
     controllerWarnings: async (instances, options) =>

@@ -9,6 +9,7 @@ import { nextWork } from '../instance/next-work.ts';
 import { hasStarted, queueOf } from '../instance/run-queue.ts';
 import { needsSaving } from '../instance/saved-state.ts';
 import { storeEvents } from '../records/instance-status.ts';
+import { packageOfTriggers } from '../triggers/render.ts';
 import { endUnexecuted, notePending } from '../records/runs.ts';
 import { isConflict, isNotFound } from '../kube/errors.ts';
 import { tidyRuns } from '../reconcile/runs/history.ts';
@@ -23,6 +24,8 @@ import { OWNED, type Watcher } from './idle/tenant-watches.ts';
 import type { LeaderSession } from './leader-session.ts';
 import { DeferredEvents, ownWrite } from './own-writes.ts';
 import { slimRun } from './records.ts';
+import { RoleLabels } from './roles/role-labels.ts';
+import { InstanceTriggers, type TriggerHost } from './triggers/instance-triggers.ts';
 import { type Job, Priority } from './work-queue.ts';
 
 /** How often to look again at something that no watch shows. */
@@ -42,13 +45,15 @@ function isIdle(attempt: Attempt | undefined): boolean {
 }
 
 /** A worker belongs to a name, so it also handles the runs of an Instance that does not exist. */
-export class InstanceWorker implements Job, Watcher {
+export class InstanceWorker implements Job, Watcher, TriggerHost {
   /** The latest that a watch or our own writes have shown. */
-  private instance?: Instance;
+  instance: Instance | undefined;
   runs: PlanRun[] = [];
   private listener?: InstanceListener;
   private active?: AbortController;
   private idleChecks?: IdleChecks;
+  private triggers?: InstanceTriggers;
+  private roleLabels?: RoleLabels;
   private awaitedLock?: Lock;
   private timer?: NodeJS.Timeout;
   /** It exists only after a failure, so that a healthy Instance needs no memory for it. */
@@ -66,6 +71,12 @@ export class InstanceWorker implements Job, Watcher {
     this.session.queue.add(this, priority);
   }
 
+  /** Its account or its package has come or gone. */
+  surroundingsChanged(): void {
+    this.tellTriggers({ recheck: true });
+    this.changed();
+  }
+
   sawInstance(instance: Instance, deleted: boolean): void {
     const before = this.instance;
     // A deletion that only a new list revealed comes with the last state that the watch had.
@@ -77,6 +88,7 @@ export class InstanceWorker implements Job, Watcher {
     if (replaced) this.listener?.instance(undefined);
     else this.tellReconcile(instance, deleted);
     if (before?.metadata.generation !== instance.metadata.generation) this.retries = undefined;
+    this.tellTriggers();
     this.changed(!deleted && nextWork(instance, []) ? Priority.change : Priority.inspection);
   }
 
@@ -85,11 +97,31 @@ export class InstanceWorker implements Job, Watcher {
     if (this.deferred.defer(run, deleted ? undefined : known, () => this.sawRun(run, false))) return;
     this.runs = [...this.runs.filter((each) => each !== known), ...(deleted ? [] : [run])];
     this.listener?.run(run, deleted);
+    this.triggers?.sawRuns();
+    this.offerTriggerRecords();
     this.changed(hasStarted(run) || deleted ? Priority.inspection : Priority.trigger);
+  }
+
+  /** The run does not wait for the watch, unless the watch was first. */
+  fired(run: PlanRun): void {
+    if (!this.runs.some(({ metadata }) => metadata.uid === run.metadata.uid))
+      this.sawRun(ownWrite(slimRun(run)), false);
+  }
+
+  triggersChanged(): void {
+    this.offerTriggerRecords();
+    this.changed();
   }
 
   close(): void {
     clearTimeout(this.timer);
+    this.closeWatches();
+  }
+
+  private closeWatches(): void {
+    this.triggers?.close();
+    this.triggers = undefined;
+    this.roleLabels?.close();
     this.idleChecks?.close();
     this.idleChecks = undefined;
   }
@@ -104,12 +136,14 @@ export class InstanceWorker implements Job, Watcher {
       const unfinished = await (this.instance
         ? this.reconcileOrCheck(this.instance, executor)
         : this.handleOrphans(executor));
+      await this.keepRoleLabels(executor);
+      await this.storeTriggerRecords(executor);
       if (unfinished) this.tryAgain(unfinished);
     } catch (error) {
       this.tryAgain({ state: 'failed', error });
     } finally {
       activity.end();
-      if (!this.instance || session.signal.aborted) this.idleChecks?.close();
+      if (!this.instance || session.signal.aborted) this.closeWatches();
     }
   }
 
@@ -170,6 +204,7 @@ export class InstanceWorker implements Job, Watcher {
       const result = await session.track(reconcile(executor, instance, options));
       if (result.instance && this.instance && isOlder(this.instance, result.instance))
         this.instance = ownWrite(result.instance);
+      this.tellTriggers();
       if (result.state !== 'blocked' || !control.signal.aborted) return result;
     } catch (error) {
       if (!control.signal.aborted) return { state: 'failed', error };
@@ -210,7 +245,7 @@ export class InstanceWorker implements Job, Watcher {
   }
 
   /** The requests of the Executor count as `activity`, which tells the queue when the worker only waits. */
-  private executor(activity: Activity): Executor {
+  executor(activity: Activity): Executor {
     const { lease, records, packages, reporter, clusterDomain } = this.session;
     const cluster = this.session.cluster.with({ onCall: activity.onCall });
     return {
@@ -244,6 +279,39 @@ export class InstanceWorker implements Job, Watcher {
     this.runs = this.runs.map((each) =>
       each.metadata.uid === run.metadata.uid && isOlder(each, run) ? ownWrite(slimRun(run)) : each,
     );
+  }
+
+  /** It also works after a failed rollout and while the Instance is suspended, because pods come and go then too. */
+  private async keepRoleLabels(executor: Executor): Promise<void> {
+    const { instance } = this;
+    if (!instance?.status?.target || instance.metadata.deletionTimestamp) return;
+    // The idle checks report a package that cannot be read.
+    const pkg = await packageOfTriggers(instance, executor).catch(() => undefined);
+    if (!pkg?.operator.roles?.length) return this.roleLabels?.close();
+    this.roleLabels ??= new RoleLabels(this.session, () => this.changed(Priority.change));
+    await this.roleLabels.check(instance, pkg, executor);
+  }
+
+  /** Triggers begin at the end of the first rollout. */
+  private tellTriggers(options?: { recheck: boolean }): void {
+    const { instance, session } = this;
+    if (!instance?.status?.previous || session.signal.aborted) return;
+    (this.triggers ??= new InstanceTriggers(this, session)).sawInstance(instance, options);
+  }
+
+  /** While a run is active, only its reconcile may write the Instance's status. */
+  private offerTriggerRecords(): void {
+    const event = this.listener && this.instance && this.triggers?.unstored(this.instance);
+    if (event) this.listener?.event?.(event);
+  }
+
+  /** Another executor would overwrite them, so they wait until it has released the lock. */
+  private async storeTriggerRecords({ cluster }: Executor): Promise<void> {
+    const { instance } = this;
+    const event = instance && !instance.status?.claim && this.triggers?.unstored(instance);
+    const written = event && (await storeEvents(cluster, instance, [event]));
+    if (written && this.instance && !isOlder(written, this.instance))
+      this.sawInstance(ownWrite(written), false);
   }
 
   private tellReconcile(instance: Instance, deleted: boolean): void {

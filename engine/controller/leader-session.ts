@@ -7,6 +7,8 @@ import { TenantWatches } from './idle/tenant-watches.ts';
 import { Packages } from './packages.ts';
 import { instanceKey, Records, type WatchScope } from './records.ts';
 import type { Reporter } from './reporting/reporter.ts';
+import { ProbeSlots } from './triggers/sensors.ts';
+import { TargetWatches } from './triggers/target-watches.ts';
 import type { WorkQueue } from './work-queue.ts';
 
 /** These are shared across leader elections. */
@@ -27,6 +29,8 @@ export class LeaderSession {
   readonly records: Records;
   readonly packages: Packages;
   readonly watches = new TenantWatches();
+  readonly targetWatches = new TargetWatches();
+  readonly probeSlots = new ProbeSlots();
   readonly queue: WorkQueue;
   readonly reporter: Reporter;
   readonly clusterDomain: string;

@@ -42,10 +42,12 @@ export function startWorkers(session: LeaderSession): void {
   versions.subscribe(({ metadata }) => {
     for (const worker of inNamespace(metadata.namespace)) {
       const { namespace, name } = worker.which;
-      if (instances.get(name, namespace)?.spec.operatorVersion === metadata.name) worker.changed();
+      if (instances.get(name, namespace)?.spec.operatorVersion === metadata.name)
+        worker.surroundingsChanged();
     }
   });
   accounts.subscribe(({ metadata }, change) => {
-    if (change !== 'MODIFIED') for (const worker of inNamespace(metadata.namespace)) worker.changed();
+    if (change !== 'MODIFIED')
+      for (const worker of inNamespace(metadata.namespace)) worker.surroundingsChanged();
   });
 }

@@ -1,7 +1,13 @@
 // Creates and lists PlanRuns, and writes the status of those that no executor drives.
 import { labelValue } from '../api/derived-name.ts';
 import type { InstanceName } from '../api/instance-name.ts';
-import { type Instance, type PlanRun, type PlanRunStatus, type State } from '../api/kplan-objects.ts';
+import {
+  type Firing,
+  type Instance,
+  type PlanRun,
+  type PlanRunStatus,
+  type State,
+} from '../api/kplan-objects.ts';
 import { type ObjectRef, refOf } from '../api/kube-object.ts';
 import { Annotation, API_VERSION, Label } from '../api/labels.ts';
 import { rolloutAnnotation } from '../api/explain/requester.ts';
@@ -15,7 +21,7 @@ import type { JsonObject } from '../util/json.ts';
 import { missingMark } from './restored-runs.ts';
 
 /** Why kplan created a run. Only runs with this label are ever trimmed. */
-export type Cause = 'lifecycle' | 'trigger' | 'resume' | 'schedule';
+export type Cause = 'lifecycle' | 'trigger' | 'resume' | 'schedule' | 'firing';
 
 export function runRef(namespace: string, name: string): ObjectRef {
   return { apiVersion: API_VERSION, kind: 'PlanRun', namespace, name };
@@ -31,13 +37,14 @@ export interface NewRun {
   plan: string;
   cause: Cause;
   args?: JsonObject;
+  trigger?: Firing;
   annotations?: Record<string, string>;
 }
 
 /** Creates the run, or returns the one of that name. */
 export async function createRun(cluster: Cluster, instance: Instance, wanted: NewRun): Promise<PlanRun> {
   const { name: instanceName, namespace, uid = '', deletionTimestamp, labels } = instance.metadata;
-  const { name, plan, cause, args, annotations } = wanted;
+  const { name, plan, cause, args, trigger, annotations } = wanted;
   const shard = labels?.[Label.shard];
   const metadata = {
     name,
@@ -55,7 +62,12 @@ export async function createRun(cluster: Cluster, instance: Instance, wanted: Ne
     // Foreground deletion would remove a cleanup run before it had run.
     ownerReferences: deletionTimestamp ? undefined : [ownerReference({ name: instanceName, uid })],
   };
-  const spec = { instance: instanceName, plan, ...(args && Object.keys(args).length > 0 ? { args } : {}) };
+  const spec = {
+    instance: instanceName,
+    plan,
+    trigger,
+    ...(args && Object.keys(args).length > 0 ? { args } : {}),
+  };
   try {
     return await cluster.create<PlanRun>({ apiVersion: API_VERSION, kind: 'PlanRun', metadata, spec });
   } catch (error) {

@@ -8,6 +8,7 @@ import { metrics } from './metrics.ts';
 import { reaction } from './reaction.ts';
 import { sizes } from './sizes.ts';
 import { type Figure, openStage } from './stage.ts';
+import { probes, quietTriggers, triggerReaction } from './triggers.ts';
 import { waves } from './waves.ts';
 
 const benchmarks = {
@@ -16,10 +17,13 @@ const benchmarks = {
   many: installMany,
   jobs: installJobs,
   reaction,
+  trigger: triggerReaction,
+  probes,
   sizes,
   metrics,
   shards,
   fleet,
+  quiet: quietTriggers,
   waves,
   scale,
 };
@@ -57,7 +61,7 @@ const print = (name: string, figures: Figure[]) => console.log([name, ...figures
 if (isChosen('metrics')) print('metrics', await metrics());
 const chosen = Object.entries(benchmarks).filter(([name]) => name !== 'metrics' && isChosen(name));
 // A fleet gets a cluster of its own, and no node: it has no pods, and kube-proxy would labour over its Services.
-const isFleet = ([name]: [string, unknown]) => ['fleet', 'waves', 'scale'].includes(name);
+const isFleet = ([name]: [string, unknown]) => ['fleet', 'quiet', 'waves', 'scale'].includes(name);
 const groups = [chosen.filter((each) => !isFleet(each)), ...chosen.filter(isFleet).map((each) => [each])];
 for (const group of groups.filter(({ length }) => length > 0)) {
   const stage = await openStage(group.some(isFleet) ? 'none' : 'real', {

@@ -25,7 +25,7 @@ const SHELLS = {
 test.concurrent.each([
   ['pl', ['plan']],
   ['-n x plan st', ['status']],
-  ['get ', ['instances', 'operatorversions', 'runs']],
+  ['get ', ['instances', 'operatorversions', 'runs', 'triggers']],
   ['uninstall --pu', ['--purge']],
   ['version --output=y', ['--output=yaml']],
   ['update -P ', [':files']],

@@ -1,4 +1,4 @@
-// The command that lists Instances, OperatorVersions or runs.
+// The command that lists Instances, OperatorVersions, runs or triggers.
 import { Argument, type Command, InvalidArgumentError } from 'commander';
 import type { Instance, OperatorVersion, PlanRun } from '../../../engine/api/kplan-objects.ts';
 import type { KubeObject } from '../../../engine/api/kube-object.ts';
@@ -25,6 +25,7 @@ import {
 } from '../../output/listings.ts';
 import { stateLines } from '../../output/instance-state.ts';
 import { printError } from '../../output/print.ts';
+import { showTriggers } from './get-triggers.ts';
 
 interface GetOptions extends ClusterOptions, OutputOptions, SelectorOptions {
   instance?: string;
@@ -36,6 +37,7 @@ interface Listing<T> {
   /** What is shown under the table if the command asked for one Instance. */
   details?(object: T): Line[];
   footer?(objects: T[]): Line[];
+  warnings?(client: Client, objects: T[]): Promise<string[]>;
   list(client: Client, request: ListRequest): Promise<T[]>;
 }
 
@@ -44,6 +46,7 @@ const instances: Listing<Instance> = {
   columns: instanceColumns,
   details: stateLines,
   footer: attentionLines,
+  warnings: (client, found) => client.controllerWarnings(found),
   list: (client, request) => client.list(request),
 };
 
@@ -67,6 +70,7 @@ const KINDS = {
   instances: (name, options) => show(instances, name, options),
   operatorversions: (name, options) => show(versions, name, options),
   runs: (name, options) => show(runs, name, options),
+  triggers: showTriggers,
 } satisfies Record<string, (name: string | undefined, options: GetOptions) => Promise<void>>;
 
 /** Accepts the singular and any letter case, as kubectl does. */
@@ -83,7 +87,7 @@ export function define(command: Command): void {
   addSelectorOptions(command)
     .addArgument(new Argument('<kind>', 'what to list').choices(Object.keys(KINDS)).argParser(kindOf))
     .argument('[name]', 'only the object of this name')
-    .addOption(nameOption('--instance <name>', 'only this Instance, or its runs'))
+    .addOption(nameOption('--instance <name>', 'only this Instance, or its runs or triggers'))
     .addOption(outputOption())
     .addHelpText(
       'after',
@@ -96,6 +100,10 @@ export function define(command: Command): void {
     .action((kind: keyof typeof KINDS, name: string | undefined, options: GetOptions) =>
       KINDS[kind](name, options),
     );
+}
+
+async function printWarnings<T>(listing: Listing<T>, client: Client, found: T[]): Promise<void> {
+  for (const warning of (await listing.warnings?.(client, found)) ?? []) printError(`warning: ${warning}`);
 }
 
 async function show<T extends KubeObject>(
@@ -119,6 +127,7 @@ async function show<T extends KubeObject>(
     );
     throw new InputError(`there is no ${kind} ${name} in ${where}${hint}`);
   }
+  await printWarnings(listing, client, found);
   if (output)
     return name !== undefined && !allNamespaces ? printData(found[0], output) : printList(found, output);
   if (found.length === 0) return printError(`No ${kind}s in ${where}.`);

@@ -25,6 +25,12 @@ export function warningsOf(status: InstanceStatus | undefined): string[] {
   ];
 }
 
+/** Says which triggers cannot see or back off. */
+export function triggerWarnings({ status }: Instance): string[] {
+  const active = find(status, 'TriggersActive');
+  return active?.status === 'False' ? [active.message] : [];
+}
+
 function certificateWarnings(instance: Instance, now: number): string[] {
   const [first] = byUrgency(instance, now);
   return first && needsAttention(first, now) ? [describeCertificate(first, now)] : [];
@@ -33,7 +39,11 @@ function certificateWarnings(instance: Instance, now: number): string[] {
 /** With `now`, the warnings include a certificate that is due or close to its expiry. */
 export function summaryOf(instance: Instance, now?: number): InstanceSummary {
   const { metadata, status } = instance;
-  const warnings = [...warningsOf(status), ...(now === undefined ? [] : certificateWarnings(instance, now))];
+  const warnings = [
+    ...warningsOf(status),
+    ...triggerWarnings(instance),
+    ...(now === undefined ? [] : certificateWarnings(instance, now)),
+  ];
   const condition = find(status, 'Ready');
   // Ready's own message ends with the warnings. These two conditions have the cause alone.
   const cause = (find(status, 'Stalled') ?? find(status, 'Reconciling') ?? condition)?.message;

@@ -36,6 +36,7 @@ export async function rulesBetweenRuns(
     previous: params,
     previousSecrets: undefined,
     platform,
+    state: status.state,
   };
   return { rules: { healthRules, scope: baseScope(parts) }, rulesOfRuns };
 }

@@ -17,6 +17,7 @@ import { userOf } from '../records.ts';
 import { driftEvents, healthEvents } from './conclusions.ts';
 import { rulesBetweenRuns } from './health-rules.ts';
 import { type Finding, inspect, withoutSecrets } from './inspect.ts';
+import { renewalOf } from './renewal.ts';
 import { Safeguards } from './safeguards.ts';
 import { checkSchedules } from './schedules.ts';
 import { Subscriptions, type TenantWatches, type Watcher } from './tenant-watches.ts';
@@ -64,11 +65,14 @@ export class IdleChecks {
 
   look(instance: Instance, executor: Executor): Promise<IdleResult> {
     return this.subscriptions.replaceWith(async () => {
-      const { versions: sources, watched } = await this.readSources(instance, executor);
+      const { versions, watched } = await this.readSources(instance, executor);
+      const renewal = renewalOf(instance, executor.cluster.now());
+      const sources = renewal.version ? `${versions},${renewal.version}` : versions;
       if (sources !== undefined && sources !== this.checkedSources) return { sources };
       const guarded = await this.safeguards.renew(instance, executor);
       const result = await this.runChecks(instance, executor, { surveys: true });
-      return { ...result, incomplete: result.incomplete || !watched || !guarded };
+      const next = renewal.next === undefined ? result.next : Math.min(renewal.next, result.next ?? Infinity);
+      return { ...result, next, incomplete: result.incomplete || !watched || !guarded };
     });
   }
 

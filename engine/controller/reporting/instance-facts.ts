@@ -1,4 +1,6 @@
 // Works out what the metrics say about one Instance. It reads only stored objects, so every leader says the same.
+import type { CertificateStatus } from '../../api/explain/certificates.ts';
+import { stepsByPath } from '../../api/explain/run-cause.ts';
 import { type Instance, isFinished, type PlanRun } from '../../api/kplan-objects.ts';
 import { Label } from '../../api/labels.ts';
 import { conditionOf } from '../../instance/conditions.ts';
@@ -13,6 +15,9 @@ export interface InstanceFacts {
   ready: boolean;
   suspended: boolean;
   hasInvalidSchedule: boolean;
+  /** One of its triggers cannot see, or backs off. */
+  hasTriggerTrouble: boolean;
+  certificates: readonly CertificateStatus[];
   results: { plan: string; lastSuccess?: number; lastFailure?: number; failed: boolean }[];
   /** For each scheduled plan, when its next run should start. */
   nextRuns: Map<string, number>;
@@ -53,9 +58,8 @@ function nextRunsOf(instance: Instance, schedules: ScheduledPlan[], queue: PlanR
 }
 
 /** The run's own state says so only while nothing else runs beside the Approve task. */
-function awaitsApproval({ status }: PlanRun): boolean {
-  const steps = [...(status?.phases ?? []).flatMap((phase) => phase.steps), ...(status?.finally ?? [])];
-  return steps.some(({ tasks }) => tasks.some(({ state }) => state === 'AWAITING_APPROVAL'));
+function awaitsApproval(run: PlanRun): boolean {
+  return stepsByPath(run).some(([, { tasks }]) => tasks.some(({ state }) => state === 'AWAITING_APPROVAL'));
 }
 
 function currentRun({ spec, status }: Instance, runs: PlanRun[], queue: PlanRun[]): InstanceFacts['run'] {
@@ -81,6 +85,8 @@ export function factsOf(instance: Instance, namedRuns: PlanRun[]): InstanceFacts
     ready: conditionOf(status, 'Ready')?.status === 'True',
     suspended: spec.suspend === true,
     hasInvalidSchedule: conditionOf(status, 'Scheduled')?.status === 'False',
+    hasTriggerTrouble: conditionOf(status, 'TriggersActive')?.status === 'False',
+    certificates: status?.certificates ?? [],
     results: results.map((result) => ({
       plan: result.plan,
       lastSuccess: timeOf(result.lastSuccess),

@@ -1,5 +1,6 @@
 // Writes the metrics of each Instance and plan, up to a limit. Nothing is kept between scrapes.
 import { setImmediate } from 'node:timers/promises';
+import { isCloseToExpiry } from '../../api/explain/certificates.ts';
 import type { Instance, PlanRun } from '../../api/kplan-objects.ts';
 import { compareText } from '../../util/compare.ts';
 import { instanceKey, instanceOfRun } from '../records.ts';
@@ -9,6 +10,10 @@ const HELP = {
   kplan_instance_ready: '1 if the Instance is Ready, else 0.',
   kplan_instance_suspended: '1 while the Instance is suspended, else absent.',
   kplan_instance_schedule_invalid: "1 while one of the Instance's schedules is invalid, else absent.",
+  kplan_instance_trigger_trouble:
+    "1 while one of the Instance's triggers cannot see or backs off, else absent.",
+  kplan_certificate_expiration_timestamp_seconds: "When the first of the Instance's certificates expires.",
+  kplan_certificate_expiring: '1 while one of its certificates is close to its expiry, else absent.',
   kplan_plan_last_success_timestamp_seconds: "When the plan's last successful run ended.",
   kplan_plan_last_failure_timestamp_seconds: "When the plan's last failed run ended.",
   kplan_plan_failed: "1 until a success or a later rollout resolves the plan's last failure, then 0.",
@@ -28,10 +33,22 @@ export type Omitted = Record<'healthy' | 'unhealthy', number>;
 // Instances not Ready for a while, and those must not push out a failed backup.
 const Rank = { failed: 0, notReady: 1, running: 2, healthy: 3 };
 
-function rankOf({ ready, hasInvalidSchedule, results, nextRuns, run }: InstanceFacts, now: number): number {
+function hasExpiringCertificate({ certificates }: InstanceFacts, now: number): boolean {
+  return certificates.some((each) => isCloseToExpiry(each, now));
+}
+
+function rankOf(facts: InstanceFacts, now: number): number {
+  const { ready, hasInvalidSchedule, hasTriggerTrouble, results, nextRuns, run } = facts;
   const isDue = [...nextRuns.values()].some((time) => time < now);
-  if (hasInvalidSchedule || isDue || run?.awaitsApproval || results.some(({ failed }) => failed))
+  if (
+    hasInvalidSchedule ||
+    hasTriggerTrouble ||
+    isDue ||
+    run?.awaitsApproval ||
+    results.some(({ failed }) => failed)
+  )
     return Rank.failed;
+  if (hasExpiringCertificate(facts, now)) return Rank.failed;
   if (!ready) return Rank.notReady;
   return run ? Rank.running : Rank.healthy;
 }
@@ -40,6 +57,11 @@ function samplesOf(facts: InstanceFacts, now: number): Sample[] {
   const samples: Sample[] = [['kplan_instance_ready', Number(facts.ready)]];
   if (facts.suspended) samples.push(['kplan_instance_suspended', 1]);
   if (facts.hasInvalidSchedule) samples.push(['kplan_instance_schedule_invalid', 1]);
+  if (facts.hasTriggerTrouble) samples.push(['kplan_instance_trigger_trouble', 1]);
+  const expiries = facts.certificates.map(({ notAfter }) => Date.parse(notAfter) / 1000);
+  if (expiries.length > 0)
+    samples.push(['kplan_certificate_expiration_timestamp_seconds', Math.min(...expiries)]);
+  if (hasExpiringCertificate(facts, now)) samples.push(['kplan_certificate_expiring', 1]);
   for (const { plan, lastSuccess, lastFailure, failed } of facts.results) {
     if (lastSuccess) samples.push(['kplan_plan_last_success_timestamp_seconds', lastSuccess / 1000, plan]);
     if (!lastFailure) continue;

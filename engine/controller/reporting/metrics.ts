@@ -33,6 +33,11 @@ export class Metrics {
     help: 'The duration of the runs that this replica has finished.',
     buckets: [0.1, 0.5, 2, 10, 30, 120, 600, 1800, 7200],
   });
+  readonly firings = new Counter({
+    ...this.common,
+    name: 'kplan_trigger_firings_total',
+    help: 'Runs that this replica has created for triggers.',
+  });
   readonly requests = new Counter({
     ...this.common,
     name: 'kplan_api_requests_total',

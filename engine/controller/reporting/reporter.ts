@@ -30,6 +30,8 @@ const WARNING_REASONS = new Set([
   'ChangedByOthers',
   'Unobservable',
   'InvalidSchedule',
+  'CannotSee',
+  'BackingOff',
 ]);
 
 /** The Reporter remembers what it has reported, so that each change appears once. */
@@ -70,8 +72,18 @@ export class Reporter {
     this.logAndEmit(instance, { type: 'Normal', reason: 'Noted', message });
   }
 
+  warn(instance: Instance, reason: string, message: string): void {
+    this.logAndEmit(instance, { type: 'Warning', reason, message });
+  }
+
+  fired(instance: Instance, { metadata, spec }: PlanRun): void {
+    this.metrics.firings.inc();
+    const message = `trigger ${spec.trigger?.name} started run ${metadata.name}: ${spec.trigger?.saw}`;
+    this.logAndEmit(instance, { type: 'Normal', reason: 'TriggerFired', message });
+  }
+
   conditions(instance: Instance, previous: Instance | undefined): void {
-    for (const type of ['Ready', 'Drifted', 'Scheduled']) {
+    for (const type of ['Ready', 'Drifted', 'Scheduled', 'TriggersActive']) {
       const [now, before] = [conditionOf(instance.status, type), conditionOf(previous?.status, type)];
       if (!now || now.reason === before?.reason) continue;
       const { reason, message } = now;

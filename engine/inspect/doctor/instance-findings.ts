@@ -9,7 +9,7 @@ import {
 } from '../../api/explain/advice.ts';
 import { type Advice, adviceText } from '../../api/explain/command.ts';
 import { adviceForError } from '../../api/explain/problem-advice.ts';
-import { summaryOf } from '../../api/explain/instance-summary.ts';
+import { summaryOf, triggerWarnings } from '../../api/explain/instance-summary.ts';
 import { type Instance, isFinished, type PlanRun, type Problem } from '../../api/kplan-objects.ts';
 import { nameOf } from '../../api/kube-object.ts';
 import { API_VERSION } from '../../api/labels.ts';
@@ -18,6 +18,7 @@ import { isCoreKind } from '../../health/judge.ts';
 import { combine, prefixed, type Trouble } from '../../health/trouble.ts';
 import { because } from '../../health/verdict.ts';
 import { timingOf } from '../../instance/schedules/cron.ts';
+import { schedulesOf } from '../../instance/schedules/schedules.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { NotYetError } from '../../kube/retry.ts';
 import { assess } from '../../objects/observing/assess.ts';
@@ -158,9 +159,9 @@ function driftReport(instance: Instance, objects: LiveObject[]): Report | undefi
 }
 
 function scheduleReport(instance: Instance, pkg: Package, now: number): Report | undefined {
-  const { metadata, spec } = instance;
+  const { metadata } = instance;
   const problems = scheduleProblems(instance, pkg);
-  for (const schedule of spec.schedules ?? []) {
+  for (const schedule of schedulesOf(instance)) {
     try {
       timingOf(schedule, metadata, now, now);
     } catch (error) {
@@ -192,6 +193,7 @@ export async function instanceFindings(
   const isSame = health && summaryOf(instance).reason === 'Unhealthy';
   const reports = [
     scheduleReport(instance, pkg, cluster.now()),
+    ...triggerWarnings(instance).map((text) => ({ message: `${metadata.name}: ${text}`, advice: [] })),
     isSame ? undefined : run,
     health,
     driftReport(instance, objects),

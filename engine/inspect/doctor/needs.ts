@@ -16,6 +16,7 @@ import {
   predictObjects,
 } from '../../package/prediction/rendering.ts';
 import { anyRunOf, type PredictedTask, predictTasks } from '../../package/prediction/tasks.ts';
+import { triggerRights } from '../../package/triggers/rights.ts';
 import { secretReference, sourceOf } from '../../parameters/value-from.ts';
 import { childInstanceOf, listedTemplates, objectsOf } from '../../tasks/definitions/queries.ts';
 import { definitionOf } from '../../tasks/definitions/registry.ts';
@@ -146,6 +147,17 @@ function roleNeeds({ operator }: Package): Need[] {
 
 type NeedsOptions = { params?: JsonObject } & Pick<Scope, 'instance'> & Partial<Pick<Scope, 'platform'>>;
 
+function triggerNeeds(pkg: Package, options: NeedsOptions): Need[] {
+  const params = withStandIns(pkg.parameters, options.params);
+  try {
+    return triggerRights(pkg, () => offlineScope(pkg, { ...options, params, previous: params }));
+  } catch (error) {
+    // Values that are refused keep every plan from being examined too, and that is reported.
+    if (!(error instanceof InputError)) throw error;
+    return [];
+  }
+}
+
 /** The tasks of any run of the plan: a first or a later one, with any arguments, and also one that fails. */
 function tasksOfAnyRun(pkg: Package, name: string, options: NeedsOptions): PredictedTask[] {
   const plan = planOf(pkg, name);
@@ -157,7 +169,7 @@ function tasksOfAnyRun(pkg: Package, name: string, options: NeedsOptions): Predi
 /** For all plans, with these values; child packages with their defaults. */
 export async function packageNeeds(pkg: Package, options: NeedsOptions): Promise<Needs> {
   const found: Needs = { needs: valueNeeds(pkg, options.params ?? {}), defines: [], grants: [], gaps: [] };
-  found.needs.push(...roleNeeds(pkg));
+  found.needs.push(...roleNeeds(pkg), ...triggerNeeds(pkg, options));
   const children = new Set<Package | undefined>();
   const examine = async (predicted: PredictedTask): Promise<void> => {
     const { task } = predicted;

@@ -19,8 +19,11 @@ export interface Informer<T = KubeObject> {
    * Calls the listener with the error when the cache can no longer be updated, and with undefined on recovery.
    */
   onFailure(listener: (error: unknown) => void): void;
-  /** Like `onFailure`, but also for an outage that is being retried, during which the copy may be stale. */
-  onStale(listener: (error: unknown) => void): void;
+  /**
+   * Like `onFailure`, but also for an outage that is being retried, during which the copy may be stale. The watch is
+   * then renewed as often as one that is awaited, unless it is for the `background`.
+   */
+  onStale(listener: (error: unknown) => void, options?: { background: boolean }): void;
   release(): void;
 }
 
@@ -70,7 +73,8 @@ export class Informers {
         };
       },
       onFailure: (listener) => void subscriptions.add(objects.onFailure((error) => listener(error))),
-      onStale: (listener) => void subscriptions.add(objects.onStale((error) => listener(error))),
+      onStale: (listener, options) =>
+        void subscriptions.add(objects.onStale((error) => listener(error), !options?.background)),
       release: () => {
         if (released) return;
         released = true;

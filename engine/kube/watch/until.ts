@@ -24,6 +24,11 @@ export function queryKey({ apiVersion, kind, namespace, labelSelector, fieldSele
   return [apiVersion, kind, namespace, labelSelector, fieldSelector].join('\n');
 }
 
+/** Returns the field selector that matches one name. */
+export function nameSelector(name: string): string {
+  return `metadata.name=${name.replaceAll(/[\\,=]/g, '\\$&')}`;
+}
+
 /** Runs `check` on the caches until it returns a value. With `live`, it must also do so against the server. */
 export async function waitUntil<T>(check: Check<T>, source: WatchSource, live?: View): Promise<T> {
   const first = live && (await abortable(check(live), source.signals));
@@ -63,9 +68,7 @@ class Pass implements View {
   async get<T = KubeObject>(ref: ObjectRef, within?: string): Promise<T | undefined> {
     const { apiVersion, kind, name } = ref;
     const namespace = await this.source.namespaceOf(ref);
-    const selector = within
-      ? { labelSelector: within }
-      : { fieldSelector: `metadata.name=${name.replaceAll(/[\\,=]/g, '\\$&')}` };
+    const selector = within ? { labelSelector: within } : { fieldSelector: nameSelector(name) };
     const informer = await this.informer({ apiVersion, kind, namespace, ...selector });
     if (!this.ended) informer.subscribe(this.outdate, { name, namespace });
     return informer.get(name, namespace) as T | undefined;

@@ -55,7 +55,8 @@ export class WatchedObjects {
   private readonly objects = new Map<string, KubeObject>();
   private readonly listeners = new Map<string, Set<Listener>>();
   private readonly failureListeners = new Set<(error: unknown) => void>();
-  private readonly staleListeners = new Set<(error: unknown) => void>();
+  /** Each has a flag that says whether it awaits a change. */
+  private readonly staleListeners = new Map<(error: unknown) => void, boolean>();
   private readonly stopping = new AbortController();
   private backOffController?: AbortController;
   private pending?: { promise: Promise<void>; resolve(): void; reject(error: unknown): void };
@@ -112,8 +113,8 @@ export class WatchedObjects {
   }
 
   /** Called with each error that may leave the copy stale, and with undefined after each list. */
-  onStale(listener: (error: unknown) => void): () => void {
-    this.staleListeners.add(listener);
+  onStale(listener: (error: unknown) => void, awaits: boolean): () => void {
+    this.staleListeners.set(listener, awaits);
     return () => this.staleListeners.delete(listener);
   }
 
@@ -162,7 +163,7 @@ export class WatchedObjects {
     if (this.staleListeners.size === 0 || status === 410) return;
     // A resumed watch may stay silent, so only a list shows that the copy is current again.
     this.version = undefined;
-    for (const listener of this.staleListeners) listener(error);
+    for (const listener of this.staleListeners.keys()) listener(error);
   }
 
   private fail(error: unknown): void {
@@ -196,14 +197,14 @@ export class WatchedObjects {
     this.pending?.resolve();
     this.pending = undefined;
     if (recovered) for (const listener of this.failureListeners) listener(undefined);
-    for (const listener of this.staleListeners) listener(undefined);
+    for (const listener of this.staleListeners.keys()) listener(undefined);
     // Often the list alone satisfies the caller, and then no watch is needed.
     await yieldToEventLoop();
     this.stopIfUnused();
   }
 
   private async watch(signal: AbortSignal): Promise<void> {
-    const isAwaited = this.waiters > 0 || this.staleListeners.size > 0;
+    const isAwaited = this.waiters > 0 || [...this.staleListeners.values()].includes(true);
     const longest = isAwaited ? this.seconds.awaited : this.seconds.background;
     const seconds = Math.ceil(longest * (0.75 + Math.random() / 4));
     for await (const lines of this.feed.watch(this.version ?? '', seconds, signal)) {

@@ -13,28 +13,45 @@ import { PROBE_TIMES, timeProblem } from './times.ts';
 
 type Refuse = (path: Path, problem: string) => void;
 
-export function checkTriggers({ operator, operatorFile }: Definition, findings: Findings): void {
+/** A trigger or a schedule. */
+type PlanRequest = Pick<Trigger, 'plan' | 'args'>;
+
+function refuser(base: Path, { operatorFile }: Definition, findings: Findings): Refuse {
+  return (path, problem) => findings.error('plan', operatorFile.place([...base, ...path]), problem);
+}
+
+export function checkTriggers(definition: Definition, findings: Findings): void {
   const names = new Set<string>();
-  for (const [index, trigger] of (operator.triggers ?? []).entries()) {
-    const refuse: Refuse = (path, problem) =>
-      findings.error('trigger', operatorFile.place(['triggers', index, ...path]), problem);
+  for (const [index, trigger] of (definition.operator.triggers ?? []).entries()) {
+    const refuse = refuser(['triggers', index], definition, findings);
     if (names.has(trigger.name)) refuse(['name'], `duplicate trigger ${trigger.name}`);
     names.add(trigger.name);
     checkSource(trigger, refuse);
     checkTimes(trigger, refuse);
-    const plan = own(operator.plans, trigger.plan);
-    if (!plan) {
-      const hint = didYouMeanOneOf(trigger.plan, Object.keys(operator.plans));
-      refuse(['plan'], `there is no plan ${trigger.plan}${hint}`);
-      continue;
-    }
-    if (trigger.plan === 'cleanup') refuse(['plan'], 'cleanup runs only when the Instance is deleted');
-    const { parameters = [] } = plan;
-    trigger.args &&= valuesAsSpelt(parameters, operatorFile, ['triggers', index, 'args'], (error) =>
-      findings.report('error', 'spelling', error),
-    );
-    checkArguments(trigger, parameters, refuse);
+    checkPlanAndArguments(trigger, ['triggers', index], definition, findings);
   }
+}
+
+/** It also gives the arguments their declared types, since only those tell whether `3.0` or `no` is meant as text. */
+export function checkPlanAndArguments(
+  entry: PlanRequest,
+  path: Path,
+  definition: Definition,
+  findings: Findings,
+): void {
+  const { operator, operatorFile } = definition;
+  const refuse = refuser(path, definition, findings);
+  const plan = own(operator.plans, entry.plan);
+  if (!plan) {
+    const hint = didYouMeanOneOf(entry.plan, Object.keys(operator.plans));
+    return refuse(['plan'], `there is no plan ${entry.plan}${hint}`);
+  }
+  if (entry.plan === 'cleanup') refuse(['plan'], 'cleanup runs only when the Instance is deleted');
+  const { parameters = [] } = plan;
+  entry.args &&= valuesAsSpelt(parameters, operatorFile, [...path, 'args'], (error) =>
+    findings.report('error', 'spelling', error),
+  );
+  checkArguments(entry, parameters, refuse);
 }
 
 function checkSource({ watch, probe }: Trigger, refuse: Refuse): void {
@@ -60,7 +77,7 @@ function checkTimes(trigger: Trigger, refuse: Refuse): void {
   }
 }
 
-function checkArguments({ plan, args }: Trigger, declarations: Parameter[], refuse: Refuse): void {
+function checkArguments({ plan, args }: PlanRequest, declarations: Parameter[], refuse: Refuse): void {
   const known = declarations.map(({ name }) => name);
   for (const name of Object.keys(args ?? {}).filter((each) => !known.includes(each)))
     refuse(['args', name], `plan ${plan} has no parameter ${name}${didYouMeanOneOf(name, known)}`);

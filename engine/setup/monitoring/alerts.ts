@@ -94,6 +94,16 @@ function instanceAlerts(job: string): AlertRule[] {
       },
     },
     {
+      alert: 'KplanTriggerTrouble',
+      expr: `${latest('max', BY_INSTANCE, 'kplan_instance_trigger_trouble')} == 1`,
+      for: '5m',
+      labels: aboutInstance('warning'),
+      annotations: {
+        summary: `${INSTANCE} has a trigger that cannot see, or that keeps firing.`,
+        description: `For the cause: ${command('doctor')}`,
+      },
+    },
+    {
       alert: 'KplanCertificateExpiring',
       expr: `${latest('max', BY_INSTANCE, 'kplan_certificate_expiring')} == 1`,
       for: '5m',

@@ -29,7 +29,11 @@ export interface Found {
   names: JsonObject;
 }
 
-export function renderTarget(spec: TargetSpec, fields: SpecFields, { owner }: TaskContext): Target {
+export function renderTarget(
+  spec: TargetSpec,
+  fields: SpecFields,
+  { owner }: { owner: { namespace: string } },
+): Target {
   const target = {
     apiVersion: fields.name('apiVersion', spec.apiVersion),
     kind: fields.name('kind', spec.kind),
