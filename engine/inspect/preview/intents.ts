@@ -5,6 +5,7 @@ import { entriesOf, isJob, type Yielded } from '../../objects/inventory.ts';
 import { planOf } from '../../package/offline-scope.ts';
 import type { Package } from '../../package/package.ts';
 import { isIdentified, type PredictedObject, predictObjects } from '../../package/prediction/rendering.ts';
+import { PredictedState } from '../../package/prediction/state.ts';
 import {
   possibleTasks,
   type PredictedTask,
@@ -90,11 +91,13 @@ function addObjects(intents: Intents, predicted: PredictedTask, pkg: Package): s
 /** It assumes that the runs succeed. */
 export function intentsOfPlans(pkg: Package, base: Scope, plans: string[]): Intents {
   const intents: Intents = { objects: [], actions: [], dropped: new Set(), children: [] };
+  // Each plan sees what those before it would have stored.
+  const state = new PredictedState(pkg);
   const tasks = plans.flatMap((name) => {
     const plan = planOf(pkg, name);
     const args = Object.fromEntries((plan.parameters ?? []).map((each) => [each.name, each.default ?? null]));
     const scope = withUnknown({ ...base, args, run: { id: placeholder('run.id'), plan: name } }, 'run.id');
-    return [...predictTasks(pkg, plan, scope)];
+    return [...predictTasks(pkg, plan, scope, { state })];
   });
   let expands = false;
   for (const predicted of tasks) {

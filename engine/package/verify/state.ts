@@ -101,7 +101,7 @@ function checkOrder(verification: Verification): void {
     const anyRun = anyRunOf(verification.sampleScope(name), name, plan);
     /** By template, the reads whose key has changed since it was applied. */
     const outdated = new Map<string, Reference[]>();
-    for (const { task } of predictTasks(pkg, plan, anyRun, { cautious: true })) {
+    for (const { task } of predictTasks(pkg, plan, anyRun, { cautious: true, undo: false })) {
       const changed = rememberedBy(task);
       for (const [template, reads] of outdated)
         reads.push(...readsOfState(template).filter(({ path: [key = ''] }) => Object.hasOwn(changed, key)));

@@ -86,6 +86,7 @@ interface Options {
   /** Besides `app`, which applies the StatefulSet and leaves its size alone, and `scale`. */
   tasks?: object[];
   plans?: object;
+  roles?: object[];
   set?: object;
   container?: object;
   files?: Record<string, string | object>;
@@ -103,7 +104,11 @@ export async function serversPackage(context, options: Options = {}) {
     task('scale', 'Scale', { statefulSet: 'db', replicas: '{{params.REPLICAS}}' }),
   ];
   return writePackage(context, {
-    'operator.yaml': operatorOf([...own, ...tasks], { deploy: planOf(['app', 'scale']), ...plans }),
+    'operator.yaml': operatorOf(
+      [...own, ...tasks],
+      { deploy: planOf(['app', 'scale']), ...plans },
+      { roles: options.roles },
+    ),
     'params.yaml': {
       apiVersion: 'kplan.dev/v1',
       parameters: [
