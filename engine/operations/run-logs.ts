@@ -1,5 +1,6 @@
 // Reads what a run's Jobs and commands printed: from the pods while they exist, and otherwise from the run's status.
 import { isFinished, type JobRecord, type PlanRun } from '../api/kplan-objects.ts';
+import { stepsIn } from '../api/run-steps.ts';
 import type { Pod } from '../health/built-in-kinds.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { ApiError, isForbidden } from '../kube/errors.ts';
@@ -145,16 +146,13 @@ function* recordedEvents(job: JobRecord): Generator<LogEvent> {
 
 /** Lists what the other tasks recorded: the last lines of commands, and outputs. */
 function taskEvents({ status }: PlanRun): LogEvent[] {
-  const groups = [...(status?.phases ?? []), { name: 'finally', steps: status?.finally ?? [] }];
-  return groups.flatMap(({ name, steps }) =>
-    steps.flatMap((step) =>
-      step.tasks
-        .filter(
-          ({ kind, log = [], outputs = {} }) =>
-            !runsJobs({ kind }) && log.length + Object.keys(outputs).length > 0,
-        )
-        .map((task) => ({ type: 'task' as const, step: `${name}/${step.name}`, task })),
-    ),
+  return (status ? stepsIn(status) : []).flatMap(([step, { tasks }]) =>
+    tasks
+      .filter(
+        ({ kind, log = [], outputs = {} }) =>
+          !runsJobs({ kind }) && log.length + Object.keys(outputs).length > 0,
+      )
+      .map((task) => ({ type: 'task' as const, step, task })),
   );
 }
 

@@ -70,12 +70,7 @@ export function planRequested(task: ActiveTask, call: CallStatus): void {
 }
 
 /** A deadline that ran out while nobody executed the run starts again, because the work may have succeeded. */
-export function resumed(
-  plan: Plan,
-  run: PlanRunStatus,
-  now: number,
-  operator: Plans = { plans: {}, tasks: [] },
-): void {
+export function resumed(plan: Plan, run: PlanRunStatus, now: number, operator: Plans): void {
   const renew = (node: { deadline?: string }, timeout = 0): void => {
     if (node.deadline && Date.parse(node.deadline) < now + RESUME_GRACE)
       node.deadline = timestamp(now + timeout);
@@ -84,7 +79,8 @@ export function resumed(
     for (const { definition, status } of paired(definitions, statuses)) {
       if (status.state !== 'AWAITING_APPROVAL') renew(status, stepTimeout(definition));
       const ofStep = status.call && parseDuration(definition.timeout ?? '');
-      for (const [, call] of callsOf('', status)) renewPlan(planNamed(operator, call.plan), call, ofStep);
+      for (const [, call] of callsOf('', status))
+        if (isRunning(call)) renewPlan(planNamed(operator, call.plan), call, ofStep);
     }
   };
   const renewPlan = (definition: Plan, status: PlanStatus, ofStep?: number): void => {

@@ -40,10 +40,8 @@ export class ChangeLog {
   next(run: PlanRun, now: number): Line[] {
     const { state = 'PENDING', warnings = [] } = run.status ?? {};
     const lines = this.#opening(run, now);
-    for (const part of outlineOf(run, { now, verbose: this.verbose, live: !this.#isLast })) {
-      lines.push(...this.#partLines(part, '', now));
-      for (const step of part.steps) lines.push(...this.#partLines(step, part.position[0] ?? '', now));
-    }
+    for (const part of outlineOf(run, { now, verbose: this.verbose, live: !this.#isLast }))
+      lines.push(...this.#treeLines(part, '', now));
     lines.push(...warnings.filter((warning) => this.#isNew('warning', warning)).map(warningLine));
     const approvals = openApprovals(run);
     if (approvals.length > 0 && this.#isNew('approval', ...approvals))
@@ -64,12 +62,20 @@ export class ChangeLog {
     return this.#isNew('started') ? [started] : [];
   }
 
+  /** A step that has called a plan ends after that plan's steps. */
+  #treeLines(part: Part, outerItem: string, now: number): Line[] {
+    const item = part.position.find((text) => text.startsWith('item ')) ?? outerItem;
+    const inner = part.steps.flatMap((step) => this.#treeLines(step, item, now));
+    const own = this.#partLines(part, outerItem, now);
+    return !part.isGroup && isFinished(part.state) ? [...inner, ...own] : [...own, ...inner];
+  }
+
   #partLines(part: Part, outerItem: string, now: number): Line[] {
     const { path, state, startedAt = '' } = part;
     const isShownBySteps = part.isGroup && state !== 'SKIPPED' && part.details.length === 0;
     if (state === 'PENDING' || isShownBySteps) return [];
     if (path === FINAL_CHECK && state !== 'FAILED') return this.#checkLines(part, now);
-    const position = [outerItem.startsWith('item ') ? outerItem : '', ...part.position].filter(Boolean);
+    const position = [outerItem, ...part.position].filter(Boolean);
     const duration = isFinished(state) && state !== 'SKIPPED' ? durationOf(part, now) : '';
     const notes = [duration, ...position].filter(Boolean).map((note) => `  ${note}`);
     const changed =

@@ -1,5 +1,6 @@
 // This module turns a step's status into the lines below its name: its Jobs, its waits, its failures and its outputs.
 import {
+  type CallStatus,
   isActive,
   type JobRecord,
   type Loop,
@@ -8,6 +9,7 @@ import {
   type TaskStatus,
 } from '../../../engine/api/kplan-objects.ts';
 import { isSerious } from '../../../engine/api/explain/run-cause.ts';
+import { ownSteps } from '../../../engine/api/run-steps.ts';
 import { counted } from '../../../engine/util/counted.ts';
 import type { Json, JsonObject } from '../../../engine/util/json.ts';
 import type { Style } from '../line.ts';
@@ -48,12 +50,16 @@ export function describeJob(job: JobRecord): string {
   return `Job ${name}${ending}${facts.length > 0 ? ` (${facts.join(', ')})` : ''}`;
 }
 
+export function shortItem(item: string): string {
+  return item.length > 40 ? `${item.slice(0, 39)}…` : item;
+}
+
 export function describeLoop(loop: Loop | undefined, finished: boolean): string {
   if (!loop) return '';
   const { items, position, skipped } = loop;
   const item = items[position];
   if (item !== undefined && !finished) {
-    return `item ${position + 1} of ${items.length}: ${item.length > 40 ? `${item.slice(0, 39)}…` : item}`;
+    return `item ${position + 1} of ${items.length}: ${shortItem(item)}`;
   }
   return `${counted(items.length, 'item')}${skipped ? `, ${skipped} skipped` : ''}`;
 }
@@ -85,9 +91,23 @@ export function waitDetail(
   return message ? [{ text: normalStart(waiter, view) ?? message, log, style, waiting }] : [];
 }
 
+/** Whether one of a called plan's steps says what the plan's own message does. */
+function isExplained(call: CallStatus): boolean {
+  return isActive(call.state) || ownSteps(call).some(({ state }) => state === call.state);
+}
+
+/** A step repeats the message of the task or called step that is in the same state. It has its own only if none is. */
+function ownEnding({ state, message, tasks, call }: StepStatus): Detail[] {
+  if (!message || (state !== 'FAILED' && state !== 'CANCELLED')) return [];
+  if (tasks.some((task) => task.state === state) || (call && isExplained(call))) return [];
+  return [{ text: message, style: state === 'FAILED' ? 'red' : undefined }];
+}
+
 /** `hasFailedJob` says that the record of a Job already tells why the task failed. */
 function taskDetails(task: TaskStatus, hasFailedJob: boolean, view: View): Detail[] {
   const { state, message, stopping, log } = task;
+  // The steps of a plan that the task has asked for say what it waits for, or why it failed.
+  if (task.calls?.some((call) => call.state !== 'COMPLETE' && isExplained(call))) return [];
   if (isActive(state) && !stopping) return waitDetail(task, task.name, view);
   if (hasFailedJob) return [];
   if (stopping && isActive(state)) {
@@ -100,7 +120,7 @@ function taskDetails(task: TaskStatus, hasFailedJob: boolean, view: View): Detai
 
 /** Returns what a step's Jobs did, what its tasks say and what they produced, with nothing said twice. */
 export function stepDetails(run: PlanRun, path: string, step: StepStatus, view: View): Detail[] {
-  const { state, message, lastFailure, tasks, attempt = 1 } = step;
+  const { lastFailure, tasks, attempt = 1 } = step;
   const ended = jobsOf(run, path).filter(({ result }) => result);
   const failed = ended.filter(({ result }) => result === 'Failed');
   const details = ended
@@ -115,8 +135,5 @@ export function stepDetails(run: PlanRun, path: string, step: StepStatus, view: 
     const own = [...taskDetails(task, last?.result === 'Failed', view), ...outputs];
     details.push(...own.map((detail) => ({ ...detail, text: prefix + detail.text })));
   }
-  // A step repeats the message of the task that is in the same state. It has its own only if no task is.
-  if (message && (state === 'FAILED' || state === 'CANCELLED') && !tasks.some((task) => task.state === state))
-    details.push({ text: message, style: state === 'FAILED' ? 'red' : undefined });
-  return details;
+  return [...details, ...ownEnding(step)];
 }

@@ -21,10 +21,10 @@ const JOB_STATES = {
   Vanished: 'FAILED',
 } as const;
 
-function jobRow(job: JobRecord): Row {
+function jobRow(job: JobRecord, depth: number): Row {
   return {
     ...job,
-    depth: 2,
+    depth,
     name: `Job ${job.name}`,
     state: job.result ? JOB_STATES[job.result] : 'IN_PROGRESS',
   };
@@ -32,18 +32,16 @@ function jobRow(job: JobRecord): Row {
 
 function rowsOf(run: PlanRun, now: number): Row[] {
   const steps = new Map(stepsByPath(run));
-  const stepRows = (step: Part): Row[] => {
+  const stepRows = (step: Part, depth: number): Row[] => {
     const tasks = steps.get(step.path)?.tasks ?? [];
     const inner = [
-      ...(tasks.length > 1 ? tasks : []).map((task) => ({ ...task, depth: 2 })),
-      ...jobsOf(run, step.path).map(jobRow),
+      ...(tasks.length > 1 ? tasks : []).map((task) => ({ ...task, depth: depth + 1 })),
+      ...jobsOf(run, step.path).map((job) => jobRow(job, depth + 1)),
+      ...step.steps.flatMap((each) => stepRows(each, depth + 1)),
     ];
-    return [{ ...step, depth: 1 }, ...inner];
+    return [{ ...step, depth }, ...inner];
   };
-  return outlineOf(run, { now, verbose: true }).flatMap((part) => [
-    { ...part, depth: 0 },
-    ...part.steps.flatMap(stepRows),
-  ]);
+  return outlineOf(run, { now, verbose: true }).flatMap((part) => stepRows(part, 0));
 }
 
 /** A bar for each part of the run, on one axis from its start to its end. */
@@ -62,9 +60,10 @@ export function timeline(run: PlanRun, { now, width }: { now: number; width: num
     Math.min(Math.max(((timeOf(time) - start) / total) * track, 0), track);
 
   const lines = rows.map((row): Line => {
-    const room = labels - row.depth * 2;
+    const depth = Math.min(row.depth, Math.floor(labels / 2) - 2);
+    const room = labels - depth * 2;
     const label = row.label.length > room ? `…${row.label.slice(1 - room)}` : row.label.padEnd(room);
-    const name = ['  '.repeat(row.depth), markOf(row.state), ` ${label} `];
+    const name = ['  '.repeat(depth), markOf(row.state), ` ${label} `];
     if (!row.startedAt || row.state === 'SKIPPED') return [...name, styled('dim', `│${' '.repeat(track)}│`)];
     const from = Math.min(Math.round(cell(row.startedAt)), track - 1);
     const to = Math.max(Math.round(cell(row.finishedAt ?? run.status?.finishedAt)), from + 1);

@@ -50,7 +50,7 @@ function detailLines({ text, style, log = [], waiting }: Detail, guide: string, 
 function label(part: Part, open: boolean, now: number): Line {
   const word = part.state === 'SKIPPED' || part.state === 'CANCELLED' ? ['  ', inState(part.state)] : [];
   const position = part.position.map((text) => `  ${text}`);
-  if (open && part.steps.length > 0) return [part.name, ...word, ...position];
+  if (open && part.isGroup && part.steps.length > 0) return [part.name, ...word, ...position];
   const duration = part.state === 'SKIPPED' ? '' : durationOf(part, now);
   return [
     markOf(part.state),

@@ -6,11 +6,12 @@ import { repeatedEntries } from '../../template/repeated-entries.ts';
 import { InputError } from '../../util/errors.ts';
 import { isJsonObject } from '../../util/json.ts';
 import { builtInRuleFor } from '../health-rules/built-in-rules.ts';
+import { lacksFollowUp } from './call-sites.ts';
 import type { Verification } from './context.ts';
 import { checkRemovedApi } from './removed-apis.ts';
 import type { Rendering } from './renderings.ts';
 import { containersOf, listAt, podSpecPath, restrictedDemands } from './restricted.ts';
-import { orderOf, usesOf } from './uses.ts';
+import { usesOf } from './uses.ts';
 
 // Groups under k8s.io that are installed as CRDs.
 const ADD_ON_GROUPS = /^(gateway\.networking|(group)?snapshot\.storage|autoscaling)\.k8s\.io$/;
@@ -75,12 +76,8 @@ function checkRolls(verification: Verification, renderings: Rendering[]): void {
       .filter((task) => mayName(verification, statefulSetChangedBy(task, 'pods'), object.metadata.name))
       .flatMap((task) => usesOf(verification, task));
     const applies = tasks.filter(appliedBy).flatMap((task) => usesOf(verification, task));
-    for (const [name, plan] of Object.entries(plans).filter(([each]) => changing.has(each))) {
-      const here = applies.filter((use) => use.plan === name);
-      const isRolled = rolls.some(
-        (roll) => roll.plan === name && here.some((use) => orderOf(plan, use, roll) === 'earlier'),
-      );
-      if (here.length === 0 || isRolled) continue;
+    for (const name of Object.keys(plans).filter((each) => changing.has(each))) {
+      if (!lacksFollowUp(verification, name, applies, rolls)) continue;
       const problem = `plan ${name} applies this StatefulSet with no Roll after it, so under OnDelete its pods would not get a change: add a Roll task`;
       findings.warn('roll', place(strategy), problem);
     }

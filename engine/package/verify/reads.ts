@@ -90,7 +90,7 @@ function checkOutput(verification: Verification, reference: Reference, uses: rea
   }
   const runs = [
     ...tasks.flatMap((task) => usesOf(verification, task)),
-    ...calls.map((step) => useOf(step, 0)),
+    ...calls.map((step) => useOf(verification, step, 0)),
   ];
   const what = `${tasks.length > 0 ? 'task' : 'step'} ${name}`;
   // A task that has not run has an empty map of outputs, so reading the whole map cannot fail.

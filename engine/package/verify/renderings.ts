@@ -43,7 +43,7 @@ export function checkTemplate(verification: Verification, name: string, tasks: T
   const { findings, pkg, warnings } = verification;
   const survey = pkg.templates.survey(name);
   const uses = tasks.flatMap((task) => {
-    const guarded = isGuard(appliedBy(task)?.when);
+    const guarded = isGuard(verification, appliedBy(task)?.when);
     return usesOf(verification, task).map((use) => ({ ...use, guarded: use.guarded || guarded }));
   });
   for (const problem of survey.problems)

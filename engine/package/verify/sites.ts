@@ -7,6 +7,7 @@ import type { Path } from '../../template/data.ts';
 import type { YamlDocument } from '../../template/yaml/read.ts';
 import { allSteps } from '../outline.ts';
 import type { Phase, Step, Task } from '../package.ts';
+import { argumentTexts } from './call-sites.ts';
 import type { Verification } from './context.ts';
 import { generateCelSites, generateTextSites } from './generated.ts';
 import { triggerCelSites, triggerTextSites } from './triggers.ts';
@@ -48,7 +49,7 @@ export function celSites(verification: Verification): CelSite[] {
             ...condition,
             path: [...path, 'when'],
             text: when,
-            uses: [{ ...use, guarded: use.guarded || isGuard(forEach) }],
+            uses: [{ ...use, guarded: use.guarded || isGuard(verification, forEach) }],
           },
         ]),
     ...(forEach === undefined
@@ -59,7 +60,7 @@ export function celSites(verification: Verification): CelSite[] {
             gives: 'list' as const,
             path: [...path, 'forEach'],
             text: forEach,
-            uses: [{ ...use, inLoop: false }],
+            uses: [{ ...use, inLoop: use.undoes?.forEach !== undefined }],
           },
         ]),
   ];
@@ -108,7 +109,7 @@ export function celSites(verification: Verification): CelSite[] {
         }),
       ),
     ),
-    ...allSteps(operator).flatMap((placed) => control(placed.step, placed.path, useOf(placed))),
+    ...allSteps(operator).flatMap((placed) => control(placed.step, placed.path, useOf(verification, placed))),
   ];
 }
 
@@ -138,6 +139,7 @@ export function textSites(verification: Verification): TextSite[] {
     })),
     ...triggerTextSites(verification.definition),
     ...generateTextSites(verification),
+    ...argumentTexts(verification).map((site) => ({ ...site, file })),
     ...operator.tasks.flatMap((task, index) =>
       templateTexts(task).map(({ path, text, field }) => ({
         file,

@@ -1,6 +1,6 @@
 // This module works out where in a plan an expression is evaluated, and which tasks have run by then.
 import { Limits } from '../../api/limits.ts';
-import { compileCel, type Read } from '../../template/cel/program.ts';
+import type { Read } from '../../template/cel/program.ts';
 import { isConstant } from '../../template/references.ts';
 import { SourceError } from '../../template/source.ts';
 import { isInLoop, type PlacedStep } from '../outline.ts';
@@ -23,9 +23,9 @@ export interface Use {
 /** This says when a task runs, seen from a use. `repeated` means later, but a loop or a retry can return to the use. */
 export type Order = 'earlier' | 'repeated' | 'parallel' | 'later';
 
-export function readsOf(expression: string | undefined): Read[] {
+function readsOf({ pkg }: Verification, expression: string | undefined): Read[] {
   try {
-    return expression === undefined ? [] : compileCel(expression).reads;
+    return expression === undefined ? [] : pkg.variables.readsOf(expression);
   } catch (error) {
     // It is reported where the expression is checked.
     if (error instanceof SourceError) return [];
@@ -33,12 +33,12 @@ export function readsOf(expression: string | undefined): Read[] {
   }
 }
 
-export function isGuard(...expressions: (string | undefined)[]): boolean {
-  return expressions.flatMap(readsOf).some((read) => !isConstant(read.name));
+export function isGuard(verification: Verification, ...expressions: (string | undefined)[]): boolean {
+  return expressions.flatMap((each) => readsOf(verification, each)).some((read) => !isConstant(read.name));
 }
 
 /** Without `task`, returns the use of the step's own `when` and `forEach`. */
-export function useOf(placed: PlacedStep, task = -1): Use {
+export function useOf(verification: Verification, placed: PlacedStep, task = -1): Use {
   const { planName, plan, phase, step, path, undoes } = placed;
   const index = Number(path.at(-1));
   const own = task < 0 ? [] : [step.when, step.forEach];
@@ -53,14 +53,16 @@ export function useOf(placed: PlacedStep, task = -1): Use {
         ? ([Number(path.at(-3)), (index + 1) * (Limits.tasksPerPlan + 1) + task] as const)
         : ([index, task] as const)),
     ],
-    guarded: isGuard(phase?.when, phase?.forEach, ...own),
+    guarded: isGuard(verification, phase?.when, phase?.forEach, ...own),
   };
 }
 
 /** Returns one use for each time that a step lists the task. */
-export function usesOf({ stepsByTask }: Verification, task: Task): Use[] {
-  return [...new Set(stepsByTask.get(task))].flatMap((placed) =>
-    placed.step.tasks.flatMap((each, index) => (each === task.name ? [useOf(placed, index)] : [])),
+export function usesOf(verification: Verification, task: Task): Use[] {
+  return [...new Set(verification.stepsByTask.get(task))].flatMap((placed) =>
+    placed.step.tasks.flatMap((each, index) =>
+      each === task.name ? [useOf(verification, placed, index)] : [],
+    ),
   );
 }
 

@@ -5,9 +5,10 @@ import { podTemplateOf } from '../../health/pods/pod-template.ts';
 import { isJob } from '../../objects/inventory.ts';
 import { currentOf } from '../../objects/observing/observe.ts';
 import { stamp } from '../../objects/stamp.ts';
+import { reachableTasks } from '../../package/calls/call-graph.ts';
 import { planOf } from '../../package/offline-scope.ts';
 import { isUnknownAt, predictObjects } from '../../package/prediction/rendering.ts';
-import { predictTasks } from '../../package/prediction/tasks.ts';
+import { possibleTasks, predictTasks } from '../../package/prediction/tasks.ts';
 import { appliedTemplates } from '../definitions/queries.ts';
 import type { TaskContext } from '../task.ts';
 
@@ -29,6 +30,10 @@ function predictAhead({ package: pkg, scope, owner, run }: TaskContext): (KubeOb
   // Outputs can change before a later step begins, so the prediction treats them as unknown.
   const { item: _item, ...outer } = { ...scope, outputs: {} };
   const tasks = [...predictTasks(pkg, planOf(pkg, scope.run.plan), outer, { cautious: true })];
+  // In a called plan, the tasks of its callers are still to come too.
+  const own = new Set(reachableTasks(pkg.operator, scope.run.plan));
+  if ([...upcoming].some((task) => !own.has(task)))
+    tasks.push(...[...possibleTasks(pkg, outer)].filter(({ task }) => !own.has(task)));
   return tasks.flatMap(({ task, scope: at, switchedOff }) => {
     if (switchedOff || !upcoming.has(task)) return [];
     return appliedTemplates(task).map((template) => {
