@@ -52,8 +52,11 @@ type RunEvent =
   | { type: 'FinallyChanged'; pending: PendingFinally }
   /** A Remember task has changed the state. */
   | { type: 'StateChanged'; state: InstanceStatus['state']; remembered: string[] }
-  /** The active run has finished. `isFailedCheck` says that it failed, and that its plan has `check: true`. */
-  | { type: 'RunEnded'; run: PlanRun; isFailedCheck: boolean }
+  /**
+   * The active run has finished. `isFailedCheck` says that it failed, and that its plan has `check: true`.
+   * `calledChecks` has the failure of each such plan that it called, or null if that passed.
+   */
+  | { type: 'RunEnded'; run: PlanRun; isFailedCheck: boolean; calledChecks?: Record<string, string | null> }
   /** The active run's PlanRun was deleted, and no finally steps are left to run. */
   | { type: 'RunDeleted' }
   /**

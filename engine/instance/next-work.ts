@@ -1,6 +1,7 @@
 // Says what an executor must do next for an Instance in each state.
 import type { Instance, PlanRun } from '../api/kplan-objects.ts';
 import { conditionOf } from './conditions.ts';
+import { nextPreemptingRun } from './preemption.ts';
 import { owedRunName, queueOf } from './run-queue.ts';
 import { stateOf } from './state.ts';
 import { isForced } from './uninstall-flags.ts';
@@ -35,10 +36,17 @@ function firstQueued(instance: Instance, runs: PlanRun[], plan?: string): string
 
 /** Returns undefined if there is nothing to do. `runs` are the Instance's PlanRuns, of which some may be queued. */
 export function nextWork(instance: Instance, runs: PlanRun[]): Work | undefined {
+  // An active run is preempted by its executor, so it has to be resumed first.
+  const preempting = instance.status?.activeRun ? undefined : nextPreemptingRun(instance, runs);
+  return runWork(instance, preempting?.metadata.name) ?? workOfState(instance, runs);
+}
+
+function workOfState(instance: Instance, runs: PlanRun[]): Work | undefined {
   const state = stateOf(instance);
   switch (state.is) {
     case 'RunningOwedPlan':
     case 'RunningOtherPlan':
+    case 'RunningPreemptingPlan':
       return runWork(instance, state.run);
     case 'SpecChanged':
       return { kind: 'observe' };

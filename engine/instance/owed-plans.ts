@@ -1,6 +1,6 @@
 // Works out which plans a change calls for, and in which order they are owed.
 import type { InstanceStatus } from '../api/kplan-objects.ts';
-import { tasksOfPlan } from '../package/outline.ts';
+import { tasksOfPhases } from '../package/calls/call-graph.ts';
 import type { Package, Parameter } from '../package/package.ts';
 import { inventoryTemplatesOf } from '../package/prediction/wanted.ts';
 import { type JsonObject, sameJson } from '../util/json.ts';
@@ -64,6 +64,6 @@ export function withOwed(pkg: Declarations, status: InstanceStatus, plans: strin
 
 /** Returns `update` if that plan applies all of these templates, and otherwise `deploy`. */
 export function repairPlan({ operator }: Package, templates: string[]): string {
-  const applied = tasksOfPlan(operator, 'update').flatMap(inventoryTemplatesOf);
+  const applied = tasksOfPhases(operator, 'update').flatMap(inventoryTemplatesOf);
   return templates.every((template) => applied.includes(template)) ? 'update' : 'deploy';
 }

@@ -6,6 +6,8 @@ import { sameJson } from '../util/json.ts';
 import { conditionOf, withCondition } from './conditions.ts';
 import { dispatch, type EventOf, type EventTable, type InstanceEvent } from './events.ts';
 import { isLifecycleRun } from './lifecycle.ts';
+import { pausedFor } from './preemption.ts';
+import { isPreempting } from './run-queue.ts';
 import { stateOf } from './state.ts';
 
 /** Each reason of the Ready condition, and whether the Instance gets further without a person's help. */
@@ -69,16 +71,15 @@ const READINESS: EventTable<Change, Readiness | undefined> = {
   Restored: afterRestore,
 
   RunNamed: unchanged,
-  RunStarted: ({ instance, after }, { run }) =>
-    isLifecycleRun(instance, run) ? rolloutReadiness(after) : undefined,
+  RunStarted: afterStart,
   RunWaiting: whileRunWaits,
   FinallyChanged: unchanged,
   StateChanged: unchanged,
   RunEnded: afterRun,
-  RunDeleted: ({ before, after }) =>
-    after.failedRun === before.failedRun
+  RunDeleted: (change) =>
+    change.after.failedRun === change.before.failedRun && !wasRolloutPaused(change)
       ? undefined
-      : rolloutReadiness(after, 'it was deleted before it finished'),
+      : rolloutReadiness(change.after, 'it was deleted before it finished'),
   ResultsSeen: unchanged,
 
   DeletionStarted: fromRollout,
@@ -99,6 +100,18 @@ const READINESS: EventTable<Change, Readiness | undefined> = {
   ObjectsRecorded: unchanged,
 };
 
+/** A preempting run changes Ready only to say why the rollout does not go on. */
+function afterStart({ instance, after }: Change, { run }: EventOf<'RunStarted'>): Readiness | undefined {
+  const readiness = rolloutReadiness(after);
+  if (isLifecycleRun(instance, run)) return readiness;
+  if (!isPreempting(run) || readiness.reason !== 'PlanOwed') return undefined;
+  return { ...readiness, message: `${readiness.message}: ${pausedFor(run)}` };
+}
+
+function wasRolloutPaused({ before, after }: Change): boolean {
+  return before.preemption !== undefined && rolloutReadiness(after).reason === 'PlanOwed';
+}
+
 /** Only a lifecycle run affects Ready, and a refused spec matters more than what that run waits for. */
 function whileRunWaits({ instance, after }: Change, { cause }: EventOf<'RunWaiting'>): Readiness | undefined {
   const { reason, message } = rolloutReadiness(after);
@@ -106,9 +119,11 @@ function whileRunWaits({ instance, after }: Change, { cause }: EventOf<'RunWaiti
   return { reason, message: cause ? `${message}: ${cause}` : message };
 }
 
-function afterRun({ instance, before, after }: Change, { run }: EventOf<'RunEnded'>): Readiness | undefined {
+function afterRun(change: Change, { run }: EventOf<'RunEnded'>): Readiness | undefined {
+  const { instance, before, after } = change;
   if (isLifecycleRun(instance, run)) return rolloutReadiness(after, causeOf(run)?.message);
-  return sameJson(before.failedChecks, after.failedChecks) ? undefined : rolloutReadiness(after);
+  const isSame = sameJson(before.failedChecks, after.failedChecks) && !wasRolloutPaused(change);
+  return isSame ? undefined : rolloutReadiness(after);
 }
 
 function afterSpec({ before, after }: Change, watchesHealth: boolean): Readiness | undefined {

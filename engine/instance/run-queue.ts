@@ -29,6 +29,11 @@ export function belongsTo(instance: Instance, run: PlanRun): boolean {
   return !awaitsDeletion || instance.metadata.deletionTimestamp !== undefined;
 }
 
+/** Whether a trigger with `preempt` created the run. */
+export function isPreempting({ spec }: PlanRun): boolean {
+  return spec.trigger?.preempt === true;
+}
+
 function queuePosition({ status, metadata }: PlanRun): number {
   return Number(status?.queuedAs ?? metadata.resourceVersion);
 }
@@ -45,8 +50,10 @@ export function queueOf(instance: Instance, runs: PlanRun[]): PlanRun[] {
   const waits = (run: PlanRun): boolean =>
     belongsTo(instance, run) &&
     !isFinished(run.status?.state) &&
-    run.metadata.name !== instance.status?.activeRun;
-  return runs.filter(waits).sort(byArrival);
+    ![instance.status?.activeRun, instance.status?.preemption?.pausedRun].includes(run.metadata.name);
+  return runs
+    .filter(waits)
+    .sort((a, b) => Number(isPreempting(b)) - Number(isPreempting(a)) || byArrival(a, b));
 }
 
 /** Runs that have not begun come first, since they will be the latest. */

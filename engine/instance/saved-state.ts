@@ -23,7 +23,7 @@ const LARGEST_DECODED = 8 * 1024 * 1024;
 function stateToSave({ metadata: { name, namespace, uid = '' }, status = {} }: Instance): SavedState {
   const { claim, conditions, observedGeneration, specError, specDigest, ...rest } = status;
   const { schedules, scheduledPlans, planResults, ...unscheduled } = rest;
-  const { fingerprints, removals, pendingFinally, activeRun, ...lasting } = unscheduled;
+  const { fingerprints, removals, pendingFinally, activeRun, preemption, ...lasting } = unscheduled;
   return { name, namespace, uid, status: lasting };
 }
 

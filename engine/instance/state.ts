@@ -18,6 +18,8 @@ export type InstanceState =
   | { is: 'RolledOut' }
   /** A run that is not owed is active, such as a backup or a check. */
   | { is: 'RunningOtherPlan'; run: string }
+  /** The run of a trigger with `preempt` is active. The run that was active before, if any, is paused. */
+  | { is: 'RunningPreemptingPlan'; run: string }
   /** The Instance is marked for deletion, and no executor has acted on that yet. */
   | { is: 'DeletionRequested' }
   | { is: 'CleanupOwed' }
@@ -30,6 +32,7 @@ export type InstanceState =
 export function stateOf(instance: Instance): InstanceState {
   const { metadata, status = {} } = instance;
   const { activeRun, failedRun, specError, owed: [plan] = [] } = status;
+  if (activeRun && status.preemption) return { is: 'RunningPreemptingPlan', run: activeRun };
   // Owed plans go before all others unless one has failed, and a new run of it clears that failure.
   if (activeRun) return { is: plan && !failedRun ? 'RunningOwedPlan' : 'RunningOtherPlan', run: activeRun };
   if (metadata.deletionTimestamp) return deletionStateOf(instance);

@@ -9,7 +9,9 @@ import { dispatch, type EventOf, type EventTable, type InstanceEvent } from './e
 import { completesRollout, isLifecycleRun } from './lifecycle.ts';
 import { withOwed } from './owed-plans.ts';
 import { withRunResults } from './plan-results.ts';
+import { afterActiveRun, preemptionBegins } from './preemption.ts';
 import { readinessAfter, withReadiness } from './readiness.ts';
+import { isPreempting } from './run-queue.ts';
 import { specDigest } from './spec-digest.ts';
 
 /** A complete run of these plans clears all failed checks, also when someone triggered it to fix one. */
@@ -35,7 +37,6 @@ interface Before {
   now: number;
 }
 
-const NO_ACTIVE_RUN = { activeRun: undefined, pendingFinally: undefined };
 const onlyReadiness = (): InstanceStatus => ({});
 
 /** The fields that each event replaces. A field that is `undefined` is removed. */
@@ -53,14 +54,18 @@ const CHANGES: EventTable<Before, InstanceStatus> = {
 
   RunNamed: (_, { name }) => ({ activeRun: name }),
   RunStarted: ({ instance, status }, { run }) => ({
+    ...(isPreempting(run) && preemptionBegins(status)),
     activeRun: run.metadata.name,
     failedRun: isLifecycleRun(instance, run) ? undefined : status.failedRun,
   }),
   RunWaiting: onlyReadiness,
   FinallyChanged: (_, { pending }) => ({ pendingFinally: pending }),
   StateChanged: (_, { state, remembered }) => ({ state, remembered }),
-  RunEnded: (before, event) => ({ ...NO_ACTIVE_RUN, ...runEnded(before, event) }),
-  RunDeleted: (before) => ({ ...NO_ACTIVE_RUN, ...runDeleted(before) }),
+  RunEnded: (before, event) => {
+    const status = { ...before.status, ...afterActiveRun(before.status), ...runEnded(before, event) };
+    return { ...status, failedChecks: withCalledChecks(status.failedChecks, event.calledChecks) };
+  },
+  RunDeleted: (before) => ({ ...afterActiveRun(before.status), ...runDeleted(before) }),
   ResultsSeen: ({ status }, { runs }) => ({ planResults: withRunResults(status.planResults, runs) }),
 
   DeletionStarted: ({ instance, status }, { runsCleanup }) => ({
@@ -161,6 +166,16 @@ function failedChecksAfter(
     return { ...others, [plan]: `plan ${plan} failed (run ${run.metadata.name}): ${causeOf(run)?.message}` };
   if (run.status?.state !== 'COMPLETE') return failedChecks;
   return ROLLOUT_PLANS.includes(plan) || Object.keys(others).length === 0 ? undefined : others;
+}
+
+function withCalledChecks(
+  failedChecks: InstanceStatus['failedChecks'],
+  called: EventOf<'RunEnded'>['calledChecks'],
+): InstanceStatus['failedChecks'] {
+  const failed = Object.entries({ ...failedChecks, ...called }).filter(
+    (entry): entry is [string, string] => entry[1] !== null,
+  );
+  return failed.length > 0 ? Object.fromEntries(failed) : undefined;
 }
 
 function runDeleted({ instance, status }: Before): InstanceStatus {

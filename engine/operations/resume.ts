@@ -1,5 +1,5 @@
 // Continues an unfinished run or rollout, or runs a failed plan again.
-import { hasNewSpec, type Instance, isFinished, type PlanRun } from '../api/kplan-objects.ts';
+import { hasNewSpec, type Instance, type PlanRun } from '../api/kplan-objects.ts';
 import { refOf } from '../api/kube-object.ts';
 import { Label } from '../api/labels.ts';
 import { requesterAnnotation } from '../api/explain/requester.ts';
@@ -10,6 +10,7 @@ import { createRun, type NewRun } from '../records/runs.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { isLive, LEASE } from '../kube/lease.ts';
 import { replacementName, wasDeleted } from '../reconcile/runs/deleted-run.ts';
+import { hasSucceeded } from '../plan/pass.ts';
 import { InputError } from '../util/errors.ts';
 import { chooseRun, historyOf, requireInstance, type RunRequest } from './lookup.ts';
 import type { Outcome, RunOptions } from './outcome.ts';
@@ -24,7 +25,13 @@ export async function runAgain(
   failed: PlanRun,
   { history, annotations }: { history: PlanRun[] } & Pick<NewRun, 'annotations'>,
 ): Promise<PlanRun> {
-  const { plan, args } = failed.spec;
+  const { plan, args, trigger } = failed.spec;
+  // A repair would run with no check that it is still needed, and with arguments from an earlier state.
+  if (trigger) {
+    throw new InputError(
+      `run ${failed.metadata.name} is not run again, because trigger ${trigger.name} started it and fires again while its condition holds. To run its plan regardless: kplan plan trigger --name ${plan}`,
+    );
+  }
   const name = runName(instance, plan, `${failed.metadata.uid}/${history[0]?.metadata.uid}`);
   const requester = requesterAnnotation(await askWhoAsks(cluster)());
   return createRun(cluster, instance, {
@@ -97,7 +104,7 @@ function resumableRun(instance: Instance, history: PlanRun[], name: string | und
 }
 
 function endedBadly({ status }: PlanRun): boolean {
-  return isFinished(status?.state) && status?.state !== 'COMPLETE';
+  return status?.state === 'FAILED' || status?.state === 'CANCELLED';
 }
 
 function goalOf(instance: Instance, run: PlanRun | undefined): Goal {
@@ -116,7 +123,7 @@ function deletedActiveRun(instance: Instance, history: PlanRun[]): string | unde
 
 /** A COMPLETE run that is still the active one is not yet recorded in the Instance, and other plans may follow it. */
 function isRecordedSuccess({ metadata, status }: PlanRun, instance: Instance): boolean {
-  return status?.state === 'COMPLETE' && metadata.name !== instance.status?.activeRun;
+  return hasSucceeded(status ?? { state: 'PENDING' }) && metadata.name !== instance.status?.activeRun;
 }
 
 function isPartOfDeletion({ metadata, spec }: PlanRun, { status }: Instance): boolean {
@@ -127,18 +134,21 @@ function isPartOfDeletion({ metadata, spec }: PlanRun, { status }: Instance): bo
 function runToResume(instance: Instance, history: PlanRun[], name: string | undefined): PlanRun | undefined {
   if (name !== undefined) return chooseRun(instance, history, name);
   // A backup holds only some of the runs, so the latest of those may have been followed by a success.
-  const chosen = chooseRun(
-    instance,
-    history.filter((run) => !isRestoredRun(run)),
-    undefined,
-  );
-  const { activeRun, owed = [], failedRun } = instance.status ?? {};
-  if (chosen && chosen.metadata.name === activeRun)
+  const own = history.filter((run) => !isRestoredRun(run));
+  const { owed = [], failedRun } = instance.status ?? {};
+  const current = currentRunOf(instance);
+  const chosen = own.find(({ metadata }) => metadata.name === current) ?? chooseRun(instance, own, undefined);
+  if (chosen && chosen.metadata.name === current)
     return hasNewSpec(instance) && isLifecycleRun(instance, chosen) ? undefined : chosen;
   if (hasNewSpec(instance) || (owed.length > 0 && !failedRun)) return undefined;
   if (!failedRun) return hidesRefusal(chosen, instance) ? undefined : chosen;
   if (queueOf(instance, history).length > 0) return chosen;
   return history.find(({ metadata }) => metadata.name === failedRun) ?? placeholderFor(failedRun, instance);
+}
+
+/** A preempting run is executed on the way to the run that it paused. */
+function currentRunOf({ status }: Instance): string | undefined {
+  return status?.preemption?.pausedRun ?? status?.activeRun;
 }
 
 function hidesRefusal(run: PlanRun | undefined, { status }: Instance): boolean {

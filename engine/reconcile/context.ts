@@ -2,6 +2,7 @@
 import type { Instance, InstanceStatus, PlanRun } from '../api/kplan-objects.ts';
 import type { Executor, InstanceListener } from '../executor/executor.ts';
 import type { InstanceEvent } from '../instance/events.ts';
+import { hasStarted } from '../instance/run-queue.ts';
 import { transition } from '../instance/transition.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { isTransient } from '../kube/errors.ts';
@@ -11,6 +12,7 @@ import { type Owner, ownerOf } from '../objects/owner.ts';
 import type { Package } from '../package/package.ts';
 import { FrozenValues } from '../parameters/frozen-values.ts';
 import { packageFor } from '../records/package-copies.ts';
+import type { RunContext } from '../run/run-context.ts';
 import { sameJson } from '../util/json.ts';
 import { undoLateCreate } from './late-create.ts';
 import { lockOf } from './lock.ts';
@@ -35,6 +37,10 @@ export class ReconcileContext {
   readonly packages = new Set<Package>();
   /** The Instance as this reconcile found it. */
   readonly atStart: Instance;
+  /** The run that this reconcile is driving, while it is held or paused for a preempting run. */
+  heldRun?: RunContext;
+  /** The runs that the watch has shown, and that have not started. */
+  private readonly unstarted = new Map<string, PlanRun>();
   private readonly ending = new AbortController();
   readonly signal = this.ending.signal;
   private readonly listeners = new Set<Partial<InstanceListener>>();
@@ -125,6 +131,8 @@ export class ReconcileContext {
     this.unwatch ??= this.executor.watch(this.instance.metadata, {
       instance: (instance) => this.store.seen(instance),
       run: (run, deleted) => {
+        if (deleted || hasStarted(run)) this.unstarted.delete(run.metadata.name);
+        else this.unstarted.set(run.metadata.name, run);
         for (const each of this.listeners) each.run?.(run, deleted);
       },
       event: (event) => {
@@ -135,6 +143,12 @@ export class ReconcileContext {
       },
     });
     return () => void this.listeners.delete(listener);
+  }
+
+  /** The runs that wait to start, as far as the watch has shown. It sends no request. */
+  pendingRuns(): PlanRun[] {
+    const isOver = (name: string): boolean => this.runs.has(name) || this.deletedRuns.has(name);
+    return [...this.unstarted.values()].filter(({ metadata }) => !isOver(metadata.name));
   }
 
   end(reason: unknown): void {

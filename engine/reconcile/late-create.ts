@@ -60,5 +60,6 @@ function isListed(object: KubeObject, { status }: Instance): boolean {
 /** An executor that resumes a run uses the Jobs that it finds. */
 function mayUse({ metadata, status }: PlanRun, job: KubeObject, known: Instance): boolean {
   if (status?.jobs?.some(({ uid }) => uid === job.metadata.uid)) return true;
-  return metadata.name === known.status?.activeRun && !isFinished(status?.state);
+  const { activeRun, preemption } = known.status ?? {};
+  return [activeRun, preemption?.pausedRun].includes(metadata.name) && !isFinished(status?.state);
 }

@@ -30,6 +30,12 @@ export class ReadyCause {
     if (cause?.message !== before?.message) this.startTimer(cause);
   }
 
+  /** Call it when something else has replaced the cause in Ready. */
+  forget(): void {
+    this.stopTimer();
+    this.stored = this.latest = undefined;
+  }
+
   private startTimer(cause: RunCause | undefined): void {
     // A serious cause must appear soon, and must also go soon once it is fixed.
     const isUrgent = isSerious(cause?.problem) || isSerious(this.stored?.problem);

@@ -5,7 +5,8 @@ import { hasNewSpec, type Instance, isFinished, type Lock, type PlanRun } from '
 import type { Executor } from '../executor/executor.ts';
 import { isLifecycleRun } from '../instance/lifecycle.ts';
 import { nextWork, reasonToQueue, type Work } from '../instance/next-work.ts';
-import { queueOf } from '../instance/run-queue.ts';
+import { nextPreemptingRun } from '../instance/preemption.ts';
+import { isPreempting, queueOf } from '../instance/run-queue.ts';
 import { needsSaving } from '../instance/saved-state.ts';
 import { isRetryable } from '../kube/retry.ts';
 import { StaleError } from '../kube/stored-status.ts';
@@ -134,6 +135,9 @@ async function findWork(
   options: ReconcileOptions,
   recheck: boolean,
 ): Promise<Work | undefined> {
+  // The controller's list of runs costs no request.
+  const known = options.watchesHealth ? await currentRuns(context) : context.pendingRuns();
+  if (nextPreemptingRun(context.instance, known)) return nextWork(context.instance, known);
   if (recheck && !context.status.activeRun && !context.instance.metadata.deletionTimestamp)
     return { kind: 'observe' };
   const own = nextWork(context.instance, []);
@@ -191,7 +195,10 @@ async function obstacleTo(
   // Any executor may record the result of a run that has finished, or that was restored from a backup.
   if (run && (isFinished(run.status?.state) || isRestoredRun(run))) return undefined;
   const lifecycle = isLifecycleRun(instance, run ?? name);
-  if (options.mayRun?.({ name, lifecycle }) === false) return { state: 'declined', instance, run: name };
+  // Whoever holds the lock executes a preempting run, because nothing else can go on before it.
+  const mustRun = begun ? instance.status?.preemption !== undefined : run && isPreempting(run);
+  if (!mustRun && options.mayRun?.({ name, lifecycle }) === false)
+    return { state: 'declined', instance, run: name };
   const lock = run && reservationOf(run, !begun);
   return lock && (await heldByAnother(executor, lock)) ? { state: 'busy', instance, lock } : undefined;
 }

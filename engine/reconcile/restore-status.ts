@@ -2,6 +2,7 @@
 import type { InstanceStatus } from '../api/kplan-objects.ts';
 import { nameOf } from '../api/kube-object.ts';
 import { Annotation } from '../api/labels.ts';
+import { lifecycleRunOf } from '../instance/lifecycle.ts';
 import {
   awaitsRestore,
   restoredStatus,
@@ -18,8 +19,11 @@ import { keepFinalizer } from './finalizer.ts';
 
 const HOW_TO_REINSTALL = `To install it as a new Instance instead, remove its annotation ${Annotation.savedState}`;
 
-/** `rolloutRun` is the run of an owed plan that is about to begin. */
-export function saveState(context: ReconcileContext, rolloutRun?: string): Promise<void> {
+/** `rolloutRun` is the run of an owed plan that has begun, or is about to. */
+export function saveState(
+  context: ReconcileContext,
+  rolloutRun = lifecycleRunOf(context.instance),
+): Promise<void> {
   return context.store.patchMetadata(() => {
     const { instance } = context;
     const annotations = !instance.metadata.deletionTimestamp && savedStateAnnotation(instance, rolloutRun);

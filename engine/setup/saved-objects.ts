@@ -6,7 +6,7 @@ import { API_VERSION, Label } from '../api/labels.ts';
 import { hasStarted } from '../instance/run-queue.ts';
 import { missingMark } from '../records/restored-runs.ts';
 import { savedStateAnnotation } from '../instance/saved-state.ts';
-import { stateOf } from '../instance/state.ts';
+import { lifecycleRunOf } from '../instance/lifecycle.ts';
 import { isStoredByKplan } from '../records/unused-versions.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { isConflict } from '../kube/errors.ts';
@@ -30,13 +30,7 @@ const KINDS = ['OperatorVersion', 'PlanRun', 'Instance'];
 /** Returns the annotations from which the status is restored, as it is after a backup. */
 function statusAnnotations(object: KplanObject): Record<string, string> | undefined {
   if (object.kind === 'Instance')
-    return (
-      object.status?.target &&
-      savedStateAnnotation(
-        object,
-        stateOf(object).is === 'RunningOwedPlan' ? object.status.activeRun : undefined,
-      )
-    );
+    return object.status?.target && savedStateAnnotation(object, lifecycleRunOf(object));
   return object.kind === 'PlanRun' && hasStarted(object) ? missingMark(object) : undefined;
 }
 

@@ -1,10 +1,12 @@
 // This module declares what a run and its Instance offer to a task.
+import type { RememberTask } from '../../schemas/generated/operator.ts';
 import type { JobRecord, Source } from '../api/kplan-objects.ts';
 import type { KubeObject, ObjectRef } from '../api/kube-object.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import type { AppliedObjects } from '../objects/still-live/applied-objects.ts';
 import type { Inventory, Yielded } from '../objects/inventory.ts';
 import type { Package, Task } from '../package/package.ts';
+import type { Scope } from '../template/scope.ts';
 import type { JsonObject } from '../util/json.ts';
 import type { TaskTools } from './tools.ts';
 
@@ -51,6 +53,10 @@ export interface RunServices {
 export interface InstanceServices {
   inventory: Inventory;
   state: StateServices;
+  /** Present in a trigger's run during a rollout, which must not render every template with the new values. */
+  render?(template: string, scope: Scope): Yielded[];
+  /** Throws if a Remember task would overwrite what a preempting run stored, with a value from before that. */
+  assertNotOutdated?(task: RememberTask, changes: JsonObject, state: JsonObject): void;
   /** Whether any plan of the package can yield the object with this run's values. True when in doubt. */
   isWanted(ref: ObjectRef): boolean;
   /** Like `isWanted`, but false when in doubt. */

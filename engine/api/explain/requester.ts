@@ -71,6 +71,7 @@ export function requesterOfRun(run: PlanRun): Requester | undefined {
   const recorded = recordedRequester(run);
   const cause = run.metadata.labels?.[Label.cause];
   if (cause === undefined) return { via: 'spec', name: managerOfSpec(run) };
+  if (run.spec.trigger) return { via: 'trigger', name: run.spec.trigger.name };
   if (cause === 'schedule') return { via: 'schedule' };
   if (recorded) return recorded;
   if (cause === 'trigger') return { via: 'command' };

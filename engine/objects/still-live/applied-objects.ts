@@ -63,9 +63,15 @@ function appliedOf(
   };
 }
 
-/** What a run has applied and not deleted again. It lives in the run's status. */
+/**
+ * What a run has applied and not deleted again. It lives in the run's status. A preempting run also notes its changes
+ * to the objects of the run that it paused, so that the final check of that run does not take them for someone else's.
+ */
 export class AppliedObjects {
-  constructor(private readonly status: PlanRunStatus) {}
+  constructor(
+    private readonly status: PlanRunStatus,
+    private readonly field: 'applied' | 'appliedByPaused' = 'applied',
+  ) {}
 
   /** Throws if the run's status could not hold these objects. Call it before writing them. */
   makeRoomFor(refs: ObjectRef[]): void {
@@ -78,6 +84,9 @@ export class AppliedObjects {
 
   add(object: KubeObject, timeout: number, { before, preserve, salt }: Application = {}): void {
     const known = this.get(refOf(object));
+    const paused = this.ofPausedRun();
+    const pausedTimeout = paused?.get(refOf(object))?.timeout;
+    if (pausedTimeout !== undefined) paused?.add(object, pausedTimeout, { before, preserve, salt });
     const earlier = known?.uid === object.metadata.uid ? known : undefined;
     this.put(object, timeout, preserve, {
       fingerprint: fingerprintOf(object, ignoredWith(preserve), salt),
@@ -89,6 +98,8 @@ export class AppliedObjects {
   /** Notes the size that the run gave a workload, whether or not it applied it. */
   scaled(object: KubeObject, timeout: number): void {
     const ref = refOf(object);
+    const paused = this.ofPausedRun();
+    if (paused?.get(ref)) paused.scaled(object, timeout);
     const group = this.groupHolding(ref);
     const known = group ? appliedOf(group, ref.name) : { scaledOnly: true, removed: [] };
     // Scaling what has replaced the applied object must not hide the replacement.
@@ -101,6 +112,7 @@ export class AppliedObjects {
    * changed applied fields. What someone else had changed by then still shows.
    */
   rewritten(object: KubeObject, before?: KubeObject): void {
+    this.ofPausedRun()?.rewritten(object, before);
     const group = this.groupHolding(refOf(object));
     if (!group) return;
     const known = appliedOf(group, object.metadata.name);
@@ -110,11 +122,16 @@ export class AppliedObjects {
   }
 
   remove(ref: ObjectRef): void {
+    this.ofPausedRun()?.remove(ref);
+    this.drop(ref);
+  }
+
+  private drop(ref: ObjectRef): void {
     const group = this.groupHolding(ref);
     if (!group) return;
     delete group.objects[ref.name];
     if (Object.keys(group.objects).length === 0)
-      this.status.applied = this.groups().filter((each) => each !== group);
+      this.status[this.field] = this.groups().filter((each) => each !== group);
   }
 
   /** False for a workload that the run has only scaled. */
@@ -126,6 +143,11 @@ export class AppliedObjects {
     return this.groups().flatMap((group) => Object.keys(group.objects).map((name) => appliedOf(group, name)));
   }
 
+  private ofPausedRun(): AppliedObjects | undefined {
+    const hasPaused = this.field === 'applied' && this.status.appliedByPaused !== undefined;
+    return hasPaused ? new AppliedObjects(this.status, 'appliedByPaused') : undefined;
+  }
+
   private get(ref: ObjectRef): Applied | undefined {
     const group = this.groupHolding(ref);
     return group && appliedOf(group, ref.name);
@@ -134,7 +156,7 @@ export class AppliedObjects {
   private put(object: KubeObject, timeout: number, preserve: string[] | undefined, expected: Expected): void {
     const ref = refOf(object);
     const { apiVersion, kind, namespace } = ref;
-    this.remove(ref);
+    this.drop(ref);
     let group = this.groupsOf(ref).find(
       (each) =>
         each.timeout === timeout &&
@@ -150,13 +172,13 @@ export class AppliedObjects {
         ...(preserve?.length ? { preserve } : {}),
         objects: {},
       };
-      this.status.applied = [...this.groups(), group];
+      this.status[this.field] = [...this.groups(), group];
     }
     group.objects[ref.name] = stampOf(object, expected);
   }
 
   private groups(): AppliedGroup[] {
-    return this.status.applied ?? [];
+    return this.status[this.field] ?? [];
   }
 
   private groupsOf(ref: ObjectRef): AppliedGroup[] {

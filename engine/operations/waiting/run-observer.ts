@@ -4,7 +4,7 @@ import { isOlder } from '../../api/kube-object.ts';
 import { conditionOf } from '../../instance/conditions.ts';
 import { reasonToQueue } from '../../instance/next-work.ts';
 import { rolloutReadiness } from '../../instance/readiness.ts';
-import { belongsTo, hasStarted, newestFirst } from '../../instance/run-queue.ts';
+import { belongsTo, hasStarted, isPreempting, newestFirst } from '../../instance/run-queue.ts';
 import { removalsSince } from '../../reconcile/pruning/removal-log.ts';
 import type { Ending, RunOptions } from '../outcome.ts';
 import type { Goal } from './goals.ts';
@@ -44,8 +44,12 @@ export class RunObserver {
 
   /** Takes a run that this process executes. That is always at least as new as the server's copy. */
   executed(run: PlanRun): void {
-    if (run.spec.instance === this.first?.metadata.name) this.keep(run);
-    else this.options.onRun?.(run);
+    if (run.spec.instance !== this.first?.metadata.name) return this.options.onRun?.(run);
+    // The command executes a preempting run only because it holds the lock. That run is no part of its outcome.
+    if (!isPreempting(run) || this.goal?.concerns(run, this.instance)) return this.keep(run);
+    const { metadata, spec, status } = run;
+    if (isFinished(status?.state))
+      this.note(`run ${metadata.name} of trigger ${spec.trigger?.name} ended as ${status?.state}`);
   }
 
   sawRun(run: PlanRun): void {
@@ -105,6 +109,9 @@ export class RunObserver {
     this.byName.set(run.metadata.name, run);
     this.concerned.add(run.metadata.name);
     this.options.onRun?.(run);
+    const { pause, message = '' } = run.status ?? {};
+    const paused = `run ${run.metadata.name} is ${message}`;
+    if (pause && !this.noted.has(paused)) this.note(paused);
   }
 
   /** The command lists what was deleted, whichever executor deleted it. */
@@ -123,9 +130,9 @@ export class RunObserver {
 
   private noteQueue(): void {
     const { instance } = this;
-    const { activeRun, owed = [] } = instance?.status ?? {};
-    if (!instance || !activeRun || this.concerned.has(activeRun) || instance.metadata.deletionTimestamp)
-      return;
+    const { activeRun, preemption, owed = [] } = instance?.status ?? {};
+    const isOurs = [activeRun, preemption?.pausedRun].some((name) => name && this.concerned.has(name));
+    if (!instance || !activeRun || isOurs || instance.metadata.deletionTimestamp) return;
     // A rollout does not queue behind the run of an owed plan: that is its own, or one that it supersedes.
     const waits = this.goal?.queue ? this.current().some((run) => !hasStarted(run)) : owed.length === 0;
     if (waits) this.note(reasonToQueue(instance, undefined));

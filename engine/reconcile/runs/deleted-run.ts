@@ -13,6 +13,7 @@ import { end } from '../../plan/pass.ts';
 import { createRun } from '../../records/runs.ts';
 import { sameJson } from '../../util/json.ts';
 import type { ReconcileContext } from '../context.ts';
+import { handBackToPausedRun } from './preempt.ts';
 
 export function deletedRunMessage(name: string): string {
   return `run ${name} was deleted before it finished`;
@@ -75,7 +76,10 @@ export async function endDeletedRun(context: ReconcileContext, name: string): Pr
     const wanted = { name: replacement, plan: pending.plan, args: pending.args, cause: 'resume' } as const;
     await context.retryTransient(() => createRun(records, instance, wanted));
     context.apply({ type: 'RunNamed', name: replacement });
-  } else context.apply({ type: 'RunDeleted' });
+  } else {
+    await handBackToPausedRun(context, undefined);
+    context.apply({ type: 'RunDeleted' });
+  }
 }
 
 /** The Jobs of a run whose record was deleted must not keep running beside the next run's. */

@@ -2,7 +2,7 @@
 import { isFinished, type PlanRun, type PlanRunStatus } from '../../api/kplan-objects.ts';
 import { isLifecycleRun } from '../../instance/lifecycle.ts';
 import { reasonToQueue } from '../../instance/next-work.ts';
-import { hasStarted, queueOf } from '../../instance/run-queue.ts';
+import { hasStarted, isPreempting, queueOf } from '../../instance/run-queue.ts';
 import { isForced } from '../../instance/uninstall-flags.ts';
 import { isRestoredRun, statusOfRestoredRun } from '../../records/restored-runs.ts';
 import { createRun, endedStatus, labelRun, notePending, writeIdle } from '../../records/runs.ts';
@@ -10,17 +10,25 @@ import { MissingVersionError } from '../../records/operator-versions.ts';
 import { isRetryable } from '../../kube/retry.ts';
 import { StaleError } from '../../kube/stored-status.ts';
 import { planOf } from '../../package/offline-scope.ts';
+import { tasksOfPlan } from '../../package/outline.ts';
 import type { Package } from '../../package/package.ts';
 import { secretsOfRun } from '../../parameters/secrets-of-run.ts';
 import { resumed } from '../../plan/events.ts';
 import { initialStatus } from '../../plan/initial-status.ts';
 import { driveRun } from '../../run/driver.ts';
+import { assertNotOutdated } from '../../run/pause/outdated-state.ts';
+import { endPause } from '../../run/pause/paused-status.ts';
 import { RunContext } from '../../run/run-context.ts';
+import type { InstanceServices } from '../../tasks/run-services.ts';
+import { reasonToDropFiring } from '../../triggers/ask.ts';
 import { InputError, messageOf } from '../../util/errors.ts';
 import type { ReconcileContext } from '../context.ts';
 import { ReadyCause } from '../ready-cause.ts';
 import { continueAsCancelled, notePendingFinally, removeJobsOf, replacedBy } from './deleted-run.ts';
+import { servicesDuringRollout } from './during-rollout.ts';
 import { instanceServices } from './instance-services.ts';
+import { allowPreemption, appliedByPausedRun, pauseFor } from './preempt.ts';
+import { recordRunResult } from './record-run-result.ts';
 import { saveState } from '../restore-status.ts';
 import { freezeInputs, scopeOf } from './run-inputs.ts';
 import { wantsOtherVersion, watchInstance } from '../spec/supersede.ts';
@@ -46,6 +54,8 @@ export async function executeRun(context: ReconcileContext, found: PlanRun): Pro
     if (!(run instanceof RunContext)) return run;
     const lifecycle = isLifecycleRun(context.instance, run.object);
     await markActive(context, run.object, lifecycle);
+    if (isPreempting(found) && !hasStarted(found))
+      run.status.appliedByPaused = await appliedByPausedRun(context);
     const unwatchRuns = watchRuns(context, run);
     const unwatchInstance = await watchInstance(context, run, lifecycle);
     const readyCause = lifecycle ? readyCauseOf(context) : undefined;
@@ -55,10 +65,17 @@ export async function executeRun(context: ReconcileContext, found: PlanRun): Pro
       readyCause?.seen(changed);
       context.executor.onRun(changed);
     };
-    return await driveRun(run, context.signal, onChange).finally(() => {
-      readyCause?.close();
+    const endPreemptions = context.status.preemption
+      ? undefined
+      : allowPreemption(context, run, {
+          execute: async (preempting) => recordRunResult(context, await executeRun(context, preempting)),
+          continued: () => readyCause?.forget(),
+        });
+    return await driveRun(run, context.signal, onChange).finally(async () => {
       unwatchRuns();
       unwatchInstance();
+      await endPreemptions?.();
+      readyCause?.close();
     });
   } catch (error) {
     if (isRetryable(error) && !context.signal.aborted)
@@ -76,21 +93,36 @@ async function prepareOrEnd(context: ReconcileContext, found: PlanRun): Promise<
   const refusal = reasonNotToRun(context, run);
   if (refusal) return endEarly(context, run, 'CANCELLED', refusal);
   try {
+    const healed = await reasonToSkip(context, run);
+    if (healed) return await endEarly(context, run, 'SKIPPED', healed);
     return await context.retryTransient(() => prepare(context, run));
   } catch (error) {
     if (error instanceof InputError) return endEarly(context, run, 'FAILED', error.message);
+    // A trigger's run that cannot start must not hold up the others. The trigger fires again.
+    if (run.spec.trigger && !hasStarted(run) && isRetryable(error))
+      return endEarly(context, run, 'FAILED', messageOf(error));
     const isOutOfDate = error instanceof MissingVersionError && wantsOtherVersion(context.instance);
     if (!isOutOfDate && !(isRetryable(error) && mustEndAnyway(context, run))) throw error;
     return endEarly(context, run, 'CANCELLED', `ended without its finally steps: ${messageOf(error)}`);
   }
 }
 
+/** Asks a trigger's condition again when its run is about to start. */
+async function reasonToSkip(context: ReconcileContext, run: PlanRun): Promise<string | undefined> {
+  if (!run.spec.trigger || hasStarted(run)) return undefined;
+  return context.retryTransient(async () => {
+    const { cluster } = await context.account();
+    return reasonToDropFiring(run, context.instance, { executor: context.executor, cluster });
+  });
+}
+
 /** Stores in the Instance that the run is active, before any of its tasks begins. */
 async function markActive(context: ReconcileContext, run: PlanRun, lifecycle: boolean): Promise<void> {
   context.apply({ type: 'RunStarted', run });
   notePendingFinally(context, run);
-  await context.save();
-  await saveState(context, lifecycle ? run.metadata.name : undefined);
+  await Promise.all([context.save(), isPreempting(run) && pauseFor(context, run)]);
+  // A repair should not wait for this write. A Remember task makes it when it matters.
+  if (!context.status.preemption) await saveState(context, lifecycle ? run.metadata.name : undefined);
 }
 
 /** Shows in the Instance's Ready condition what its rollout waits for. */
@@ -122,7 +154,7 @@ function mustEndAnyway({ instance, status }: ReconcileContext, { spec }: PlanRun
 async function endEarly(
   context: ReconcileContext,
   run: PlanRun,
-  state: 'FAILED' | 'CANCELLED',
+  state: 'FAILED' | 'CANCELLED' | 'SKIPPED',
   message: string,
 ): Promise<PlanRun> {
   if (hasStarted(run) && context.status.activeRun === run.metadata.name) {
@@ -144,7 +176,7 @@ async function storeEnding(context: ReconcileContext, run: PlanRun, status: Plan
 
 function firstStatus(context: ReconcileContext, run: PlanRun, pkg: Package): PlanRunStatus {
   const now = context.records.now();
-  const status = initialStatus(planOf(pkg, run.spec.plan), pkg.operator.tasks, now);
+  const status = initialStatus(planOf(pkg, run.spec.plan), tasksOfPlan(pkg.operator, run.spec.plan), now);
   const replaced = replacedBy(context, run);
   if (replaced) continueAsCancelled(status, replaced, now);
   return { ...status, queuedAs: run.status?.queuedAs ?? run.metadata.resourceVersion };
@@ -163,10 +195,17 @@ async function prepare(context: ReconcileContext, run: PlanRun): Promise<RunCont
   // Finally steps may use the deleted run's name to find what it made.
   scope.run.id = replacedBy(context, run)?.run ?? scope.run.id;
   const status = stored ?? { ...firstStatus(context, run, pkg), inputs };
+  if (stored) endPause(status, records.now());
   if (stored) resumed(plan, status, records.now(), pkg.operator);
   // A deleted run's outputs are taken over masked, and their true values are kept under its name.
   const recorded = { ...run, metadata: { ...run.metadata, name: scope.run.id }, status };
   const secrets = await secretsOfRun(recorded, account.frozen, { pkg, scope, owner: context.owner(pkg) });
+  const services = instanceServices(context, account, { pkg, scope });
+  const instance: InstanceServices = {
+    ...services,
+    ...(await servicesDuringRollout(context, { ...run, status }, pkg, services)),
+    assertNotOutdated: (...change) => assertNotOutdated({ status, templates: pkg.templates }, ...change),
+  };
   return new RunContext(run, status, executor.lease, {
     records,
     cluster: account.cluster,
@@ -177,20 +216,19 @@ async function prepare(context: ReconcileContext, run: PlanRun): Promise<RunCont
     },
     scope,
     secrets,
-    instance: instanceServices(context, account, { pkg, scope }),
+    instance,
   });
 }
 
 /** Passes cancels and approvals to the active run, and writes into each new run what it waits for. */
 function watchRuns(context: ReconcileContext, active: RunContext): () => void {
   const { uid } = active.object.metadata;
-  const waiting = new Map<string, PlanRun>();
   return context.listen({
     run: (run, deleted) => {
       if (run.metadata.uid === uid) return active.seen(deleted ? undefined : run);
-      if (deleted || hasStarted(run)) return void waiting.delete(run.metadata.name);
-      waiting.set(run.metadata.name, run);
-      const queue = queueOf(context.instance, [...waiting.values()]);
+      // A preempting run is about to be executed, and a message would only be in the way of its first status.
+      if (context.heldRun === active || (isPreempting(run) && !context.status.preemption)) return undefined;
+      const queue = queueOf(context.instance, context.pendingRuns());
       if (!queue.includes(run)) return undefined;
       const reason = reasonToQueue(context.instance, queue[queue.indexOf(run) - 1]);
       // This is only a message: the run starts in its order even if the write fails.

@@ -18,9 +18,11 @@ function surplusRuns(runs: PlanRun[]): PlanRun[] {
   const own = runs.filter(
     ({ metadata, status }) => metadata.labels?.[Label.cause] && isFinished(status?.state),
   );
-  return newestFirst(own).filter(({ spec: { plan } }) => {
-    counts.set(plan, (counts.get(plan) ?? 0) + 1);
-    return (counts.get(plan) ?? 0) > RUNS_KEPT;
+  return newestFirst(own).filter(({ spec, status }) => {
+    // Firings that did nothing must not push out the runs that did something.
+    const key = `${spec.plan}/${status?.state === 'SKIPPED'}`;
+    counts.set(key, (counts.get(key) ?? 0) + 1);
+    return (counts.get(key) ?? 0) > RUNS_KEPT;
   });
 }
 

@@ -124,7 +124,7 @@ export function instanceServices(
   const { runChild } = executor;
   reconciling.apply({ type: 'ObjectsRecorded', records: { fingerprints: fingerprintsInUse(status) } });
   // The run adds to one copy. A new copy for each object would take quadratic time.
-  const fingerprints = { ...status.fingerprints };
+  let fingerprints = { ...status.fingerprints };
   expireRemovals(reconciling);
   const wanted = new Wanted(pkg, scope);
   const removals = removalServices(reconciling, wanted);
@@ -143,6 +143,8 @@ export function instanceServices(
     noteApplied(object, { preserve, salt, prunable }) {
       const key = keyOf(refOf(object));
       if (!prunable && !escapesCollection(object) && !status.fingerprints?.[key]) return;
+      // A preempting run may have replaced the copy with its own.
+      if (status.fingerprints !== fingerprints) fingerprints = { ...status.fingerprints };
       fingerprints[key] = fingerprintOf(object, pathsLeftToOthers(object, preserve, pkg), salt);
       reconciling.apply({ type: 'ObjectsRecorded', records: { fingerprints } });
     },

@@ -12,6 +12,7 @@ import { keepFinalizer } from '../finalizer.ts';
 import { prune } from '../pruning/prune.ts';
 import { supersedes, wantsOtherVersion } from '../spec/supersede.ts';
 import { trimHistory } from './history.ts';
+import { handBackToPausedRun } from './preempt.ts';
 
 /** The status is stored later. Until then the run is still the active one, so this is repeated after a crash. */
 export async function recordRunResult(context: ReconcileContext, run: PlanRun): Promise<void> {
@@ -23,6 +24,7 @@ export async function recordRunResult(context: ReconcileContext, run: PlanRun): 
   if (context.status.activeRun !== run.metadata.name)
     return housekeeping(context, () => trimHistory(context));
   if (completesRollout(context.instance, run)) await finishRollout(context);
+  await handBackToPausedRun(context, run);
   await tidy(context, run);
   context.apply({ type: 'RunEnded', run, isFailedCheck: await isFailedCheck(context, run) });
 }
@@ -67,7 +69,8 @@ async function tidy(context: ReconcileContext, run: PlanRun): Promise<void> {
   const { status } = context;
   await housekeeping(context, async ({ operatorVersion }) => {
     const owner = context.owner(await context.packageOf(operatorVersion));
-    await (await context.account()).frozen.forgetUnused(status, owner);
+    // A paused run still needs its secret arguments and masked outputs.
+    if (!status.preemption?.pausedRun) await (await context.account()).frozen.forgetUnused(status, owner);
     const isFirstRun = status.revision === 1 && run.metadata.name === owedRunName(context.instance);
     if (!isFirstRun) await trimHistory(context);
   });

@@ -80,7 +80,7 @@ export class RunPause {
   }
 
   /** The driver asks this at each pass, before it starts any of `tasks`. If the answer is yes, it calls `whileHeld`. */
-  isDue(tasks: (ActiveTask & { atomic?: string })[]): boolean {
+  isDue(tasks: ActiveTask[]): boolean {
     const before = this.atomic;
     // Nobody knows when an approval will come, so a block that waits for one is not waited for.
     this.atomic = tasks.flatMap(({ atomic, status }) =>

@@ -34,8 +34,12 @@ export const deleteTask: TaskKind<DeleteTask> = {
 };
 
 export function renderResources(resources: string[], context: TaskContext): Yielded[] {
-  return resources.flatMap((template) =>
-    context.package.templates.renderObjects(template, context.scope).map((object) => ({ template, object })),
+  return resources.flatMap(
+    (template) =>
+      context.run.instance.render?.(template, context.scope) ??
+      context.package.templates
+        .renderObjects(template, context.scope)
+        .map((object) => ({ template, object })),
   );
 }
 

@@ -9,7 +9,13 @@ export const remember: TaskKind<RememberTask> = {
     // An earlier task that is not stored as complete would run again after a crash, and would see the new state.
     await context.checkpoint({});
     await context.run.uninterrupted(() =>
-      instance.state.remember(executionId, (state) => changesOf(task, state, context)),
+      instance.state.remember(executionId, (state) => {
+        // A run that was paused meanwhile must leave the state to the preempting run.
+        context.signal.throwIfAborted();
+        const changes = changesOf(task, state, context);
+        instance.assertNotOutdated?.(task, changes, state);
+        return changes;
+      }),
     );
     await instance.state.labelPods(context.cluster);
     return { message: `stored ${Object.keys(task.spec).join(', ')}` };

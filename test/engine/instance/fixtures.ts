@@ -67,6 +67,11 @@ export function pendingRun(name: string, plan: string): PlanRun {
   return { metadata: { name, namespace: 'shop' }, spec: { instance: 'db', plan } } as PlanRun;
 }
 
+export function firing(name: string, plan: string, preempt = true): PlanRun {
+  const { metadata, spec } = pendingRun(name, plan);
+  return { metadata, spec: { ...spec, trigger: { name: 'down', preempt } } } as PlanRun;
+}
+
 /** The run as it is stored once it has started. */
 export function started(instance: Instance, run: PlanRun): PlanRun {
   const inputs = { lifecycle: isLifecycleRun(instance, run) || undefined };
@@ -84,6 +89,15 @@ export function run(plan?: string, state?: string): Step {
   return (instance) => {
     const name = plan ? `my-${plan}` : (owedRunName(instance) ?? '');
     const active = started(instance, pendingRun(name, plan ?? instance.status?.owed?.[0] ?? ''));
+    const running = event({ type: 'RunStarted', run: active })(instance);
+    return state ? event(runEnded(active, state))(running) : running;
+  };
+}
+
+/** The run of a trigger with `preempt`. With no state, it stays active. */
+export function preempt(plan: string, state?: string): Step {
+  return (instance) => {
+    const active = started(instance, firing('repair', plan));
     const running = event({ type: 'RunStarted', run: active })(instance);
     return state ? event(runEnded(active, state))(running) : running;
   };

@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { Instance, PlanRun } from '../../../engine/api/kplan-objects.ts';
 import { conditionOf } from '../../../engine/instance/conditions.ts';
+import { nextPreemptingRun } from '../../../engine/instance/preemption.ts';
 import { nextWork } from '../../../engine/instance/next-work.ts';
 import { isRolledOut, stateOf } from '../../../engine/instance/state.ts';
 import {
@@ -10,6 +11,7 @@ import {
   after,
   edit,
   event,
+  firing,
   markDeleted,
   pendingRun,
   PLANS,
@@ -25,6 +27,7 @@ class World {
   instance: Instance = after();
   queue: PlanRun[] = [];
   active?: PlanRun;
+  paused?: PlanRun;
   /** The plans that the unread spec calls for, and whether it is valid. */
   unread = { plans: ['deploy'], valid: true };
   /** The plans that accepted specs called for, and that have not completed since. */
@@ -50,12 +53,18 @@ class World {
     this.queue.push(pendingRun(`triggered-${++this.count}`, plan));
   }
 
+  fire(plan: string, preempts: boolean) {
+    this.queue.push(firing(`fired-${++this.count}`, plan, preempts));
+  }
+
   /** Does the next piece of work. An active run ends in `outcome`. Returns false if there is none left. */
   work(outcome: string): boolean {
     const work = nextWork(this.instance, this.queue);
+    const preempting = this.active && nextPreemptingRun(this.instance, this.queue);
     if (!work || work.kind === 'remove') return false;
     if (work.kind === 'observe') this.observe();
     else if (work.kind === 'beginDeletion') this.do(event({ type: 'DeletionStarted', runsCleanup: true }));
+    else if (preempting) this.start(preempting.metadata.name);
     else if (this.active) this.end(this.active, outcome);
     else this.start(work.name);
     return true;
@@ -78,15 +87,29 @@ class World {
   private start(name: string) {
     const queued = this.queue.find(({ metadata }) => metadata.name === name);
     this.queue = this.queue.filter((run) => run !== queued);
+    this.paused = this.active;
     this.active = started(this.instance, queued ?? pendingRun(name, this.instance.status?.owed?.[0] ?? ''));
     this.startedNames.push(name);
     this.do(event({ type: 'RunStarted', run: this.active }));
   }
 
   private end(run: PlanRun, outcome: string) {
-    this.active = undefined;
+    [this.active, this.paused] = [this.paused, undefined];
     if (outcome === 'COMPLETE' && run.status?.inputs?.lifecycle) this.due.delete(run.spec.plan);
     this.do(event(outcome === 'deleted' ? { type: 'RunDeleted' } : runEnded(run, outcome)));
+  }
+
+  private preemptionInvariants() {
+    const { status = {} } = this.instance;
+    return {
+      'the status names the active run and the paused one':
+        status.activeRun === this.active?.metadata.name &&
+        status.preemption?.pausedRun === this.paused?.metadata.name,
+      'a preempting run is never paused': !this.paused?.spec.trigger?.preempt,
+      "a trigger's run is no part of a rollout": !(
+        this.active?.spec.trigger && this.active.status?.inputs?.lifecycle
+      ),
+    };
   }
 
   private violations({ status: before = {} }: Instance): string[] {
@@ -103,6 +126,7 @@ class World {
         status.deleting || [...this.due].every((plan) => owed.includes(plan)),
       'previous moves only when nothing is owed': status.previous === before.previous || owed.length === 0,
       'a failed run belongs to an owed plan': !status.failedRun || owed.length > 0,
+      ...this.preemptionInvariants(),
       'the revision never falls': revision >= (before.revision ?? 0),
       'the state agrees with isLifecycleRun':
         (stateOf(this.instance).is === 'RunningOwedPlan') === Boolean(this.active?.status?.inputs?.lifecycle),
@@ -129,6 +153,15 @@ const anyAction = fc.oneof(
     ['bad edit', (world) => world.edit(['scale'], false)],
   ),
   anyOf(4, ...PLANS.map((plan): Action => [`trigger ${plan}`, (world) => world.trigger(plan)])),
+  anyOf(
+    3,
+    ...['deploy', 'backup'].flatMap((plan) =>
+      [true, false].map((preempts): Action => [
+        `fire ${plan} ${preempts}`,
+        (world) => world.fire(plan, preempts),
+      ]),
+    ),
+  ),
   anyOf(
     4,
     checks({ type: 'HealthChecked' }),
