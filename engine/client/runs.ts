@@ -77,5 +77,7 @@ export async function cancel(
   options?: RunOptions,
 ): Promise<Outcome> {
   const { cancelRun } = await import('../operations/cancel.ts');
-  return filtered(cluster, await cancelRun(cluster, request, options));
+  const { shownRun } = await import('../operations/shown-run.ts');
+  const onRun = (run: PlanRun): void => options?.onRun?.(shownRun(run));
+  return filtered(cluster, await cancelRun(cluster, request, { ...options, onRun }));
 }

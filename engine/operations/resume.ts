@@ -136,10 +136,9 @@ function runToResume(instance: Instance, history: PlanRun[], name: string | unde
   // A backup holds only some of the runs, so the latest of those may have been followed by a success.
   const own = history.filter((run) => !isRestoredRun(run));
   const { owed = [], failedRun } = instance.status ?? {};
-  const current = currentRunOf(instance);
-  const chosen = own.find(({ metadata }) => metadata.name === current) ?? chooseRun(instance, own, undefined);
-  if (chosen && chosen.metadata.name === current)
-    return hasNewSpec(instance) && isLifecycleRun(instance, chosen) ? undefined : chosen;
+  const current = currentRunIn(own, instance);
+  const chosen = current ?? chooseRun(instance, own, undefined);
+  if (current) return hasNewSpec(instance) && isLifecycleRun(instance, current) ? undefined : current;
   if (hasNewSpec(instance) || (owed.length > 0 && !failedRun)) return undefined;
   if (!failedRun) return hidesRefusal(chosen, instance) ? undefined : chosen;
   if (queueOf(instance, history).length > 0) return chosen;
@@ -147,8 +146,9 @@ function runToResume(instance: Instance, history: PlanRun[], name: string | unde
 }
 
 /** A preempting run is executed on the way to the run that it paused. */
-function currentRunOf({ status }: Instance): string | undefined {
-  return status?.preemption?.pausedRun ?? status?.activeRun;
+function currentRunIn(runs: PlanRun[], { status }: Instance): PlanRun | undefined {
+  const name = status?.preemption?.pausedRun ?? status?.activeRun;
+  return runs.find(({ metadata }) => metadata.name === name);
 }
 
 function hidesRefusal(run: PlanRun | undefined, { status }: Instance): boolean {

@@ -7,6 +7,7 @@ import { rolloutReadiness } from '../../instance/readiness.ts';
 import { belongsTo, hasStarted, isPreempting, newestFirst } from '../../instance/run-queue.ts';
 import { removalsSince } from '../../reconcile/pruning/removal-log.ts';
 import type { Ending, RunOptions } from '../outcome.ts';
+import { shownRun } from '../shown-run.ts';
 import type { Goal } from './goals.ts';
 
 /** It accepts updates from the command's own executor, from watches and from reads, in any order. */
@@ -44,7 +45,7 @@ export class RunObserver {
 
   /** Takes a run that this process executes. That is always at least as new as the server's copy. */
   executed(run: PlanRun): void {
-    if (run.spec.instance !== this.first?.metadata.name) return this.options.onRun?.(run);
+    if (run.spec.instance !== this.first?.metadata.name) return this.options.onRun?.(shownRun(run));
     // The command executes a preempting run only because it holds the lock. That run is no part of its outcome.
     if (!isPreempting(run) || this.goal?.concerns(run, this.instance)) return this.keep(run);
     const { metadata, spec, status } = run;
@@ -108,7 +109,7 @@ export class RunObserver {
   private keep(run: PlanRun): void {
     this.byName.set(run.metadata.name, run);
     this.concerned.add(run.metadata.name);
-    this.options.onRun?.(run);
+    this.options.onRun?.(shownRun(run));
     const { pause, message = '' } = run.status ?? {};
     const paused = `run ${run.metadata.name} is ${message}`;
     if (pause && !this.noted.has(paused)) this.note(paused);

@@ -78,7 +78,10 @@ export function allowPreemption(
 }
 
 /** Edits the paused run's status and stores it. After a crash no executor drives that run, and it may be gone. */
-async function editPausedRun(context: ReconcileContext, edit: (status: PlanRunStatus) => void): Promise<void> {
+async function editPausedRun(
+  context: ReconcileContext,
+  edit: (status: PlanRunStatus) => void,
+): Promise<void> {
   const { heldRun, records, executor } = context;
   const name = context.status.preemption?.pausedRun;
   if (!name) return;

@@ -121,3 +121,64 @@ test.concurrent(
     expect(metrics).toContain(`kplan_plan_failed${labels} 1\n`);
   },
 );
+
+test.concurrent(
+  "the package's schedule follows its parameters, and the Instance's own entry wins",
+  async (context) => {
+    const schedules = [{ plan: 'backup', cron: '{{params.CRON}}', args: { KEEP: '{{params.KEEP}}' } }];
+    const parameters = [
+      ...(spec.parameters ?? []),
+      { name: 'CRON', default: yearly },
+      { name: 'KEEP', type: 'integer', default: 7 },
+    ];
+    const app = await testApp(context, { ...spec, parameters, operator: { schedules } });
+    const client = await connect({ kubeconfig: app.ns.kubeconfig, namespace: app.ns.name });
+    context.onTestFinished(() => client.close());
+    const inEffect = async () =>
+      (await client.listSchedules()).map(({ cron, args, fromPackage }) => ({ cron, args, fromPackage }));
+    const packages = { cron: yearly, args: { KEEP: 7 }, fromPackage: true };
+
+    expect((await app.exits(2, 'install -p CRON=never')).output).toContain(
+      '"never" is not a usable cron time',
+    );
+    expect([...(await app.ns.list('Instance')), ...(await app.ns.list('OperatorVersion'))]).toEqual([]);
+    const inactive = 'these are not active: schedule backup';
+    expect((await app.ok('install')).output).toContain(inactive);
+    for (const command of ['get instances', 'doctor'])
+      expect((await app.run(command)).output).toContain(inactive);
+    expect((await app.run('diff -p CRON=@daily')).output).toContain('with {"KEEP":7} becomes "@daily"');
+    expect(await inEffect()).toEqual([packages]);
+
+    await client.setSchedule({ ...backup, cron: '@daily' });
+    expect(await inEffect()).toEqual([{ cron: '@daily', args: { KEEP: 7 } }]);
+    expect((await app.ok('schedule remove --plan backup')).output).toContain('applies again');
+    await client.removeSchedule(backup);
+    expect([await inEffect(), (await app.instance()).spec.schedules]).toEqual([
+      [],
+      [{ plan: 'backup', cron: '' }],
+    ]);
+    await client.setSchedule(backup);
+    expect(await inEffect()).toEqual([packages]);
+    await app.ok('update -p CRON=');
+    expect(await inEffect()).toEqual([]);
+  },
+);
+
+test.concurrent(
+  'resume and cancel do not hand onRun a secret that was written into a run',
+  async (context) => {
+    const { app, client } = await installed(context);
+    const seen: string[] = [];
+    for (const method of ['resume', 'cancel'] as const) {
+      await app.ns.apply({
+        apiVersion: 'kplan.dev/v1',
+        kind: 'PlanRun',
+        metadata: { name: method },
+        spec: { ...backup, args: { TOKEN: 'planted' } },
+      });
+      await client[method]({ instance, run: method }, { onRun: (run) => seen.push(JSON.stringify(run)) });
+      expect(seen.at(-1)).toContain(`"name":"${method}"`);
+    }
+    expect(seen.join()).not.toContain('planted');
+  },
+);

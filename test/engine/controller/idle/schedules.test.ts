@@ -89,3 +89,20 @@ test('two schedules of one plan keep their own results, also when the runs are g
     { lastSuccess: undefined, lastFailure: at('01T01:00') },
   ]);
 });
+
+test.for([
+  ['no entry', [], ['backup', 'deploy']],
+  ['an entry with a later time', [{ plan: 'backup', cron: '@yearly' }], ['deploy']],
+  ['an empty cron', [{ plan: 'deploy', cron: '' }], ['backup']],
+] as const)("which of the package's schedules are due if the Instance has %s", ([, schedules, expected]) => {
+  const target = { schedules: ['backup', 'deploy'].map((plan) => ({ plan, cron: '@hourly' })) };
+  const check = (now: number, status = {}) =>
+    checkSchedules(
+      { metadata, spec: { schedules }, status: { previous: {}, target, ...status } } as never,
+      now,
+      undefined,
+      [],
+    );
+  const { due, checked } = check(3_700_000, { schedules: check(1000).checked.schedules });
+  expect([due.map(({ plan }) => plan), checked.problems]).toEqual([expected, []]);
+});
