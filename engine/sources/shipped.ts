@@ -1,5 +1,5 @@
 // Finds the operators that come with kplan.
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -13,10 +13,15 @@ function shippedFolder(): string | undefined {
   return join(folder, 'operators');
 }
 
+/** A library that the operators import lies among them, and may have an operator.yaml too. */
+function hasPlans(file: string): boolean {
+  return existsSync(file) && /^plans:/m.test(readFileSync(file, 'utf8'));
+}
+
 /** Returns the folder of each shipped operator, by name. */
 export function shippedOperators(): Map<string, string> {
   const root = shippedFolder();
   if (root === undefined) return new Map();
-  const names = readdirSync(root).filter((name) => existsSync(join(root, name, 'operator.yaml')));
+  const names = readdirSync(root).filter((name) => hasPlans(join(root, name, 'operator.yaml')));
   return new Map(names.sort().map((name) => [name, join(root, name)]));
 }

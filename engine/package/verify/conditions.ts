@@ -101,12 +101,12 @@ function nameHint({ pkg }: Verification, site: CelSite, name: string): string {
 function checkSecrets({ findings }: Verification, site: CelSite, { reads }: Program, scope: Scope): void {
   // What a parameter's `generate` gives is stored only in Secrets.
   if (site.gives === 'condition' || site.variable !== undefined || site.path[0] === 'parameters') return;
-  for (const { place } of reads.filter((read) => readsSecret(read, scope))) {
-    findings.warn(
-      'secret',
-      site.file.place(site.path, place),
-      "this value is recorded in the run's status, so it must not be made from a secret",
-    );
+  for (const { name, place } of reads.filter((read) => readsSecret(read, scope))) {
+    // An author who writes the secret's name out can see that, say, only its length is used. A variable hides it.
+    findings.report(name === 'variables' ? 'error' : 'warning', 'secret', {
+      place: site.file.place(site.path, place),
+      problem: "this value is recorded in the run's status, so it must not be made from a secret",
+    });
   }
 }
 

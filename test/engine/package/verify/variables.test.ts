@@ -58,6 +58,13 @@ test("a probe's condition reads its outputs through a variable", async () => {
   expect(await errorsOf(variables, { operator: { variables, triggers } })).toEqual([]);
 });
 
+test('a list that the status records cannot be made from a secret variable', async () => {
+  const variables = { a: '1', letters: 'params.PASSWORD.split("")' };
+  expect(await errorsOf(variables, { step: { forEach: 'variables.letters' } })).toEqual([
+    expect.stringContaining('it must not be made from a secret'),
+  ]);
+});
+
 test('too long a chain is refused', async () => {
   const chain = Array.from({ length: 200 }, (_, n) => [`v${n + 1}`, `variables.v${n}`]);
   expect(await errorsOf({ a: 'variables.v200', v0: '1', ...Object.fromEntries(chain) })).toContainEqual(
