@@ -10,6 +10,7 @@ import type { Expression } from '../tree.ts';
 export interface FormContext {
   evaluate(expression: Expression): Value;
   /** Like `evaluate`, but gives null where a key is missing. */
+  isUnknown(value: Value): boolean;
   evaluateOptional(expression: Expression): Value;
   file(name: string): string;
   fileNames: ReadonlySet<string>;
@@ -42,7 +43,11 @@ const get: Form = {
   arity: [2, 2],
   form(context, container, key) {
     const name = context.evaluate(key);
-    const value = fieldOf(context.evaluate(container), asText(name.json)) ?? nonSecret(null);
+    const parent = context.evaluate(container);
+    // As in a path, a part of a placeholder is that placeholder.
+    const value = context.isUnknown(parent)
+      ? parent
+      : (fieldOf(parent, asText(name.json)) ?? nonSecret(null));
     return isSecret(name) ? { json: value.json, secret: true } : value;
   },
 };
