@@ -59,6 +59,8 @@ export class TriggerMonitor {
   /** Set after a firing that did not succeed. */
   private retry?: { count: number; at: number };
   private wasRepaired = false;
+  /** It is not meant to be active now, as while the Instance is suspended. */
+  private isPaused = false;
 
   constructor(
     public record: TriggerRecord,
@@ -69,6 +71,7 @@ export class TriggerMonitor {
   arm(armed: Armed): void {
     if (!this.armed || identityOf(this.armed) !== identityOf(armed)) this.stop();
     this.armed = armed;
+    this.isPaused = false;
     this.retry = undefined;
     this.sensor?.refresh();
   }
@@ -77,6 +80,7 @@ export class TriggerMonitor {
   disarm(error?: unknown): void {
     if (this.armed || error === undefined) this.stop();
     this.armed = undefined;
+    this.isPaused = error === undefined;
     if (error === undefined) this.report(undefined);
     else this.answered(unknownAfter(error));
   }
@@ -93,6 +97,8 @@ export class TriggerMonitor {
       this.wasRepaired = false;
       this.deps.recordChanged();
     }
+    // Nothing else could end its back-off, and so the Instance's condition.
+    if (this.isPaused) this.repaired();
     if (this.armed && !this.open) this.sensor ??= this.openSensor(this.armed);
   }
 

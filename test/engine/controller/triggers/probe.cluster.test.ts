@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { eventually } from '../../../support/eventually.ts';
 import { secret, sh, workload } from '../../../support/manifests.ts';
 import { requireRealPods } from '../../../support/real-pods.ts';
-import { instance, served } from '../tenant.ts';
+import { adminBinding, instance, served } from '../tenant.ts';
 import { firingsIn, withTriggers } from './app.ts';
 
 const probing = (name: string, command: string[], when: string, more = {}) => ({
@@ -36,6 +36,9 @@ test('probes fire or say why they cannot see, show no secret, and a new pod gets
   );
   const { ns } = app;
   const { firings, whenRecord, whenBlind } = firingsIn(ns);
+  // The account that kplan install makes has only edit.
+  await ns.remove('RoleBinding', adminBinding.metadata.name);
+  await ns.apply({ ...adminBinding, roleRef: { ...adminBinding.roleRef, name: 'edit' } });
   await ns.apply([secret('login', { token: 'very-secret-value' }), instance()]);
   await app.whenReady();
   await whenRecord('full', { firings: 1 });

@@ -100,12 +100,21 @@ test.concurrent(
     expect(new Set(runs.map(({ spec }) => spec.trigger.name))).toEqual(new Set(['again']));
     const [first, second] = await firings('again');
     expect(second.status.startedAt >= first.status.finishedAt).toBe(true);
-    expect(await (await app.controller.get('/metrics')).text()).toMatch(
-      /^kplan_instance_trigger_trouble\{.*\} 1$/m,
+    await eventually(async () =>
+      expect(await (await app.controller.get('/metrics')).text()).toMatch(/^kplan_instance_trigger_trouble.* 1$/m),
     );
+    const [table, doctor] = await Promise.all([
+      ns.kplan(['get', 'triggers']),
+      ns.kplan(['doctor', '--instance', 'app']),
+    ]);
+    expect(table.stdout).toMatch(/^app +again +heal /m);
+    expect(doctor.output).toMatch(/may not .*nodes[^]*trigger forbidden/);
+    expect(doctor.output).toContain('trigger no-key cannot see');
 
     await ns.patch('Instance', 'app', { spec: { suspend: true } });
-    await eventually(async () => expect((await app.condition('TriggersActive'))?.reason).toBe('BackingOff'));
+    await eventually(async () =>
+      expect(JSON.stringify((await ns.get('Instance', 'app')).status)).not.toMatch(/TriggersActive|problem/),
+    );
   },
 );
 
