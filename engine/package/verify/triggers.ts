@@ -20,7 +20,7 @@ interface TriggerSite {
 
 function namesOf({ watch }: Trigger): string[] {
   if (!watch) return ['outputs', 'stdout', 'exitCode'];
-  return watch.selector === undefined ? ['object', 'objects'] : ['objects'];
+  return watch.name === undefined ? ['objects'] : ['object', 'objects'];
 }
 
 export function triggerCelSites({
