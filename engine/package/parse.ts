@@ -14,6 +14,7 @@ import { allSteps } from './outline.ts';
 import type { Package, PackageFiles } from './package.ts';
 import { checkFilesSize, digestOf, embeddedFiles } from './package-files.ts';
 import { valuesAsSpelt } from './parameters/given-values.ts';
+import { checkScheduledPlans } from './schedules/check-schedules.ts';
 import { checkTriggers } from './triggers/check-triggers.ts';
 
 /** This is a package together with the positions of its parts, which error messages need. */
@@ -62,6 +63,7 @@ export function inspectPackage(
   checkPlans(definition, templates.names, findings);
   if (!checkCalls(definition, findings)) return undefined;
   checkTriggers(definition, findings);
+  checkScheduledPlans(definition, findings);
   const children = inspectChildren(files, definition, findings, depth);
   spellChildParameters(definition, children, findings);
   const pkg: Package = {

@@ -28,6 +28,7 @@ const MAY_BE_EMPTY = new Set([
   'maintainers',
   'health',
   'finally',
+  'tasks',
   'imports',
   'variables',
   'schedules',

@@ -10,6 +10,7 @@ import type { PackageFiles } from '../package.ts';
 import { unknownParameter } from '../parameters/given-values.ts';
 import { isRequired } from '../parameters/parameters.ts';
 import { inspectPackage, type ParsedPackage } from '../parse.ts';
+import { checkScheduleTimes } from '../schedules/check-schedules.ts';
 import { checkConditions } from './conditions.ts';
 import { startVerification, type Verification } from './context.ts';
 import { checkGenerates } from './generated.ts';
@@ -62,6 +63,7 @@ async function verifyParsed(parsed: ParsedPackage, findings: Findings, warnings:
   checkChildParameters(verification);
   checkSpellings(verification);
   checkTriggerNames(verification);
+  await checkScheduleTimes(parsed.definition, parsed.pkg.templates, findings);
   surveys.push(
     ...templates.filter(([, tasks]) => tasks.length > 0).map(([name]) => parsed.pkg.templates.survey(name)),
   );
