@@ -113,7 +113,8 @@ function causeOfEnd(run: PlanRun): RunCause {
 
 /** Returns nothing for a run that is COMPLETE, or that has not said yet what it waits for. */
 export function causeOf(run: PlanRun): RunCause | undefined {
-  const state = run.status?.state;
+  const { state, pause, message = 'paused' } = run.status ?? {};
   if (state === 'COMPLETE') return undefined;
-  return state === 'FAILED' || state === 'CANCELLED' ? causeOfEnd(run) : causeOfWait(run);
+  if (state === 'FAILED' || state === 'CANCELLED') return causeOfEnd(run);
+  return pause ? { message } : causeOfWait(run);
 }

@@ -7,6 +7,7 @@ import type { Path } from '../../template/data.ts';
 import type { YamlDocument } from '../../template/yaml/read.ts';
 import { allSteps } from '../outline.ts';
 import type { Phase, Step, Task } from '../package.ts';
+import { scheduleTextSites } from '../schedules/check-schedules.ts';
 import { argumentTexts } from './call-sites.ts';
 import type { Verification } from './context.ts';
 import { generateCelSites, generateTextSites } from './generated.ts';
@@ -138,6 +139,7 @@ export function textSites(verification: Verification): TextSite[] {
       takesSecrets: false,
     })),
     ...triggerTextSites(verification.definition),
+    ...scheduleTextSites(verification.definition),
     ...generateTextSites(verification),
     ...argumentTexts(verification).map((site) => ({ ...site, file })),
     ...operator.tasks.flatMap((task, index) =>

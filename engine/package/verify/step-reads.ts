@@ -45,8 +45,7 @@ export function outputKeyProblem(
     const steps = stepsOf(pkg, called).filter(({ undoes }) => !undoes);
     const names = steps.flatMap(({ step }) => (step.plan === undefined ? step.tasks : step.name));
     if (names.includes(key)) return outputKeyProblem(pkg, called, [key, ...rest]);
-    const hint = didYouMeanOneOf(key, names) || `: write outputs.${name}.TASK.${key}`;
-    return `step ${name} calls plan ${called}, which runs no task ${key}${hint}`;
+    return `step ${name} calls plan ${called}, which runs no task ${key}${didYouMeanOneOf(key, names)}: write outputs.${name}.TASK.KEY`;
   }
   const task = tasksOfPlan(pkg.operator, plan).find((each) => each.name === name);
   if (!task) return undefined;
