@@ -105,7 +105,8 @@ async function follow(client: Client, first: PlanRun, options: StatusOptions): P
     )
     .finally(() => progress.close());
   const state = run.status?.state;
-  if (isFinished(state)) process.exitCode = state === 'COMPLETE' ? Exit.done : Exit.failed;
+  if (isFinished(state))
+    process.exitCode = state === 'COMPLETE' || state === 'SKIPPED' ? Exit.done : Exit.failed;
   else {
     printError(`${stoppedWaiting(signal)} The run is not finished.`);
     process.exitCode = Exit.unfinished;

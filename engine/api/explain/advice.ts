@@ -49,11 +49,20 @@ export function openApprovals(run: PlanRun): string[] {
 }
 
 export function approve(run: PlanRun): Advice {
-  return kplan('To continue', subjectOf(run), 'plan', 'approve');
+  return kplan(
+    'To continue',
+    subjectOf(run),
+    'plan',
+    'approve',
+    ...(run.status?.pause ? ['--run', run.metadata.name] : []),
+  );
 }
 
 /** A rollout resumes as a whole. Any other run is named, because `plan resume` might choose another one. */
 function resume(text: string, run: PlanRun): Advice {
+  // A trigger's run that has ended is never resumed.
+  if (run.spec.trigger && isFinished(run.status?.state))
+    return kplan('To see when the trigger can fire again', subjectOf(run), 'get', 'triggers');
   return kplan(
     text,
     subjectOf(run),
@@ -107,7 +116,7 @@ function adviceForProblem(run: PlanRun, problem: Problem, hasExecutor: boolean):
 function adviceForEnd(run: PlanRun, { failedJob, permanent }: RunCause): Advice[] {
   if (run.status?.state === 'CANCELLED') return [...rollback(run), resume('To run it again', run)];
   // A run that failed before its first step has arguments or a plan that its package does not accept.
-  if (!run.status?.phases && !isRollout(run))
+  if (!run.status?.phases && !isRollout(run) && !run.spec.trigger)
     return [
       kplan('To start it with other arguments', subjectOf(run), 'plan', 'trigger', '--name', run.spec.plan),
     ];
@@ -130,7 +139,7 @@ export interface Circumstances {
 export function adviceForRun(run: PlanRun, { hasExecutor = false, isRetry }: Circumstances = {}): Advice[] {
   if (isRetry) return [resume('To run it again', run), ...rollback(run)];
   const { state, stop } = run.status ?? {};
-  if (state === 'COMPLETE') return [];
+  if (state === 'COMPLETE' || state === 'SKIPPED') return [];
   if (stop?.reason === 'Superseded')
     return [kplan('To follow the newer rollout', subjectOf(run), 'plan', 'status', '--wait')];
   const cause = causeOf(run);

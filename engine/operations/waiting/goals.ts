@@ -90,7 +90,8 @@ export function runGoal(name: string): Goal {
     concerns: ({ metadata }) => metadata.name === name,
     reached(instance, [run]) {
       const state = run?.status?.state;
-      if (isFinished(state)) return { state: state === 'COMPLETE' ? 'complete' : 'failed' };
+      if (isFinished(state))
+        return { state: state === 'COMPLETE' || state === 'SKIPPED' ? 'complete' : 'failed' };
       return instance ? suspension(instance) : DELETED;
     },
   };

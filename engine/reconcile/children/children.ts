@@ -8,6 +8,7 @@ import { requesterAnnotation } from '../../api/explain/requester.ts';
 import { causeOf } from '../../api/explain/run-cause.ts';
 import type { ChildRunner } from '../../executor/executor.ts';
 import { conditionOf } from '../../instance/conditions.ts';
+import { lifecycleRunOf } from '../../instance/lifecycle.ts';
 import { runName } from '../../instance/run-queue.ts';
 import type { View } from '../../kube/view.ts';
 import { ownerOf, owns } from '../../objects/owner.ts';
@@ -128,7 +129,7 @@ function isRolledOut(child: Instance, context: TaskContext): boolean {
 export async function cancelChild(name: string, context: TaskContext, runChild: ChildRunner): Promise<void> {
   const { cluster, owner, run } = context;
   const child = await cluster.get<Instance>(instanceRef({ namespace: owner.namespace, name }));
-  const activeRun = child && owns(owner, child) ? child.status?.activeRun : undefined;
+  const activeRun = child && owns(owner, child) ? lifecycleRunOf(child) : undefined;
   if (!child || !activeRun) return;
   const ref = runRef(owner.namespace, activeRun);
   const active = await cluster.get<PlanRun>(ref);

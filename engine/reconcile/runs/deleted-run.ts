@@ -1,5 +1,5 @@
 // Handles an active PlanRun that was deleted. That cancels it, and if no executor was driving it at the time,
-// a new run is created for its finally steps alone.
+// a new run is created for its undo and finally steps alone.
 import { labelValue } from '../../api/derived-name.ts';
 import { type Instance, isFinished, type PlanRun, type PlanRunStatus } from '../../api/kplan-objects.ts';
 import { Label } from '../../api/labels.ts';
@@ -13,6 +13,7 @@ import { end } from '../../plan/pass.ts';
 import { createRun } from '../../records/runs.ts';
 import { sameJson } from '../../util/json.ts';
 import type { ReconcileContext } from '../context.ts';
+import { needsProgress, progressOf, takeOverProgress } from './kept-progress.ts';
 import { handBackToPausedRun } from './preempt.ts';
 
 export function deletedRunMessage(name: string): string {
@@ -39,19 +40,28 @@ export function wasDeleted(instance: Instance, found: PlanRun | undefined): bool
   return activeRun !== owedRunName(instance) || savedStateOf(instance)?.status?.activeRun === activeRun;
 }
 
-/** Keeps in the Instance's status what a run's finally steps need. Returns whether that has changed. */
-export function notePendingFinally(context: ReconcileContext, { metadata, spec, status }: PlanRun): boolean {
-  if (!status?.finally || metadata.name === replacementName(context.instance)) return false;
+/** Keeps in the Instance's status what a run's undo and finally steps need. Returns whether that has changed. */
+export function notePendingFinally(
+  context: ReconcileContext,
+  { metadata, spec, status }: PlanRun,
+  readsSteps: boolean,
+): boolean {
+  if (!status || metadata.name === replacementName(context.instance)) return false;
+  const kept = context.status.pendingFinally;
+  const keepsProgress =
+    (kept?.uid === metadata.uid && kept?.progress !== undefined) || needsProgress(status, readsSteps);
+  if (!status.finally && !keepsProgress) return false;
   const pending = {
     run: metadata.name,
     uid: metadata.uid ?? '',
     plan: spec.plan,
     args: spec.args,
     outputs: status.outputs,
-    finishedSteps: status.finally.filter(({ state }) => isFinished(state)).length,
+    finishedSteps: status.finally?.filter(({ state }) => isFinished(state)).length,
+    progress: keepsProgress ? progressOf(status) : undefined,
   };
   // The run's end is stored with the Instance's next write anyway.
-  if (isFinished(status.state) || sameJson(pending, context.status.pendingFinally)) return false;
+  if (isFinished(status.state) || sameJson(pending, kept)) return false;
   context.apply({ type: 'FinallyChanged', pending: structuredClone(pending) });
   return true;
 }
@@ -60,6 +70,7 @@ export function notePendingFinally(context: ReconcileContext, { metadata, spec, 
 export function continueAsCancelled(status: PlanRunStatus, pending: PendingFinally, now: number): void {
   status.stop = { reason: 'Cancelled', message: deletedRunMessage(pending.run) };
   status.outputs = pending.outputs;
+  if (pending.progress) return takeOverProgress(status, pending.progress, status.stop);
   for (const step of status.finally?.slice(0, pending.finishedSteps ?? 0) ?? []) {
     end(step, 'SKIPPED', now, `it ended in run ${pending.run}`);
   }

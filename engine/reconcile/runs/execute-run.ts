@@ -26,6 +26,7 @@ import type { ReconcileContext } from '../context.ts';
 import { ReadyCause } from '../ready-cause.ts';
 import { continueAsCancelled, notePendingFinally, removeJobsOf, replacedBy } from './deleted-run.ts';
 import { servicesDuringRollout } from './during-rollout.ts';
+import { mayReadSteps } from './kept-progress.ts';
 import { instanceServices } from './instance-services.ts';
 import { allowPreemption, appliedByPausedRun, pauseFor } from './preempt.ts';
 import { recordRunResult } from './record-run-result.ts';
@@ -61,7 +62,7 @@ export async function executeRun(context: ReconcileContext, found: PlanRun): Pro
     const readyCause = lifecycle ? readyCauseOf(context) : undefined;
     const onChange = (changed: PlanRun): void => {
       // If this write fails, it ends the reconcile, and the run with it.
-      if (notePendingFinally(context, changed)) context.save().catch(() => {});
+      if (notePendingFinally(context, changed, mayReadSteps(run.package))) context.save().catch(() => {});
       readyCause?.seen(changed);
       context.executor.onRun(changed);
     };
@@ -119,7 +120,7 @@ async function reasonToSkip(context: ReconcileContext, run: PlanRun): Promise<st
 /** Stores in the Instance that the run is active, before any of its tasks begins. */
 async function markActive(context: ReconcileContext, run: PlanRun, lifecycle: boolean): Promise<void> {
   context.apply({ type: 'RunStarted', run });
-  notePendingFinally(context, run);
+  notePendingFinally(context, run, false);
   await Promise.all([context.save(), isPreempting(run) && pauseFor(context, run)]);
   // A repair should not wait for this write. A Remember task makes it when it matters.
   if (!context.status.preemption) await saveState(context, lifecycle ? run.metadata.name : undefined);
@@ -196,7 +197,7 @@ async function prepare(context: ReconcileContext, run: PlanRun): Promise<RunCont
   scope.run.id = replacedBy(context, run)?.run ?? scope.run.id;
   const status = stored ?? { ...firstStatus(context, run, pkg), inputs };
   if (stored) endPause(status, records.now());
-  if (stored) resumed(plan, status, records.now(), pkg.operator);
+  if (stored || status.stop) resumed(plan, status, records.now(), pkg.operator);
   // A deleted run's outputs are taken over masked, and their true values are kept under its name.
   const recorded = { ...run, metadata: { ...run.metadata, name: scope.run.id }, status };
   const secrets = await secretsOfRun(recorded, account.frozen, { pkg, scope, owner: context.owner(pkg) });

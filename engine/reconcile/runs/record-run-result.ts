@@ -11,6 +11,7 @@ import type { ReconcileContext } from '../context.ts';
 import { keepFinalizer } from '../finalizer.ts';
 import { prune } from '../pruning/prune.ts';
 import { supersedes, wantsOtherVersion } from '../spec/supersede.ts';
+import { resultsOfCalls } from './called-checks.ts';
 import { trimHistory } from './history.ts';
 import { handBackToPausedRun } from './preempt.ts';
 
@@ -26,16 +27,25 @@ export async function recordRunResult(context: ReconcileContext, run: PlanRun): 
   if (completesRollout(context.instance, run)) await finishRollout(context);
   await handBackToPausedRun(context, run);
   await tidy(context, run);
-  context.apply({ type: 'RunEnded', run, isFailedCheck: await isFailedCheck(context, run) });
+  context.apply({ type: 'RunEnded', run, ...(await checksOf(context, run)) });
 }
 
-async function isFailedCheck(context: ReconcileContext, run: PlanRun): Promise<boolean> {
+async function checksOf(
+  context: ReconcileContext,
+  run: PlanRun,
+): Promise<{ isFailedCheck: boolean; calledChecks?: Record<string, string | null> }> {
   const { state, inputs } = run.status ?? {};
-  if (state !== 'FAILED' || !inputs || isLifecycleRun(context.instance, run)) return false;
+  const failed = state === 'FAILED' && !isLifecycleRun(context.instance, run);
+  const called = resultsOfCalls(run);
+  if (!inputs || (!failed && called.length === 0)) return { isFailedCheck: false };
   const pkg = await context.packageOf(inputs.values.operatorVersion).catch((error: unknown) => {
     if (!(error instanceof MissingVersionError || error instanceof InputError)) throw error;
   });
-  return pkg?.operator.plans[run.spec.plan]?.check === true;
+  const isCheck = (plan: string): boolean => pkg?.operator.plans[plan]?.check === true;
+  return {
+    isFailedCheck: failed && isCheck(run.spec.plan),
+    calledChecks: Object.fromEntries(called.filter(([plan]) => isCheck(plan))),
+  };
 }
 
 /** A newer spec that is already waiting may need the objects that this one dropped. */

@@ -1,12 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import { expect, test } from 'vitest';
 import type { Instance } from '../../../engine/api/kplan-objects.ts';
+import { lifecycleRunOf } from '../../../engine/instance/lifecycle.ts';
 import {
   needsSaving,
   savedStateAnnotation,
   savedStateOf,
   withSavedState,
 } from '../../../engine/instance/saved-state.ts';
+import { after, preempt, startOwed, upgrading } from './fixtures.ts';
 
 const rollout = (TEXT: string) => ({ operatorVersion: 'v', parameters: { TEXT }, given: { TEXT } });
 const group = { apiVersion: 'v1', kind: 'ConfigMap', template: 'a.yaml', revision: 1, names: ['a'] };
@@ -64,4 +66,15 @@ test('the largest values fit, and what does not fit is left out without being sa
     return Object.keys(savedStateOf(instanceWith({}, { annotations: saved }))?.status ?? {});
   };
   expect([kept(0), kept(200 * 1024)]).toEqual([['previous', 'target'], []]);
+});
+
+test('after a backup during a repair, the paused rollout counts as failed, and no run is active', () => {
+  const instance = after(upgrading, startOwed, preempt('backup'));
+  const { failedRun, activeRun, preemption } =
+    withSavedState(copyOf(instance, {}, lifecycleRunOf(instance))).status ?? {};
+  expect([failedRun, activeRun, preemption]).toEqual([
+    after(upgrading, startOwed).status?.activeRun,
+    undefined,
+    undefined,
+  ]);
 });

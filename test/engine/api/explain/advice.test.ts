@@ -135,3 +135,12 @@ test('a command reaches the same cluster, and a shell takes each word as it is',
     String.raw`kubectl logs 'a;b' -n shop --context 'ann'\''s $HOME'`,
   );
 });
+
+test.for([
+  ['FAILED', ['get triggers']],
+  ['SKIPPED', []],
+] as const)("a trigger's run that is %s is not to be resumed", ([state, expected]) => {
+  const spec = { instance: 'db', plan: 'failover', trigger: { name: 'down' } };
+  const run = { metadata: { name: 'r1', namespace: 'shop' }, spec, status: { state, message: 'why' } };
+  expect(commands(adviceForRun(run as never))).toEqual(expected);
+});
