@@ -127,3 +127,5 @@ export function openExecutors(bin: string, network: Network, dice: Dice, count: 
     },
   };
 }
+
+export type Executors = ReturnType<typeof openExecutors>;

@@ -7,7 +7,8 @@ import { bundle, sharedOptions } from '../../scripts/bundle.ts';
 import { timed } from '../bench/stage.ts';
 import { startCluster } from '../cluster/cluster.ts';
 import { check } from './checker/check.ts';
-import { runsOf } from './checker/runs.ts';
+import { type Run, runsOf } from './checker/runs.ts';
+import { killAtEachWrite } from './each-write.ts';
 import { plantPlugin, plants } from './plants.ts';
 import { soak } from './soak.ts';
 
@@ -19,6 +20,7 @@ function wholeNumber(text: string) {
 
 const command: Command = new Command('npm run soak --')
   .option('--short', 'a few runs, as in CI')
+  .option('--each-write [first]', 'only the drill, with a kill at each of its writes in turn', wholeNumber)
   .option('--runs <number>', 'the least number of runs (default: 1000, or 60 if short)', wholeNumber)
   .option('--minutes <number>', 'wind down after this long, even with fewer runs', wholeNumber)
   .option('--seed <text>', 'decides the plans and what users do', '1')
@@ -26,6 +28,7 @@ const command: Command = new Command('npm run soak --')
   .addOption(new Option('--plant <bugs...>', 'build kplan with these bugs').choices(Object.keys(plants)));
 const {
   short,
+  eachWrite,
   seed,
   plant,
   patience,
@@ -41,8 +44,26 @@ const listed = (counts: Record<string, number>) =>
     .map((name) => `${name}: ${counts[name]}`)
     .join(', ');
 
+function featuresOf(runs: Run[]) {
+  const sum = (count: (run: Run) => number | boolean) =>
+    runs.reduce((total, run) => total + Number(count(run)), 0);
+  const acted = (run: Run, slots: Run['slots']) => slots.some((slot) => run.appliesOf(slot).length > 0);
+  return {
+    'tasks of called plans': sum(
+      (run) => run.slots.filter((slot) => /c\d/.test(slot.item) && acted(run, [slot])).length,
+    ),
+    'steps undone': sum((run) => run.undoables.filter(({ undo }) => acted(run, undo)).length),
+    'changes of state': sum(({ applies }) => applies.filter(({ resource }) => resource === 'state').length),
+    'firings that ran': sum(({ trigger, inputs }) => Boolean(trigger && inputs)),
+    'firings that had healed': sum(({ state }) => state === 'SKIPPED'),
+    'runs interrupted': sum(({ records }) => records.some(({ planRun }) => planRun?.pausedBy)),
+  };
+}
+
 function report({ stories, faults, footprint, crashes }: Awaited<ReturnType<typeof soak>>) {
-  const states = stories.flatMap(runsOf).flatMap(({ state }) => state ?? []);
+  const runs = stories.flatMap(runsOf);
+  const features = featuresOf(runs);
+  const states = runs.flatMap(({ state }) => state ?? []);
   const writes = stories.flatMap((story) => story.writes).filter(({ by }) => by === 'kplan');
   const jobs = writes.filter(({ resource, verb }) => resource === 'jobs' && verb === 'create');
   const commands = writes.filter(({ resource }) => resource === 'commands');
@@ -53,6 +74,7 @@ function report({ stories, faults, footprint, crashes }: Awaited<ReturnType<type
   console.log(
     `${writes.length} writes, ${jobs.length} Jobs, ${commands.length} commands, ${edits.length} edits, ${restores.length} restores, ${checkpoints.length} checkpoints`,
   );
+  console.log(`Shown: ${listed(features)}`);
   console.log(`Faults: ${listed(faults)}`);
   for (const { unit, quarters } of footprint)
     console.log(`The steady controller's ${unit}, by quarter: ${quarters.join(', ')}`);
@@ -64,6 +86,8 @@ function report({ stories, faults, footprint, crashes }: Awaited<ReturnType<type
       .filter(({ flat }) => !flat && wanted >= 1000)
       .map(({ unit }) => `the controller grows in ${unit}`),
     ...(states.includes('COMPLETE') && jobs.length > 0 ? [] : ['nothing completed, so nothing was shown']),
+    // The drill has each of these.
+    ...Object.keys(features).flatMap((name) => (features[name] > 0 ? [] : `not shown: ${name}`)),
   ];
 }
 
@@ -77,13 +101,10 @@ const cluster = await startCluster({ alsoSimulated: true, audit: true });
 let problems: string[];
 try {
   await timed(process.execPath, [bin, 'init'], { KUBECONFIG: cluster.kubeconfig });
-  const result = await soak(cluster, bin, {
-    seed,
-    runs: wanted,
-    width: short ? 4 : 10,
-    patience: patience * 1000,
-    deadline: began + minutes * 60_000,
-  });
+  const limits = { patience: patience * 1000, deadline: began + minutes * 60_000 };
+  const result = eachWrite
+    ? await killAtEachWrite(cluster, bin, { ...limits, first: Number(eachWrite) })
+    : await soak(cluster, bin, { ...limits, seed, runs: wanted, width: short ? 4 : 10 });
   problems = report(result);
   if (problems.length > 0) {
     await copyFile(cluster.auditLog, join(folder, 'audit.log'));

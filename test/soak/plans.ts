@@ -27,6 +27,12 @@ export type TaskKind =
   | 'hanging-job'
   /** Waits for a ConfigMap that the user makes. */
   | 'wait'
+  /** Waits for a ConfigMap that the user makes for this very run. */
+  | 'hold'
+  /** Adds an entry to a log in `state`. */
+  | 'remember'
+  /** The same, and counts one more repair, which makes its trigger's condition false. */
+  | 'repair'
   | 'assert'
   | 'false-assert'
   | 'apply-foreign'
@@ -51,6 +57,11 @@ export interface Block {
 export interface Step extends Block {
   tasks: Task[];
   retries?: number;
+  /** It is written as its own task, if it has only one. */
+  short?: boolean;
+  /** The plan that it runs in place of tasks. The tag is part of its argument, and so of its objects' names. */
+  call?: { plan: string; tag: string };
+  undo?: Step[];
 }
 
 export interface Phase extends Block {
@@ -63,12 +74,18 @@ export interface Plan {
   parallel?: boolean;
   finally?: Step[];
   timeout?: string;
+  /** Only steps run it. It takes the argument TAG. */
+  called?: boolean;
 }
 
 export type Plans = Record<string, Plan>;
 
 /** The plan that a change to each part of the spec calls for. */
 export const planFor = { A: 'update', B: 'tune', version: 'upgrade' } as const;
+
+/** Each trigger runs the plan of its own name. Only `urgent` preempts. */
+export const triggerNames = ['urgent', 'routine'] as const;
+export type TriggerName = (typeof triggerNames)[number];
 
 const sound = {
   mark: 10,
@@ -81,6 +98,7 @@ const sound = {
   deployment: 1,
   job: 5,
   wait: 1,
+  remember: 3,
   assert: 1,
   'delete-foreign': 1,
 };
@@ -95,16 +113,34 @@ const doomed = {
   'apply-foreign': 2,
 };
 
+/** None of these fails by chance, as a command does whose result is lost. So the checker can demand each of them. */
+const undoing = { mark: 4, remember: 3, job: 2, 'failing-job': 0.5 };
+
 /** The kinds that come with another one. */
 const pairs: Partial<Record<TaskKind, TaskKind[]>> = {
   unmark: ['mark', 'unmark'],
   'if-even': ['if-even', 'if-odd'],
 };
 
+const mainStepsOf = (plan: Plan) => plan.phases.flatMap(({ steps }) => steps);
+
 export const stepsOf = (plan: Plan) => [
-  ...plan.phases.flatMap(({ steps }) => steps),
+  ...mainStepsOf(plan).flatMap((each) => [each, ...(each.undo ?? [])]),
   ...(plan.finally ?? []),
 ];
+
+export const simpleStep = (name: string, kind: TaskKind, more?: Partial<Step>): Step => ({
+  name,
+  tasks: [{ name, kind }],
+  short: true,
+  ...more,
+});
+
+/** Every run that completes leaves this record of the values that it had, or of its repair. */
+export function stateStep(plan: string) {
+  const isRepair = triggerNames.some((name) => name === plan);
+  return simpleStep(`${plan}-state`, isRepair ? 'repair' : 'mark');
+}
 
 function block(dice: Dice, name: string, mayLoop: boolean): Block {
   return {
@@ -124,7 +160,8 @@ function step(dice: Dice, name: string, mayLoop: boolean): Step {
       shares: first === 'if-even' ? `${name}t${position}` : undefined,
     })),
   );
-  return { ...block(dice, name, mayLoop), tasks, retries: dice.chance(0.25) ? 1 : undefined };
+  const retries = dice.chance(0.25) ? 1 : undefined;
+  return { ...block(dice, name, mayLoop), tasks, retries, short: dice.chance(0.5) };
 }
 
 function phase(dice: Dice, name: string): Phase {
@@ -133,10 +170,14 @@ function phase(dice: Dice, name: string): Phase {
   return { ...own, steps, parallel: dice.chance(0.35) };
 }
 
+function doomOneStep(dice: Dice, made: Plan) {
+  const steps = [...mainStepsOf(made), ...(made.finally ?? [])];
+  const victim = steps[dice.between(0, steps.length - 1)]!;
+  victim.tasks.push({ name: `${victim.name}doom`, kind: dice.weighted(doomed) });
+}
+
 function plan(dice: Dice, name: string, doom: number): Plan {
   const phases = dice.some(1, 2, (index) => phase(dice, `${name}-p${index}`));
-  // Every run that completes leaves this record of the values that it had.
-  const state = { name: `${name}-state`, tasks: [{ name: `${name}-state`, kind: 'mark' as const }] };
   const made: Plan = {
     phases,
     parallel: dice.chance(0.25),
@@ -145,20 +186,45 @@ function plan(dice: Dice, name: string, doom: number): Plan {
       : undefined,
     timeout: doom > 0 && dice.chance(0.06) ? '3s' : undefined,
   };
-  if (dice.chance(doom)) {
-    const steps = stepsOf(made);
-    const victim = steps[dice.between(0, steps.length - 1)]!;
-    victim.tasks.push({ name: `${victim.name}doom`, kind: dice.weighted(doomed) });
-  }
-  phases.splice(dice.chance(0.5) ? 0 : phases.length, 0, { name: 'state', steps: [state] });
+  if (dice.chance(doom)) doomOneStep(dice, made);
+  phases.splice(dice.chance(0.5) ? 0 : phases.length, 0, { name: 'state', steps: [stateStep(name)] });
   return made;
+}
+
+function calledPlan(dice: Dice, name: string): Plan {
+  const steps = dice.some(1, 2, (index) => step(dice, `${name}-s${index}`, true));
+  const last = dice.chance(0.3) ? [step(dice, `${name}-f0`, false)] : undefined;
+  return { called: true, phases: [{ name: 'main', steps, parallel: dice.chance(0.25) }], finally: last };
+}
+
+/** Gives some steps `undo`, and makes some into calls. `outer` may call `inner`, and `check` a plan that fails. */
+function compose(dice: Dice, plans: Plans) {
+  const callees = { inner: {}, outer: { inner: 1 }, broken: { inner: 1 }, check: { outer: 1, broken: 2 } };
+  let calls = 0;
+  for (const [name, each] of Object.entries(plans)) {
+    // What `urgent` remembers goes into a log of its own, so it shares no steps with other plans.
+    const mayCall = name !== 'inner' && name !== 'urgent';
+    const odds = callees[name] ?? { inner: 1, outer: 1 };
+    for (const own of mainStepsOf(each)) {
+      const isNeeded = own.name.endsWith('-state') || own.tasks.some((task) => task.name.endsWith('doom'));
+      if (!isNeeded && mayCall && dice.chance(0.12)) {
+        const call = { plan: dice.weighted(odds), tag: `c${calls++}` };
+        Object.assign(own, { call, tasks: [], retries: undefined });
+      }
+      if (dice.chance(0.25))
+        own.undo = dice.some(1, 2, (index) => simpleStep(`${own.name}u${index}`, dice.weighted(undoing)));
+    }
+  }
 }
 
 /** `withCommands` is false where no container can run. */
 export function generatePlans(dice: Dice, withCommands: boolean): Plans {
   const doom = { deploy: 0.05, upgrade: 0.1, update: 0.1, tune: 0.1, backup: 0.3, check: 0.7 };
-  const all = Object.entries({ ...doom, ...(dice.chance(0.4) && { cleanup: 0 }) });
+  const all = Object.entries({ ...doom, urgent: 0, routine: 0, ...(dice.chance(0.4) && { cleanup: 0 }) });
   const plans = Object.fromEntries(all.map(([name, share]) => [name, plan(dice, name, share)]));
+  for (const name of ['inner', 'outer', 'broken']) plans[name] = calledPlan(dice, name);
+  doomOneStep(dice, plans.broken!);
+  compose(dice, plans);
   const tasks = Object.values(plans).flatMap((each) => stepsOf(each).flatMap(({ tasks: own }) => own));
   if (!withCommands) for (const task of tasks) if (task.kind.endsWith('exec')) task.kind = 'assert';
   return plans;

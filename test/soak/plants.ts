@@ -47,8 +47,33 @@ export const plants = {
   },
   'hanging-run': {
     file: 'engine/plan/advance.ts',
-    line: 'wakeAt: nearestDeadline(status, tasks)',
+    line: 'wakeAt: nearestDeadline(status, last)',
     bug: 'wakeAt: undefined',
+  },
+  'wrong-call': {
+    file: 'engine/plan/advance-step.ts',
+    line: 'pass.evaluator.call(plan, definition.args, frame)',
+    bug: 'pass.evaluator.call(plan, undefined, frame)',
+  },
+  'wrong-undo': {
+    file: 'engine/plan/advance-undo.ts',
+    line: 'entries.slice(0, current < 0 ? undefined : current + 1).reverse()',
+    bug: 'entries',
+  },
+  'wrong-firing': {
+    file: 'engine/reconcile/runs/execute-run.ts',
+    line: 'if (healed) return',
+    bug: 'if (false) return',
+  },
+  'wrong-preemption': {
+    file: 'engine/run/pause/run-pause.ts',
+    line: 'if (request) await abortable(request.released, [this.signal]);',
+    bug: '',
+  },
+  'lost-state': {
+    file: 'engine/instance/saved-state.ts',
+    line: 'const { fingerprints,',
+    bug: 'const { state, fingerprints,',
   },
 };
 

@@ -1,14 +1,15 @@
 // One soak: users at work in several namespaces, under faults, until enough runs have ended.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { TestCluster } from '../cluster/cluster.ts';
-import { readAuditLog, type Story, storyNameOf } from './checker/evidence.ts';
-import { commandsOf, startBox } from './commands.ts';
-import { gadgetsPath, serveGadgets } from './custom-resources.ts';
+import { startBox } from './commands.ts';
+import { serveGadgets } from './custom-resources.ts';
 import { diceFor } from './dice.ts';
+import { Drill } from './users/drill.ts';
 import { type Lane, openExecutors } from './executors.ts';
 import { watchFootprint, withHeapProbe } from './footprint.ts';
-import { type Network, openNetwork } from './network.ts';
-import { User } from './user.ts';
+import { openNetwork } from './network.ts';
+import { gatherEvidence, prepareNamespace, sharedList } from './stage.ts';
+import { User } from './users/user.ts';
 
 export interface SoakOptions {
   seed: string;
@@ -18,50 +19,6 @@ export interface SoakOptions {
   patience: number;
   /** When to wind down, even with too few runs. */
   deadline: number;
-}
-
-async function prepareNamespace({ asUser }: Network, namespace: string) {
-  const account = { kind: 'ServiceAccount', name: 'kplan', namespace };
-  const roleRef = { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'edit' };
-  const metadata = { name: account.name };
-  await asUser((api) => api.post('/api/v1/namespaces', { metadata: { name: namespace } }));
-  await asUser((api) => api.post(`/api/v1/namespaces/${namespace}/serviceaccounts`, { metadata }));
-  const bindings = `/apis/${roleRef.apiGroup}/v1/namespaces/${namespace}/rolebindings`;
-  await asUser((api) => api.post(bindings, { metadata, roleRef, subjects: [account] }));
-}
-
-/** All who ask within half a second share one request, which is sent after they have asked. */
-function sharedList({ asUser }: Network, path: string) {
-  let next: ReturnType<typeof list> | undefined;
-  async function list() {
-    await sleep(500);
-    next = undefined;
-    return (await asUser((api) => api.get(path))).items;
-  }
-  return () => (next ??= list());
-}
-
-/** Notes what the uninstalls have left. Runs get `patience` to end. */
-async function noteRemains({ asUser }: Network, stories: Story[], patience: number) {
-  const list = async (path: string) =>
-    (await asUser((api) => api.get(`${path}?labelSelector=kplan.dev/instance`))).items;
-  const namesIn = (objects, { name }: Story) =>
-    objects.map(({ metadata }) => metadata.name).filter((each) => storyNameOf(each) === name);
-  const deadline = Date.now() + patience;
-  do {
-    await sleep(1000);
-    const open = (await list('/apis/kplan.dev/v1/planruns')).filter(
-      ({ status }) => status?.state === 'IN_PROGRESS',
-    );
-    for (const story of stories) story.leftRuns = story.stuck ? [] : namesIn(open, story);
-  } while (stories.some(({ leftRuns }) => leftRuns.length > 0) && Date.now() < deadline);
-  const lists = await Promise.all(
-    ['/api/v1/configmaps', '/apis/batch/v1/jobs', '/apis/apps/v1/deployments', gadgetsPath].map(list),
-  );
-  const orphans = lists
-    .flat()
-    .filter(({ metadata }) => !metadata.ownerReferences && !metadata.deletionTimestamp);
-  for (const story of stories) story.leftObjects = namesIn(orphans, story);
 }
 
 export async function soak(cluster: TestCluster, bin: string, options: SoakOptions) {
@@ -86,10 +43,11 @@ export async function soak(cluster: TestCluster, bin: string, options: SoakOptio
     return !over;
   };
 
-  async function serve(lane: Lane) {
-    while (goesOn()) {
+  /** In each namespace that has a controller, the first user follows the drill. */
+  async function serve(lane: Lane, position: number) {
+    for (let drills = !lane.attend && position % width === 0; drills || goesOn(); drills = false) {
       const name = `s${users.length}`;
-      const user = new User(name, diceFor(seed, name), {
+      const user = new (drills ? Drill : User)(name, diceFor(seed, name), {
         lane,
         asUser: network.asUser,
         instances,
@@ -133,20 +91,8 @@ export async function soak(cluster: TestCluster, bin: string, options: SoakOptio
     ];
     const [footprint] = await Promise.all([disturb().then(footprintOf), ...lanes.map(serve)]);
     const stories = users.map(({ story }) => story);
-    await noteRemains(network, stories, patience);
-    await executors.close();
-    const output = executors.output();
-    const commands = await Promise.all(boxed.map((namespace) => commandsOf(network, namespace)));
-    const writes = [...(await readAuditLog(cluster.auditLog)), ...commands.flat()].sort(
-      (a, b) => a.at - b.at,
-    );
-    const byName = new Map(stories.map((story) => [story.name, story]));
-    for (const write of writes) byName.get(storyNameOf(write.name) ?? '')?.writes.push(write);
-    const putOff = [...output.matchAll(/(\S+) is no longer needed, but was not pruned/g)].map(
-      ([, name]) => name!,
-    );
-    for (const story of stories) story.pruningPutOff = putOff;
-    return { stories, faults, footprint, output, crashes: executors.crashes };
+    const evidence = await gatherEvidence(stories, { cluster, network, executors, boxed, patience });
+    return { ...evidence, faults, footprint };
   } finally {
     over = true;
     await executors.close();

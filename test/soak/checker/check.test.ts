@@ -20,7 +20,7 @@ const inputs = { generation: 1, values: { operatorVersion: 's1-v1', parameters: 
 const record = (state: string, attempt = 1, name = 'run') => ({
   resource: 'planruns',
   name,
-  planRun: { plan: 'deploy', state, inputs, phases: [{ steps: [{ name: 'job', attempt }] }] },
+  planRun: { plan: 'deploy', state, inputs, steps: [{ name: 'job', attempt }] },
 });
 const apply = (task: string, more = {}) => ({
   resource: 'configmaps',

@@ -1,10 +1,14 @@
 // The guarantees, each as a function that yields what breaks it.
 import { planFor } from '../plans.ts';
 import type { Checkpoint, Defect, Finding, Story, Write } from './evidence.ts';
+import { wrongFirings } from './firings.ts';
+import { wrongPreemptions } from './preemption.ts';
 import { unpruned, wantedDeletions } from './removals.ts';
-import { overlappingCommands, repeatedCommands, repeatsAfterRestore } from './repeats.ts';
+import { overlappingCommands, repeatedTasks, repeatsAfterRestore } from './repeats.ts';
 import { type Run, runsOf } from './runs.ts';
 import { type Slot, titleOf } from './slots.ts';
+import { lostState } from './state.ts';
+import { wrongUndos } from './undo.ts';
 
 const isNewJob = ({ resource, verb }: Write) => resource === 'jobs' && verb === 'create';
 
@@ -20,7 +24,9 @@ function* overlookedEdits(run: Run, { writes }: Story) {
 }
 
 function* falseCompletes(run: Run, story: Story) {
-  const states = run.records.filter(({ at }) => at >= run.endedAt).map(({ planRun }) => planRun?.state);
+  const states = run.records
+    .filter(({ at }) => at >= run.endedAt)
+    .flatMap(({ planRun }) => planRun?.state ?? []);
   if (states.includes('COMPLETE') && new Set(states).size > 1) yield `it ended as ${states.join(', then ')}`;
   if (run.state !== 'COMPLETE') return;
   if (!run.inputs) yield 'it never began';
@@ -31,7 +37,7 @@ function* falseCompletes(run: Run, story: Story) {
 }
 
 function* secondJobs(run: Run) {
-  for (const slot of run.slots) {
+  for (const slot of run.allSlots) {
     const jobs = run.appliesOf(slot).filter(isNewJob);
     const attempts = run.attemptsOf(slot);
     const names = jobs.map(({ name }) => name);
@@ -56,11 +62,12 @@ function isReplay(write: Write, { writes }: Story) {
 function* overtakings(run: Run, slot: Slot, began: number, story: Story) {
   for (const earlier of slot.after) {
     const sameStep = earlier.step === slot.step && earlier.item === slot.item;
-    const mayReplay = appliesConfigMap(earlier) && appliesConfigMap(slot) && (sameStep || !slot.inFinally);
+    const isNeeded = slot.needs.includes(earlier);
+    const mayReplay = appliesConfigMap(earlier) && appliesConfigMap(slot) && isNeeded;
     const writes = run.appliesOf(earlier).filter((write) => !(mayReplay && isReplay(write, story)));
-    // A finally step follows failures too, and a retry goes back to the step's first task.
-    if ((sameStep || !slot.inFinally) && run.doneAt(earlier) > began)
+    if (isNeeded && run.doneAt(earlier) > began)
       yield `${titleOf(slot)} began before ${titleOf(earlier)} was done`;
+    // A retry goes back to the step's first task.
     else if (sameStep && slot.step.retries) continue;
     else if (writes.some((write) => (isNewJob(write) ? run.jobEndedAt(write) : write.at) > began))
       yield `${titleOf(earlier)} went on after ${titleOf(slot)} had begun`;
@@ -68,17 +75,18 @@ function* overtakings(run: Run, slot: Slot, began: number, story: Story) {
 }
 
 function* brokenOrders(run: Run, runs: Run[], story: Story) {
-  for (const slot of run.slots) {
+  for (const slot of run.allSlots) {
     const [first] = run.appliesOf(slot);
     if (first) yield* overtakings(run, slot, first.at, story);
   }
-  const planned = new Set(run.slots.flatMap(run.appliesOf));
+  const planned = new Set(run.allSlots.flatMap(run.appliesOf));
   for (const write of run.applies) if (!planned.has(write)) yield `${write.name} was not to be written`;
   const writes = run.applies;
   for (const write of writes)
     if (write.at > run.endedAt) yield `${write.name} was written after the run's end`;
   const began = writes[0]?.at ?? -Infinity;
-  for (const other of runs) {
+  // The rules for a run that interrupts another are in preemption.ts.
+  for (const other of runs.filter(({ preempts }) => preempts === run.preempts)) {
     const otherBegan = other.applies[0]?.at ?? Infinity;
     if (otherBegan < began && began < other.endedAt) yield `it began before ${other.name} had ended`;
   }
@@ -116,10 +124,7 @@ function* foreignTouches({ writes }: Story) {
 
 function* hangingJobs(run: Run) {
   for (const job of run.applies.filter(isNewJob))
-    if (
-      run.jobEndedAt(job) > run.endedAt &&
-      !run.records.at(-1)?.planRun?.message?.includes('Instance was deleted')
-    )
+    if (run.jobEndedAt(job) > run.endedAt && !run.lostItsInstance)
       yield `Job ${job.name} was still running at the run's end`;
 }
 
@@ -132,15 +137,19 @@ export function check(story: Story): Finding[] {
     ...runs.flatMap((run) => [
       ...found('false COMPLETE', run.name, falseCompletes(run, story)),
       ...found('second Job', run.name, secondJobs(run)),
-      ...found('ran twice', run.name, repeatedCommands(run)),
+      ...found('ran twice', run.name, repeatedTasks(run)),
       ...found('broken order', run.name, brokenOrders(run, runs, story)),
       ...found('run left hanging', run.name, hangingJobs(run)),
+      ...found('wrong undo', run.name, wrongUndos(run)),
+      ...found('wrong preemption', run.name, wrongPreemptions(run, runs, story)),
     ]),
     ...story.checkpoints.flatMap((checkpoint) =>
       found('lost change', name, [...lostChanges(runs, checkpoint), ...unpruned(story, runs, checkpoint)]),
     ),
     ...found('a wanted object was deleted', name, wantedDeletions(story, runs)),
     ...found('ran twice', name, [...overlappingCommands(story), ...repeatsAfterRestore(story)]),
+    ...found('wrong firing', name, wrongFirings(story, runs)),
+    ...found('lost state', name, lostState(story)),
     ...found('foreign object touched', name, foreignTouches(story)),
     ...(stuck
       ? found('run left hanging', name, [stuck])

@@ -7,8 +7,21 @@ export interface RunStatus {
   state?: string;
   message?: string;
   inputs?: { generation?: number; values: { operatorVersion: string; parameters: Record<string, number> } };
-  phases?: { steps: { name: string; attempt?: number }[] }[];
-  finally?: { name: string; attempt?: number }[];
+  /** Its steps, with those of called plans and of `undo`. */
+  steps?: { name: string; state?: string; attempt?: number }[];
+  /** It was stopped, and none of its own finally steps has begun. */
+  stoppedEarly?: boolean;
+  /** The run that has preempted it. */
+  pausedBy?: string;
+}
+
+export interface RunSpec {
+  plan: string;
+  /** The trigger that made it. */
+  trigger?: string;
+  cancel?: string;
+  /** The UID of its Instance. */
+  owner?: string;
 }
 
 /** A write that the API server accepted, or the start or the end of a command. */
@@ -32,7 +45,10 @@ export interface Write {
   data?: Record<string, string>;
   /** What the status of a pod, Job, ReplicaSet or Gadget says. */
   outcome?: 'succeeded' | 'failed';
-  planRun?: RunStatus & { plan: string };
+  /** It has a status only if the status was written. Another write may show one that arrived after it. */
+  planRun?: RunStatus & RunSpec;
+  /** An Instance's `state`. The logs have an entry for each Remember, and each trigger counts its repairs. */
+  state?: { log?: string; urgentLog?: string; urgent?: number; routine?: number };
 }
 
 /** The objects at a moment when the Instance had nothing left to do. */
@@ -70,14 +86,27 @@ export type Defect =
   | 'a wanted object was deleted'
   | 'ran twice'
   | 'foreign object touched'
-  | 'run left hanging';
+  | 'run left hanging'
+  | 'wrong undo'
+  | 'wrong firing'
+  | 'wrong preemption'
+  | 'lost state';
 
 export interface Finding {
   defect: Defect;
   detail: string;
 }
 
-const judged = ['configmaps', 'jobs', 'pods', 'deployments', 'replicasets', 'gadgets', 'planruns'];
+const judged = [
+  'configmaps',
+  'jobs',
+  'pods',
+  'deployments',
+  'replicasets',
+  'gadgets',
+  'planruns',
+  'instances',
+];
 
 export const storyNameOf = (name: string) => /^s\d+/.exec(name)?.[0];
 
@@ -97,15 +126,23 @@ function outcomeOf(resource: string, { metadata, spec, status }): Write['outcome
   return says('Failed', 'FailureTarget') ? 'failed' : undefined;
 }
 
-function planRunOf({ spec, status = {} as RunStatus }): Write['planRun'] {
-  const attempts = (steps: RunStatus['finally'] = []) =>
-    steps.map(({ name, attempt }) => ({ name, attempt }));
-  const { state, message, inputs, phases = [] } = status;
-  const slim = phases.map(({ steps }) => ({ steps: attempts(steps) }));
-  return { plan: spec.plan, state, message, inputs, phases: slim, finally: attempts(status.finally) };
+function stepsIn(node): NonNullable<RunStatus['steps']> {
+  if (typeof node !== 'object' || node === null) return [];
+  const { name, state, attempt, tasks } = node;
+  return [...(tasks ? [{ name, state, attempt }] : []), ...Object.values(node).flatMap(stepsIn)];
 }
 
-function contentOf(resource: string, object) {
+function planRunOf({ metadata, spec }, status): Write['planRun'] {
+  const { plan, trigger, cancel } = spec;
+  const asked = { plan, trigger: trigger?.name, cancel, owner: metadata.ownerReferences?.[0]?.uid };
+  if (!status) return asked;
+  const { state, message, inputs, stop, pause, finally: last = [] } = status;
+  const stoppedEarly = Boolean(stop) && last.every((step) => step.state === 'PENDING');
+  return { ...asked, state, message, inputs, steps: stepsIn(status), stoppedEarly, pausedBy: pause?.by };
+}
+
+function contentOf({ resource, subresource }, object) {
+  const status = subresource === 'status' ? object.status : undefined;
   const notes = { ...object.spec?.template?.metadata?.annotations, ...object.metadata.annotations };
   return {
     uid: object.metadata.uid,
@@ -116,7 +153,9 @@ function contentOf(resource: string, object) {
     edited: object.data?.A === 'edited' || (resource === 'deployments' && object.spec.replicas === 0),
     data: object.data,
     outcome: outcomeOf(resource, object),
-    planRun: resource === 'planruns' ? planRunOf(object) : undefined,
+    planRun: resource === 'planruns' ? planRunOf(object, status) : undefined,
+    // A restored Instance has no target until its status is back.
+    state: resource === 'instances' && status?.target ? (status.state ?? {}) : undefined,
   };
 }
 
@@ -149,7 +188,7 @@ function writeOf(event): Write | undefined {
     verb: event.verb === 'delete' ? 'delete' : change,
     resource: objectRef.resource,
     name: object?.metadata.name ?? objectRef.name ?? '',
-    ...(object && contentOf(objectRef.resource, object)),
+    ...(object && contentOf(objectRef, object)),
   };
 }
 

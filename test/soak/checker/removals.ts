@@ -1,14 +1,16 @@
 // What must stay and what must go: an object is wanted while any plan can yield it with the current values.
-import { planFor } from '../plans.ts';
+import { planFor, stepsOf } from '../plans.ts';
 import type { Checkpoint, Story, Write } from './evidence.ts';
 import type { Run } from './runs.ts';
-import { objectNameOf, slotsOf } from './slots.ts';
+import { objectNameOf, outlineOf } from './slots.ts';
 
 const KEPT = ['configmaps', 'deployments', 'gadgets'];
 const ROLLOUTS: string[] = ['deploy', ...Object.values(planFor)];
 
 function wantedNames({ name, plans }: Story, A: number, version: number) {
-  const slots = Object.values(plans).flatMap((plan) => slotsOf(plan, A));
+  const slots = Object.keys(plans).flatMap((plan) =>
+    plans[plan]!.called ? [] : outlineOf(plans, plan, A).allSlots,
+  );
   const names = slots.map((slot) => `${name}-${objectNameOf(slot.task, slot.item)}`);
   // A Delete task removes the object of the task before it on purpose.
   const deleted = slots.flatMap(({ task, after, item }) =>
@@ -43,7 +45,10 @@ export function* unpruned(story: Story, runs: Run[], { at, wanted: spec, failedR
     if (write.verb === 'delete' || write.foreign) existing.delete(write.name);
     else if (write.verb === 'create') existing.set(write.name, write);
   }
-  for (const { name, run } of existing.values()) {
+  // An object that is named after an argument stays.
+  const called = Object.values(story.plans).flatMap((plan) => (plan.called ? stepsOf(plan) : []));
+  for (const { name, run, task } of existing.values()) {
+    if (called.some(({ tasks }) => tasks.some((each) => each.name === task))) continue;
     const isOfRollout = run === undefined || rollouts.has(run);
     if (isOfRollout && !wanted.has(name) && !story.pruningPutOff?.includes(name))
       yield `${name} was not pruned`;

@@ -1,10 +1,12 @@
-// What must not run twice: commands, and whatever had finished before a restore.
+// What must not run twice: commands, changes of the state, and whatever had finished before a restore.
 import type { Story, Write } from './evidence.ts';
 import type { Run } from './runs.ts';
 import { titleOf } from './slots.ts';
 
-export function* repeatedCommands(run: Run) {
-  for (const slot of run.slots.filter(({ task }) => ['exec', 'slow-exec'].includes(task.kind))) {
+const ONCE = ['exec', 'slow-exec', 'remember', 'repair'];
+
+export function* repeatedTasks(run: Run) {
+  for (const slot of run.allSlots.filter(({ task }) => ONCE.includes(task.kind))) {
     const [starts, attempts] = [run.appliesOf(slot).length, run.attemptsOf(slot)];
     if (starts > attempts) yield `${titleOf(slot)} was started ${starts} times in ${attempts} attempts`;
   }

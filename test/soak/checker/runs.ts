@@ -1,8 +1,10 @@
 // Each run as the audit log shows it.
 import type { Story, Write } from './evidence.ts';
-import { type Slot, slotsOf } from './slots.ts';
+import { outlineOf, type Slot } from './slots.ts';
+import { entriesOf } from './state.ts';
 
-const isFinal = (state = '') => ['COMPLETE', 'FAILED', 'CANCELLED'].includes(state);
+const isFinal = (state = '') => ['COMPLETE', 'FAILED', 'CANCELLED', 'SKIPPED'].includes(state);
+const WRITTEN_ONLY = ['mark', 'if-even', 'if-odd', 'sick', 'remember', 'repair'];
 const timeOf = (write: Write | undefined) => write?.at ?? Infinity;
 
 function runOf(story: Story, name: string) {
@@ -12,13 +14,10 @@ function runOf(story: Story, name: string) {
   // A restore brings a run back under its name, with another UID.
   const records = named.filter(({ uid }) => uid === named[0]!.uid);
   const ending = records.find(({ planRun }) => isFinal(planRun?.state));
-  const { plan } = records[0]!.planRun!;
+  const { plan, trigger, owner } = records[0]!.planRun!;
   const beginning = records.find(({ planRun }) => planRun?.inputs);
   const inputs = beginning?.planRun?.inputs;
-  const steps = records.flatMap(({ planRun }) => [
-    ...(planRun?.phases ?? []).flatMap((phase) => phase.steps),
-    ...(planRun?.finally ?? []),
-  ]);
+  const steps = records.flatMap(({ planRun }) => planRun?.steps ?? []);
   const traces = story.writes.filter(({ run }) => run === name);
   const applies = traces.filter(({ by, verb }) => by === 'kplan' && verb !== 'delete');
   const within = (slot: Slot) => (write: Write) => write.task === slot.task.name && write.item === slot.item;
@@ -27,8 +26,9 @@ function runOf(story: Story, name: string) {
   function doneAt(slot: Slot): number {
     const { kind } = slot.task;
     if (kind === 'assert' || kind === 'delete-foreign') return 0;
-    if (kind === 'wait') return timeOf(story.writes.find((write) => write.name === `${story.name}-gate`));
-    if (['mark', 'if-even', 'if-odd', 'sick'].includes(kind)) return timeOf(applies.find(within(slot)));
+    const gate = { wait: `${story.name}-gate`, hold: `${name}-gate` }[kind];
+    if (gate) return timeOf(story.writes.find((write) => write.name === gate));
+    if (WRITTEN_ONLY.includes(kind)) return timeOf(applies.find(within(slot)));
     if (kind !== 'unmark')
       return timeOf(traces.filter(within(slot)).find(({ outcome }) => outcome === 'succeeded'));
     const mark = applies.find(within(slot.after.at(-1)!));
@@ -42,14 +42,23 @@ function runOf(story: Story, name: string) {
   return {
     name,
     plan,
+    trigger,
+    owner,
+    preempts: trigger === 'urgent',
     inputs,
     records,
+    steps,
     applies,
     doneAt,
     state: ending?.planRun?.state,
+    /** It could not end as runs do, with its Jobs stopped and its last steps. */
+    lostItsInstance: ending?.planRun?.message?.includes('Instance was deleted') === true,
+    createdAt: timeOf(records[0]),
     beganAt: timeOf(beginning),
     endedAt: timeOf(ending),
-    slots: inputs ? slotsOf(story.plans[plan]!, inputs.values.parameters.A!) : [],
+    ...(inputs
+      ? outlineOf(story.plans, plan, inputs.values.parameters.A!)
+      : { slots: [], undoables: [], allSlots: [] }),
     appliesOf: (slot: Slot) => applies.filter(within(slot)),
     /** How many attempts of its step the record shows, and the plan allows. */
     attemptsOf({ step }: Slot) {
@@ -73,7 +82,8 @@ export function runsOf(story: Story) {
   const names = story.writes
     .filter(({ planRun, verb }) => planRun && verb !== 'delete')
     .map(({ name }) => name);
-  return [...new Set(names)].map((name) => runOf(story, name));
+  const writes = [...story.writes, ...entriesOf(story)].sort((a, b) => a.at - b.at);
+  return [...new Set(names)].map((name) => runOf({ ...story, writes }, name));
 }
 
 export type Run = ReturnType<typeof runOf>;

@@ -1,5 +1,5 @@
 // Takes an Instance and its runs away, and brings them back as a backup tool does: with no UID, status or owner.
-import type { Network } from './network.ts';
+import type { Network } from '../network.ts';
 
 function asRestored({ apiVersion, kind, metadata: { name, labels, annotations, finalizers }, spec }) {
   return { apiVersion, kind, metadata: { name, labels, annotations, finalizers }, spec };
@@ -13,10 +13,13 @@ export async function backUpAndRestore(
 ) {
   const instance = await asUser((api) => api.get(`${root}/instances/${name}`));
   const list = `${root}/planruns?labelSelector=kplan.dev/instance=${name}`;
-  const { items: runs } = await asUser((api) => api.get(list));
+  const listRuns = async () => (await asUser((api) => api.get(list))).items;
+  const runs = await listRuns();
   await asUser((api) => api.call('DELETE', `${root}/instances/${name}?propagationPolicy=Orphan`));
   await whenGone();
-  for (const { metadata } of runs) await asUser((api) => api.delete(`${root}/planruns/${metadata.name}`));
+  // A trigger whose watch lags may have fired since the backup.
+  for (const { metadata } of await listRuns())
+    await asUser((api) => api.delete(`${root}/planruns/${metadata.name}`));
   await asUser((api) => api.post(`${root}/instances`, asRestored(instance)));
   for (const run of runs) await asUser((api) => api.post(`${root}/planruns`, asRestored(run)));
 }

@@ -1,24 +1,34 @@
 // A user who installs a generated package, meddles with it, and uninstalls it.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Api } from '../cluster/api.ts';
+import type { Api } from '../../cluster/api.ts';
 import { backUpAndRestore } from './backup.ts';
-import type { Story } from './checker/evidence.ts';
-import type { Dice } from './dice.ts';
-import type { Lane } from './executors.ts';
-import type { Network } from './network.ts';
-import { packageFiles } from './package-files.ts';
-import { generatePlans } from './plans.ts';
+import type { Story } from '../checker/evidence.ts';
+import type { Dice } from '../dice.ts';
+import type { Lane } from '../executors.ts';
+import { Faults } from './faults.ts';
+import type { Network } from '../network.ts';
+import { packageFiles } from '../package-files.ts';
+import { generatePlans, type Plans, type TriggerName } from '../plans.ts';
 
 class Stuck extends Error {}
 
 const apiVersion = 'kplan.dev/v1';
-const isUnfinished = ({ status }) => !['COMPLETE', 'FAILED', 'CANCELLED'].includes(status?.state);
+const isUnfinished = ({ status }) => !['COMPLETE', 'FAILED', 'CANCELLED', 'SKIPPED'].includes(status?.state);
 
 function isSettled({ metadata, status = {} as Record<string, never> }) {
   const { observedGeneration, activeRun, owed = [], failedRun } = status;
   return (
     observedGeneration === metadata.generation && !activeRun && (owed.length === 0 || Boolean(failedRun))
   );
+}
+
+export interface Setting {
+  lane: Lane;
+  asUser: Network['asUser'];
+  instances(): ReturnType<Api['get']>;
+  /** For how many milliseconds nothing at all may change before the Instance counts as stuck. */
+  patience: number;
+  withCommands: boolean;
 }
 
 export class User {
@@ -28,23 +38,18 @@ export class User {
   private readonly wanted = { A: 0, B: 0, version: 1 };
   private readonly kplan: string;
   private readonly configMaps: string;
+  protected readonly faults: Faults;
   private triggered = 0;
 
-  /** `patience`: for how many milliseconds nothing at all may change before the Instance counts as stuck. */
   constructor(
     private readonly name: string,
     private readonly dice: Dice,
-    private readonly setting: {
-      lane: Lane;
-      asUser: Network['asUser'];
-      instances(): ReturnType<Api['get']>;
-      patience: number;
-      withCommands: boolean;
-    },
+    private readonly setting: Setting,
+    plans: Plans = generatePlans(dice, setting.withCommands),
   ) {
     this.story = {
       name,
-      plans: generatePlans(dice, setting.withCommands),
+      plans,
       writes: [],
       checkpoints: [],
       leftObjects: [],
@@ -52,10 +57,24 @@ export class User {
     };
     this.kplan = `/apis/${apiVersion}/namespaces/${setting.lane.namespace}`;
     this.configMaps = `/api/v1/namespaces/${setting.lane.namespace}/configmaps`;
+    this.faults = new Faults(setting.asUser, setting.lane.namespace, name);
   }
 
   async live() {
+    try {
+      await this.install();
+      await this.meddle();
+      await this.uninstall();
+    } catch (error) {
+      if (!(error instanceof Stuck)) throw error;
+      this.story.stuck = error.message;
+    }
+  }
+
+  protected async meddle() {
     const { dice } = this;
+    // Only a controller watches for faults.
+    const watched = this.setting.lane.attend ? 0 : 1;
     const odds = {
       A: 4,
       B: 3,
@@ -67,26 +86,21 @@ export class User {
       restore: 1.5,
       takeOver: 0.5,
       burst: 0.15,
+      urgent: 3 * watched,
+      routine: 1.5 * watched,
     };
     const acts = dice.some(4, 9, () => ({
       act: dice.weighted(odds),
       after: dice.chance(0.5) && dice.between(1, 2000),
     }));
     const [gateAfter, endsMidRun] = [dice.between(0, 4000), dice.chance(0.25)];
-    try {
-      await this.install();
-      const gate = sleep(gateAfter).then(() => this.putForeign('gate'));
-      for (const { act, after } of acts) {
-        await (after && !['takeOver', 'restore'].includes(act) ? this.meanwhile(after) : this.checkpoint());
-        await this.act(act);
-      }
-      await (endsMidRun ? this.meanwhile(1000) : this.checkpoint());
-      await gate;
-      await this.uninstall();
-    } catch (error) {
-      if (!(error instanceof Stuck)) throw error;
-      this.story.stuck = error.message;
+    const gate = sleep(gateAfter).then(() => this.putForeign(`${this.name}-gate`));
+    for (const { act, after } of acts) {
+      await (after && !['takeOver', 'restore'].includes(act) ? this.meanwhile(after) : this.checkpoint());
+      await this.act(act);
     }
+    await (endsMidRun ? this.meanwhile(1000) : this.checkpoint());
+    await gate;
   }
 
   private get(path: string) {
@@ -98,8 +112,8 @@ export class User {
     return this.setting.asUser((api) => api.post(`${this.kplan}/${kind.toLowerCase()}s`, body));
   }
 
-  private putForeign(suffix: string) {
-    const metadata = { name: `${this.name}-${suffix}`, annotations: { 'soak/foreign': 'true' } };
+  protected putForeign(name: string) {
+    const metadata = { name, annotations: { 'soak/foreign': 'true' } };
     return this.setting.asUser((api) => api.post(this.configMaps, { metadata }));
   }
 
@@ -109,7 +123,7 @@ export class User {
   }
 
   private async install() {
-    await this.putForeign('foreign');
+    await this.putForeign(`${this.name}-foreign`);
     for (const version of [1, 2]) {
       const spec = {
         name: 'soak',
@@ -125,12 +139,13 @@ export class User {
     return this.create('PlanRun', name, { instance: this.name, plan }, { 'kplan.dev/instance': this.name });
   }
 
-  private async act(act: string) {
+  protected async act(act: string) {
     const patch = (path: string, body: object) => this.setting.asUser((api) => api.patch(path, body));
     const instance = `${this.kplan}/instances/${this.name}`;
     if (act === 'backup' || act === 'check') return this.trigger(act);
     if (act === 'edit') return this.edit();
     if (act === 'restore') return this.restore();
+    if (act === 'urgent' || act === 'routine') return this.raiseFault(act);
     if (act === 'burst') return Promise.all(Array.from({ length: 5 }, () => this.trigger('backup')));
     if (act === 'takeOver') {
       const metadata = { labels: null, ownerReferences: null, annotations: { 'soak/foreign': 'true' } };
@@ -146,6 +161,17 @@ export class User {
     }
     this.wanted[act] = act === 'version' ? 2 : this.wanted[act] + 1;
     return patch(instance, { spec: this.spec() });
+  }
+
+  private async raiseFault(trigger: TriggerName) {
+    const healsAfter = this.dice.chance(0.3) && this.dice.between(1, 1000);
+    if (this.dice.chance(0.6)) {
+      // The fault is likely to meet this run.
+      await this.act(this.dice.weighted({ A: 1, backup: 1, check: 1 }));
+      await sleep(this.dice.between(0, 800));
+    }
+    await this.faults.raise(trigger);
+    if (healsAfter) await sleep(healsAfter).then(() => this.faults.heal(trigger));
   }
 
   /** Starts a run, and changes or scales away one of its objects as soon as there is one. */
@@ -201,7 +227,7 @@ export class User {
     const runs = settled || inFull ? (await this.get(list)).items : undefined;
     for (const run of runs ?? []) if (!isUnfinished(run)) this.runs.add(run.metadata.name);
     const open = runs?.filter(isUnfinished);
-    return { instance, open, quiet: settled && open.length === 0 };
+    return { instance, open, quiet: settled && open.length === 0 && this.faults.areRepaired(instance) };
   }
 
   private async meanwhile(time: number) {
@@ -211,10 +237,13 @@ export class User {
   }
 
   /** Looks again and again until `reached`. Progress is a change in a state, not in a message or a claim. */
-  private async until(reached: (sight: Awaited<ReturnType<User['look']>>) => Promise<boolean>) {
+  protected async until(
+    reached: (sight: Awaited<ReturnType<User['look']>>) => Promise<boolean>,
+    inFull = false,
+  ) {
     let last = { states: '', at: 0 };
     for (let round = 1; ; round += 1) {
-      const sight = await this.look(round % 30 === 0);
+      const sight = await this.look(inFull || round % 30 === 0);
       if (await reached(sight)) return;
       if (!sight.open) continue;
       await sleep(1000);
@@ -233,7 +262,7 @@ export class User {
     }
   }
 
-  private checkpoint(command = ['plan', 'resume']) {
+  protected checkpoint(command = ['plan', 'resume']) {
     return this.until(async ({ instance, quiet }) => {
       if (!quiet) {
         this.setting.lane.attend?.(this.name, command);
