@@ -1,6 +1,6 @@
 // This module turns the files of a package into a Package, and checks operator.yaml and params.yaml on the way.
 import { Limits } from '../api/limits.ts';
-import { childInstanceOf } from '../tasks/definitions/queries.ts';
+import { childInstanceOf, rememberedBy } from '../tasks/definitions/queries.ts';
 import { Variables } from '../template/cel/variables.ts';
 import { Templates } from '../template/templates.ts';
 import { InputError } from '../util/errors.ts';
@@ -53,6 +53,7 @@ export function inspectPackage(
   const variables = new Variables(operator.variables);
   const declared = {
     variables,
+    hasState: operator.tasks.some((task) => Object.keys(rememberedBy(task)).length > 0),
     params: names(parameters),
     args: names(args),
     tasks: names([...operator.tasks, ...calls]),

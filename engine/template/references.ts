@@ -38,6 +38,8 @@ export interface Declared {
   args: ReadonlySet<string>;
   tasks: ReadonlySet<string>;
   variables?: VariableTable;
+  /** Whether any task stores state. */
+  hasState?: boolean;
 }
 
 /** A template or expression uses a parameter, task or helper that does not exist. */

@@ -140,7 +140,7 @@ export class Evaluator implements FormContext {
   #isField({ parts: [first = '', second] }: PathExpression, context: Value): boolean {
     if (first === 'variables') return !this.#environment.scope.variables?.texts.has(second ?? '');
     if (!isAddedName(first) || !this.bindings.bare) return !isScopeName(first);
-    return second === undefined || fieldOf(context, first) !== undefined;
+    return second === undefined || fieldOf(context, first) !== undefined || this.isUnknown(context);
   }
 
   #variable({ parts: [, name = ''], place }: PathExpression): Value {

@@ -236,9 +236,8 @@ class Surveyor {
   #scopeRead({ parts }: PathExpression, use: Omit<Reference, 'root' | 'path'>, isBare: boolean): boolean {
     const [first = '', ...rest] = parts;
     const mayBeField = isBare && isAddedName(first);
-    if (mayBeField && rest.length === 0) return false;
-    if (first === 'variables' && (!mayBeField || this.#surroundings.declared.variables?.texts.size))
-      this.#variable(rest[0], use);
+    if (mayBeField && !fitsScope(parts, this.#surroundings.declared)) return false;
+    if (first === 'variables') this.#variable(rest[0], use);
     else if (isScopeName(first))
       this.#reference({ ...use, optional: use.optional || mayBeField, root: first, path: rest });
     else return false;
@@ -292,9 +291,16 @@ function targetOf(
   if (from === 'loop') return undefined;
   if (from === 'this' && up < contexts) return up === 0 ? within('this', parts) : undefined;
   if (from === 'name' && names.includes(first)) return within(first, rest);
-  const isField = from === 'name' && bare && isAddedName(first) && rest.length === 0;
-  if (isScopeName(first) && !isField) return { root: first, path: rest };
+  // Only the values can tell whether this is a field of `this` or a name of the scope.
+  if (from === 'name' && bare && isAddedName(first)) return undefined;
+  if (isScopeName(first)) return { root: first, path: rest };
   return from === 'name' && bare ? within('this', parts) : undefined;
+}
+
+/** Whether a path that could also begin with a field of `this` makes sense as a read of the scope. */
+function fitsScope([root, key, field]: string[], { variables, hasState }: Declared): boolean {
+  if (root === 'steps') return field === 'state';
+  return key !== undefined && Boolean(root === 'state' ? hasState : variables?.texts.size);
 }
 
 function usageOf(helper: string, index: number, { optional, tested }: Usage): Usage {

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { parsePackage } from '../../../../engine/package/parse.ts';
 import { predictCondition } from '../../../../engine/package/prediction/conditions.ts';
 import { predictObjects } from '../../../../engine/package/prediction/rendering.ts';
 import { withUnknown } from '../../../../engine/package/prediction/tasks.ts';
@@ -62,6 +63,17 @@ test('a list that the status records cannot be made from a secret variable', asy
   const variables = { a: '1', letters: 'params.PASSWORD.split("")' };
   expect(await errorsOf(variables, { step: { forEach: 'variables.letters' } })).toEqual([
     expect.stringContaining('it must not be made from a secret'),
+  ]);
+});
+
+test("an item's fields may have the names that were added to the scope", async () => {
+  const item = { state: { a: 1 }, steps: { b: 2 }, variables: { c: 3 }, glob: 4 };
+  const app = configMap("{a: '{{#each params.LIST}}{{state.a}}{{steps.b}}{{variables.c}}{{glob}}{{/each}}'}");
+  const files = packageFiles({ app, parameters: [{ name: 'LIST', type: 'array', default: [item] }] });
+  expect(await findingsOf(files)).toEqual([]);
+  const pkg = parsePackage(files);
+  expect(predictObjects(pkg, 'app.yaml', scopeOf(pkg, { LIST: [item] })).objects).toMatchObject([
+    { object: { data: { a: '1234' } }, unknown: [] },
   ]);
 });
 
