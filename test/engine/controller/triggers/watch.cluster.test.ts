@@ -101,7 +101,9 @@ test.concurrent(
     const [first, second] = await firings('again');
     expect(second.status.startedAt >= first.status.finishedAt).toBe(true);
     await eventually(async () =>
-      expect(await (await app.controller.get('/metrics')).text()).toMatch(/^kplan_instance_trigger_trouble.* 1$/m),
+      expect(await (await app.controller.get('/metrics')).text()).toMatch(
+        /^kplan_instance_trigger_trouble.* 1$/m,
+      ),
     );
     const [table, doctor] = await Promise.all([
       ns.kplan(['get', 'triggers']),
