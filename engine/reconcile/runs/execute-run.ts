@@ -30,6 +30,7 @@ import { mayReadSteps } from './kept-progress.ts';
 import { instanceServices } from './instance-services.ts';
 import { allowPreemption, appliedByPausedRun, pauseFor } from './preempt.ts';
 import { recordRunResult } from './record-run-result.ts';
+import { recoverFingerprints } from './recover-fingerprints.ts';
 import { saveState } from '../restore-status.ts';
 import { freezeInputs, scopeOf } from './run-inputs.ts';
 import { wantsOtherVersion, watchInstance } from '../spec/supersede.ts';
@@ -49,6 +50,7 @@ export async function beginOwedRun(
 
 /** Returns the finished run. If something that the run needs is missing, it throws before the run begins. */
 export async function executeRun(context: ReconcileContext, found: PlanRun): Promise<PlanRun> {
+  await recoverFingerprints(context, found);
   if (isFinished(found.status?.state)) return found;
   try {
     const run = await prepareOrEnd(context, found);
