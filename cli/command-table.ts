@@ -96,11 +96,11 @@ export const commands: Record<string, CommandEntry> = {
     load: () => import('./commands/package/verify.ts'),
   },
   'package render': {
-    summary: 'Print the objects that a plan would apply, with no cluster',
+    summary: 'Print the objects and the tasks of a plan, with no cluster',
     load: () => import('./commands/package/render.ts'),
   },
   'package list': {
-    summary: "List a package's parameters, plans or tasks, or draw a plan",
+    summary: "List a package's parameters, plans, triggers and more, or draw a plan",
     load: () => import('./commands/package/list.ts'),
   },
   'package test': {

@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import { lazy } from './lazy.ts';
 
 export type { ImportFinding, Severity } from '../authoring/kudo/findings.ts';
+export type { Table } from '../authoring/listing/cells.ts';
 export type { Listing } from '../authoring/listing/list-package.ts';
-export type { Subject, Table } from '../authoring/listing/tables.ts';
+export type { Subject } from '../authoring/listing/tables.ts';
 export type { TestResult } from '../authoring/test/run-test.ts';
 export type { SuiteTest } from '../authoring/test/suite.ts';
 export type { Finding } from '../package/findings.ts';

@@ -1,4 +1,4 @@
-// The command that lists a package's parameters, plans or tasks.
+// The command that lists a package's parameters, plans, tasks and other parts.
 import { writeFile } from 'node:fs/promises';
 import { Argument, type Command, Option } from 'commander';
 import {
@@ -22,14 +22,17 @@ interface ListOptions {
   check?: string;
 }
 
-const SUBJECTS: Subject[] = ['parameters', 'plans', 'tasks'];
+const SUBJECTS: Subject[] = ['parameters', 'plans', 'tasks', 'triggers', 'schedules', 'roles', 'variables'];
 const WIDEST_CELL = 40;
 
 export function define(command: Command): void {
   command
     .addArgument(new Argument('<what>', 'what to list').choices(SUBJECTS))
     .argument('<package>', PACKAGE_HELP)
-    .option('--plan <name>', 'only this plan, its tasks, or the parameters that it takes when triggered')
+    .option(
+      '--plan <name>',
+      'only this plan, its tasks, triggers and schedules, or the parameters that it takes when triggered',
+    )
     .addOption(outputOption(['json', 'yaml', 'markdown', 'mermaid']))
     .addOption(
       new Option('--write <file>', 'put the Markdown table after <!-- WHAT --> in this file').conflicts(
@@ -82,7 +85,7 @@ function printTable({ headings, rows }: Table): void {
   const texts = rows.map((row) =>
     row.map((cell, column) => {
       if (typeof cell === 'string') return cell.replaceAll(/\s+/g, ' ');
-      return shortened(cell.code.join(', '), column === 0 ? Infinity : WIDEST_CELL);
+      return shortened(cell.code.join(', '), column === 0 || cell.whole ? Infinity : WIDEST_CELL);
     }),
   );
   printLines(

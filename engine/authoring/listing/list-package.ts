@@ -1,14 +1,15 @@
-// Lists a package's parameters, plans or tasks, in each form that `kplan package list` offers.
+// Lists a package's parameters, plans, tasks and other parts, in each form that `kplan package list` offers.
 import { readFile } from 'node:fs/promises';
 import { planOf } from '../../package/offline-scope.ts';
-import { stepsOfPlan } from '../../package/outline.ts';
+import { stepsByTask } from '../../package/outline.ts';
 import type { Package } from '../../package/package.ts';
 import { unreadable } from '../../package/text-file.ts';
 import { loadPackage } from '../../sources/load.ts';
 import { decodeText } from '../../util/decode-text.ts';
+import type { Table } from './cells.ts';
 import { markdownTable, withTable } from './markdown.ts';
 import { mermaidOf } from './mermaid.ts';
-import { argumentTable, type Subject, type Table, tables } from './tables.ts';
+import { argumentTable, type Subject, tables } from './tables.ts';
 
 /** The forms of one list. */
 export interface Listing {
@@ -24,18 +25,26 @@ export interface Listing {
 /** Returns the package as if it had only this plan. */
 function narrowed(pkg: Package, name: string): Package {
   const plan = planOf(pkg, name);
-  const used = new Set(stepsOfPlan(name, plan).flatMap(({ step }) => step.tasks));
-  const tasks = pkg.operator.tasks.filter((task) => used.has(task.name));
+  const operator = { ...pkg.operator, plans: { [name]: plan } };
+  const used = stepsByTask(operator);
+  const startsIt = (entry: { plan: string }): boolean => entry.plan === name;
   return {
     ...pkg,
     parameters: plan.parameters ?? [],
-    operator: { ...pkg.operator, tasks, plans: { [name]: plan } },
+    operator: {
+      ...operator,
+      tasks: operator.tasks.filter((task) => used.has(task)),
+      triggers: operator.triggers?.filter(startsIt),
+      schedules: operator.schedules?.filter(startsIt),
+    },
   };
 }
 
 function itemsOf({ parameters, operator }: Package, subject: Subject): unknown[] {
+  if (subject === 'parameters') return parameters;
   if (subject === 'plans') return Object.entries(operator.plans).map(([name, plan]) => ({ name, ...plan }));
-  return subject === 'tasks' ? operator.tasks : parameters;
+  if (subject !== 'variables') return operator[subject] ?? [];
+  return Object.entries(operator.variables ?? {}).map(([name, value]) => ({ name, value }));
 }
 
 export async function listPackage(reference: string, subject: Subject, plan?: string): Promise<Listing> {
@@ -47,7 +56,7 @@ export async function listPackage(reference: string, subject: Subject, plan?: st
     items: () => itemsOf(pkg, subject),
     table,
     markdown: () => markdownTable(table()),
-    mermaid: () => mermaidOf(planOf(pkg, plan ?? 'deploy')),
+    mermaid: () => mermaidOf(whole, plan ?? 'deploy'),
     async updatedText(name) {
       const bytes = await readFile(name).catch((error: unknown) => Promise.reject(unreadable(name, error)));
       const text = decodeText(bytes, name);

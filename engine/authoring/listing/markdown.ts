@@ -1,6 +1,7 @@
 // Writes a package's tables as Markdown, and updates them inside a README.
 import { InputError } from '../../util/errors.ts';
-import type { Cell, Subject, Table } from './tables.ts';
+import type { Cell, Table } from './cells.ts';
+import type { Subject } from './tables.ts';
 
 const CODE_SPAN = /(`[^`]+`)/;
 const MARKUP = /[\\*<[`]|&(?=#?\w+;)|~(?=~)|(?<![\p{L}\d])_|_(?![\p{L}\d])/gu;
