@@ -1,9 +1,14 @@
-// Renders the objects that a plan would apply, with no cluster.
+// Renders the objects that a plan would apply and the specs of its tasks, with no cluster.
 import type { KubeObject } from '../api/kube-object.ts';
 import { offlineScope, renderPlan } from '../package/offline-scope.ts';
+import { refuseChangedSpelling } from '../package/parameters/given-values.ts';
 import { readPreviewValues } from '../package/parameters/preview-values.ts';
+import { readTextFile } from '../package/text-file.ts';
 import { loadPackage } from '../sources/load.ts';
-import { canonicalJson } from '../util/json.ts';
+import { SourceError } from '../template/source.ts';
+import { readYamlDocuments } from '../template/yaml/read.ts';
+import { canonicalJson, isJsonObject, type JsonObject } from '../util/json.ts';
+import { type RenderedTask, renderTasks } from './render-tasks.ts';
 
 /** Names the plan to render, and the values and the Instance to render it with. */
 export interface RenderRequest {
@@ -11,19 +16,38 @@ export interface RenderRequest {
   assignments: string[];
   files: string[];
   outputsFile?: string;
+  stateFile?: string;
   instance: { name?: string; namespace?: string };
 }
 
-/** Returns each object with the path of its template. */
+/** What a plan would do. Each object comes with the path of its template. */
+export interface RenderedPlan {
+  objects: { path: string; object: KubeObject }[];
+  tasks: RenderedTask[];
+}
+
+async function readState(file: string): Promise<JsonObject> {
+  const entries = readYamlDocuments(await readTextFile(file), file).flatMap((document) => {
+    if (!isJsonObject(document.value))
+      throw new SourceError(document.place([]), 'state is a map: {KEY: value}');
+    refuseChangedSpelling(document, []);
+    return Object.entries(document.value);
+  });
+  return Object.fromEntries(entries);
+}
+
 export async function renderPackage(
   reference: string,
-  { instance, ...given }: RenderRequest,
-): Promise<{ path: string; object: KubeObject }[]> {
+  { instance, stateFile, ...given }: RenderRequest,
+): Promise<RenderedPlan> {
   const pkg = await loadPackage(reference);
-  const scope = offlineScope(pkg, { ...(await readPreviewValues(pkg, given)), plan: given.plan, instance });
+  const values = await readPreviewValues(pkg, given);
+  const state = stateFile === undefined ? undefined : await readState(stateFile);
+  const scope = offlineScope(pkg, { ...values, state, plan: given.plan, instance });
   const rendered = renderPlan(pkg, scope).flatMap(({ template, objects }) =>
     objects.map((object) => ({ path: pkg.templates.pathOf(template), object })),
   );
   // A plan may apply the same object in several steps.
-  return [...new Map(rendered.map((each) => [canonicalJson(each.object), each])).values()];
+  const objects = [...new Map(rendered.map((each) => [canonicalJson(each.object), each])).values()];
+  return { objects, tasks: renderTasks(pkg, scope) };
 }

@@ -33,6 +33,8 @@ export interface DeleteOptions {
   resourceVersion?: string;
   /** The default is Background. If no policy were sent, a deleted Job would leave its pods behind. */
   propagation?: 'Background' | 'Foreground' | 'Orphan';
+  /** The default is the pod's own. With 0, the pod is removed without waiting for its containers to stop. */
+  gracePeriodSeconds?: number;
   /** If true, the request does not wait behind other requests or for a sign-in. */
   urgent?: boolean;
 }

@@ -202,11 +202,11 @@ export class Cluster implements View {
 
   /** Returns the object if it is still terminating. A precondition that fails is a conflict. */
   async delete(ref: ObjectRef, options: DeleteOptions = {}): Promise<KubeObject | undefined> {
-    const { uid, resourceVersion, propagation = 'Background', urgent } = options;
+    const { uid, resourceVersion, propagation = 'Background', gracePeriodSeconds, urgent } = options;
     const answer = await this.call<KubeObject>('delete', ref, {
       method: 'DELETE',
       urgent,
-      body: { propagationPolicy: propagation, preconditions: { uid, resourceVersion } },
+      body: { propagationPolicy: propagation, gracePeriodSeconds, preconditions: { uid, resourceVersion } },
       retry: uid || resourceVersion ? 'safe' : undefined,
     }).catch(ignoreNotFound);
     return answer?.metadata?.deletionTimestamp ? answer : undefined;

@@ -1,4 +1,4 @@
-// The command that prints the objects that a plan would apply.
+// The command that prints the objects that a plan would apply, and the specs of its tasks.
 import type { Command } from 'commander';
 import { renderPackage } from '../../../engine/entry-points/authoring.ts';
 import { toYaml } from '../../../engine/entry-points/yaml.ts';
@@ -12,21 +12,23 @@ import {
   PACKAGE_HELP,
   type ParameterOptions,
 } from '../../options/options.ts';
-import { printList } from '../../output/data.ts';
+import { printData } from '../../output/data.ts';
 import { print } from '../../output/print.ts';
 
 interface RenderOptions extends ClusterOptions, OutputOptions, ParameterOptions {
   plan: string;
   instance?: string;
   outputs?: string;
+  state?: string;
 }
 
 export function define(command: Command): void {
   addParameterOptions(command)
     .argument('<package>', PACKAGE_HELP)
-    .option('--plan <name>', 'the plan whose objects to print', 'deploy')
+    .option('--plan <name>', 'the plan whose objects and tasks to print', 'deploy')
     .option('--instance <name>', "the Instance's name (default: <operator>-instance)")
     .option('--outputs <file>', "tasks' outputs to render with, as YAML: {TASK: {KEY: value}}")
+    .option('--state <file>', "the Instance's state to render with, as YAML: {KEY: value}")
     .addOption(outputOption())
     .addHelpText(
       'after',
@@ -39,17 +41,23 @@ export function define(command: Command): void {
 }
 
 async function render(reference: string, options: RenderOptions): Promise<void> {
-  const { plan, instance: name, namespace, outputs: outputsFile } = options;
-  const request = { plan, ...givenParameters(options), outputsFile, instance: { name, namespace } };
-  const rendered = await renderPackage(reference, request);
+  const { plan, instance: name, namespace, outputs: outputsFile, state: stateFile } = options;
+  const request = {
+    plan,
+    ...givenParameters(options),
+    outputsFile,
+    stateFile,
+    instance: { name, namespace },
+  };
+  const { objects, tasks } = await renderPackage(reference, request);
   if (options.output === 'json') {
-    return printList(
-      rendered.map(({ object }) => object),
-      'json',
-    );
+    const items = objects.map(({ object }) => object);
+    return printData({ apiVersion: 'v1', kind: 'List', items, tasks }, 'json');
   }
-  const documents = rendered.map(
+  const documents = objects.map(
     ({ path, object }) => `---\n# ${path.replaceAll(/\s/g, ' ')}\n${toYaml(object)}`,
   );
-  if (documents.length > 0) print(documents.join(''));
+  // The tasks are a comment, so that kubectl still gets only objects.
+  const comment = toYaml({ tasks }).trimEnd().replaceAll(/^/gm, '# ');
+  print(`${documents.join('')}${comment}\n`);
 }

@@ -1,15 +1,17 @@
 // Runs one package test from start to end, in its own namespace if it needs a cluster.
 import { API_VERSION } from '../../api/labels.ts';
+import { createAccount, DEFAULT_ACCOUNT } from '../../executor/service-account.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { onAbort } from '../../util/abort.ts';
 import { LONGEST_TIMER, parseDuration } from '../../util/duration.ts';
 import { messageOf } from '../../util/errors.ts';
-import { judgeEnding } from './assertions.ts';
-import { ClusterSteps, type ClusterTestOptions } from './cluster-steps.ts';
+import { ClusterSteps, type ClusterTestOptions } from './cluster/cluster-steps.ts';
+import { hasController, needsController, NO_CONTROLLER } from './cluster/controller.ts';
 import { renderStep } from './render-step.ts';
-import type { StepResult, Subject } from './step-result.ts';
-import { actionsOf, needsCluster, type TestCase, type TestStep, type ValuesAt } from './test-files.ts';
-import { createTestNamespace, newNamespaceName, removeTestNamespace } from './test-namespace.ts';
+import { runStep, type StepContext, type Take } from './run-step.ts';
+import type { Subject } from './step-result.ts';
+import { needsCluster, type TestCase } from './test-files.ts';
+import { createTestNamespace, newNamespaceName, removeTestNamespace } from './cluster/test-namespace.ts';
 
 /** The options of `runTest`. */
 export interface TestOptions extends ClusterTestOptions {
@@ -17,7 +19,6 @@ export interface TestOptions extends ClusterTestOptions {
   connect?(namespace: string): Promise<Cluster>;
   /** Leave the namespace of a test that fails. */
   keep?: boolean;
-  onNote(note: string): void;
 }
 
 /** The outcome of one test. */
@@ -29,33 +30,11 @@ export interface TestResult {
   seconds: number;
 }
 
-type Take = (step: TestStep, values: ValuesAt) => Promise<StepResult> | StepResult;
-
 const DEFAULT_TIMEOUT = '15m';
 
-async function failuresOfStep(test: TestCase, index: number, step: TestStep, take: Take): Promise<string[]> {
-  const at = (problem: string, ...path: (string | number)[]): string =>
-    `${test.locate(['steps', index, ...path])}: ${step.name ?? actionsOf(step)[0] ?? 'assert'}: ${problem}`;
-  try {
-    const result = await take(step, (path, declarations) =>
-      test.values(['steps', index, ...path], declarations),
-    );
-    const unexpected = judgeEnding(result, step.expect);
-    if (unexpected) return [at(unexpected)];
-    const failures: string[] = [];
-    for (const [position, assertion] of (step.assert ?? []).entries()) {
-      const problem = await result.check(assertion);
-      if (problem) failures.push(at(problem, 'assert', position));
-    }
-    return failures;
-  } catch (error) {
-    return [at(messageOf(error))];
-  }
-}
-
-async function failuresOf(test: TestCase, take: Take): Promise<string[]> {
-  for (const [index, step] of test.steps.entries()) {
-    const failures = await failuresOfStep(test, index, step, take);
+async function failuresOf(context: StepContext): Promise<string[]> {
+  for (const [index, step] of context.test.steps.entries()) {
+    const failures = await runStep(step, index, context);
     if (failures.length > 0) return failures;
   }
   return [];
@@ -71,6 +50,8 @@ async function inNamespace(
   const { timeout = DEFAULT_TIMEOUT } = test;
   // Missing CRDs are not the test's fault, so this error ends the command.
   await cluster.list({ apiVersion: API_VERSION, kind: 'Instance', namespace });
+  const local = !needsController(test, subject.package);
+  if (!local && !(await hasController(cluster))) return [`${test.locate([])}: ${NO_CONTROLLER}`];
   await createTestNamespace(cluster, test.namespaceLabels);
   options.onNote(`${test.name}: running in namespace ${namespace}`);
   const stop = new AbortController();
@@ -80,11 +61,16 @@ async function inNamespace(
   const stopListening = onAbort([options.signal], interrupt);
   if (options.signal.aborted) interrupt();
   const { signal } = stop;
-  const steps = new ClusterSteps(cluster, subject, { ...options, signal });
-  const failures = await failuresOf(test, (step, values) => {
-    signal.throwIfAborted();
-    return step.render ? renderStep(subject.package, step.render, values) : steps.take(step, values);
-  });
+  const steps = new ClusterSteps(cluster, subject, { ...options, local, signal });
+  const take: Take = (step, values, stepSignal) =>
+    step.render ? renderStep(subject.package, step.render, values) : steps.take(step, values, stepSignal);
+  const prepared = local ? Promise.resolve() : createAccount(cluster, namespace, DEFAULT_ACCOUNT);
+  const failures = await prepared.then(
+    () => failuresOf({ ...options, test, take, signal }),
+    (error: unknown) => [messageOf(error)],
+  );
+  stop.abort(new Error('the test has ended'));
+  await steps.stopped();
   clearTimeout(timer);
   stopListening();
   if (options.keep && failures.length > 0 && !options.signal.aborted)
@@ -106,7 +92,11 @@ export async function runTest(test: TestCase, subject: Subject, options: TestOpt
   }
   const failures = cluster
     ? await inNamespace(test, subject, cluster, options).finally(() => cluster.close())
-    : await failuresOf(test, ({ render = {} }, values) => renderStep(subject.package, render, values));
+    : await failuresOf({
+        ...options,
+        test,
+        take: ({ render = {} }, values) => renderStep(subject.package, render, values),
+      });
   const seconds = Math.round(performance.now() - started) / 1000;
   return failures.length > 0
     ? { file, name, state: 'FAILED', message: failures.join('\n'), seconds }

@@ -8,6 +8,8 @@ import type { ObjectAssertion } from './test-files.ts';
 export interface StepResult extends StepEnding {
   /** Returns what is wrong, or undefined if the assertion holds. */
   check(assertion: string | ObjectAssertion): Promise<string | undefined>;
+  /** Keeps the step's `outputs` for later steps. It is called once the step has passed. */
+  saveOutputs?(): Promise<void>;
 }
 
 /** The package under test. */

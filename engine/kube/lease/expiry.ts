@@ -11,7 +11,7 @@ export interface Lease extends KubeObject {
 export const LEASE = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease' } as const;
 
 /** Returns when others may take over, in milliseconds on the server's clock. */
-function leaseExpiry(lease: KubeObject): number {
+export function leaseExpiry(lease: KubeObject): number {
   const { renewTime = '', leaseDurationSeconds = 0 } = (lease as Lease).spec ?? {};
   return (Date.parse(renewTime) || 0) + leaseDurationSeconds * 1000;
 }

@@ -86,6 +86,49 @@ test.concurrent.for([
   expect(result).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining(message) });
 });
 
+test.concurrent("every task's spec is shown, in YAML as a comment that no value can end", async (context) => {
+  const stdin = "ALTER ROLE {{params.USER}} PASSWORD '{{params.PASSWORD}}';\nSELECT {{item}};\n";
+  const folder = await writePackage(
+    context,
+    packageFiles({
+      parameters: [{ name: 'USER' }, { name: 'PASSWORD', secret: true }],
+      tasks: [
+        { name: 'note', kind: 'Exec', spec: { pod: 'p', command: ['{{fail "no such mode"}}'] } },
+        { name: 'sql', kind: 'Exec', spec: { pod: '{{state.primary}}', command: ['psql'], stdin } },
+      ],
+      operator: {
+        plans: {
+          deploy: { phases: phases({ tasks: ['app', 'note'] }, { tasks: ['sql'], forEach: '[1, 2]' }) },
+        },
+      },
+      files: { 'state.yaml': 'primary: db-1' },
+    }),
+  );
+  const user = 'a\n---\rkind: Pod\u2028\u0085b';
+  const args = ['package', 'render', folder, '-p', `USER=${user}`, '-p', 'PASSWORD=hunter2'];
+  args.push('--state', join(folder, 'state.yaml'));
+  const [json, { stdout }] = await Promise.all([kplan([...args, '-o', 'json']), kplan(args)]);
+  const { items, tasks } = json.json();
+  expect(tasks).toEqual([
+    { name: 'app', kind: 'Apply', spec: { resources: ['app.yaml'] } },
+    { name: 'note', kind: 'Exec', error: expect.stringContaining('no such mode') },
+    ...[1, 2].map((item) => ({
+      name: 'sql',
+      kind: 'Exec',
+      item,
+      spec: {
+        pod: 'db-1',
+        command: ['psql'],
+        stdin: `ALTER ROLE ${user} PASSWORD '<secret PASSWORD>';\nSELECT ${item};\n`,
+      },
+    })),
+  ]);
+  expect(parseYamlDocuments(stdout, 'stdout')).toEqual(items);
+  const comment = stdout.slice(stdout.indexOf('# tasks:'));
+  expect(comment).toMatch(/^(#[^\n\r\u0085\u2028]*\n)+$/);
+  expect(parseYamlDocuments(comment.replaceAll(/^# ?/gm, ''), 'comment')).toEqual([{ tasks }]);
+});
+
 test.concurrent('-P - reads standard input', async (context) => {
   const args = ['package', 'render', await writePackage(context, files), '-P', '-', '-o', 'json'];
   expect((await kplan(args, { input: 'N: 7' })).json().items[0].stringData.b).toBe('7');

@@ -2,6 +2,7 @@ import { test } from 'vitest';
 import { ignoreNotFound } from '../../../cluster/api.ts';
 import { cliPath, ensureInitialized, kplan, startCli } from '../../../support/cli.ts';
 import { testKubeconfig } from '../../../support/kubeconfig.ts';
+import { requireRealPods } from '../../../support/real-pods.ts';
 import { testApi } from '../../../support/test-api.ts';
 import { packageWithTests } from './test-fixture.ts';
 
@@ -76,6 +77,18 @@ test.concurrent('what goes otherwise than expected fails its test, with the caus
     [[install, { trigger: { plan: 'ask' } }], /awaits approval: add approve: true/],
     [[{ install: { package: 'nowhere' }, expect: { state: 'REFUSED' } }], /there is no package nowhere/],
     [[{ apply: [{ ...given, kind: 'Namespace' }] }], /would remain after the test/],
+    [[{ delete: { kind: 'Namespace', name: '{{instance.namespace}}' } }], /touches only its own namespace/],
+    [[{ kill: { role: 'leader' } }], /there is no Pod with the role leader/],
+    [[{ assert: ['false'], within: '1s' }], /the step's 1s ran out/],
+    [[{ kill: { pod: 'a' } }, { await: { trigger: 'down' } }], /this test needs a controller/],
+    [
+      [
+        install,
+        { trigger: { plan: 'check', args: { LIMIT: 0 } }, wait: false },
+        { await: { step: 'trigger' } },
+      ],
+      /await: expected COMPLETE, but it was FAILED: .*too big/,
+    ],
     [[{ assert: [{ kind: 'Secret', name: 'x', within: '1s' }] }], /after 1s, there is no Secret x/],
   ];
   const slow = { name: 'slow', timeout: '1s', steps: [install, { trigger: { plan: 'read' } }] };
@@ -89,8 +102,63 @@ test.concurrent('what goes otherwise than expected fails its test, with the caus
     messages.map((message) => ({ state: 'FAILED', message: expect.stringMatching(message) })),
   );
   expect(result.code).toBe(1);
-  expect(await Promise.all(namespacesIn(result.output).map(isRemoved))).toEqual(messages.map(() => true));
+  expect(await Promise.all(namespacesIn(result.output).map(isRemoved))).toEqual(
+    // The test that needs a controller makes no namespace.
+    messages.slice(1).map(() => true),
+  );
 });
+
+test.concurrent(
+  'a test runs commands, breaks things in the middle of a run, and leaks no secret',
+  async (context) => {
+    const { expect } = context;
+    await requireRealPods(context);
+    const container = { name: 'main', image: 'busybox:1.35', command: ['sleep', '3600'] };
+    const pod = (name: string, spec: object) => ({
+      apiVersion: 'v1',
+      kind: 'Pod',
+      metadata: { name, labels: { app: 'notes-instance' } },
+      spec: { terminationGracePeriodSeconds: 600, containers: [container], ...spec },
+    });
+    const secret = {
+      apiVersion: 'v1',
+      kind: 'Secret',
+      metadata: { name: 'key' },
+      stringData: { key: 'hunter22' },
+    };
+    const first = { selector: { app: '{{instance.name}}' }, limit: 1 };
+    const steps = [
+      { apply: [secret, pod('a', {}), pod('b', { nodeSelector: { no: 'node' } })] },
+      { install: {} },
+      { trigger: { plan: 'read' }, wait: false, assert: ['run.plan == "read"'] },
+      {
+        name: 'asked',
+        exec: { ...first, command: ['sh', '-c', 'cat; hostname >&2; exit 3'], stdin: '{{params.TAG}}' },
+        within: '5m',
+        expect: { exitCode: 3, output: 'latest' },
+        assert: ['stderr.trim() == pod.metadata.name'],
+        outputs: { POD: 'stderr.trim()' },
+      },
+      { delete: { pod: '{{outputs.asked.POD}}' } },
+      { assert: [{ kind: 'Pod', name: 'a', that: 'object.metadata.deletionGracePeriodSeconds == 600' }] },
+      { delete: { kind: 'ConfigMap', name: '{{instance.name}}' } },
+      { apply: [given], assert: [{ kind: 'ConfigMap', name: 'notes-instance', absent: true }] },
+      { await: { step: 'trigger' }, expect: { plans: ['read'] }, assert: ['outputs.read.WORD == "hello"'] },
+      {
+        kill: first,
+        assert: ['pod.metadata.name == "a"', { kind: 'Pod', that: 'object.metadata.name == "b"' }],
+      },
+      { apply: [pod('c', { terminationGracePeriodSeconds: 0 })] },
+      { exec: { pod: 'c', command: ['true'] }, within: '5m' },
+      { name: 'last', exec: { pod: 'c', command: ['sh', '-c', 'echo it is hunter22; exit 1'] } },
+    ];
+    const { code, output } = await (
+      await start(await packageWithTests(context, [{ name: 'faults', steps }]))
+    ).done;
+    expect(output).toMatch(/last: Pod c: expected exit code 0, but it was 1\n +│ it is \[redacted\]\n/);
+    expect(code).toBe(1);
+  },
+);
 
 test.concurrent('Ctrl-C removes the namespace and what lies outside it', async (context) => {
   const { expect } = context;

@@ -17,6 +17,8 @@ test.concurrent('render tests pass with no cluster, and the others are skipped a
         { ...config, that: 'object.data.size == "1"' },
         { kind: 'ConfigMap', selector: { part: 'main' } },
         { kind: 'ClusterRole', absent: true },
+        { task: 'config', that: 'spec.resources == ["config.yaml"] && specs == [spec]' },
+        { task: 'role', absent: true },
         { kind: 'CronTab', apiVersion: 'example.com/v1', absent: true },
       ],
     }),
@@ -41,6 +43,10 @@ test.concurrent('each kind of expectation can fail, and says where and why', asy
     [{ assert: [{ ...config, absent: true }] }, /but found notes-instance/],
     [{ assert: [{ kind: 'Configmap', absent: true }] }, /unknown kind Configmap \(did you mean ConfigMap/],
     [{ assert: ['objects[0].nothing == 1'] }, /there is no key nothing/],
+    [{ assert: [{ task: 'config', that: 'spec.resources == []' }] }, /is false\nspec.resources is \["config/],
+    [{ assert: [{ task: 'config', absent: true }] }, /expected task config not to run/],
+    [{ assert: [{ task: 'role' }] }, /task role does not run/],
+    [{ assert: [{ task: 'rol', absent: true }] }, /no task rol \(did you mean role/],
     [{ assert: ['size(objects)'] }, /must give true or false/],
     [{ expect: { error: 'SIZE' } }, /expected FAILED or REFUSED, but it was COMPLETE/],
     [{ render: { parameters: { SIZE: 0 } }, expect: { error: 'ROLE' } }, /expected an error with "ROLE"/],
@@ -59,7 +65,7 @@ test.concurrent('each kind of expectation can fail, and says where and why', asy
     expect(result.json().tests[index].message).toMatch(/^tests\/main.yaml:\d+: render: /);
   }
   const xml = await readFile(report, 'utf8');
-  expect(xml).toContain(`<testsuite name="tests/main.yaml" tests="10" failures="10" skipped="0"`);
+  expect(xml).toContain(`<testsuite name="tests/main.yaml" tests="14" failures="14" skipped="0"`);
   expect(xml).toContain('name="&#60;0&#62; &#38; &#34;so&#34;\ufffd"');
 });
 

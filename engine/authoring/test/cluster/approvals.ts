@@ -1,8 +1,8 @@
 // Approves the gates that a test's runs wait at, or stops the step if the test does not allow that.
-import type { PlanRun } from '../../api/kplan-objects.ts';
-import { refOf } from '../../api/kube-object.ts';
-import type { Cluster } from '../../kube/cluster.ts';
-import { allSteps } from '../../plan/conclude.ts';
+import type { PlanRun } from '../../../api/kplan-objects.ts';
+import { refOf } from '../../../api/kube-object.ts';
+import type { Cluster } from '../../../kube/cluster.ts';
+import { allSteps } from '../../../plan/conclude.ts';
 
 /** Handles the approval requests of one test step. */
 export interface Approvals {

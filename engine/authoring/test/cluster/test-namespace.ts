@@ -1,12 +1,12 @@
 // Creates and removes the temporary namespace of one test.
 import { randomBytes } from 'node:crypto';
-import type { Instance } from '../../api/kplan-objects.ts';
-import { refOf } from '../../api/kube-object.ts';
-import { API_VERSION, Label } from '../../api/labels.ts';
-import type { Cluster } from '../../kube/cluster.ts';
-import { ifServed } from '../../objects/removing/remove.ts';
-import { uninstall } from '../../operations/uninstall/uninstall.ts';
-import { messageOf } from '../../util/errors.ts';
+import type { Instance } from '../../../api/kplan-objects.ts';
+import { refOf } from '../../../api/kube-object.ts';
+import { API_VERSION, Label } from '../../../api/labels.ts';
+import type { Cluster } from '../../../kube/cluster.ts';
+import { ifServed } from '../../../objects/removing/remove.ts';
+import { uninstall } from '../../../operations/uninstall/uninstall.ts';
+import { messageOf } from '../../../util/errors.ts';
 
 const UNINSTALL_DEADLINE = 120_000;
 
