@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
 import { eventually } from '../../../support/eventually.ts';
-import { sh } from '../../../support/manifests.ts';
+import { configMap, sh, workload } from '../../../support/manifests.ts';
+import { requireRealPods } from '../../../support/real-pods.ts';
+import { instance, planRun, served } from '../../controller/tenant.ts';
 import {
   crash,
   expectExit,
@@ -15,7 +17,15 @@ import {
 } from '../servers.ts';
 
 const ROLES = [{ statefulSet: 'db', role: "pod.metadata.name == state.primary ? 'primary' : 'replica'" }];
-const quickStart = { startupProbe: { exec: { command: ['true'] }, periodSeconds: 1, timeoutSeconds: 30 } };
+/** It passes once the pod has logged its start, and spares the wait for a container that has no probe. */
+const quickStart = {
+  startupProbe: {
+    exec: { command: sh('grep -qs ^sleep /proc/[0-9]*/cmdline') },
+    periodSeconds: 1,
+    timeoutSeconds: 30,
+    failureThreshold: 300,
+  },
+};
 const first = task('first', 'Remember', { primary: 'db-2' });
 const deploy = planOf(['first', 'app']);
 
@@ -136,5 +146,79 @@ test.concurrent(
     await ns.kplan(['plan', 'cancel', ...INSTANCE]);
     await expectExit(cli.done, 1);
     expect((await ns.log()).filter((line) => !line.startsWith('start'))).toEqual(['ran db-0', 'ran db-1']);
+  },
+);
+
+test.concurrent(
+  'a Roll chooses again after a failover has made its chosen pod the primary',
+  async (context) => {
+    await requireRealPods(context);
+    const set = { replicas: 2, podManagementPolicy: 'Parallel', updateStrategy: { type: 'OnDelete' } };
+    const watch = { apiVersion: 'v1', kind: 'ConfigMap', name: 'alarm' };
+    const app = await served(context, {
+      apply: { db: workload('StatefulSet', 'db', set, quickStart) },
+      tasks: {
+        zero: ['Remember', { primary: 'db-0' }],
+        one: ['Remember', { primary: 'db-1', failedOver: true }],
+        look: [
+          'Get',
+          {
+            apiVersion: 'v1',
+            kind: 'Pod',
+            selector: 'app=db',
+            outputs: { uids: 'objects.map(pod, pod.metadata.uid)' },
+          },
+        ],
+        seen: ['Remember', { seen: '{{outputs.look.uids}}' }],
+        roll: [
+          'Roll',
+          {
+            statefulSet: 'db',
+            all: true,
+            lastPod: '{{state.primary}}',
+            before: sh('test -e /go'),
+            beforeLast: { plan: 'switchover' },
+          },
+        ],
+      },
+      plans: {
+        deploy: ['zero', 'db'],
+        restart: ['roll'],
+        failover: ['one'],
+        switchover: ['look', 'seen', 'zero'],
+      },
+      operator: {
+        triggers: [
+          {
+            name: 'alarm',
+            watch,
+            when: 'object != null && !has(state.failedOver)',
+            plan: 'failover',
+            preempt: true,
+          },
+        ],
+      },
+    });
+    const { ns } = app;
+    const uids = async () => (await ns.list('Pod', 'app=db')).map(({ metadata }) => metadata.uid);
+    await ns.apply(instance());
+    await app.whenReady();
+    const before = await uids();
+    await ns.apply(planRun('restart', 'restart'));
+    await app.whenRun('restart', /Pod db-1: before exited with 1/);
+    await ns.apply(configMap('alarm'));
+    await app.whenRun('restart', /Pod db-0: before exited with 1/);
+    await expectExit(ns.kubectl(['exec', 'db-1', '--', 'touch', '/go']), 0);
+    // The pod may be evicted before this command has reported its end.
+    await ns.kubectl(['exec', 'db-0', '--', 'touch', '/go']);
+    await eventually(async () => expect((await ns.get('PlanRun', 'restart')).status.state).toBe('COMPLETE'), {
+      timeout: 180_000,
+    });
+    const after = await uids();
+    expect(after.filter((uid) => before.includes(uid))).toEqual([]);
+    expect((await ns.get('Instance', 'app')).status.state).toMatchObject({
+      primary: 'db-0',
+      seen: [after[0], before[1]],
+    });
   },
 );
