@@ -105,7 +105,8 @@ function checkOrder(verification: Verification): void {
       const changed = rememberedBy(task);
       for (const [template, reads] of outdated)
         reads.push(...readsOfState(template).filter(({ path: [key = ''] }) => Object.hasOwn(changed, key)));
-      for (const template of appliedTemplates(task)) outdated.set(template, []);
+      const existing = appliedTemplates(task).filter((template) => pkg.templates.names.includes(template));
+      for (const template of existing) outdated.set(template, []);
     }
     for (const { place, path } of [...outdated.values()].flat()) {
       findings.warn(

@@ -55,6 +55,10 @@ test.each([
   [{ tasks: [exec({ role: 'primary' })] }, /^error .* the package declares no roles/],
   [{ tasks: [exec({})] }, /^error .* an Exec needs pod, role or selector/],
   [{ tasks: [exec({ pod: 'a', selector: 'a=b' })] }, /^error .* takes pod or selector, not both/],
+  [
+    { tasks: [{ name: 'typo', kind: 'Apply', spec: { resources: ['ap.yaml'] } }, remember({ a: 1 })] },
+    /^error operator.yaml:\d+:\d+: unknown template ap.yaml/,
+  ],
   [roles('run.plan'), /^error .* they cannot read run/],
   [roles("'a'", '{{run.id}}'), /^error .* they cannot read run/],
   [roles('pods.name'), /^error .* unknown name pods/],
