@@ -167,6 +167,13 @@ class Resolver implements DependentValues {
     this.assertEntriesExist(name, keys);
     const isLost = this.held(parameter) === undefined && !asksForNew(instance, name);
     const givenMap = await this.given(name);
+    const fixed = keys.find(
+      (key) => entryOf(givenMap, key) !== undefined && asksForNew(instance, `${name}.${key}`),
+    );
+    if (fixed !== undefined)
+      throw new InputError(
+        `${name}.${fixed} cannot be regenerated: it is in the Secret that ${name} comes from`,
+      );
     const entries: [string, Json][] = [];
     let isChecked = !isLost;
     for (const key of keys) {

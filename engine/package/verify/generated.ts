@@ -1,11 +1,13 @@
 // This module checks what a parameter's `generate` refers to: its issuer, and the names that its expressions read.
+import { appliedTemplates } from '../../tasks/definitions/queries.ts';
 import type { Path } from '../../template/data.ts';
 import { SourceError } from '../../template/source.ts';
 import type { YamlDocument } from '../../template/yaml/read.ts';
 import { didYouMeanOneOf } from '../../util/suggest.ts';
+import { reachableTasks } from '../calls/call-graph.ts';
 import type { Parameter } from '../package.ts';
 import { generateTemplates } from '../parameters/check-generated.ts';
-import { hasEntries, isDependent } from '../parameters/entries.ts';
+import { hasEntries, isCertificate, isDependent } from '../parameters/entries.ts';
 import { declarationLists } from '../parse.ts';
 import type { Verification } from './context.ts';
 
@@ -71,9 +73,26 @@ function celReads({ pkg }: Verification, text: string): { root: string; path: re
   }
 }
 
-export function checkGenerates(verification: Verification): void {
-  const { findings, pkg } = verification;
-  const declared = dependentParameters(verification);
+/** Otherwise a renewal would be COMPLETE while the pods keep a certificate that expires, or a CA that is removed. */
+function checkRenewalPlan({ findings, pkg }: Verification, { parameter, file, at }: Declared): void {
+  const { operator, templates } = pkg;
+  const { name, trigger = Object.hasOwn(operator.plans, 'update') ? 'update' : 'deploy' } = parameter;
+  if (!Object.hasOwn(operator.plans, trigger)) return;
+  const appliedIn = (plan: string): string[] => reachableTasks(operator, plan).flatMap(appliedTemplates);
+  const renewed = appliedIn(trigger);
+  const reads = (template: string): boolean =>
+    templates.names.includes(template) &&
+    templates.survey(template).references.some(({ root, path }) => root === 'params' && path[0] === name);
+  for (const template of new Set(
+    appliedIn('deploy').filter((each) => !renewed.includes(each) && reads(each)),
+  )) {
+    const problem = `a renewal of ${name} runs plan ${trigger}, which does not apply ${template}: apply it there, or set trigger to a plan that does`;
+    findings.error('parameter', file.place([...at, 'name']), problem);
+  }
+}
+
+function checkIssuers(verification: Verification, declared: Declared[]): void {
+  const { findings } = verification;
   const issuers = declared.flatMap(({ parameter }) => (parameter.generate?.ca ? parameter.name : []));
   for (const { parameter, file, at } of declared) {
     const issuer = parameter.generate?.certificate?.issuer;
@@ -84,6 +103,13 @@ export function checkGenerates(verification: Verification): void {
       findings.error('parameter', place, `no parameter ${issuer} generates a CA${hint}`);
     verification.references.push({ root: 'params', path: [issuer], place, optional: false });
   }
+}
+
+export function checkGenerates(verification: Verification): void {
+  const { findings, pkg } = verification;
+  const declared = dependentParameters(verification);
+  checkIssuers(verification, declared);
+  for (const each of declared) if (isCertificate(each.parameter)) checkRenewalPlan(verification, each);
   const sites = [
     ...generateCelSites(verification).map((site) => ({ ...site, reads: celReads(verification, site.text) })),
     ...generateTextSites(verification).map((site) => ({

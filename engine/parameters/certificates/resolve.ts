@@ -92,10 +92,11 @@ function factsOf(held: Authority, given: Credential | undefined, known: Known): 
   const newest = next && !isTakenBack ? next : signer;
   // A CA that waits for its turn must get it, even if it is due by then.
   const isOld = isDue(newest, { ...known, isRolledOut: isRolledOut && !next });
+  const wantsAnother = given ? !sameJson(given, newest) : isAskedFor || isOld;
   return {
     stage: stageOf(held),
-    isUnused: now >= validityOf(signer.cert).notAfter || (given !== undefined && !previous),
-    wantsAnother: given ? !sameJson(given, newest) : isAskedFor || isOld,
+    isUnused: now >= validityOf(signer.cert).notAfter || (given !== undefined && wantsAnother && !previous),
+    wantsAnother,
     isTakenBack,
     isStageOver: isRolledOut && status !== undefined && now >= endOfStage(status),
   };

@@ -22,6 +22,10 @@ async function realScrapes(context: TestContext) {
   const app = await served(context, {
     apply: { settings: configMap('settings-{{instance.name}}') },
     gates: ['gate'],
+    parameters: [
+      { name: 'LIFE', default: '' },
+      { name: 'CA', generate: { when: "params.LIFE != ''", ca: { validFor: '{{params.LIFE}}' } } },
+    ],
     tasks: {
       refuse: ['Assert', { that: 'false', message: 'the disk is full' }],
       ask: ['Approve', { message: 'May I?' }],
@@ -49,6 +53,8 @@ async function realScrapes(context: TestContext) {
   await ns.apply([
     instance({ operatorVersion: 'absent' }, { name: 'unready' }),
     instance({ schedules: [{ ...yearly, timeZone: 'Mars/Olympus' }] }, { name: 'typo' }),
+    // A suspended Instance renews nothing.
+    instance({ parameters: { LIFE: '5s' }, suspend: true }, { name: 'expiring' }),
     planRun('backup', 'backup', 'healthy'),
     planRun('verify', 'verify', 'failed'),
     planRun('slow', 'slow', 'stuck'),
@@ -74,6 +80,8 @@ async function realScrapes(context: TestContext) {
     /approval.*asks.* 1/,
     /invalid.*typo/,
     /ready.*unready/,
+    /certificate_expiring.*expiring.* 1/,
+    /certificate_expiration.*expiring/,
     /failed.*verify.* 1/,
     /success.*healthy.*backup/,
   ];
@@ -92,7 +100,7 @@ async function realScrapes(context: TestContext) {
   second.process.kill('SIGTERM');
   const limited = await when(
     await startController(ns, ['--max-instance-series=0']),
-    /omitted.*unhealthy.* 5/,
+    /omitted.*unhealthy.* 6/,
   );
   return { namespace: ns.name, calm, troubled, standby, limited };
 }
@@ -119,8 +127,13 @@ function scenario(name: string, periods: Period[], expected: Record<number, stri
 test('each alert fires on the real metrics when it should, and only then', async (context) => {
   const { namespace, calm, troubled, standby, limited } = await realScrapes(context);
   const failed = 'RunFailed/failed/verify';
-  const after5 = [failed, 'ScheduleInvalid/typo'];
-  const after15 = [...after5, 'InstanceNotReady/unready', 'ApprovalWaiting/asks/risky'];
+  const after5 = [failed, 'ScheduleInvalid/typo', 'CertificateExpiring/expiring'];
+  const after15 = [
+    ...after5,
+    'InstanceNotReady/unready',
+    'InstanceNotReady/expiring',
+    'ApprovalWaiting/asks/risky',
+  ];
   const after30 = [...after15, 'ScheduleOverdue/stuck/backup'];
   const all = [...after30, 'RunStuck/stuck/slow'];
   const pod = (pod: string, scrape: Scrape, from: number, to: number) => ({ pod, scrape, from, to });
