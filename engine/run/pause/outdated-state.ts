@@ -1,9 +1,11 @@
 // Keeps a run that was paused from undoing what a preempting run stored in `state`, such as the new primary.
-import type { RememberTask } from '../../../schemas/generated/operator.ts';
+import type { Task } from '../../../schemas/generated/operator.ts';
 import { isActive, type PlanRunStatus, type State } from '../../api/kplan-objects.ts';
+import { rememberedBy } from '../../tasks/definitions/queries.ts';
+import { textsIn } from '../../tasks/definitions/spec-texts.ts';
 import { TaskFailure } from '../../tasks/task.ts';
 import type { Templates } from '../../template/templates.ts';
-import { type Json, type JsonObject, sameJson } from '../../util/json.ts';
+import { type JsonObject, sameJson } from '../../util/json.ts';
 import { partsOf } from './paused-status.ts';
 
 /** A task, a called plan or any other part of a run's status. */
@@ -16,15 +18,10 @@ interface Part {
   finishedAt?: string;
 }
 
-function textsIn(value: Json | undefined): string[] {
-  if (typeof value === 'string') return [value];
-  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(textsIn) : [];
-}
-
 /** Whether the run worked the value out after `time`: in a plan that it called since, or from newer outputs and the state. */
 function isNewer(
   status: PlanRunStatus,
-  task: RememberTask,
+  task: Task,
   reads: { root: string; path: string[] }[],
   time: string,
 ): boolean {
@@ -50,14 +47,14 @@ function isNewer(
 /** `changes` are the task's rendered values, and `state` is the state as it is now. */
 export function assertNotOutdated(
   { status, templates }: { status: PlanRunStatus; templates: Templates },
-  task: RememberTask,
+  task: Task,
   changes: JsonObject,
   state: JsonObject,
 ): void {
   for (const { key, by, at } of status.stateChanges ?? []) {
     if (!Object.hasOwn(changes, key) || sameJson(changes[key], state[key] ?? null)) continue;
-    const reads = textsIn((task.spec as JsonObject)[key]).flatMap(
-      (text) => templates.surveyText(text).references,
+    const reads = textsIn(rememberedBy(task)[key] ?? null, []).flatMap(
+      ({ text }) => templates.surveyText(text).references,
     );
     if (isNewer(status, task, reads, at)) continue;
     throw new TaskFailure(
