@@ -136,7 +136,7 @@ describe('a certificate that the user gives', () => {
     };
     for (const [name, options] of Object.entries(all))
       made[name] = await opensslCertificate(folder, name, options);
-  }, 120_000);
+  });
   /** Joins parts such as `server.key`. */
   const text = (parts: string) =>
     parts

@@ -217,4 +217,4 @@ test('whatever is asked for and whenever, all holders accept each other, and one
   });
   await fc.assert(property, { seed: 15, numRuns: 8 });
   expect([...seen]).toEqual(expect.arrayContaining(['Trusting,', 'Switched,', ',Trusting', ',Switched']));
-}, 120_000);
+});
