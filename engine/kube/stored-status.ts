@@ -26,6 +26,8 @@ export class StoredStatus<T extends KubeObject & { status?: Status }, Status ext
   gone = false;
   /** How many milliseconds the last write took. */
   writeTime = 0;
+  /** The status as the server returned it from the last write, without the fields that its schema lacks. */
+  answered?: Status;
   private stored: string;
   private saving: Promise<void> = Promise.resolve();
 
@@ -95,6 +97,7 @@ export class StoredStatus<T extends KubeObject & { status?: Status }, Status ext
       });
       this.writeTime = performance.now() - began;
       this.stored = text;
+      this.answered = answer.status;
       this.adopt(answer);
     };
     return this.guarded(send, () => sent);

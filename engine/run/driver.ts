@@ -10,6 +10,7 @@ import { LONGEST_TIMER } from '../util/duration.ts';
 import { evaluatorOf } from './evaluator.ts';
 import { executeTask, failureText } from './execute-task.ts';
 import { runFinalCheck } from './final-check.ts';
+import { stopUnderOlderCrds } from './older-crds.ts';
 import type { RunContext } from './run-context.ts';
 
 /** How long an executor that leaves a run waits for its last write of the status. */
@@ -44,6 +45,7 @@ export async function driveRun(
   try {
     signal.throwIfAborted();
     run.applySpec();
+    await stopUnderOlderCrds(run);
     run.instance.state.keepRoles(run.cluster);
     while (!isFinished(status.state)) {
       const woken = run.whenWoken();
