@@ -112,7 +112,7 @@ const strategyOf = ({ parallel }: { parallel?: boolean }) => (parallel ? 'parall
 
 function timeoutOf({ tasks, call }: Step) {
   if (tasks.some(({ kind }) => neverDone.includes(kind))) return '4s';
-  return call || tasks.some(({ kind }) => kind === 'hold') ? '1h' : '90s';
+  return call ? '1h' : '90s';
 }
 
 /** A fault has a number, and counts until the state shows that many repairs. */
@@ -157,7 +157,7 @@ export function packageFiles(plans: Plans, version: number) {
     ...blockOf(step),
     ...bodyOf(step, itemIn(step, outer)),
     retries: step.retries,
-    timeout: timeoutOf(step),
+    timeout: step.timeout ?? timeoutOf(step),
     undo: step.undo?.map((each) => stepOf(each, itemIn(step, outer))),
   });
 

@@ -57,6 +57,7 @@ export interface Block {
 export interface Step extends Block {
   tasks: Task[];
   retries?: number;
+  timeout?: string;
   /** It is written as its own task, if it has only one. */
   short?: boolean;
   /** The plan that it runs in place of tasks. The tag is part of its argument, and so of its objects' names. */

@@ -66,9 +66,9 @@ export const plants = {
     bug: 'if (false) return',
   },
   'wrong-preemption': {
-    file: 'engine/run/pause/run-pause.ts',
-    line: 'if (request) await abortable(request.released, [this.signal]);',
-    bug: '',
+    file: 'engine/reconcile/runs/preempt.ts',
+    line: 'heldRun.pause.interrupt();',
+    bug: 'heldRun.pause.release();',
   },
   'lost-state': {
     file: 'engine/instance/saved-state.ts',

@@ -140,7 +140,7 @@ export function check(story: Story): Finding[] {
       ...found('ran twice', run.name, repeatedTasks(run)),
       ...found('broken order', run.name, brokenOrders(run, runs, story)),
       ...found('run left hanging', run.name, hangingJobs(run)),
-      ...found('wrong undo', run.name, wrongUndos(run)),
+      ...found('wrong undo', run.name, wrongUndos(run, story)),
       ...found('wrong preemption', run.name, wrongPreemptions(run, runs, story)),
     ]),
     ...story.checkpoints.flatMap((checkpoint) =>

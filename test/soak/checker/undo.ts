@@ -1,4 +1,5 @@
 // The rules of `undo`: only for a step that completed, in a run that did not, in reverse order and before finally.
+import type { Story } from './evidence.ts';
 import type { Run } from './runs.ts';
 import { type Slot, titleOf, type Undoable } from './slots.ts';
 
@@ -49,18 +50,18 @@ function hasCompleted(run: Run, { step, item, slots }: Undoable) {
   return isRecorded || beganAt(run, run.slots.filter(follows)) < Infinity;
 }
 
-/** A failure in finally undoes nothing, and a forced cancel may stop the undoing. */
-function mustUndo(run: Run, { within }: Undoable) {
-  if (!['FAILED', 'CANCELLED'].includes(run.state ?? '') || run.lostItsInstance) return false;
+/** A failure in finally undoes nothing, and a forced cancel or the loss of the Instance may stop the undoing. */
+function mustUndo(run: Run, { within }: Undoable, { uninstalledAt = Infinity }: Story) {
+  if (!['FAILED', 'CANCELLED'].includes(run.state ?? '') || run.endedAt > uninstalledAt) return false;
   if (run.records.some(({ planRun }) => planRun?.cancel === 'force')) return false;
   const stoppedEarly = run.records.some(({ planRun }) => planRun?.stoppedEarly);
   return stoppedEarly || within[0]!.main.some((slot) => run.doneAt(slot) > run.endedAt);
 }
 
-export function* wrongUndos(run: Run) {
+export function* wrongUndos(run: Run, story: Story) {
   for (const undoable of run.undoables) {
     if (beganAt(run, undoable.undo) < Infinity) yield* misplaced(run, undoable);
-    if (!mustUndo(run, undoable) || !hasCompleted(run, undoable)) continue;
+    if (!mustUndo(run, undoable, story) || !hasCompleted(run, undoable)) continue;
     // An undo step that fails ends its list.
     const due = undoable.undo.filter(({ needs }) => needs.every((slot) => run.doneAt(slot) < Infinity));
     for (const slot of due)

@@ -4,7 +4,10 @@ import type { Dice } from '../dice.ts';
 import { type Plan, type Plans, simpleStep, stateStep, type Step } from '../plans.ts';
 import { type Setting, User } from './user.ts';
 
-const planOf = (...steps: Step[]): Plan => ({ phases: [{ name: 'main', steps }] });
+/** No step may time out, because the script would then wait in vain. */
+const planOf = (...steps: Step[]): Plan => ({
+  phases: [{ name: 'main', steps: steps.map((step) => ({ ...step, timeout: '1h' })) }],
+});
 const callOf = (tag: string, undo?: Step[]): Step => ({
   name: tag,
   tasks: [],
@@ -34,7 +37,7 @@ const plans: Plans = {
       simpleStep('inner-job', 'job', { undo: [simpleStep('inner-undo', 'mark')] }),
       simpleStep('inner-note', 'remember'),
     ),
-    finally: [simpleStep('inner-last', 'mark')],
+    finally: [simpleStep('inner-last', 'mark', { timeout: '1h' })],
     called: true,
   },
 };
