@@ -67,8 +67,8 @@ export const plants = {
   },
   'wrong-preemption': {
     file: 'engine/reconcile/runs/preempt.ts',
-    line: 'heldRun.pause.interrupt();',
-    bug: 'heldRun.pause.release();',
+    line: 'heldRun?.pause.interrupt();',
+    bug: 'heldRun?.pause.release();',
   },
   'lost-state': {
     file: 'engine/instance/saved-state.ts',
