@@ -71,12 +71,12 @@ export async function triggerReaction(stage: Stage): Promise<Figure[]> {
     return Object.entries({ 'when idle': idle!, 'past a waiting run': waiting! }).flatMap(
       ([when, delays]) => [
         {
-          what: `to the first request ${when}, median`,
+          what: `first request ${when}, median`,
           value: quantile(delays, 0.5),
           unit: 'ms',
           atMost: 50,
         },
-        { what: `to the first request ${when}, p90`, value: quantile(delays, 0.9), unit: 'ms' },
+        { what: `first request ${when}, p90`, value: quantile(delays, 0.9), unit: 'ms' },
       ],
     );
   } finally {

@@ -19,7 +19,12 @@ test('drift is seen after a kill between the end of a run and the write of its I
   install.kill('SIGKILL');
   await install.done;
   // A slow run has stored them with the cause of its wait.
-  await app.ns.patch('Instance', 'app-instance', { status: { fingerprints: null } }, { subresource: 'status' });
+  await app.ns.patch(
+    'Instance',
+    'app-instance',
+    { status: { fingerprints: null } },
+    { subresource: 'status' },
+  );
   await app.dropLeases();
   await app.ok('plan resume');
 

@@ -26,6 +26,16 @@ async function realScrapes(context: TestContext) {
       { name: 'LIFE', default: '' },
       { name: 'CA', generate: { when: "params.LIFE != ''", ca: { validFor: '{{params.LIFE}}' } } },
     ],
+    operator: {
+      triggers: [
+        {
+          name: 'blind',
+          watch: { apiVersion: 'v1', kind: 'ConfigMap', name: 'empty-{{instance.name}}' },
+          when: "object != null && object.data.absent == ''",
+          plan: 'backup',
+        },
+      ],
+    },
     tasks: {
       refuse: ['Assert', { that: 'false', message: 'the disk is full' }],
       ask: ['Approve', { message: 'May I?' }],
@@ -55,6 +65,7 @@ async function realScrapes(context: TestContext) {
     instance({ schedules: [{ ...yearly, timeZone: 'Mars/Olympus' }] }, { name: 'typo' }),
     // A suspended Instance renews nothing.
     instance({ parameters: { LIFE: '5s' }, suspend: true }, { name: 'expiring' }),
+    configMap('empty-typo'),
     planRun('backup', 'backup', 'healthy'),
     planRun('verify', 'verify', 'failed'),
     planRun('slow', 'slow', 'stuck'),
@@ -79,6 +90,7 @@ async function realScrapes(context: TestContext) {
   const signs = [
     /approval.*asks.* 1/,
     /invalid.*typo/,
+    /trigger_trouble.*typo/,
     /ready.*unready/,
     /certificate_expiring.*expiring.* 1/,
     /certificate_expiration.*expiring/,
@@ -127,7 +139,7 @@ function scenario(name: string, periods: Period[], expected: Record<number, stri
 test('each alert fires on the real metrics when it should, and only then', async (context) => {
   const { namespace, calm, troubled, standby, limited } = await realScrapes(context);
   const failed = 'RunFailed/failed/verify';
-  const after5 = [failed, 'ScheduleInvalid/typo', 'CertificateExpiring/expiring'];
+  const after5 = [failed, 'ScheduleInvalid/typo', 'TriggerTrouble/typo', 'CertificateExpiring/expiring'];
   const after15 = [
     ...after5,
     'InstanceNotReady/unready',
