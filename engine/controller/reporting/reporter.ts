@@ -34,6 +34,9 @@ const WARNING_REASONS = new Set([
   'BackingOff',
 ]);
 
+/** The requests that start a repair go first. */
+const FIRING_EVENT_DELAY = 200;
+
 /** The Reporter remembers what it has reported, so that each change appears once. */
 export class Reporter {
   /** The key is the Instance, because each has at most one active run. */
@@ -78,8 +81,10 @@ export class Reporter {
 
   fired(instance: Instance, { metadata, spec }: PlanRun): void {
     this.metrics.firings.inc();
-    const message = `trigger ${spec.trigger?.name} started run ${metadata.name}: ${spec.trigger?.saw}`;
-    this.logAndEmit(instance, { type: 'Normal', reason: 'TriggerFired', message });
+    const message = `trigger ${spec.trigger?.name} created run ${metadata.name}: ${spec.trigger?.saw}`;
+    const occurrence = { type: 'Normal', reason: 'TriggerFired', message } as const;
+    this.logOnly(instance, occurrence);
+    setTimeout(() => this.events.emit(instance, occurrence), FIRING_EVENT_DELAY).unref();
   }
 
   conditions(instance: Instance, previous: Instance | undefined): void {
@@ -125,9 +130,12 @@ export class Reporter {
   }
 
   private logAndEmit(instance: Instance, occurrence: Occurrence): void {
-    const { namespace, name } = instance.metadata;
-    const { type, reason, message } = occurrence;
-    this.log[type === 'Warning' ? 'warn' : 'info']({ namespace, instance: name, reason }, message);
+    this.logOnly(instance, occurrence);
     this.events.emit(instance, occurrence);
+  }
+
+  private logOnly(instance: Instance, { type, reason, message }: Occurrence): void {
+    const { namespace, name } = instance.metadata;
+    this.log[type === 'Warning' ? 'warn' : 'info']({ namespace, instance: name, reason }, message);
   }
 }

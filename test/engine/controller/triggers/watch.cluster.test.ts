@@ -62,6 +62,11 @@ test.concurrent(
       { spec: { args: { FROM: 'ax' } }, status: { state: 'COMPLETE' } },
     ]);
     expect(await firings('once')).toEqual([]);
+    await eventually(async () =>
+      expect((await ns.list('Event')).map(({ message }) => message).join()).toContain(
+        'trigger last created run',
+      ),
+    );
     expect((await ns.get('Instance', 'app')).status.state).toEqual({ primary: 'axx' });
     expect(await app.condition('TriggersActive')).toBeUndefined();
   },
