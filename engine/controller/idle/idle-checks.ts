@@ -1,5 +1,5 @@
 // Checks an Instance that needs no run: its schedules, its Secrets and ConfigMaps, its health and its drift.
-import { type Instance, isFinished } from '../../api/kplan-objects.ts';
+import { type Instance, isFinished, type PlanRun } from '../../api/kplan-objects.ts';
 import type { Executor } from '../../executor/executor.ts';
 import type { InstanceEvent } from '../../instance/events.ts';
 import { repairPlan } from '../../instance/owed-plans.ts';
@@ -177,7 +177,9 @@ export class IdleChecks {
     const { metadata, spec } = instance;
     if (spec.drift !== 'repair') return {};
     if (spec.suspend) return { heldBack: 'the Instance is suspended' };
-    const [last] = newestFirst((await executor.runsOf(metadata)).filter((run) => belongsTo(instance, run)));
+    // A firing that had healed did nothing, so it neither holds back a repair nor hides the run before it.
+    const counts = (run: PlanRun): boolean => belongsTo(instance, run) && run.status?.state !== 'SKIPPED';
+    const [last] = newestFirst((await executor.runsOf(metadata)).filter(counts));
     const state = last?.status?.state;
     if (last && state !== 'COMPLETE')
       return {

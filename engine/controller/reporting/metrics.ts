@@ -75,7 +75,7 @@ export class Metrics {
   constructor(private readonly maxInstanceSeries: number = DEFAULT_MAX_INSTANCE_SERIES) {
     // By default, prom-client samples the event loop 100 times a second, which keeps an idle controller busy.
     collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 1000 });
-    for (const state of ['COMPLETE', 'FAILED', 'CANCELLED']) this.runs.inc({ state }, 0);
+    for (const state of ['COMPLETE', 'FAILED', 'CANCELLED', 'SKIPPED']) this.runs.inc({ state }, 0);
   }
 
   async expose(snapshot: Snapshot): Promise<{ contentType: string; text: string }> {
