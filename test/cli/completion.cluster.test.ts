@@ -4,6 +4,7 @@ import { delimiter, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { testApp } from '../support/app.ts';
 import { cliPath, kplan } from '../support/cli.ts';
+import { eventually } from '../support/eventually.ts';
 import { configMap } from '../support/manifests.ts';
 import { writePackage } from '../support/package-folder.ts';
 import { startProcess } from '../support/process.ts';
@@ -14,6 +15,14 @@ const candidates = (text: string) =>
     .split('\n')
     .filter(Boolean)
     .map((line) => line.split('\t')[0]);
+
+/** Completion gives nothing if the cluster takes more than a few seconds, so only an answer is judged. */
+const whenAnswered = (ask: () => Promise<{ stdout: string }>) =>
+  eventually(async () => {
+    const found = candidates((await ask()).stdout);
+    expect(found).not.toEqual([]);
+    return found;
+  });
 
 // Each asks the shell for the completions of $LINE, through the script that kplan prints.
 const SHELLS = {
@@ -46,25 +55,18 @@ test.concurrent('each installed shell completes the names of Instances and plans
   await symlink(await cliPath(), join(bin, 'kplan'));
   const env = { PATH: bin + delimiter + process.env.PATH, KUBECONFIG: app.ns.kubeconfig, HOME: bin };
   for (const [shell, script] of Object.entries(SHELLS).filter(([name]) => has(name))) {
-    const complete = async (words: string) => {
-      const LINE = `kplan -n ${app.ns.name} ${words}`;
-      return candidates((await startProcess(shell, ['-c', script], { env: { ...env, LINE } }).done).stdout);
-    };
+    const complete = (words: string) =>
+      whenAnswered(
+        () =>
+          startProcess(shell, ['-c', script], { env: { ...env, LINE: `kplan -n ${app.ns.name} ${words}` } })
+            .done,
+      );
     expect(await complete('plan status --instance a'), shell).toEqual(['app-instance']);
     expect(await complete('plan trigger --instance=app-instance --name ba'), shell).toEqual([
       'backup',
       'balance',
     ]);
   }
-  const parameters = await app.ns.kplan([
-    '__complete',
-    '-n',
-    app.ns.name,
-    'update',
-    '--instance',
-    'app-instance',
-    '-p',
-    '',
-  ]);
-  expect(candidates(parameters.stdout)).toEqual(['SIZE=']);
+  const words = ['-n', app.ns.name, 'update', '--instance', 'app-instance', '-p', ''];
+  expect(await whenAnswered(() => app.ns.kplan(['__complete', ...words]))).toEqual(['SIZE=']);
 });
