@@ -11,8 +11,10 @@ import type { Task } from '../package/package.ts';
 import { positionsOf } from '../plan/frame.ts';
 import type { ActiveTask } from '../plan/pass.ts';
 import type { TaskContext } from '../tasks/task.ts';
+import { evaluate } from '../template/cel/evaluate.ts';
 import { InputError } from '../util/errors.ts';
 import { beforeApply } from './before-apply.ts';
+import { evaluateForRecord } from './derived-secrets.ts';
 import { retryAndReport } from './problems.ts';
 import type { RunContext } from './run-context.ts';
 import { unfinishedCommands } from './unfinished-commands.ts';
@@ -38,11 +40,12 @@ export function taskContext(
     run.report(active.status, message, problem);
     record.taskWaits(active.key);
   };
+  const scope = run.scopeAt(active.frame);
   return {
     cluster,
     signal,
     package: run.package,
-    scope: run.scopeAt(active.frame),
+    scope,
     owner: run.owner,
     progress: () => active.status.progress,
     checkpoint: async (progress) => {
@@ -62,6 +65,8 @@ export function taskContext(
         return found.unknown;
       },
       holds: (text) => secrets.holds(text),
+      evaluate: (expression, names) =>
+        evaluateForRecord((text, at) => evaluate(text, at, names), expression, scope, secrets),
       distrust: (outputs) => secrets.addDoubtful(outputs),
     },
     retrying: (action) => retryAndReport(action, signal, report),

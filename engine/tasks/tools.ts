@@ -5,7 +5,7 @@ import type { Cluster } from '../kube/cluster.ts';
 import type { Owner } from '../objects/owner.ts';
 import type { Package } from '../package/package.ts';
 import type { Scope } from '../template/scope.ts';
-import type { JsonObject } from '../util/json.ts';
+import type { Json, JsonObject } from '../util/json.ts';
 import type { UnfinishedCommands } from './commands/marks.ts';
 import type { ProgressStore } from './progress.ts';
 
@@ -32,6 +32,8 @@ export interface TaskTools extends ProgressStore {
     distrust(outputs: JsonObject): void;
     /** Whether the text holds a value that is, or may be, a secret. */
     holds(text: string): boolean;
+    /** Evaluates an output with these extra names. What it makes from a secret is masked from now on. */
+    evaluate(expression: string, names: JsonObject): Json;
   };
   /** Repeats `action` while it fails with an error that may go away, and shows the error meanwhile. */
   retrying<T>(action: () => Promise<T>): Promise<T>;

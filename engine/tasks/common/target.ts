@@ -4,7 +4,6 @@ import { Limits } from '../../api/limits.ts';
 import { byName } from '../../health/evidence.ts';
 import { visiblePart } from '../../health/rules/object-expression.ts';
 import type { View } from '../../kube/view.ts';
-import { evaluate } from '../../template/cel/evaluate.ts';
 import type { JsonObject } from '../../util/json.ts';
 import type { TargetSpec } from '../definitions/target.ts';
 import { type TaskContext, TaskFailure } from '../task.ts';
@@ -72,10 +71,10 @@ export function foundIn({ kind, name, labelSelector }: Target, objects: KubeObje
 export function evaluateOutputs(
   expressions: Record<string, string> | undefined,
   { subject, names }: Found,
-  { scope }: TaskContext,
+  { secrets }: TaskContext,
 ): JsonObject {
   const outputs = Object.fromEntries(
-    Object.entries(expressions ?? {}).map(([key, expression]) => [key, evaluate(expression, scope, names)]),
+    Object.entries(expressions ?? {}).map(([key, expression]) => [key, secrets.evaluate(expression, names)]),
   );
   if (Buffer.byteLength(JSON.stringify(outputs)) > Limits.outputBytes) {
     throw new TaskFailure(`${subject}: the outputs are larger than ${Limits.outputBytes} bytes`);
