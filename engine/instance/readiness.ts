@@ -17,6 +17,8 @@ const REASONS = {
   Waiting: 'progressing',
   Unhealthy: 'progressing',
   Deleting: 'progressing',
+  /** Only Reconciling has this reason. Ready says Deleting for the whole of a removal. */
+  RemovalWaiting: 'progressing',
   InvalidSpec: 'stalled',
   PlanFailed: 'stalled',
   CheckFailed: 'stalled',
@@ -83,7 +85,7 @@ const READINESS: EventTable<Change, Readiness | undefined> = {
   ResultsSeen: unchanged,
 
   DeletionStarted: fromRollout,
-  RemovalWaiting: (_, { message }) => ({ reason: 'Deleting', message }),
+  RemovalWaiting: (_, { message }) => ({ reason: 'RemovalWaiting', message }),
 
   HealthChecked: ({ after }, { problem }) =>
     problem ? { reason: 'Unhealthy', message: problem } : rolloutReadiness(after),
@@ -166,7 +168,8 @@ export function withReadiness(status: InstanceStatus, readiness: Readiness, now:
   const holds = { status: 'True', ...readiness } as const;
   // `kubectl get` shows only Ready's message. The warnings no longer matter once the Instance is being deleted.
   const message = [readiness.message, ...(status.deleting ? [] : warningsOf(status))].join('; ');
-  const value = { ...readiness, message, status: outlook === 'ready' ? 'True' : 'False' } as const;
+  const reason = readiness.reason === 'RemovalWaiting' ? 'Deleting' : readiness.reason;
+  const value = { reason, message, status: outlook === 'ready' ? 'True' : 'False' } as const;
   const ready = withCondition(status, 'Ready', value, now);
   const reconciling = withCondition(ready, 'Reconciling', outlook === 'progressing' ? holds : undefined, now);
   return withCondition(reconciling, 'Stalled', outlook === 'stalled' ? holds : undefined, now);

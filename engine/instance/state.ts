@@ -54,3 +54,8 @@ function deletionStateOf({ metadata, status = {} }: Instance): InstanceState {
 export function isRolledOut({ previous, owed = [], specError, deleting }: InstanceStatus): boolean {
   return previous !== undefined && owed.length === 0 && !specError && !deleting;
 }
+
+/** The finalizers that keep an Instance after kplan has removed its own. Those of the garbage collector end by themselves. */
+export function foreignFinalizers({ metadata: { finalizers = [] } }: Instance): string[] {
+  return finalizers.filter((each) => ![FINALIZER, 'foregroundDeletion', 'orphan'].includes(each));
+}

@@ -8,6 +8,7 @@ import { nextWork, reasonToQueue, type Work } from '../instance/next-work.ts';
 import { nextPreemptingRun } from '../instance/preemption.ts';
 import { isPreempting, queueOf } from '../instance/run-queue.ts';
 import { needsSaving } from '../instance/saved-state.ts';
+import { foreignFinalizers } from '../instance/state.ts';
 import { isRetryable } from '../kube/retry.ts';
 import { StaleError } from '../kube/stored-status.ts';
 import { isRestoredRun } from '../records/restored-runs.ts';
@@ -209,7 +210,7 @@ async function remove(
 ): Promise<ReconcileResult> {
   if (prepareOnly) return { state: 'idle', instance: context.instance };
   await removeInstance(context);
-  return GONE;
+  return foreignFinalizers(context.instance).length > 0 ? idle(context) : GONE;
 }
 
 function idle(context: ReconcileContext): ReconcileResult {

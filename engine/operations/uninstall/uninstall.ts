@@ -20,6 +20,7 @@ import { runAgain, placeholderFor, sweepLeases } from '../resume.ts';
 import { planUninstall, type UninstallPlan, type UninstallRequest } from './uninstall-plan.ts';
 import { membersOf, reportOn } from './uninstall-report.ts';
 import { removalGoal } from '../waiting/goals.ts';
+import { heldByOthers } from '../waiting/obstacles.ts';
 import { Operation } from '../waiting/operation.ts';
 
 export async function uninstall(
@@ -108,7 +109,8 @@ async function remove(
         async () => cluster,
         (text) => options.onNote?.(text),
       );
-    return done;
+    const message = heldByOthers(instance);
+    return message ? { state: 'unfinished', message, runs: [] } : done;
   }
   const operation = new Operation(cluster, namespace, options);
   try {

@@ -2,6 +2,7 @@
 import { type InstanceName, instanceRef } from '../../api/instance-name.ts';
 import type { Instance, Lock } from '../../api/kplan-objects.ts';
 import { conditionOf } from '../../instance/conditions.ts';
+import { stateOf } from '../../instance/state.ts';
 import { readLeases } from '../../executor/controller-presence.ts';
 import type { Executor } from '../../executor/executor.ts';
 import { listRuns } from '../../records/runs.ts';
@@ -114,10 +115,11 @@ async function reconcileChild(
 }
 
 function assertNotStuck(child: Instance | undefined, declined: string | undefined): void {
-  const { name } = child?.metadata ?? {};
-  const { owed = [], failedRun, deleting, activeRun } = child?.status ?? {};
+  if (!child || stateOf(child).is === 'Released') return;
+  const { name } = child.metadata;
+  const { owed = [], failedRun, deleting, activeRun } = child.status ?? {};
   if (deleting && failedRun)
-    throw new TaskFailure(`Instance ${name}: ${conditionOf(child?.status, 'Ready')?.message}`);
+    throw new TaskFailure(`Instance ${name}: ${conditionOf(child.status, 'Ready')?.message}`);
   if (declined && (owed.length > 0 || activeRun === declined) && !failedRun) {
     throw new NotYetError(
       `Instance ${name} waits for its run ${declined}, which nothing executes: resume or cancel that run`,

@@ -3,12 +3,13 @@ import { type Instance, isFinished, type PlanRun } from '../../api/kplan-objects
 import { isOlder } from '../../api/kube-object.ts';
 import { conditionOf } from '../../instance/conditions.ts';
 import { reasonToQueue } from '../../instance/next-work.ts';
-import { rolloutReadiness } from '../../instance/readiness.ts';
 import { belongsTo, hasStarted, isPreempting, newestFirst } from '../../instance/run-queue.ts';
+import { stateOf } from '../../instance/state.ts';
 import { removalsSince } from '../../reconcile/pruning/removal-log.ts';
 import type { Ending, RunOptions } from '../outcome.ts';
 import { shownRun } from '../shown-run.ts';
 import type { Goal } from './goals.ts';
+import { heldByOthers } from './obstacles.ts';
 
 /** It accepts updates from the command's own executor, from watches and from reads, in any order. */
 export class RunObserver {
@@ -121,12 +122,13 @@ export class RunObserver {
     for (const line of removals) if (!this.noted.has(line)) this.note(line);
   }
 
-  /** Shows what the executor waits for. A deletion that waits for nothing has only the plain readiness of its state. */
+  /** Shows what the executor waits for, or who else keeps a deleted Instance from going. */
   private noteWaiting(): void {
-    const status = this.instance?.status;
-    const { reason, message = '' } = conditionOf(status, 'Ready') ?? {};
-    const deletionWaits = status && reason === 'Deleting' && message !== rolloutReadiness(status).message;
-    if (reason === 'Waiting' || deletionWaits) this.note(message);
+    const { instance } = this;
+    const held = instance && stateOf(instance).is === 'Released' && heldByOthers(instance);
+    if (held) return this.note(held);
+    const { reason, message = '' } = conditionOf(instance?.status, 'Reconciling') ?? {};
+    if (reason === 'Waiting' || reason === 'RemovalWaiting') this.note(message);
   }
 
   private noteQueue(): void {

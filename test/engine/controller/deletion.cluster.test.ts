@@ -78,6 +78,7 @@ test.concurrent(
       reason: 'Deleting',
       message: expect.stringContaining('cannot list clusterroles'),
     });
+    await app.whenCondition('Reconciling', { reason: 'RemovalWaiting' });
     await ns.apply(binding);
     await eventually(async () => expect(await ns.get('Instance', 'app')).toBeUndefined());
     expect(await ns.get('ClusterRole', `${ns.name}-app`)).toBeUndefined();

@@ -9,6 +9,21 @@ const keep = { annotations: { 'kplan.dev/keep': 'true' } };
 const role = clusterRole('role-of-{{instance.namespace}}');
 
 describe.concurrent('uninstall', () => {
+  test("is not complete while another controller's finalizer holds the Instance", async (context) => {
+    const app = await testApp(context, {
+      apply: { config: configMap('config') },
+      plans: { deploy: ['config'] },
+    });
+    await app.ok('install');
+    await app.ns.patch('Instance', 'app-instance', { metadata: { finalizers: ['example.com/hold'] } });
+    const { output } = await app.exits(4, 'uninstall');
+    expect(output).toContain('waits for another controller to remove its finalizer (example.com/hold)');
+    expect(output).not.toContain('is uninstalled');
+    expect(await app.names('ConfigMap')).toEqual([]);
+    await app.ns.patch('Instance', 'app-instance', { metadata: { finalizers: null } });
+    expect(await app.instance()).toBeUndefined();
+  });
+
   test('removes cluster-scoped objects and lists what it kept; a reinstall opens the data with the same password', async (context) => {
     await requireRealPods(context);
     const { apiVersion: _version, kind: _kind, ...data } = claim('data');
