@@ -1,4 +1,5 @@
 // Names, checks and creates the ServiceAccount that the controller acts as for an Instance.
+import { kubectlText } from '../api/explain/command.ts';
 import type { Instance } from '../api/kplan-objects.ts';
 import type { KubeObject } from '../api/kube-object.ts';
 import { Label } from '../api/labels.ts';
@@ -41,10 +42,16 @@ export function editBinding(namespace: string, name: string): KubeObject {
 }
 
 /** The commands that do what `createAccount` does. */
-export function accountCommands(namespace: string, name: string): [account: string, binding: string] {
+export function accountCommands(
+  namespace: string,
+  name: string,
+  clusterFlags: string[] = [],
+): [account: string, binding: string] {
+  const create = (...words: string[]): string =>
+    kubectlText(['-n', namespace, 'create', ...words], clusterFlags);
   return [
-    `kubectl -n ${namespace} create serviceaccount ${name}`,
-    `kubectl -n ${namespace} create rolebinding ${name}-edit --clusterrole=edit --serviceaccount=${namespace}:${name}`,
+    create('serviceaccount', name),
+    create('rolebinding', `${name}-edit`, '--clusterrole=edit', `--serviceaccount=${namespace}:${name}`),
   ];
 }
 

@@ -6,6 +6,7 @@ import { printData, printList } from '../../output/data.ts';
 import { printLines } from '../../output/line.ts';
 import { previewLines } from '../../output/preview.ts';
 import { print, printError } from '../../output/print.ts';
+import { clusterCommand } from '../../output/suggestion.ts';
 
 export async function printManifests(
   { objects, secret, needsServerSideApply }: Manifests,
@@ -19,10 +20,18 @@ export async function printManifests(
     printError('These are too large for a plain kubectl apply. Use: kubectl apply --server-side');
   if (!secret) return;
   const namespace = objects[0]?.metadata.namespace;
-  const literals = secret.keys.map((key) => `--from-literal=${key}=...`).join(' ');
+  const literals = secret.keys.map((key) => `--from-literal=${key}=...`);
+  const words = [
+    ...(namespace ? ['-n', namespace] : []),
+    'create',
+    'secret',
+    'generic',
+    secret.name,
+    ...literals,
+  ];
   printError(
     'Secret values are left out. The Instance reads them from a Secret that you must create:\n' +
-      `  kubectl ${namespace ? `-n ${namespace} ` : ''}create secret generic ${secret.name} ${literals}`,
+      `  ${clusterCommand('kubectl', ...words)}`,
   );
 }
 

@@ -31,6 +31,10 @@ export function commandText({ program, words, namespace }: Command, clusterFlags
     .join(' ');
 }
 
+export function kubectlText(words: string[], clusterFlags: string[]): string {
+  return commandText({ program: 'kubectl', words }, clusterFlags);
+}
+
 export function adviceText({ text, command }: Advice, clusterFlags?: string[]): string {
   return command ? `${text}: ${commandText(command, clusterFlags)}` : `${text}.`;
 }

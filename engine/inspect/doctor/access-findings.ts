@@ -1,18 +1,18 @@
 // This module reports permissions that are too wide, and a controller that the user cannot see.
+import { commandText, kubectlText } from '../../api/explain/command.ts';
 import { nameOf } from '../../api/kube-object.ts';
 import { adminBindings, type Binding } from '../../executor/admin-bindings.ts';
 import { CONTROLLER_NAMESPACE, leaderLeasesIn, LEASE_READER } from '../../executor/controller-presence.ts';
 import { accountCommands, RBAC } from '../../executor/service-account.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { isForbidden } from '../../kube/errors.ts';
-import { shellWord } from './access.ts';
 import type { Finding } from './finding.ts';
 
 export function unlessForbidden<T>(read: Promise<T>): Promise<T | null> {
   return read.catch((error: unknown) => (isForbidden(error) ? null : Promise.reject(error)));
 }
 
-async function adminFindings(cluster: Cluster, account: string): Promise<Finding[]> {
+async function adminFindings(cluster: Cluster, account: string, clusterFlags: string[]): Promise<Finding[]> {
   const { namespace } = cluster;
   const found = (await unlessForbidden(adminBindings(cluster, namespace))) ?? [];
   return found
@@ -22,13 +22,26 @@ async function adminFindings(cluster: Cluster, account: string): Promise<Finding
       severity: 'warning',
       message: `${nameOf(binding)} makes ServiceAccount ${account} ${binding.roleRef.name}, so everyone with edit in namespace ${namespace} can become that too`,
       mend: [
-        accountCommands(namespace, account)[1],
-        `kubectl -n ${namespace} ${binding.subjects?.length === 1 ? 'delete' : 'edit'} rolebinding ${shellWord(binding.metadata.name)}`,
+        accountCommands(namespace, account, clusterFlags)[1],
+        kubectlText(
+          [
+            '-n',
+            namespace,
+            binding.subjects?.length === 1 ? 'delete' : 'edit',
+            'rolebinding',
+            binding.metadata.name,
+          ],
+          clusterFlags,
+        ),
       ],
     }));
 }
 
-async function leaseFindings(cluster: Cluster, user = 'YOUR-NAME'): Promise<Finding[]> {
+async function leaseFindings(
+  cluster: Cluster,
+  clusterFlags: string[],
+  user = 'YOUR-NAME',
+): Promise<Finding[]> {
   const namespace = CONTROLLER_NAMESPACE;
   const [leases, binding] = await Promise.all([
     leaderLeasesIn(cluster, namespace, cluster.namespace),
@@ -42,13 +55,16 @@ async function leaseFindings(cluster: Cluster, user = 'YOUR-NAME'): Promise<Find
   if (binding?.subjects?.some(({ name }) => name === 'system:authenticated'))
     return warning(
       `${nameOf(binding)} in namespace ${namespace} is open to system:authenticated`,
-      'kplan init',
+      commandText({ program: 'kplan', words: ['init'] }, clusterFlags),
     );
   if (leases) return [];
   const name = `${LEASE_READER}-${user.toLowerCase().replaceAll(/[^a-z0-9]+/g, '-')}`;
   return warning(
     `you may not read the Leases in namespace ${namespace}, so your commands cannot find a controller there`,
-    `kubectl -n ${namespace} create rolebinding ${name} --role=${LEASE_READER} ${shellWord(`--user=${user}`)}`,
+    kubectlText(
+      ['-n', namespace, 'create', 'rolebinding', name, `--role=${LEASE_READER}`, `--user=${user}`],
+      clusterFlags,
+    ),
   );
 }
 
@@ -57,6 +73,12 @@ export async function accessFindings(
   cluster: Cluster,
   account: string,
   user: string | undefined,
+  clusterFlags: string[],
 ): Promise<Finding[]> {
-  return (await Promise.all([leaseFindings(cluster, user), adminFindings(cluster, account)])).flat();
+  return (
+    await Promise.all([
+      leaseFindings(cluster, clusterFlags, user),
+      adminFindings(cluster, account, clusterFlags),
+    ])
+  ).flat();
 }

@@ -1,4 +1,5 @@
 // This module asks the server whether it serves each kind that is needed, and whether an identity may use it.
+import { kubectlText } from '../../api/explain/command.ts';
 import { groupKind, groupOf } from '../../api/kube-object.ts';
 import { accountUser } from '../../executor/service-account.ts';
 import type { Cluster } from '../../kube/cluster.ts';
@@ -24,7 +25,7 @@ interface Question {
 
 const AUTHORIZATION = 'authorization.k8s.io/v1';
 
-function apiFinding(error: unknown, need: Need, defines: string[]): Finding[] {
+function apiFinding(error: unknown, need: Need, defines: string[], clusterFlags: string[]): Finding[] {
   const subject = `${need.kind} in ${need.apiVersion}, which ${need.why} needs`;
   if (error instanceof UnservedKindError) {
     if (defines.includes(groupKind(need))) return [];
@@ -34,13 +35,19 @@ function apiFinding(error: unknown, need: Need, defines: string[]): Finding[] {
   if (!(error instanceof ApiError)) throw error;
   const message = `${subject}, is unavailable: ${error.serverMessage}`;
   return [
-    { check: 'api', severity: 'error', message, mend: ['Find what is down with: kubectl get apiservices'] },
+    {
+      check: 'api',
+      severity: 'error',
+      message,
+      mend: [`Find what is down with: ${kubectlText(['get', 'apiservices'], clusterFlags)}`],
+    },
   ];
 }
 
 export async function locateNeeds(
   cluster: Cluster,
   needs: Need[],
+  clusterFlags: string[],
   defines: string[] = [],
 ): Promise<{ demands: Demand[]; findings: Finding[] }> {
   const demands = new Map<string, Demand>();
@@ -57,7 +64,7 @@ export async function locateNeeds(
       for (const verb of need.verbs.filter((each) => !demand.verbs.has(each))) demand.verbs.set(verb, why);
     } catch (error) {
       if (need.ifServed && error instanceof UnservedKindError) continue;
-      failures.set(`${apiVersion}/${kind}`, apiFinding(error, need, defines));
+      failures.set(`${apiVersion}/${kind}`, apiFinding(error, need, defines, clusterFlags));
     }
   }
   return { demands: [...demands.values()], findings: [...failures.values()].flat() };
@@ -99,11 +106,12 @@ async function isAllowed(
   }
 }
 
-export function shellWord(text: string): string {
-  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
-}
-
-function refusal(demand: Demand, verbs: string[], identity: Identity, home: string): Finding {
+function refusal(
+  demand: Demand,
+  verbs: string[],
+  identity: Identity,
+  { home, clusterFlags }: { home: string; clusterFlags: string[] },
+): Finding {
   const { group, resource, subresource, name: only, namespace, url } = demand;
   const target = url ?? `${resource}${group && `.${group}`}${subresource ? `/${subresource}` : ''}`;
   const { account, user = 'YOUR-NAME' } = identity;
@@ -124,9 +132,7 @@ function refusal(demand: Demand, verbs: string[], identity: Identity, home: stri
   const commands = [
     [role, name, `--verb=${verbs.join(',')}`, ...what],
     [`${role}binding`, name, `--${role}=${name}`, subject],
-  ].map((words) =>
-    ['kubectl', ...(namespace ? ['-n', namespace] : []), 'create', ...words].map(shellWord).join(' '),
-  );
+  ].map((words) => kubectlText([...(namespace ? ['-n', namespace] : []), 'create', ...words], clusterFlags));
   const message = `${who} may not ${verbs.join(', ')} ${target}${only ? ` ${only}` : ''} ${where} (for ${why})`;
   return { check: 'permission', severity: 'error', message, mend: commands };
 }
@@ -147,8 +153,8 @@ function questionsOf(demands: Demand[]): Question[] {
 export async function checkAccess(
   cluster: Cluster,
   identity: Identity,
-  demands: Demand[],
-  grants: Grant[] = [],
+  { demands, grants = [] }: { demands: Demand[]; grants?: Grant[] },
+  clusterFlags: string[],
 ): Promise<Finding[]> {
   const who = identity.account ? `ServiceAccount ${identity.account}` : 'you';
   const ask = (all: Question[]): Promise<boolean[]> =>
@@ -178,6 +184,6 @@ export async function checkAccess(
   }
   return [...new Set(denied.map(({ demand }) => demand))].map((demand) => {
     const verbs = denied.filter((each) => each.demand === demand).map(({ verb }) => verb);
-    return refusal(demand, verbs, identity, cluster.namespace);
+    return refusal(demand, verbs, identity, { home: cluster.namespace, clusterFlags });
   });
 }

@@ -1,5 +1,5 @@
 // This module checks that a cluster is fit for kplan, and for one package or Instance. It writes nothing.
-import { commandText } from '../../api/explain/command.ts';
+import { commandText, kubectlText } from '../../api/explain/command.ts';
 import type { Instance } from '../../api/kplan-objects.ts';
 import { type KubeObject, refOf } from '../../api/kube-object.ts';
 import { API_VERSION } from '../../api/labels.ts';
@@ -104,12 +104,16 @@ async function checkDefinitions(
 async function checkNamespace(cluster: Cluster, clusterFlags: string[]): Promise<Finding[]> {
   const { namespace } = cluster;
   if ((await readNamespace(cluster, namespace)) !== undefined) return [];
-  const fix = [commandText({ program: 'kubectl', words: ['create', 'namespace', namespace] }, clusterFlags)];
+  const fix = [kubectlText(['create', 'namespace', namespace], clusterFlags)];
   return [{ check: 'namespace', severity: 'error', message: `${namespace} does not exist`, mend: fix }];
 }
 
 /** Returns nothing if the account exists, or if the user may not see whether it does. */
-async function missingAccount(cluster: Cluster, { metadata, spec }: Instance): Promise<Finding | undefined> {
+async function missingAccount(
+  cluster: Cluster,
+  { metadata, spec }: Instance,
+  clusterFlags: string[],
+): Promise<Finding | undefined> {
   const { namespace } = cluster;
   const name = accountNameOf({ spec });
   if (!(await isAccountMissing(cluster, namespace, name))) return undefined;
@@ -120,7 +124,7 @@ async function missingAccount(cluster: Cluster, { metadata, spec }: Instance): P
     check: 'account',
     severity: metadata.uid ? 'error' : 'warning',
     message: `ServiceAccount ${name}, which the controller acts as, does not exist${later}`,
-    mend: accountCommands(namespace, name),
+    mend: accountCommands(namespace, name, clusterFlags),
   };
 }
 
@@ -128,7 +132,7 @@ async function checkTarget(
   cluster: Cluster,
   target: DoctorTarget,
   identity: Identity,
-  also: Need[],
+  { also, clusterFlags }: { also: Need[]; clusterFlags: string[] },
 ): Promise<Finding[]> {
   const { instance, package: pkg } = target;
   const { namespace } = cluster;
@@ -139,7 +143,7 @@ async function checkTarget(
     platform,
   };
   const { needs, defines, gaps, grants } = await packageNeeds(pkg, options);
-  const { demands, findings: api } = await locateNeeds(cluster, [...needs, ...also], defines);
+  const { demands, findings: api } = await locateNeeds(cluster, [...needs, ...also], clusterFlags, defines);
   await checkKubernetesVersion(pkg, await cluster.version()).catch((error: unknown) => {
     if (!(error instanceof InputError)) throw error;
     api.push({
@@ -155,11 +159,11 @@ async function checkTarget(
       severity: 'ok',
       message: `the cluster serves every kind that ${pkg.operator.name} uses`,
     });
-  const missing = identity.account ? await missingAccount(cluster, instance) : undefined;
+  const missing = identity.account ? await missingAccount(cluster, instance, clusterFlags) : undefined;
   return [
     ...api,
     ...gaps.map((message): Finding => ({ check: 'api', severity: 'warning', message })),
-    ...(missing ? [missing] : await checkAccess(cluster, identity, demands, grants)),
+    ...(missing ? [missing] : await checkAccess(cluster, identity, { demands, grants }, clusterFlags)),
   ];
 }
 
@@ -177,18 +181,27 @@ export async function examine(cluster: Cluster, options: DoctorOptions): Promise
     crds,
     ...(await checkNamespace(cluster, clusterFlags)),
     ...(await controllerFindings(cluster, controller, target?.instance, clusterFlags)),
-    ...(await accessFindings(cluster, target ? accountNameOf(target.instance) : DEFAULT_ACCOUNT, user)),
+    ...(await accessFindings(
+      cluster,
+      target ? accountNameOf(target.instance) : DEFAULT_ACCOUNT,
+      user,
+      clusterFlags,
+    )),
   ];
   const executes = !controller || options.local === true;
   const own = commandNeeds(executes);
   if (target) {
     const identity = executes ? { user } : { account: accountNameOf(target.instance) };
-    findings.push(...(await checkTarget(cluster, target, identity, executes ? own : [])));
+    findings.push(
+      ...(await checkTarget(cluster, target, identity, { also: executes ? own : [], clusterFlags })),
+    );
     const facts = { now: cluster.now(), hasController: controller !== undefined, clusterFlags };
     findings.push(...certificateFindings(target.instance, facts));
   }
-  if (!target || !executes)
-    findings.push(...(await checkAccess(cluster, { user }, (await locateNeeds(cluster, own)).demands)));
+  if (!target || !executes) {
+    const { demands } = await locateNeeds(cluster, own, clusterFlags);
+    findings.push(...(await checkAccess(cluster, { user }, { demands }, clusterFlags)));
+  }
   // These come last, so that the output ends with the command that helps.
   const ofInstances = target
     ? instanceFindings(cluster, target, clusterFlags)

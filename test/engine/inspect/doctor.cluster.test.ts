@@ -94,7 +94,11 @@ test.concurrent(
     expect(problems(first).map(({ message }) => message)).toContain(
       `you may not get, create pods/exec in namespace ${app.ns.name} (for task look)`,
     );
-    await mend(app, problems(first));
+    const commands = first.json().findings.flatMap((finding) => finding.mend ?? []);
+    expect(commands.filter((command) => !command.endsWith(as.join(' ')))).toEqual([]);
+    // An administrator runs them, with other credentials for the same cluster.
+    const fixes = problems(first).flatMap((finding) => finding.mend);
+    await mend(app, [{ mend: fixes.map((command) => command.replace(as[1], app.ns.kubeconfig)) }]);
     await eventually(async () => expect(problems(await doctor())).toEqual([]));
     await app.ok('install', ...as);
     await app.ok('uninstall', ...as);
