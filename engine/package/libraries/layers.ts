@@ -7,7 +7,7 @@ import type { YamlDocument } from '../../template/yaml/read.ts';
 import { InputError } from '../../util/errors.ts';
 import type { Findings } from '../findings.ts';
 import type { PackageFiles } from '../package.ts';
-import { digestOf, embeddedFiles } from '../package-files.ts';
+import { digestOf, embeddedFiles, findYamlFile } from '../package-files.ts';
 import { readLibraryFiles, type OwnFiles } from '../read-yaml-files.ts';
 
 /** A layer is a package or one of its libraries. */
@@ -41,6 +41,13 @@ export function readLayers(files: PackageFiles, own: OwnFiles, findings: Finding
       if (!byDigest.has(digest)) {
         const folder = folderOf(layer.folder, reference);
         const read = readLibraryFiles(embedded, folder, findings);
+        const params = findYamlFile(embedded, 'params');
+        if (read && params && !read.paramsFile)
+          findings.warn(
+            'import',
+            place,
+            `${folder}${params.name} is empty, so the library has no parameters`,
+          );
         const importedAt = layer.importedAt ?? place;
         byDigest.set(
           digest,

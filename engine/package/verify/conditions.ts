@@ -19,6 +19,7 @@ import { didYouMean } from '../../util/suggest.ts';
 import type { Verification } from './context.ts';
 import { checkRead } from './reads.ts';
 import { LOCAL_NAMES, type CelSite } from './sites.ts';
+import { unknownStates } from './step-reads.ts';
 
 const EVALUATORS = { condition: evaluateCondition, list: evaluateList, value: evaluate };
 
@@ -41,6 +42,9 @@ export function checkConditions(verification: Verification, sites: CelSite[]): v
       .map((read) => checkName(verification, site, read, variableAt(named, read)))
       .every(Boolean);
     checkSecrets(verification, site, program, scope);
+    const step = program.reads.find(({ name }) => name === 'steps');
+    for (const problem of step ? unknownStates(site.text) : [])
+      verification.findings.error('cel', site.file.place(site.path, step?.place), problem);
     if (declared && sound) tryOut(verification, site, scope);
   }
 }

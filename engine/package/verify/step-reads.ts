@@ -1,5 +1,8 @@
 // This module checks the reads of `steps`, and of the outputs of a step that calls a plan.
+import type { State } from '../../api/kplan-objects.ts';
 import { definitionOf } from '../../tasks/definitions/registry.ts';
+import { parseCel } from '../../template/cel/program.ts';
+import { chainOf, childrenOf, type Expr } from '../../template/cel/tree.ts';
 import { ANY_ENTRY, type Reference } from '../../template/references.ts';
 import { didYouMeanOneOf } from '../../util/suggest.ts';
 import { type PlacedStep, stepsOfPlan, tasksOfPlan } from '../outline.ts';
@@ -31,6 +34,38 @@ export function stepReadProblem(
   return names.includes(name)
     ? undefined
     : `plan ${use.plan} has no step ${name}${didYouMeanOneOf(name, names)}`;
+}
+
+const STATES: string[] = [
+  'PENDING',
+  'IN_PROGRESS',
+  'AWAITING_APPROVAL',
+  'COMPLETE',
+  'FAILED',
+  'CANCELLED',
+  'SKIPPED',
+] satisfies State[];
+
+/** Finds the texts that valid CEL compares with `steps.NAME.state`, but that are no state. */
+export function unknownStates(text: string): string[] {
+  const comparedIn = (node: Expr): string[] => {
+    const { exprKind: kind } = node;
+    const compares = kind.case === 'callExpr' && ['_==_', '_!=_', '@in'].includes(kind.value.function);
+    const parts = childrenOf(node);
+    const readsState = parts
+      .map(chainOf)
+      .some((chain) => chain?.name === 'steps' && chain.path[1] === 'state');
+    return parts.flatMap(compares && readsState ? literalsIn : comparedIn);
+  };
+  return comparedIn(parseCel({ text }).expr)
+    .filter((state) => !STATES.includes(state))
+    .map((state) => `a step is never ${JSON.stringify(state)}: its state is one of ${STATES.join(', ')}`);
+}
+
+function literalsIn({ exprKind: kind }: Expr): string[] {
+  if (kind.case === 'listExpr') return kind.value.elements.flatMap(literalsIn);
+  const constant = kind.case === 'constExpr' ? kind.value.constantKind : undefined;
+  return constant?.case === 'stringValue' ? [constant.value] : [];
 }
 
 /** Returns why `outputs.NAME.KEY` can have no value in the plan. For a call, the path goes on into the called plan. */

@@ -167,3 +167,11 @@ test("a step's child package is embedded, with the child's own library", async (
   const pkg = await loadPackage(await write(context, { app, db: importing(['../common']), common }));
   expect(dataOf(parsePackage(pkg.files).children.get('../db'))).toEqual({ size: '1', script: 'run' });
 });
+
+test('an empty params.yaml of a library is named', async (context) => {
+  const app = await write(context, {
+    app: importing(['../common']),
+    common: { ...common, 'params.yaml': '' },
+  });
+  expect(await findingsAt(app)).toContainEqual(expect.stringContaining('../common/params.yaml is empty'));
+});

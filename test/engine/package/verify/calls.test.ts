@@ -117,6 +117,18 @@ test.each([
   ],
   ['an unknown field of a step', [CALL, assert("steps.c.status == 'FAILED'")], '', /steps.c has only state/],
   [
+    'a misspelt state',
+    [CALL, assert("steps.c.state == 'COMPLETED'")],
+    '',
+    /:8:\d+: a step is never "COMPLETED"/,
+  ],
+  [
+    'a misspelt state in a list',
+    [CALL, assert("!(steps['c'].state in ['FAILED', 'skipped'])")],
+    '',
+    /a step is never "skipped"/,
+  ],
+  [
     'an undo in finally',
     [CALL],
     `    finally: [{name: f, plan: other, args: {NAME: a}, undo: [${CALL}]}]`,
