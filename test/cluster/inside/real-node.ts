@@ -54,6 +54,8 @@ export async function startKubelet({ folder }: Settings, components: Components,
     // The machine is not the kubelet's to manage.
     cgroupDriver: 'cgroupfs',
     cgroupsPerQOS: false,
+    // Without a cgroup for each pod, the kubelet crashes in its resize code after a pod is deleted with no grace period.
+    featureGates: { InPlacePodVerticalScaling: false },
     enforceNodeAllocatable: [],
     oomScoreAdj: 0,
     maxOpenFiles: Number(/Max open files\s+\S+\s+(\d+)/.exec(limits)?.[1]),
