@@ -1,6 +1,8 @@
 // Finds the objects that a test step acts on. It only ever looks in the test's own namespace.
 import type { KubeObject } from '../../../api/kube-object.ts';
 import { Label } from '../../../api/labels.ts';
+import type { Pod } from '../../../health/built-in-kinds.ts';
+import { isReady } from '../../../health/pods/pod-trouble.ts';
 import type { Cluster } from '../../../kube/cluster.ts';
 import { compareText } from '../../../util/compare.ts';
 import { InputError } from '../../../util/errors.ts';
@@ -14,7 +16,7 @@ export type Target = Pick<
   'apiVersion' | 'kind' | 'name' | 'pod' | 'role' | 'selector' | 'limit'
 >;
 
-/** Returns the chosen objects, sorted by name. It throws if there are none, since the step would prove nothing. */
+/** Returns the chosen objects, ready pods first and then by name. It throws if there are none, since the step would prove nothing. */
 export async function findTargets(
   cluster: Cluster,
   target: Target,
@@ -37,12 +39,16 @@ export async function findTargets(
   if (chosen.length > 0)
     return chosen
       .map((each) => ({ ...each, apiVersion, kind }))
-      .sort((a, b) => compareText(a.metadata.name, b.metadata.name))
+      .sort((a, b) => rank(a) - rank(b) || compareText(a.metadata.name, b.metadata.name))
       .slice(0, limit);
   const wanted = name ?? (role === undefined ? 'with these labels' : `with the role ${selector[Label.role]}`);
   throw new InputError(
     `there is no ${kind} ${wanted} (there are: ${all.map(withRole).join(', ') || 'none'})`,
   );
+}
+
+function rank(object: KubeObject): number {
+  return object.kind === 'Pod' && isReady(object as Pod) ? 0 : 1;
 }
 
 function withRole({ metadata: { name, labels } }: KubeObject): string {
