@@ -35,7 +35,7 @@ function blocksOf(markdown: string) {
 }
 
 test.concurrent.for([
-  ['from package new to installing from a registry', walkThrough, 9],
+  ['from package new to a trigger that heals', walkThrough, 12],
   ['with the example package', example, 1],
 ] as const)(
   "the tutorial's commands work as shown, %s",
@@ -60,6 +60,11 @@ test.concurrent.for([
     await copyFile(ns.kubeconfig, env.KUBECONFIG);
     const shell = (script: string) => startProcess('sh', ['-ec', script], { cwd, env }).done;
     expect((await shell(`kubectl config set-context --current --namespace ${ns.name}`)).code).toBe(0);
+
+    // If a block fails, the tutorial's own last step does not stop its controller.
+    context.onTestFinished(async () => {
+      await shell('kill "$(cat controller.pid)"');
+    });
 
     const blocks = blocksOf(markdown);
     expect(blocks).toHaveLength(count);

@@ -11,33 +11,23 @@ ${toYaml({ name }).trim()}
 operatorVersion: 0.1.0
 description: A web server that shows one message.
 
-tasks:
-  - name: app
-    kind: Apply
-    spec:
-      resources: [page.yaml, service.yaml, deployment.yaml]
-  - name: check
-    kind: Apply
-    spec:
-      resources: [check-job.yaml]
-
 plans:
   deploy:
     description: Installs the server, and applies any change.
-    phases:
-      - name: main
-        steps:
-          - name: app
-            tasks: [app]
+    steps:
+      - name: app
+        kind: Apply
+        spec:
+          resources: [page.yaml, service.yaml, deployment.yaml]
   validation:
     description: Fetches the page through the Service.
     message: 'Serving at {{outputs.check.URL}}'
-    phases:
-      - name: main
-        steps:
-          - name: check
-            timeout: 5m
-            tasks: [check]
+    steps:
+      - name: check
+        timeout: 5m
+        kind: Apply
+        spec:
+          resources: [check-job.yaml]
 `;
 
 const PARAMS = `${schemaLine(`./${SCHEMA_FOLDER}/params.json`)}

@@ -6,6 +6,12 @@ tests:
       - render: { plan: write, args: { TITLE: ../passwd, TEXT: hello } }
         expect: { error: TITLE }
 
+  - name: a note is never part of the script
+    steps:
+      - render: { plan: write, args: { TITLE: first, TEXT: $(reboot) } }
+        assert:
+          - { task: write, that: 'spec.command[5] == args.TEXT && !spec.command[2].contains("reboot")' }
+
   - name: notes outlive a restart, until they are erased
     namespaceLabels:
       pod-security.kubernetes.io/enforce: restricted
