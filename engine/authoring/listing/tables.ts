@@ -6,8 +6,17 @@ import { isRequired, isSecretParameter } from '../../package/parameters/paramete
 import { type Cell, literal, sentence, type Table } from './cells.ts';
 import { roleTable, scheduleTable, triggerTable, variableTable } from './reactions.ts';
 
+export const SUBJECTS = [
+  'parameters',
+  'plans',
+  'tasks',
+  'triggers',
+  'schedules',
+  'roles',
+  'variables',
+] as const;
 /** The part of a package that a table lists. */
-export type Subject = 'parameters' | 'plans' | 'tasks' | 'triggers' | 'schedules' | 'roles' | 'variables';
+export type Subject = (typeof SUBJECTS)[number];
 
 function defaultOf(parameter: Parameter): Cell {
   if (parameter.generate) return 'generated';
