@@ -95,6 +95,7 @@ test.concurrent("every task's spec is shown, in YAML as a comment that no value 
       tasks: [
         { name: 'note', kind: 'Exec', spec: { pod: 'p', command: ['{{fail "no such mode"}}'] } },
         { name: 'sql', kind: 'Exec', spec: { pod: '{{state.primary}}', command: ['psql'], stdin } },
+        { name: 'choose', kind: 'Remember', spec: { primary: 'db-0' } },
       ],
       operator: {
         plans: {
