@@ -6,12 +6,12 @@ import { repeatedEntries } from '../../template/repeated-entries.ts';
 import { InputError } from '../../util/errors.ts';
 import { isJsonObject } from '../../util/json.ts';
 import { builtInRuleFor } from '../health-rules/built-in-rules.ts';
-import { lacksFollowUp } from './call-sites.ts';
+import { lacksFollowUp } from './expressions/call-sites.ts';
 import type { Verification } from './context.ts';
 import { checkRemovedApi } from './removed-apis.ts';
 import type { Rendering } from './renderings.ts';
 import { containersOf, listAt, podSpecPath, restrictedDemands } from './restricted.ts';
-import { usesOf } from './uses.ts';
+import { usesOf } from './expressions/uses.ts';
 
 // Groups under k8s.io that are installed as CRDs.
 const ADD_ON_GROUPS = /^(gateway\.networking|(group)?snapshot\.storage|autoscaling)\.k8s\.io$/;

@@ -17,10 +17,10 @@ import type { Findings } from '../findings.ts';
 import type { Task } from '../package.ts';
 import type { Verification } from './context.ts';
 import { explore, type Outcome } from './explore.ts';
-import { checkParameterRead } from './parameter-reads.ts';
-import { checkRead } from './reads.ts';
-import { mayReadSecret } from './spec-texts.ts';
-import { isGuard, usesOf } from './uses.ts';
+import { checkParameterRead } from './expressions/parameter-reads.ts';
+import { checkRead } from './expressions/reads.ts';
+import { mayReadSecret } from './expressions/spec-texts.ts';
+import { isGuard, usesOf } from './expressions/uses.ts';
 
 /** This is one object that a template can yield. */
 export interface Rendering extends Manifest {

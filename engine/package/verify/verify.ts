@@ -11,18 +11,18 @@ import { unknownParameter } from '../parameters/given-values.ts';
 import { isRequired } from '../parameters/parameters.ts';
 import { inspectPackage, type ParsedPackage } from '../parse.ts';
 import { checkScheduleTimes } from '../schedules/check-schedules.ts';
-import { checkConditions } from './conditions.ts';
+import { checkConditions } from './expressions/conditions.ts';
 import { startVerification, type Verification } from './context.ts';
 import { checkGenerates } from './generated.ts';
 import { checkObjects } from './objects.ts';
 import { checkTemplate, tasksByTemplate } from './renderings.ts';
-import { celSites } from './sites.ts';
-import { checkSpecTexts } from './spec-texts.ts';
+import { celSites } from './expressions/sites.ts';
+import { checkSpecTexts } from './expressions/spec-texts.ts';
 import { checkSpellings } from './spellings.ts';
 import { checkState } from './state.ts';
 import { checkTriggerNames } from './triggers.ts';
 import { checkUnused } from './unused.ts';
-import { checkVariables } from './variables.ts';
+import { checkVariables } from './expressions/variables.ts';
 
 /**
  * Adds every problem of a package to `findings`. `install` refuses a package with an error, so a problem is an error

@@ -1,17 +1,17 @@
 // This module lists every CEL expression and every template string in operator.yaml and params.yaml.
-import type { TemplateField } from '../../tasks/definitions/fields.ts';
-import { childInstanceOf } from '../../tasks/definitions/queries.ts';
-import { definitionOf } from '../../tasks/definitions/registry.ts';
-import { celTexts, templateTexts } from '../../tasks/definitions/spec-texts.ts';
-import type { Path } from '../../template/data.ts';
-import type { YamlDocument } from '../../template/yaml/read.ts';
-import { allSteps } from '../outline.ts';
-import type { Phase, Step, Task } from '../package.ts';
-import { scheduleTextSites } from '../schedules/check-schedules.ts';
+import type { TemplateField } from '../../../tasks/definitions/fields.ts';
+import { childInstanceOf } from '../../../tasks/definitions/queries.ts';
+import { definitionOf } from '../../../tasks/definitions/registry.ts';
+import { celTexts, templateTexts } from '../../../tasks/definitions/spec-texts.ts';
+import type { Path } from '../../../template/data.ts';
+import type { YamlDocument } from '../../../template/yaml/read.ts';
+import { allSteps } from '../../outline.ts';
+import type { Phase, Step, Task } from '../../package.ts';
+import { scheduleTextSites } from '../../schedules/check-schedules.ts';
 import { argumentTexts } from './call-sites.ts';
-import type { Verification } from './context.ts';
-import { generateCelSites, generateTextSites } from './generated.ts';
-import { triggerCelSites, triggerTextSites } from './triggers.ts';
+import type { Verification } from '../context.ts';
+import { generateCelSites, generateTextSites } from '../generated.ts';
+import { triggerCelSites, triggerTextSites } from '../triggers.ts';
 import { isGuard, useOf, usesOf, type Use } from './uses.ts';
 
 /** A site is one string, with its position and the places in the plans where it is evaluated. */

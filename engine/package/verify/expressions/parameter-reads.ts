@@ -1,13 +1,13 @@
 // This module checks that each read of a parameter fits the parameter's declaration.
-import { own, type Path } from '../../template/data.ts';
-import { ANY_ENTRY, type Reference } from '../../template/references.ts';
-import { resolveScalar } from '../../template/yaml/scalar.ts';
-import { didYouMeanOneOf } from '../../util/suggest.ts';
-import type { Parameter, ValueSchema } from '../package.ts';
-import { hasEntries, isCertificate } from '../parameters/entries.ts';
-import { schemaOf } from '../parameters/parameter-value.ts';
-import { declarationLists } from '../parse.ts';
-import type { Verification } from './context.ts';
+import { own, type Path } from '../../../template/data.ts';
+import { ANY_ENTRY, type Reference } from '../../../template/references.ts';
+import { resolveScalar } from '../../../template/yaml/scalar.ts';
+import { didYouMeanOneOf } from '../../../util/suggest.ts';
+import type { Parameter, ValueSchema } from '../../package.ts';
+import { hasEntries, isCertificate } from '../../parameters/entries.ts';
+import { schemaOf } from '../../parameters/parameter-value.ts';
+import { declarationLists } from '../../parse.ts';
+import type { Verification } from '../context.ts';
 import type { Use } from './uses.ts';
 
 /** `previous` is left out: it may come from a version with other declarations. */

@@ -1,10 +1,10 @@
 // This module checks the template strings in tasks and messages.
-import type { Survey } from '../../template/handlebars/survey.ts';
-import { secretNames, type Scope } from '../../template/scope.ts';
-import type { Place } from '../../template/source.ts';
-import { SECRET_IN_SPEC } from '../../template/templates.ts';
-import type { Verification } from './context.ts';
-import { explore } from './explore.ts';
+import type { Survey } from '../../../template/handlebars/survey.ts';
+import { secretNames, type Scope } from '../../../template/scope.ts';
+import type { Place } from '../../../template/source.ts';
+import { SECRET_IN_SPEC } from '../../../template/templates.ts';
+import type { Verification } from '../context.ts';
+import { explore } from '../explore.ts';
 import { checkParameterRead } from './parameter-reads.ts';
 import { checkRead } from './reads.ts';
 import { textSites } from './sites.ts';

@@ -6,17 +6,17 @@ import {
   evaluateList,
   readsSecret,
   tryVariable,
-} from '../../template/cel/evaluate.ts';
-import { compileCel, type Program, type Read } from '../../template/cel/program.ts';
-import { withGuards } from '../../template/cel/variables.ts';
-import { valueAt } from '../../template/data.ts';
-import { undeclared, unknownVariable } from '../../template/references.ts';
-import { isScopeName, readsPlaceholder, SCOPE_NAMES, type Scope } from '../../template/scope.ts';
-import { SourceError } from '../../template/source.ts';
-import { InputError } from '../../util/errors.ts';
-import type { JsonObject } from '../../util/json.ts';
-import { didYouMean } from '../../util/suggest.ts';
-import type { Verification } from './context.ts';
+} from '../../../template/cel/evaluate.ts';
+import { compileCel, type Program, type Read } from '../../../template/cel/program.ts';
+import { withGuards } from '../../../template/cel/variables.ts';
+import { valueAt } from '../../../template/data.ts';
+import { undeclared, unknownVariable } from '../../../template/references.ts';
+import { isScopeName, readsPlaceholder, SCOPE_NAMES, type Scope } from '../../../template/scope.ts';
+import { SourceError } from '../../../template/source.ts';
+import { InputError } from '../../../util/errors.ts';
+import type { JsonObject } from '../../../util/json.ts';
+import { didYouMean } from '../../../util/suggest.ts';
+import type { Verification } from '../context.ts';
 import { checkRead } from './reads.ts';
 import { LOCAL_NAMES, type CelSite } from './sites.ts';
 import { unknownStates } from './step-reads.ts';

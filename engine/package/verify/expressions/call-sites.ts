@@ -1,10 +1,10 @@
 // This module lists the templates in the arguments of calls, and follows a use through the steps that call its plan.
-import { textsIn } from '../../tasks/definitions/spec-texts.ts';
-import type { Path } from '../../template/data.ts';
-import { type Call, callsOfTask } from '../calls/call-graph.ts';
-import { allSteps, stepsOfPlan } from '../outline.ts';
-import { secretNamesOf } from '../parameters/parameters.ts';
-import type { Verification } from './context.ts';
+import { textsIn } from '../../../tasks/definitions/spec-texts.ts';
+import type { Path } from '../../../template/data.ts';
+import { type Call, callsOfTask } from '../../calls/call-graph.ts';
+import { allSteps, stepsOfPlan } from '../../outline.ts';
+import { secretNamesOf } from '../../parameters/parameters.ts';
+import type { Verification } from '../context.ts';
 import { orderOf, type Use, useOf, usesOf } from './uses.ts';
 
 interface ArgumentText {

@@ -1,12 +1,12 @@
 // This module checks the reads of `steps`, and of the outputs of a step that calls a plan.
-import type { State } from '../../api/kplan-objects.ts';
-import { definitionOf } from '../../tasks/definitions/registry.ts';
-import { parseCel } from '../../template/cel/program.ts';
-import { chainOf, childrenOf, type Expr } from '../../template/cel/tree.ts';
-import { ANY_ENTRY, type Reference } from '../../template/references.ts';
-import { didYouMeanOneOf } from '../../util/suggest.ts';
-import { type PlacedStep, stepsOfPlan, tasksOfPlan } from '../outline.ts';
-import type { Package } from '../package.ts';
+import type { State } from '../../../api/kplan-objects.ts';
+import { definitionOf } from '../../../tasks/definitions/registry.ts';
+import { parseCel } from '../../../template/cel/program.ts';
+import { chainOf, childrenOf, type Expr } from '../../../template/cel/tree.ts';
+import { ANY_ENTRY, type Reference } from '../../../template/references.ts';
+import { didYouMeanOneOf } from '../../../util/suggest.ts';
+import { type PlacedStep, stepsOfPlan, tasksOfPlan } from '../../outline.ts';
+import type { Package } from '../../package.ts';
 import type { Use } from './uses.ts';
 
 function stepsOf({ operator }: Package, name: string): PlacedStep[] {

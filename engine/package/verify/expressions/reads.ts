@@ -1,6 +1,6 @@
 // This module checks that what an expression reads will have a value where the expression is used.
-import type { Reference } from '../../template/references.ts';
-import type { Verification } from './context.ts';
+import type { Reference } from '../../../template/references.ts';
+import type { Verification } from '../context.ts';
 import { checkParameterRead } from './parameter-reads.ts';
 import { callingSteps, outputKeyProblem, stepReadProblem } from './step-reads.ts';
 import { orderOf, useOf, usesOf, type Use } from './uses.ts';

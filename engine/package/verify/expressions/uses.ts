@@ -1,11 +1,11 @@
 // This module works out where in a plan an expression is evaluated, and which tasks have run by then.
-import { Limits } from '../../api/limits.ts';
-import type { Read } from '../../template/cel/program.ts';
-import { isConstant } from '../../template/references.ts';
-import { SourceError } from '../../template/source.ts';
-import { isInLoop, type PlacedStep } from '../outline.ts';
-import type { Phase, Plan, Step, Task } from '../package.ts';
-import type { Verification } from './context.ts';
+import { Limits } from '../../../api/limits.ts';
+import type { Read } from '../../../template/cel/program.ts';
+import { isConstant } from '../../../template/references.ts';
+import { SourceError } from '../../../template/source.ts';
+import { isInLoop, type PlacedStep } from '../../outline.ts';
+import type { Phase, Plan, Step, Task } from '../../package.ts';
+import type { Verification } from '../context.ts';
 
 /** A use is one place in a plan where an expression is evaluated. */
 export interface Use {

@@ -1,9 +1,9 @@
 // This module checks a package's variables by themselves. What they read is checked again wherever they are used.
-import { Limits } from '../../api/limits.ts';
-import type { Variables } from '../../template/cel/variables.ts';
-import type { Survey } from '../../template/handlebars/survey.ts';
+import { Limits } from '../../../api/limits.ts';
+import type { Variables } from '../../../template/cel/variables.ts';
+import type { Survey } from '../../../template/handlebars/survey.ts';
 import { checkConditions } from './conditions.ts';
-import { isOwn, type Verification } from './context.ts';
+import { isOwn, type Verification } from '../context.ts';
 import { LOCAL_NAMES } from './sites.ts';
 
 /** Call it when all else has been checked. `surveys` are those of the templates and spec strings in use. */
