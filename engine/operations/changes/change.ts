@@ -6,6 +6,7 @@ import { API_VERSION, Label } from '../../api/labels.ts';
 import { withOwed } from '../../instance/owed-plans.ts';
 import { type ResolvedSpec, resolveSpec } from '../../reconcile/spec/resolve-spec.ts';
 import { assertSchedulesFit, scheduleProblems } from '../../parameters/schedule-check.ts';
+import { assertCurrentCrds } from '../../records/current-crds.ts';
 import { operatorVersionName } from '../../records/operator-versions.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { isForbidden } from '../../kube/errors.ts';
@@ -172,6 +173,7 @@ async function check(
   ).catch((error: unknown) => (isForbidden(error) ? undefined : Promise.reject(error)));
   const plans = withOwed(pkg, instance.status ?? {}, resolved?.plans ?? []);
   if (resolved) for (const plan of plans) preflight(pkg, resolved.scope, plan);
+  await required(assertCurrentCrds(cluster, instance, { ...resolved, package: pkg }));
   const notes = [
     ...draft.notes,
     ...scheduleProblems(instance, pkg),

@@ -5,6 +5,7 @@ import type { Package } from '../../package/package.ts';
 import { isSecretParameter } from '../../package/parameters/parameters.ts';
 import { storeDependent, storeGenerated } from '../../parameters/generated-values.ts';
 import { platformFor } from '../../parameters/platform.ts';
+import { assertCurrentCrds } from '../../records/current-crds.ts';
 import { InputError } from '../../util/errors.ts';
 import type { ReconcileContext } from '../context.ts';
 import { keepFinalizer } from '../finalizer.ts';
@@ -47,6 +48,7 @@ async function prepareTarget(
   const { cluster, frozen } = await context.account();
   const owner = context.owner(pkg);
   const isNewSpec = hasNewSpec(instance);
+  if (isNewSpec) await assertCurrentCrds(context.records, instance, resolved);
   // Only the holder of the lock may store values.
   if ((plans.length > 0 || isNewSpec) && pkg.parameters.some(isSecretParameter)) await context.save();
   await storeGenerated(cluster, instance, owner, generated);
