@@ -2,6 +2,7 @@
 import { refOf } from '../../api/kube-object.ts';
 import { Label } from '../../api/labels.ts';
 import type { Pod, StatefulSet } from '../../health/built-in-kinds.ts';
+import { podTemplateOf } from '../../health/pods/pod-template.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { isConflict, isNotFound } from '../../kube/errors.ts';
 import type { View } from '../../kube/view.ts';
@@ -51,6 +52,34 @@ export async function podRoles(
   return [...byName.values()];
 }
 
+/** Returns the changes to make next, also for pods that keep a label from a rule which no longer covers them. */
+export async function dueLabelChanges(source: RoleSource, view: View): Promise<PodRole[]> {
+  const covered = await podRoles(source, view);
+  return labelChanges([...covered, ...(await formerRoles(source, covered, view))]);
+}
+
+async function formerRoles(
+  { owner, within }: RoleSource,
+  covered: PodRole[],
+  view: View,
+): Promise<PodRole[]> {
+  const { namespace } = owner;
+  const labelSelector = within ?? ownedSelector(owner);
+  const names = new Set(covered.map(({ pod }) => pod.metadata.name));
+  const former: PodRole[] = [];
+  for (const pod of await view.list<Pod>({ apiVersion: 'v1', kind: 'Pod', namespace, labelSelector })) {
+    const { name, labels, ownerReferences = [] } = pod.metadata;
+    const setName = ownerReferences.find(({ kind }) => kind === 'StatefulSet')?.name;
+    if (labels?.[Label.role] === undefined || names.has(name) || !setName || !owns(owner, pod)) continue;
+    const ref = { apiVersion: 'apps/v1', kind: 'StatefulSet', namespace, name: setName };
+    const set = await view.get<StatefulSet>(ref, labelSelector);
+    // A label from the pod's template is the package's own.
+    if (set && podTemplateOf(set)?.metadata?.labels?.[Label.role] === undefined)
+      former.push({ pod, role: undefined });
+  }
+  return former;
+}
+
 function missingPods({ metadata, spec }: StatefulSet, pods: Pod[]): Pod[] {
   const present = new Set(pods.map((pod) => pod.metadata.name));
   const first = spec.ordinals?.start ?? 0;
@@ -68,9 +97,9 @@ function missingPods({ metadata, spec }: StatefulSet, pods: Pod[]): Pod[] {
  */
 export async function labelPods(source: RoleSource & { cluster: Cluster; view?: View }): Promise<void> {
   const { cluster, view, owner } = source;
-  if (view && labelChanges(await podRoles(source, view)).length === 0) return;
+  if (view && (await dueLabelChanges(source, view)).length === 0) return;
   for (;;) {
-    const changes = labelChanges(await podRoles({ ...source, within: undefined }, cluster));
+    const changes = await dueLabelChanges({ ...source, within: undefined }, cluster);
     if (changes.length === 0) return;
     const results = await Promise.allSettled(
       changes.map(({ pod, role }) => setRole(pod, role, cluster, owner)),

@@ -1,23 +1,29 @@
 // This module checks what a package does with `state`: the keys that it reads and stores, and the roles that follow.
 import { appliedTemplates, rememberedBy } from '../../tasks/definitions/queries.ts';
 import { definitionOf } from '../../tasks/definitions/registry.ts';
+import { textsIn } from '../../tasks/definitions/spec-texts.ts';
 import { readsSecret } from '../../template/cel/evaluate.ts';
 import type { Read } from '../../template/cel/program.ts';
 import type { Path } from '../../template/data.ts';
 import type { Reference } from '../../template/references.ts';
 import { SourceError } from '../../template/source.ts';
+import { type Json, sameJson } from '../../util/json.ts';
 import { didYouMeanOneOf } from '../../util/suggest.ts';
+import { allSteps, tasksOfPlan } from '../outline.ts';
 import type { Package } from '../package.ts';
 import { anyRunOf, predictTasks } from '../prediction/tasks.ts';
 import type { Verification } from './context.ts';
 
 const NAMES_OF_A_RUN = new Set(['args', 'outputs', 'run', 'item', 'steps', 'previous']);
+const ROLLOUT_PLANS = new Set(['deploy', 'update', 'upgrade']);
 
 /** Call it once all that the package reads has been gathered. */
 export function checkState(verification: Verification): void {
   checkKeys(verification);
   checkRoles(verification);
-  if (verification.warnings) checkOrder(verification);
+  if (!verification.warnings) return;
+  checkOrder(verification);
+  checkResets(verification);
 }
 
 function checkKeys({ findings, definition, references }: Verification): void {
@@ -115,5 +121,34 @@ function checkOrder(verification: Verification): void {
         `plan ${name} changes state.${path[0]} after it has applied this, so the object keeps the old value: apply it after the Remember`,
       );
     }
+  }
+}
+
+/** Warns of a rollout that always stores a key's first value, and so takes back what a failover or another plan stored. */
+function checkResets({ findings, definition, pkg }: Verification): void {
+  const { operator, operatorFile } = definition;
+  const stores = allSteps(operator).flatMap((placed) =>
+    tasksOfPlan(operator, placed.planName)
+      .filter(({ name }) => placed.step.tasks?.includes(name))
+      .flatMap((task) =>
+        Object.entries(rememberedBy(task)).map(([key, value]) => ({ ...placed, task, key, value })),
+      ),
+  );
+  const isFixed = (value: Json): boolean =>
+    textsIn(value, []).every(({ text }) =>
+      pkg.templates.surveyText(text).references.every(({ root }) => root === 'instance'),
+    );
+  for (const { planName, phase, step, task, key, value } of stores) {
+    const isAlways = phase !== undefined && phase.when === undefined && step.when === undefined;
+    if (!ROLLOUT_PLANS.has(planName) || !isAlways || value === null || !isFixed(value)) continue;
+    const other = stores.find(
+      (each) => each.key === key && !ROLLOUT_PLANS.has(each.planName) && !sameJson(each.value, value),
+    );
+    if (!other) continue;
+    findings.warn(
+      'name',
+      operatorFile.keyPlace(['tasks', operator.tasks.indexOf(task), 'spec', key]),
+      `plan ${planName} can run again, and would overwrite the state.${key} that plan ${other.planName} stored: give the step when: '!has(state.${key})'`,
+    );
   }
 }

@@ -73,7 +73,8 @@ export class StoredState implements StateServices {
   }
 
   async labelPods(cluster: Cluster): Promise<void> {
-    if (this.source.pkg.operator.roles?.length)
+    // A version that has no roles any more takes the labels off.
+    if (this.source.pkg.operator.roles?.length || this.context.status.previous?.hasRoles)
       await this.inOrder(() => labelPods({ ...this.source, cluster }));
   }
 

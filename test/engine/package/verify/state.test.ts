@@ -66,3 +66,22 @@ test.each([
 ])('%j gives %s', async (parts, expected) => {
   expect(await findingsOf(packageFiles(parts))).toContainEqual(expect.stringMatching(expected));
 });
+
+test.each([
+  ['a fixed value', '{{instance.name}}-0', undefined, 1],
+  ['a fixed value with a guard', '{{instance.name}}-0', '!has(state.a)', 0],
+  ['a value from the state', '{{default state.a 1}}', undefined, 0],
+])('a deploy that stores %s in a key that a failover changes', async (_name, a, when, warnings) => {
+  const plans = {
+    deploy: {
+      steps: [
+        { ...remember({ a }), when },
+        { name: 'app', tasks: ['app'] },
+      ],
+    },
+    failover: { steps: [{ ...remember({ a: 'other' }), name: 'move' }] },
+  };
+  const findings = await findingsOf(packageFiles({ operator: { plans } }));
+  const reset = /^warning operator.yaml:\d+:\d+: plan deploy can run again.*when: '!has\(state.a\)'/;
+  expect(findings.filter((each) => reset.test(each))).toHaveLength(warnings);
+});
