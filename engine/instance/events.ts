@@ -8,7 +8,7 @@ export type PendingFinally = NonNullable<InstanceStatus['pendingFinally']>;
 /** The status fields that describe the Instance's objects. They never affect its state. */
 export type ObjectRecords = Pick<
   InstanceStatus,
-  'inventory' | 'fingerprints' | 'sources' | 'removals' | 'rendered' | 'reachedTemplates'
+  'inventory' | 'fingerprints' | 'sources' | 'removals' | 'rendered' | 'reachedTemplates' | 'reachedSizes'
 >;
 
 /** What the controller found when it compared the objects with what was applied. */

@@ -136,6 +136,7 @@ function runEnded(
     replaced: isRenewal || sameValues(previous, target) ? replaced : previous,
     failedChecks: undefined,
     reachedTemplates: undefined,
+    reachedSizes: undefined,
     // The grace of a stage in a CA's replacement begins now.
     certificates: status.certificates?.map((each) =>
       each.stage ? { rolledOutAt: timestamp(now), ...each } : each,

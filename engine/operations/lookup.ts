@@ -67,12 +67,17 @@ export function chooseRun(
   const named = (wanted: string | undefined): PlanRun | undefined =>
     history.find(({ metadata }) => metadata.name === wanted);
   if (name === undefined)
-    return named(instance.status?.activeRun) ?? queueOf(instance, history)[0] ?? history.find(hasStarted);
+    return named(instance.status?.activeRun) ?? queueOf(instance, history)[0] ?? history.find(didSomething);
   const hint = didYouMean(
     name,
     history.map(({ metadata }) => metadata.name),
   );
   return named(name) ?? fail(`Instance ${instance.metadata.name} has no run ${name}${hint}`);
+}
+
+/** A firing that had healed must not hide the run before it, which may have failed. */
+function didSomething(run: PlanRun): boolean {
+  return hasStarted(run) && run.status?.state !== 'SKIPPED';
 }
 
 export async function requireRun(

@@ -57,6 +57,10 @@ export interface InstanceServices {
   render?(template: string, scope: Scope): Yielded[];
   /** Throws if a Remember task would overwrite what a preempting run stored, with a value from before that. */
   assertNotOutdated?(task: RememberTask, changes: JsonObject, state: JsonObject): void;
+  /** Throws if an Apply task would overwrite what a preempting run applied, with outputs from before that. */
+  assertOutputsCurrent?(yielded: Yielded[]): void;
+  /** Present during a rollout. Returns the size that a Scale task is to set, which `sizeIn` renders for any values. */
+  sizeFor?(statefulSet: string, scope: Scope, sizeIn: (scope: Scope) => number): Promise<number>;
   /** Whether any plan of the package can yield the object with this run's values. True when in doubt. */
   isWanted(ref: ObjectRef): boolean;
   /** Like `isWanted`, but false when in doubt. */

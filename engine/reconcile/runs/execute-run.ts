@@ -16,6 +16,7 @@ import { secretsOfRun } from '../../parameters/secrets-of-run.ts';
 import { resumed } from '../../plan/events.ts';
 import { initialStatus } from '../../plan/initial-status.ts';
 import { driveRun } from '../../run/driver.ts';
+import { assertOutputsCurrent } from '../../run/pause/outdated-outputs.ts';
 import { assertNotOutdated } from '../../run/pause/outdated-state.ts';
 import { endPause } from '../../run/pause/paused-status.ts';
 import { RunContext } from '../../run/run-context.ts';
@@ -208,6 +209,7 @@ async function prepare(context: ReconcileContext, run: PlanRun): Promise<RunCont
     ...services,
     ...(await servicesDuringRollout(context, { ...run, status }, pkg, services)),
     assertNotOutdated: (...change) => assertNotOutdated({ status, templates: pkg.templates }, ...change),
+    assertOutputsCurrent: (yielded) => assertOutputsCurrent({ status, templates: pkg.templates }, yielded),
   };
   return new RunContext(run, status, executor.lease, {
     records,

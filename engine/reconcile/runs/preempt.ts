@@ -5,7 +5,9 @@
 import { isFinished, type PlanRun, type PlanRunStatus } from '../../api/kplan-objects.ts';
 import { nextPreemptingRun, pausedFor } from '../../instance/preemption.ts';
 import { StaleError } from '../../kube/stored-status.ts';
+import { timestamp } from '../../plan/pass.ts';
 import { notePending, runRef, writeIdle } from '../../records/runs.ts';
+import { noteRepairedObjects } from '../../run/pause/outdated-outputs.ts';
 import { acceptChanges, endPause, markPaused } from '../../run/pause/paused-status.ts';
 import type { RunContext } from '../../run/run-context.ts';
 import { sameJson } from '../../util/json.ts';
@@ -120,5 +122,9 @@ export async function appliedByPausedRun(context: ReconcileContext): Promise<Pla
 export function handBackToPausedRun(context: ReconcileContext, run: PlanRun | undefined): Promise<void> {
   const { preemption, activeRun: name = '', state } = context.status;
   const changes = { name, run, stateBefore: preemption?.state, stateAfter: state };
-  return editPausedRun(context, (status) => acceptChanges(status, changes, context.records.now()));
+  return editPausedRun(context, (status) => {
+    const now = context.records.now();
+    acceptChanges(status, changes, now);
+    noteRepairedObjects(status, run, timestamp(now));
+  });
 }

@@ -88,6 +88,7 @@ async function writeAll(rendered: Yielded[], task: ApplyTask, context: TaskConte
   const { owner, run } = context;
   const { inventory } = run.instance;
   const prepared = await prepare(rendered, context);
+  run.instance.assertOutputsCurrent?.(prepared);
   run.applied.makeRoomFor(prepared.filter(({ object }) => !isJob(object)).map(({ object }) => refOf(object)));
   const { cluster, known } = await run.beforeApply(prepared);
 

@@ -10,11 +10,19 @@ import { errorOf, Repeater, tailOf, type CommandResult, type PodCommand } from '
 import { CommandRunner } from '../commands/runner.ts';
 import { parseOutputs } from '../common/outputs.ts';
 import { SpecFields } from '../common/spec-fields.ts';
+import type { InstanceServices } from '../run-services.ts';
 import { TaskFailure, type TaskContext, type TaskKind, type TaskResult } from '../task.ts';
 import { nextPod, targetsOf } from './targets.ts';
 
-/** Outputs may hold secrets, so they stay out of the checkpoint. They last for as long as the task's context. */
-const outputsByPod = new WeakMap<TaskContext, JsonObject>();
+/** Outputs may hold secrets, so they stay out of the checkpoint. They last while this executor has the run, also through a pause. */
+const outputsInMemory = new WeakMap<InstanceServices, Map<string, JsonObject>>();
+
+function outputsByPod({ run: { instance, executionId } }: TaskContext): JsonObject {
+  const ofRun = outputsInMemory.get(instance) ?? new Map<string, JsonObject>();
+  const outputs = ofRun.get(executionId) ?? {};
+  outputsInMemory.set(instance, ofRun.set(executionId, outputs));
+  return outputs;
+}
 
 export const exec: TaskKind<ExecTask> = {
   async run(task, context) {
@@ -34,8 +42,7 @@ export const exec: TaskKind<ExecTask> = {
 
 /** The pods are chosen again before each command, so that none runs in a pod which has lost its role meanwhile. */
 async function runInEachPod(task: ExecTask, context: TaskContext): Promise<TaskResult> {
-  const outputs = outputsByPod.get(context) ?? {};
-  outputsByPod.set(context, outputs);
+  const outputs = outputsByPod(context);
   let done = donePods(context);
   if (task.spec.outputs && done.some((name) => !Object.hasOwn(outputs, name))) {
     if (!isRepeatable(task)) {

@@ -10,6 +10,7 @@ import type { Trouble } from '../../health/trouble.ts';
 import { isConflict } from '../../kube/errors.ts';
 import type { View } from '../../kube/view.ts';
 import { podsOf, withCauses } from '../../objects/observing/gather-evidence.ts';
+import type { Scope } from '../../template/scope.ts';
 import { counted } from '../../util/counted.ts';
 import { findOwnSet, missingSet } from '../common/own-stateful-set.ts';
 import { SpecFields } from '../common/spec-fields.ts';
@@ -17,9 +18,11 @@ import { TaskFailure, type TaskContext, type TaskKind } from '../task.ts';
 
 export const scale: TaskKind<ScaleTask> = {
   async run(task, context) {
-    const fields = new SpecFields(task, context);
-    const name = fields.name('statefulSet', task.spec.statefulSet);
-    const replicas = fields.count('replicas', task.spec.replicas);
+    const name = new SpecFields(task, context).name('statefulSet', task.spec.statefulSet);
+    const sizeIn = (scope: Scope): number =>
+      new SpecFields(task, { package: context.package, scope }).count('replicas', task.spec.replicas);
+    const replicas =
+      (await context.run.instance.sizeFor?.(name, context.scope, sizeIn)) ?? sizeIn(context.scope);
     const written = await setReplicas(name, replicas, context);
     if (!written) {
       if (replicas > 0) throw missingSet(name);

@@ -157,6 +157,30 @@ test.concurrent('a paused run does not put back what it had read before the repa
   expect((await app.instance()).status.state).toEqual({ primary: 'b' });
 });
 
+test.concurrent.for([
+  ['has moved it', ['promote', 'early', 'look', 'route'], 1, 'b'],
+  ['has found the same', ['look', 'route'], 0, 'a'],
+] as const)(
+  'a paused run applies an object from earlier outputs only if they still hold: the repair %s',
+  async ([, failover, exit, to], context) => {
+    const outputs = { PRIMARY: 'object.data.primary' };
+    const app = await installed(context, {
+      apply: { route: configMap('route', { to: '{{outputs.look.PRIMARY}}' }) },
+      tasks: { look: ['Get', { apiVersion: 'v1', kind: 'ConfigMap', name: 'early', outputs }] },
+      plans: { chore: ['look', 'other', 'route'], failover: [...failover] },
+    });
+    const command = app.start('plan trigger --name chore');
+    await app.whenActive(/open-other/);
+    await app.breakIt();
+    await app.whenRun('repair', ENDED);
+    await app.open('other');
+    const { code, output } = await command.done;
+    expect(code, output).toBe(exit);
+    expect(output.includes('run repair applied ConfigMap route while this run was paused')).toBe(exit === 1);
+    expect((await app.ns.get('ConfigMap', 'route')).data).toEqual({ to });
+  },
+);
+
 test.concurrent(
   'a repair runs after a failed rollout, and neither retries it nor rolls it out',
   async (context) => {
