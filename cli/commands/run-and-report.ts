@@ -22,7 +22,7 @@ interface RunCommand<T> extends Wording {
   act(options: RunOptions): Promise<T>;
 }
 
-const EXIT_CODES: Record<Outcome['state'], ExitCode> = {
+export const EXIT_CODES: Record<Outcome['state'], ExitCode> = {
   complete: Exit.done,
   started: Exit.done,
   failed: Exit.failed,

@@ -1,6 +1,6 @@
 // The flags that turn a command for one Instance into one for many.
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { nameOption } from './options.ts';
+import { nameOption, numberOption } from './options.ts';
 
 /** Chooses objects by label, or in every namespace. */
 export interface SelectorOptions {
@@ -21,13 +21,6 @@ export interface FleetOptions extends SelectorOptions {
 
 const GROUP = 'Options for many Instances:';
 
-function countOption(flags: string, description: string, least: number): Option {
-  return new Option(flags, description).argParser((text: string) => {
-    if (/^\d{1,9}$/.test(text) && Number(text) >= least) return Number(text);
-    throw new InvalidArgumentError(`Write a whole number, ${least} or more.`);
-  });
-}
-
 export function addSelectorOptions(command: Command): Command {
   return command
     .addOption(nameOption('-l, --selector <selector>', 'choose by label, as in tier=prod').helpGroup(GROUP))
@@ -38,12 +31,12 @@ export function addFleetOptions(command: Command, own: Option): Command {
   const options = [
     nameOption('--waves <sizes>', 'cumulative sizes of the waves, as in 1,25%,100% (default: 1,100%)'),
     nameOption('--check <plan>', 'a plan that must also complete on each Instance'),
-    countOption(
+    numberOption(
       '--max-failures <number>',
       'begin nothing more after more failures than this (default: 0)',
       0,
     ),
-    countOption('--parallel <number>', 'Instances of a wave to work on at once (default: 25)', 1),
+    numberOption('--parallel <number>', 'Instances of a wave to work on at once (default: 25)', 1),
     own,
     new Option('-y, --yes', 'do not ask before the first wave'),
   ];

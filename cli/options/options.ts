@@ -96,3 +96,10 @@ export function clusterDomainOption(): Option {
     'KPLAN_CLUSTER_DOMAIN',
   );
 }
+
+export function numberOption(flags: string, description: string, least: number, most = 999_999_999): Option {
+  return new Option(flags, description).argParser((text: string) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+  });
+}

@@ -1,11 +1,10 @@
 // Prepares work on many Instances for the client, which can then show it or run it.
-import type { Instance } from '../api/kplan-objects.ts';
 import { groupDiffs } from '../fleet/diff-groups.ts';
 import { Fleet, type Selection } from '../fleet/fleet.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { isTransient } from '../kube/errors.ts';
 import { requireChangeable } from '../operations/changes/change.ts';
-import { compareText } from '../util/compare.ts';
+import { readInstances } from '../records/instances.ts';
 import { InputError, messageOf } from '../util/errors.ts';
 import { mapBounded } from '../util/map-bounded.ts';
 import { diffOf } from './changes.ts';
@@ -24,16 +23,12 @@ async function select(cluster: Cluster, request: FleetRequest): Promise<Selectio
     return { instances: [await requireChangeable(cluster, instance)] };
   }
   return withQuery(cluster, 'Instance', request, async (query) => {
-    const instances = await cluster.list<Instance>(query);
+    const instances = await readInstances(cluster, query);
     if (instances.length === 0) {
       const which = `${instance ? ` named ${instance}` : ''}${selector ? ` matches ${selector}` : ' exists'}`;
       const where = allNamespaces ? 'any namespace' : `namespace ${cluster.namespace}`;
       throw new InputError(`no Instance${which} in ${where}`);
     }
-    instances.sort(
-      ({ metadata: a }, { metadata: b }) =>
-        compareText(a.namespace, b.namespace) || compareText(a.name, b.name),
-    );
     return { instances, query };
   });
 }

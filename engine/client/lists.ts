@@ -2,11 +2,11 @@
 import type { Instance, OperatorVersion, PlanRun } from '../api/kplan-objects.ts';
 import { API_VERSION } from '../api/labels.ts';
 import { newestFirst } from '../instance/run-queue.ts';
+import { readInstances } from '../records/instances.ts';
 import { withRunsQuery } from '../records/runs.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { ApiError } from '../kube/errors.ts';
 import type { ListQuery } from '../kube/view.ts';
-import { compareText } from '../util/compare.ts';
 import { InputError } from '../util/errors.ts';
 import { mapBounded } from '../util/map-bounded.ts';
 import type { ListRequest } from './types/requests.ts';
@@ -43,11 +43,7 @@ function isRunOf({ instance }: ListRequest): (run: PlanRun) => boolean {
 }
 
 export async function listInstances(cluster: Cluster, request: ListRequest): Promise<Instance[]> {
-  const instances = await withQuery(cluster, 'Instance', request, (query) => cluster.list<Instance>(query));
-  instances.sort(
-    ({ metadata: a }, { metadata: b }) =>
-      compareText(a.namespace, b.namespace) || compareText(a.name, b.name),
-  );
+  const instances = await withQuery(cluster, 'Instance', request, (query) => readInstances(cluster, query));
   const filter = new SecretFilter(cluster);
   return mapBounded(instances, PARALLEL_READS, (instance) => filter.instance(instance));
 }

@@ -1,21 +1,18 @@
 // Reads from an Instance and its runs how far a fleet's work on it has come. A fleet stores nothing of its own.
-import { hasNewSpec, type Instance, type PlanRun, type Rollout } from '../api/kplan-objects.ts';
+import { hasNewSpec, type Instance, type PlanRun } from '../api/kplan-objects.ts';
 import { conditionOf } from '../instance/conditions.ts';
 import { hasStarted, newestFirst } from '../instance/run-queue.ts';
 import { isRolledOut } from '../instance/state.ts';
+import { sameValues } from '../instance/transition.ts';
 import type { Change } from '../operations/changes/change.ts';
-import { type JsonObject, sameJson } from '../util/json.ts';
-
-function without(map: JsonObject | undefined, names: string[]): JsonObject {
-  return Object.fromEntries(Object.entries(map ?? {}).filter(([name]) => !names.includes(name)));
-}
+import { omitting, sameJson } from '../util/json.ts';
 
 /** Whether the spec has the version and the parameters that the change asks for. Secret values are not compared. */
 export function asksForChange({ spec }: Instance, { instance, secrets }: Change): boolean {
-  const names = Object.keys(secrets);
+  const isSecret = (name: string): boolean => Object.hasOwn(secrets, name);
   return sameJson(
-    [spec.operatorVersion, without(spec.parameters, names)],
-    [instance.spec.operatorVersion, without(instance.spec.parameters, names)],
+    [spec.operatorVersion, omitting(spec.parameters, isSecret)],
+    [instance.spec.operatorVersion, omitting(instance.spec.parameters, isSecret)],
   );
 }
 
@@ -38,17 +35,13 @@ export function reasonNotReady({ status }: Instance, check: string | undefined):
     : (ready?.message ?? 'it has no Ready condition');
 }
 
-function valuesOf(values: Partial<Rollout> | undefined): unknown {
-  return [values?.operatorVersion, values?.parameters, values?.secrets];
-}
-
 /** The runs of this plan that saw what is rolled out now, newest first. */
 export function runsOnCurrentRollout(instance: Instance, runs: PlanRun[], plan: string): PlanRun[] {
   return newestFirst(runs).filter(
     ({ spec, status }) =>
       spec.plan === plan &&
       status?.inputs?.generation === instance.metadata.generation &&
-      sameJson(valuesOf(status?.inputs?.values), valuesOf(instance.status?.previous)),
+      sameValues(status?.inputs?.values, instance.status?.previous),
   );
 }
 
@@ -79,6 +72,6 @@ export function rollbackUndoesOnly(instance: Instance, change: Change, named: st
   if (goal.operatorVersion !== spec.operatorVersion && !change.isPackageGiven) return false;
   const declared = change.package.parameters.map(({ name }) => name);
   const dropped = Object.keys(goal.given ?? {}).filter((name) => !declared.includes(name));
-  const touched = [...named, ...dropped];
-  return sameJson(without(goal.given, touched), without(spec.parameters, touched));
+  const isTouched = (name: string): boolean => named.includes(name) || dropped.includes(name);
+  return sameJson(omitting(goal.given, isTouched), omitting(spec.parameters, isTouched));
 }

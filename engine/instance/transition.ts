@@ -148,7 +148,8 @@ function specOf(rollout: Rollout | undefined): unknown[] {
   return [rollout?.operatorVersion, rollout?.given, rollout?.regenerate];
 }
 
-function sameValues(a: Rollout | undefined, b: Rollout | undefined): boolean {
+/** Whether two rollouts have the same version, parameters and secret values. */
+export function sameValues(a: Partial<Rollout> | undefined, b: Partial<Rollout> | undefined): boolean {
   return sameJson(
     [a?.operatorVersion, a?.parameters, a?.secrets],
     [b?.operatorVersion, b?.parameters, b?.secrets],

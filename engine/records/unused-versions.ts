@@ -1,11 +1,12 @@
 // Deletes the OperatorVersions that kplan stored and that no Instance needs any more.
-import type { Instance, OperatorVersion } from '../api/kplan-objects.ts';
+import type { OperatorVersion } from '../api/kplan-objects.ts';
 import { type KubeObject, type ObjectRef, refOf } from '../api/kube-object.ts';
 import { API_VERSION, LAST_APPLIED } from '../api/labels.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { isConflict } from '../kube/errors.ts';
 import { isJsonObject } from '../util/json.ts';
 import { withSavedState } from '../instance/saved-state.ts';
+import { readInstances } from './instances.ts';
 import { storeOperatorVersion } from './operator-versions.ts';
 import { versionsInUse } from './versions-in-use.ts';
 
@@ -19,7 +20,7 @@ export function isStoredByKplan({ metadata: { managedFields = [], annotations } 
 }
 
 async function usedIn(cluster: Cluster, namespace: string): Promise<Set<string>> {
-  const instances = await cluster.list<Instance>({ apiVersion: API_VERSION, kind: 'Instance', namespace });
+  const instances = await readInstances(cluster, { namespace });
   return new Set(instances.map(withSavedState).flatMap(versionsInUse));
 }
 

@@ -4,9 +4,9 @@ import { LRUCache } from 'lru-cache';
 import { shortHash } from '../api/derived-name.ts';
 import { instanceRef } from '../api/instance-name.ts';
 import type { Instance } from '../api/kplan-objects.ts';
-import { API_VERSION } from '../api/labels.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { compareText } from '../util/compare.ts';
+import { readInstances } from './instances.ts';
 import { versionsInUse } from './versions-in-use.ts';
 
 /** For each version, this is the search for an Instance that uses it. Its result is only a hint, and is checked. */
@@ -14,7 +14,7 @@ const searches = new LRUCache<string, Promise<string | undefined>>({ max: 1000 }
 
 /** The choice goes by a hash, so that about half of the users go before the next search, whatever their order. */
 async function findUser(cluster: Cluster, namespace: string, version: string): Promise<string | undefined> {
-  const instances = await cluster.list<Instance>({ apiVersion: API_VERSION, kind: 'Instance', namespace });
+  const instances = await readInstances(cluster, { namespace });
   const users = instances.filter((instance) => versionsInUse(instance).includes(version));
   const hashed = users.map(({ metadata: { name } }) => ({ name, hash: shortHash([name]) }));
   return hashed.sort((a, b) => compareText(a.hash, b.hash))[0]?.name;

@@ -24,3 +24,11 @@ export function canonicalJson(value: unknown): string {
 export function sameJson(a: unknown, b: unknown): boolean {
   return a === b || canonicalJson(a) === canonicalJson(b);
 }
+
+/** Returns a copy of the map without the keys for which `drops` is true. */
+export function omitting<T>(
+  map: Record<string, T> | undefined,
+  drops: (key: string) => boolean,
+): Record<string, T> {
+  return Object.fromEntries(Object.entries(map ?? {}).filter(([key]) => !drops(key)));
+}

@@ -9,8 +9,8 @@ import {
   runController,
 } from '../../../engine/entry-points/controller.ts';
 import { messageOf } from '../../../engine/util/errors.ts';
-import { maxSeriesOption, numberOption } from '../../options/controller-options.ts';
-import { type ClusterOptions, examples } from '../../options/options.ts';
+import { maxSeriesOption } from '../../options/controller-options.ts';
+import { type ClusterOptions, examples, numberOption } from '../../options/options.ts';
 import { addWatchScopeOptions, type WatchScopeOptions } from '../../options/watch-scope.ts';
 
 interface Options extends ClusterOptions, WatchScopeOptions {

@@ -3,7 +3,6 @@ import type { Client, FleetOutcome, FleetRequest, PreparedFleet } from '../../..
 import { counted } from '../../../engine/util/counted.ts';
 import { InputError } from '../../../engine/util/errors.ts';
 import { confirm } from '../../confirm.ts';
-import { Exit, type ExitCode } from '../../exit.ts';
 import { interruption, stoppedWaiting } from '../../interruption.ts';
 import { type FleetOptions, selectsMany } from '../../options/fleet.ts';
 import { printData } from '../../output/data.ts';
@@ -12,17 +11,11 @@ import { openFleetProgress } from '../../output/fleet/progress.ts';
 import { detailOf, resultTable, tallyOf, waveLines } from '../../output/fleet/report.ts';
 import { type Line, printLines, styled } from '../../output/line.ts';
 import { openProgress } from '../../output/progress.ts';
-import { remarkStream, type RunFlags } from '../run-and-report.ts';
+import { EXIT_CODES, remarkStream, type RunFlags } from '../run-and-report.ts';
 
 type Options = FleetOptions & RunFlags & { dryRun?: 'server' | 'client' };
 
 type Running = Options & { signal: AbortSignal; advice: FleetAdvice };
-
-const EXIT_CODES: Record<FleetOutcome['state'], ExitCode> = {
-  complete: Exit.done,
-  failed: Exit.failed,
-  unfinished: Exit.unfinished,
-};
 
 function prepareFleet(client: Client, request: FleetRequest, options: Options): Promise<PreparedFleet> {
   const { selector, allNamespaces, waves, check, maxFailures, parallel, clusterDomain } = options;

@@ -17,7 +17,7 @@ import { FrozenValues } from '../../parameters/frozen-values.ts';
 import { splitSecrets } from '../../parameters/given-secrets.ts';
 import { DEFAULT_CLUSTER_DOMAIN, platformFor } from '../../parameters/platform.ts';
 import { InputError } from '../../util/errors.ts';
-import { type JsonObject, sameJson } from '../../util/json.ts';
+import { type JsonObject, omitting, sameJson } from '../../util/json.ts';
 import { didYouMean } from '../../util/suggest.ts';
 import { required, requireInstance, requirePackage } from '../lookup.ts';
 import { certificateNotes, withoutRemovedEntries } from './generated.ts';
@@ -65,13 +65,6 @@ export function readGiven(given: GivenValues | undefined, declarations: Paramete
   if (typeof given === 'function') return given(declarations);
   // A program may pass undefined, which JSON does not have. Such a value counts as not given.
   return Promise.resolve(omitting(given, (name) => given?.[name] === undefined));
-}
-
-function omitting<T>(
-  map: Record<string, T> | undefined,
-  drops: (name: string) => boolean,
-): Record<string, T> {
-  return Object.fromEntries(Object.entries(map ?? {}).filter(([name]) => !drops(name)));
 }
 
 function nonEmpty<T extends object>(map: T): T | undefined {
