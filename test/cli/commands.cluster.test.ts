@@ -118,7 +118,8 @@ test.concurrent('a spec that calls for no plan distracts neither resume nor roll
   await touch('ignore');
   await app.exits(1, 'plan resume --local');
   const [, again] = await app.runs('fail');
-  expect(again.metadata.annotations['kplan.dev/executor']).toBe(again.status.executor);
+  // The name may differ from the run's executor, because a command that stalls takes a new Lease.
+  expect(again.metadata.annotations['kplan.dev/executor']).toMatch(/^kplan-executor-/);
   await touch('report');
   expect((await app.ok('rollback')).stdout).toMatch(/size 1\n$/);
 });

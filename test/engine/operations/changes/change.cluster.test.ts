@@ -329,6 +329,7 @@ describe.concurrent('pods', () => {
     const deleted = proxy.requests.filter(
       ({ method, path, status }) => method === 'DELETE' && path.includes('/pods/') && status === 200,
     );
-    expect(deleted.map(({ path }) => path.split('/').at(-1))).toEqual(['db-0']);
+    // For the same reason db-1 may come back on the old revision, and be replaced too.
+    expect([['db-0'], ['db-0', 'db-1']]).toContainEqual(deleted.map(({ path }) => path.split('/').at(-1)));
   });
 });
