@@ -70,6 +70,7 @@ export class Templates {
   /** Text by path under files/. */
   readonly files: ReadonlyMap<string, string>;
   readonly declared: Declared;
+  readonly #packageFiles: TemplateFiles['texts'];
   readonly #texts: ReadonlyMap<string, string>;
   /** Text by path in the package. */
   readonly #manifests: ReadonlyMap<string, string>;
@@ -82,6 +83,7 @@ export class Templates {
   readonly #inline = memoize(2000, (text) => this.#compile({ text }));
 
   constructor(packageFiles: TemplateFiles['texts'], declared: Declared, folders?: TemplateFiles['folders']) {
+    this.#packageFiles = packageFiles;
     this.#folders = folders;
     this.declared = declared;
     this.#texts = under('templates/', packageFiles);
@@ -103,6 +105,12 @@ export class Templates {
       }),
       file: (name) => this.#file(name),
     };
+  }
+
+  /** Returns the same templates, which may also read the outputs of these names. */
+  withOutputsOf(names: string[]): Templates {
+    const tasks = new Set([...this.declared.tasks, ...names]);
+    return new Templates(this.#packageFiles, { ...this.declared, tasks }, this.#folders);
   }
 
   /** Returns the path in the package of a file that a task lists. */

@@ -6,7 +6,6 @@ import type { View } from '../../../kube/view.ts';
 import { bareScope } from '../../../package/offline-scope.ts';
 import type { Package } from '../../../package/package.ts';
 import type { Scope } from '../../../template/scope.ts';
-import { Templates } from '../../../template/templates.ts';
 import { InputError } from '../../../util/errors.ts';
 import type { JsonObject } from '../../../util/json.ts';
 import type { Redact } from '../../../util/redact.ts';
@@ -47,13 +46,11 @@ export async function readSurroundings(view: View, focus: Focus): Promise<Surrou
     outputs: { ...outputs, ...focus.outputs },
   });
   const scope = { ...values, placeholders: false };
-  const { declared } = pkg.templates;
-  const tasks = new Set([...declared.tasks, ...Object.keys(focus.outputs)]);
   return {
     instance,
     scope,
     extra: { run: run ? { id: run.metadata.name, plan: run.spec.plan, state, message } : null },
-    render: (template) => new Templates(pkg.files, { ...declared, tasks }).renderText(template, scope),
+    render: (template) => pkg.templates.withOutputsOf(Object.keys(focus.outputs)).renderText(template, scope),
   };
 }
 

@@ -10,7 +10,12 @@ test("only a trigger's own runs since the fault are awaited, in order and once e
   const runs = new TriggeredRuns(await connect(context, { kubeconfig: ns.kubeconfig, namespace: ns.name }));
   const end = (name: string, state: string) =>
     ns.patch('PlanRun', name, { status: { state } }, { subresource: 'status' });
-  const fire = async (name: string, number: number, state: string, { trigger = 'down', instance = 'app' } = {}) => {
+  const fire = async (
+    name: string,
+    number: number,
+    state: string,
+    { trigger = 'down', instance = 'app' } = {},
+  ) => {
     const spec = { instance, plan: 'heal', trigger: { name: trigger, number } };
     await ns.apply({ apiVersion: 'kplan.dev/v1', kind: 'PlanRun', metadata: { name }, spec });
     await end(name, state);
