@@ -64,6 +64,7 @@ export class Drill extends User {
     await sleep(1000);
     await this.putForeign(`${urgent}-gate`);
     await this.checkpoint();
+    await this.faults.heal('urgent');
     await this.act('A');
     await this.faults.raise('routine');
     await this.checkpoint();
