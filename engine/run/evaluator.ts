@@ -5,7 +5,7 @@ import { evaluateCondition, evaluateList } from '../template/cel/evaluate.ts';
 import type { Scope } from '../template/scope.ts';
 import { InputError, messageOf } from '../util/errors.ts';
 import { freezeCall } from './call-arguments.ts';
-import { evaluateForRecord } from './derived-secrets.ts';
+import { evaluateForRecord } from '../template/cel/derived-secrets.ts';
 import type { RunContext } from './run-context.ts';
 
 /** What the evaluator returns or throws is stored in the status, so it masks secret values. */

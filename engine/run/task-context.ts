@@ -14,7 +14,7 @@ import type { TaskContext } from '../tasks/task.ts';
 import { evaluate } from '../template/cel/evaluate.ts';
 import { InputError } from '../util/errors.ts';
 import { beforeApply } from './before-apply.ts';
-import { evaluateForRecord } from './derived-secrets.ts';
+import { evaluateForRecord } from '../template/cel/derived-secrets.ts';
 import { retryAndReport } from './problems.ts';
 import type { RunContext } from './run-context.ts';
 import { unfinishedCommands } from './unfinished-commands.ts';

@@ -1,9 +1,12 @@
 // This module walks a plan without running it. Render, verify, preflight, diff, doctor and pruning all start here.
 import { Limits } from '../../api/limits.ts';
 import { appliedBy, plansCalledBy } from '../../tasks/definitions/queries.ts';
+import { evaluateForRecord, textsOf } from '../../template/cel/derived-secrets.ts';
 import { evaluateList } from '../../template/cel/evaluate.ts';
 import { isUnknownName, placeholder, type Scope } from '../../template/scope.ts';
 import { InputError, RunLimitError } from '../../util/errors.ts';
+import type { Json } from '../../util/json.ts';
+import { MASK } from '../../util/redact.ts';
 import { tasksOfPlan } from '../outline.ts';
 import type { Package, Plan, Step, Task } from '../package.ts';
 import { calledScope, type WrittenCall } from './called-scope.ts';
@@ -85,8 +88,16 @@ function holds(when: string | undefined, at: Branch, options: PredictionOptions)
 function iterations(forEach: string | undefined, outer: Branch, options: PredictionOptions): Branch[] {
   if (forEach === undefined) return [outer];
   const { scope } = outer;
-  const list = (): Scope['item'][] | undefined => {
-    const items = dependsOnRun(forEach, scope) ? undefined : evaluateList(forEach, scope);
+  // An item that is made from a secret is a secret, as in a run. Otherwise a preview could print it.
+  const derived = new Set<string>();
+  const secrets = {
+    add: (texts: string[]) => texts.forEach((text) => derived.add(text)),
+    redact: () => MASK,
+  };
+  const list = (): Json[] | undefined => {
+    const items = dependsOnRun(forEach, scope)
+      ? undefined
+      : evaluateForRecord(evaluateList, forEach, scope, secrets);
     if (!items || items.length <= Limits.forEachItems) return items;
     throw new RunLimitError(`forEach gives ${items.length} items; the limit is ${Limits.forEachItems}`);
   };
@@ -96,7 +107,10 @@ function iterations(forEach: string | undefined, outer: Branch, options: Predict
       { ...outer, scope: withUnknown({ ...scope, item: placeholder('item') }, 'item'), certain: false },
     ];
   const unknown = scope.unknown?.filter((name) => name !== 'item');
-  return items.map((item) => ({ ...outer, scope: { ...scope, item, unknown } }));
+  return items.map((item) => {
+    const isSecret = derived.size > 0 && textsOf(item).some((text) => derived.has(text));
+    return { ...outer, scope: { ...scope, item, unknown, secrets: { ...scope.secrets, item: isSecret } } };
+  });
 }
 
 /** A Walk is the state of one prediction. */

@@ -23,3 +23,14 @@ test.concurrent('what an output or a forEach makes from a secret is a secret too
   expect(refused.output).toContain('A secret value was found in outputs.read.LOUD');
   expect(await app.names('ConfigMap')).toEqual([]);
 });
+
+test.concurrent('a preview does not print an item that is made from a secret', async (context) => {
+  const app = await testApp(context, {
+    parameters: [{ name: 'PASSWORD', secret: true }],
+    apply: { open: configMap('open', { word: '{{item}}' }) },
+    plans: { deploy: [{ name: 'open', tasks: ['open'], forEach: '[params.PASSWORD.upperAscii()]' }] },
+  });
+  const { output } = await app.exits(2, 'install --dry-run -p PASSWORD=hunter22');
+  expect(output).toContain('a secret is rendered into data.word of a ConfigMap');
+  expect(output).not.toMatch(/hunter22/i);
+});

@@ -1,12 +1,14 @@
 // Finds what a CEL expression makes from a secret, such as its upper case, so that the run masks that too.
-import { compileCel } from '../template/cel/program.ts';
-import { readsSecret, type Scope } from '../template/scope.ts';
-import { InputError } from '../util/errors.ts';
-import type { Json, JsonObject } from '../util/json.ts';
-import { mapText } from '../util/redact.ts';
-import type { RunSecrets } from './run-secrets.ts';
+import { compileCel } from './program.ts';
+import { readsSecret, type Scope } from '../scope.ts';
+import { InputError } from '../../util/errors.ts';
+import type { Json, JsonObject } from '../../util/json.ts';
+import { mapText, type Redact } from '../../util/redact.ts';
 
-type Secrets = Pick<RunSecrets, 'add' | 'redact'>;
+interface Secrets {
+  add(texts: string[]): void;
+  redact: Redact;
+}
 
 /**
  * Evaluates an expression whose result is recorded. If it reads a secret, it is evaluated again with other secrets,
@@ -31,7 +33,7 @@ export function evaluateForRecord<T extends Json>(
   return result;
 }
 
-function textsOf(value: Json): string[] {
+export function textsOf(value: Json): string[] {
   const texts: string[] = [];
   mapText(value, (text) => {
     texts.push(String(text));

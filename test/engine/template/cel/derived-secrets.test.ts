@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { offlineScope } from '../../../engine/package/offline-scope.ts';
-import { parsePackage } from '../../../engine/package/parse.ts';
-import { evaluateForRecord } from '../../../engine/run/derived-secrets.ts';
-import { evaluate } from '../../../engine/template/cel/evaluate.ts';
-import { Redactor, redactJson } from '../../../engine/util/redact.ts';
-import { packageFiles } from '../package/fixture.ts';
+import { offlineScope } from '../../../../engine/package/offline-scope.ts';
+import { parsePackage } from '../../../../engine/package/parse.ts';
+import { evaluateForRecord } from '../../../../engine/template/cel/derived-secrets.ts';
+import { evaluate } from '../../../../engine/template/cel/evaluate.ts';
+import { Redactor, redactJson } from '../../../../engine/util/redact.ts';
+import { packageFiles } from '../../package/fixture.ts';
 
 const secret = { PW: 'hunter22', PIN: 4719, USERS: { ann: 'first-word', bob: 'second-word' } };
 const user = { name: 'ann', word: 'hunter22' };
