@@ -3,14 +3,13 @@
 import { type InstanceName, instanceRef } from '../api/instance-name.ts';
 import { type Instance, isFinished, type Lock, type PlanRun } from '../api/kplan-objects.ts';
 import { isOlder } from '../api/kube-object.ts';
-import { FINALIZER, Label } from '../api/labels.ts';
+import { FINALIZER } from '../api/labels.ts';
 import type { Executor, InstanceListener } from '../executor/executor.ts';
 import { nextWork } from '../instance/next-work.ts';
 import { hasStarted, queueOf } from '../instance/run-queue.ts';
 import { needsSaving } from '../instance/saved-state.ts';
 import { storeEvents } from '../records/instance-status.ts';
 import { packageOfTriggers } from '../triggers/render.ts';
-import { endUnexecuted, notePending } from '../records/runs.ts';
 import { isConflict, isNotFound } from '../kube/errors.ts';
 import { tidyRuns } from '../reconcile/runs/history.ts';
 import { reconcile } from '../reconcile/reconcile.ts';
@@ -22,6 +21,7 @@ import { Activity } from './activity.ts';
 import { IdleChecks } from './idle/idle-checks.ts';
 import { OWNED, type Watcher } from './idle/tenant-watches.ts';
 import type { LeaderSession } from './leader-session.ts';
+import { dropLock, orphansIn, reportMissingInstance } from './orphans.ts';
 import { DeferredEvents, ownWrite } from './own-writes.ts';
 import { slimRun } from './records.ts';
 import { RoleLabels } from './roles/role-labels.ts';
@@ -212,7 +212,7 @@ export class InstanceWorker implements Job, Watcher, TriggerHost {
       stopListening();
       this.active = undefined;
     }
-    if (!session.signal.aborted) await this.dropLock(executor);
+    if (!session.signal.aborted) await dropLock(executor, this.which);
     return undefined;
   }
 
@@ -336,27 +336,12 @@ export class InstanceWorker implements Job, Watcher, TriggerHost {
     if (isEnding && this.listener) active.abort(new Error('its namespace is being deleted'));
   }
 
-  /** Removes our lock after an aborted reconcile. Our Lease is still renewed, so the lock would never expire. */
-  private async dropLock({ cluster, lease }: Executor): Promise<Instance | undefined> {
-    const live = await cluster.get<Instance>(instanceRef(this.which));
-    if (live?.status?.claim?.lease !== lease.name) return live;
-    return (await storeEvents(cluster, live, [{ type: 'Unlocked' }])) ?? live;
-  }
-
-  /** Handles runs whose Instance belongs to another shard or does not exist. */
+  /** The Instance belongs to another shard, or does not exist. */
   private async handleOrphans(executor: Executor): Promise<void> {
-    const { session, which } = this;
-    const orphans = this.runs.filter(
-      ({ metadata, status }) =>
-        !isFinished(status?.state) && (metadata.labels?.[Label.shard] ?? session.shard) === session.shard,
-    );
-    if ((orphans.length > 0 || this.retries) && !(await this.dropLock(executor))) {
-      for (const run of orphans) {
-        if (hasStarted(run))
-          await endUnexecuted(executor.cluster, run, 'CANCELLED', 'its Instance was deleted');
-        else await notePending(executor.cluster, run, `Instance ${which.name} does not exist`);
-      }
-    }
+    const { which } = this;
+    const orphans = orphansIn(this.runs, this.session.shard);
+    if ((orphans.length > 0 || this.retries) && !(await dropLock(executor, which)))
+      await reportMissingInstance(executor, which, orphans);
     this.succeeded();
     if (!this.instance && this.runs.length === 0) this.onUnused(this);
   }
