@@ -141,6 +141,8 @@ export class StoredStatus<T extends KubeObject & { status?: Status }, Status ext
       throw new StaleError(`another executor wrote the status of ${nameOf(latest)}`);
     }
     this.stored = text;
+    // If the reply to a write was lost, this read is the only answer that the write gets.
+    this.answered = latest.status;
     this.latest = latest;
     this.options.onChange();
   }

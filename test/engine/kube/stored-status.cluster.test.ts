@@ -15,3 +15,14 @@ test('a refused patch of the metadata does not block later writes of the status'
   expect(await refusal).toMatchObject({ status: 403 });
   expect((await ns.get('Instance', 'app')).status).toEqual(status);
 });
+
+test('what the server kept of a write is known although the reply was lost', async (context) => {
+  const [{ ns, proxy, cluster }] = await Promise.all([proxiedClient(context), ensureInitialized()]);
+  const options = { stillOurs: () => true, onChange: () => {} };
+  const store = new StoredStatus(cluster, await ns.apply(instance()), { revision: 1 }, options);
+  let writes = 0;
+  proxy.intercept(({ method }) => (method === 'PUT' && ++writes === 1 ? 'lose-reply' : undefined));
+  await store.save();
+  expect(writes).toBe(2);
+  expect(store.answered).toEqual({ revision: 1 });
+});
