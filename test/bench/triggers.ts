@@ -55,10 +55,16 @@ export async function triggerReaction(stage: Stage): Promise<Figure[]> {
       const seen = proxy.requests.length;
       await ns.apply(configMap(`${name}-broken`));
       const changed = performance.now();
-      const isFirst = ({ path }) => path.endsWith(`/${name}-healed`);
-      return (await eventually(() => proxy.requests.slice(seen).find(isFirst)!.at)) - changed - HOLD;
+      const until = (matches) =>
+        eventually(() => proxy.requests.slice(seen).find(matches)!.at - changed - HOLD);
+      return {
+        start: await until(
+          ({ method, path }) => method === 'PUT' && path.endsWith(`/instances/${name}/status`),
+        ),
+        apply: await until(({ path }) => path.endsWith(`/${name}-healed`)),
+      };
     };
-    const [idle, waiting]: number[][] = [[], []];
+    const [idle, waiting]: { start: number; apply: number }[][] = [[], []];
     for (let round = 0; round < rounds; round += 1) {
       idle!.push(await measure(`app-${round}`));
       const name = `app-${rounds + round}`;
@@ -69,15 +75,14 @@ export async function triggerReaction(stage: Stage): Promise<Figure[]> {
       waiting!.push(await measure(name));
     }
     return Object.entries({ 'when idle': idle!, 'past a waiting run': waiting! }).flatMap(
-      ([when, delays]) => [
-        {
-          what: `first request ${when}, median`,
-          value: quantile(delays, 0.5),
-          unit: 'ms',
-          atMost: 50,
-        },
-        { what: `first request ${when}, p90`, value: quantile(delays, 0.9), unit: 'ms' },
-      ],
+      ([when, delays]) => {
+        const [starts, applies] = [delays.map(({ start }) => start), delays.map(({ apply }) => apply)];
+        return [
+          { what: `the run's start ${when}, median`, value: quantile(starts, 0.5), unit: 'ms' },
+          { what: `first apply ${when}, median`, value: quantile(applies, 0.5), unit: 'ms', atMost: 50 },
+          { what: `first apply ${when}, p90`, value: quantile(applies, 0.9), unit: 'ms' },
+        ];
+      },
     );
   } finally {
     await controller.stop();
