@@ -10,7 +10,7 @@ import { entriesLike, entryFor, isJob, type Yielded } from '../../objects/invent
 import { childName, childParameters } from '../../package/children.ts';
 import type { Package } from '../../package/package.ts';
 import { baseScope } from '../../parameters/base-scope.ts';
-import { childOfOperator } from '../../tasks/operator/definition.ts';
+import { childInstanceOf } from '../../tasks/definitions/queries.ts';
 import type { ChildSpec, InstanceServices } from '../../tasks/run-services.ts';
 import type { Scope } from '../../template/scope.ts';
 import { sameJson } from '../../util/json.ts';
@@ -118,9 +118,9 @@ function childAsReached(
 ): ChildSpec {
   if (status.reachedTemplates?.includes(childMark(child))) return child;
   const parent = { package: earlier, scope: scopeBefore(scope, earlier) };
-  for (const task of earlier.operator.tasks) {
-    if (task.kind !== 'Operator' || task.name !== child.task) continue;
-    const [pkg, declared] = [earlier.children.get(task.spec.package), childOfOperator(task)];
+  for (const declared of earlier.operator.tasks.map(childInstanceOf)) {
+    if (declared?.task !== child.task) continue;
+    const pkg = earlier.children.get(declared.package);
     if (pkg && childName(declared, parent) === child.name)
       return { ...child, package: pkg, parameters: childParameters(declared, pkg, parent) };
   }
