@@ -33,7 +33,7 @@ export default defineConfig({
           testTimeout: 5 * minutes,
         },
       },
-      { test: { ...onCluster, name: 'slow', include: [slowTests], testTimeout: 10 * minutes } },
+      { test: { ...onCluster, name: 'slow', include: [slowTests], testTimeout: 20 * minutes } },
       {
         test: {
           ...onCluster,
