@@ -12,6 +12,7 @@ async function main(): Promise<void> {
   const { values } = parseArgs({
     options: {
       image: { type: 'string', multiple: true, default: ['zookeeper'] },
+      nodes: { type: 'string', default: '1' },
       audit: { type: 'boolean' },
       detach: { type: 'boolean' },
       stop: { type: 'string' },
@@ -22,6 +23,7 @@ async function main(): Promise<void> {
   const { cluster, path } = await startPlayground(values.image, {
     detached: values.detach,
     audit: values.audit,
+    nodes: Number(values.nodes),
   });
   const kubeconfig = quote(cluster.kubeconfig);
   console.log(

@@ -17,13 +17,16 @@ import { writeCredentials } from './credentials.ts';
 import { requirePrograms } from './debian.ts';
 import { ensureImage } from './image.ts';
 import { busybox, pause } from './images/busybox.ts';
+import { controlNodes } from './nodes.ts';
 import { ensureContainerRuntime, ensureEtcd, ensureKubernetes } from './programs.ts';
 import { flagsOfRelease } from './release.ts';
-import type { NodeKind, Settings } from './settings.ts';
+import { type NodeKind, type Settings, severalNodes } from './settings.ts';
 
 export interface ClusterOptions {
   /** By default `real` where this machine allows it, else `simulated`. */
   node?: NodeKind;
+  /** From 2 to 9: that many real nodes, which can be lost. See `nodes` of the result. */
+  nodes?: number;
   /** Beside a real node, a simulated one, for pods that select the label `test.kplan.dev/simulated`. */
   alsoSimulated?: boolean;
   /** Keep a log of requests in `auditLog`: one JSON event a line, with the bodies of writes. */
@@ -91,6 +94,7 @@ export function clusterIn(folder: string) {
     folder,
     kubeconfig: join(folder, 'kubeconfig'),
     auditLog: join(folder, 'audit.log'),
+    ...controlNodes(folder, ask),
     /** Kills the API server, starts it again after `downFor` milliseconds, and resolves once it is ready. */
     restartApiServer: ({ downFor = 0 } = {}) => ask(`/restart-api-server?downFor=${downFor}`),
     saveEtcd: () => ask('/save-etcd'),
@@ -106,11 +110,16 @@ export function clusterIn(folder: string) {
   };
 }
 
+function bundle(source: string, outfile: string) {
+  const entryPoints = [fileURLToPath(new URL(source, import.meta.url))];
+  return build({ entryPoints, outfile, bundle: true, platform: 'node', logLevel: 'error' });
+}
+
 /** The supervisor gets a session of its own, so Ctrl-C does not cut its clean-up short. */
-async function spawnSupervisor({ folder, node }: Settings, path: string[], gcPercent = 500) {
+async function spawnSupervisor({ folder, node, nodes }: Settings, path: string[], gcPercent = 500) {
   const program = join(folder, 'supervisor.cjs');
-  const source = fileURLToPath(new URL('inside/supervisor.ts', import.meta.url));
-  await build({ entryPoints: [source], outfile: program, bundle: true, platform: 'node', logLevel: 'error' });
+  await bundle('inside/supervisor.ts', program);
+  if (nodes > 1) await bundle('inside/nodes/main.ts', join(folder, 'node.cjs'));
   // As process 1 of the namespaces, a shell reaps what containerd orphans. When it ends, everything ends.
   const sealed = node === 'real' ? [...seal, 'sh', '-c', '"$@"; exit', 'init'] : [];
   const log = openSync(join(folder, 'log/supervisor.log'), 'a');
@@ -138,12 +147,13 @@ function whenReady(supervisor: ChildProcess, door?: Server) {
   });
 }
 
-async function gatherPrograms(wanted?: NodeKind) {
+async function gatherPrograms(nodes: number, wanted?: NodeKind) {
+  if (!Number.isInteger(nodes) || nodes < 1 || nodes > 9) throw new Error('a cluster has from 1 to 9 nodes');
   if (process.platform !== 'linux') {
     throw new Error('the test cluster runs on Linux only; name another cluster in KPLAN_TEST_KUBECONFIG');
   }
   await requirePrograms({ openssl: 'openssl', setpriv: 'util-linux' });
-  const node = await chooseNode(wanted);
+  const node = await chooseNode(nodes > 1 ? 'real' : wanted);
   const bin = await ensureKubernetes();
   const path = [bin, await ensureEtcd()];
   if (node !== 'real') return { node, bin, path };
@@ -152,16 +162,19 @@ async function gatherPrograms(wanted?: NodeKind) {
 }
 
 export async function startCluster(options: ClusterOptions = {}) {
-  const { audit = false, detached = false, alsoSimulated } = options;
+  const { audit = false, detached = false, alsoSimulated, nodes = 1 } = options;
   const apiServerFlags = [...flagsOfRelease(), ...(options.apiServerFlags ?? [])];
-  const { node, bin, path, cniPlugins } = await gatherPrograms(options.node);
+  const { node, bin, path, cniPlugins } = await gatherPrograms(nodes, options.node);
   const folder = await mkdtemp(join(tmpdir(), 'kplan-cluster-'));
+  for (const place of severalNodes({ folder, nodes }))
+    await mkdir(join(place.folder, 'log'), { recursive: true });
   const cluster = clusterIn(folder);
   const { server, port } = await listenOnFreePort();
   const door = node === 'real' ? server : undefined;
   const settings = {
     folder,
     node,
+    nodes,
     port: door ? 6443 : port,
     audit,
     detached,
@@ -172,7 +185,7 @@ export async function startCluster(options: ClusterOptions = {}) {
   try {
     await mkdir(join(folder, 'log'));
     await writeFile(join(folder, 'settings.json'), JSON.stringify(settings));
-    await writeCredentials(folder, { outside: port, inside: settings.port });
+    await writeCredentials(settings, port);
     const supervisor = await spawnSupervisor(settings, path, options.gcPercent);
     if (!door) server.close();
     await whenReady(supervisor, door).finally(() => {

@@ -2,10 +2,10 @@ import { generateKeyPairSync, randomBytes } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { run } from './command.ts';
-import { clusterDomain, componentUser, nodeAddress } from './settings.ts';
+import { clusterDomain, componentUser, nodeAddress, type Settings, severalNodes } from './settings.ts';
 
-function writeKubeconfig(folder: string, file: string, port: number, token: string) {
-  const cluster = { server: `https://127.0.0.1:${port}`, 'certificate-authority': join(folder, 'tls.crt') };
+function writeKubeconfig(folder: string, file: string, host: string, token: string) {
+  const cluster = { server: `https://${host}`, 'certificate-authority': join(folder, 'tls.crt') };
   const config = {
     apiVersion: 'v1',
     kind: 'Config',
@@ -18,7 +18,7 @@ function writeKubeconfig(folder: string, file: string, port: number, token: stri
 }
 
 /** One self-signed key serves TLS, signs ServiceAccount tokens and vouches for client certificates. */
-export async function writeCredentials(folder: string, ports: { outside: number; inside: number }) {
+export async function writeCertificate(folder: string) {
   const names = ['localhost', 'kubernetes.default.svc', `kubernetes.default.svc.${clusterDomain}`];
   const addresses = ['127.0.0.1', nodeAddress, '10.96.0.1'];
   const subjects = [...names.map((name) => `DNS:${name}`), ...addresses.map((address) => `IP:${address}`)];
@@ -28,11 +28,18 @@ export async function writeCredentials(folder: string, ports: { outside: number;
   });
   const certificate = `-x509 -days 365 -subj /CN=kubernetes -addext subjectAltName=${subjects.join(',')}`;
   await run(`openssl req -key tls.key ${certificate} -out tls.crt`.split(' '), { cwd: folder });
+}
 
+export async function writeCredentials(settings: Settings, outsidePort: number) {
+  const { folder, port } = settings;
+  await writeCertificate(folder);
   const admin = randomBytes(16).toString('hex');
   const component = randomBytes(16).toString('hex');
   const tokens = `${admin},admin,admin,system:masters\n${component},${componentUser},component,system:masters\n`;
   await writeFile(join(folder, 'tokens.csv'), tokens, { mode: 0o600 });
-  await writeKubeconfig(folder, 'kubeconfig', ports.outside, admin);
-  await writeKubeconfig(folder, 'components.kubeconfig', ports.inside, component);
+  await writeKubeconfig(folder, 'kubeconfig', `127.0.0.1:${outsidePort}`, admin);
+  await writeKubeconfig(folder, 'components.kubeconfig', `127.0.0.1:${port}`, component);
+  for (const { name } of severalNodes(settings)) {
+    await writeKubeconfig(folder, `${name}/components.kubeconfig`, `${nodeAddress}:${port}`, component);
+  }
 }

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { mkdtemp, readFile, rm, symlink, writeFile } from 'node:fs/promises';
+import { mkdtemp, readdir, readFile, rm, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { run } from './command.ts';
 import { buildLayer, type Layer, sha256 } from './layers.ts';
@@ -35,10 +35,26 @@ export async function buildImage({ layers, config = {} }: Image) {
 export async function ensureImage(image: Image, kubeconfig = process.env.KPLAN_TEST_KUBECONFIG) {
   if (!kubeconfig)
     throw new Error(`no test cluster to load ${image.name} into: KPLAN_TEST_KUBECONFIG is not set`);
-  const folder = dirname(kubeconfig);
+  const folders = await nodeFolders(dirname(kubeconfig));
+  if (folders.length === 0) return false;
+  const content = await buildImage(image);
+  await Promise.all(folders.map((folder) => load(image, content, folder)));
+  return true;
+}
+
+/** The folders of a cluster's real nodes. An only node uses the cluster's own. */
+async function nodeFolders(cluster: string) {
+  const several = (await readdir(cluster)).filter((name) => name.startsWith('node-'));
+  const folders = [cluster, ...several.map((name) => join(cluster, name))];
+  return folders.filter((folder) => existsSync(join(folder, 'containerd.sock')));
+}
+
+async function load(
+  image: Image,
+  { built, configuration }: Awaited<ReturnType<typeof buildImage>>,
+  folder: string,
+) {
   const socket = join(folder, 'containerd.sock');
-  if (!existsSync(socket)) return false;
-  const { built, configuration } = await buildImage(image);
   const ctr = join((await ensureContainerRuntime()).bin, 'ctr');
   const loaded = join(folder, `image-${sha256(image.name).slice(0, 12)}`);
   await withLock(loaded, async () => {
@@ -51,9 +67,8 @@ export async function ensureImage(image: Image, kubeconfig = process.env.KPLAN_T
       writeFile(join(cwd, 'config.json'), configuration),
       writeFile(join(cwd, 'manifest.json'), JSON.stringify(manifest)),
     ]);
-    const load = 'set -o pipefail; tar -ch -- * | "$0" --address "$1" -n k8s.io images import -';
-    await run(['bash', '-c', load, ctr, socket], { cwd }).finally(() => rm(cwd, { recursive: true }));
+    const script = 'set -o pipefail; tar -ch -- * | "$0" --address "$1" -n k8s.io images import -';
+    await run(['bash', '-c', script, ctr, socket], { cwd }).finally(() => rm(cwd, { recursive: true }));
     await writeFile(loaded, configuration);
   });
-  return true;
 }

@@ -35,6 +35,33 @@ test.concurrent('a pod reaches Services, other pods and the API server by name',
   });
 });
 
+test.concurrent(
+  'a volume of the class `sized` fills up, and has room again once it has grown',
+  async (context) => {
+    await requireRealPods(context);
+    const ns = await testNamespace(context);
+    await ns.apply(`
+    apiVersion: v1
+    kind: PersistentVolumeClaim
+    metadata: {name: data}
+    spec: {storageClassName: sized, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}
+---
+    apiVersion: v1
+    kind: Pod
+    metadata: {name: writer}
+    spec:
+      terminationGracePeriodSeconds: 0
+      volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]
+      containers:
+        - {name: writer, image: 'busybox:1.35', command: [sleep, '9999'], volumeMounts: [{name: data, mountPath: /data}]}`);
+    const write = () => ns.kubectl('exec writer -- dd if=/dev/zero of=/data/file bs=1M count=2'.split(' '));
+    await eventually(async () => expect((await write()).output).toContain('No space left on device'));
+    await ns.patch('pvc', 'data', { spec: { resources: { requests: { storage: '3M' } } } });
+    await eventually(async () => expect((await ns.get('pvc', 'data')).status.capacity.storage).toBe('3M'));
+    expect(await write()).toMatchObject({ code: 0 });
+  },
+);
+
 test.concurrent('a claim grows if its class allows it, and its volume goes with it', async (context) => {
   const ns = await testNamespace(context);
   await ns.apply([claim('growing'), claim('stuck', 'fixed')]);

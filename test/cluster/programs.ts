@@ -9,7 +9,8 @@ import { requirePrograms, unpackDebian } from './debian.ts';
 import { download } from './download.ts';
 import { kubernetesRelease } from './release.ts';
 
-const versions = { etcd: '3.6.5', helm: '4.2.0' };
+const versions = { etcd: '3.6.5' };
+export const HELM_VERSIONS = { 3: '3.19.0', 4: '4.2.0' };
 export const architecture = process.arch === 'x64' ? 'amd64' : process.arch;
 
 function fetchPrograms(name: string, packages: string[], fromReleases: (bin: string) => Promise<unknown>) {
@@ -57,10 +58,11 @@ export async function ensureEtcd() {
   return join(root, 'usr/bin');
 }
 
-/** The path of Helm 4, which only the benchmarks need. */
-export async function ensureHelm() {
-  const archive = `https://get.helm.sh/helm-v${versions.helm}-linux-${architecture}.tar.gz`;
-  const bin = await fetchPrograms(`helm-${versions.helm}`, [`kubernetes-helm=${versions.helm}`], (folder) =>
+/** The path of Helm 3 or Helm 4. */
+export async function ensureHelm(major: 3 | 4 = 4) {
+  const version = HELM_VERSIONS[major];
+  const archive = `https://get.helm.sh/helm-v${version}-linux-${architecture}.tar.gz`;
+  const bin = await fetchPrograms(`helm-${version}`, [`kubernetes-helm=${version}`], (folder) =>
     downloadArchive(archive, `${archive}.sha256sum`, folder),
   );
   return join(bin, 'helm');

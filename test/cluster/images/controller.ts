@@ -2,7 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Image } from '../image.ts';
-import { debianLayer, filesLayer } from '../layers.ts';
+import { debianLayer, filesLayer, type Layer, writeEntries } from '../layers.ts';
+import { ensureHelm, HELM_VERSIONS } from '../programs.ts';
 
 const dockerfile = readFileSync(new URL('../../../Dockerfile', import.meta.url), 'utf8');
 
@@ -27,14 +28,23 @@ function nodeLayers() {
   ];
 }
 
+function helmLayer(major: 3 | 4): Layer {
+  const path = instruction('COPY --from=helm /helm/helm /');
+  return {
+    name: 'helm',
+    inputs: [path, HELM_VERSIONS[major]],
+    fill: async (root) => writeEntries(root, { [path]: { copy: await ensureHelm(major) } }),
+  };
+}
+
 /** What the Dockerfile describes, without Docker: its folder, user and command, on the Node that runs the tests. */
-export function controllerImage(cli: string): Image {
+export function controllerImage(cli: string, helm: 3 | 4 = 4): Image {
   const [from, to] = [dirname(cli), instruction('COPY --from=build /source/dist /')];
   const files = readdirSync(from).filter((name) => statSync(join(from, name)).isFile());
   const bundle = Object.fromEntries(files.map((name) => [join(to, name), { copy: join(from, name) }]));
   return {
-    name: 'kplan.test/controller:test',
-    layers: [...nodeLayers(), filesLayer('controller', bundle)],
+    name: `kplan.test/controller:${helm === 4 ? 'test' : 'helm-3'}`,
+    layers: [...nodeLayers(), helmLayer(helm), filesLayer('controller', bundle)],
     config: {
       User: instruction('USER '),
       Entrypoint: JSON.parse(instruction('ENTRYPOINT ')),

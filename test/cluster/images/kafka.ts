@@ -13,8 +13,10 @@ const mainClasses = {
   storage: 'kafka.tools.StorageTool',
   configs: 'kafka.admin.ConfigCommand',
   topics: `${tools}.TopicCommand`,
+  acls: `${tools}.AclCommand`,
   cluster: `${tools}.ClusterTool`,
   features: `${tools}.FeatureCommand`,
+  'get-offsets': `${tools}.GetOffsetShell`,
   jmx: `${tools}.JmxTool`,
   'metadata-quorum': `${tools}.MetadataQuorumCommand`,
   'leader-election': `${tools}.LeaderElectionCommand`,
@@ -34,15 +36,6 @@ const launchers = filesLayer('kafka-launchers', {
       `#!/bin/bash\nexec /opt/kafka/bin/kafka-run-class.sh ${mainClass} "$@"\n`,
     ]),
   ),
-  'opt/kafka/config/tools-log4j2.properties': [
-    'appender.err.type = Console',
-    'appender.err.name = err',
-    'appender.err.target = SYSTEM_ERR',
-    'appender.err.layout.type = PatternLayout',
-    'appender.err.layout.pattern = [%d] %p %m (%c)%n',
-    'rootLogger.level = WARN',
-    'rootLogger.appenderRef.err.ref = err',
-  ].join('\n'),
 });
 
 /** An archive holds only for the very JVM and jars that made it, so it is made inside the layers below it. */
@@ -85,3 +78,16 @@ export const kafka = kafkaImage('4.3.2');
 
 /** What the upgrade test starts from. */
 export const olderKafka = kafkaImage('4.0.2');
+
+/** Only the agent that the package copies from this image, in the last release that Maven Central has. */
+export const metricsAgent: Image = {
+  name: 'quay.io/strimzi/kafka:1.2.0-kafka-4.3.1',
+  layers: [
+    ...busybox.layers,
+    mavenLayer(
+      'jmx-exporter',
+      ['io.prometheus.jmx:jmx_prometheus_javaagent:1.0.1'],
+      '/opt/prometheus-jmx-exporter',
+    ),
+  ],
+};

@@ -2,6 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, openSync, readFileSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
+import { getPriority } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { lastLines } from '../command.ts';
 
@@ -10,8 +11,13 @@ const answering = new Set(['etcd', 'kube-apiserver']);
 const niceness = process.getuid?.() === 0 ? -8 : 0;
 
 /** Linux may share time out by session first. Ours holds the programs that answer; the others get their own. */
-export async function favourThisSession() {
-  await writeFile('/proc/self/autogroup', String(niceness)).catch(() => {});
+export function favourThisSession() {
+  return weighSession('self', niceness);
+}
+
+/** A session does not inherit the priority that `nice` gave to whoever started the cluster. */
+async function weighSession(pid: number | 'self', change: number) {
+  await writeFile(`/proc/${pid}/autogroup`, String(Math.max(-20, getPriority() + change))).catch(() => {});
 }
 
 /** The cluster's programs. Each logs to log/NAME.log, and dies with the supervisor however that ends. */
@@ -28,6 +34,7 @@ export class Components {
     const argv = ['-n', String(favoured ? niceness : 0), 'setpriv', '--pdeathsig=KILL', program, ...flags];
     const child = spawn('nice', argv, { stdio: ['ignore', log, log], detached: !favoured });
     closeSync(log);
+    if (!favoured) void weighSession(child.pid!, 0);
     this.running.set(program, { child, flags });
     child.on('exit', (code, signal) => {
       if (!this.running.delete(program)) return;

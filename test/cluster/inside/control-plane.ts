@@ -19,6 +19,18 @@ function auditFlags() {
   });
 }
 
+/** A node counts as lost after 15 s and its pods are evicted 30 s later. Kubernetes' defaults are 50 s and 5 minutes. */
+const losingNodes = {
+  apiServer: { 'default-not-ready-toleration-seconds': 30, 'default-unreachable-toleration-seconds': 30 },
+  controllerManager: { 'node-monitor-grace-period': '15s', 'node-monitor-period': '1s' },
+};
+
+/** A busy machine must not make the only node count as lost. */
+const keepingTheNode = {
+  apiServer: { 'disable-admission-plugins': 'TaintNodesByCondition' },
+  controllerManager: { controllers: '*,-node-lifecycle-controller' },
+};
+
 export function whenApiServerIsReady(components: Components, api: Api) {
   return components.waitFor('the API server', () => api.get('/readyz'));
 }
@@ -38,6 +50,7 @@ export async function startControlPlane(settings: Settings, components: Componen
       'log-level': 'warn',
     }),
   );
+  const lifecycle = settings.nodes > 1 ? losingNodes : keepingTheNode;
   const reach =
     settings.node === 'real'
       ? flags({ 'advertise-address': nodeAddress })
@@ -63,7 +76,7 @@ export async function startControlPlane(settings: Settings, components: Componen
       'kubelet-preferred-address-types': 'InternalIP',
       // As on OpenShift.
       'enable-admission-plugins': 'OwnerReferencesPermissionEnforcement',
-      'disable-admission-plugins': 'TaintNodesByCondition',
+      ...lifecycle.apiServer,
     }),
     ...(settings.audit ? auditFlags() : []),
     ...settings.apiServerFlags,
@@ -80,12 +93,13 @@ export async function startControlPlane(settings: Settings, components: Componen
   components.start('kube-controller-manager', [
     ...client,
     ...flags({
-      // A busy machine must not make the only node count as lost.
-      controllers: '*,-node-lifecycle-controller',
+      ...lifecycle.controllerManager,
       'service-account-private-key-file': 'tls.key',
       'root-ca-file': 'tls.crt',
       'flex-volume-plugin-dir': 'flex',
     }),
   ]);
-  if (settings.node !== 'none') components.start('kube-scheduler', client);
+  // On a busy machine the scheduler can miss that a pod's claim was bound, and would then wait 5 minutes.
+  const retry = flags({ 'pod-max-in-unschedulable-pods-duration': '5s' });
+  if (settings.node !== 'none') components.start('kube-scheduler', [...client, ...retry]);
 }

@@ -1,14 +1,18 @@
 import { existsSync } from 'node:fs';
-import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import type { Api } from '../api.ts';
 import { pause } from '../images/busybox.ts';
-import { clusterDomain, nodeAddress, nodeName, podRange, type Settings } from '../settings.ts';
+import { clusterDomain, nodeAddress, type NodePlace, type Settings } from '../settings.ts';
 import { type Components, flags } from './components.ts';
 
-export async function startContainerd({ folder, cniPlugins }: Settings, components: Components) {
+export async function startContainerd(
+  { cniPlugins }: Settings,
+  { folder, podRange }: NodePlace,
+  components: Components,
+) {
   const ipam = { type: 'host-local', subnet: podRange, dataDir: '/run/cni-addresses' };
   const bridge = { type: 'bridge', bridge: 'cni0', isDefaultGateway: true, hairpinMode: true, ipam };
-  await mkdir('cni');
+  await mkdir('cni', { recursive: true });
   await writeFile(
     'cni/pods.conflist',
     JSON.stringify({ cniVersion: '1.0.0', name: 'pods', plugins: [bridge] }),
@@ -30,11 +34,22 @@ export async function startContainerd({ folder, cniPlugins }: Settings, componen
     conf_dir = ${quoted('cni')}
     `,
   );
+  // A node that was killed has left its socket behind.
+  await rm('containerd.sock', { force: true });
   components.start('containerd', flags({ config: 'containerd.toml', 'log-level': 'warn' }));
   await components.waitFor('containerd', () => existsSync('containerd.sock'));
 }
 
-export async function startKubelet({ folder }: Settings, components: Components, api: Api) {
+export async function isNodeReady(api: Api, name: string) {
+  const { status } = await api.get(`/api/v1/nodes/${name}`);
+  return status.conditions.some((it: Record<string, string>) => it.type === 'Ready' && it.status === 'True');
+}
+
+/** The kubelet renews its Lease four times in its duration. Several beats must fit into a lost node's grace period. */
+const quickHeartbeat = { nodeLeaseDurationSeconds: 8, nodeStatusUpdateFrequency: '3s' };
+
+export async function startKubelet(settings: Settings, place: NodePlace, components: Components) {
+  const { folder } = place;
   const limits = await readFile('/proc/self/limits', 'utf8');
   const configuration = {
     apiVersion: 'kubelet.config.k8s.io/v1beta1',
@@ -63,32 +78,30 @@ export async function startKubelet({ folder }: Settings, components: Components,
     imageGCHighThresholdPercent: 100,
     evictionHard: { 'memory.available': '1Mi' },
     localStorageCapacityIsolation: false,
+    ...(settings.nodes > 1 && quickHeartbeat),
   };
-  await mkdir('pod-logs');
+  await mkdir('pod-logs', { recursive: true });
   await writeFile('kubelet.json', JSON.stringify(configuration));
-  const kubeconfig = `${folder}/components.kubeconfig`;
   components.start(
     'kubelet',
     flags({
-      kubeconfig,
+      kubeconfig: `${folder}/components.kubeconfig`,
       config: `${folder}/kubelet.json`,
-      'node-ip': nodeAddress,
+      'node-ip': place.address,
       'root-dir': `${folder}/kubelet`,
       'cert-dir': `${folder}/kubelet/pki`,
       'housekeeping-interval': '60s',
     }),
   );
-  await components.waitFor('the node', async () => {
-    const { status } = await api.get(`/api/v1/nodes/${nodeName}`);
-    return status.conditions.some(
-      (it: Record<string, string>) => it.type === 'Ready' && it.status === 'True',
-    );
-  });
+}
+
+/** It needs the Node that the kubelet registers, and is slow to ask again. */
+export function startKubeProxy({ folder, allPods }: NodePlace, components: Components) {
   components.start(
     'kube-proxy',
     flags({
-      kubeconfig,
-      'cluster-cidr': podRange,
+      kubeconfig: `${folder}/components.kubeconfig`,
+      'cluster-cidr': allPods,
       'oom-score-adj': 0,
       'conntrack-max-per-core': 0,
       'iptables-min-sync-period': '200ms',

@@ -4,11 +4,11 @@ import { mkdir, readFile, rmdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { eventually } from '../../support/eventually.ts';
 import { run } from '../command.ts';
-import { nodeAddress, nodeName, podRange } from '../settings.ts';
+import { nodeAddress, type NodePlace } from '../settings.ts';
 
 const cgroups = '/sys/fs/cgroup';
 const oneHierarchy = existsSync(join(cgroups, 'cgroup.controllers'));
-const sh = (script: string) => run(['sh', '-ec', script]);
+export const sh = (script: string) => run(['sh', '-ec', script]);
 
 /** Shows `content` in place of a file of the machine's. */
 async function cover(path: string, content: string) {
@@ -27,12 +27,17 @@ const kernelSettings = {
   'kernel/keys/root_maxbytes': 25_000_000,
 };
 
-/** Mounted anew, the hierarchies begin at our own cgroup, so pods stay within the caller's limits. */
-async function remountSys() {
-  const hierarchies = (await readFile('/proc/mounts', 'utf8'))
+/** The lines of /proc/mounts for the cgroup hierarchies, split into their fields. */
+export async function cgroupMounts() {
+  return (await readFile('/proc/mounts', 'utf8'))
     .split('\n')
     .map((line) => line.split(' '))
     .filter(([, point, type]) => point?.startsWith(cgroups) && type?.startsWith('cgroup'));
+}
+
+/** Mounted anew, the hierarchies begin at our own cgroup, so pods stay within the caller's limits. */
+async function remountSys() {
+  const hierarchies = await cgroupMounts();
   await sh(`umount --recursive --lazy ${cgroups} || true; mount -t sysfs sysfs /sys`);
   if (!oneHierarchy) await sh(`mount -t tmpfs tmpfs ${cgroups}`);
   for (const [, point, type, options] of hierarchies) {
@@ -41,11 +46,11 @@ async function remountSys() {
   }
 }
 
-export async function furnishSandbox() {
+export async function furnishSandbox({ name: hostname, podRange }: NodePlace) {
   // Outside the namespaces, what follows would rearrange the machine itself.
   if (process.ppid !== 1 || process.pid > 10)
     throw new Error('the supervisor is not in namespaces of its own');
-  await writeFile('/proc/sys/kernel/hostname', nodeName);
+  await writeFile('/proc/sys/kernel/hostname', hostname);
   await sh('for folder in /run /var/log /var/lib; do mount -t tmpfs tmpfs $folder; done');
   // Our DNS knows no outside name, so an image pull fails at once.
   await cover('/etc/resolv.conf', `nameserver ${nodeAddress}`);
@@ -55,9 +60,9 @@ export async function furnishSandbox() {
   await sh(`mount --make-rshared /
     ip link set lo up
     ip link add cni0 address 02:00:00:00:00:01 type bridge
-    ip address add ${nodeAddress}/${podRange.split('/')[1]} dev cni0
+    ip address add ${podRange.replace('.0/', '.1/')} dev cni0
     ip link set cni0 up
-    ip route add default dev cni0`);
+    ip route add default dev cni0 metric 1`);
   await writeFile('/proc/sys/net/ipv4/ip_forward', '1');
   await writeFile('/proc/sys/net/bridge/bridge-nf-call-iptables', '1').catch((cause: unknown) => {
     throw new Error('Services need bridge filtering: run `modprobe br_netfilter`', { cause });

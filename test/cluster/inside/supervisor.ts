@@ -6,11 +6,12 @@ import { connect, type Server } from 'node:net';
 import { pipeline } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Api } from '../api.ts';
-import type { Settings } from '../settings.ts';
+import { nodeName, onlyNode, type Settings } from '../settings.ts';
 import { Components, favourThisSession } from './components.ts';
 import { startControlPlane, whenApiServerIsReady } from './control-plane.ts';
 import { serveDns } from './dns.ts';
-import { startContainerd, startKubelet } from './real-node.ts';
+import { Machines } from './nodes/machines.ts';
+import { isNodeReady, startContainerd, startKubelet, startKubeProxy } from './real-node.ts';
 import { furnishSandbox, removeContainers } from './sandbox.ts';
 import { simulateNode } from './simulated-node.ts';
 import { provideVolumes } from './volumes.ts';
@@ -18,6 +19,8 @@ import { provideVolumes } from './volumes.ts';
 const settings: Settings = JSON.parse(readFileSync('settings.json', 'utf8'));
 const components = new Components();
 const api = new Api('components.kubeconfig');
+const place = onlyNode(settings.folder);
+const machines = settings.nodes > 1 ? new Machines(settings, components, api) : undefined;
 let furnished = false;
 let ready = false;
 
@@ -28,19 +31,25 @@ function forwardToApiServer(door: Server) {
   });
 }
 
+async function startOnlyNode() {
+  await startKubelet(settings, place, components);
+  await components.waitFor('the node', () => isNodeReady(api, nodeName));
+  startKubeProxy(place, components);
+}
+
 async function start(door?: Server) {
   if (door) {
-    await furnishSandbox();
+    await furnishSandbox(place);
     furnished = true;
     forwardToApiServer(door);
-    await startContainerd(settings, components);
+    if (!machines) await startContainerd(settings, place, components);
   }
   await favourThisSession();
   await startControlPlane(settings, components, api);
-  await provideVolumes(api);
+  await provideVolumes(api, settings);
   if (door) {
     serveDns(api);
-    await startKubelet(settings, components, api);
+    await (machines ? machines.start() : startOnlyNode());
   }
   if (settings.node === 'simulated') await simulateNode(api);
   if (door && settings.alsoSimulated) await simulateNode(api, 'simulated');
@@ -54,7 +63,7 @@ let stopping: Promise<never> | undefined;
 function stop() {
   stopping ??= components
     .stop()
-    .then(() => furnished && removeContainers())
+    .then(() => (furnished ? (machines?.stop() ?? removeContainers()) : undefined))
     .catch(console.error)
     .then(() => process.exit());
 }
@@ -70,6 +79,7 @@ function copyEtcd(from: string, to: string) {
 
 async function obey({ pathname, searchParams }: URL) {
   if (pathname === '/stop') return void setTimeout(stop, 50);
+  if (pathname === '/node' && machines) return machines.obey(searchParams);
   if (pathname === '/restart-api-server') {
     await components.whileDown(['kube-apiserver'], () => sleep(Number(searchParams.get('downFor'))));
   } else if (pathname === '/save-etcd') {
