@@ -1,9 +1,19 @@
 // The library's entry point. Everything that is exported here must keep working in every later release.
+export type { ChartChoice, ChartValuesRequest } from './api/charts.ts';
 export type { Instance, OperatorVersion, PlanRun } from './api/kplan-objects.ts';
 export type { Client } from './client/client.ts';
 export { connect, installManifests, loadPackage } from './client/connect.ts';
 export type { DiffGroup, FleetRequest, PreparedFleet } from './client/types/fleets.ts';
 export type {
+  InstanceSnapshot,
+  JobLogEvent,
+  ObjectHealth,
+  Snapshot,
+  VisibleNamespaces,
+} from './client/types/live.ts';
+export type { PackageInfo, ParameterInfo, PlanInfo } from './client/types/package-info.ts';
+export type {
+  ApproveRequest,
   CancelRequest,
   ChangeRequest,
   ConnectOptions,

@@ -1,7 +1,7 @@
 // Works out which words may complete a partly typed command line.
 import type { Argument, Command, Option } from 'commander';
 import { findCommand } from '../find-command.ts';
-import { oneLine } from '../output/printable.ts';
+import { oneLine } from '../../engine/util/printable.ts';
 import type { Candidate, CommandLine } from './names.ts';
 
 /** Lists the commands, and loads one by its name. */

@@ -63,7 +63,7 @@ export function examples(...lines: string[]): string {
   return `\nExamples:\n${lines.map((line) => `  ${line}`).join('\n')}`;
 }
 
-export const PACKAGE_HELP = "a folder, .tgz, URL, oci:// reference or shipped operator's name";
+export const PACKAGE_HELP = "a folder, .tgz, URL, oci:// reference, shipped operator's name or Helm chart";
 
 /** The flags of a command that acts on one Instance. */
 export interface InstanceOptions extends ClusterOptions {

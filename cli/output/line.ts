@@ -1,5 +1,5 @@
 // This module prints styled lines, and makes all of their text safe for a terminal.
-import { oneLine } from './printable.ts';
+import { oneLine } from '../../engine/util/printable.ts';
 
 const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 } as const;
 

@@ -1,5 +1,5 @@
 // This module prints plain text.
-import { printable } from './printable.ts';
+import { printable } from '../../engine/util/printable.ts';
 
 function asLines(text: string): string {
   return printable(text.endsWith('\n') ? text : `${text}\n`);

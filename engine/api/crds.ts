@@ -44,7 +44,9 @@ export function customResourceDefinitions({ selectableFields = true } = {}): Kub
         AGE,
         { name: 'Message', jsonPath: '.status.message' },
       ],
-      selectableFields ? { selectableFields: [{ jsonPath: '.spec.instance' }] } : {},
+      selectableFields
+        ? { selectableFields: [{ jsonPath: '.spec.instance' }, { jsonPath: '.status.state' }] }
+        : {},
     ),
   ];
 }

@@ -18,6 +18,8 @@ export const Label = {
   shard: 'kplan.dev/shard',
   test: 'kplan.dev/test',
   copyOf: 'kplan.dev/copy-of',
+  rendering: 'kplan.dev/rendering',
+  helmRecord: 'kplan.dev/helm-record',
   savedObjects: 'kplan.dev/saved-objects',
 } as const;
 
@@ -25,6 +27,7 @@ export const Annotation = {
   keep: 'kplan.dev/keep',
   hashIgnore: 'kplan.dev/hash-ignore',
   configHash: 'kplan.dev/config-hash',
+  fromHelm: 'kplan.dev/from-helm',
   rolling: 'kplan.dev/rolling',
   executor: 'kplan.dev/executor',
   purge: 'kplan.dev/purge',
@@ -36,6 +39,9 @@ export const Annotation = {
   requestedBy: 'kplan.dev/requested-by',
   begun: 'kplan.dev/begun',
 } as const;
+
+/** The labels of the Secrets in which kplan keeps copies of packages, renderings of charts and Helm's old records. */
+export const STORAGE_LABELS = [Label.copyOf, Label.rendering, Label.helmRecord];
 
 /** Where kubectl keeps a copy of the whole object, data included. */
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';

@@ -32,6 +32,8 @@ export const Limits = {
   importBytes: 8 * 1024 * 1024,
   packageBytes: 8 * 1024 * 1024,
   packageFiles: 2000,
+  /** The size of all charts in a package, with their subcharts unpacked. */
+  chartBytes: 16 * 1024 * 1024,
   /** The size of a download, and of a .tgz both packed and unpacked. */
   archiveBytes: 32 * 1024 * 1024,
   archiveEntries: 10_000,

@@ -2,37 +2,43 @@
 import { groupKind, nameOf, type KubeObject } from '../api/kube-object.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { ApiError, type Cause, isTransient, UnservedKindError } from '../kube/errors.ts';
+import { droppingToleratedFields } from '../objects/applying/tolerated-fields.ts';
 import { droppingRefusedNulls } from '../objects/applying/refused-nulls.ts';
 import { isJob } from '../objects/inventory.ts';
 import { jobName } from '../objects/job-name.ts';
 import { placed } from '../objects/stamp.ts';
 import type { Findings } from '../package/findings.ts';
-import { offlineScope, type OfflineOptions } from '../package/offline-scope.ts';
+import { offlineScope, planOf, type OfflineOptions } from '../package/offline-scope.ts';
 import type { Package, Plan } from '../package/package.ts';
 import { secretNamesOf } from '../package/parameters/parameters.ts';
+import { dependsOnUnknown } from '../package/chart-tasks/releases.ts';
+import type { ParsedPackage } from '../package/parse.ts';
 import { isUnknownAt, type PredictedObject, predictObjects } from '../package/prediction/rendering.ts';
 import { anyRunOf, predictTasks } from '../package/prediction/tasks.ts';
-import { appliedTemplates } from '../tasks/definitions/queries.ts';
+import { appliedTemplates, chartAppliedBy } from '../tasks/definitions/queries.ts';
+import { everythingIn, renderOffline } from '../tasks/helm/offline.ts';
 import { type Path, setOwn, valueAt } from '../template/data.ts';
 import type { Scope } from '../template/scope.ts';
 import { SourceError } from '../template/source.ts';
 import { InputError } from '../util/errors.ts';
 import { canonicalJson, isJsonObject, type Json, type JsonObject } from '../util/json.ts';
 import { mapBounded } from '../util/map-bounded.ts';
+import { withUserValues } from './charts.ts';
 
 /** `guessed`: it comes from a branch that a run may never take with these values. */
-type Candidate = PredictedObject & { guessed: boolean };
+type Candidate = PredictedObject & { guessed: boolean; isOfChart?: boolean };
 
 const AT_ONCE = 8;
 const STAND_IN_NAME = 'kplan-verify';
 
 /** Sends the objects of every plan to the API server as a dry run. */
 export async function verifyOnServer(
-  pkg: Package,
+  parsed: ParsedPackage,
   cluster: Cluster,
   options: OfflineOptions,
   findings: Findings,
 ): Promise<void> {
+  const { pkg } = parsed;
   const platform = { kubernetesVersion: await cluster.version() };
   const base = offlineScope(pkg, { ...options, plan: 'deploy', platform });
   const candidates = Object.entries(pkg.operator.plans).flatMap(([name, plan]) => {
@@ -45,11 +51,39 @@ export async function verifyOnServer(
       return [];
     }
   });
+  candidates.push(
+    ...(await chartCandidates(parsed, withUserValues(pkg, base, options.params ?? {}), cluster)),
+  );
   const all = [...new Map(candidates.map((each) => [canonicalJson(each.object), each])).values()];
   const made = new Set(all.map(({ object }) => object.metadata.name));
   await mapBounded(all, AT_ONCE, (candidate) =>
     dryRun(candidate, cluster).catch((error: unknown) => report(error, candidate, made, findings)),
   );
+}
+
+/** Returns the objects and hooks of the charts that `deploy` applies. A finding about one is placed at its task. */
+async function chartCandidates(
+  { pkg, definition }: ParsedPackage,
+  base: Scope,
+  cluster: Cluster,
+): Promise<Candidate[]> {
+  const candidates: Candidate[] = [];
+  for (const { task, scope, certain } of predictTasks(pkg, planOf(pkg, 'deploy'), base)) {
+    const chart = chartAppliedBy(task);
+    if (!chart) continue;
+    const at = definition.operatorFile.place(['tasks', pkg.operator.tasks.indexOf(task), 'spec', 'chart']);
+    const guessed = !certain || dependsOnUnknown(pkg, chart, scope);
+    for (const { object } of everythingIn(await renderOffline(pkg, chart, scope, { cluster })))
+      candidates.push({
+        object: object as Candidate['object'],
+        unknown: [],
+        leaks: [],
+        place: () => at,
+        guessed,
+        isOfChart: true,
+      });
+  }
+  return candidates;
 }
 
 /** As an install sees `deploy`, and any other plan after it. Failure handlers are included. */
@@ -101,9 +135,11 @@ async function dryRun(candidate: Candidate, cluster: Cluster): Promise<void> {
   const copy = await placed(known, cluster, cluster.namespace);
   // As in a run, a Job gets a name of its own.
   if (isJob(copy)) copy.metadata.name = jobName(copy, 'verify');
-  await droppingRefusedNulls(copy, (each) =>
-    cluster.apply(each, { fieldManager: 'kplan-verify', force: true, dryRun: true }),
-  );
+  const send = (): Promise<KubeObject> =>
+    droppingRefusedNulls(copy, (each) =>
+      cluster.apply(each, { fieldManager: 'kplan-verify', force: true, dryRun: true }),
+    );
+  await (candidate.isOfChart ? droppingToleratedFields(copy, send) : send());
 }
 
 /** The server answers a Secret's data that is not base64 as if the fault were its own. */

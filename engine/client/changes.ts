@@ -3,6 +3,7 @@ import type { Cluster } from '../kube/cluster.ts';
 import { ApiError } from '../kube/errors.ts';
 import { type Change, prepareInstall, prepareRollback, prepareUpdate } from '../operations/changes/change.ts';
 import { InputError } from '../util/errors.ts';
+import type { JsonObject } from '../util/json.ts';
 import { packageOf } from './packages.ts';
 import type { ChangeRequest, PrepareOptions } from './types/requests.ts';
 import type { Diff, PreparedChange } from './types/results.ts';
@@ -22,7 +23,12 @@ async function changeFor(cluster: Cluster, request: ChangeRequest, clusterDomain
   }
 }
 
-export async function diffOf(cluster: Cluster, change: Change, drift?: boolean): Promise<Diff> {
+export async function diffOf(
+  cluster: Cluster,
+  change: Change,
+  drift?: boolean,
+  args?: JsonObject,
+): Promise<Diff> {
   const { resolved, instance } = change;
   if (!resolved) {
     throw new ApiError(
@@ -34,7 +40,7 @@ export async function diffOf(cluster: Cluster, change: Change, drift?: boolean):
     );
   }
   const { previewChange } = await import('../inspect/preview/preview.ts');
-  return previewChange(cluster, { ...change, resolved }, { drift });
+  return previewChange(cluster, { ...change, resolved }, { drift, args });
 }
 
 /** The signal stops only the preparation. `diff` and `apply` each take their own. */

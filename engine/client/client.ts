@@ -2,8 +2,18 @@
 import type { Instance, OperatorVersion, PlanRun } from '../api/kplan-objects.ts';
 import type { ObjectRef } from '../api/kube-object.ts';
 import type { LogEvent, Outcome, RunOptions, UninstallOutcome } from '../operations/outcome.ts';
+import type { JsonObject } from '../util/json.ts';
 import type { FleetRequest, PreparedFleet } from './types/fleets.ts';
 import type {
+  InstanceSnapshot,
+  JobLogEvent,
+  ObjectHealth,
+  Snapshot,
+  VisibleNamespaces,
+} from './types/live.ts';
+import type { PackageInfo } from './types/package-info.ts';
+import type {
+  ApproveRequest,
   CancelRequest,
   ChangeRequest,
   InstallRequest,
@@ -24,6 +34,8 @@ import type { TriggerInfo } from './types/triggers.ts';
 export interface Client {
   /** The namespace of each request that names none. */
   readonly namespace: string;
+  /** The kubeconfig's context. It is absent if the client uses a pod's ServiceAccount. */
+  readonly context: string | undefined;
   /** The API server's time in milliseconds, to within a second. Compare timestamps with this. */
   now(): number;
 
@@ -43,13 +55,17 @@ export interface Client {
   previewPurge(request: Omit<UninstallRequest, 'purge'>, options?: ReadOptions): Promise<ObjectRef[]>;
 
   trigger(request: TriggerRequest, options?: RunOptions): Promise<Outcome>;
+  /** Makes the checks of `trigger`, and writes nothing. It shows what the plan would do, if that can be worked out. */
+  previewTrigger(request: TriggerRequest, options?: PrepareOptions): Promise<{ diff?: Diff }>;
   /** Continues an unfinished run or rollout. After FAILED or CANCELLED, it starts a new run of that plan. */
   resume(request: RunRequest, options?: RunOptions): Promise<Outcome>;
   cancel(request: CancelRequest, options?: RunOptions): Promise<Outcome>;
   /** Approves every task of the run that is waiting for approval now. */
-  approve(request: RunRequest): Promise<Approval>;
+  approve(request: ApproveRequest): Promise<Approval>;
 
   status(request: RunRequest, options?: ReadOptions): Promise<Status>;
+  /** Returns the values that were given to the Instance's Helm chart. They may be secret. */
+  chartValues(request: InstanceRequest, options?: ReadOptions): Promise<JsonObject>;
   /** Lists the Instance's runs, newest first. */
   history(request: InstanceRequest, options?: ReadOptions): Promise<PlanRun[]>;
   /** Waits until the run ends or the signal aborts, and returns the run as last seen. It executes nothing. */
@@ -65,7 +81,28 @@ export interface Client {
   /** Yields each Instance, then `synced`, then every change, until the signal aborts or the client is closed. */
   watch(request?: ListRequest, options?: ReadOptions): AsyncIterable<WatchEvent<Instance>>;
   /** Does for runs what `watch` does for Instances. */
-  watchRuns(request?: ListRequest, options?: ReadOptions): AsyncIterable<WatchEvent<PlanRun>>;
+  watchRuns(
+    request?: ListRequest & { unfinished?: boolean },
+    options?: ReadOptions,
+  ): AsyncIterable<WatchEvent<PlanRun>>;
+  /** Yields one Instance with its runs and children, again after each change. It is undefined while there is none. */
+  watchInstance(
+    request: InstanceRequest,
+    options?: ReadOptions,
+  ): AsyncIterable<Snapshot<InstanceSnapshot | undefined>>;
+  /** Yields the health of an Instance's objects and of their pods, again after each change. */
+  watchObjects(request: InstanceRequest, options?: PrepareOptions): AsyncIterable<Snapshot<ObjectHealth[]>>;
+  /** Follows the logs of all of a run's Jobs at the same time, until the run has ended. */
+  watchLogs(request: RunRequest, options?: ReadOptions): AsyncIterable<JobLogEvent>;
+  /** Says where the user may list Instances. `also` names namespaces to try if they cannot be listed. */
+  visibleNamespaces(request?: { also?: string[] }, options?: ReadOptions): Promise<VisibleNamespaces>;
+  /** Reads the parameters and plans of a stored package. */
+  describeVersion(
+    request: { operatorVersion: string; namespace?: string },
+    options?: ReadOptions,
+  ): Promise<PackageInfo>;
+  /** Whether a controller would execute the Instance's runs. If not, the methods of this client execute them. */
+  hasController(request: InstanceRequest, options?: ReadOptions): Promise<boolean>;
 
   /** Lists triggers with their firings, and says why one cannot fire. */
   listTriggers(request?: ListRequest, options?: ReadOptions): Promise<TriggerInfo[]>;

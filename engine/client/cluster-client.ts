@@ -32,6 +32,7 @@ export function clientOn(connection: Cluster): Client {
 
   return {
     namespace: connection.namespace,
+    context: connection.context,
     now: () => connection.now(),
 
     install: (request, options) => change({ ...request, action: 'install' }, options),
@@ -55,11 +56,18 @@ export function clientOn(connection: Cluster): Client {
 
     trigger: async (request, options) =>
       (await import('../operations/trigger.ts')).triggerPlan(at(request), request, options),
+    previewTrigger: async (request, options) =>
+      (await import('./preview-trigger.ts')).previewTrigger(at(request, options), request, options),
     resume: async (request, options) => (await runs()).resume(at(request), request, options),
     cancel: async (request, options) => (await runs()).cancel(at(request), request, options),
     approve: async (request) => (await import('../operations/approve.ts')).approveRun(at(request), request),
 
     status: async (request, options) => (await runs()).status(at(request, options), request),
+    chartValues: async (request, options) =>
+      (await import('../operations/changes/chart-values.ts')).readChartValues(
+        at(request, options),
+        request.instance,
+      ),
     history: async (request, options) => (await runs()).history(at(request, options), request),
     follow: async (request, options) => (await runs()).follow(at(request), request, options),
     async *logs(request, options) {
@@ -76,6 +84,20 @@ export function clientOn(connection: Cluster): Client {
     async *watchRuns(request = {}, options) {
       yield* (await lists()).watchRuns(at(request, options), request);
     },
+    async *watchInstance(request, options) {
+      yield* (await import('./live/instance.ts')).watchInstance(at(request, options), request);
+    },
+    async *watchObjects(request, options) {
+      yield* (await import('./live/objects.ts')).watchObjects(at(request, options), request, options);
+    },
+    async *watchLogs(request, options) {
+      yield* (await import('./live/job-logs.ts')).watchLogs(at(request, options), request);
+    },
+    visibleNamespaces: async ({ also = [] } = {}, options) =>
+      (await import('./live/namespaces.ts')).visibleNamespaces(at({}, options), also.map(checkedNamespace)),
+    describeVersion: async (request, options) =>
+      (await import('./package-info.ts')).describeVersion(at(request, options), request.operatorVersion),
+    hasController: async (request, options) => (await runs()).hasController(at(request, options), request),
 
     listTriggers: async (request = {}, options) =>
       (await import('./triggers.ts')).listTriggers(at(request, options), request),

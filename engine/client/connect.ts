@@ -1,4 +1,5 @@
 // The functions that a program starts with.
+import type { ChartChoice } from '../api/charts.ts';
 import { connectCluster } from '../operations/connect-cluster.ts';
 import type { Client } from './client.ts';
 import { clientOn } from './cluster-client.ts';
@@ -11,8 +12,8 @@ export async function connect(options: ConnectOptions = {}): Promise<Client> {
 }
 
 /** Reads and verifies a package once, for use in many requests. It takes what `kplan install` takes. */
-export async function loadPackage(reference: string): Promise<LoadedPackage> {
-  return (await import('./packages.ts')).load(reference);
+export async function loadPackage(reference: string, choice?: ChartChoice): Promise<LoadedPackage> {
+  return (await import('./packages.ts')).load(reference, choice);
 }
 
 /** Makes the manifests of a new Instance with no cluster. They name a namespace only if the request does. */

@@ -1,5 +1,5 @@
 // Lists and watches Instances, runs and OperatorVersions for the client.
-import type { Instance, OperatorVersion, PlanRun } from '../api/kplan-objects.ts';
+import { type Instance, isFinished, type OperatorVersion, type PlanRun } from '../api/kplan-objects.ts';
 import { API_VERSION } from '../api/labels.ts';
 import { newestFirst } from '../instance/run-queue.ts';
 import { readInstances } from '../records/instances.ts';
@@ -7,6 +7,7 @@ import { withRunsQuery } from '../records/runs.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { ApiError } from '../kube/errors.ts';
 import type { ListQuery } from '../kube/view.ts';
+import type { Informer } from '../kube/watch/informer.ts';
 import { InputError } from '../util/errors.ts';
 import { mapBounded } from '../util/map-bounded.ts';
 import type { ListRequest } from './types/requests.ts';
@@ -68,12 +69,30 @@ export async function* watchInstances(
   if (informer) yield* eventsOf(cluster, informer, (instance, filter) => filter.instance(instance));
 }
 
+const UNFINISHED = ['COMPLETE', 'FAILED', 'CANCELLED', 'SKIPPED'].map((state) => `status.state!=${state}`);
+
+/** A server before Kubernetes 1.31, or with older CRDs, cannot select by state. It then sends the ended runs too. */
+async function openUnfinished(cluster: Cluster, query: ListQuery): Promise<Informer<PlanRun> | undefined> {
+  const fieldSelector = [...UNFINISHED, query.fieldSelector].filter(Boolean).join(',');
+  try {
+    return await openWatch<PlanRun>(cluster, { ...query, fieldSelector });
+  } catch (error) {
+    if (!(error instanceof ApiError) || error.status !== 400) throw error;
+    return openWatch<PlanRun>(cluster, query, (run) =>
+      run.status && isFinished(run.status.state) ? { ...run, status: { state: run.status.state } } : run,
+    );
+  }
+}
+
 export async function* watchRuns(
   cluster: Cluster,
-  request: ListRequest,
+  request: ListRequest & { unfinished?: boolean },
 ): AsyncGenerator<WatchEvent<PlanRun>> {
+  const { unfinished } = request;
   const informer = await withQuery(cluster, 'PlanRun', request, (query) =>
-    openWatch<PlanRun>(cluster, query),
+    unfinished ? openUnfinished(cluster, query) : openWatch<PlanRun>(cluster, query),
   );
-  if (informer) yield* eventsOf(cluster, informer, (run, filter) => filter.run(run), isRunOf(request));
+  const isWanted = (run: PlanRun): boolean =>
+    isRunOf(request)(run) && !(unfinished && isFinished(run.status?.state));
+  if (informer) yield* eventsOf(cluster, informer, (run, filter) => filter.run(run), isWanted);
 }

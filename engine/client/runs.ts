@@ -24,7 +24,13 @@ export async function history(cluster: Cluster, request: InstanceRequest): Promi
   return Promise.all(runs.map((run) => filter.run(run)));
 }
 
-async function findRun(cluster: Cluster, request: RunRequest): Promise<PlanRun> {
+export async function hasController(cluster: Cluster, request: InstanceRequest): Promise<boolean> {
+  const { chooseExecutor } = await import('../operations/waiting/choose-executor.ts');
+  const instance = await requireInstance(cluster, request.instance);
+  return (await chooseExecutor(cluster, instance, () => {})) === 'controller';
+}
+
+export async function findRun(cluster: Cluster, request: RunRequest): Promise<PlanRun> {
   return requireRun(cluster, await requireInstance(cluster, request.instance), request.run);
 }
 

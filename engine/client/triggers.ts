@@ -19,6 +19,8 @@ function stateOf(
   obstacle: string | undefined,
 ): Pick<TriggerInfo, 'state' | 'message'> {
   if (obstacle) return { state: 'NotActive', message: obstacle };
+  if (record.off)
+    return { state: 'NotActive', message: 'it is not enabled with these values and this state' };
   if (record.problem) return { state: 'CannotSee', message: record.problem };
   return record.backsOffUntil ? { state: 'BackingOff', message: troubleOf(record) } : { state: 'Active' };
 }

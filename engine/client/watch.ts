@@ -16,10 +16,14 @@ function isStopped({ signals }: Cluster): boolean {
 }
 
 /** Rejects if the first list fails. Returns undefined if the caller stopped before it arrived. */
-export async function openWatch<T>(cluster: Cluster, query: ListQuery): Promise<Informer<T> | undefined> {
+export async function openWatch<T>(
+  cluster: Cluster,
+  query: ListQuery,
+  keep = (object: T): T => object,
+): Promise<Informer<T> | undefined> {
   if (isStopped(cluster)) return undefined;
   // The name keeps it apart from the engine's own informers, which may be stale without saying so.
-  const informer = cluster.informer<T>(query, { name: randomUUID(), of: (object) => object });
+  const informer = cluster.informer<T>(query, { name: randomUUID(), of: keep });
   try {
     await abortable(informer.ready, cluster.signals);
     return informer;
@@ -41,10 +45,11 @@ export async function* eventsOf<T extends KubeObject>(
   let connection: WatchEvent<T> | undefined = { type: 'synced' };
   let lastFailure: string | undefined;
   let wake = (): void => {};
-  const record = (object: T, change?: string): void => {
-    const { namespace, name } = object.metadata;
-    if (isWanted(object))
-      unread.set(`${namespace}/${name}`, { type: change === 'DELETED' ? 'deleted' : 'changed', object });
+  const record = (object: T, change?: string, previous?: T): void => {
+    const key = `${object.metadata.namespace}/${object.metadata.name}`;
+    if (isWanted(object)) unread.set(key, { type: change === 'DELETED' ? 'deleted' : 'changed', object });
+    // As a server does, it reports an object that no longer matches in its last state that did.
+    else if (previous && isWanted(previous)) unread.set(key, { type: 'deleted', object: previous });
     wake();
   };
   for (const object of informer.list()) record(object);

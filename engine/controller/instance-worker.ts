@@ -9,7 +9,7 @@ import { nextWork } from '../instance/next-work.ts';
 import { hasStarted, queueOf } from '../instance/run-queue.ts';
 import { needsSaving } from '../instance/saved-state.ts';
 import { storeEvents } from '../records/instance-status.ts';
-import { packageOfTriggers } from '../triggers/render.ts';
+import { targetPackage } from '../triggers/render.ts';
 import { isConflict, isNotFound } from '../kube/errors.ts';
 import { tidyRuns } from '../reconcile/runs/history.ts';
 import { reconcile } from '../reconcile/reconcile.ts';
@@ -175,8 +175,7 @@ export class InstanceWorker implements Job, Watcher, TriggerHost {
       idleChecks.checkedSources = sources;
       return this.changed();
     }
-    if (written && this.instance && !isOlder(written, this.instance))
-      this.sawInstance(ownWrite(written), false);
+    this.wrote(written);
     this.succeeded();
     const delay = next === undefined ? Infinity : next - executor.cluster.now();
     if (incomplete || next !== undefined)
@@ -255,6 +254,7 @@ export class InstanceWorker implements Job, Watcher, TriggerHost {
       actAs: (instance) => records.actAs(cluster, instance),
       packageOf: (namespace, name) => packages.get(cluster, namespace, name),
       runsOf: async () => this.runs,
+      takeNewRun: async (name) => this.triggers?.takeNewRun(name),
       watch: (_instance, listener) => this.listen(listener),
       watchSelector: () => OWNED,
       runChild: async () => {},
@@ -286,7 +286,7 @@ export class InstanceWorker implements Job, Watcher, TriggerHost {
     const { instance } = this;
     if (!instance?.status?.target || instance.metadata.deletionTimestamp) return;
     // The idle checks report a package that cannot be read.
-    const pkg = await packageOfTriggers(instance, executor).catch(() => undefined);
+    const pkg = await targetPackage(instance, executor).catch(() => undefined);
     if (!pkg?.operator.roles?.length) return this.roleLabels?.close();
     this.roleLabels ??= new RoleLabels(this.session, () => this.changed(Priority.change));
     await this.roleLabels.check(instance, pkg, executor);
@@ -309,7 +309,10 @@ export class InstanceWorker implements Job, Watcher, TriggerHost {
   private async storeTriggerRecords({ cluster }: Executor): Promise<void> {
     const { instance } = this;
     const event = instance && !instance.status?.claim && this.triggers?.unstored(instance);
-    const written = event && (await storeEvents(cluster, instance, [event]));
+    if (event) this.wrote(await storeEvents(cluster, instance, [event]));
+  }
+
+  private wrote(written: Instance | undefined): void {
     if (written && this.instance && !isOlder(written, this.instance))
       this.sawInstance(ownWrite(written), false);
   }

@@ -18,6 +18,7 @@ export const loadSuite = lazy(() => import('../authoring/test/suite.ts'), 'loadS
 export const checkHealth = lazy(() => import('../authoring/health/check-files.ts'), 'checkHealth');
 export const createArchive = lazy(() => import('../authoring/publish.ts'), 'createArchive');
 export const pushPackage = lazy(() => import('../authoring/publish.ts'), 'pushPackage');
+export const importHelm = lazy(() => import('../authoring/import-helm.ts'), 'importHelm');
 export const importKudo = lazy(() => import('../authoring/kudo/import-kudo.ts'), 'importKudo');
 
 /** Returns the folder that it wrote. */

@@ -34,6 +34,8 @@ export interface Executor {
   packageOf(namespace: string, operatorVersion: string): Promise<Package>;
   /** The runs that name the Instance. They may come from a cache that is out of date. */
   runsOf(instance: InstanceName): Promise<PlanRun[]>;
+  /** Returns a run that this process created a moment ago, which saves reading it back. It does so only once. */
+  takeNewRun?(name: string): Promise<PlanRun | undefined>;
   /** Sends the Instance and its runs to the listener, now and after each change. Returns a function that stops. */
   watch(instance: InstanceName, listener: InstanceListener): () => void;
   /** A label selector that covers the Instance's objects. A wider one lets Instances share their watches. */

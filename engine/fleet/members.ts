@@ -1,4 +1,5 @@
 // Works out, before anything is written, what a fleet's request means for each selected Instance.
+import type { ChartValuesRequest } from '../api/charts.ts';
 import { type Instance, isFinished, type PlanRun } from '../api/kplan-objects.ts';
 import { Label } from '../api/labels.ts';
 import { parentOf } from '../api/parent.ts';
@@ -22,6 +23,7 @@ export interface ChangeAction {
   action: 'update';
   package?: Package;
   parameters?: GivenValues;
+  chartValues?: ChartValuesRequest;
   reset?: string[];
   regenerate?: string[];
   adopt?: boolean;
@@ -161,7 +163,8 @@ export class MemberReader {
     const { work } = this;
     const { check } = work;
     // An update that asks for no change is there to put drifted objects back, and the status may not show those.
-    const asksForNothing = work.action === 'update' && !work.package && !work.reset?.length;
+    const asksForNothing =
+      work.action === 'update' && !work.package && !work.reset?.length && !work.chartValues;
     if (asksForNothing && Object.keys(values).length === 0) return false;
     const isDone = change
       ? isInPlace(change) && reasonNotReady(instance, undefined) === undefined

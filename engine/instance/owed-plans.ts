@@ -1,8 +1,10 @@
 // Works out which plans a change calls for, and in which order they are owed.
 import type { InstanceStatus } from '../api/kplan-objects.ts';
 import { tasksOfPhases } from '../package/calls/call-graph.ts';
+import { chartNameOf, chartTemplate } from '../package/chart-tasks/releases.ts';
 import type { Package, Parameter } from '../package/package.ts';
 import { inventoryTemplatesOf } from '../package/prediction/wanted.ts';
+import { chartAppliedBy } from '../tasks/definitions/queries.ts';
 import { type JsonObject, sameJson } from '../util/json.ts';
 
 /** The parts of a package that decide which plans a change calls for. */
@@ -63,7 +65,13 @@ export function withOwed(pkg: Declarations, status: InstanceStatus, plans: strin
 }
 
 /** Returns `update` if that plan applies all of these templates, and otherwise `deploy`. */
-export function repairPlan({ operator }: Package, templates: string[]): string {
-  const applied = tasksOfPhases(operator, 'update').flatMap(inventoryTemplatesOf);
-  return templates.every((template) => applied.includes(template)) ? 'update' : 'deploy';
+export function repairPlan(pkg: Package, templates: string[]): string {
+  const tasks = tasksOfPhases(pkg.operator, 'update');
+  const applied = tasks.flatMap(inventoryTemplatesOf);
+  const releases = tasks
+    .flatMap((task) => chartAppliedBy(task) ?? [])
+    .map((chart) => chartTemplate({ chartName: chartNameOf(pkg, chart), releaseName: '' }));
+  const isApplied = (template: string): boolean =>
+    applied.includes(template) || releases.some((start) => template.startsWith(start));
+  return templates.every(isApplied) ? 'update' : 'deploy';
 }

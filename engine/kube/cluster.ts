@@ -52,6 +52,15 @@ export class Cluster implements View {
     return this.shared.transport.connection.server;
   }
 
+  get context(): string | undefined {
+    return this.shared.transport.connection.context;
+  }
+
+  /** Returns the namespaces that the kubeconfig names for this cluster. */
+  knownNamespaces(): string[] {
+    return this.shared.transport.connection.knownNamespaces?.() ?? [];
+  }
+
   /** The signals that abort this client's requests. */
   get signals(): Signals {
     return this.caller.signals;

@@ -18,6 +18,8 @@ export interface Inventory {
   add(yielded: Yielded[], options: { prunable: boolean }): Promise<void>;
   /** Forgets objects that are gone. It is stored with the next write. */
   remove(refs: ObjectRef[]): void;
+  /** Records that their chart no longer yields these, so that the rollout prunes them. It is stored with the next write. */
+  markDropped(entries: Entry[]): void;
 }
 
 /** One object in the inventory. The status stores entries in groups, to save space. */

@@ -24,7 +24,15 @@ const ALWAYS_KEPT = new Set([
   'CustomResourceDefinition.apiextensions.k8s.io',
 ]);
 
-export function ownerOf(instance: Instance, operator: { name: string; plans: object }): Owner {
+const RESOURCE_POLICY = 'helm.sh/resource-policy';
+
+/** The annotations that `isMarkedToKeep` reads. */
+export const KEEP_ANNOTATIONS: readonly string[] = [Annotation.keep, RESOURCE_POLICY];
+
+export function ownerOf(
+  instance: Instance,
+  operator: { name: string; plans: Record<string, { onDemand?: boolean }> },
+): Owner {
   const { name, namespace, uid = '' } = instance.metadata;
   return {
     name,
@@ -33,7 +41,7 @@ export function ownerOf(instance: Instance, operator: { name: string; plans: obj
     firstUid: instance.status?.firstUid ?? uid,
     operator: operator.name,
     fieldManager: `kplan/${namespace}/${name}`.slice(0, 128),
-    setsReferences: !Object.hasOwn(operator.plans, 'cleanup'),
+    setsReferences: !operator.plans.cleanup || operator.plans.cleanup.onDemand === true,
     adopts: instance.spec.adopt === true,
   };
 }
@@ -59,7 +67,13 @@ export function otherOwnerOf({ metadata }: KubeObject): string | undefined {
 
 /** Whether an object survives pruning, `when: false` and an uninstall without --purge. */
 export function isKept(object: KubeObject): boolean {
-  return ALWAYS_KEPT.has(groupKind(object)) || object.metadata.annotations?.[Annotation.keep] === 'true';
+  return ALWAYS_KEPT.has(groupKind(object)) || isMarkedToKeep(object);
+}
+
+/** Whether an annotation, kplan's or Helm's, asks to keep the object. */
+export function isMarkedToKeep({ metadata: { annotations } }: KubeObject): boolean {
+  const policy = String(annotations?.[RESOURCE_POLICY]);
+  return annotations?.[Annotation.keep] === 'true' || policy.trim().toLowerCase() === 'keep';
 }
 
 /** The labels of the pods and claims that an object in `namespace` makes. */

@@ -1,9 +1,12 @@
 // Turns a rendered object into the one that is sent: its namespace, labels and owner reference.
 import { groupKind, type KubeObject, nameOf } from '../api/kube-object.ts';
+import { Label } from '../api/labels.ts';
 import { podTemplateOf } from '../health/pods/pod-template.ts';
 import type { Cluster } from '../kube/cluster.ts';
+import { isChartTemplate } from '../package/chart-tasks/releases.ts';
 import { InputError } from '../util/errors.ts';
 import { isJsonObject } from '../util/json.ts';
+import type { Yielded } from './inventory.ts';
 import { inheritedLabels, isKept, type Owner, ownerLabels, ownerReference } from './owner.ts';
 
 interface Labelled {
@@ -44,6 +47,14 @@ export function stamp(object: KubeObject, owner: Owner): KubeObject {
   delete object.metadata.uid;
   delete object.metadata.managedFields;
   if (groupKind(object) === 'Secret') encodeStringData(object);
+  return object;
+}
+
+/** Works like `stamp`. A chart's object keeps its own `managed-by` label, because the chart may select by it. */
+export function stampYielded({ template, object }: Yielded, owner: Owner): KubeObject {
+  const manager = isChartTemplate(template) ? object.metadata.labels?.[Label.managedBy] : undefined;
+  stamp(object, owner);
+  if (manager) addLabels(object, { [Label.managedBy]: manager });
   return object;
 }
 

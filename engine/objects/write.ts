@@ -10,6 +10,7 @@ import { managersInNewVersion } from './applying/api-version.ts';
 import { applyGivenFields, isControlledByOther, isPartOfPod } from './applying/controlled.ts';
 import { dropPlaceholders, leaveFilledIn, withRequiredPlaceholders } from './applying/filled-in.ts';
 import { fitToFixedFields, namingFixedFields } from './applying/fixed-fields.ts';
+import { asOurs, belongsToRelease, leaveUnmarked } from './applying/from-helm.ts';
 import { freeNodePorts, withoutNodePorts } from './applying/held-ports.ts';
 import { isReleasedByChild } from './applying/moves.ts';
 import { patchLikeApply } from './applying/predict-apply.ts';
@@ -93,6 +94,11 @@ async function writeOver(
   }
 }
 
+function isAboutToBeTaken(live: KubeObject, { owner, dryRun, helmRelease }: WriteOptions): boolean {
+  if (!dryRun || !owner.adopts || helmRelease === undefined) return false;
+  return belongsToRelease(live, { releaseName: helmRelease, namespace: owner.namespace });
+}
+
 async function update(
   cluster: Cluster,
   given: KubeObject,
@@ -100,15 +106,18 @@ async function update(
   options: WriteOptions,
 ): Promise<KubeObject> {
   const { owner, preserve, dryRun, warn } = options;
-  await assertWritable(live, options, cluster);
+  const isHelms = isAboutToBeTaken(live, options);
+  const taken = isHelms ? asOurs(live, owner) : live;
+  await assertWritable(taken, options, cluster);
   const desired = structuredClone(given);
   leaveFilledIn(desired, live);
   for (const path of withRequiredPlaceholders(given, preserve) ?? []) preserveField(desired, live, path);
   if (isControlledByOther(live)) return applyGivenFields(cluster, desired, live, options);
   fitToFixedFields(desired, live, owner);
+  leaveUnmarked(desired, live, isHelms);
   const keepsSize = await keepsLiveSize(cluster, desired, live, options);
   if (keepsSize && isJsonObject(desired.spec)) delete desired.spec.replicas;
-  const taking = takeOver(desired, live, owner, keepsSize);
+  const taking = takeOver(desired, taken, owner, keepsSize);
   const after = await sendWithManagers(
     cluster,
     desired,

@@ -10,7 +10,7 @@ import { hasExecutor, requireInstance, requireRun, type RunRequest } from './loo
 
 export async function approveRun(
   cluster: Cluster,
-  request: RunRequest,
+  request: RunRequest & { approvals?: string[] },
 ): Promise<{ run: PlanRun; tasks: string[]; hasExecutor: boolean }> {
   const instance = await requireInstance(cluster, request.instance);
   let asked: { name: string; approval?: string }[] | undefined;
@@ -19,9 +19,11 @@ export async function approveRun(
     // After a conflict, still only what was awaiting approval when the user asked.
     asked ??= (status ? allSteps(status) : [])
       .flatMap(({ tasks }) => tasks)
-      .filter(({ approval }) => approval);
+      .filter(({ approval }) => approval && (request.approvals?.includes(approval) ?? true));
     if (asked.length === 0)
-      throw new InputError(`run ${metadata.name} is ${status?.state ?? 'PENDING'}, and awaits no approval`);
+      throw new InputError(
+        `run ${metadata.name} is ${status?.state ?? 'PENDING'}, and awaits no ${request.approvals ? 'such ' : ''}approval`,
+      );
     const approved = [...new Set([...(spec.approved ?? []), ...asked.map(({ approval }) => approval)])];
     const patch = { metadata: { resourceVersion: metadata.resourceVersion }, spec: { approved } };
     return cluster.patch<PlanRun>(refOf({ ...type, metadata }), patch);

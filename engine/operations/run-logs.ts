@@ -71,11 +71,16 @@ class LogReader {
   async *events(): AsyncGenerator<LogEvent> {
     for (let index = 0; ; index += 1) {
       await this.waitFor((run) => run.status?.jobs?.[index] !== undefined);
-      const job = this.run.status?.jobs?.[index];
-      if (!job) break;
-      yield* this.jobEvents(job, (run) => run.status?.jobs?.[index] ?? job);
+      if (!this.run.status?.jobs?.[index]) break;
+      yield* this.eventsOfJob(index);
     }
     yield* taskEvents(this.run);
+  }
+
+  /** Reads only the Job at this position in the run's status. */
+  async *eventsOfJob(index: number): AsyncGenerator<LogEvent> {
+    const job = this.run.status?.jobs?.[index];
+    if (job) yield* this.jobEvents(job, (run) => run.status?.jobs?.[index] ?? job);
   }
 
   private async waitFor(holds: (run: PlanRun, view: View) => boolean | Promise<boolean>): Promise<void> {
@@ -162,4 +167,9 @@ export function runLogs(
   options: { follow?: boolean } = {},
 ): AsyncGenerator<LogEvent> {
   return new LogReader(cluster, run, options.follow === true).events();
+}
+
+/** Follows the log of one of the run's Jobs, until that Job has ended. */
+export function followJob(cluster: Cluster, run: PlanRun, index: number): AsyncGenerator<LogEvent> {
+  return new LogReader(cluster, run, true).eventsOfJob(index);
 }

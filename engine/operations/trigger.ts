@@ -32,11 +32,20 @@ export interface TriggerRequest {
   args?: GivenValues;
 }
 
-export async function triggerPlan(
+/** A request that has passed the checks. Its arguments are divided into the plain and the secret ones. */
+interface CheckedTrigger {
+  instance: Instance;
+  pkg: Package;
+  plain: JsonObject;
+  secrets: JsonObject;
+}
+
+/** Checks the plan and its arguments, and writes nothing. */
+export async function checkTrigger(
   cluster: Cluster,
   request: TriggerRequest,
-  options: WriteOptions = {},
-): Promise<Outcome> {
+  options: Pick<RunOptions, 'clusterDomain'> = {},
+): Promise<CheckedTrigger> {
   const { plan } = request;
   const instance = await requireChangeable(cluster, request.instance);
   const { namespace } = instance.metadata;
@@ -51,6 +60,17 @@ export async function triggerPlan(
     // The executor checks the arguments again, with the Instance's rights.
     if (!isForbidden(error)) throw error;
   }
+  return { instance, pkg, plain, secrets };
+}
+
+export async function triggerPlan(
+  cluster: Cluster,
+  request: TriggerRequest,
+  options: WriteOptions = {},
+): Promise<Outcome> {
+  const { plan } = request;
+  const { instance, pkg, plain, secrets } = await checkTrigger(cluster, request, options);
+  const { namespace } = instance.metadata;
   const whoAsks = askWhoAsks(cluster);
   const operation = new Operation(cluster, namespace, options);
   try {

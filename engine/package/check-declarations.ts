@@ -45,6 +45,7 @@ export function checkDeclarations(
     if (trigger !== undefined && !plans.includes(trigger))
       refuse(['trigger'], `unknown plan ${trigger}${didYouMeanOneOf(trigger, plans)}`);
     if (declaration.generate) checkGenerated(declaration, refuse);
+    if (declaration.chartValues) checkChartValues(declaration, declarations, refuse);
     if (!isUsable(schemaOf(declaration), [], refuse)) continue;
     const spelling: Spelling = (inner) => file.spelling([...path, index, ...inner]);
     spellParts(schemaOf(declaration), [], spelling);
@@ -64,6 +65,14 @@ export function checkDeclarations(
       return value;
     });
   }
+}
+
+function checkChartValues(declaration: Parameter, all: Parameter[], refuse: Refuse): void {
+  const { secret, generate, type = 'string' } = declaration;
+  if (!secret || generate || type !== 'string')
+    refuse(['chartValues'], "a chart's values need secret: true, the type string and no generate");
+  if (all.find(({ chartValues }) => chartValues) !== declaration)
+    refuse(['chartValues'], 'only one parameter can take -f and --set');
 }
 
 function attempt(path: Path, refuse: Refuse, action: () => unknown, prefix = ''): boolean {

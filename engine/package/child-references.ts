@@ -1,8 +1,9 @@
-// This module finds the child packages and the libraries that operator.yaml names, so that they can be read before it is parsed in full.
+// This module finds the child packages, libraries and charts that operator.yaml names, so that they can be read before it is parsed in full.
 import { definitionOfKind, TASK_KINDS } from '../tasks/definitions/registry.ts';
 import { valueAt, type Path } from '../template/data.ts';
 import type { Place } from '../template/source.ts';
 import { isJsonObject, type Json } from '../util/json.ts';
+import type { ChartReference } from './charts/chart.ts';
 import { importsOf } from './libraries/layers.ts';
 import type { PackageFiles } from './package.ts';
 import { findYamlFile } from './package-files.ts';
@@ -56,4 +57,21 @@ export function embeddingsOf(files: PackageFiles): Embedding[] {
   );
   const imports = importsOf(document).map((each): Embedding => ({ kind: 'import', ...each }));
   return [...new Map([...imports, ...children].map((each) => [each.reference, each])).values()];
+}
+
+/** Returns the chart of each Helm task. It ignores mistakes in operator.yaml too. */
+export function chartReferencesOf(files: PackageFiles): { reference: ChartReference; place: Place }[] {
+  const document = /\bchart\b/.test(findYamlFile(files, 'operator')?.text ?? '')
+    ? readLoosely(files)
+    : undefined;
+  if (!document) return [];
+  return tasksAndSteps(document.value).flatMap((task) => {
+    const [chart, repository, version] = ['chart', 'repository', 'version'].map((field) => {
+      const text = valueAt(document.value, [...task, 'spec', field]);
+      return typeof text === 'string' ? text : undefined;
+    });
+    const fields = definitionOfKind(valueAt(document.value, [...task, 'kind']))?.fields;
+    if (!fields?.chart || !chart) return [];
+    return [{ reference: { chart, repository, version }, place: document.place([...task, 'spec', 'chart']) }];
+  });
 }

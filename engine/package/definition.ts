@@ -2,6 +2,7 @@
 import type { ParamsFile } from '../../schemas/generated/params.ts';
 import type { TemplateFiles } from '../template/templates.ts';
 import type { YamlDocument } from '../template/yaml/read.ts';
+import { withChartPlans } from './chart-tasks/implied-plans.ts';
 import type { Findings } from './findings.ts';
 import { readLayers } from './libraries/layers.ts';
 import { mergeFiles, mergeParams, mergeVariables } from './libraries/merge.ts';
@@ -26,7 +27,7 @@ export function readDefinition(files: PackageFiles, findings: Findings): Definit
   const own = readPackageYaml(files, findings);
   const layers = own && readLayers(files, own, findings);
   if (!layers) return undefined;
-  const operatorFile = mergeVariables(own.operatorFile, layers, findings);
+  const operatorFile = withChartPlans(mergeVariables(own.operatorFile, layers, findings), files);
   const paramsFile = mergeParams(layers, findings);
   const { parameters = [], rules = [] } = (paramsFile?.value ?? {}) as Partial<ParamsFile>;
   return {

@@ -14,11 +14,18 @@ const EDITOR_FILES =
 const NOT_A_RESOURCE = /^(templates|manifests)\/(.*\/)?(\.|README[^/]*$|[^/]*\.(bak|old|orig|rej)$)/i;
 
 export const OPERATOR_FILES = ['operator.yaml', 'operator.yml'];
+/** An embedded chart is this one file, in a folder under embedded/. */
+export const CHART_FILE = 'chart.json';
 export const PACKAGE_FOLDERS = ['templates', 'manifests', 'files', 'embedded'];
+
+export function isChartFile(path: string): boolean {
+  return path !== CHART_FILE && path.replace(EMBEDDED, '') === CHART_FILE;
+}
 
 /** Whether a path, with forward slashes, is part of what gets installed. */
 export function isPackageFile(path: string): boolean {
   const inner = path.replace(EMBEDDED, '');
+  if (isChartFile(path)) return true;
   return MEMBER.test(inner) && !EDITOR_FILES.test(inner) && !NOT_A_RESOURCE.test(inner);
 }
 
@@ -33,19 +40,25 @@ export function decodePackageFile(path: string, bytes: Uint8Array): string {
   return path.replace(EMBEDDED, '').startsWith('files/') ? text : plainText(text);
 }
 
-export function checkPackageSize(count: number, bytes: number): void {
-  if (count > Limits.packageFiles)
-    throw new InputError(`the package has more than ${Limits.packageFiles} files`);
-  if (bytes > Limits.packageBytes)
-    throw new InputError(`the package is larger than ${Limits.packageBytes / 2 ** 20} MiB`);
+/** Adds up a package's files, and throws as soon as they pass a limit. Charts have a limit of their own. */
+export class PackageSize {
+  #count = 0;
+  #bytes = { packageBytes: 0, chartBytes: 0 };
+
+  add(path: string, bytes: number): void {
+    if (++this.#count > Limits.packageFiles)
+      throw new InputError(`the package has more than ${Limits.packageFiles} files`);
+    const isChart = isChartFile(path);
+    const limit = isChart ? 'chartBytes' : 'packageBytes';
+    if ((this.#bytes[limit] += bytes) <= Limits[limit]) return;
+    const subject = isChart ? "the package's charts are" : 'the package is';
+    throw new InputError(`${subject} larger than ${Limits[limit] / 2 ** 20} MiB`);
+  }
 }
 
 export function checkFilesSize(files: PackageFiles): void {
-  const texts = Object.values(files);
-  checkPackageSize(
-    texts.length,
-    texts.reduce((sum, text) => sum + Buffer.byteLength(text), 0),
-  );
+  const size = new PackageSize();
+  for (const [path, text] of Object.entries(files)) size.add(path, Buffer.byteLength(text));
 }
 
 export function digestOf(files: PackageFiles): string {

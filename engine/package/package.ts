@@ -25,6 +25,8 @@ export interface Phase extends Omit<Written.Phase, 'steps'> {
 export interface Plan extends Omit<Written.Plan, 'steps' | 'phases' | 'finally'> {
   phases: Phase[];
   finally?: Step[];
+  /** kplan added this cleanup plan for charts that name no delete hook. It runs only if the values name one. */
+  onDemand?: boolean;
 }
 
 /** This is operator.yaml with its short forms written out. */

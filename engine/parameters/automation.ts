@@ -1,6 +1,7 @@
 // Works out what a package leaves to the controller: its schedules, rendered with the values, its triggers and its roles.
 import type { Instance, Rollout, Schedule } from '../api/kplan-objects.ts';
 import type { Package } from '../package/package.ts';
+import { mayHaveRoles, possibleTriggers } from '../package/triggers/possible.ts';
 import type { Scope } from '../template/scope.ts';
 import { InputError } from '../util/errors.ts';
 import { type JsonObject, sameJson } from '../util/json.ts';
@@ -53,11 +54,11 @@ async function renderSchedules(pkg: Package, scope: Scope): Promise<Schedule[] |
 
 /** Throws InputError if the values make a schedule that cannot run. */
 export async function automationOf(pkg: Package, scope: Scope): Promise<Automation> {
-  const { triggers = [], roles = [] } = pkg.operator;
+  const triggers = possibleTriggers(pkg, () => scope);
   return {
     schedules: await renderSchedules(pkg, scope),
     triggers: triggers.length > 0 ? triggers.map(({ name }) => name) : undefined,
-    hasRoles: roles.length > 0 || undefined,
+    hasRoles: mayHaveRoles(pkg, scope) || undefined,
   };
 }
 

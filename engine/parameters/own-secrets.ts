@@ -10,10 +10,11 @@ import { sameJson } from '../util/json.ts';
 
 /**
  * What each Secret holds. `given` has the values from flags and files, `generated` has the generated ones, and `values`
- * has those that runs and `previous` use. kplan 0.1.0 kept a copy of the package in `package`, which is now only read
+ * has those that runs and `previous` use. `releases` says how far each chart's hooks have got.
+ * kplan 0.1.0 kept a copy of the package in `package`, which is now only read
  * and deleted.
  */
-export const SECRET_ROLES = ['given', 'generated', 'values', 'package'] as const;
+export const SECRET_ROLES = ['given', 'generated', 'values', 'releases', 'package'] as const;
 export type SecretRole = (typeof SECRET_ROLES)[number];
 
 /** The decoded data of a Secret, and its annotations. */

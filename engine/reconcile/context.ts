@@ -12,6 +12,7 @@ import { type Owner, ownerOf } from '../objects/owner.ts';
 import type { Package } from '../package/package.ts';
 import { FrozenValues } from '../parameters/frozen-values.ts';
 import { packageFor } from '../records/package-copies.ts';
+import { runRef } from '../records/runs.ts';
 import type { RunContext } from '../run/run-context.ts';
 import { sameJson } from '../util/json.ts';
 import { undoLateCreate } from './late-create.ts';
@@ -77,6 +78,12 @@ export class ReconcileContext {
     const pkg = await packageFor(this.executor, this.instance, operatorVersion);
     this.packages.add(pkg);
     return pkg;
+  }
+
+  async readRun(name: string): Promise<PlanRun | undefined> {
+    const ref = runRef(this.instance.metadata.namespace, name);
+    const created = await this.executor.takeNewRun?.(name);
+    return created ?? this.retryTransient(() => this.records.get<PlanRun>(ref));
   }
 
   async account(): Promise<Account> {

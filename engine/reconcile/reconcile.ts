@@ -12,7 +12,7 @@ import { foreignFinalizers } from '../instance/state.ts';
 import { isRetryable } from '../kube/retry.ts';
 import { StaleError } from '../kube/stored-status.ts';
 import { isRestoredRun } from '../records/restored-runs.ts';
-import { notePending, runRef } from '../records/runs.ts';
+import { notePending } from '../records/runs.ts';
 import { abortable, onAbort, type Signals, throwIfAborted } from '../util/abort.ts';
 import { InputError, messageOf } from '../util/errors.ts';
 import { ReconcileContext } from './context.ts';
@@ -169,9 +169,8 @@ async function openRun(
   options: ReconcileOptions,
 ): Promise<{ run?: PlanRun; result?: ReconcileResult }> {
   const { name, begun, owed } = work;
-  const { instance, records } = context;
-  const ref = runRef(instance.metadata.namespace, name);
-  const found = owed && !begun ? undefined : await context.retryTransient(() => records.get<PlanRun>(ref));
+  const { instance } = context;
+  const found = owed && !begun ? undefined : await context.readRun(name);
   const isDeleted = begun && wasDeleted(instance, found);
   if (!found && (isDeleted || !owed)) context.deletedRuns.add(name);
   if (isDeleted) await endDeletedRun(context, name);

@@ -1,5 +1,5 @@
 // Tidies up at the end of a reconcile. Each part makes requests only when something has changed that calls for it.
-import { Annotation } from '../api/labels.ts';
+import { KEEP_ANNOTATIONS } from '../objects/owner.ts';
 import { isRetryable } from '../kube/retry.ts';
 import { deleteObjects } from '../objects/removing/remove.ts';
 import { partsOfCopy } from '../records/package-copies.ts';
@@ -30,7 +30,7 @@ export async function tidyAfterReconcile(context: ReconcileContext): Promise<voi
     ...[...context.packages].flatMap(({ files }) => Object.values(files)),
     JSON.stringify(instance.spec),
   ];
-  if (context.runs.size > 0 && texts.some((text) => text.includes(Annotation.keep))) {
+  if (context.runs.size > 0 && texts.some((text) => KEEP_ANNOTATIONS.some((name) => text.includes(name)))) {
     const sparing = context.account().then(({ cluster }) => spareKept(cluster, instance));
     await attempt(sparing, 'kubectl delete could still remove objects that kept objects need');
   }

@@ -1,5 +1,5 @@
 // Stores packages in the cluster as OperatorVersions, and reads them back.
-import { gunzipSync, gzipSync } from 'node:zlib';
+import { brotliCompressSync, brotliDecompressSync, constants, gunzipSync, gzipSync } from 'node:zlib';
 import { derivedName, labelValue } from '../api/derived-name.ts';
 import type { OperatorVersion } from '../api/kplan-objects.ts';
 import type { ObjectRef } from '../api/kube-object.ts';
@@ -67,11 +67,18 @@ export async function storeOperatorVersion(cluster: Cluster, version: OperatorVe
 }
 
 export function pack(files: PackageFiles): string {
-  return gzipSync(canonicalJson(files)).toString('base64');
+  const text = canonicalJson(files);
+  const gzipped = gzipSync(text).toString('base64');
+  if (gzipped.length <= LARGEST_ARCHIVE) return gzipped;
+  // Large charts are mostly CRDs that repeat each other, further apart than gzip looks.
+  const params = { [constants.BROTLI_PARAM_QUALITY]: 5, [constants.BROTLI_PARAM_LGWIN]: 24 };
+  return brotliCompressSync(text, { params }).toString('base64');
 }
 
 export function unpack(archive: string): PackageFiles {
-  const text = gunzipSync(Buffer.from(archive, 'base64'), { maxOutputLength: LARGEST_UNPACKED }).toString();
+  const bytes = Buffer.from(archive, 'base64');
+  const decompress = bytes[0] === 0x1f && bytes[1] === 0x8b ? gunzipSync : brotliDecompressSync;
+  const text = decompress(bytes, { maxOutputLength: LARGEST_UNPACKED }).toString();
   return asFiles(JSON.parse(text));
 }
 

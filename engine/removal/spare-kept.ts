@@ -1,17 +1,15 @@
 // Keeps garbage collection from deleting objects that must stay when their Instance is deleted.
 import type { Instance } from '../api/kplan-objects.ts';
 import { type KubeObject, type OwnerReference, refOf } from '../api/kube-object.ts';
-import { Annotation } from '../api/labels.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { isConflict, isForbidden, isNotFound } from '../kube/errors.ts';
+import { isMarkedToKeep } from '../objects/owner.ts';
 import { PARALLEL_REQUESTS } from '../objects/removing/remove.ts';
 import { mapBounded } from '../util/map-bounded.ts';
 import { readFamily } from './find/family.ts';
 import { stayingIn } from './removal-plan.ts';
 
-export function isMarkedToKeep({ metadata }: KubeObject): boolean {
-  return metadata.annotations?.[Annotation.keep] === 'true';
-}
+export { isMarkedToKeep };
 
 export function isSpared({ metadata }: KubeObject): boolean {
   return metadata.ownerReferences?.some(({ kind }) => kind === 'Namespace') === true;

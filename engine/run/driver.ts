@@ -127,14 +127,20 @@ function startFinalCheck(run: RunContext, status: FinalCheckStatus): FinalCheck 
   return { status, control };
 }
 
-/** Gives a COMPLETE run its plan's `message`. A message that cannot be rendered fails the run. */
+/** Gives a COMPLETE run its charts' notes and its plan's `message`. A message that cannot be rendered fails the run. */
 function renderPlanMessage(run: RunContext): void {
   const { status, plan } = run;
-  if (plan.message === undefined) return;
+  const { notes } = status;
+  delete status.notes;
+  if (plan.message === undefined && notes === undefined) return;
   const now = run.cluster.now();
   try {
-    const text = run.package.templates.renderText(plan.message, scopeForMessage(run.scopeAt(TOP_FRAME)));
-    endRun(status, 'COMPLETE', now, run.secrets.redact(text).trimEnd().slice(0, 4096));
+    const text = run.package.templates.renderText(
+      plan.message ?? '',
+      scopeForMessage(run.scopeAt(TOP_FRAME)),
+    );
+    const own = run.secrets.redact(text).trimEnd().slice(0, 4096);
+    endRun(status, 'COMPLETE', now, [notes, own].filter(Boolean).join('\n\n'));
   } catch (error) {
     endRun(status, 'FAILED', now, run.safeMessage(`the plan's message: ${failureText(error)}`));
   }

@@ -19,6 +19,8 @@ import { retryAndReport } from './problems.ts';
 import type { RunContext } from './run-context.ts';
 import { unfinishedCommands } from './unfinished-commands.ts';
 
+const LONGEST_NOTES = 8192;
+
 /**
  * Once `signal` has aborted, nothing that the task still does changes the status.
  * `pendingWrites` collects the writes that must end before the task cleans up.
@@ -64,6 +66,7 @@ export function taskContext(
         secrets.add(found.values);
         return found.unknown;
       },
+      mask: (texts) => secrets.add(texts),
       holds: (text) => secrets.holds(text),
       evaluate: (expression, names) =>
         evaluateForRecord((text, at) => evaluate(text, at, names), expression, scope, secrets),
@@ -95,6 +98,14 @@ export function taskContext(
         const item = positionsOf(active.frame) || undefined;
         putJob(run, { ...facts, ...place, outputs, item, execution: executionId });
         await record.save();
+      },
+      addNotes: (text) => {
+        const notes = secrets.redact(text).trim().slice(0, LONGEST_NOTES);
+        if (notes && !status.notes?.includes(notes))
+          status.notes = [status.notes ?? [], notes]
+            .flat()
+            .join('\n\n')
+            .slice(0, 2 * LONGEST_NOTES);
       },
       hasCalled: (id) =>
         (active.status.calls ?? []).some((call) => call.id === id && call.state === 'COMPLETE'),

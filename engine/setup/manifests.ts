@@ -94,7 +94,12 @@ export function controllerManifests(settings: ControllerSettings): KubeObject[] 
     namespaces.length > 0
       ? namespaces.map((namespace) => role(`${name}-namespaced`, [...rules, leading], namespace))
       : [role(name, rules), role(name, [leading], CONTROLLER_NAMESPACE)];
-  const template = { metadata: { labels: metadata.labels }, spec: podSpec(name, selector, settings) };
+  // The cluster autoscaler would never remove a node for the sake of a pod's temporary folder.
+  const annotations = { 'cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes': 'tmp' };
+  const template = {
+    metadata: { labels: metadata.labels, annotations },
+    spec: podSpec(name, selector, settings),
+  };
   return [
     { apiVersion: 'v1', kind: 'ServiceAccount', metadata },
     ...roles.flatMap((each) => withBinding(each, account)),
@@ -127,7 +132,9 @@ function podSpec(
     ports: [{ name: 'http', containerPort: DEFAULT_PORT }],
     readinessProbe: { ...probe('/readyz'), periodSeconds: 2 },
     livenessProbe: { ...probe('/healthz'), periodSeconds: 10, failureThreshold: 6 },
-    resources: { requests: { cpu: '50m', memory: '128Mi' }, limits: { memory: '1Gi' } },
+    // Half of the limit is for the runs of Helm, which stop at limits of their own.
+    resources: { requests: { cpu: '250m', memory: '128Mi' }, limits: { memory: '2Gi' } },
+    volumeMounts: [{ name: 'tmp', mountPath: '/tmp' }],
     securityContext: {
       allowPrivilegeEscalation: false,
       readOnlyRootFilesystem: true,
@@ -149,5 +156,7 @@ function podSpec(
     ],
     enableServiceLinks: false,
     containers: [container],
+    // Helm reads a chart from a file. No value is ever written here.
+    volumes: [{ name: 'tmp', emptyDir: {} }],
   };
 }

@@ -1,13 +1,15 @@
-// Reads a package's files from a folder.
+// Reads a package's files from a folder, or its archive from a file.
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { join, sep } from 'node:path';
+import { Limits } from '../api/limits.ts';
 import type { PackageFiles } from '../package/package.ts';
 import {
-  checkPackageSize,
   decodePackageFile,
   isDocument,
   isPackageFile,
   PACKAGE_FOLDERS,
+  PackageSize,
 } from '../package/package-files.ts';
 import { unreadable } from '../package/text-file.ts';
 import { InputError } from '../util/errors.ts';
@@ -16,7 +18,7 @@ import { InputError } from '../util/errors.ts';
 export function readFolder(folder: string): PackageFiles {
   const root = realpathSync(folder);
   const files: PackageFiles = {};
-  let [count, bytes] = [0, 0];
+  const size = new PackageSize();
 
   function visit(path: string, above: readonly string[]): void {
     const real = realpathSync(join(root, path));
@@ -29,7 +31,7 @@ export function readFolder(folder: string): PackageFiles {
       for (const name of readdirSync(real).sort()) tryVisit(`${path}/${name}`, [...above, real]);
     } else if (isPackageFile(path)) {
       if (!entry.isFile()) throw new InputError(`${path} is not a regular file`);
-      checkPackageSize(++count, (bytes += entry.size));
+      size.add(path, entry.size);
       files[path] = decodePackageFile(path, readFileSync(real));
     }
   }
@@ -55,4 +57,10 @@ export function readDocuments(folder: string): Record<string, string> {
   return Object.fromEntries(
     entries.map(({ name }) => [name, decodePackageFile(name, readFileSync(join(folder, name)))]),
   );
+}
+
+export async function readArchiveFile(path: string, name: string): Promise<Buffer> {
+  if (statSync(path).size > Limits.archiveBytes)
+    throw new InputError(`${name} is larger than ${Limits.archiveBytes / 2 ** 20} MiB`);
+  return readFile(path).catch((error: unknown) => Promise.reject(unreadable(name, error)));
 }

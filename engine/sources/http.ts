@@ -37,6 +37,9 @@ export function isLoopback({ hostname }: URL): boolean {
   return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
 }
 
+/** The server answered 401 or 403. Some registries also answer so for what does not exist. */
+export class DeniedError extends InputError {}
+
 /** Whether nobody on the way can read or change what is sent. */
 export function isPrivate(url: URL): boolean {
   return url.protocol === 'https:' || isLoopback(url);

@@ -1,6 +1,8 @@
-// Loads a package from any source, embeds its child packages and libraries, and verifies the result.
+// Loads a package from any source, embeds its child packages, libraries and charts, and verifies the result.
+import type { ChartChoice } from '../api/charts.ts';
 import { Limits } from '../api/limits.ts';
-import { embeddingsOf } from '../package/child-references.ts';
+import { chartPath, encodeChart } from '../package/charts/chart.ts';
+import { chartReferencesOf, embeddingsOf } from '../package/child-references.ts';
 import { Findings } from '../package/findings.ts';
 import type { Package, PackageFiles } from '../package/package.ts';
 import { checkFilesSize, embeddedFiles, embeddedFolder } from '../package/package-files.ts';
@@ -15,8 +17,8 @@ interface Ancestor {
 }
 
 /** Reads a package and its children, and refuses it if verification finds an error. A path is relative to `base`. */
-export async function loadPackage(reference: string, base = '.'): Promise<Package> {
-  return loadSource(findSource(reference, base), reference);
+export async function loadPackage(reference: string, base = '.', choice: ChartChoice = {}): Promise<Package> {
+  return loadSource(findSource(reference, base, choice), reference);
 }
 
 export async function loadSource(source: PackageSource, reference: string): Promise<Package> {
@@ -29,8 +31,17 @@ export async function loadSource(source: PackageSource, reference: string): Prom
 }
 
 /** Returns the files of a package or a library, with its children embedded. A child that cannot be read becomes a finding. */
-export async function readPackageFiles(reference: string, findings: Findings): Promise<PackageFiles> {
-  return readWithChildren(findSource(reference, '.', { library: true }), { reference }, [], findings);
+export async function readPackageFiles(
+  reference: string,
+  findings: Findings,
+  choice: ChartChoice = {},
+): Promise<PackageFiles> {
+  return readWithChildren(
+    findSource(reference, '.', { ...choice, library: true }),
+    { reference },
+    [],
+    findings,
+  );
 }
 
 async function readWithChildren(
@@ -62,5 +73,18 @@ async function readWithChildren(
     }
     checkFilesSize(files);
   }
+  await embedCharts(source, files, findings);
   return files;
+}
+
+async function embedCharts(source: PackageSource, files: PackageFiles, findings?: Findings): Promise<void> {
+  for (const { reference, place } of chartReferencesOf(files)) {
+    try {
+      files[chartPath(reference)] ??= encodeChart(await source.readChart(reference));
+    } catch (error) {
+      if (!findings || !(error instanceof InputError)) throw error;
+      findings.error('chart', place, error.message);
+    }
+    checkFilesSize(files);
+  }
 }

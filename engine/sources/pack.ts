@@ -1,4 +1,5 @@
 // Builds the archive that `package create` and `package push` publish.
+import type { ChartChoice } from '../api/charts.ts';
 import type { Package } from '../package/package.ts';
 import { packArchive, unpackArchive } from './archive/tgz.ts';
 import { loadSource } from './load.ts';
@@ -11,8 +12,8 @@ export interface PackedPackage {
 }
 
 /** Verifies a package, and packs its files, its children, its README and its licence. */
-export async function packPackage(reference: string): Promise<PackedPackage> {
-  const source = findSource(reference, '.');
+export async function packPackage(reference: string, choice?: ChartChoice): Promise<PackedPackage> {
+  const source = findSource(reference, '.', choice);
   const pkg = await loadSource(source, reference);
   const texts = Object.entries({ ...(await source.documents()), ...pkg.files });
   const placed = texts.map(([path, text]) => [`${pkg.operator.name}/${path}`, text] as const);

@@ -1,7 +1,6 @@
 // Writes a new package into a folder, without overwriting anything.
 import { mkdir, readdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import type { PackageFiles } from '../package/package.ts';
 import { InputError, messageOf } from '../util/errors.ts';
 
 export async function requireEmpty(out: string): Promise<void> {
@@ -14,7 +13,7 @@ export async function requireEmpty(out: string): Promise<void> {
 }
 
 /** Never overwrites a file. */
-export async function writeFiles(out: string, files: PackageFiles): Promise<void> {
+export async function writeFiles(out: string, files: Record<string, string | Uint8Array>): Promise<void> {
   try {
     for (const [path, text] of Object.entries(files)) {
       await mkdir(dirname(join(out, path)), { recursive: true });

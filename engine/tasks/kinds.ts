@@ -7,6 +7,7 @@ import { deleteTask } from './delete/run.ts';
 import { exec } from './exec/run.ts';
 import { expandVolumes } from './expand-volumes/run.ts';
 import { get } from './get/run.ts';
+import { helm } from './helm/run.ts';
 import { operator } from './operator/run.ts';
 import { remember } from './remember/run.ts';
 import { roll } from './roll/run.ts';
@@ -23,6 +24,7 @@ const KINDS: { [Kind in Task['kind']]: TaskKind<Extract<Task, { kind: Kind }>> }
   Exec: exec,
   ExpandVolumes: expandVolumes,
   Get: get,
+  Helm: helm,
   Operator: operator,
   Remember: remember,
   Roll: roll,

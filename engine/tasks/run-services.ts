@@ -8,6 +8,7 @@ import type { Inventory, Yielded } from '../objects/inventory.ts';
 import type { Package, Task } from '../package/package.ts';
 import type { Scope } from '../template/scope.ts';
 import type { JsonObject } from '../util/json.ts';
+import type { ReleaseRecords } from './helm/record.ts';
 import type { TaskTools } from './tools.ts';
 
 /** This is everything that one execution of a task can use. */
@@ -37,6 +38,8 @@ export interface RunServices {
   makeRoomForJob(): void;
   /** Resolves once the record is stored. */
   recordJob(job: Omit<JobRecord, 'execution' | 'step' | 'task' | 'attempt' | 'item'>): Promise<void>;
+  /** Adds to the message that the run has once it is COMPLETE. The text is masked. */
+  addNotes(text: string): void;
   /** Whether the plan that this execution asked for under this id has completed. See `TaskResult.call`. */
   hasCalled(id: string): boolean;
   /** The tasks that this run has yet to finish, other than this one. */
@@ -53,8 +56,14 @@ export interface RunServices {
 export interface InstanceServices {
   inventory: Inventory;
   state: StateServices;
+  releases(cluster: Cluster): ReleaseRecords;
+  /** Whether the spec that is being rolled out was written by a rollback. */
+  isRollback(): boolean;
+  isBeingDeleted(): boolean;
   /** Present in a trigger's run during a rollout, which must not render every template with the new values. */
   render?(template: string, scope: Scope): Yielded[];
+  /** Present with `render`. Whether the rollout has begun to apply the template. */
+  hasRolloutReached?(template: string): boolean;
   /** Throws if a Remember task would overwrite what a preempting run stored, with a value from before that. */
   assertNotOutdated?(task: RememberTask, changes: JsonObject, state: JsonObject): void;
   /** Throws if an Apply task would overwrite what a preempting run applied, with outputs from before that. */

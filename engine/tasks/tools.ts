@@ -28,6 +28,8 @@ export interface TaskTools extends ProgressStore {
   secrets: {
     /** Masks the values of the pods' Secrets from now on. Returns the reason if some of them cannot be known. */
     learn(pods: Pod[]): Promise<string | undefined>;
+    /** Masks these texts from now on. */
+    mask(texts: string[]): void;
     /** Masks these outputs whole, because they come from a pod whose Secrets are not all known. */
     distrust(outputs: JsonObject): void;
     /** Whether the text holds a value that is, or may be, a secret. */

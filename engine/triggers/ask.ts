@@ -17,13 +17,7 @@ import { isJsonObject, type Json, type JsonObject, sameJson } from '../util/json
 import { redactJson } from '../util/redact.ts';
 import { tryToRender } from './in-effect.ts';
 import { type ProbeResult, runProbe } from './probe.ts';
-import {
-  packageOfTriggers,
-  type Probe,
-  type RenderedTrigger,
-  type TriggerDeps,
-  triggerScope,
-} from './render.ts';
+import { targetPackage, type Probe, type RenderedTrigger, type TriggerDeps, triggerScope } from './render.ts';
 
 /** The answer to a trigger's condition. */
 export type Answer = { is: 'true'; saw: string } | { is: 'false' } | Unknown;
@@ -61,18 +55,17 @@ export async function reasonToDropFiring(
   deps: TriggerDeps,
 ): Promise<string | undefined> {
   if (!run.spec.trigger) return undefined;
-  const { name, digest, preempt = false } = run.spec.trigger;
-  const pkg = await packageOfTriggers(instance, deps.executor);
+  const { name, digest } = run.spec.trigger;
+  const pkg = await targetPackage(instance, deps.executor);
   const declared = pkg.operator.triggers?.find((each) => each.name === name);
   if (!declared) return `the package has no trigger ${name} any more`;
   const scope = await triggerScope(instance, pkg, deps);
-  const { trigger, error } = tryToRender(declared, { package: pkg, scope });
+  const { trigger, error, off } = tryToRender(declared, { package: pkg, scope });
+  if (off) return `trigger ${name} is not enabled any more`;
   if (!trigger) return `trigger ${name} cannot see: ${messageOf(error)}`;
   if (digest !== undefined && digest !== trigger.digest)
     return `the state or the values that trigger ${name} reads have changed since it fired`;
-  // Anyone who may create a PlanRun can name a trigger in it.
-  const { plan, args = {} } = run.spec;
-  if (!sameJson([plan, args, preempt], [declared.plan, trigger.args, declared.preempt ?? false]))
+  if (!asksTheSame(run, trigger))
     return `its plan, its arguments or preempt are not those of trigger ${name}`;
   const answer = await askTrigger(trigger, deps.cluster);
   if (answer.is === 'true') return undefined;
@@ -80,6 +73,12 @@ export async function reasonToDropFiring(
   // A node that does not answer a probe looks like an outage too, and must not hold up the Instance's other runs.
   if (answer.outage && 'watch' in trigger.source) throw answer.outage;
   return `trigger ${name} cannot see: ${answer.problem}`;
+}
+
+/** Anyone who may create a PlanRun can name a trigger in it. */
+function asksTheSame({ spec }: PlanRun, { declared, args }: RenderedTrigger): boolean {
+  const asked = [spec.plan, spec.args ?? {}, spec.trigger?.preempt ?? false];
+  return sameJson(asked, [declared.plan, args, declared.preempt ?? false]);
 }
 
 /** Drops the namespace if the kind has none. */

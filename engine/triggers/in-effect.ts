@@ -2,6 +2,7 @@
 import type { Instance } from '../api/kplan-objects.ts';
 import type { Package, Trigger } from '../package/package.ts';
 import { packageFor } from '../records/package-copies.ts';
+import { evaluateCondition } from '../template/cel/evaluate.ts';
 import { InputError } from '../util/errors.ts';
 import { sameJson } from '../util/json.ts';
 import {
@@ -12,10 +13,12 @@ import {
   triggerScope,
 } from './render.ts';
 
-/** A trigger that is in effect, or the reason why it cannot be rendered. */
+/** A trigger that is in effect, or the reason why it is not. */
 export interface InEffect {
   trigger?: RenderedTrigger;
   error?: InputError;
+  /** Its `enabled` is false. */
+  off?: true;
 }
 
 /** Returns why the Instance's triggers are not active, or undefined if they are. */
@@ -33,6 +36,7 @@ export function isChanging({ status = {} }: Instance): boolean {
 
 export function tryToRender(declared: Trigger, inputs: TriggerInputs): InEffect {
   try {
+    if (declared.enabled && !evaluateCondition(declared.enabled, inputs.scope)) return { off: true };
     return { trigger: renderTrigger(declared, inputs) };
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
@@ -41,8 +45,8 @@ export function tryToRender(declared: Trigger, inputs: TriggerInputs): InEffect 
 }
 
 /**
- * Returns the triggers by name. One that a rollout adds, or points at other objects, is left out until that rollout has
- * ended: it would take the objects that are yet to be made for lost.
+ * Returns the triggers by name. One that a rollout adds, enables or points at other objects is left out until that
+ * rollout has ended: it would take the objects that are yet to be made for lost.
  */
 export async function triggersInEffect(
   instance: Instance,
@@ -57,12 +61,15 @@ export async function triggersInEffect(
   if (!version || !isChanging(instance)) return all;
   const earlier = await packageFor(deps.executor, instance, version);
   const inputs = { package: earlier, scope: { ...scope, params: scope.previous ?? {} } };
-  const watchOf = ({ trigger }: InEffect): unknown => trigger && 'watch' in trigger.source && trigger.source;
   for (const [name, now] of all) {
     const declared = earlier.operator.triggers?.find((each) => each.name === name);
-    const before = declared && tryToRender(declared, inputs);
-    if (!before || (before.trigger && now.trigger && !sameJson(watchOf(before), watchOf(now))))
-      all.delete(name);
+    if (!declared || looksAtMore(tryToRender(declared, inputs), now)) all.delete(name);
   }
   return all;
+}
+
+function looksAtMore(before: InEffect, now: InEffect): boolean {
+  if (before.off) return !now.off;
+  const watchOf = ({ source }: RenderedTrigger): unknown => 'watch' in source && source;
+  return Boolean(before.trigger && now.trigger && !sameJson(watchOf(before.trigger), watchOf(now.trigger)));
 }

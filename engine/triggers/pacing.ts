@@ -75,9 +75,9 @@ export function nextInARow(record: TriggerRecord, { cooldown, reaction }: Pace, 
   return isClose ? (record.inARow ?? 0) + 1 : 1;
 }
 
-/** A trigger that has neither fired nor any trouble is left out, so that it costs no write. */
+/** An enabled trigger that has neither fired nor any trouble is left out, so that it costs no write. */
 export function triggersChecked(records: TriggerRecord[]): EventOf<'TriggersChecked'> {
-  const triggers = records.filter(({ firings, problem }) => firings !== undefined || problem !== undefined);
+  const triggers = records.filter(({ firings, problem, off }) => (firings ?? problem ?? off) !== undefined);
   const message = triggers.flatMap((record) => troubleOf(record) ?? []).join('; ');
   const reason = triggers.some(({ problem }) => problem) ? 'CannotSee' : 'BackingOff';
   return {

@@ -51,8 +51,8 @@ export interface TriggerDeps {
   cluster: Cluster;
 }
 
-/** Runs use the version and values that are being rolled out, so triggers do too. */
-export async function packageOfTriggers(instance: Instance, executor: Executor): Promise<Package> {
+/** Runs use the version and values that are being rolled out, so triggers and roles do too. */
+export async function targetPackage(instance: Instance, executor: Executor): Promise<Package> {
   return packageFor(executor, instance, (instance.status?.target ?? instance.spec).operatorVersion);
 }
 

@@ -34,7 +34,7 @@ const SHELLS = {
 test.concurrent.each([
   ['pl', ['plan']],
   ['-n x plan st', ['status']],
-  ['get ', ['instances', 'operatorversions', 'runs', 'triggers']],
+  ['get ', ['instances', 'operatorversions', 'runs', 'triggers', 'values']],
   ['uninstall --pu', ['--purge']],
   ['version --output=y', ['--output=yaml']],
   ['update -P ', [':files']],

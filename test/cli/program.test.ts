@@ -106,7 +106,7 @@ test.concurrent(
   async (context) => {
     const [from, folder] = [dirname(await cliPath()), await writePackage(context, {})];
     for (const name of await readdir(from))
-      if (name !== 'operators') await cp(join(from, name), join(folder, name));
+      if (name !== 'operators') await cp(join(from, name), join(folder, name), { recursive: true });
     const probe = `import('./cli/compiled-program.ts').then((m) => console.log(m.compileProgram(process.argv[1]).cachedDataRejected))`;
     expect((await startProcess(process.execPath, ['--import', 'tsx', '-e', probe, folder]).done).output).toBe(
       'false\n',

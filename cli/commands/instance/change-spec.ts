@@ -3,6 +3,12 @@ import { type Command, Option } from 'commander';
 import type { ChangeRequest, Client, LoadedPackage, UpdateRequest } from '../../../engine/index.ts';
 import { chooseInstance } from '../../choose-instance.ts';
 import { Exit } from '../../exit.ts';
+import {
+  addChartValueOptions,
+  type ChartOptions,
+  type ChartValueOptions,
+  givenChartValues,
+} from '../../options/charts.ts';
 import { type FleetOptions, hasWavePolicy, selectsMany } from '../../options/fleet.ts';
 import {
   type ClusterOptions,
@@ -15,7 +21,7 @@ import { printData } from '../../output/data.ts';
 import { printLines } from '../../output/line.ts';
 import { addRunOptions, runAndReport, type RunFlags, remarkStream } from '../run-and-report.ts';
 
-export interface SpecOptions extends ClusterOptions, ValueOptions {
+export interface SpecOptions extends ClusterOptions, ValueOptions, ChartOptions, ChartValueOptions {
   reset?: string[];
   regenerate?: string[];
   adopt?: boolean;
@@ -28,11 +34,11 @@ export interface ChangeOptions extends SpecOptions, RunFlags {
 }
 
 export function addSpecOptions(command: Command, { existing }: { existing: boolean }): Command {
-  addValueOptions(command);
+  addChartValueOptions(addValueOptions(command), { hasEarlier: true });
   if (existing) command.addOption(repeatedOption('--reset <KEY>', 'set a parameter back to its default'));
   return command
     .addOption(repeatedOption('--regenerate <KEY>', 'generate a new value for a generated parameter'))
-    .option('--adopt', 'take over objects that exist already and have no owner');
+    .option('--adopt', 'take over objects that exist already and have no owner, or a Helm release');
 }
 
 export function addChangeOptions(command: Command): Command {
@@ -49,7 +55,8 @@ export function accountOption(): Option {
 
 export function requestOf(options: SpecOptions): Omit<UpdateRequest, 'instance' | 'package'> {
   const { reset, regenerate, adopt, serviceAccount } = options;
-  return { parameters: givenValues(options), reset, regenerate, adopt, serviceAccount };
+  const chartValues = givenChartValues(options);
+  return { parameters: givenValues(options), chartValues, reset, regenerate, adopt, serviceAccount };
 }
 
 /** Updates or upgrades the Instances that the flags name. */

@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import { connect, loadPackage } from '../../../engine/index.ts';
 import { chooseInstance } from '../../choose-instance.ts';
 import { Exit } from '../../exit.ts';
+import { addChartOptions, chartChoice, refuseChartChoice } from '../../options/charts.ts';
 import { addSelectorOptions, type SelectorOptions, selectsMany } from '../../options/fleet.ts';
 import {
   clusterDomainOption,
@@ -17,7 +18,9 @@ import { addSpecOptions, requestOf, type SpecOptions } from './change-spec.ts';
 import { showPreview } from './dry-run.ts';
 
 export function define(command: Command): void {
-  command.argument('[package]', `what to upgrade to: ${PACKAGE_HELP}`).addOption(instanceOption());
+  addChartOptions(command)
+    .argument('[package]', `what to upgrade to: ${PACKAGE_HELP}`)
+    .addOption(instanceOption());
   addSelectorOptions(addSpecOptions(command, { existing: true }))
     .addOption(clusterDomainOption())
     .addOption(outputOption())
@@ -35,7 +38,10 @@ export function define(command: Command): void {
         reference: string | undefined,
         options: SpecOptions & InstanceOptions & OutputOptions & SelectorOptions,
       ) => {
-        const pkg = reference === undefined ? undefined : await loadPackage(reference);
+        const pkg =
+          reference === undefined
+            ? refuseChartChoice(options)
+            : await loadPackage(reference, chartChoice(options));
         const client = await connect(options);
         const request = { action: 'update', ...requestOf(options), package: pkg } as const;
         if (selectsMany(options)) {

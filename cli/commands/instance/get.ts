@@ -1,4 +1,4 @@
-// The command that lists Instances, OperatorVersions, runs or triggers.
+// The command that lists Instances, OperatorVersions, runs or triggers, or shows a chart's values.
 import { Argument, type Command, InvalidArgumentError } from 'commander';
 import type { Instance, OperatorVersion, PlanRun } from '../../../engine/api/kplan-objects.ts';
 import type { KubeObject } from '../../../engine/api/kube-object.ts';
@@ -26,6 +26,7 @@ import {
 import { stateLines } from '../../output/instance-state.ts';
 import { printError } from '../../output/print.ts';
 import { showTriggers } from './get-triggers.ts';
+import { showValues } from './get-values.ts';
 
 interface GetOptions extends ClusterOptions, OutputOptions, SelectorOptions {
   instance?: string;
@@ -71,6 +72,7 @@ const KINDS = {
   operatorversions: (name, options) => show(versions, name, options),
   runs: (name, options) => show(runs, name, options),
   triggers: showTriggers,
+  values: showValues,
 } satisfies Record<string, (name: string | undefined, options: GetOptions) => Promise<void>>;
 
 /** Accepts the singular and any letter case, as kubectl does. */
@@ -95,6 +97,7 @@ export function define(command: Command): void {
         'kplan get instances -A -l tier=prod',
         'kplan get runs --instance shop',
         'kplan get instance shop -o yaml',
+        'kplan get values cache',
       ),
     )
     .action((kind: keyof typeof KINDS, name: string | undefined, options: GetOptions) =>

@@ -20,6 +20,7 @@ export function define(command: Command): void {
       examples(
         'kplan update --instance shop -p REPLICAS=5',
         'kplan update --instance shop --reset REPLICAS --dry-run',
+        'kplan update --instance cache --set replica.replicaCount=5',
         'kplan update --instance shop --regenerate PASSWORD',
         'kplan update -l tier=prod -p LOG_LEVEL=info --rollback-on-failure',
       ),

@@ -1,6 +1,7 @@
 // The command that moves an Instance to another version of its package.
 import type { Command } from 'commander';
 import { connect, loadPackage } from '../../../engine/index.ts';
+import { addChartOptions, chartChoice } from '../../options/charts.ts';
 import { addFleetOptions, type FleetOptions, rollbackOption } from '../../options/fleet.ts';
 import { examples, instanceOption, type InstanceOptions, PACKAGE_HELP } from '../../options/options.ts';
 import {
@@ -12,7 +13,7 @@ import {
 } from './change-spec.ts';
 
 export function define(command: Command): void {
-  command.argument('<package>', PACKAGE_HELP).addOption(instanceOption());
+  addChartOptions(command).argument('<package>', PACKAGE_HELP).addOption(instanceOption());
   addChangeOptions(addSpecOptions(command, { existing: true }).addOption(accountOption()));
   addFleetOptions(command, rollbackOption())
     .addHelpText(
@@ -24,7 +25,7 @@ export function define(command: Command): void {
       ),
     )
     .action(async (reference: string, options: ChangeOptions & InstanceOptions & FleetOptions) => {
-      const pkg = await loadPackage(reference);
+      const pkg = await loadPackage(reference, chartChoice(options));
       await updateChosen(await connect(options), options, pkg);
     });
 }

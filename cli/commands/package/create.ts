@@ -4,12 +4,13 @@ import { dirname, join } from 'node:path';
 import type { Command } from 'commander';
 import { createArchive } from '../../../engine/entry-points/authoring.ts';
 import { InputError, messageOf } from '../../../engine/util/errors.ts';
+import { addChartOptions, chartChoice, type ChartOptions } from '../../options/charts.ts';
 import { examples, outputOption, type OutputOptions, PACKAGE_HELP } from '../../options/options.ts';
 import { printData } from '../../output/data.ts';
 import { print } from '../../output/print.ts';
 
 export function define(command: Command): void {
-  command
+  addChartOptions(command)
     .argument('<package>', PACKAGE_HELP)
     .option('--out <path>', 'a .tgz file, or the folder for NAME-VERSION.tgz', '.')
     .addOption(outputOption())
@@ -34,8 +35,12 @@ async function writeAtomically(file: string, bytes: Uint8Array): Promise<void> {
   }
 }
 
-async function create(reference: string, { out, output }: OutputOptions & { out: string }): Promise<void> {
-  const { fileName, archive, sha256 } = await createArchive(reference);
+async function create(
+  reference: string,
+  options: ChartOptions & OutputOptions & { out: string },
+): Promise<void> {
+  const { out, output } = options;
+  const { fileName, archive, sha256 } = await createArchive(reference, chartChoice(options));
   const file = /\.(tgz|tar\.gz)$/i.test(out) ? out : join(out, fileName);
   await writeAtomically(file, archive);
   if (output) await printData({ file, sha256 }, output);

@@ -9,13 +9,14 @@ import {
 } from '../../../engine/entry-points/authoring.ts';
 import { InputError, messageOf } from '../../../engine/util/errors.ts';
 import { Exit, ExitError } from '../../exit.ts';
+import { addChartOptions, chartChoice, type ChartOptions } from '../../options/charts.ts';
 import { examples, outputOption, PACKAGE_HELP } from '../../options/options.ts';
 import { printData } from '../../output/data.ts';
 import { printLines } from '../../output/line.ts';
 import { print } from '../../output/print.ts';
 import { shortened, table } from '../../output/table.ts';
 
-interface ListOptions {
+interface ListOptions extends ChartOptions {
   output?: 'json' | 'yaml' | 'markdown' | 'mermaid';
   plan?: string;
   write?: string;
@@ -26,7 +27,7 @@ const SUBJECTS: Subject[] = ['parameters', 'plans', 'tasks', 'triggers', 'schedu
 const WIDEST_CELL = 40;
 
 export function define(command: Command): void {
-  command
+  addChartOptions(command)
     .addArgument(new Argument('<what>', 'what to list').choices(SUBJECTS))
     .argument('<package>', PACKAGE_HELP)
     .option(
@@ -55,7 +56,7 @@ export function define(command: Command): void {
 
 async function list(subject: Subject, reference: string, options: ListOptions): Promise<void> {
   const { output, plan, write, check } = options;
-  const listing = await listPackage(reference, subject, plan);
+  const listing = await listPackage(reference, subject, plan, chartChoice(options));
   if (output === 'mermaid') {
     if (subject !== 'plans') throw new InputError('-o mermaid draws a plan: use it with "list plans"');
     return print(listing.mermaid());

@@ -3,6 +3,14 @@ import type { Command } from 'commander';
 import { renderPackage } from '../../../engine/entry-points/authoring.ts';
 import { toYaml } from '../../../engine/entry-points/yaml.ts';
 import {
+  addChartOptions,
+  addChartValueOptions,
+  chartChoice,
+  type ChartOptions,
+  type ChartValueOptions,
+  givenChartValues,
+} from '../../options/charts.ts';
+import {
   addParameterOptions,
   type ClusterOptions,
   examples,
@@ -15,7 +23,8 @@ import {
 import { printData } from '../../output/data.ts';
 import { print } from '../../output/print.ts';
 
-interface RenderOptions extends ClusterOptions, OutputOptions, ParameterOptions {
+interface RenderOptions
+  extends ClusterOptions, OutputOptions, ParameterOptions, ChartOptions, ChartValueOptions {
   plan: string;
   instance?: string;
   outputs?: string;
@@ -23,7 +32,7 @@ interface RenderOptions extends ClusterOptions, OutputOptions, ParameterOptions 
 }
 
 export function define(command: Command): void {
-  addParameterOptions(command)
+  addChartValueOptions(addChartOptions(addParameterOptions(command)))
     .argument('<package>', PACKAGE_HELP)
     .option('--plan <name>', 'the plan whose objects and tasks to print', 'deploy')
     .option('--instance <name>', "the Instance's name (default: <operator>-instance)")
@@ -45,6 +54,8 @@ async function render(reference: string, options: RenderOptions): Promise<void> 
   const request = {
     plan,
     ...givenParameters(options),
+    chartValues: givenChartValues(options),
+    choice: chartChoice(options),
     outputsFile,
     stateFile,
     instance: { name, namespace },

@@ -4,6 +4,14 @@ import { type Finding, verifyPackage } from '../../../engine/entry-points/author
 import { InputError } from '../../../engine/util/errors.ts';
 import { Exit } from '../../exit.ts';
 import {
+  addChartOptions,
+  addChartValueOptions,
+  chartChoice,
+  type ChartOptions,
+  type ChartValueOptions,
+  givenChartValues,
+} from '../../options/charts.ts';
+import {
   addParameterOptions,
   type ClusterOptions,
   examples,
@@ -16,7 +24,8 @@ import {
 import { printData } from '../../output/data.ts';
 import { print } from '../../output/print.ts';
 
-interface VerifyOptions extends ClusterOptions, OutputOptions, ParameterOptions {
+interface VerifyOptions
+  extends ClusterOptions, OutputOptions, ParameterOptions, ChartOptions, ChartValueOptions {
   server?: boolean;
   strict?: boolean;
 }
@@ -24,7 +33,7 @@ interface VerifyOptions extends ClusterOptions, OutputOptions, ParameterOptions 
 const WIDEST_LINE = 140;
 
 export function define(command: Command): void {
-  addParameterOptions(command)
+  addChartValueOptions(addChartOptions(addParameterOptions(command)))
     .argument('<package>', PACKAGE_HELP)
     .option('--server', 'also send the objects to the API server as a dry run, rendered with -p and -P')
     .option('--strict', 'fail on warnings too')
@@ -44,8 +53,13 @@ async function verify(reference: string, options: VerifyOptions): Promise<void> 
   if (!options.server && (options.parameter || options.parameterFile)) {
     throw new InputError('-p and -P are for --server: the other checks hold for any values');
   }
-  const server = options.server ? { connection: options, ...givenParameters(options) } : undefined;
-  const { name, findings: all } = await verifyPackage(reference, server);
+  const chartValues = givenChartValues(options);
+  if (!options.server && chartValues)
+    throw new InputError('-f and --set are for --server; kplan package render tries them with no cluster');
+  const server = options.server
+    ? { connection: options, chartValues, ...givenParameters(options) }
+    : undefined;
+  const { name, findings: all } = await verifyPackage(reference, server, chartChoice(options));
   const errors = all.filter(({ severity }) => severity === 'error').length;
   const warnings = all.length - errors;
   if (options.output) await printData({ errors, warnings, findings: all }, options.output);

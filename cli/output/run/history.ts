@@ -1,7 +1,7 @@
 // This module draws `plan history`: for each run, how it ended, what it changed and who asked for it.
 import { changesOf, type ValueChange } from '../../../engine/api/explain/run-changes.ts';
-import type { PlanRun, Requester } from '../../../engine/api/kplan-objects.ts';
-import { requesterOfRun } from '../../../engine/api/explain/requester.ts';
+import type { PlanRun } from '../../../engine/api/kplan-objects.ts';
+import { askedBy } from '../../../engine/api/explain/requester.ts';
 import type { Json } from '../../../engine/util/json.ts';
 import type { Line } from '../line.ts';
 import { objectTable, runColumns } from '../listings.ts';
@@ -10,24 +10,6 @@ import type { View } from './detail-level.ts';
 
 const MOST_CHANGES = 3;
 const VALUE_LENGTH = 40;
-
-/** Each text says how kplan knows, because a user's name and a field manager's prove different things. */
-const REQUESTERS: Record<Requester['via'], (name: string | undefined) => string> = {
-  command: (name) => (name ? `${name} (kplan command)` : 'a kplan command'),
-  spec: (name) => (name ? `${name} (field manager)` : 'another client'),
-  parent: (name) => (name ? `Instance ${name} (parent)` : 'its parent'),
-  source: () => 'a changed Secret or ConfigMap',
-  drift: () => 'drift repair',
-  trigger: (name) => `trigger ${name}`,
-  renewal: (name) => `renewal of ${name}`,
-  deletion: () => "the Instance's deletion",
-  schedule: () => 'a schedule',
-};
-
-function askedBy(run: PlanRun): string {
-  const requester = requesterOfRun(run);
-  return requester ? REQUESTERS[requester.via](requester.name) : 'not recorded';
-}
 
 function changeText(run: PlanRun, older: PlanRun[], { verbose }: View): string {
   const { operatorVersion, parameters, args } = changesOf(run, older);

@@ -8,18 +8,12 @@ import {
   type StepStatus,
 } from '../../../engine/api/kplan-objects.ts';
 import { FINAL_CHECK } from '../../../engine/api/explain/run-cause.ts';
+import { describeLoop, describePosition, shortItem } from '../../../engine/api/explain/step-position.ts';
 import { callsOf, type PlanStatus } from '../../../engine/api/run-steps.ts';
 import { compareText } from '../../../engine/util/compare.ts';
 import type { Timed } from '../states.ts';
 import type { View } from './detail-level.ts';
-import {
-  describeLoop,
-  describePosition,
-  type Detail,
-  shortItem,
-  stepDetails,
-  waitDetail,
-} from './step-details.ts';
+import { type Detail, stepDetails, waitDetail } from './step-details.ts';
 
 /** A part is a phase, a step, the final check or `finally`, as every view of a run shows it. */
 export interface Part extends Timed {

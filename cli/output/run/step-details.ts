@@ -3,14 +3,12 @@ import {
   type CallStatus,
   isActive,
   type JobRecord,
-  type Loop,
   type PlanRun,
   type StepStatus,
   type TaskStatus,
 } from '../../../engine/api/kplan-objects.ts';
 import { isSerious } from '../../../engine/api/explain/run-cause.ts';
 import { ownSteps } from '../../../engine/api/run-steps.ts';
-import { counted } from '../../../engine/util/counted.ts';
 import type { Json, JsonObject } from '../../../engine/util/json.ts';
 import type { Style } from '../line.ts';
 import { durationOf } from '../states.ts';
@@ -48,25 +46,6 @@ export function describeJob(job: JobRecord): string {
   ].filter(Boolean);
   const ending = result === 'Succeeded' ? ' succeeded' : `: ${reason ?? result.toLowerCase()}`;
   return `Job ${name}${ending}${facts.length > 0 ? ` (${facts.join(', ')})` : ''}`;
-}
-
-export function shortItem(item: string): string {
-  return item.length > 40 ? `${item.slice(0, 39)}…` : item;
-}
-
-export function describeLoop(loop: Loop | undefined, finished: boolean): string {
-  if (!loop) return '';
-  const { items, position, skipped } = loop;
-  const item = items[position];
-  if (item !== undefined && !finished) {
-    return `item ${position + 1} of ${items.length}: ${shortItem(item)}`;
-  }
-  return `${counted(items.length, 'item')}${skipped ? `, ${skipped} skipped` : ''}`;
-}
-
-/** The forEach position and the attempt, where there is something to say. */
-export function describePosition({ loop, state, attempt = 1 }: StepStatus): string[] {
-  return [describeLoop(loop, state === 'COMPLETE'), attempt > 1 ? `attempt ${attempt}` : ''].filter(Boolean);
 }
 
 export function jobsOf(run: PlanRun, path: string): JobRecord[] {

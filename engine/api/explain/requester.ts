@@ -77,3 +77,21 @@ export function requesterOfRun(run: PlanRun): Requester | undefined {
   if (cause === 'trigger') return { via: 'command' };
   return run.spec.plan === 'cleanup' ? { via: 'deletion' } : undefined;
 }
+
+/** Each text says how kplan knows, because a user's name and a field manager's prove different things. */
+const REQUESTERS: Record<Requester['via'], (name: string | undefined) => string> = {
+  command: (name) => (name ? `${name} (kplan command)` : 'a kplan command'),
+  spec: (name) => (name ? `${name} (field manager)` : 'another client'),
+  parent: (name) => (name ? `Instance ${name} (parent)` : 'its parent'),
+  source: () => 'a changed Secret or ConfigMap',
+  drift: () => 'drift repair',
+  trigger: (name) => `trigger ${name}`,
+  renewal: (name) => `renewal of ${name}`,
+  deletion: () => "the Instance's deletion",
+  schedule: () => 'a schedule',
+};
+
+export function askedBy(run: PlanRun): string {
+  const requester = requesterOfRun(run);
+  return requester ? REQUESTERS[requester.via](requester.name) : 'not recorded';
+}

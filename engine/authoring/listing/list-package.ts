@@ -1,5 +1,6 @@
 // Lists a package's parameters, plans, tasks and other parts, in each form that `kplan package list` offers.
 import { readFile } from 'node:fs/promises';
+import type { ChartChoice } from '../../api/charts.ts';
 import { planOf } from '../../package/offline-scope.ts';
 import { stepsByTask } from '../../package/outline.ts';
 import type { Package } from '../../package/package.ts';
@@ -47,8 +48,13 @@ function itemsOf({ parameters, operator }: Package, subject: Subject): unknown[]
   return Object.entries(operator.variables ?? {}).map(([name, value]) => ({ name, value }));
 }
 
-export async function listPackage(reference: string, subject: Subject, plan?: string): Promise<Listing> {
-  const whole = await loadPackage(reference);
+export async function listPackage(
+  reference: string,
+  subject: Subject,
+  plan?: string,
+  choice?: ChartChoice,
+): Promise<Listing> {
+  const whole = await loadPackage(reference, '.', choice);
   const pkg = plan === undefined ? whole : narrowed(whole, plan);
   const table = (): Table =>
     subject === 'parameters' && plan ? argumentTable(planOf(pkg, plan)) : tables[subject](pkg);

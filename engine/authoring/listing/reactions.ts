@@ -15,9 +15,10 @@ function subjectOf({ watch, probe }: Trigger): Cell {
   return code(`${kind} ${name ?? labels.join(',')}`);
 }
 
-function describe({ description, probe, for: duration, preempt, cooldown }: Trigger): string {
+function describe({ description, enabled, probe, for: duration, preempt, cooldown }: Trigger): string {
   return [
     sentence(description),
+    enabled && `Only while ${enabled.trim()}.`,
     probe && `A probe${probe.every ? `, every ${probe.every}` : ''}.`,
     duration && `Must hold for ${duration}.`,
     preempt && 'Preempts other runs.',

@@ -1,5 +1,6 @@
 // The arguments of the client's methods. They are public, so this file imports no type that a user may lack.
 import type { Parameter } from '../../../schemas/generated/operator.ts';
+import type { ChartValuesRequest } from '../../api/charts.ts';
 import type { JsonObject } from '../../util/json.ts';
 
 /** Chooses the cluster and the default namespace, as kubectl's flags of the same names do. */
@@ -41,9 +42,11 @@ export interface RunRequest extends InstanceRequest {
 /** What both an install and an update can set. */
 export interface SpecRequest {
   parameters?: Values;
+  /** Values for a Helm chart, which are laid over those that it has. */
+  chartValues?: ChartValuesRequest;
   /** Generated parameters that get a new value. */
   regenerate?: string[];
-  /** Take over objects that exist already and have no owner. */
+  /** Take over objects that exist already and have no owner, or a Helm release. */
   adopt?: boolean;
   /** The ServiceAccount that the controller acts as. */
   serviceAccount?: string;
@@ -78,6 +81,12 @@ export interface PrepareOptions extends ReadOptions {
 export interface TriggerRequest extends InstanceRequest {
   plan: string;
   args?: Values;
+}
+
+/** Asks for the waiting tasks of a run to be approved. */
+export interface ApproveRequest extends RunRequest {
+  /** Approve only the tasks whose status has one of these as its `approval`. Default: all that are waiting. */
+  approvals?: string[];
 }
 
 /** Asks for a run to stop. */

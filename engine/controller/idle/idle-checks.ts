@@ -15,7 +15,7 @@ import { backOff } from '../../util/abort.ts';
 import { InputError } from '../../util/errors.ts';
 import { userOf } from '../records.ts';
 import { driftEvents, healthEvents } from './conclusions.ts';
-import { rulesBetweenRuns } from './health-rules.ts';
+import { rulesBetweenRuns } from '../../executor/health-rules.ts';
 import { type Finding, inspect, withoutSecrets } from './inspect.ts';
 import { renewalOf } from './renewal.ts';
 import { Safeguards } from './safeguards.ts';

@@ -1,6 +1,7 @@
 // Shares watches among Instances between runs. There is one for each account, kind and namespace.
 import { groupKind, type KubeObject, type ObjectRef } from '../../api/kube-object.ts';
-import { Annotation, Label } from '../../api/labels.ts';
+import { Label } from '../../api/labels.ts';
+import { KEEP_ANNOTATIONS } from '../../objects/owner.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { isForbidden } from '../../kube/errors.ts';
 import type { ListQuery } from '../../kube/view.ts';
@@ -29,8 +30,8 @@ function withoutData(object: KubeObject): KubeObject {
   const { data, binaryData, metadata, ...rest } = object as KubeObject & { binaryData?: unknown };
   // kubectl keeps a copy of the data in an annotation.
   const { annotations, ...kept } = metadata;
-  const keep = annotations?.[Annotation.keep];
-  return { ...rest, metadata: keep ? { ...kept, annotations: { [Annotation.keep]: keep } } : kept };
+  const marks = Object.entries(annotations ?? {}).filter(([key]) => KEEP_ANNOTATIONS.includes(key));
+  return { ...rest, metadata: marks.length > 0 ? { ...kept, annotations: Object.fromEntries(marks) } : kept };
 }
 
 /** The shared watches. Each is closed when its last listener leaves. */

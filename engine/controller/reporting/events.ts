@@ -16,6 +16,8 @@ export interface Occurrence {
 
 const IN_FLIGHT = 4;
 const BACKLOG = 500;
+/** An Event waits this many milliseconds, so that it does not compete with the writes of the run that it reports. */
+const DELAY = 100;
 
 /** Events writes in the background. Nothing depends on an Event, so it drops those that fail or pile up. */
 export class Events {
@@ -23,7 +25,11 @@ export class Events {
 
   constructor(private readonly cluster: Cluster) {}
 
-  emit(instance: Instance, { type, reason, message }: Occurrence): void {
+  emit(instance: Instance, occurrence: Occurrence): void {
+    setTimeout(() => this.send(instance, occurrence), DELAY).unref();
+  }
+
+  private send(instance: Instance, { type, reason, message }: Occurrence): void {
     const backlog = this.limit.activeCount + this.limit.pendingCount;
     // Normal Events are dropped first, which leaves room for warnings.
     if (backlog >= (type === 'Warning' ? 2 * BACKLOG : BACKLOG)) return;

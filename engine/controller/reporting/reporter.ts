@@ -34,9 +34,6 @@ const WARNING_REASONS = new Set([
   'BackingOff',
 ]);
 
-/** The requests that start a repair go first. */
-const FIRING_EVENT_DELAY = 200;
-
 /** The Reporter remembers what it has reported, so that each change appears once. */
 export class Reporter {
   /** The key is the Instance, because each has at most one active run. */
@@ -84,7 +81,7 @@ export class Reporter {
     const message = `trigger ${spec.trigger?.name} created run ${metadata.name}: ${spec.trigger?.saw}`;
     const occurrence = { type: 'Normal', reason: 'TriggerFired', message } as const;
     this.logOnly(instance, occurrence);
-    setTimeout(() => this.events.emit(instance, occurrence), FIRING_EVENT_DELAY).unref();
+    this.events.emit(instance, occurrence);
   }
 
   conditions(instance: Instance, previous: Instance | undefined): void {

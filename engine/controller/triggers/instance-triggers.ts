@@ -8,8 +8,8 @@ import type { Package } from '../../package/package.ts';
 import { createRun } from '../../records/runs.ts';
 import { isChanging, triggersInEffect, whyNotActive } from '../../triggers/in-effect.ts';
 import { firingName, triggersChecked } from '../../triggers/pacing.ts';
-import { packageOfTriggers, type RenderedTrigger } from '../../triggers/render.ts';
-import { backOff } from '../../util/abort.ts';
+import { targetPackage, type RenderedTrigger } from '../../triggers/render.ts';
+import { backOff, pause } from '../../util/abort.ts';
 import { canonicalJson, sameJson } from '../../util/json.ts';
 import { Activity } from '../activity.ts';
 import type { LeaderSession } from '../leader-session.ts';
@@ -30,6 +30,9 @@ export interface TriggerHost {
   triggersChanged(): void;
 }
 
+/** For this many milliseconds, the answer to a create is as good as a read. */
+const FRESH_FOR = 100;
+
 /** A hash of everything in an Instance that its triggers depend on. */
 function inputsOf(instance: Instance): string {
   const { target, previous, state } = instance.status ?? {};
@@ -44,6 +47,7 @@ export class InstanceTriggers implements Job, MonitorDeps {
   private monitors?: TriggerMonitor[];
   private wantedInputs = '';
   private armedInputs = '';
+  private created?: { name: string; at: number; answer: Promise<PlanRun> };
   private failures = 0;
   private retry?: NodeJS.Timeout;
   private isClosed = false;
@@ -103,7 +107,7 @@ export class InstanceTriggers implements Job, MonitorDeps {
   }
 
   private async arm(instance: Instance, executor: Executor): Promise<void> {
-    const pkg = await packageOfTriggers(instance, executor);
+    const pkg = await targetPackage(instance, executor);
     if (this.isClosed) return;
     const monitors = this.keepMonitors(instance, pkg);
     if (monitors.length === 0 || whyNotActive(instance))
@@ -113,7 +117,8 @@ export class InstanceTriggers implements Job, MonitorDeps {
     const inEffect = await triggersInEffect(instance, pkg, { executor, cluster });
     if (this.isClosed) return;
     for (const monitor of monitors) {
-      const { trigger, error } = inEffect.get(monitor.record.name) ?? {};
+      const { trigger, error, off } = inEffect.get(monitor.record.name) ?? {};
+      monitor.record = { ...monitor.record, off };
       if (trigger) monitor.arm({ trigger, tenant: { cluster, user: userOf(instance) } });
       else monitor.disarm(error);
     }
@@ -154,10 +159,26 @@ export class InstanceTriggers implements Job, MonitorDeps {
     const { plan } = declared;
     const name = firingName(instance, firing.name, plan, firing.number);
     const wanted = { name, plan, args, cause: 'firing', trigger: firing } as const;
-    const run = await createRun(this.session.cluster, instance, wanted);
+    // The watch may show the run, and so start it, before the server's answer arrives.
+    this.created = { name, at: performance.now(), answer: createRun(this.session.cluster, instance, wanted) };
+    const run = await this.created.answer;
     if (this.isClosed) return;
     this.host.fired(run);
     this.session.reporter.fired(instance, run);
+  }
+
+  /** Returns the run of the latest firing, if the server's answer is still fresh and the watch has shown no change. */
+  async takeNewRun(name: string): Promise<PlanRun | undefined> {
+    const { created } = this;
+    if (created?.name !== name) return undefined;
+    this.created = undefined;
+    const remaining = created.at + FRESH_FOR - performance.now();
+    if (remaining <= 0) return undefined;
+    const run = await Promise.race([created.answer.catch(() => {}), pause(remaining, [])]);
+    const version = run?.metadata.resourceVersion;
+    const isUnchanged = this.host.runs.some(({ metadata }) => metadata.resourceVersion === version);
+    // An executor edits the run that it is given, and the worker keeps this one.
+    return run && isUnchanged ? structuredClone(run) : undefined;
   }
 
   recordChanged(): void {

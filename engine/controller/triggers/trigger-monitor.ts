@@ -11,7 +11,7 @@ import {
   unrecordedFiring,
 } from '../../triggers/pacing.ts';
 import type { RenderedTrigger } from '../../triggers/render.ts';
-import { backOff } from '../../util/abort.ts';
+import { backOff, pause } from '../../util/abort.ts';
 import { LONGEST_TIMER } from '../../util/duration.ts';
 import type { Tenant } from '../idle/tenant-watches.ts';
 import type { Sensor, SensorOwner } from './sensors.ts';
@@ -36,10 +36,17 @@ export interface Armed {
 /** Trouble is reported only if it lasts this long, so that a pod's restart or a short outage costs no writes. */
 const REPORT_AFTER = { problem: 2000, outage: 10_000 };
 const RETRY = { first: 1000, most: 10_000 };
+/** The server is asked this long before a firing is due, so that the firing need not wait for its answer. */
+const CONFIRM_AHEAD = 25;
 
 /** Whether two messages differ in more than their numbers, which often are times. */
 function saysMore(a: string, b: string | undefined): boolean {
   return a.replaceAll(/\d+/g, '0') !== b?.replaceAll(/\d+/g, '0');
+}
+
+/** A timer may end a fraction of a millisecond early. */
+async function waitUntil(time: number): Promise<void> {
+  while (performance.now() < time) await pause(time - performance.now(), []);
 }
 
 function identityOf({ trigger, tenant }: Armed): string {
@@ -92,8 +99,8 @@ export class TriggerMonitor {
     this.open = ended ? undefined : firing;
     if (this.armed && (ended || this.open)) this.stop();
     if (ended) {
-      const problem = this.armed ? undefined : this.record.problem;
-      this.record = { ...recordOf(ended, this.armed?.trigger.cooldown ?? 0, this.deps.now()), problem };
+      const { problem, off } = this.armed ? { problem: undefined, off: undefined } : this.record;
+      this.record = { ...recordOf(ended, this.armed?.trigger.cooldown ?? 0, this.deps.now()), problem, off };
       this.wasRepaired = false;
       this.deps.recordChanged();
     }
@@ -149,7 +156,8 @@ export class TriggerMonitor {
     if (!this.retry) this.report(undefined);
     const { holdFor, cooldown } = this.armed.trigger;
     const waits = [lasting(holdFor), notBefore(this.record, cooldown) - this.deps.now()];
-    this.after(Math.max(...waits, (this.retry?.at ?? 0) - performance.now()), () => void this.fire());
+    const due = Math.max(performance.now() + Math.max(...waits), this.retry?.at ?? 0);
+    this.after(due - CONFIRM_AHEAD - performance.now(), () => void this.fire(due));
   }
 
   private after(delay: number, action: () => void): void {
@@ -158,12 +166,13 @@ export class TriggerMonitor {
   }
 
   /** A watch may lag behind, so the server must confirm the objects and the Instance's state. */
-  private async fire(): Promise<void> {
+  private async fire(due: number): Promise<void> {
     const { armed, sensor, seen, deps } = this;
     if (!armed || !sensor) return;
     this.isFiring = true;
     try {
       const [answer, isCurrent] = await Promise.all([sensor.confirm(), deps.isCurrent()]);
+      await waitUntil(due);
       if (this.seen !== seen || this.armed !== armed) return;
       if (answer.is === 'unknown' && !answer.outage) this.report(answer.problem);
       // The watch's next event tells when it holds again.

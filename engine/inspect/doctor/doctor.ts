@@ -141,6 +141,7 @@ async function checkTarget(
     params: instance.spec.parameters,
     instance: { name: instance.metadata.name, namespace },
     platform,
+    cluster,
   };
   const { needs, defines, gaps, grants } = await packageNeeds(pkg, options);
   const { demands, findings: api } = await locateNeeds(cluster, [...needs, ...also], clusterFlags, defines);

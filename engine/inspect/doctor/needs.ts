@@ -1,6 +1,7 @@
-// This module works out which RBAC rights it takes to run a package. It is pure.
+// This module works out which RBAC rights it takes to run a package. Only a chart makes it read the cluster.
 import { groupOf, type KubeObject } from '../../api/kube-object.ts';
 import { podTemplateOf } from '../../health/pods/pod-template.ts';
+import type { Cluster } from '../../kube/cluster.ts';
 import { addConfigHash } from '../../objects/config-hash.ts';
 import { definedKind } from '../../objects/dependencies/dependencies.ts';
 import { referencesOf } from '../../objects/dependencies/references.ts';
@@ -18,7 +19,12 @@ import {
 import { anyRunOf, type PredictedTask, predictTasks } from '../../package/prediction/tasks.ts';
 import { triggerRights } from '../../package/triggers/rights.ts';
 import { secretReference, sourceOf } from '../../parameters/value-from.ts';
-import { childInstanceOf, listedTemplates, objectsOf } from '../../tasks/definitions/queries.ts';
+import {
+  chartAppliedBy,
+  childInstanceOf,
+  listedTemplates,
+  objectsOf,
+} from '../../tasks/definitions/queries.ts';
 import { definitionOf } from '../../tasks/definitions/registry.ts';
 import {
   APPLY,
@@ -78,7 +84,8 @@ async function objectNeeds(object: KubeObject, verbs: string[]): Promise<Right[]
   const needs: Right[] = [{ apiVersion, kind, verbs }];
   if (verbs === APPLY) {
     if (podTemplateOf(object)) needs.push(READ_PODS);
-    if (isJob(object)) needs.push(onCoreKind('Pod', ['get'], 'log'));
+    if (isJob(object) || (kind === 'Pod' && metadata.annotations?.['helm.sh/hook']))
+      needs.push(onCoreKind('Pod', ['get'], 'log'));
     if (isJob(object) && referencesOf(object).some((each) => each.kind === 'Secret')) needs.push(GET_SECRETS);
     const read = async (source: { kind: string }): Promise<undefined> =>
       void needs.push(onCoreKind(source.kind, ['get']));
@@ -145,7 +152,17 @@ function roleNeeds({ operator }: Package): Need[] {
   return rights.map((right) => ({ ...right, why: 'role labels' }));
 }
 
-type NeedsOptions = { params?: JsonObject } & Pick<Scope, 'instance'> & Partial<Pick<Scope, 'platform'>>;
+type NeedsOptions = { params?: JsonObject } & Pick<Scope, 'instance'> &
+  Partial<Pick<Scope, 'platform'>> & { cluster?: Cluster };
+
+async function objectsOfChart(
+  { task, scope }: PredictedTask,
+  pkg: Package,
+  { cluster }: NeedsOptions,
+): Promise<KubeObject[]> {
+  const chart = chartAppliedBy(task);
+  return chart ? (await import('./chart-objects.ts')).chartObjects(pkg, chart, scope, cluster) : [];
+}
 
 function triggerNeeds(pkg: Package, options: NeedsOptions): Need[] {
   const params = withStandIns(pkg.parameters, options.params);
@@ -174,7 +191,7 @@ export async function packageNeeds(pkg: Package, options: NeedsOptions): Promise
   const examine = async (predicted: PredictedTask): Promise<void> => {
     const { task } = predicted;
     const why = `task ${task.name}`;
-    const objects = knownObjects(predicted, pkg);
+    const objects = [...knownObjects(predicted, pkg), ...(await objectsOfChart(predicted, pkg, options))];
     const needs = await taskNeeds(predicted, objects, pkg);
     const removes = onlyRemoves(predicted);
     found.needs.push(...needs.map((need) => ({ ...need, why, ...(removes && { ifServed: true }) })));

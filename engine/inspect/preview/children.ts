@@ -5,13 +5,11 @@ import { nameOf } from '../../api/kube-object.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { owns } from '../../objects/owner.ts';
 import { prepareUpdate } from '../../operations/changes/change.ts';
+import { dependsOnRun } from '../../operations/changes/child-charts.ts';
 import { childName, childParameters } from '../../package/children.ts';
-import type { Package, Task } from '../../package/package.ts';
 import type { PredictedTask } from '../../package/prediction/tasks.ts';
 import type { TaskChild } from '../../tasks/definitions/definition.ts';
 import { childInstanceOf } from '../../tasks/definitions/queries.ts';
-import { templateTexts } from '../../tasks/definitions/spec-texts.ts';
-import { isUnknownName, type Scope } from '../../template/scope.ts';
 import { InputError } from '../../util/errors.ts';
 import type { JsonObject } from '../../util/json.ts';
 import type { ObjectChange } from './objects.ts';
@@ -19,21 +17,16 @@ import type { Removals, ResolvedChange } from './removals.ts';
 
 type Shown = Omit<Removals, 'objects'> & { objects: ObjectChange<JsonObject>[] };
 
-function dependsOnRun(task: Task, { templates }: Package, scope: Scope): boolean {
-  return templateTexts(task)
-    .flatMap(({ text }) => templates.surveyText(text).references)
-    .some(({ root, path }) => isUnknownName(scope, root, path[0]));
-}
-
 /** Undefined if there is no such child yet. Throws InputError if the change cannot be told before the run. */
 async function changeOfChild(
   cluster: Cluster,
   { package: pkg, instance: { metadata } }: ResolvedChange,
   written: TaskChild,
-  { task, scope }: PredictedTask,
+  predicted: PredictedTask,
 ): Promise<ResolvedChange | undefined> {
+  const { scope } = predicted;
   const child = pkg.children.get(written.package);
-  if (!child || dependsOnRun(task, pkg, scope)) throw new InputError('only the run knows its values');
+  if (!child || dependsOnRun(predicted, pkg)) throw new InputError('only the run knows its values');
   const name = childName(written, { package: pkg, scope });
   assertInstanceName(name);
   const live = await cluster.get<Instance>(instanceRef({ namespace: metadata.namespace, name }));

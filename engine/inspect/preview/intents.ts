@@ -14,6 +14,7 @@ import {
 } from '../../package/prediction/tasks.ts';
 import {
   appliedBy,
+  chartAppliedBy,
   childInstanceOf,
   objectsOf,
   statefulSetChangedBy,
@@ -21,6 +22,7 @@ import {
 import { definitionOf } from '../../tasks/definitions/registry.ts';
 import { placeholder, type Scope } from '../../template/scope.ts';
 import { InputError } from '../../util/errors.ts';
+import type { JsonObject } from '../../util/json.ts';
 
 /** An intent is one object that a task would apply or delete. */
 export interface Intent extends Yielded, Pick<PredictedObject, 'unknown'> {
@@ -34,6 +36,8 @@ export interface Intent extends Yielded, Pick<PredictedObject, 'unknown'> {
   preserve?: string[];
   /** An earlier task removes the obstacle, so a refusal of the dry run does not mean that the run would fail. */
   remade?: boolean;
+  /** The Helm release that is taken over before the object is applied. */
+  helmRelease?: string;
 }
 
 /** An action is something that a task would do and that no diff can show, such as a Job or a restart. */
@@ -54,6 +58,12 @@ export interface Intents {
   dropped: Set<string>;
   /** The tasks that write a child Instance. */
   children: PredictedTask[];
+  /** The tasks that apply a chart, whose objects only Helm can tell. `isFirst` says that no task acts before one. */
+  charts: { predicted: PredictedTask; isFirst: boolean }[];
+}
+
+function noIntents(): Intents {
+  return { objects: [], actions: [], dropped: new Set(), children: [], charts: [] };
 }
 
 function actionsOf(predicted: PredictedTask, pkg: Package): string[] {
@@ -88,14 +98,15 @@ function addObjects(intents: Intents, predicted: PredictedTask, pkg: Package): s
   });
 }
 
-/** It assumes that the runs succeed. */
-export function intentsOfPlans(pkg: Package, base: Scope, plans: string[]): Intents {
-  const intents: Intents = { objects: [], actions: [], dropped: new Set(), children: [] };
+/** It assumes that the runs succeed. Arguments that are not `given` have their defaults. */
+export function intentsOfPlans(pkg: Package, base: Scope, plans: string[], given?: JsonObject): Intents {
+  const intents = noIntents();
   // Each plan sees what those before it would have stored.
   const state = new PredictedState(pkg);
   const tasks = plans.flatMap((name) => {
     const plan = planOf(pkg, name);
-    const args = Object.fromEntries((plan.parameters ?? []).map((each) => [each.name, each.default ?? null]));
+    const defaults = (plan.parameters ?? []).map((each) => [each.name, each.default ?? null] as const);
+    const args = { ...Object.fromEntries(defaults), ...given };
     const scope = withUnknown({ ...base, args, run: { id: placeholder('run.id'), plan: name } }, 'run.id');
     return [...predictTasks(pkg, plan, scope, { state })];
   });
@@ -106,6 +117,7 @@ export function intentsOfPlans(pkg: Package, base: Scope, plans: string[]): Inte
     const actions = [...addObjects(intents, predicted, pkg), ...actionsOf(predicted, pkg)];
     intents.actions.push(...actions.map((description) => ({ task: task.name, description, certain })));
     if (childInstanceOf(task)) intents.children.push(predicted);
+    if (chartAppliedBy(task)) intents.charts.push({ predicted, isFirst: predicted === tasks[0] });
     expands ||= statefulSetChangedBy(task, 'claimTemplates') !== undefined;
     for (const intent of intents.objects.slice(first))
       intent.remade = expands && intent.object.kind === 'StatefulSet';
@@ -115,7 +127,7 @@ export function intentsOfPlans(pkg: Package, base: Scope, plans: string[]): Inte
 
 /** What any run of any plan could apply. */
 function possibleApplies(pkg: Package, base: Scope): Intent[] {
-  const possible: Intents = { objects: [], actions: [], dropped: new Set(), children: [] };
+  const possible = noIntents();
   for (const predicted of possibleTasks(pkg, base)) {
     // A run that began now would render its objects with the live state.
     const unknown = predicted.scope.unknown?.filter((name) => !/^state(\.|$)/.test(name));
@@ -141,5 +153,8 @@ export function intentsOfInventory(pkg: Package, base: Scope, status: InstanceSt
     const preserve = [...new Set([...(earlier?.preserve ?? []), ...(intent.preserve ?? [])])];
     chosen.set(keyOf(entry), { ...intent, preserve });
   }
-  return { objects: [...chosen.values()], actions: [], dropped: new Set(), children: [] };
+  const charts = [...possibleTasks(pkg, base)]
+    .filter(({ task }) => chartAppliedBy(task))
+    .map((predicted) => ({ predicted, isFirst: false }));
+  return { ...noIntents(), objects: [...chosen.values()], charts };
 }

@@ -5,13 +5,15 @@ import type { Cluster } from '../../kube/cluster.ts';
 import { ApiError, isNotFound, UnservedKindError } from '../../kube/errors.ts';
 import { NotYetError } from '../../kube/retry.ts';
 import type { Surroundings } from '../../objects/applying/surroundings.ts';
+import { droppingToleratedFields } from '../../objects/applying/tolerated-fields.ts';
 import { addConfigHash, type HashInputs } from '../../objects/config-hash.ts';
 import type { Owner } from '../../objects/owner.ts';
 import { ifServed, PARALLEL_REQUESTS } from '../../objects/removing/remove.ts';
 import { readInServedVersion } from '../../objects/removing/served-version.ts';
-import { placed, stamp } from '../../objects/stamp.ts';
+import { placed, stampYielded } from '../../objects/stamp.ts';
 import { writeObject } from '../../objects/write.ts';
 import { inWriteOrder } from '../../objects/write-order.ts';
+import { isChartTemplate } from '../../package/chart-tasks/releases.ts';
 import type { Wanted } from '../../package/prediction/wanted.ts';
 import type { FrozenValues } from '../../parameters/frozen-values.ts';
 import { type Path, setOwn, valueAt } from '../../template/data.ts';
@@ -102,7 +104,7 @@ async function dryRun(
   hashInputs: HashInputs,
 ): Promise<ObjectChange> {
   let live: KubeObject | undefined;
-  const object = stamp(structuredClone(intent.object), owner);
+  const object = stampYielded({ ...intent, object: structuredClone(intent.object) }, owner);
   let hasStandIns = false;
   try {
     live = await cluster.get(refOf(object));
@@ -112,10 +114,14 @@ async function dryRun(
       owner,
       probablyExists: live !== undefined,
       preserve: intent.preserve,
+      helmRelease: intent.helmRelease,
       dryRun: true,
       surroundings,
     };
-    const after = stripServerFields(await writeObject(cluster, object, options));
+    const send = (): Promise<KubeObject> => writeObject(cluster, object, options);
+    const after = stripServerFields(
+      await (isChartTemplate(intent.template) ? droppingToleratedFields(object, send) : send()),
+    );
     return {
       ...refOf(object),
       action: live ? 'change' : 'create',

@@ -1,5 +1,6 @@
 // This module previews a change for `diff` and `--dry-run`. It writes nothing, and its result holds no secret.
 import type { InstanceStatus } from '../../api/kplan-objects.ts';
+import type { ObjectRef } from '../../api/kube-object.ts';
 import type { ResolvedSpec } from '../../reconcile/spec/resolve-spec.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { surroundingsOf } from '../../objects/applying/surroundings.ts';
@@ -12,11 +13,12 @@ import { FrozenValues } from '../../parameters/frozen-values.ts';
 import { type Redact, redactorOf } from '../../run/redact.ts';
 import type { Scope } from '../../template/scope.ts';
 import { canonicalJson, type Json, type JsonObject, sameJson } from '../../util/json.ts';
+import type { RenderedCharts } from './charts.ts';
 import { previewChildren } from './children.ts';
-import { type Action, intentsOfInventory, intentsOfPlans } from './intents.ts';
+import { type Action, type Intents, intentsOfInventory, intentsOfPlans } from './intents.ts';
 import { masked } from './masks.ts';
 import { finalApplies, type ObjectChange, previewApplies, placeIntents } from './objects.ts';
-import { previewRemovals } from './removals.ts';
+import { previewRemovals, removalOf } from './removals.ts';
 
 /** A preview says what a change would do. */
 export interface Preview {
@@ -62,11 +64,33 @@ function maskedChange(
   };
 }
 
+interface PreviewOptions {
+  drift?: boolean;
+  onlyRemovals?: boolean;
+  args?: JsonObject;
+}
+
+async function intentsOf(
+  cluster: Cluster,
+  change: Change & { resolved: ResolvedSpec },
+  { drift, args }: PreviewOptions,
+): Promise<{ intents: Intents; charts: RenderedCharts }> {
+  const { instance, package: pkg, plans, resolved } = change;
+  const showsDrift = drift === true && plans.length === 0;
+  const intents = showsDrift
+    ? intentsOfInventory(pkg, resolved.scope, instance.status)
+    : intentsOfPlans(pkg, resolved.scope, plans, args);
+  if (intents.charts.length === 0)
+    return { intents, charts: { refs: new Map(), secretTexts: [], dropped: [] } };
+  const { addCharts } = await import('./charts.ts');
+  return { intents, charts: await addCharts(intents, cluster, change, showsDrift) };
+}
+
 /** With `drift`, a change that calls for no plan shows how the live objects differ from the spec. */
 export async function previewChange(
   cluster: Cluster,
   change: Change & { resolved: ResolvedSpec },
-  options: { drift?: boolean; onlyRemovals?: boolean } = {},
+  options: PreviewOptions = {},
 ): Promise<Preview> {
   const { instance, before, package: pkg, plans, resolved } = change;
   const { metadata, spec, status } = instance;
@@ -74,22 +98,22 @@ export async function previewChange(
   const frozen = new FrozenValues(cluster, metadata);
   const current = status?.target && (await frozen.open(status.target));
   const hasSecrets = scope.secrets.params.length > 0;
-  const redact = redactorOf([...secretValuesOf(scope), ...(hasSecrets ? await frozen.all() : [])]);
+  const secrets = [...secretValuesOf(scope), ...(hasSecrets ? await frozen.all() : [])];
+  let redact = redactorOf(secrets);
   const owner = ownerOf(instance, pkg.operator);
-  const wanted = new Wanted(pkg, scope);
-  // An Instance that does not exist yet has no UID to refer to.
-  const previewer = {
-    cluster,
-    frozen,
-    owner: before ? owner : { ...owner, setsReferences: false },
-    wanted,
-    surroundings: surroundingsOf(pkg, scope, (ref) => wanted.has(entryFor(status?.inventory, ref) ?? ref)),
-  };
   try {
-    const intents =
-      options.drift && plans.length === 0
-        ? intentsOfInventory(pkg, scope, status)
-        : intentsOfPlans(pkg, scope, plans);
+    const { intents, charts } = await intentsOf(cluster, change, options);
+    redact = redactorOf([...secrets, ...charts.secretTexts]);
+    const wanted = new Wanted(pkg, scope, charts.refs);
+    const isWanted = (ref: ObjectRef): boolean => wanted.has(entryFor(status?.inventory, ref) ?? ref);
+    // An Instance that does not exist yet has no UID to refer to.
+    const previewer = {
+      cluster,
+      frozen,
+      owner: before ? owner : { ...owner, setsReferences: false },
+      wanted,
+      surroundings: surroundingsOf(pkg, scope, isWanted, intents.objects),
+    };
     const placed = await placeIntents(intents.objects, previewer);
     const applies = finalApplies(placed);
     const removals = await previewRemovals(change, { ...intents, objects: placed }, applies, previewer);
@@ -97,7 +121,8 @@ export async function previewChange(
     const ofChildren = await previewChildren(cluster, change, intents.children, (child) =>
       previewChange(cluster, child, { onlyRemovals: true }),
     );
-    const objects = [...changes, ...removals.objects].map((each) => maskedChange(each, redact));
+    const dropped = charts.dropped.map((each) => removalOf('prune', each));
+    const objects = [...changes, ...removals.objects, ...dropped].map((each) => maskedChange(each, redact));
     const actions = [
       ...(options.onlyRemovals ? [] : intents.actions),
       ...removals.actions,

@@ -3,6 +3,7 @@ import { keyOf, type KubeObject, type ObjectRef, refOf } from '../../api/kube-ob
 import type { ResolvedSpec } from '../../reconcile/spec/resolve-spec.ts';
 import { readPackage } from '../../records/operator-versions.ts';
 import { movesToChild } from '../../objects/applying/moves.ts';
+import { jobsOfDroppedReleases } from '../../objects/chart-jobs.ts';
 import {
   type RemovalDecision,
   decideRemovals,
@@ -38,7 +39,7 @@ export interface Removals {
 /** This is a change whose parameter values are all known. */
 export type ResolvedChange = Change & { resolved: ResolvedSpec };
 
-function removalOf(action: ObjectChange['action'], live: KubeObject): ObjectChange {
+export function removalOf(action: ObjectChange['action'], live: KubeObject): ObjectChange {
   return { ...refOf(live), action, before: stripServerFields(live) };
 }
 
@@ -142,6 +143,8 @@ export async function previewRemovals(
   // Their content is not shown, as it may hold secrets that only the child knows.
   for (const ref of contents.flat().map(refOf))
     if (mayGo(ref) && !wanted.names(ref)) pruned.push({ ...ref, action: 'prune' });
+  const jobs = await jobsOfDroppedReleases(due, (each) => wanted.applies(each), { ...previewer, entries });
+  pruned.push(...jobs.map((job) => removalOf('prune', job)));
   const left = await decideRemovals(unwanted.leftBehind.filter(isLeft), { ...previewer, entries: [] });
   const news = decisions.filter(({ is }, index) => is !== 'kept' || due[index]?.prunable);
   return {

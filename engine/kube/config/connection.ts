@@ -56,6 +56,8 @@ export interface Connection {
   namespace: string;
   /** The kubeconfig's context; absent when the pod's own ServiceAccount is used. */
   context?: string;
+  /** The namespaces that the kubeconfig's contexts name for this cluster. */
+  knownNamespaces?: () => string[];
   ca?: string;
   insecure?: boolean;
   serverName?: string;

@@ -101,6 +101,10 @@ function fromContext(config: Kubeconfig, name: string, env: NodeJS.ProcessEnv): 
     ...serverOf(cluster),
     context: name,
     namespace: context.text('namespace') ?? 'default',
+    knownNamespaces: () =>
+      [...config.context.values()].flatMap((each) =>
+        each.text('cluster') === entry.clusterName ? (each.text('namespace') ?? []) : [],
+      ),
     user: user ? userOf(user, entry) : {},
     rereadUser: () => rereadUser(entry).catch(() => undefined),
     impersonate: user && impersonationOf(user),

@@ -1,5 +1,6 @@
 // Tells a write what the rest of the package applies. Nothing is rendered until it is asked for.
 import type { KubeObject } from '../../api/kube-object.ts';
+import { isChartTemplate } from '../../package/chart-tasks/releases.ts';
 import { childName } from '../../package/children.ts';
 import type { Package } from '../../package/package.ts';
 import { predictObjects } from '../../package/prediction/rendering.ts';
@@ -9,6 +10,7 @@ import { appliedTemplates, childInstanceOf, setsReplicas } from '../../tasks/def
 import type { Scope } from '../../template/scope.ts';
 import { InputError } from '../../util/errors.ts';
 import { isJsonObject } from '../../util/json.ts';
+import type { Yielded } from '../inventory.ts';
 import { wantedByChild } from './moves.ts';
 import type { Child, Surroundings } from './write-options.ts';
 
@@ -35,18 +37,25 @@ function childOf(spec: TaskChild, pkg: Package, scope: Scope): Child {
   return { name, wanted: wantedByChild(child, { name, namespace: scope.instance.namespace }, params) };
 }
 
-export function surroundingsOf(pkg: Package, scope: Scope, isWanted: Surroundings['isWanted']): Surroundings {
+/** A chart's objects cannot be predicted, so they are taken from `known`. */
+export function surroundingsOf(
+  pkg: Package,
+  scope: Scope,
+  isWanted: Surroundings['isWanted'],
+  known: Yielded[] = [],
+): Surroundings {
   let yielded: KubeObject[] | undefined;
   let children: Child[] | undefined;
   return {
     isWanted,
     hasScaleTask: pkg.operator.tasks.some(setsReplicas),
     yielded: () =>
-      (yielded ??= [...possibleTasks(pkg, scope)].flatMap(({ task, scope: at }) =>
-        appliedTemplates(task).flatMap((each) =>
-          predictObjects(pkg, each, at).objects.map(({ object }) => object),
+      (yielded ??= [
+        ...[...possibleTasks(pkg, scope)].flatMap(({ task, scope: at }) =>
+          appliedTemplates(task).flatMap((each) => predictObjects(pkg, each, at).objects),
         ),
-      )),
+        ...known.filter(({ template }) => isChartTemplate(template)),
+      ].map(({ object }) => object)),
     children: () =>
       (children ??= [...possibleTasks(pkg, scope)].flatMap(({ task, scope: at }) => {
         const child = childInstanceOf(task);

@@ -28,6 +28,8 @@ export interface WriteOptions {
   preserve?: string[];
   dryRun?: boolean;
   surroundings?: Surroundings;
+  /** In a dry run, the objects of this Helm release count as taken over. */
+  helmRelease?: string;
   /** Is called with what the write has changed besides the fields given. */
   warn?: (message: string) => void;
   /** Is called with an unwanted object that had to be deleted before the pruning. */

@@ -4,6 +4,8 @@ import { hasNewSpec, type Instance, type InstanceSpec, type PlanRun } from '../.
 import type { ObjectRef } from '../../api/kube-object.ts';
 import { Annotation } from '../../api/labels.ts';
 import { requesterAnnotation } from '../../api/explain/requester.ts';
+import { rollbackMark } from '../../api/rollback-mark.ts';
+import { hasChartsWithin } from '../../package/chart-tasks/releases.ts';
 import { listRuns, runRef } from '../../records/runs.ts';
 import { storeOperatorVersion, toOperatorVersion } from '../../records/operator-versions.ts';
 import type { Cluster } from '../../kube/cluster.ts';
@@ -84,7 +86,7 @@ async function writeAndRollOut(cluster: Cluster, change: Change, options: WriteO
 /** Stores the secret values and the spec, and waits for nothing. `reservation` keeps a controller from the work. */
 export async function writeChange(
   cluster: Cluster,
-  { instance, before, package: pkg, secrets }: Change,
+  { instance, before, package: pkg, secrets, isRollback }: Change,
   reservation?: Record<string, string>,
 ): Promise<Instance> {
   const whoAsks = askWhoAsks(cluster);
@@ -98,7 +100,11 @@ export async function writeChange(
     parameters: Object.keys(parameters).length > 0 ? parameters : undefined,
   };
   const generation = (before?.metadata.generation ?? 0) + 1;
-  const annotations = { ...reservation, ...requesterAnnotation(await whoAsks(), generation) };
+  const annotations = {
+    ...reservation,
+    ...requesterAnnotation(await whoAsks(), generation),
+    ...(isRollback && hasChartsWithin(pkg) && rollbackMark(instance, generation)),
+  };
   return before
     ? await replaceSpec(cluster, before, spec, annotations)
     : await create(cluster, {

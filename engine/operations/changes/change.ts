@@ -1,4 +1,5 @@
 // Works out the new spec for an install, update, upgrade or rollback, and checks it before anything is written.
+import type { ChartValuesRequest } from '../../api/charts.ts';
 import { defaultInstanceName } from '../../api/derived-name.ts';
 import { assertInstanceName, instanceRef } from '../../api/instance-name.ts';
 import type { Instance, InstanceSpec, Rollout } from '../../api/kplan-objects.ts';
@@ -10,6 +11,7 @@ import { assertCurrentCrds } from '../../records/current-crds.ts';
 import { operatorVersionName } from '../../records/operator-versions.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { isForbidden } from '../../kube/errors.ts';
+import { hasChartsWithin } from '../../package/chart-tasks/releases.ts';
 import type { Package, Parameter } from '../../package/package.ts';
 import { declarationOf, splitEntryName } from '../../package/parameters/entries.ts';
 import { scheduleChanges } from '../../parameters/automation.ts';
@@ -20,6 +22,7 @@ import { InputError } from '../../util/errors.ts';
 import { type JsonObject, omitting, sameJson } from '../../util/json.ts';
 import { didYouMean } from '../../util/suggest.ts';
 import { required, requireInstance, requirePackage } from '../lookup.ts';
+import type { ValuesChange, ValuesSubject } from './chart-values.ts';
 import { certificateNotes, withoutRemovedEntries } from './generated.ts';
 import { preflight } from './preflight.ts';
 import { earlierSecrets } from './rollback-secrets.ts';
@@ -30,6 +33,7 @@ export type GivenValues = JsonObject | ((declarations: Parameter[]) => Promise<J
 /** What the user wants to change in a spec. */
 export interface ChangeRequest {
   parameters?: GivenValues;
+  chartValues?: ChartValuesRequest;
   /** Parameters that go back to their defaults. */
   reset?: string[];
   regenerate?: string[];
@@ -43,6 +47,8 @@ export interface Draft {
   package: Package;
   /** The user named the package, so the cluster may not have its OperatorVersion. */
   isPackageGiven?: boolean;
+  /** A chart runs its rollback hooks for this change. */
+  isRollback?: boolean;
   /** The Instance as it is now. It is undefined for an install. */
   before: Instance | undefined;
   /** The Instance with the new spec, but without the values in `secrets`. */
@@ -85,13 +91,16 @@ function assertRequest(
   }
 }
 
-async function draftOf(
-  base: Instance,
-  before: Instance | undefined,
-  pkg: Package,
-  request: ChangeRequest,
-): Promise<Draft> {
-  const given = await readGiven(request.parameters, pkg.parameters);
+async function chartValuesOf(subject: ValuesSubject, request: ChangeRequest): Promise<ValuesChange> {
+  if (!request.chartValues && !request.adopt) return { given: {}, notes: [] };
+  return (await import('./chart-values.ts')).changeValues(subject, request);
+}
+
+async function draftOf(subject: Omit<ValuesSubject, 'parameters'>, request: ChangeRequest): Promise<Draft> {
+  const { instance: base, before, package: pkg } = subject;
+  const parameters = await readGiven(request.parameters, pkg.parameters);
+  const values = await chartValuesOf({ ...subject, parameters }, request);
+  const given = { ...parameters, ...values.given };
   const { plain, secrets } = splitSecrets(given, pkg.parameters);
   assertRequest(request, { ...given, ...secrets }, pkg);
   const { reset = [], regenerate = [] } = request;
@@ -126,6 +135,7 @@ async function draftOf(
     return generate && !generate.certificate && ![...immutable, ...regenerate].includes(name);
   });
   const notes = [
+    ...values.notes,
     ...generated.map(
       (name) =>
         `parameter ${name} does not go back to an earlier value; --regenerate ${name} makes a new one`,
@@ -136,11 +146,12 @@ async function draftOf(
   return { package: pkg, before, instance: { ...base, spec }, secrets, notes };
 }
 
-/** Builds a new Instance with no cluster. It checks only the names of the Instance and the parameters. */
+/** Builds a new Instance. It checks only the names of the Instance and the parameters, and needs no cluster. */
 export function draftInstall(
   pkg: Package,
   namespace: string,
   request: ChangeRequest & { instance?: string },
+  cluster?: Cluster,
 ): Promise<Draft> {
   const name = request.instance ?? defaultInstanceName(pkg.operator);
   assertInstanceName(name);
@@ -150,7 +161,7 @@ export function draftInstall(
     metadata: { name, namespace, labels: { [Label.operator]: pkg.operator.name } },
     spec: { operatorVersion: operatorVersionName(pkg) },
   };
-  return draftOf(base, undefined, pkg, request);
+  return draftOf({ cluster, instance: base, before: undefined, package: pkg }, request);
 }
 
 async function check(
@@ -166,6 +177,8 @@ async function check(
   ).catch((error: unknown) => (isForbidden(error) ? undefined : Promise.reject(error)));
   const plans = withOwed(pkg, instance.status ?? {}, resolved?.plans ?? []);
   if (resolved) for (const plan of plans) preflight(pkg, resolved.scope, plan);
+  if (resolved && hasChartsWithin(pkg))
+    await (await import('./predict-releases.ts')).preflightCharts(cluster, draft, resolved.scope, plans);
   await required(assertCurrentCrds(cluster, instance, { ...resolved, package: pkg }));
   const notes = [
     ...draft.notes,
@@ -181,7 +194,7 @@ export async function prepareInstall(
   pkg: Package,
   request: ChangeRequest & { instance?: string },
 ): Promise<Change> {
-  const draft = await draftInstall(pkg, cluster.namespace, request);
+  const draft = await draftInstall(pkg, cluster.namespace, request, cluster);
   const change = await check(cluster, { ...draft, isPackageGiven: true }, request.clusterDomain);
   const existing = await cluster.get<Instance>(instanceRef(draft.instance.metadata));
   if (existing) throw alreadyInstalled(existing);
@@ -227,7 +240,8 @@ export async function prepareUpdateOf(
 ): Promise<Change> {
   if (request.package) assertSchedulesFit(before, pkg);
   const operatorVersion = request.package ? operatorVersionName(pkg) : before.spec.operatorVersion;
-  const draft = await draftOf({ ...before, spec: { ...before.spec, operatorVersion } }, before, pkg, request);
+  const instance = { ...before, spec: { ...before.spec, operatorVersion } };
+  const draft = await draftOf({ cluster, instance, before, package: pkg }, request);
   return check(cluster, { ...draft, isPackageGiven: request.package !== undefined }, request.clusterDomain);
 }
 
@@ -266,5 +280,9 @@ export async function prepareRollback(
     `going back to ${pkg.operator.name} ${pkg.operator.operatorVersion} and its parameters; data is not rolled back`,
     ...earlier.notes,
   ];
-  return check(cluster, { package: pkg, before, instance, secrets, notes }, request.clusterDomain);
+  return check(
+    cluster,
+    { package: pkg, before, instance, secrets, notes, isRollback: true },
+    request.clusterDomain,
+  );
 }

@@ -3,9 +3,15 @@ import type { InventoryGroup } from '../../api/kplan-objects.ts';
 import { groupKind, groupOf, type ObjectRef, refOf } from '../../api/kube-object.ts';
 import { API_VERSION } from '../../api/labels.ts';
 import type { TaskChild } from '../../tasks/definitions/definition.ts';
-import { appliedBy, appliedTemplates, childInstanceOf } from '../../tasks/definitions/queries.ts';
+import {
+  appliedBy,
+  appliedTemplates,
+  chartAppliedBy,
+  childInstanceOf,
+} from '../../tasks/definitions/queries.ts';
 import type { Scope } from '../../template/scope.ts';
 import { canonicalJson } from '../../util/json.ts';
+import { chartNameOf, chartTemplate, isChartTemplate } from '../chart-tasks/releases.ts';
 import { defaultChildName } from '../children.ts';
 import type { Package, Task } from '../package.ts';
 import { isKnownText, matches, patternOf, possibleObjects, possibleTexts, runRoots } from './rendering.ts';
@@ -69,27 +75,35 @@ function couldBe(unnamed: ObjectRef, ref: ObjectRef): boolean {
 /** This answers whether an object is wanted. It renders a template only when a question needs it, and only once. */
 export class Wanted {
   private sources?: Map<string, Source>;
+  private releases?: string[];
 
-  /** Only the parts of `scope` that are the same in all runs are used. */
+  /**
+   * Only the parts of `scope` that are the same in all runs are used. `charts` has the objects of the releases that have
+   * been rendered, by `chartTemplate`. Any other release yields what the inventory records for it.
+   */
   constructor(
     private readonly pkg: Package,
     private readonly scope: Scope,
+    private readonly charts: ReadonlyMap<string, ObjectRef[]> = new Map(),
   ) {}
 
   /** Whether any plan can yield the object. It is true when in doubt. */
   has(object: Recorded): boolean {
+    if (this.isOfRelease(object, (each, template) => matches(patternOf(each), template))) return true;
     return this.names(object) || this.templates().some((template) => this.mayYield(template, object));
   }
 
   /** Whether the values alone say that a plan can yield exactly this object. */
   names(object: Recorded): boolean {
+    if (this.isOfRelease(object, (each, template) => each === template)) return true;
     const isNamedBy = (template: string): boolean => this.yieldsOf(template).named.has(keyIn(object));
     return (object.template !== undefined && isNamedBy(object.template)) || this.templates().some(isNamedBy);
   }
 
   /** Whether any plan can apply the template. */
   applies(template: string): boolean {
-    return this.allSources().has(template);
+    if (!isChartTemplate(template)) return this.allSources().has(template);
+    return this.allReleases().some((each) => matches(patternOf(each), template));
   }
 
   /** Whether any task names the template, even one that no plan gets to. */
@@ -97,6 +111,23 @@ export class Wanted {
     return this.pkg.operator.tasks.some((task) =>
       appliedBy(task) ? appliedTemplates(task).includes(template) : childTemplate(task.name) === template,
     );
+  }
+
+  private isOfRelease({ template }: Recorded, fits: (release: string, template: string) => boolean): boolean {
+    if (template === undefined || !isChartTemplate(template) || this.charts.has(template)) return false;
+    return this.allReleases().some((each) => fits(each, template));
+  }
+
+  /** Returns the `chartTemplate` of each release that a plan can apply. Read it with `patternOf`. */
+  private allReleases(): string[] {
+    return (this.releases ??= [...possibleTasks(this.pkg, this.scope)].flatMap(({ task, scope }) => {
+      const chart = chartAppliedBy(task);
+      if (!chart) return [];
+      const chartName = chartNameOf(this.pkg, chart);
+      return possibleTexts(this.pkg, chart.releaseName ?? '', scope).map((name) =>
+        chartTemplate({ chartName, releaseName: name || scope.instance.name }),
+      );
+    }));
   }
 
   private mayYield(template: string, object: Recorded): boolean {
@@ -147,6 +178,7 @@ export class Wanted {
         usesOf(template).set(use, () => this.objects(template, scope));
       }
     }
+    for (const [template, refs] of this.charts) usesOf(template).set('', () => ({ refs, complete: true }));
     return (this.sources = sources);
   }
 

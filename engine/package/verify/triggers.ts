@@ -27,14 +27,15 @@ export function triggerCelSites({
   operator,
   operatorFile: file,
 }: Definition): (TriggerSite & { gives: 'condition'; names: string[] })[] {
-  return (operator.triggers ?? []).map((trigger, index) => ({
-    file,
-    path: ['triggers', index, 'when'],
-    text: trigger.when,
-    uses: [],
-    gives: 'condition',
-    names: namesOf(trigger),
-  }));
+  return (operator.triggers ?? []).flatMap((trigger, index) =>
+    (['when', 'enabled'] as const).flatMap((field) => {
+      const text = trigger[field];
+      const names = field === 'when' ? namesOf(trigger) : [];
+      return text
+        ? { file, path: ['triggers', index, field], text, uses: [], gives: 'condition', names }
+        : [];
+    }),
+  );
 }
 
 export function triggerTextSites({

@@ -4,6 +4,7 @@ import { curlyQuotedValues, QUOTES_HINT } from '../../template/handlebars/syntax
 import { MalformedError } from '../../template/source.ts';
 import { Templates } from '../../template/templates.ts';
 import { isJsonObject } from '../../util/json.ts';
+import { checkChartTasks } from '../chart-tasks/check-charts.ts';
 import type { Findings } from '../findings.ts';
 import { isVersionRange } from '../kubernetes-version.ts';
 import type { PackageFiles } from '../package.ts';
@@ -61,6 +62,7 @@ async function verifyParsed(parsed: ParsedPackage, findings: Findings, warnings:
     templates.flatMap(([name, tasks]) => checkTemplate(verification, name, tasks)),
   );
   checkChildParameters(verification);
+  checkChartTasks(verification);
   checkSpellings(verification);
   checkTriggerNames(verification);
   await checkScheduleTimes(parsed.definition, parsed.pkg.templates, findings);

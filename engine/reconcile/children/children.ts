@@ -6,6 +6,7 @@ import { nameOf, type ObjectRef, refOf } from '../../api/kube-object.ts';
 import { API_VERSION, Label } from '../../api/labels.ts';
 import { requesterAnnotation } from '../../api/explain/requester.ts';
 import { causeOf } from '../../api/explain/run-cause.ts';
+import { rollbackMark } from '../../api/rollback-mark.ts';
 import type { ChildRunner } from '../../executor/executor.ts';
 import { conditionOf } from '../../instance/conditions.ts';
 import { lifecycleRunOf } from '../../instance/lifecycle.ts';
@@ -14,6 +15,7 @@ import type { View } from '../../kube/view.ts';
 import { ownerOf, owns } from '../../objects/owner.ts';
 import { stamp } from '../../objects/stamp.ts';
 import { writeObject } from '../../objects/write.ts';
+import { hasChartsWithin } from '../../package/chart-tasks/releases.ts';
 import { childTemplate } from '../../package/prediction/wanted.ts';
 import { adoptGiven, givenInUse, splitSecrets, storeGiven } from '../../parameters/given-secrets.ts';
 import { storeOperatorVersion, toOperatorVersion } from '../../records/operator-versions.ts';
@@ -21,6 +23,7 @@ import { createRun, runRef } from '../../records/runs.ts';
 import type { ChildSpec } from '../../tasks/run-services.ts';
 import { type TaskContext, TaskFailure } from '../../tasks/task.ts';
 import { InputError } from '../../util/errors.ts';
+import { sameJson } from '../../util/json.ts';
 import { rollOutChildConfig } from './child-config.ts';
 import { moveObjects } from './moved-objects.ts';
 
@@ -87,6 +90,8 @@ async function writeChild(
     givenInUse(live),
   );
   object.spec.parameters = { ...plain, ...references };
+  if (live && run.instance.isRollback() && hasChartsWithin(spec.package))
+    object.metadata.annotations = rollbackMark(live, generationAfter(object, live));
   const existed = await storeOperatorVersion(cluster, version);
   const child = (await writeObject(cluster, object, {
     owner,
@@ -98,6 +103,14 @@ async function writeChild(
   await adoptGiven(cluster, ownerOf(child, spec.package.operator), secrets);
   run.applied.add(child, run.timeout);
   return child;
+}
+
+/** After a kill, the child may have its new spec already. */
+function generationAfter({ spec }: Instance, live: Instance): number {
+  const isSame = Object.entries(spec).every(([key, value]) =>
+    sameJson(value, live.spec[key as keyof typeof spec]),
+  );
+  return (live.metadata.generation ?? 0) + (isSame ? 0 : 1);
 }
 
 async function judgeChild(written: Instance, view: View, context: TaskContext): Promise<true | undefined> {

@@ -1,7 +1,7 @@
 // Finds the objects that are deleted with a pruned child Instance, so that a rollout and `diff` can name them.
 import type { Instance } from '../../api/kplan-objects.ts';
 import type { KubeObject } from '../../api/kube-object.ts';
-import { Label } from '../../api/labels.ts';
+import { STORAGE_LABELS } from '../../api/labels.ts';
 import { allObjectsOf, readFamily } from '../../removal/find/family.ts';
 import { isKeptByUninstall, stayingIn } from '../../removal/removal-plan.ts';
 import type { Cluster } from '../../kube/cluster.ts';
@@ -13,5 +13,7 @@ export async function deletedWith(cluster: Cluster, object: KubeObject): Promise
   if (!isInstance(object)) return [];
   const family = await readFamily(cluster, object as Instance, ignoreRetryable);
   const staying = stayingIn(family, isKeptByUninstall);
-  return allObjectsOf(family).filter((each) => !staying.has(each) && !each.metadata.labels?.[Label.copyOf]);
+  return allObjectsOf(family).filter(
+    (each) => !staying.has(each) && !STORAGE_LABELS.some((label) => each.metadata.labels?.[label]),
+  );
 }

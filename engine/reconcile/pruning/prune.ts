@@ -1,6 +1,7 @@
 // Removes the objects that the rolled-out spec no longer wants.
 import type { Instance, InstanceStatus, InventoryGroup } from '../../api/kplan-objects.ts';
 import { keyOf, type KubeObject, nameOf, type ObjectRef, refOf } from '../../api/kube-object.ts';
+import { jobsOfDroppedReleases } from '../../objects/chart-jobs.ts';
 import { hasCustomFinalizer } from '../../objects/dependencies/dependencies.ts';
 import {
   type RemovalDecision,
@@ -12,7 +13,9 @@ import { entriesOf, type Entry, withEntries, without } from '../../objects/inven
 import { type Owner, owns } from '../../objects/owner.ts';
 import { awaitGone, deleteObjects, isInstance, PARALLEL_REQUESTS } from '../../objects/removing/remove.ts';
 import { hasFieldsToWithdraw, withdrawFields } from '../../objects/removing/withdraw.ts';
+import { isChartTemplate } from '../../package/chart-tasks/releases.ts';
 import type { Package } from '../../package/package.ts';
+import { forgetReleases } from '../../parameters/release-records.ts';
 import { markForUninstall } from '../../removal/mark-for-uninstall.ts';
 import { messageOf } from '../../util/errors.ts';
 import { mapBounded } from '../../util/map-bounded.ts';
@@ -49,11 +52,28 @@ export async function prune(context: ReconcileContext, pkg: Package): Promise<vo
       ),
     );
     await removeUnwanted(context, context.owner(pkg), unwanted);
+    if (unwanted.due.some(({ template }) => isChartTemplate(template)))
+      await pruneReleases(context, pkg, unwanted.due);
   } catch (error) {
     context.signal.throwIfAborted();
     if (context.store.gone) throw error;
     reportRemovals(context, [`the objects that are no longer wanted were not pruned: ${messageOf(error)}`]);
   }
+}
+
+/** Removes what the inventory does not name of the charts' releases that are no longer wanted: Jobs and records. */
+async function pruneReleases(context: ReconcileContext, pkg: Package, due: Entry[]): Promise<void> {
+  const [{ cluster }, wanted] = await Promise.all([context.account(), wantedBy(context, pkg)]);
+  const owner = context.owner(pkg);
+  const isWanted = (template: string): boolean => wanted.applies(template);
+  const entries = entriesOf(context.status.inventory);
+  const jobs = await jobsOfDroppedReleases(due, isWanted, { cluster, owner, entries });
+  await deleteObjects(cluster, jobs);
+  reportRemovals(
+    context,
+    jobs.map((job) => `pruned ${fullNameOf(refOf(job), owner.namespace)}`),
+  );
+  await forgetReleases(cluster, owner, isWanted);
 }
 
 /**

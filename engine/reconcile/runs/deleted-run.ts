@@ -6,6 +6,7 @@ import { Label } from '../../api/labels.ts';
 import type { PendingFinally } from '../../instance/events.ts';
 import { owedRunName, runName } from '../../instance/run-queue.ts';
 import { savedStateOf } from '../../instance/saved-state.ts';
+import { isCompletedChartJob } from '../../objects/chart-jobs.ts';
 import { entriesOf, isJob } from '../../objects/inventory.ts';
 import { ownedSelector } from '../../objects/owner.ts';
 import { awaitGone, deleteObjects } from '../../objects/removing/remove.ts';
@@ -98,7 +99,8 @@ export async function removeJobsOf(context: ReconcileContext, run: string): Prom
   const { cluster } = await context.account();
   const labelSelector = `${ownedSelector(context.instance.metadata)},${Label.run}=${labelValue(run)}`;
   for (const { apiVersion, kind, namespace } of entriesOf(context.status.inventory).filter(isJob)) {
-    const jobs = await cluster.list({ apiVersion, kind, namespace, labelSelector });
+    const all = await cluster.list({ apiVersion, kind, namespace, labelSelector });
+    const jobs = all.filter((job) => !isCompletedChartJob(job));
     await awaitGone(cluster, await deleteObjects(cluster, jobs), (reason) => context.note(reason));
   }
 }

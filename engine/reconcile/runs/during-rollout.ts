@@ -34,6 +34,7 @@ export async function servicesDuringRollout(
   const earlier = await context.packageOf(previous.operatorVersion);
   return {
     render: renderAsApplied(context, pkg, earlier),
+    hasRolloutReached: (template) => context.status.reachedTemplates?.includes(template) === true,
     sizeFor: sizeAsReached(context, earlier),
     rollOutChild: (child, taskContext) =>
       usual.rollOutChild(childAsReached(context, child, earlier, taskContext.scope), taskContext),

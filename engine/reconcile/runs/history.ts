@@ -6,6 +6,7 @@ import { runsSinceCreation } from '../../instance/plan-results.ts';
 import { belongsTo, hasStarted, newestFirst } from '../../instance/run-queue.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { isConflict } from '../../kube/errors.ts';
+import { isCompletedChartJob } from '../../objects/chart-jobs.ts';
 import { isRestoredRun, markEnded, statusOfRestoredRun } from '../../records/restored-runs.ts';
 import { writeIdle } from '../../records/runs.ts';
 import type { ReconcileContext } from '../context.ts';
@@ -47,9 +48,8 @@ export async function trimHistory(context: ReconcileContext): Promise<void> {
   for (const run of surplusRuns(runs)) {
     if (run.metadata.name === context.status.failedRun) continue;
     for (const { name, uid, namespace = run.metadata.namespace } of run.status?.jobs ?? []) {
-      await cluster
-        .delete({ apiVersion: 'batch/v1', kind: 'Job', namespace, name }, { uid })
-        .catch(ignoreConflict);
+      const job = await cluster.get({ apiVersion: 'batch/v1', kind: 'Job', namespace, name });
+      if (job && !isCompletedChartJob(job)) await cluster.delete(refOf(job), { uid }).catch(ignoreConflict);
     }
     context.deletedRuns.add(run.metadata.name);
     await context.records.delete(refOf(run), { uid: run.metadata.uid }).catch(ignoreConflict);

@@ -2,6 +2,7 @@
 import { assertInstanceName, instanceRef } from '../../api/instance-name.ts';
 import type { Instance } from '../../api/kplan-objects.ts';
 import { keyOf, type ObjectRef, refOf } from '../../api/kube-object.ts';
+import { isRollingBack } from '../../api/rollback-mark.ts';
 import { fingerprintOf, fingerprintsInUse, pathsLeftToOthers } from '../../objects/fields/fingerprint.ts';
 import {
   entriesLike,
@@ -11,14 +12,17 @@ import {
   escapesCollection,
   type Inventory,
   type Naming,
+  withEntries,
   without,
   withYielded,
   type Yielded,
 } from '../../objects/inventory.ts';
 import { isInstance } from '../../objects/removing/remove.ts';
+import { DROPPED_BY_CHART } from '../../package/chart-tasks/releases.ts';
 import type { Package } from '../../package/package.ts';
 import { runRoots } from '../../package/prediction/rendering.ts';
 import { Wanted } from '../../package/prediction/wanted.ts';
+import { releaseRecords } from '../../parameters/release-records.ts';
 import type { ChildSpec, InstanceServices } from '../../tasks/run-services.ts';
 import type { TaskContext } from '../../tasks/task.ts';
 import type { Scope } from '../../template/scope.ts';
@@ -56,6 +60,12 @@ function inventoryOf(reconciling: ReconcileContext, pkg: Package, wanted: Wanted
       const inventory = without(status.inventory, refs);
       const sources = withoutUsers(status.sources, refs, reconciling.instance.metadata.namespace);
       reconciling.apply({ type: 'ObjectsRecorded', records: { inventory, sources } });
+    },
+    markDropped(entries) {
+      if (entries.length === 0) return;
+      const dropped = entries.map((entry) => ({ ...entry, template: DROPPED_BY_CHART, revision: 0 }));
+      const inventory = withEntries(status.inventory, dropped);
+      reconciling.apply({ type: 'ObjectsRecorded', records: { inventory } });
     },
   };
 }
@@ -131,6 +141,9 @@ export function instanceServices(
   return {
     inventory: inventoryOf(reconciling, pkg, wanted),
     state: new StoredState(reconciling, pkg, scope),
+    releases: (cluster) => releaseRecords(cluster, reconciling.owner(pkg)),
+    isRollback: () => isRollingBack({ ...reconciling.instance, status }),
+    isBeingDeleted: () => status.deleting === true,
     ...removals,
     watchSelector: executor.watchSelector(reconciling.instance.metadata),
     secretSalt: () => account.frozen.salt(reconciling.owner(pkg)),

@@ -6,7 +6,7 @@ import { isFinished, type PlanRun, type PlanRunStatus } from '../../api/kplan-ob
 import { nextPreemptingRun, pausedFor } from '../../instance/preemption.ts';
 import { StaleError } from '../../kube/stored-status.ts';
 import { timestamp } from '../../plan/pass.ts';
-import { notePending, runRef, writeIdle } from '../../records/runs.ts';
+import { notePending, writeIdle } from '../../records/runs.ts';
 import { noteRepairedObjects } from '../../run/pause/outdated-outputs.ts';
 import { acceptChanges, endPause, markPaused } from '../../run/pause/paused-status.ts';
 import type { RunContext } from '../../run/run-context.ts';
@@ -19,11 +19,6 @@ export interface PreemptionHandlers {
   execute(run: PlanRun): Promise<void>;
   /** The paused run is about to continue. */
   continued(): void;
-}
-
-function readRun(context: ReconcileContext, name: string): Promise<PlanRun | undefined> {
-  const ref = runRef(context.instance.metadata.namespace, name);
-  return context.retryTransient(() => context.records.get<PlanRun>(ref));
 }
 
 /** Lets preempting runs interrupt `active`. Returns a function that ends this. */
@@ -42,7 +37,7 @@ export function allowPreemption(
     await Promise.all([active.pause.hold(), noted]);
     context.heldRun = active;
     for (let wanted = next(); wanted; wanted = next()) {
-      const run = await readRun(context, wanted.metadata.name);
+      const run = await context.readRun(wanted.metadata.name);
       if (run) await handlers.execute(run);
       else context.deletedRuns.add(wanted.metadata.name);
     }
@@ -92,7 +87,7 @@ async function editPausedRun(
     executor.onRun(heldRun.object);
     return heldRun.record.save();
   }
-  const paused = await readRun(context, name);
+  const paused = await context.readRun(name);
   const status = structuredClone(paused?.status);
   if (!paused || !status || isFinished(status.state)) return;
   edit(status);
@@ -115,7 +110,7 @@ export async function pauseFor(context: ReconcileContext, run: PlanRun): Promise
 export async function appliedByPausedRun(context: ReconcileContext): Promise<PlanRunStatus['applied']> {
   const name = context.status.preemption?.pausedRun;
   if (!name) return undefined;
-  return structuredClone((context.heldRun ?? (await readRun(context, name)))?.status?.applied);
+  return structuredClone((context.heldRun ?? (await context.readRun(name)))?.status?.applied);
 }
 
 /** Stores in the paused run what the active run has changed. `run` is absent if its PlanRun was deleted. */

@@ -1,6 +1,7 @@
 // Reads an Instance's spec, stores its values, and records it as the target or as refused.
 import { hasNewSpec, type Instance, type Rollout } from '../../api/kplan-objects.ts';
 import type { EventOf } from '../../instance/events.ts';
+import { valuesNeedCleanup } from '../../package/chart-tasks/implied-plans.ts';
 import type { Package } from '../../package/package.ts';
 import { isSecretParameter } from '../../package/parameters/parameters.ts';
 import { storeDependent, storeGenerated } from '../../parameters/generated-values.ts';
@@ -57,7 +58,7 @@ async function prepareTarget(
     operator: pkg.operator.name,
     operatorVersion: spec.operatorVersion,
     ...(await frozen.freeze(scope.params, pkg.parameters, owner)),
-    cleanup: !owner.setsReferences || undefined,
+    cleanup: !owner.setsReferences || valuesNeedCleanup(pkg, scope.params) || undefined,
     given: spec.parameters,
     regenerate: spec.regenerate,
     ...resolved.automation,

@@ -3,6 +3,7 @@ import type { InstanceName } from '../../api/instance-name.ts';
 import { groupKind, type KubeObject } from '../../api/kube-object.ts';
 import { Label } from '../../api/labels.ts';
 import type { Cluster } from '../../kube/cluster.ts';
+import { managersOf } from '../../objects/fields/managed-fields.ts';
 import { ownedSelector, owns } from '../../objects/owner.ts';
 import { PARALLEL_REQUESTS } from '../../objects/removing/remove.ts';
 import { mapBounded } from '../../util/map-bounded.ts';
@@ -12,7 +13,11 @@ import { listIfAllowed, servedKinds } from './every-kind.ts';
 function wasApplied(object: KubeObject): boolean {
   const { labels, ownerReferences = [] } = object.metadata;
   if (groupKind(object) === 'PersistentVolumeClaim') return true;
-  return labels?.[Label.managedBy] === 'kplan' && !ownerReferences.some(({ controller }) => controller);
+  // A chart's objects keep the label that the chart gives them, so their field manager tells instead.
+  const isOurs =
+    labels?.[Label.managedBy] === 'kplan' ||
+    managersOf(object).some(({ manager }) => manager?.startsWith('kplan/'));
+  return isOurs && !ownerReferences.some(({ controller }) => controller);
 }
 
 /** Looks in all namespaces where that is allowed, and otherwise in the owner's. */

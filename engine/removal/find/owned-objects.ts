@@ -1,7 +1,7 @@
 // Finds what an Instance owns, for its removal and for the report of what is left.
 import type { Instance } from '../../api/kplan-objects.ts';
 import { groupKind, keyOf, type KubeObject, type ObjectRef, refOf } from '../../api/kube-object.ts';
-import { Label } from '../../api/labels.ts';
+import { STORAGE_LABELS } from '../../api/labels.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { entriesOf, isJob } from '../../objects/inventory.ts';
 import { ownedSelector, owns } from '../../objects/owner.ts';
@@ -31,7 +31,7 @@ function kindsOf({ metadata, status }: Instance): ListedKind[] {
 
 /**
  * Returns the Instance's objects. Controllers copy labels to what they create, so an object counts only if it is in the
- * inventory, or is a Job or a claim. With `copies`, the Secrets that hold copies of its packages count too.
+ * inventory, or is a Job or a claim. With `copies`, the Secrets that hold its packages and rendered charts count too.
  */
 export async function ownedObjects(
   cluster: Cluster,
@@ -42,7 +42,10 @@ export async function ownedObjects(
   const { metadata, status } = instance;
   const secrets = SECRET_ROLES.map((role) => secretRef(metadata, role));
   const recorded = new Set([...entriesOf(status?.inventory), ...secrets].map(keyOf));
-  const labelSelector = `${ownedSelector(metadata)}${copies ? '' : `,!${Label.copyOf}`}`;
+  const labelSelector = [
+    ownedSelector(metadata),
+    ...(copies ? [] : STORAGE_LABELS.map((label) => `!${label}`)),
+  ].join();
   const lists = kindsOf(instance).map((kind) =>
     readInServedVersion(cluster, kind, (served) => cluster.list({ ...served, labelSelector })).catch(
       (error: unknown) => onError(error, kind, instance),
@@ -51,7 +54,7 @@ export async function ownedObjects(
   const counts = (object: KubeObject): boolean =>
     isJob(object) ||
     groupKind(object) === 'PersistentVolumeClaim' ||
-    object.metadata.labels?.[Label.copyOf] !== undefined ||
+    STORAGE_LABELS.some((label) => object.metadata.labels?.[label] !== undefined) ||
     recorded.has(keyOf(refOf(object)));
   return (await Promise.all(lists))
     .flatMap((list) => list ?? [])

@@ -2,26 +2,25 @@
 import { posix } from 'node:path';
 import type { PackageFiles } from '../../package/package.ts';
 import {
-  checkPackageSize,
   decodePackageFile,
   isDocument,
   isPackageFile,
   OPERATOR_FILES,
+  PackageSize,
 } from '../../package/package-files.ts';
 import { InputError } from '../../util/errors.ts';
-import { type Entries, unpackArchive } from './tgz.ts';
+import type { Entries } from './tgz.ts';
 
 /** One package inside an archive. */
 export class ArchiveContents {
   private constructor(
-    private readonly entries: Entries,
+    readonly entries: Entries,
     /** The package's folder in the archive. It is empty, or ends in a slash. */
     readonly root: string,
   ) {}
 
   /** The package is at the top, or in the one folder there that holds an operator.yaml. A library needs none. */
-  static async of(archive: Uint8Array, name: string, library = false): Promise<ArchiveContents> {
-    const entries = await unpackArchive(archive, name);
+  static of(entries: Entries, name: string, library = false): ArchiveContents {
     const top = new ArchiveContents(entries, '');
     const folders = [...new Set([...entries.keys()].map((path) => path.split('/', 1).join('')))];
     const find = (asLibrary: boolean): ArchiveContents[] =>
@@ -57,10 +56,8 @@ export class ArchiveContents {
     const wanted = [...this.entries]
       .filter(([path]) => path.startsWith(this.root) && isWanted(path.slice(this.root.length)))
       .map(([path, bytes]) => [path.slice(this.root.length), bytes] as const);
-    checkPackageSize(
-      wanted.length,
-      wanted.reduce((sum, [, bytes]) => sum + bytes.length, 0),
-    );
+    const size = new PackageSize();
+    for (const [path, bytes] of wanted) size.add(path, bytes.length);
     return Object.fromEntries(wanted.map(([path, bytes]) => [path, decodePackageFile(path, bytes)]));
   }
 }

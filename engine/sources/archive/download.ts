@@ -1,7 +1,15 @@
 // Downloads a package archive from an HTTP or HTTPS URL, and verifies its checksum.
 import { unescape } from 'node:querystring';
 import { InputError } from '../../util/errors.ts';
-import { basicAuthorization, isPrivate, type Request, send, shown, statusText } from '../http.ts';
+import {
+  basicAuthorization,
+  DeniedError,
+  isPrivate,
+  type Request,
+  send,
+  shown,
+  statusText,
+} from '../http.ts';
 import { sha256Of } from './tgz.ts';
 
 export function parsePackageUrl(reference: string): { request: Request; checksum?: string } {
@@ -21,13 +29,19 @@ export function parsePackageUrl(reference: string): { request: Request; checksum
   return { request: { url, authorization }, checksum };
 }
 
-export async function download(reference: string): Promise<Buffer> {
+/** Returns the archive, if it has the checksum that its URL names. */
+export function verified(archive: Buffer, reference: string): Buffer {
   const { request, checksum } = parsePackageUrl(reference);
-  const response = await send(request);
-  const name = shown(request.url);
-  if (response.status !== 200) throw new InputError(`cannot download ${name}: ${statusText(response)}`);
-  const found = sha256Of(response.body);
+  const found = sha256Of(archive);
   if (checksum && found !== checksum)
-    throw new InputError(`${name} has the checksum ${found}, not ${checksum}`);
-  return response.body;
+    throw new InputError(`${shown(request.url)} has the checksum ${found}, not ${checksum}`);
+  return archive;
+}
+
+export async function download(reference: string): Promise<Buffer> {
+  const { request } = parsePackageUrl(reference);
+  const response = await send(request);
+  if (response.status === 200) return verified(response.body, reference);
+  const Failure = [401, 403].includes(response.status) ? DeniedError : InputError;
+  throw new Failure(`cannot download ${shown(request.url)}: ${statusText(response)}`);
 }

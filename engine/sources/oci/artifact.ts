@@ -4,12 +4,13 @@ import validRange from 'semver/ranges/valid.js';
 import type { Package } from '../../package/package.ts';
 import { valueAt } from '../../template/data.ts';
 import { InputError } from '../../util/errors.ts';
-import { jsonIn, textAt } from '../http.ts';
+import { DeniedError, jsonIn, textAt } from '../http.ts';
 import { DIGEST, formatOciReference, type OciReference, parseOciReference, tagOf } from './reference.ts';
-import { contentDigest, DeniedError, MANIFEST_TYPE, Repository } from './repository.ts';
+import { contentDigest, MANIFEST_TYPE, Repository } from './repository.ts';
 
 const CONFIG_TYPE = 'application/vnd.kplan.package.config.v1+json';
 const LAYER_TYPE = 'application/vnd.kplan.package.v1.tar+gzip';
+const CHART_CONFIG_TYPE = 'application/vnd.cncf.helm.config.v1+json';
 const MAX_TAGS_SHOWN = 10;
 
 /** The result of a push. */
@@ -42,18 +43,20 @@ async function findManifest(repository: Repository, reference: OciReference): Pr
   );
 }
 
-export async function pull(text: string): Promise<Buffer> {
+/** Returns `chart` if the artifact is one of Helm's, which Helm fetches. */
+export async function pull(text: string): Promise<Buffer | 'chart'> {
   const reference = parseOciReference(text);
   const repository = await Repository.open(reference);
   const manifest = await findManifest(repository, reference);
   if (!manifest) throw new InputError(`there is no package ${text}`);
+  if (textAt(jsonIn(manifest), 'config', 'mediaType') === CHART_CONFIG_TYPE) return 'chart';
   const layers = valueAt(jsonIn(manifest), ['layers']);
   const layer = Array.isArray(layers)
     ? layers.find((each) => textAt(each, 'mediaType') === LAYER_TYPE)
     : undefined;
   const digest = textAt(layer, 'digest') ?? '';
   if (!DIGEST.test(digest))
-    throw new InputError(`${text} is not a kplan package: it may be an image or a chart`);
+    throw new InputError(`${text} is not a kplan package or a chart: it may be an image`);
   return repository.blob(digest);
 }
 

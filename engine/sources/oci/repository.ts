@@ -4,6 +4,7 @@ import { excerpt } from '../../template/source.ts';
 import { InputError, messageOf } from '../../util/errors.ts';
 import { sha256Of } from '../archive/tgz.ts';
 import {
+  DeniedError,
   isLoopback,
   jsonIn,
   nextUrl,
@@ -31,7 +32,7 @@ export function contentDigest(bytes: Uint8Array): string {
   return `sha256:${sha256Of(bytes)}`;
 }
 
-async function originOf(host: string): Promise<string> {
+export async function originOf(host: string): Promise<string> {
   if (process.env.KPLAN_PLAIN_HTTP?.split(/[\s,]+/).includes(host)) return `http://${host}`;
   const url = new URL(`https://${isDockerHub(host) ? 'registry-1.docker.io' : host}/v2/`);
   if (!isLoopback(url)) return url.origin;
@@ -44,9 +45,6 @@ async function originOf(host: string): Promise<string> {
     throw error;
   }
 }
-
-/** The registry answered 401 or 403. Some registries also answer so for what does not exist. */
-export class DeniedError extends InputError {}
 
 /** One repository in an OCI registry. */
 export class Repository {

@@ -8,7 +8,7 @@ import type { Change } from '../../objects/write.ts';
 import { runRoots } from '../../package/prediction/rendering.ts';
 import { InputError } from '../../util/errors.ts';
 import { sameJson } from '../../util/json.ts';
-import { appliedTemplates } from '../definitions/queries.ts';
+import { appliedTemplates, chartAppliedBy } from '../definitions/queries.ts';
 import { type TaskContext, TaskFailure } from '../task.ts';
 import { type Known, ownWorkloads, refreshConfigHash, sourceRef } from './refresh-config.ts';
 
@@ -31,7 +31,9 @@ function keysOf(template: string, { owner, scope, package: pkg }: TaskContext): 
 /** Returns the keys of the objects that the run's other tasks will apply, or undefined if they are not known yet. */
 function upcomingKeys(context: TaskContext): Set<string> | undefined {
   try {
-    const templates = context.run.upcomingTasks().flatMap(appliedTemplates);
+    const tasks = context.run.upcomingTasks();
+    if (tasks.some(chartAppliedBy)) return undefined;
+    const templates = tasks.flatMap(appliedTemplates);
     return new Set(templates.flatMap((template) => keysOf(template, context)));
   } catch (error) {
     if (error instanceof InputError) return undefined;

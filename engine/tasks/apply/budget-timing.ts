@@ -9,7 +9,7 @@ import { reachableTasks } from '../../package/calls/call-graph.ts';
 import { planOf } from '../../package/offline-scope.ts';
 import { isUnknownAt, predictObjects } from '../../package/prediction/rendering.ts';
 import { possibleTasks, predictTasks } from '../../package/prediction/tasks.ts';
-import { appliedTemplates } from '../definitions/queries.ts';
+import { appliedTemplates, chartAppliedBy } from '../definitions/queries.ts';
 import type { TaskContext } from '../task.ts';
 
 const POD_LABELS = ['spec', 'template', 'metadata', 'labels'];
@@ -36,6 +36,7 @@ function predictAhead({ package: pkg, scope, owner, run }: TaskContext): (KubeOb
     tasks.push(...[...possibleTasks(pkg, outer)].filter(({ task }) => !own.has(task)));
   return tasks.flatMap(({ task, scope: at, switchedOff }) => {
     if (switchedOff || !upcoming.has(task)) return [];
+    if (chartAppliedBy(task)) return [undefined];
     return appliedTemplates(task).map((template) => {
       const { objects, guessed, error } = predictObjects(pkg, template, at);
       if (error || guessed || objects.some((each) => isUnknownAt(each, POD_LABELS))) return undefined;

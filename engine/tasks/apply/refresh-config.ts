@@ -8,6 +8,7 @@ import { podTemplateOf } from '../../health/pods/pod-template.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import type { AppliedObjects } from '../../objects/still-live/applied-objects.ts';
 import { isControlledByOther } from '../../objects/applying/controlled.ts';
+import { unwrittenHashOf } from '../../objects/applying/from-helm.ts';
 import { addConfigHash, configHashOf, hashedUses, isConfig, type Use } from '../../objects/config-hash.ts';
 import { segmentsOf } from '../../objects/fields/field-paths.ts';
 import { podsOf } from '../../objects/observing/gather-evidence.ts';
@@ -144,7 +145,8 @@ export async function refreshConfigHash(
   known: Known = new Map(),
 ): Promise<KubeObject | undefined> {
   const { cluster, owner, run } = context;
-  const oldHash = configHashOf(podTemplateOf(live));
+  const inTemplate = configHashOf(podTemplateOf(live));
+  const oldHash = inTemplate ?? unwrittenHashOf(live);
   const current = oldHash ? await withCurrentHash(live, context, known) : undefined;
   if (!current) return undefined;
   const { desired, outside } = current;
@@ -152,7 +154,9 @@ export async function refreshConfigHash(
   const isApplied = run.applied.has(refOf(live));
   // An earlier run may have set the hash and ended before the pods were replaced.
   const lags = async (): Promise<boolean> =>
-    !isApplied && (await podsOf(live, cluster)).some((pod) => configHashOf(pod) !== hash);
+    !isApplied &&
+    inTemplate !== undefined &&
+    (await podsOf(live, cluster)).some((pod) => configHashOf(pod) !== hash);
   if (hash === oldHash && !(await lags())) return undefined;
   const preserve = preservedIn(live, context);
   if (preserve.some((path) => coversHash(path, live))) return undefined;

@@ -5,12 +5,14 @@ import type { Verdict } from '../../health/verdict.ts';
 import { isControlledByOther } from '../../objects/applying/controlled.ts';
 import { withRequiredPlaceholders } from '../../objects/applying/filled-in.ts';
 import { surroundingsOf } from '../../objects/applying/surroundings.ts';
+import { droppingToleratedFields } from '../../objects/applying/tolerated-fields.ts';
 import { addConfigHash } from '../../objects/config-hash.ts';
 import { isJob, type Yielded } from '../../objects/inventory.ts';
 import { PARALLEL_REQUESTS } from '../../objects/removing/remove.ts';
-import { placed, stamp } from '../../objects/stamp.ts';
+import { placed, stampYielded } from '../../objects/stamp.ts';
 import { type Change, writeChange } from '../../objects/write.ts';
 import { inWriteOrder, isFoundation } from '../../objects/write-order.ts';
+import { isChartTemplate } from '../../package/chart-tasks/releases.ts';
 import type { ApplyTask } from '../../package/package.ts';
 import { evaluateCondition } from '../../template/cel/evaluate.ts';
 import { counted } from '../../util/counted.ts';
@@ -18,7 +20,7 @@ import { InputError } from '../../util/errors.ts';
 import { type JsonObject, sameJson } from '../../util/json.ts';
 import { mapBounded } from '../../util/map-bounded.ts';
 import { removeSwitchedOff, renderResources } from '../delete/run.ts';
-import { finishJob, nameForExecution, startJob, stopJobs } from '../jobs/job.ts';
+import { finishJob, type JobOptions, nameForExecution, startJob, stopJobs } from '../jobs/job.ts';
 import type { TaskContext, TaskKind, TaskResult } from '../task.ts';
 import type { Report } from '../tools.ts';
 import { nameHostPortHolders, restartConfigUsers } from './after-apply.ts';
@@ -32,27 +34,31 @@ export const apply: TaskKind<ApplyTask> = {
       return removeSwitchedOff(resources, context);
     const rendered = renderResources(resources, context);
     const waits = waitsFor(task, rendered, context);
-    const foundations = rendered.filter(({ object }) => isFoundation(object));
-    const rest = rendered.filter(({ object }) => !isFoundation(object));
-    const first = foundations.length > 0 ? await writeAll(foundations, task, context) : [];
-    if (rest.length > 0)
-      await awaitHealthy(
-        first.map(({ after }) => after),
-        context,
-        context.report,
-      );
-    const changes = [...first, ...(await writeAll(rest, task, context))];
-    const written = changes.map(({ after }) => after);
-    await nameHostPortHolders(changes, context);
-    const restarted = await restartConfigUsers(changes, context);
-    if (!waits) return { message: `${counted(written.length, 'object')} applied` };
-    const result = await awaitAll([...written, ...restarted], context);
-    if (written.some(({ kind }) => kind === 'StatefulSet'))
-      await context.retrying(() => context.run.instance.state.labelPods(context.cluster));
-    return result;
+    const written = await applyObjects(rendered, context, task.spec.preserve);
+    return waits ? awaitAll(written, context) : { message: `${counted(rendered.length, 'object')} applied` };
   },
   stop: (_task, context) => stopJobs(context),
 };
+
+/** Returns what to wait for: the objects as they were written, and the workloads that their change has restarted. */
+export async function applyObjects(
+  rendered: Yielded[],
+  context: TaskContext,
+  preserve?: string[],
+): Promise<KubeObject[]> {
+  const foundations = rendered.filter(({ object }) => isFoundation(object));
+  const rest = rendered.filter(({ object }) => !isFoundation(object));
+  const first = foundations.length > 0 ? await writeAll(foundations, preserve, context) : [];
+  if (rest.length > 0)
+    await awaitHealthy(
+      first.map(({ after }) => after),
+      context,
+      context.report,
+    );
+  const changes = [...first, ...(await writeAll(rest, preserve, context))];
+  await nameHostPortHolders(changes, context);
+  return [...changes.map(({ after }) => after), ...(await restartConfigUsers(changes, context))];
+}
 
 function waitsFor(task: ApplyTask, rendered: Yielded[], context: TaskContext): boolean {
   const wait = context.package.templates.renderValue(task.spec.wait ?? true, context.scope);
@@ -67,10 +73,8 @@ async function prepare(rendered: Yielded[], context: TaskContext): Promise<Yield
   const { cluster, owner } = context;
   const prepared = new Map<string, Yielded>();
   for (const { template, object } of rendered) {
-    const each = {
-      template,
-      object: stamp(await context.retrying(() => placed(object, cluster, owner.namespace)), owner),
-    };
+    const each = { template, object: await context.retrying(() => placed(object, cluster, owner.namespace)) };
+    stampYielded(each, owner);
     if (isJob(object)) nameForExecution(each, context);
     const key = keyOf(refOf(each.object));
     const duplicate = prepared.get(key);
@@ -84,7 +88,11 @@ async function prepare(rendered: Yielded[], context: TaskContext): Promise<Yield
 }
 
 /** Returns the objects as the server has them, and the Jobs as they were sent. */
-async function writeAll(rendered: Yielded[], task: ApplyTask, context: TaskContext): Promise<Change[]> {
+async function writeAll(
+  rendered: Yielded[],
+  preserved: string[] | undefined,
+  context: TaskContext,
+): Promise<Change[]> {
   const { owner, run } = context;
   const { inventory } = run.instance;
   const prepared = await prepare(rendered, context);
@@ -100,11 +108,12 @@ async function writeAll(rendered: Yielded[], task: ApplyTask, context: TaskConte
   };
   const options = {
     owner,
-    preserve: task.spec.preserve,
+    preserve: preserved,
     surroundings: surroundingsOf(
       context.package,
       context.scope,
       async (ref) => !(await run.instance.isUnwanted(ref)),
+      prepared,
     ),
     onRemoved: (object: KubeObject) => {
       inventory.remove([refOf(object)]);
@@ -112,14 +121,17 @@ async function writeAll(rendered: Yielded[], task: ApplyTask, context: TaskConte
     },
     warn: (message: string) => context.warn(message),
   };
-  const write = async (object: KubeObject): Promise<Change> => {
+  const write = async ({ template, object }: Yielded): Promise<Change> => {
     if (isJob(object)) return startJob(object, context).then(() => ({ after: object }));
     const sources = await addConfigHash(object, hashInputs);
     const probablyExists = known.has(keyOf(refOf(object)));
-    const change = await writeChange(cluster, object, { ...options, probablyExists });
+    const send = (): Promise<Change> => writeChange(cluster, object, { ...options, probablyExists });
+    const change = await (isChartTemplate(template)
+      ? droppingToleratedFields(object, send, options.warn)
+      : send());
     const { before, after } = change;
-    const preserve = withRequiredPlaceholders(object, task.spec.preserve);
-    const salt = await saltFor(object, after, context);
+    const preserve = withRequiredPlaceholders(object, preserved);
+    const salt = await saltFor({ template, object }, after, context);
     run.applied.add(after, run.timeout, { before, preserve, salt });
     run.instance.noteApplied(after, { preserve, salt, prunable: run.prunable });
     await run.instance.noteSources(
@@ -129,9 +141,7 @@ async function writeAll(rendered: Yielded[], task: ApplyTask, context: TaskConte
     return change;
   };
   for (const tier of inWriteOrder(prepared)) {
-    const results = await mapBounded(tier, PARALLEL_REQUESTS, ({ object }) =>
-      context.retrying(() => write(object)),
-    );
+    const results = await mapBounded(tier, PARALLEL_REQUESTS, (each) => context.retrying(() => write(each)));
     for (const result of results) written.set(keyOf(refOf(result.after)), result);
   }
   return [...written.values()];
@@ -141,17 +151,24 @@ async function writeAll(rendered: Yielded[], task: ApplyTask, context: TaskConte
  * A salt costs a request. It is left out if the Secret holds only what the package and its plain values show anyway.
  */
 async function saltFor(
-  sent: KubeObject,
+  { template, object: sent }: Yielded,
   stored: KubeObject,
   { scope, run }: TaskContext,
 ): Promise<string | undefined> {
   if (groupKind(sent) !== 'Secret') return undefined;
   const isPlain =
-    scope.secrets.params.length + scope.secrets.args.length === 0 && sameJson(sent.data, stored.data);
+    !isChartTemplate(template) &&
+    scope.secrets.params.length + scope.secrets.args.length === 0 &&
+    sameJson(sent.data, stored.data);
   return isPlain ? '' : run.instance.secretSalt();
 }
 
-async function awaitAll(written: KubeObject[], context: TaskContext): Promise<TaskResult> {
+/** Waits until the Jobs have succeeded and the other objects are healthy. */
+export async function awaitAll(
+  written: KubeObject[],
+  context: TaskContext,
+  options?: JobOptions,
+): Promise<TaskResult> {
   const jobs = written.filter(isJob);
   const others = written.filter((object) => !isJob(object));
   const troubles: (Trouble | undefined)[] = [];
@@ -170,8 +187,10 @@ async function awaitAll(written: KubeObject[], context: TaskContext): Promise<Ta
     track(jobs.length, async (report) =>
       awaitHealthy(await objectsToJudge(others, context), context, report),
     ),
-    ...jobs.map((job, index) => track(index, (report) => finishJob(job, context, report))),
+    ...jobs.map((job, index) => track(index, (report) => finishJob(job, context, report, options))),
   ]);
+  if (written.some(({ kind }) => kind === 'StatefulSet'))
+    await context.retrying(() => context.run.instance.state.labelPods(context.cluster));
   return {
     outputs: Object.assign({}, ...outputs) as JsonObject,
     message: describe(jobs, verdicts, others.length),

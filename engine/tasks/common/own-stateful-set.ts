@@ -5,13 +5,17 @@ import type { View } from '../../kube/view.ts';
 import { otherOwnerOf, owns } from '../../objects/owner.ts';
 import { TaskFailure, type TaskContext } from '../task.ts';
 
-function statefulSetRef(name: string, { owner }: TaskContext): ObjectRef {
-  return { apiVersion: 'apps/v1', kind: 'StatefulSet', namespace: owner.namespace, name };
+/** This is a name in the Instance's namespace, or a name with its namespace. */
+export type SetName = string | Pick<ObjectRef, 'name' | 'namespace'>;
+
+function statefulSetRef(set: SetName, { owner }: TaskContext): ObjectRef {
+  const { name, namespace = owner.namespace } = typeof set === 'string' ? { name: set } : set;
+  return { apiVersion: 'apps/v1', kind: 'StatefulSet', namespace, name };
 }
 
 /** Returns the Instance's StatefulSet of that name, if it exists. The task fails if someone else owns it. */
 export async function findOwnSet(
-  name: string,
+  name: SetName,
   view: View,
   context: TaskContext,
 ): Promise<StatefulSet | undefined> {

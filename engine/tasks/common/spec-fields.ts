@@ -34,6 +34,17 @@ export class SpecFields {
     return String(value);
   }
 
+  /** The field holds a list, or one expression that gives a list. */
+  names(field: string, template: string | string[]): string[] {
+    const value = this.render(template);
+    if (
+      Array.isArray(value) &&
+      value.every((each): each is string => typeof each === 'string' && each !== '')
+    )
+      return value;
+    throw this.invalid(field, 'must be a list of names', value);
+  }
+
   command(field: string, templates: string[]): string[] {
     return templates.map((template, index) => this.text(`${field}[${index}]`, template));
   }

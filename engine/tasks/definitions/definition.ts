@@ -1,5 +1,5 @@
 // This module declares what each task kind must say about itself, so that no other code has to test a task's kind.
-import type { Task } from '../../../schemas/generated/operator.ts';
+import type { HelmTask, Task } from '../../../schemas/generated/operator.ts';
 import type { Path } from '../../template/data.ts';
 import type { Templates } from '../../template/templates.ts';
 import type { JsonObject } from '../../util/json.ts';
@@ -22,6 +22,8 @@ export interface TaskDefinition<T extends Task> {
 
   objects(task: T): TaskObjects | undefined;
   child(task: T): TaskChild | undefined;
+  /** The chart that it installs, or whose hooks it runs. Only Helm can tell which objects that yields. */
+  chart?(task: T): TaskChart;
   statefulSetChange(task: T): StatefulSetChange | undefined;
   /** The values that it stores in `state`, unrendered. */
   remembers?(task: T): JsonObject;
@@ -76,6 +78,9 @@ export interface TaskChild {
   instanceName?: string;
   parameters?: JsonObject | string;
 }
+
+/** This is a chart with its release's name and its values, unrendered. */
+export type TaskChart = HelmTask['spec'];
 
 /** This is the part of a StatefulSet that a task changes in place, without applying a template. */
 export interface StatefulSetChange {

@@ -1,7 +1,14 @@
 // This module answers the questions that the rest of the engine asks most often about a task.
 import type { Task } from '../../../schemas/generated/operator.ts';
 import type { JsonObject } from '../../util/json.ts';
-import type { PlanCall, Recovery, StatefulSetChange, TaskChild, TaskObjects } from './definition.ts';
+import type {
+  PlanCall,
+  Recovery,
+  StatefulSetChange,
+  TaskChart,
+  TaskChild,
+  TaskObjects,
+} from './definition.ts';
 import { definitionOf, definitionOfKind } from './registry.ts';
 
 /** Returns what the task applies or deletes. */
@@ -26,6 +33,17 @@ export function listedTemplates(task: Task): string[] {
 
 export function childInstanceOf(task: Task): TaskChild | undefined {
   return definitionOf(task).child(task);
+}
+
+/** Returns the chart that the task names, even if it only runs hooks. */
+export function chartNamedBy(task: Task): TaskChart | undefined {
+  return definitionOf(task).chart?.(task);
+}
+
+/** Returns the chart whose objects the task applies. */
+export function chartAppliedBy(task: Task): TaskChart | undefined {
+  const chart = chartNamedBy(task);
+  return chart?.hooks ? undefined : chart;
 }
 
 /** Returns the values that the task stores in `state`, unrendered. */

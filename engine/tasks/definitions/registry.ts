@@ -7,6 +7,7 @@ import { deleteTask } from '../delete/definition.ts';
 import { exec } from '../exec/definition.ts';
 import { expandVolumes } from '../expand-volumes/definition.ts';
 import { get } from '../get/definition.ts';
+import { helm } from '../helm/definition.ts';
 import { operator } from '../operator/definition.ts';
 import { remember } from '../remember/definition.ts';
 import { roll } from '../roll/definition.ts';
@@ -24,6 +25,7 @@ const DEFINITIONS: { [Kind in Task['kind']]: TaskDefinition<Extract<Task, { kind
   Exec: exec,
   ExpandVolumes: expandVolumes,
   Get: get,
+  Helm: helm,
   Operator: operator,
   Remember: remember,
   Roll: roll,

@@ -12,6 +12,7 @@ import { parseOutputs } from '../common/outputs.ts';
 import { SpecFields } from '../common/spec-fields.ts';
 import type { InstanceServices } from '../run-services.ts';
 import { TaskFailure, type TaskContext, type TaskKind, type TaskResult } from '../task.ts';
+import { askPods } from './ask-pods.ts';
 import { nextPod, targetsOf } from './targets.ts';
 
 /** Outputs may hold secrets, so they stay out of the checkpoint. They last while this executor has the run, also through a pause. */
@@ -26,6 +27,7 @@ function outputsByPod({ run: { instance, executionId } }: TaskContext): JsonObje
 
 export const exec: TaskKind<ExecTask> = {
   async run(task, context) {
+    if (task.spec.pods !== undefined) return askPods(task, task.spec.pods, context);
     if (task.spec.pod === undefined) return runInEachPod(task, context);
     const ended = await runInNextPod(task, [], context);
     return { outputs: ended?.outputs };

@@ -1,5 +1,6 @@
 // This module raises the requests of a StatefulSet's claims, and waits until their volumes have grown.
 import { nameOf, refOf } from '../../api/kube-object.ts';
+import { Annotation } from '../../api/labels.ts';
 import { parseQuantity } from '../../api/quantity.ts';
 import type { StatefulSet, VolumeClaim } from '../../health/built-in-kinds.ts';
 import { badConditions, conditionOf } from '../../health/status/conditions.ts';
@@ -11,6 +12,7 @@ import { ApiError, isConflict } from '../../kube/errors.ts';
 import type { View } from '../../kube/view.ts';
 import { withCauses } from '../../objects/observing/gather-evidence.ts';
 import { childOf, holds, managersOf } from '../../objects/fields/managed-fields.ts';
+import { labelClaims } from '../../objects/applying/from-helm.ts';
 import { type Owner, owns } from '../../objects/owner.ts';
 import { pause } from '../../util/abort.ts';
 import { DEFAULT_INTERVAL_MS } from '../commands/pod-command.ts';
@@ -38,6 +40,8 @@ export function bytesOf(size: string | undefined): number {
 
 /** Sets the requests of the set's claims, all or none, and waits until their volumes have grown. */
 export async function growClaims(set: StatefulSet, growth: Growth, context: TaskContext): Promise<void> {
+  // A StatefulSet that came from Helm makes claims without kplan's labels.
+  if (set.metadata.annotations?.[Annotation.fromHelm]) await labelClaims(context.cluster, set, context.owner);
   for (;;) {
     const members = await claimsOf(set, growth, context.cluster);
     const ungrown = members.filter(({ claim }) => isShort(claim, growth));

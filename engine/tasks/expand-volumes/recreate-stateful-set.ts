@@ -16,7 +16,7 @@ import type { TaskContext } from '../task.ts';
  */
 export async function recreate(wanted: StatefulSet, context: TaskContext): Promise<void> {
   const { cluster } = context;
-  const current = await findOwnSet(wanted.metadata.name, cluster, context);
+  const current = await findOwnSet(wanted.metadata, cluster, context);
   if (!current || !isSameSpec(current, wanted)) return;
   // It is stored as text, because the server would drop nulls and empty values from a nested object.
   await context.checkpoint({
@@ -42,7 +42,7 @@ export async function finishRecreation(context: TaskContext): Promise<void> {
   if (typeof stored !== 'string') return;
   const wanted = JSON.parse(stored) as StatefulSet;
   await whenNotTerminating(wanted, context);
-  const live = await findOwnSet(wanted.metadata.name, context.cluster, context);
+  const live = await findOwnSet(wanted.metadata, context.cluster, context);
   if (live && live.metadata.uid === wanted.metadata.uid) {
     await keepOld(live, wanted, context);
     // A delete whose response was lost can still take effect later, so the copy stays stored until a new set exists.

@@ -17,18 +17,32 @@ import { timestamp } from '../../plan/pass.ts';
 import { isJsonObject, type JsonObject } from '../../util/json.ts';
 import { type StopResult, type TaskContext, TaskFailure } from '../task.ts';
 import type { Report } from '../tools.ts';
+import { LastFailure } from './last-failure.ts';
 import { assertNoLeftovers, awaitStopped } from './leftovers.ts';
 import { collectJobLog, outputsOf, podsOfJob } from './result.ts';
 
-type JobFacts = Parameters<TaskContext['run']['recordJob']>[0];
+/** This is what a task records of a Job. The run adds where the Job belongs. */
+export type JobFacts = Parameters<TaskContext['run']['recordJob']>[0];
+
+/** These say how to read a Job's result. */
+export interface JobOptions {
+  /** False for a chart's Job, whose termination message is free text. */
+  outputs?: boolean;
+}
 
 /** Velero would restore a failed or running Job, and its running pod, without a status. They would then run again. */
 const NOT_BACKED_UP = { 'velero.io/exclude-from-backup': 'true' };
 
-/** Gives the Job the name and labels of this execution, in place. Its TTL is set only after its result is recorded. */
-export function nameForExecution({ object: job, template }: Yielded, { run }: TaskContext): void {
+/** Gives the Job the name and labels of this execution, in place. */
+export function nameForExecution({ object: job, template }: Yielded, context: TaskContext): void {
+  const { run } = context;
+  job.metadata.name = jobName(job, run.executionId);
+  markForExecution({ object: job, template }, context);
+}
+
+/** Gives the Job the labels of this execution, in place. Its TTL is set only after its result is recorded. */
+export function markForExecution({ object: job, template }: Yielded, { run }: TaskContext): void {
   const { metadata, spec } = job;
-  metadata.name = jobName(job, run.executionId);
   const pod = podTemplateOf(job);
   if (pod) pod.metadata = { ...pod.metadata, labels: { ...NOT_BACKED_UP, ...pod.metadata?.labels } };
   metadata.labels = {
@@ -47,15 +61,19 @@ export function nameForExecution({ object: job, template }: Yielded, { run }: Ta
   }
 }
 
-function recordOf({ metadata }: KubeObject, { run, owner }: TaskContext): JobRecord | undefined {
-  return run
-    .jobs()
-    .find(
-      ({ name, namespace = owner.namespace }) => name === metadata.name && namespace === metadata.namespace,
-    );
+export function isRecorded(job: KubeObject, context: TaskContext): boolean {
+  return recordOf(job, context) !== undefined;
 }
 
-function newRecord({ metadata }: KubeObject, { owner, cluster }: TaskContext): JobFacts {
+export function recordOf({ metadata }: KubeObject, { run, owner }: TaskContext): JobRecord | undefined {
+  return run.jobs().find(
+    // A chart's hook can run twice under one name.
+    ({ name, namespace = owner.namespace, uid }) =>
+      name === metadata.name && namespace === metadata.namespace && uid === (metadata.uid ?? uid),
+  );
+}
+
+export function newRecord({ metadata }: KubeObject, { owner, cluster }: TaskContext): JobFacts {
   // The server's timestamp has whole seconds only.
   const created = Date.parse(metadata.creationTimestamp ?? '');
   const justNow = !(cluster.now() - created > 2000);
@@ -77,10 +95,16 @@ export async function startJob(job: KubeObject, context: TaskContext): Promise<v
 }
 
 /** Waits for a started Job, records its result, and returns its outputs. */
-export async function finishJob(job: KubeObject, context: TaskContext, report: Report): Promise<JsonObject> {
+export async function finishJob(
+  job: KubeObject,
+  context: TaskContext,
+  report: Report,
+  options: JobOptions = {},
+): Promise<JsonObject> {
   const started = recordOf(job, context);
   if (!started) throw new Error(`${nameOf(job)} was not started`);
-  if (!started.result) await context.run.recordJob(await awaitResult(job, started, context, report));
+  if (!started.result)
+    await context.run.recordJob(await awaitResult(job, started, { ...options, report }, context));
   const { result, reason, log, outputs } = recordOf(job, context) ?? started;
   if (result !== 'Vanished') await restoreTtl(job, context);
   if (result !== 'Succeeded') throw new TaskFailure(`${nameOf(job)}: ${reason}`, { log });
@@ -91,11 +115,12 @@ export async function finishJob(job: KubeObject, context: TaskContext, report: R
 async function awaitResult(
   job: KubeObject,
   started: JobFacts,
+  { report, ...options }: JobOptions & { report: Report },
   context: TaskContext,
-  report: Report,
 ): Promise<JobFacts> {
   const { cluster } = context;
   const written = { ref: refOf(job), uid: started.uid, generation: 0 };
+  const lastFailure = new LastFailure(context);
   const ended = await cluster.until(async (view) => {
     const live = await currentOf(
       written,
@@ -106,15 +131,24 @@ async function awaitResult(
     const verdict = await assess(live, view);
     if (verdict.state !== 'waiting') return { live, verdict };
     report(reasonAbout(live, verdict), verdict.problem);
+    await lastFailure.look(live, view);
     return undefined;
   });
-  if (ended !== 'vanished') return { ...started, ...(await resultOf(ended.live, ended.verdict, context)) };
+  if (ended !== 'vanished') {
+    const seen = ended.verdict.state === 'failed' ? lastFailure.facts : undefined;
+    return { ...started, ...seen, ...(await resultOf(ended.live, ended.verdict, context, options)) };
+  }
   const finishedAt = timestamp(cluster.now());
   return { ...started, result: 'Vanished', finishedAt, reason: 'was deleted before its result was recorded' };
 }
 
 /** A succeeded Job has a `reason` only if its outputs are unusable, which fails the task all the same. */
-async function resultOf(job: KubeObject, verdict: Verdict, context: TaskContext): Promise<Partial<JobFacts>> {
+async function resultOf(
+  job: KubeObject,
+  verdict: Verdict,
+  context: TaskContext,
+  options: JobOptions = {},
+): Promise<Partial<JobFacts>> {
   const succeeded = verdict.state === 'healthy';
   const pods = await podsOfJob(job, context);
   const unknown = await context.secrets.learn(pods);
@@ -126,6 +160,7 @@ async function resultOf(job: KubeObject, verdict: Verdict, context: TaskContext)
     return { ...facts, result: 'Stopped', reason: `stopped while ${verdict.reason}` };
   // The pods' watch may have lagged behind the Job's, so the cause is read again.
   if (!succeeded) return { ...facts, result: 'Failed', reason: (await assess(job, context.cluster)).reason };
+  if (options.outputs === false) return { ...facts, result: 'Succeeded' };
   if (pods.length === 0) context.warn(`${nameOf(job)} succeeded, but its pods, log and outputs are gone`);
   try {
     const outputs = outputsOf(job, pods);

@@ -15,6 +15,8 @@ export interface ConvertOptions {
   keepSpelling?: boolean;
   /** For published manifests: a key may be repeated with the same value. */
   allowEqualDuplicates?: boolean;
+  /** For what Helm prints: the last of several equal keys counts. */
+  lastKeyWins?: boolean;
   /** Puts template values into a scalar; undefined if it holds none. A key has no path. */
   fill?: (text: string, plain: boolean, path: Path | undefined) => Json | undefined;
 }
@@ -85,7 +87,8 @@ export class YamlConverter {
       }
       const key = this.#key(pair.key, node);
       const value = this.#child(key, pair.value);
-      if (Object.hasOwn(object, key) && !(this.#options.allowEqualDuplicates && sameJson(object[key], value)))
+      const isRepeated = Object.hasOwn(object, key) && !this.#options.lastKeyWins;
+      if (isRepeated && !(this.#options.allowEqualDuplicates && sameJson(object[key], value)))
         throw this.#duplicate(pair.key, key);
       setOwn(object, key, value);
     }

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { diffLines } from '../../../cli/output/diff.ts';
 import { paint, styled, usesColour, wrap } from '../../../cli/output/line.ts';
-import { printable } from '../../../cli/output/printable.ts';
+import { printable } from '../../../engine/util/printable.ts';
 import { table } from '../../../cli/output/table.ts';
 
 test.each([

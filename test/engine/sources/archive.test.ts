@@ -194,7 +194,7 @@ test('a mangled archive gives safe paths or a clear error, never a crash', async
       for (const start of headers) mendChecksum(tar.subarray(start, start + 512));
       const read = async () => {
         const archive = gzipSync(tar.subarray(0, cut ?? undefined), { level: 1 });
-        const paths = Object.keys((await ArchiveContents.of(archive, 'a.tgz')).files());
+        const paths = Object.keys(ArchiveContents.of(await unpackArchive(archive, 'a.tgz'), 'a.tgz').files());
         return paths.some((path) => /(^|\/)\.{0,2}(\/|$)|[\\\0]/.test(path)) ? 'unsafe' : 'read';
       };
       const isClear = (error: unknown) =>

@@ -5,7 +5,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import type { TestContext } from 'vitest';
-import { writeCredentials } from '../../cluster/credentials.ts';
+import { writeCertificate } from '../../cluster/credentials.ts';
 import { scratchFolder } from '../../support/run-folder.ts';
 
 export const login = { username: 'ada', password: 'open:sesame' };
@@ -32,7 +32,7 @@ export async function serve(
 /** A self-signed certificate for 127.0.0.1. */
 export async function certificateFiles() {
   const folder = await scratchFolder();
-  await writeCredentials(folder, { outside: 0, inside: 0 });
+  await writeCertificate(folder);
   return { certificate: join(folder, 'tls.crt'), key: join(folder, 'tls.key') };
 }
 

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { pino } from 'pino';
-import { expect, test } from 'vitest';
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import type { Instance, PlanRun } from '../../../../engine/api/kplan-objects.ts';
 import { Events } from '../../../../engine/controller/reporting/events.ts';
 import { Metrics } from '../../../../engine/controller/reporting/metrics.ts';
@@ -9,6 +9,9 @@ import type { Cluster } from '../../../../engine/kube/cluster.ts';
 
 const metadata = { name: 'db', namespace: 'shop' };
 const instance = { apiVersion: 'kplan.dev/v1', kind: 'Instance', metadata } as Instance;
+
+beforeEach(() => void vi.useFakeTimers({ toFake: ['setTimeout'] }));
+afterEach(() => void vi.useRealTimers());
 
 /** Notes the reason of each Event that is sent, and refuses them all. */
 function refusedEvents() {
@@ -21,10 +24,12 @@ test('a backlog of Events sheds the normal ones first, and ends even if the serv
   const { sent, events } = refusedEvents();
   for (const type of ['Normal', 'Warning'] as const)
     for (let count = 0; count < 2000; count++) events.emit(instance, { type, reason: type, message: '' });
+  vi.runAllTimers();
   await Promise.resolve();
   expect(sent).toHaveLength(4);
   await nextTurn();
   events.emit(instance, { type: 'Normal', reason: 'Later', message: '' });
+  vi.runAllTimers();
   await nextTurn();
   expect(sent).toEqual([...Array(500).fill('Normal'), ...Array(500).fill('Warning'), 'Later']);
 });
@@ -40,6 +45,7 @@ test.for([
       { metadata, spec: { instance: 'db', plan: 'deploy' }, status: { state } } as PlanRun,
       instance,
     );
+  vi.runAllTimers();
   await nextTurn();
   expect(sent).toEqual(reasons);
 });

@@ -227,3 +227,23 @@ test.concurrent(
     expect((await ns.get('Instance', 'app')).status.failedRun).toBeDefined();
   },
 );
+
+test.concurrent('a trigger looks at nothing until it is enabled', async (context) => {
+  const late = { watch: onConfigMap('{{state.flag}}'), enabled: 'has(state.flag)' };
+  const app = await served(
+    context,
+    withTriggers([flagged('late', late)], {
+      plans: { enable: [{ name: 'note', kind: 'Remember', spec: { flag: 'app-base' } }] },
+    }),
+  );
+  const { ns } = app;
+  const { record, whenRecord } = firingsIn(ns);
+  await ns.apply(instance());
+  await whenRecord('late', { off: true });
+  expect(await record('late')).toEqual({ name: 'late', off: true });
+  expect((await ns.kplan(['get', 'triggers'])).output).toMatch(/late +heal +NotActive.*not enabled/);
+
+  await ns.apply(planRun('enable', 'enable'));
+  await whenRecord('late', { firings: 1 });
+  expect((await record('late')).off).toBeUndefined();
+});

@@ -31,6 +31,7 @@ test('files saved on Windows read the same', async (context) => {
   for (const saved of [text, Buffer.from(text, 'utf16le')]) {
     expect(await load(context, saved)).toEqual({
       ...(await load(context, good)),
+      knownNamespaces: expect.any(Function),
       rereadUser: expect.any(Function),
     });
   }

@@ -53,7 +53,9 @@ test.each([
     /^warning templates\/app.yaml:4:\d+: plan deploy changes state.a after it has applied this/,
   ],
   [{ tasks: [exec({ role: 'primary' })] }, /^error .* the package declares no roles/],
-  [{ tasks: [exec({})] }, /^error .* an Exec needs pod, role or selector/],
+  [{ tasks: [exec({})] }, /^error .* an Exec needs pod, pods, role or selector/],
+  [{ tasks: [exec({ pod: 'a', within: '1s' })] }, /^error .* within goes only with pods/],
+  [{ tasks: [exec({ pods: ['a'], until: 'true' })] }, /^error .* an Exec with pods takes no until/],
   [{ tasks: [exec({ pod: 'a', selector: 'a=b' })] }, /^error .* takes pod or selector, not both/],
   [
     { tasks: [{ name: 'typo', kind: 'Apply', spec: { resources: ['ap.yaml'] } }, remember({ a: 1 })] },

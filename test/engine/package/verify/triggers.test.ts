@@ -32,6 +32,7 @@ async function check(...changes: object[]) {
 
 test.each([
   {},
+  { enabled: 'params.POD != ""' },
   { for: '0s', cooldown: '{{params.POD}}', args: { SIZE: '{{params.POD}}' } },
   { args: { SIZE: 1, KEY: { valueFrom: { secretKeyRef: { name: 'a', key: 'b' } } } } },
   { ...probing({ every: '1s' }), when: 'int(outputs.PERCENT) > 80 && has(outputs.X) && stdout != ""' },
@@ -50,6 +51,8 @@ test.each([
   [{ args: { SIZE: '{{params.NONE}}' } }, 'NONE', 'params.NONE'],
   [{ for: '{{run.id}}' }, 'run has a value only in a run', 'run.id'],
   [{ when: 'state.primray == ""' }, 'primray', 'state.primray'],
+  [{ enabled: 'object != null' }, 'unknown name object', 'enabled:'],
+  [{ enabled: 'params.POD' }, 'must give true or false', 'enabled:'],
   [{ for: '5' }, 'for must be a duration', 'for:'],
   [{ when: 'object ==' }, '', 'object =='],
   [{ when: 'objcet == null' }, 'unknown name objcet', 'objcet'],

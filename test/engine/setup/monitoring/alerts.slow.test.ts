@@ -11,7 +11,8 @@ const [monitor, { spec: rules }] = monitoringManifests({ home: 'kplan-system' })
   JSON.parse(JSON.stringify(each)),
 );
 const job = monitor.spec.podMetricsEndpoints[0].relabelings[0].replacement;
-const yearly = { plan: 'backup', cron: '0 0 1 1 *' };
+// Half a year away, so that it is not due within the day that promtool simulates.
+const yearly = { plan: 'backup', cron: `0 0 1 ${((new Date().getUTCMonth() + 6) % 12) + 1} *` };
 
 const scrapeOf = async ({ get }) => parseScrape(await (await get('/metrics')).text());
 const ofInstances = ({ samples }: Scrape) =>

@@ -79,3 +79,45 @@ test.concurrent('Exec fails at once, and says why', async (context) => {
     expect(output).not.toMatch(/timed out|deadline/);
   }
 });
+
+test.concurrent(
+  'Exec with pods asks all at once, and goes on without those that do not answer',
+  async (context) => {
+    // Each pod waits for the other, so asking them in turn would get no answer.
+    const meet = 'touch /shared/$HOSTNAME; until [ -e /shared/db-0 -a -e /shared/db-1 ]; do sleep 0.1; done';
+    const ask = (name: string, pods: unknown, within: string, script: string) =>
+      task(name, 'Exec', { pods, within, command: sh(script), outputs: true });
+    const ns = await installServers(context, {
+      replicas: 2,
+      tasks: [
+        ask(
+          'meet',
+          '{{list "db-0" "db-1" "db-2"}}',
+          '3m',
+          `${meet}; echo NAME=$HOSTNAME; test $HOSTNAME = db-0`,
+        ),
+        ask('hang', ['db-0'], '1s', 'echo NAME=early; sleep 600'),
+        task('first', 'Exec', {
+          pods: ['db-0', 'db-1'],
+          enough: 1,
+          within: '1h',
+          command: sh('test $HOSTNAME = db-0 || sleep 3600'),
+        }),
+        task('count', 'Assert', {
+          that: 'size(outputs.meet) == 1 && size(outputs.hang) == 0',
+          message: 'no',
+        }),
+      ],
+      plans: { ask: planOf(['meet', 'hang', 'first', 'count']) },
+    });
+    const result = await ns.kplan([...trigger('ask'), '-o', 'json']);
+    expect(result.code, result.output).toBe(0);
+    const [met, hung, first] = result.json().status.phases[0].steps[0].tasks;
+    expect(met.outputs).toEqual({ 'db-0': { NAME: 'db-0' } });
+    expect(met.message).toMatch(
+      /^1 of 3 pods answered.*db-1: the command exited with 1.*db-2 does not exist/,
+    );
+    expect(hung.message).toContain('Pod db-0: no answer within 1s');
+    expect(first.message).toBe('1 of 2 pods answered. Pod db-1: enough others answered first');
+  },
+);

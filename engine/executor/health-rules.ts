@@ -1,13 +1,13 @@
-// Picks the package's health rules that the controller can evaluate between runs.
-import type { HealthRule } from '../../../schemas/generated/operator.ts';
-import type { Instance } from '../../api/kplan-objects.ts';
-import type { JudgeOptions } from '../../health/judge.ts';
-import type { Executor } from '../../executor/executor.ts';
-import type { Cluster } from '../../kube/cluster.ts';
-import type { Package } from '../../package/package.ts';
-import { baseScope } from '../../parameters/base-scope.ts';
-import { FrozenValues } from '../../parameters/frozen-values.ts';
-import { platformFor } from '../../parameters/platform.ts';
+// Picks the package's health rules that can be evaluated between runs.
+import type { HealthRule } from '../../schemas/generated/operator.ts';
+import type { Instance } from '../api/kplan-objects.ts';
+import type { JudgeOptions } from '../health/judge.ts';
+import type { Executor } from './executor.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import type { Package } from '../package/package.ts';
+import { baseScope } from '../parameters/base-scope.ts';
+import { FrozenValues } from '../parameters/frozen-values.ts';
+import { platformFor } from '../parameters/platform.ts';
 
 const NAMES_OF_A_RUN = new Set(['outputs', 'args', 'run', 'steps']);
 
@@ -21,7 +21,7 @@ function needsARun({ healthy, failed }: HealthRule, { variables }: Package): boo
 export async function rulesBetweenRuns(
   { metadata, status }: Instance,
   pkg: Package,
-  { executor, tenant }: { executor: Executor; tenant: Cluster },
+  { executor, tenant }: { executor: Pick<Executor, 'cluster' | 'clusterDomain'>; tenant: Cluster },
 ): Promise<JudgeOptions> {
   const all = pkg.operator.health ?? [];
   const healthRules = all.filter((rule) => !needsARun(rule, pkg));
