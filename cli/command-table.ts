@@ -28,7 +28,7 @@ export const commands: Record<string, CommandEntry> = {
     load: () => import('./commands/cluster/uninit.ts'),
   },
   install: {
-    summary: 'Install a package as a new Instance, and run its deploy plan',
+    summary: 'Install a package or a Helm chart as a new Instance, and run its deploy plan',
     load: () => import('./commands/instance/install.ts'),
   },
   update: {
@@ -52,8 +52,12 @@ export const commands: Record<string, CommandEntry> = {
     load: () => import('./commands/instance/uninstall.ts'),
   },
   get: {
-    summary: 'List Instances, OperatorVersions or runs',
+    summary: "List Instances, OperatorVersions or runs, or show a chart's values",
     load: () => import('./commands/instance/get.ts'),
+  },
+  ui: {
+    summary: 'See Instances and runs in a browser, and act on them',
+    load: () => import('./commands/cluster/ui.ts'),
   },
   health: {
     summary: 'Check the health of objects in files, with no cluster',
@@ -114,6 +118,10 @@ export const commands: Record<string, CommandEntry> = {
   'package push': {
     summary: 'Publish a package to an OCI registry',
     load: () => import('./commands/package/push.ts'),
+  },
+  'package import-helm': {
+    summary: 'Write a package around a Helm chart, to which plans can be added',
+    load: () => import('./commands/package/import-helm.ts'),
   },
   'package import-kudo': {
     summary: 'Convert a KUDO package into a kplan one',

@@ -87,7 +87,7 @@ export async function runProgram(argv: readonly string[]): Promise<void> {
   const command = await loadCommand(words.join(' '));
   if (command) {
     if (readsPackage(command)) await import('./preload.ts');
-    if (words[0] !== 'controller') tuneForShortLife();
+    if (words[0] !== 'controller' && words[0] !== 'ui') tuneForShortLife();
     refuseRepeatedFlags(command);
     await command.parseAsync(withBareOptions(command, rest), { from: 'user' });
     return;

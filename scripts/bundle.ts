@@ -1,4 +1,4 @@
-// Bundles the CLI into a folder, with its launcher and its V8 code cache.
+// Bundles the CLI into a folder, with its launcher, its V8 code cache and the pages of the web view.
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, rm, symlink, writeFile } from 'node:fs/promises';
@@ -6,6 +6,7 @@ import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build, type BuildOptions } from 'esbuild';
 import { CACHE_FILE, PROGRAM_FILE } from '../cli/compiled-program.ts';
+import { bundleWeb } from './bundle-web.ts';
 
 export const root = resolve(fileURLToPath(import.meta.url), '../..');
 
@@ -51,7 +52,7 @@ function toAscii(code: string): string {
  */
 export async function bundle(outDir: string): Promise<string[]> {
   const folder = resolve(outDir);
-  const [program, launcher, cacher] = await Promise.all([
+  const [program, launcher, cacher, web] = await Promise.all([
     commonJs('cli/main.ts', {
       banner: { js: '(function (require, moduleUrl) {"use strict";' },
       footer: { js: '})' },
@@ -64,6 +65,7 @@ export async function bundle(outDir: string): Promise<string[]> {
     }),
     commonJs('cli/launcher.ts'),
     commonJs('scripts/code-cache.ts'),
+    bundleWeb(root, join(folder, 'ui')),
   ]);
   await mkdir(folder, { recursive: true });
   // V8 compares only the source's length, so the cache of an earlier bundle could pass for this one's.
@@ -86,5 +88,5 @@ export async function bundle(outDir: string): Promise<string[]> {
     await rm(join(folder, 'operators'), { force: true });
     await symlink(join(root, 'operators'), join(folder, 'operators'), 'junction');
   }
-  return program.inputs;
+  return [...program.inputs, ...web];
 }

@@ -11,10 +11,13 @@ const LAYERS = [
   'engine/tasks/definitions/',
   'engine/kube/',
   'engine/package/',
+  'engine/helm/',
   'engine/sources/',
   'engine/health/',
   'engine/plan/',
   'engine/objects/',
+  'engine/renderings/',
+  'engine/takeover/',
   'engine/tasks/',
   'engine/run/',
   'engine/parameters/',
@@ -33,6 +36,9 @@ const LAYERS = [
   'engine/client/',
   'engine/index.ts',
   'engine/entry-points/',
+  'ui/api/',
+  'ui/web/',
+  'ui/server/',
   'cli/',
 ];
 
@@ -54,7 +60,7 @@ const BARRED: Record<string, string[]> = {
   ],
 };
 
-/** All that the CLI may import from outside itself. */
+/** All that the CLI and the web view's server may import of the engine. */
 const OPEN_TO_CLI = [
   'package.json',
   'engine/index.ts',
@@ -62,6 +68,14 @@ const OPEN_TO_CLI = [
   'engine/api/',
   'engine/util/',
 ];
+
+/** These layers import only from themselves and from what is listed. The first two run in a browser. */
+const ONLY: Record<string, string[]> = {
+  'ui/api/': ['engine/api/', 'engine/util/'],
+  'ui/web/': ['engine/api/', 'engine/util/', 'ui/api/'],
+  'ui/server/': [...OPEN_TO_CLI, 'ui/api/'],
+  'cli/': [...OPEN_TO_CLI, 'ui/server/'],
+};
 
 function layerOf(path: string): string | undefined {
   // A task kind's pure definition lies beside its run.ts, but belongs to a lower layer.
@@ -71,7 +85,7 @@ function layerOf(path: string): string | undefined {
 
 function mayImport(layer: string, target: string | undefined): boolean {
   if (target === undefined || BARRED[layer]?.includes(target)) return false;
-  if (layer === 'cli/') return target === layer || OPEN_TO_CLI.includes(target);
+  if (ONLY[layer]) return target === layer || ONLY[layer].includes(target);
   return LAYERS.indexOf(target) <= LAYERS.indexOf(layer);
 }
 
@@ -95,7 +109,7 @@ function forbiddenRoutes(graph: Graph): string[] {
   });
 }
 
-const graph = readGraph(process.argv[2] ?? '.', ['schemas', 'engine', 'cli']);
+const graph = readGraph(process.argv[2] ?? '.', ['schemas', 'engine', 'ui', 'cli']);
 const problems = [
   ...forbiddenImports(graph),
   ...forbiddenRoutes(graph),

@@ -58,7 +58,7 @@ async function writeCache(folder: string, scratch: string): Promise<void> {
   writeFileSync(kubeconfig, JSON.stringify({ clusters: [cluster], contexts: [context] }));
   const commands = [
     ['package', 'render', scratch, '-p', 'REPLICAS=2'],
-    ['install', scratch, '--kubeconfig', kubeconfig, '--context', 'echo', '--timeout', '20s'],
+    ['install', scratch, '--kubeconfig', kubeconfig, '--context', 'echo', '--timeout', '2m'],
   ];
   const script = compileProgram(folder);
   // The cache is loaded before the program sets its flags, so it must be made without them.

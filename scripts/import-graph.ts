@@ -14,7 +14,7 @@ export function readGraph(root: string, folders: string[]): Graph {
         posix.join(folder, ...file.split(sep)),
       ),
     )
-    .filter((file) => file.endsWith('.ts'));
+    .filter((file) => /\.tsx?$/.test(file));
   return new Map(
     files.sort().map((file) => {
       const text = readFileSync(join(root, file), 'utf8');

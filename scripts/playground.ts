@@ -13,8 +13,8 @@ export interface Playground {
   cluster: TestCluster;
   /** The folders with kplan and kubectl, to be put at the start of PATH. */
   path: string;
-  /** Runs kplan with our standard error, and returns its exit code. */
-  kplan: (args: string[], output?: NodeJS.WriteStream) => Promise<number>;
+  /** Runs kplan with our standard error, and returns its exit code. `interrupt` stops it as Ctrl-C does. */
+  kplan: (args: string[], output?: NodeJS.WriteStream, interrupt?: AbortSignal) => Promise<number>;
 }
 
 /** The images that a file in test/cluster/images/ exports. */
@@ -36,11 +36,12 @@ export async function startPlayground(imageFiles: string[], options?: ClusterOpt
   const images = (await Promise.all(imageFiles.filter((name) => name !== 'controller').map(imagesOf))).flat();
   const cluster = await startCluster(options);
   const bin = join(cluster.folder, 'bin');
-  const kplan: Playground['kplan'] = async (args, output = process.stdout) => {
+  const kplan: Playground['kplan'] = async (args, output = process.stdout, interrupt) => {
     const child = spawn(process.execPath, [join(bin, 'kplan.cjs'), ...args], {
       env: { ...process.env, KUBECONFIG: cluster.kubeconfig },
       stdio: ['ignore', output, 'inherit'],
     });
+    interrupt?.addEventListener('abort', () => child.kill('SIGINT'));
     const [code] = (await once(child, 'exit')) as [number | null];
     return code ?? 1;
   };

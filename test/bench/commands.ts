@@ -1,7 +1,8 @@
 // One command at a time: kplan against Helm, and against an empty Node.
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { startFaultProxy } from '../support/fault-proxy.ts';
-import { type Figure, medians, type Stage, timed } from './stage.ts';
+import { type Figure, medians, quantile, type Stage, timed } from './stage.ts';
 import { configMaps, jobsInSeries, smallApp, writeBoth } from './workloads.ts';
 
 async function requestsOf(stage: Stage, install: (env: object) => Promise<number>) {
@@ -42,6 +43,39 @@ export const installSmall = (stage: Stage) =>
   versusHelm(stage, 'small', [smallApp()], { rounds: 21, atMost: 0.8 });
 export const installJobs = (stage: Stage) =>
   versusHelm(stage, 'jobs', jobsInSeries(), { rounds: 3, atMost: 1.03 });
+
+/** The CPU seconds of the children that have ended, with their own children. Only Linux tells. */
+function cpuOfChildren() {
+  if (process.platform !== 'linux') return NaN;
+  const fields = readFileSync('/proc/self/stat', 'utf8').replace(/.*\) /s, '').split(' ');
+  return (Number(fields[13]) + Number(fields[14])) / 100;
+}
+
+/** Both install the same chart. CPU time and requests say more than the time on a machine that is busy. */
+export async function installChart(stage: Stage): Promise<Figure[]> {
+  const { chart } = await writeBoth(stage, 'small', [smallApp()]);
+  const where = async () => ['-n', (await stage.namespace()).name, '--set', 'replicas=0'];
+  const kplan = async (env = {}) =>
+    stage.kplan(['install', chart, '--instance', 'app', ...(await where())], env);
+  const helm = async (env = {}) => stage.helm(['install', 'app', chart, '--wait', ...(await where())], env);
+  const cpu = { kplan: [] as number[], helm: [] as number[] };
+  const counting = (name: keyof typeof cpu, install: () => Promise<number>) => async () => {
+    const before = cpuOfChildren();
+    return install().finally(() => cpu[name].push(cpuOfChildren() - before));
+  };
+  const seconds = await medians(stage.rounds ?? 21, {
+    kplan: counting('kplan', kplan),
+    helm: counting('helm', helm),
+  });
+  return [
+    { what: 'kplan', value: seconds.kplan, unit: 's' },
+    { what: 'Helm', value: seconds.helm, unit: 's' },
+    { what: 'kplan / Helm', value: seconds.kplan / seconds.helm, unit: 'x', atMost: 1.5 },
+    { what: "kplan's CPU time, with helm's", value: quantile(cpu.kplan.slice(1), 0.5), unit: 's' },
+    { what: "Helm's CPU time", value: quantile(cpu.helm.slice(1), 0.5), unit: 's' },
+    { what: "kplan's requests", value: await requestsOf(stage, kplan), unit: '' },
+  ];
+}
 
 export async function installMany(stage: Stage) {
   const folder = await stage.write('bare', { 'objects.json': JSON.stringify(configMaps('app')) });

@@ -2,18 +2,20 @@
 import { cpus } from 'node:os';
 import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
-import { installJobs, installMany, installSmall, render } from './commands.ts';
+import { installChart, installJobs, installMany, installSmall, render } from './commands.ts';
 import { fleet, scale, shards } from './fleet.ts';
 import { metrics } from './metrics.ts';
 import { reaction } from './reaction.ts';
 import { sizes } from './sizes.ts';
 import { type Figure, openStage } from './stage.ts';
 import { probes, quietTriggers, triggerReaction } from './triggers.ts';
+import { ui } from './ui.ts';
 import { waves } from './waves.ts';
 
 const benchmarks = {
   render,
   small: installSmall,
+  chart: installChart,
   many: installMany,
   jobs: installJobs,
   reaction,
@@ -26,6 +28,7 @@ const benchmarks = {
   quiet: quietTriggers,
   waves,
   scale,
+  ui,
 };
 
 function describe({ what, value, unit, atLeast = -Infinity, atMost = Infinity }: Figure) {
@@ -61,7 +64,7 @@ const print = (name: string, figures: Figure[]) => console.log([name, ...figures
 if (isChosen('metrics')) print('metrics', await metrics());
 const chosen = Object.entries(benchmarks).filter(([name]) => name !== 'metrics' && isChosen(name));
 // A fleet gets a cluster of its own, and no node: it has no pods, and kube-proxy would labour over its Services.
-const isFleet = ([name]: [string, unknown]) => ['fleet', 'quiet', 'waves', 'scale'].includes(name);
+const isFleet = ([name]: [string, unknown]) => ['fleet', 'quiet', 'waves', 'scale', 'ui'].includes(name);
 const groups = [chosen.filter((each) => !isFleet(each)), ...chosen.filter(isFleet).map((each) => [each])];
 for (const group of groups.filter(({ length }) => length > 0)) {
   const stage = await openStage(group.some(isFleet) ? 'none' : 'real', {

@@ -72,7 +72,7 @@ export async function openStage(node: NodeKind, { rounds, profile }: StageOption
   await bundle(dirname(bin));
   const cluster = await startCluster({ node, gcPercent: 100, audit: profile !== undefined });
   const { kubeconfig } = cluster;
-  const env = { KUBECONFIG: kubeconfig, HOME: folder };
+  const env = { KUBECONFIG: kubeconfig, HOME: folder, KPLAN_HELM: helm };
   /** Node's arguments for a command. Its profile is named after the command and the package. */
   const nodeArgs = (args: string[]) => {
     const name = [args[0], ...args.filter((arg) => arg.startsWith(folder)).map((path) => basename(path))];

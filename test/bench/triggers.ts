@@ -1,9 +1,10 @@
 // How soon a trigger acts, and what triggers cost while they are quiet.
+import { EventEmitter, once } from 'node:events';
+import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { account, adminBinding, instance, operatorVersion, planRun } from '../engine/controller/tenant.ts';
 import type { AppSpec } from '../support/app.ts';
 import { eventually } from '../support/eventually.ts';
-import { startFaultProxy } from '../support/fault-proxy.ts';
 import { configMap, podSpec } from '../support/manifests.ts';
 import { type Controller, startController } from './controller.ts';
 import { type Figure, inParallel, quantile, type Stage } from './stage.ts';
@@ -40,31 +41,42 @@ async function fleetWith(
   return ns;
 }
 
+type Namespace = Awaited<ReturnType<Stage['namespace']>>;
+
+/** Returns a function that resolves to the time at which a watch showed the ConfigMap. Call it before that exists. */
+async function watchConfigMaps(stage: Stage, ns: Namespace) {
+  const arrivals = new EventEmitter();
+  const path = `/api/v1/namespaces/${ns.name}/configmaps`;
+  const { resourceVersion } = (await stage.api.get(path)).metadata;
+  const input = await stage.api.open('GET', `${path}?watch=true&resourceVersion=${resourceVersion}`);
+  createInterface({ input })
+    .on('line', (line) => arrivals.emit(JSON.parse(line).object.metadata.name, performance.now()))
+    // The watch ends with the cluster.
+    .on('error', () => {});
+  return async (name: string): Promise<number> =>
+    (await once(arrivals, name, { signal: AbortSignal.timeout(60_000) }))[0];
+}
+
 /** Each Instance fires once, so that no back-off is measured. */
 export async function triggerReaction(stage: Stage): Promise<Figure[]> {
   const rounds = stage.rounds ?? 50;
-  const proxy = await startFaultProxy({ kubeconfig: stage.kubeconfig });
-  const controller = await startController({ ...stage, env: { ...stage.env, KUBECONFIG: proxy.kubeconfig } });
+  const controller = await startController(stage);
   try {
     const watch = { apiVersion: 'v1', kind: 'ConfigMap', name: '{{instance.name}}-broken' };
     const trigger = { watch, when: 'object != null', for: `${HOLD}ms`, preempt: true, cooldown: '1h' };
     const ns = await fleetWith(stage, controller, { trigger, count: 2 * rounds });
+    const shown = await watchConfigMaps(stage, ns);
     const measure = async (name: string) => {
       // Long enough for the controller to be at rest.
       await sleep(500);
-      const seen = proxy.requests.length;
-      await ns.apply(configMap(`${name}-broken`));
-      const changed = performance.now();
-      const until = (matches) =>
-        eventually(() => proxy.requests.slice(seen).find(matches)!.at - changed - HOLD);
-      return {
-        start: await until(
-          ({ method, path }) => method === 'PUT' && path.endsWith(`/instances/${name}/status`),
-        ),
-        apply: await until(({ path }) => path.endsWith(`/${name}-healed`)),
-      };
+      const [broken, healed] = await Promise.all([
+        shown(`${name}-broken`),
+        shown(`${name}-healed`),
+        ns.apply(configMap(`${name}-broken`)),
+      ]);
+      return healed - broken - HOLD;
     };
-    const [idle, waiting]: { start: number; apply: number }[][] = [[], []];
+    const [idle, waiting]: number[][] = [[], []];
     for (let round = 0; round < rounds; round += 1) {
       idle!.push(await measure(`app-${round}`));
       const name = `app-${rounds + round}`;
@@ -75,18 +87,13 @@ export async function triggerReaction(stage: Stage): Promise<Figure[]> {
       waiting!.push(await measure(name));
     }
     return Object.entries({ 'when idle': idle!, 'past a waiting run': waiting! }).flatMap(
-      ([when, delays]) => {
-        const [starts, applies] = [delays.map(({ start }) => start), delays.map(({ apply }) => apply)];
-        return [
-          { what: `the run's start ${when}, median`, value: quantile(starts, 0.5), unit: 'ms' },
-          { what: `first apply ${when}, median`, value: quantile(applies, 0.5), unit: 'ms', atMost: 50 },
-          { what: `first apply ${when}, p90`, value: quantile(applies, 0.9), unit: 'ms' },
-        ];
-      },
+      ([when, delays]) => [
+        { what: `first apply ${when}, median`, value: quantile(delays, 0.5), unit: 'ms', atMost: 50 },
+        { what: `first apply ${when}, p90`, value: quantile(delays, 0.9), unit: 'ms' },
+      ],
     );
   } finally {
     await controller.stop();
-    proxy.close();
   }
 }
 
@@ -96,8 +103,6 @@ async function load(controller: Controller, meanwhile: () => Promise<unknown> = 
   await meanwhile();
   return (((await controller.cpuSeconds()) - cpu) / ((performance.now() - began) / 1000)) * 100;
 }
-
-type Namespace = Awaited<ReturnType<Stage['namespace']>>;
 
 async function storedVersions(ns: Namespace) {
   const objects = await Promise.all(['Instance', 'PlanRun', 'Event'].map((kind) => ns.list(kind)));

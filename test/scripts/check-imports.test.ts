@@ -7,6 +7,8 @@ const allowed = {
   'engine/run/drive.ts': "import { a } from '../kube/cluster.ts';\nimport { b } from './claim.ts';",
   'engine/entry-points/run.ts': "await import('../run/drive.ts');",
   'engine/package/a.ts': "import { a } from '../tasks/wait/definition.ts';",
+  'ui/web/main.tsx': "import type { A } from '../api/views.ts';",
+  'ui/server/a.ts': "import { a } from '../../engine/index.ts';",
   'cli/main.ts': "await import('../engine/entry-points/run.ts');\nimport { a } from '../engine/index.ts';",
 };
 
@@ -32,6 +34,8 @@ test.concurrent('each forbidden import and each cycle is named, types and lazy o
       'cli/get.ts': "import type { Cluster } from '../engine/kube/cluster.ts';",
       'engine/tasks/wait/definition.ts': "import { a } from './run.ts';",
       'engine/other/a.ts': '',
+      'ui/web/page.tsx': "import { a } from '../../engine/index.ts';",
+      'ui/server/b.ts': "import { a } from '../../engine/kube/cluster.ts';",
       'cli/help.ts': "export { a } from '../test/a.ts';",
     }),
   );
@@ -46,5 +50,7 @@ test.concurrent('each forbidden import and each cycle is named, types and lazy o
     'engine/other/a.ts: is in no layer; add its folder to scripts/check-imports.ts',
     'engine/tasks/wait/definition.ts:1: engine/tasks/definitions/ may not import engine/tasks/wait/run.ts',
     'files form a cycle: engine/util/a.ts -> engine/util/b.ts -> engine/util/c.ts -> engine/util/a.ts',
+    'ui/server/b.ts:1: ui/server/ may not import engine/kube/cluster.ts',
+    'ui/web/page.tsx:1: ui/web/ may not import engine/index.ts',
   ]);
 });

@@ -4,6 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
 import { root } from '../../scripts/bundle.ts';
+import { testKubeconfig } from '../support/kubeconfig.ts';
 import { writePackage } from '../support/package-folder.ts';
 import { startProcess } from '../support/process.ts';
 
@@ -39,16 +40,29 @@ async function freshCopy(context) {
   return folder;
 }
 
+/** Returns the type of each file that the page of the web view names, as the server gives it. */
+async function filesOfView(cwd: string, bin: string) {
+  const server = startProcess(bin, ['ui', '--no-open', '--kubeconfig', testKubeconfig()], { cwd });
+  try {
+    const [, url] = await server.waitFor(/(http:\S+)\n/);
+    const named = (await (await fetch(url)).text()).matchAll(/(?:href|src)="(.+?)"/g);
+    const answers = await Promise.all([...named].map(([, path]) => fetch(new URL(path, url))));
+    return answers.map(({ headers }) => headers.get('content-type')?.split(';')[0]);
+  } finally {
+    server.kill();
+  }
+}
+
 async function installAndUse(context, source: string) {
   const folder = await writePackage(context, USER);
   await run(folder, 'npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', source);
   const bin = join(folder, 'node_modules/.bin/kplan');
-  const [shipped] = await readdir(join(root, 'operators'));
   await run(folder, process.execPath, join(root, 'node_modules/typescript/bin/tsc'));
   return {
     packages: (await readdir(join(folder, 'node_modules'))).filter((name) => !name.startsWith('.')),
     version: await run(folder, bin, 'version'),
-    rendered: await run(folder, bin, 'package', 'render', shipped!),
+    rendered: await run(folder, bin, 'package', 'render', 'kafka'),
+    view: await filesOfView(folder, bin),
     library: await run(folder, process.execPath, 'use.js'),
     notices: await readFile(join(folder, 'node_modules/kplan/dist/THIRD-PARTY-NOTICES.txt'), 'utf8'),
   };
@@ -58,8 +72,9 @@ const working = {
   packages: ['kplan'],
   version: `kplan ${manifest.version}\n`,
   rendered: expect.stringContaining('kind: '),
+  view: ['image/svg+xml', 'text/css', 'text/javascript'],
   library: 'true\n',
-  notices: expect.stringMatching(/\ncommander [\d.]+, MIT[^]*Permission is hereby granted/),
+  notices: expect.stringMatching(/\ncommander [\d.]+, MIT[^]*Permission is hereby granted[^]*\npreact /),
 };
 
 test('the archive from npm pack works outside the checkout', { timeout: 600_000 }, async (context) => {

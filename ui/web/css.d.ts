@@ -1,0 +1,2 @@
+// The bundler collects the style sheets that a module imports.
+declare module '*.css';
