@@ -1,0 +1,2 @@
+{{> s3-mounts}}
+- {name: bucket-scripts, mountPath: /etc/bucket}

@@ -1,0 +1,2 @@
+{{> s3-volumes}}
+- {name: bucket-scripts, configMap: {name: "{{instance.name}}-bucket"} }

@@ -1,0 +1,2 @@
+- {name: s3-client, mountPath: /opt/s3, readOnly: true}
+- {name: s3-credentials, mountPath: /etc/s3, readOnly: true}

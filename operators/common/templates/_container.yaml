@@ -1,0 +1,3 @@
+{{! A container of the servers' image. }}
+image: {{required params.IMAGE "IMAGE is not set"}}
+{{> container-basics}}

@@ -1,0 +1,4 @@
+- name: ca
+  secret:
+    secretName: "{{instance.name}}-superuser"
+    items: [{key: ca.crt, path: ca.crt}]

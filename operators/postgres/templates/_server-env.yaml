@@ -1,0 +1,4 @@
+- {name: PGDATA, value: /var/lib/postgresql/data}
+- {name: PGHOST, value: /var/run/postgresql}
+- {name: PGUSER, value: postgres}
+- {name: DOMAIN, value: "{{instance.name}}-pods.{{variables.domain}}"}

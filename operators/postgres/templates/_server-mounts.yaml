@@ -1,0 +1,7 @@
+- {name: data, mountPath: /var/lib/postgresql}
+- {name: tmp, mountPath: /tmp}
+- {name: socket, mountPath: /var/run/postgresql}
+- {name: shm, mountPath: /dev/shm}
+- {name: config, mountPath: /etc/postgresql}
+- {name: mounted-config, mountPath: /etc/kplan-config}
+- {name: scripts, mountPath: /etc/kplan}

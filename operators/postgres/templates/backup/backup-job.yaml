@@ -1,0 +1,1 @@
+{{> backup/backup-job name="backup" script="backup" disk=false env=(dict "BACKUPS_KEPT" params.BACKUPS_KEPT)}}

@@ -1,0 +1,1 @@
+{{> backup/backup-job name="choose-backup" script="choose" disk=false env=args}}

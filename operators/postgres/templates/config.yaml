@@ -1,0 +1,7 @@
+{{> config name="server"}}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: "{{instance.name}}-server-scripts"
+data: {{glob "server/*"}}

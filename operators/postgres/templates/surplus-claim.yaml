@@ -1,0 +1,4 @@
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: "data-{{instance.name}}-{{item}}"
