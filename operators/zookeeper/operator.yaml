@@ -6,24 +6,44 @@ appVersion: '3.9'
 kubernetesVersion: '>=1.27'
 description: A ZooKeeper ensemble that grows, shrinks and restarts without losing its quorum
 url: https://zookeeper.apache.org
+imports: [../common, ../common/tls, ../common/monitoring, ../common/bucket]
 
-# Server 0 never leaves. A script that exits with 1 has said what it waits for, and is run again.
-x-on-first-server: &on-first-server
-  pod: '{{instance.name}}-0'
-  container: zookeeper
-  until: exitCode == 0
-  interval: 2s
+variables:
+  size: max(outputs.servers.count, outputs.disks.count)
+  surplus: range(params.REPLICAS, variables.size).reverse()
+  down: variables.surplus.filter(n, n < outputs.servers.count && !(n in outputs.pods.ready))
+  triedParameters: >-
+    ['IMAGE', 'IMAGE_PULL_POLICY', 'IMAGE_PULL_SECRETS', 'SERVER_CONFIG', 'METRICS', 'RESOURCES', 'HEAP_OPTIONS',
+    'JVM_OPTIONS', 'NODE_SELECTOR', 'TOLERATIONS', 'PRIORITY_CLASS', 'RUN_AS_USER',
+    'TLS', 'SERVER_CERTIFICATE', 'CLIENT_CERTIFICATE', 'PEER_CERTIFICATE']
+  # A certificate must also name the servers that are added.
+  needsTrial: >-
+    previous == null || (params.TLS && params.REPLICAS > previous.REPLICAS) ||
+    variables.triedParameters.exists(name, params[name] != (name in previous ? previous[name] : null))
 
-x-backup-name: &backup-name
-  name: NAME
-  pattern: '^[A-Za-z0-9][A-Za-z0-9_.-]{0,99}$'
+  # TLS. files/server/tls.sh explains the stages. A single server has no peer, and goes to the last at once.
+  tlsServices: "[instance.name + '-client']"
+  tlsPodServices: "[instance.name + '-headless']"
+  stage: 'has(state.tlsStage) ? state.tlsStage : 0'
+  wantedStage: 'params.TLS ? 3 : 0'
+  turnsBack: >-
+    has(state.tlsLeaving) && (variables.wantedStage - variables.stage) * (variables.stage - state.tlsLeaving) < 0
+  stagesAhead: >-
+    (params.TLS ? range(variables.stage + 1, 4) : range(0, variables.stage).reverse())
+    .filter(stage, stage == variables.wantedStage || min(variables.size, params.REPLICAS) > 1)
 
-x-validation-phase: &validation-phase
-  name: connection
-  steps:
-    - name: write-and-read
-      timeout: 5m
-      tasks: [validation]
+  # Backups. FROM names an archive in the bucket if it has a slash, and otherwise an Instance on the claim.
+  ownStore: "params.S3_BUCKET == null ? 'claim' : 'bucket'"
+  store: "has(args.FROM) ? (args.FROM.contains('/') ? 'bucket' : 'claim') : variables.ownStore"
+  backupClaim: "params.BACKUP_CLAIM == null ? instance.name + '-backups' : params.BACKUP_CLAIM"
+  # All that decides whether a backup reaches the bucket.
+  bucket: >-
+    ([params.S3_ENDPOINT, params.S3_BUCKET, params.S3_PREFIX, params.S3_REGION, params.S3_SECRET, params.S3_CLIENT_IMAGE]
+    .filter(part, part != null) + params.S3_OPTIONS.map(key, key + '=' + string(params.S3_OPTIONS[key]))).join(' ')
+
+schedules:
+  - { plan: backup, cron: '{{#if params.S3_BUCKET}}{{params.BACKUP_CRON}}{{/if}}' }
+  - { plan: verify-backup, cron: '{{#if params.S3_BUCKET}}{{params.VERIFY_BACKUP_CRON}}{{/if}}' }
 
 # Kubernetes finds nothing wrong with a set of no servers, or with a Service that leads nowhere.
 health:
@@ -34,347 +54,265 @@ health:
       object.spec.ports.all(each, !(each.port in [2181, 2888, 3888]) || string(each.targetPort) == string(each.port))
       && size(object.spec.selector) == 3 && object.spec.selector['app.kubernetes.io/instance'] == instance.name
 
+x-set: &set { statefulSet: '{{instance.name}}' }
+x-set-object: &set-object { apiVersion: apps/v1, kind: StatefulSet, name: '{{instance.name}}' }
+x-servers: &servers
+  apiVersion: v1
+  selector: app.kubernetes.io/name=zookeeper,app.kubernetes.io/instance={{instance.name}},app.kubernetes.io/component=server
+# Server 0 never leaves. A script that exits with 1 has said what it waits for, and is run again.
+x-in-first: &in-first { pod: '{{instance.name}}-0', container: zookeeper, until: exitCode == 0 }
+x-roll: &roll
+  <<: *set
+  container: zookeeper
+  before: &all-serve [bash, /etc/kplan/probe.sh, all-serve]
+  after: [bash, /etc/kplan/probe.sh, admits]
+  last: [bash, /etc/kplan/probe.sh, leads]
+# After a roll, DNS may keep a pod's old address for a while.
+x-validate: &validate { name: validation, plan: validation, args: { PATIENCE: 90s } }
+x-name: &name { name: NAME, required: false, pattern: '^[A-Za-z0-9][A-Za-z0-9_.-]{0,99}$' }
+x-from: &from
+  name: FROM
+  required: false
+  pattern: '^[a-z0-9][a-z0-9-]*(/[a-z0-9][a-z0-9.-]*){0,2}$'
+  description: An archive that list-backups shows. In the bucket it is NAMESPACE/INSTANCE[/ID], and on the claim an Instance's name.
+
 tasks:
-  # What is there now. After an interrupted run, neither the old nor the new parameters say that.
+  # Plans start from what is there now. After an interrupted run, neither the old nor the new parameters say that.
   - name: servers
-    kind: Wait
+    kind: Get
     spec:
-      apiVersion: apps/v1
-      kind: StatefulSet
-      name: '{{instance.name}}'
-      optional: true
-      until: 'true'
-      outputs:
-        exist: object != null
-        count: 'object == null ? 0 : object.spec.replicas'
+      <<: *set-object
+      outputs: { exist: object != null, count: 'object == null ? 0 : object.spec.replicas' }
   - name: disks
     description: A server's claim comes first and goes last, so it also marks a change that is not finished.
     kind: Wait
     spec:
-      apiVersion: v1
+      <<: *servers
       kind: PersistentVolumeClaim
-      selector: &servers
-        app.kubernetes.io/name: zookeeper
-        app.kubernetes.io/instance: '{{instance.name}}'
-        app.kubernetes.io/component: server
       optional: true
       # A restore must not count on a claim that is about to go.
       until: run.plan != 'restore' || objects.all(claim, !has(claim.metadata.deletionTimestamp))
       outputs:
-        ordinals: objects.map(claim, int(claim.metadata.name.split('-').reverse()[0]))
-        # One more than the highest ordinal.
-        count: >-
-          size(range(0, 9).filter(n, objects.exists(claim, int(claim.metadata.name.split('-').reverse()[0]) >= n)))
+        ordinals: objects.map(claim, ordinal(claim))
+        count: max([0] + objects.map(claim, ordinal(claim) + 1))
   - name: pods
-    kind: Wait
+    kind: Get
     spec:
-      apiVersion: v1
+      <<: *servers
       kind: Pod
-      selector: *servers
-      optional: true
-      until: 'true'
       outputs:
-        present: objects.map(pod, int(pod.metadata.name.split('-').reverse()[0]))
-        unready: >-
-          objects
-          .filter(pod, !has(pod.status.conditions) || !pod.status.conditions.exists(c, c.type == 'Ready' && c.status == 'True'))
-          .map(pod, int(pod.metadata.name.split('-').reverse()[0]))
+        ready: objects.filter(pod, ready(pod)).map(pod, ordinal(pod))
+        broken: objects.exists(pod, !ready(pod) && ordinal(pod) < params.REPLICAS)
+  - name: server-set
+    description: Does not wait, because it may take the roll to replace a broken pod.
+    kind: Apply
+    spec: { resources: [statefulset.yaml, pdb.yaml], preserve: [spec.replicas], wait: false }
+  - { name: roll, kind: Roll, spec: *roll }
+  - { name: stage-reached, kind: Remember, spec: { tlsLeaving: null } }
+  - { name: ready, kind: Wait, spec: *set-object }
+  - { name: all-serve, kind: Exec, spec: { <<: *in-first, command: *all-serve } }
+  - { name: grow-disks, kind: ExpandVolumes, spec: { <<: *set, claim: data, size: '{{params.DISK_SIZE}}' } }
+  - { name: delete-claim, kind: Delete, spec: { resources: [data-claim.yaml] } }
+  - { name: end-founding, kind: Delete, spec: { resources: [founders.yaml] } }
+  - { name: start-all, kind: Scale, spec: { <<: *set, replicas: '{{max outputs.disks.count 1}}' } }
+  - { name: start, kind: Scale, spec: { <<: *set, replicas: '{{max (add item 1) outputs.servers.count}}' } }
+  - { name: stop, kind: Scale, spec: { <<: *set, replicas: '{{min item outputs.servers.count}}' } }
   - name: members
     kind: Exec
-    spec:
-      <<: *on-first-server
-      command: [bash, /etc/kplan/members.sh, list]
-      outputs: true
-
-  # Objects
-  - name: job-files
-    kind: Apply
-    spec:
-      resources: [job-files.yaml]
-  - name: settings
-    kind: Apply
-    spec:
-      resources: [secret.yaml, config.yaml, services.yaml]
-  - name: network-policy
-    kind: Apply
-    spec:
-      when: params.NETWORK_POLICY
-      resources: [network-policy.yaml]
-  - name: allow-founding
-    kind: Apply
-    spec:
-      resources: [founders.yaml]
-  - name: end-founding
-    kind: Delete
-    spec:
-      resources: [founders.yaml]
-  - name: server-set
-    description: Does not wait, because it may take the roll to mend a broken pod.
-    kind: Apply
-    spec:
-      resources: [statefulset.yaml, pdb.yaml]
-      preserve: [spec.replicas]
-      wait: false
-  - name: grow-disks
-    kind: ExpandVolumes
-    spec: { statefulSet: '{{instance.name}}', claim: data, size: '{{params.DISK_SIZE}}' }
-  - name: create-claim
-    kind: Apply
-    spec:
-      resources: [data-claim.yaml]
-  - name: delete-claim
-    kind: Delete
-    spec:
-      resources: [data-claim.yaml]
-
-  # Servers
-  - name: ready
-    kind: Wait
-    spec: { apiVersion: apps/v1, kind: StatefulSet, name: '{{instance.name}}' }
-  - name: roll
-    kind: Roll
-    spec:
-      statefulSet: '{{instance.name}}'
-      container: zookeeper
-      before: [bash, /etc/kplan/probe.sh, all-serve]
-      after: [bash, /etc/kplan/probe.sh, admits]
-      last: [bash, /etc/kplan/probe.sh, leads]
-      all: '{{eq run.plan "restart"}}'
-  - name: all-serve
+    spec: { <<: *in-first, command: [bash, /etc/kplan/members.sh, list], outputs: true }
+  - {
+      name: join,
+      kind: Exec,
+      spec: { <<: *in-first, command: [bash, /etc/kplan/members.sh, add, '{{item}}'] },
+    }
+  - name: leave
     kind: Exec
-    spec:
-      <<: *on-first-server
-      command: [bash, /etc/kplan/probe.sh, all-serve]
-  - name: start-all
-    kind: Scale
-    spec: { statefulSet: '{{instance.name}}', replicas: '{{max outputs.disks.count 1}}' }
-  - name: stop-all
-    kind: Scale
-    spec: { statefulSet: '{{instance.name}}', replicas: 0 }
-  - name: start-server
-    kind: Scale
-    spec: { statefulSet: '{{instance.name}}', replicas: '{{max (add item 1) outputs.servers.count}}' }
-  - name: stop-server
-    kind: Scale
-    spec: { statefulSet: '{{instance.name}}', replicas: '{{min item outputs.servers.count}}' }
-  - name: stop-surplus
-    kind: Scale
-    spec: { statefulSet: '{{instance.name}}', replicas: '{{params.REPLICAS}}' }
-  - name: add-member
-    kind: Exec
-    spec:
-      <<: *on-first-server
-      command: [bash, /etc/kplan/members.sh, add, '{{item}}']
-  - name: remove-member
-    kind: Exec
-    spec:
-      <<: *on-first-server
-      command: [bash, /etc/kplan/members.sh, remove, '{{item}}']
-
-  # Jobs
-  - name: try-settings
-    kind: Apply
-    spec:
-      resources: [try-settings-job.yaml]
-  - name: validation
-    kind: Apply
-    spec:
-      resources: [validation-job.yaml]
-  - name: backup-claim
-    kind: Apply
-    spec:
-      resources: [backup-claim.yaml]
-      preserve: [spec.resources.requests.storage, spec.storageClassName]
-  - name: backups
-    kind: Wait
+    spec: { <<: *in-first, command: [bash, /etc/kplan/members.sh, remove, '{{item}}'] }
+  - name: claim
+    kind: Get
     spec:
       apiVersion: v1
       kind: PersistentVolumeClaim
-      name: '{{#if params.BACKUP_CLAIM}}{{params.BACKUP_CLAIM}}{{else}}{{instance.name}}-backups{{/if}}'
-      optional: true
-      until: 'true'
-      outputs:
-        claim: "object == null ? '' : object.metadata.name"
-  - name: backups-exist
+      name: '{{variables.backupClaim}}'
+      outputs: { exists: object != null }
+  - name: store-exists
     kind: Assert
     spec:
-      that: outputs.backups.claim != ''
+      that: "variables.store == 'claim' ? outputs.claim.exists : params.S3_BUCKET != null"
       message: >-
-        There is no claim {{#if params.BACKUP_CLAIM}}{{params.BACKUP_CLAIM}}, which BACKUP_CLAIM names
-        {{~else}}{{instance.name}}-backups: no backup has been made{{/if}}
-  - name: backup
-    kind: Apply
-    spec:
-      resources: [backup-job.yaml]
-  - name: check-backup
-    kind: Apply
-    spec:
-      resources: [check-backup-job.yaml]
-  - name: stage
-    kind: Apply
-    spec:
-      resources: [stage-job.yaml]
-  - name: restore
-    kind: Apply
-    spec:
-      resources: [restore-job.yaml]
+        {{#if (eq variables.store "bucket")}}FROM names an archive in a bucket. Set S3_BUCKET and S3_SECRET
+        {{~else if params.BACKUP_CLAIM}}There is no claim {{params.BACKUP_CLAIM}}, which BACKUP_CLAIM names
+        {{~else if params.S3_BUCKET}}There is no backup claim. For the bucket, give FROM as NAMESPACE/INSTANCE
+        {{~else}}There is no claim {{variables.backupClaim}}: no backup has been made{{/if}}
+  - { name: verify, kind: Apply, spec: { resources: [jobs/verify-backup.yaml] } }
 
 plans:
   deploy:
-    description: Installs the ensemble, and carries out any change of size, disks, image or settings.
-    message: ZooKeeper serves at {{instance.name}}-client.{{instance.namespace}}.svc:2181
+    description: Installs the ensemble, and carries out any change of size, disks, image, settings or certificates.
+    message: >-
+      ZooKeeper serves at {{instance.name}}-client.{{instance.namespace}}.svc:2181
+      {{~#if params.TLS}} with TLS. Clients find a certificate in the Secret {{instance.name}}-client-tls{{/if}}
     phases:
       - name: apply
         steps:
-          - name: observe
-            timeout: 2m
-            tasks: [servers, disks, pods, job-files]
+          - { name: observe, tasks: [servers, disks, pods], timeout: 2m }
+          - { name: job-files, kind: Apply, spec: { resources: [jobs/files.yaml, bucket-scripts.yaml] } }
           - name: try-settings
             description: Before the servers' ConfigMap and template change, because any pod that restarts takes those.
-            when: >-
-              previous == null || [
-              'IMAGE', 'IMAGE_PULL_POLICY', 'IMAGE_PULL_SECRETS', 'SERVER_CONFIG', 'METRICS', 'RESOURCES', 'HEAP_OPTIONS',
-              'JVM_OPTIONS', 'NODE_SELECTOR', 'TOLERATIONS', 'PRIORITY_CLASS', 'RUN_AS_USER'
-              ].exists(name, params[name] != previous[name])
-            timeout: 10m
-            tasks: [try-settings]
-          - name: grow-disks
-            when: outputs.servers.exist
-            timeout: 30m
-            tasks: [grow-disks]
+            when: variables.needsTrial
+            kind: Apply
+            spec: { resources: [jobs/try-settings.yaml] }
+          - { name: grow-disks, tasks: [grow-disks], timeout: 30m }
           - name: found
             description: Not if some kept disks are missing, whose empty successors could outvote the others.
             when: '!outputs.servers.exist && size(outputs.disks.ordinals) == outputs.disks.count'
-            tasks: [allow-founding]
-          - name: objects
-            tasks: [settings, network-policy, server-set]
+            kind: Apply
+            spec: { resources: [founders.yaml] }
+          - name: first-stage
+            when: '!outputs.servers.exist'
+            kind: Remember
+            spec: { tlsStage: '{{variables.wantedStage}}', tlsLeaving: null }
+          - name: turn-back
+            description: A roll to the next stage may be stuck. Each server is at one of the two, so either is safe.
+            when: variables.turnsBack
+            kind: Remember
+            spec: { tlsStage: '{{state.tlsLeaving}}', tlsLeaving: '{{variables.stage}}' }
+          - { name: objects, kind: Apply, spec: { resources: [secrets.yaml, config.yaml, services.yaml] } }
+          - name: network-policy
+            kind: Apply
+            spec: { when: params.NETWORK_POLICY, resources: [network-policy.yaml] }
+          - { name: server-set, tasks: [server-set] }
           - name: wake
             description: Too few servers for a quorum were left running, by hand or by a restore that was cut off.
             when: outputs.servers.exist && outputs.servers.count * 2 <= outputs.disks.count
             tasks: [start-all]
           - name: mend
             description: A shrink waits for the servers that stay, so a broken one must be replaced before it.
-            when: outputs.disks.count > params.REPLICAS && outputs.pods.unready.exists(n, n < params.REPLICAS)
-            timeout: 2h
+            when: outputs.disks.count > params.REPLICAS && outputs.pods.broken
             tasks: [roll]
+            timeout: 2h
       - name: drop
         description: Stopping one server waits for those below it. So if a surplus one is down, all stop together.
-        when: >-
-          range(0, outputs.servers.count)
-          .exists(n, n >= params.REPLICAS && (n in outputs.pods.unready || !(n in outputs.pods.present)))
+        when: size(variables.down) > 0
         atomic: true
         steps:
-          - name: leave
-            forEach: &surplus range(0, 9).filter(n, n >= params.REPLICAS && (n < outputs.servers.count || n < outputs.disks.count)).reverse()
-            tasks: [remove-member]
-          - name: stop
-            tasks: [stop-surplus]
-      - name: shrink
-        forEach: *surplus
-        steps:
-          - name: remove
-            atomic: true
-            tasks: [servers, remove-member, stop-server, delete-claim]
+          # Those that are down leave first, or the quorum would come to depend on them.
+          - { name: leave, forEach: variables.down + variables.surplus, tasks: [leave] }
+          - { name: stop-surplus, kind: Scale, spec: { <<: *set, replicas: '{{params.REPLICAS}}' } }
       - name: servers
         steps:
-          - name: roll
-            when: outputs.servers.exist
-            timeout: 2h
-            tasks: [roll]
-          - name: quorum
-            tasks: [ready, end-founding]
-          - name: grow-kept-disks
-            description: At a reinstall there was no StatefulSet whose disks could grow earlier.
-            when: outputs.disks.count > 0
-            timeout: 30m
-            tasks: [grow-disks]
-          - name: members
-            description: In a new ensemble they are the founders.
-            when: outputs.servers.exist || outputs.disks.count > 0
-            timeout: 5m
-            tasks: [members]
+          - name: shrink
+            forEach: variables.surplus
+            atomic: true
+            tasks: [servers, leave, stop, delete-claim]
+          - { name: roll, when: outputs.servers.exist, tasks: [roll], timeout: 2h }
+          - { name: quorum, tasks: [ready, end-founding] }
+          - { name: stage-reached, when: has(state.tlsLeaving), tasks: [stage-reached] }
+          - { name: grow-kept-disks, when: outputs.disks.count > 0, tasks: [grow-disks], timeout: 30m }
+          - { name: members, when: variables.size > 0, tasks: [members], timeout: 5m }
+      - name: tls
+        description: The roll above has brought every server to the stage that is remembered.
+        forEach: variables.stagesAhead
+        steps:
+          - {
+              name: next-stage,
+              kind: Remember,
+              spec: { tlsStage: '{{item}}', tlsLeaving: '{{variables.stage}}' },
+            }
+          - { name: roll, tasks: [server-set, roll, stage-reached], timeout: 2h }
       - &grow
         name: grow
         forEach: range(0, params.REPLICAS).filter(n, has(outputs.members.voters) && !(n in outputs.members.voters))
         steps:
-          - name: start
-            tasks: [servers, start-server]
-          - name: join
-            atomic: true
-            timeout: 5m
-            tasks: [add-member, all-serve]
-      - *validation-phase
+          - { name: start, tasks: [servers, start] }
+          - { name: join, atomic: true, tasks: [join, all-serve], timeout: 5m }
+      - name: finish
+        steps:
+          - *validate
+          - { name: monitoring, when: params.MONITORING, kind: Apply, spec: { resources: [monitoring.yaml] } }
+          - name: first-backup
+            description: It proves that the bucket works, long before a schedule would.
+            when: params.S3_BUCKET != null && (!has(state.bucket) || state.bucket != variables.bucket)
+            plan: backup
 
   restart:
     description: Restarts every server, one at a time and the leader last.
-    phases:
-      - name: servers
-        steps:
-          - name: roll
-            timeout: 2h
-            tasks: [roll, all-serve]
-      - *validation-phase
+    steps:
+      - { name: restart, kind: Roll, spec: { <<: *roll, all: true }, timeout: 2h }
+      - *validate
 
   validation:
     description: Writes a znode, reads it back from every server, and prints the connection URI.
     message: 'Wrote a znode and read it from all {{outputs.validation.SERVERS}} servers. Connection URI: {{outputs.validation.URI}}'
     check: true
-    phases: [*validation-phase]
+    parameters:
+      - { name: PATIENCE, type: duration, default: 10s, description: How long to wait for an election. }
+    steps: [{ name: validation, kind: Apply, spec: { resources: [jobs/validation.yaml] }, timeout: 5m }]
 
   backup:
-    description: Saves all znodes to the backup claim, while the ensemble goes on serving.
+    description: Saves all znodes to the bucket, or without one to the backup claim, while the ensemble goes on serving.
     message: Saved the backup {{outputs.backup.NAME}} ({{outputs.backup.ZNODES}} znodes, up to zxid {{outputs.backup.ZXID}})
-    parameters:
-      - <<: *backup-name
-        required: false
-        description: Unset, "auto-" and the time.
-    phases:
-      - name: backup
-        steps:
-          - name: claim
-            when: params.BACKUP_CLAIM == null
-            tasks: [backup-claim]
-          - name: save
-            timeout: 2h
-            tasks: [backups, backups-exist, backup]
+    parameters: [{ <<: *name, description: 'Unset, "auto-" and the time.' }]
+    steps:
+      - { name: pods, tasks: [pods] }
+      - name: first-serves
+        description: Otherwise the Job would wait for that pod, and the plan that mends it would wait for the Job.
+        kind: Assert
+        spec:
+          { that: 0 in outputs.pods.ready, message: 'A backup needs {{instance.name}}-0, which is not ready' }
+      - name: make-claim
+        when: params.S3_BUCKET == null && params.BACKUP_CLAIM == null
+        kind: Apply
+        spec:
+          resources: [backup-claim.yaml]
+          preserve: [spec.resources.requests.storage, spec.storageClassName]
+      - &find-store { name: find-store, tasks: [claim, store-exists] }
+      - { name: backup, kind: Apply, spec: { resources: [jobs/backup.yaml] }, timeout: 2h }
+      - name: note
+        when: params.S3_BUCKET != null
+        kind: Remember
+        spec: { bucket: '{{variables.bucket}}', archive: '{{outputs.backup.ARCHIVE}}' }
+
+  list-backups:
+    description: Lists the backups, those of other Instances too.
+    message: 'Backups found: {{outputs.list.BACKUPS}}'
+    parameters: [*from]
+    steps: [*find-store, { name: list, kind: Apply, spec: { resources: [jobs/list-backups.yaml] } }]
+
+  verify-backup:
+    description: Fetches the latest backup, and loads it in a private server.
+    message: Loaded the backup {{outputs.verify.NAME}} ({{outputs.verify.ZNODES}} znodes, up to zxid {{outputs.verify.ZXID}})
+    check: true
+    steps: [*find-store, &verify { name: verify, tasks: [verify], timeout: 2h }]
 
   restore:
     description: Stops all servers and replaces their data with a backup.
-    message: Restored the backup {{args.NAME}} ({{outputs.stage.ZNODES}} znodes, up to zxid {{outputs.stage.ZXID}})
-    parameters:
-      - <<: *backup-name
-        description: The backup to restore.
-      - name: FROM
-        required: false
-        pattern: '^[a-z0-9][a-z0-9-]*$'
-        description: The Instance that made the backup, if another one shares BACKUP_CLAIM.
+    message: Restored the backup {{outputs.verify.NAME}} ({{outputs.verify.ZNODES}} znodes, up to zxid {{outputs.verify.ZXID}})
+    parameters: [{ <<: *name, description: 'The backup to restore. Unset, the latest of FROM.' }, *from]
     phases:
-      - name: check
+      - name: prepare
         steps:
-          - name: backup
-            timeout: 30m
-            tasks: [backups, backups-exist, check-backup]
+          - name: named
+            kind: Assert
+            spec:
+              that: has(args.NAME) || has(args.FROM)
+              message: Say what to restore with NAME, FROM or both. The plan list-backups shows what there is
+          - *find-store
+          - *verify
       # Server 0 becomes an ensemble of one. The others' disks go once the copy is there, and before it takes
       # effect, or they could outvote it with the old data.
       - name: replace
         atomic: true
         steps:
-          - name: stop
-            tasks: [stop-all, disks]
+          - { name: stop-all, kind: Scale, spec: { <<: *set, replicas: 0 } }
+          - { name: observe, tasks: [disks, end-founding] }
           - name: first-disk
             forEach: '[0].filter(n, !(n in outputs.disks.ordinals))'
-            tasks: [create-claim]
-          - name: copy
-            timeout: 2h
-            tasks: [end-founding, stage]
-          - name: clear
-            forEach: outputs.disks.ordinals.filter(n, n > 0)
-            tasks: [delete-claim]
-          - name: switch
-            tasks: [restore]
-      - name: start
-        steps:
-          - name: first-server
-            tasks: [disks, start-all, members]
+            kind: Apply
+            spec: { resources: [data-claim.yaml] }
+          - { name: stage, kind: Apply, spec: { resources: [jobs/stage.yaml] }, timeout: 2h }
+          - { name: clear, forEach: 'outputs.disks.ordinals.filter(n, n > 0)', tasks: [delete-claim] }
+          - { name: switch, kind: Apply, spec: { resources: [jobs/restore.yaml] } }
+      - { name: first-server, steps: [{ name: serve, tasks: [disks, start-all, members] }] }
       - *grow
-      - *validation-phase
+      - { name: check, steps: [*validate] }

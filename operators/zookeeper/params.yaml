@@ -10,16 +10,7 @@ parameters:
     description: Servers in the ensemble. All of them vote.
   - name: IMAGE
     default: zookeeper:3.9
-    description: An image with java, bash, GNU coreutils, and ZooKeeper's jars in /apache-zookeeper-*-bin/lib.
-  - name: IMAGE_PULL_POLICY
-    default: IfNotPresent
-    enum: [Always, IfNotPresent, Never]
-    description: When the image is pulled.
-  - name: IMAGE_PULL_SECRETS
-    type: array
-    default: []
-    items: { type: string }
-    description: Names of the Secrets that open the image's registry.
+    description: An image with java, keytool, bash, awk, GNU coreutils, and ZooKeeper's jars in /apache-zookeeper-*-bin/lib.
 
   # Settings
   - name: SERVER_CONFIG
@@ -34,8 +25,6 @@ parameters:
     enum: [ERROR, WARN, INFO, DEBUG]
     description: What the servers log.
   - name: METRICS
-    type: boolean
-    default: false
     description: Serve Prometheus metrics on port 7000.
 
   # Security
@@ -44,6 +33,27 @@ parameters:
     generate: { length: 32 }
     pattern: '^[A-Za-z0-9_.+/=-]+$'
     description: Password of the digest user "super", who passes every ACL. The plans change the membership with it.
+  - name: TLS
+    description: Clients and servers connect with TLS, and show a certificate. On a running ensemble, a change takes three rolls.
+  - name: ALLOW_PLAINTEXT
+    type: boolean
+    default: false
+    description: With TLS, still serve clients that connect without it, while they move over.
+  - name: CA
+    description: It signs the generated SERVER_CERTIFICATE and CLIENT_CERTIFICATE.
+  - name: SERVER_CERTIFICATE
+    description: What the servers show to clients.
+  - name: CLIENT_CERTIFICATE
+    generate: { when: params.TLS, certificate: { issuer: CA, commonName: '{{instance.name}} client' } }
+    description: What the plans show, and what clients find in INSTANCE-client-tls. The servers admit any certificate of its CA.
+  - name: PEER_CA
+    generate: { when: params.TLS, ca: {} }
+    description: It signs only PEER_CERTIFICATE, so that no client can pass for a server.
+  - name: PEER_CERTIFICATE
+    generate:
+      when: params.TLS
+      certificate: { issuer: PEER_CA, names: ['*.{{instance.name}}-headless.{{variables.domain}}'] }
+    description: What the servers show to each other.
   - name: NETWORK_POLICY
     type: boolean
     default: false
@@ -67,11 +77,7 @@ parameters:
   - name: RESOURCES
     type: map
     default: { requests: { cpu: 100m, memory: 1Gi }, limits: { memory: 1Gi } }
-    description: Requests and limits of a server, and of a backup. Leave 128Mi beside the server for the client that plans run there.
-  - name: JOB_RESOURCES
-    type: map
-    default: { requests: { cpu: 50m, memory: 128Mi }, limits: { memory: 256Mi } }
-    description: Requests and limits of the other Jobs.
+    description: Requests and limits of a server. Jobs that start a server get its memory limit. Leave 128Mi beside the server for the client that plans run there.
   - name: HEAP_OPTIONS
     default: -XX:MaxRAMPercentage=50
     description: The servers' heap. By default, half of the memory limit.
@@ -79,48 +85,14 @@ parameters:
     required: false
     description: More options for the servers' JVM, separated by spaces.
 
-  # Backups
+  # Backups on a claim. The parameters for a bucket come from the library.
   - name: BACKUP_CLAIM
     required: false
-    description: An existing claim for backups. Unset, the first backup makes one.
+    description: An existing claim for backups, which they use without S3_BUCKET. Unset, the first backup makes one.
   - name: BACKUP_DISK_SIZE
     type: quantity
     default: 20Gi
     description: Size of the claim that the first backup makes; later, edit the claim. It also needs room for a copy of one server's files.
-  - name: BACKUPS_KEPT
-    type: integer
-    default: 7
-    minimum: 0
-    description: How many unnamed backups stay, or 0 for all. Named ones always stay.
-
-  # Placement
-  - name: ANTI_AFFINITY
-    default: preferred
-    enum: [preferred, required, none]
-    description: Whether the servers keep to different nodes.
-  - name: NODE_SELECTOR
-    type: map
-    default: {}
-    additionalProperties: { type: string }
-    description: Labels that the nodes must have.
-  - name: TOLERATIONS
-    type: array
-    default: []
-    items: { type: object }
-    description: Tolerations of all pods.
-  - name: PRIORITY_CLASS
-    required: false
-    description: Priority class of the servers.
-  - name: POD_ANNOTATIONS
-    type: map
-    default: {}
-    additionalProperties: { type: string }
-    description: More annotations for the servers' pods.
-  - name: RUN_AS_USER
-    type: integer
-    default: 1000
-    minimum: 1
-    description: User and group of all pods. Not used where the platform assigns them, as OpenShift does.
 
 rules:
   - that: size(instance.name) <= 45
@@ -131,5 +103,9 @@ rules:
       params.SERVER_CONFIG.all(key, !key.matches(
       '^(data(Log)?Dir|clientPort(Address)?|dynamicConfigFile|(reconfig|standalone)Enabled|peerType|(server|group|weight)[.].*|4lw[.].*)$'))
     message: SERVER_CONFIG cannot set folders, the client port, the membership or the four-letter words, which the package owns
+  - that: >-
+      !params.TLS || params.SERVER_CONFIG.all(key, !key.matches(
+      '^(sslQuorum|(client[.])?portUnification|serverCnxnFactory|enforce[.]auth[.].*|ssl[.](quorum[.])?((key|trust)Store[.].*|clientAuth))$'))
+    message: With TLS, SERVER_CONFIG cannot set the key stores, or which connections need TLS or a login. The package owns those
   - that: previous == null || quantity(params.DISK_SIZE) >= quantity(previous.DISK_SIZE)
     message: DISK_SIZE cannot shrink

@@ -20,8 +20,14 @@ const small = {
   JVM_OPTIONS: cheapJvm,
 };
 
-/** Installs the shipped package in a namespace that enforces `restricted`. */
-export async function installZookeeper(context: TestContext, parameters = {}, source = 'zookeeper') {
+/** What a client with TLS needs, in PEM. Without a keystore it shows no certificate. */
+interface Credentials {
+  keystore?: string;
+  ca: string;
+}
+
+/** A namespace that enforces `restricted`, and commands for the Instance that is yet to be installed there. */
+export async function prepareZookeeper(context: TestContext, source = 'zookeeper') {
   await requireRealPods(context);
   await ensureImage(zookeeper);
   const ns = await testNamespace(context, { labels: restricted });
@@ -31,9 +37,14 @@ export async function installZookeeper(context: TestContext, parameters = {}, so
     expect(result.code, result.output).toBe(0);
     return result;
   }
-  async function install(values = {}) {
+  async function refusal(args: string[]) {
+    const { code, output } = await ns.kplan(args);
+    expect(code, output).toBe(1);
+    return output;
+  }
+  async function valuesFile(values: object) {
     const folder = await writePackage(context, { 'values.yaml': { ...small, ...values } });
-    return succeed(['install', source, '-P', `${folder}/values.yaml`]);
+    return ['-P', `${folder}/values.yaml`];
   }
   async function shell(ordinal: number, script: string, input?: string) {
     const exec = ['exec', '-i', `${instance}-${ordinal}`, '--', 'bash', '-c', script];
@@ -49,11 +60,12 @@ export async function installZookeeper(context: TestContext, parameters = {}, so
     ...values.flatMap((value) => ['-p', value]),
   ];
 
-  await install(parameters);
   return {
     ns,
     succeed,
-    install,
+    refusal,
+    valuesFile,
+    install: async (values = {}) => succeed(['install', source, ...(await valuesFile(values))]),
     shell,
     ask,
     update: (...values: string[]) => ['update', ...withValues(values)],
@@ -67,6 +79,25 @@ export async function installZookeeper(context: TestContext, parameters = {}, so
     /** Runs commands of ZooKeeper's own client against one server. */
     client: (ordinal: number, commands: string[]) =>
       shell(ordinal, `${clientCommand} 2>&1`, `${commands.join('\n')}\n`),
+    /** What a client prints that connects to the Service, with TLS if it has credentials. It may fail. */
+    visit: (commands: string[], credentials?: Credentials) => {
+      const files = `echo '${credentials?.ca}' >/tmp/test-ca.pem; echo '${credentials?.keystore}' >/tmp/test.pem`;
+      const settings = [
+        'client.secure=true',
+        'clientCnxnSocket=org.apache.zookeeper.ClientCnxnSocketNetty',
+        'ssl.trustStore.location=/tmp/test-ca.pem',
+        ...(credentials?.keystore ? ['ssl.keyStore.location=/tmp/test.pem'] : []),
+      ];
+      const options = credentials ? settings.map((setting) => `-Dzookeeper.${setting}`).join(' ') : '';
+      const service = `${instance}-client.${ns.name}.svc.cluster.local`;
+      const script = `${files}; JDK_JAVA_OPTIONS='${options}' ${clientCommand} -server ${service} 2>&1 || true`;
+      return shell(0, script, `${commands.join('\n')}\n`);
+    },
+    /** What the package publishes for clients with TLS. */
+    credentials: async (): Promise<Credentials> => {
+      const { data } = await ns.get('Secret', `${instance}-client-tls`);
+      return { keystore: atob(data['keystore.pem']), ca: atob(data['ca.crt']) };
+    },
     /** The ordinals that vote, as server 0 has them. */
     voters: async () => {
       const lines = (await ask(0, 'conf')).matchAll(/^server\.\d+=[^.]*-(\d+)\..*:participant/gm);
@@ -82,4 +113,16 @@ export async function installZookeeper(context: TestContext, parameters = {}, so
   };
 }
 
-export type Ensemble = Awaited<ReturnType<typeof installZookeeper>>;
+export type Ensemble = Awaited<ReturnType<typeof prepareZookeeper>>;
+
+export async function installZookeeper(context: TestContext, parameters = {}, source = 'zookeeper') {
+  const zk = await prepareZookeeper(context, source);
+  await zk.install(parameters);
+  return zk;
+}
+
+export async function leaderOf({ ask, voters }: Ensemble) {
+  for (const ordinal of await voters())
+    if ((await ask(ordinal, 'srvr')).includes('Mode: leader')) return ordinal;
+  throw new Error('no server leads');
+}

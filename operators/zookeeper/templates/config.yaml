@@ -7,6 +7,4 @@ data:
   # start.sh adds the folders and the membership. Of two equal keys, the later counts.
   zoo.cfg: |
     {{> settings}}
-  {{#each (list "logback.xml" "common.sh" "members.sh" "probe.sh" "start.sh") as |name|}}
-  "{{name}}": {{file name}}
-  {{/each}}
+  <<: {{glob "server/*"}}

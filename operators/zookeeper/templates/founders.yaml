@@ -4,4 +4,4 @@ kind: ConfigMap
 metadata:
   name: "{{instance.name}}-founders"
 data:
-  count: "{{#if (default outputs.disks.count 0)}}{{outputs.disks.count}}{{else}}{{params.REPLICAS}}{{/if}}"
+  count: "{{> first-size}}"

@@ -1,9 +1,1 @@
-apiVersion: policy/v1
-kind: PodDisruptionBudget
-metadata:
-  name: "{{instance.name}}"
-spec:
-  maxUnavailable: 1
-  selector:
-    matchLabels:
-      {{> labels component="server"}}
+{{> pdb component="server"}}

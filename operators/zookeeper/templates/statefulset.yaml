@@ -5,12 +5,8 @@ metadata:
   labels:
     {{> labels component="server"}}
 spec:
-  # Counts only at creation. Disks kept from an earlier installation hold its membership, so all of them start.
-  {{#if (default outputs.disks.count 0)}}
-  replicas: {{outputs.disks.count}}
-  {{else}}
-  replicas: {{params.REPLICAS}}
-  {{/if}}
+  # It counts only at creation.
+  replicas: {{> first-size}}
   serviceName: "{{instance.name}}-headless"
   # No server is ready before a majority runs.
   podManagementPolicy: Parallel
@@ -27,49 +23,34 @@ spec:
   template:
     metadata:
       labels:
-        {{> labels component="server"}}
+        {{> pod-labels component="server"}}
       annotations:
         kplan.dev/hash-ignore: "{{instance.name}}-founders"
-        {{#each params.POD_ANNOTATIONS as |value key|}}
-        "{{key}}": "{{value}}"
-        {{/each}}
+        <<: {{params.POD_ANNOTATIONS}}
     spec:
       {{> pod}}
-      {{#if params.PRIORITY_CLASS}}
-      priorityClassName: {{params.PRIORITY_CLASS}}
-      {{/if}}
-      {{#if (eq params.ANTI_AFFINITY "required")}}
-      affinity:
-        podAntiAffinity:
-          requiredDuringSchedulingIgnoredDuringExecution:
-            - topologyKey: kubernetes.io/hostname
-              labelSelector:
-                matchLabels:
-                  {{> labels component="server"}}
-      {{else if (eq params.ANTI_AFFINITY "preferred")}}
-      affinity:
-        podAntiAffinity:
-          preferredDuringSchedulingIgnoredDuringExecution:
-            - weight: 100
-              podAffinityTerm:
-                topologyKey: kubernetes.io/hostname
-                labelSelector:
-                  matchLabels:
-                    {{> labels component="server"}}
-      {{/if}}
+      {{> anti-affinity component="server"}}
       volumes:
         - {name: tmp, emptyDir: {} }
         - name: config
           configMap: {name: "{{instance.name}}-config"}
+        {{#if variables.stage}}
+        - {name: tls, secret: {secretName: "{{instance.name}}-tls"} }
+        {{/if}}
       containers:
         - name: zookeeper
           command: [bash, /etc/kplan/start.sh]
           terminationMessagePolicy: FallbackToLogsOnError
           resources: {{params.RESOURCES}}
           {{> container}}
+          env:
+            {{> env}}
             {{> password}}
-            {{> server-options}}
             - {name: LOG_LEVEL, value: "{{params.LOG_LEVEL}}"}
+            - {name: TLS_STAGE, value: "{{variables.stage}}"}
+            {{#if (eq variables.stage 3)}}
+            - {name: ALLOW_PLAINTEXT, value: "{{params.ALLOW_PLAINTEXT}}"}
+            {{/if}}
             - name: POD_NAME
               valueFrom:
                 fieldRef: {fieldPath: metadata.name}
@@ -87,6 +68,9 @@ spec:
             - {name: data, mountPath: /data}
             - {name: tmp, mountPath: /tmp}
             - {name: config, mountPath: /etc/kplan}
+            {{#if variables.stage}}
+            - {name: tls, mountPath: /etc/tls}
+            {{/if}}
           # Loading a large snapshot may take many minutes.
           startupProbe:
             exec: {command: [bash, /etc/kplan/probe.sh, runs]}

@@ -23,6 +23,16 @@ tests:
       - render: { outputs: { servers: { exist: false, count: 0 }, disks: { count: 3, ordinals: [2] } } }
         assert: *no-founders
 
+  - name: a new leader that is slow to open its port is not left without followers
+    steps:
+      - render: {}
+        assert:
+          - kind: ConfigMap
+            name: zookeeper-instance-config
+            that: >-
+              ['leaderConnectDelayDuringRetryMs=1000', 'leader.maxTimeToWaitForEpoch=2000']
+              .all(setting, setting in object.data['zoo.cfg'].split('\n'))
+
   - name: the platform may assign the UIDs
     steps:
       - render: { platform: { assignsUids: true } }
@@ -55,6 +65,64 @@ tests:
               && object.spec.template.spec.imagePullSecrets[0].name == 'registry'
               && has(object.spec.template.spec.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution)
 
+  - name: running servers go to TLS and back one stage at a time, and a single server at once
+    steps:
+      - render:
+          {
+            parameters: { TLS: true },
+            outputs: &three { servers: { exist: true, count: 3 }, disks: { count: 3, ordinals: [0, 1, 2] } },
+          }
+        assert: [{ task: next-stage, that: 'specs.map(each, each.tlsStage) == [1, 2, 3]' }]
+      - render: { state: { tlsStage: 3 }, outputs: *three }
+        assert: [{ task: next-stage, that: 'specs.map(each, each.tlsStage) == [2, 1, 0]' }]
+      - render: { parameters: { TLS: true, REPLICAS: 1 }, outputs: *three }
+        assert: [{ task: next-stage, that: spec.tlsStage == 3 }]
+      - render: { outputs: *three }
+        assert: [{ task: next-stage, absent: true }]
+
+  - name: a stage of TLS that is stuck can be left the way it was entered
+    steps:
+      - render: { state: &stuck { tlsStage: 2, tlsLeaving: 1 }, outputs: *three }
+        assert:
+          - { task: turn-back, that: spec.tlsStage == 1 && spec.tlsLeaving == 2 }
+          - { task: next-stage, that: spec.tlsStage == 0 }
+      - render: { parameters: { TLS: true }, state: *stuck, outputs: *three }
+        assert:
+          - { task: turn-back, absent: true }
+          - { task: next-stage, that: spec.tlsStage == 3 }
+
+  - name: restart replaces every server, and the leader last
+    steps:
+      - render: { plan: restart }
+        assert: [{ task: restart, that: "spec.all && 'leads' in spec.last && 'all-serve' in spec.before" }]
+
+  - name: a backup is made whenever the way to the bucket changes
+    steps:
+      - render:
+          parameters: { S3_BUCKET: old, S3_SECRET: s3, S3_OPTIONS: { force_path_style: true } }
+          state: &saved { bucket: 'old kplan us-east-1 s3 rclone/rclone:1.73 force_path_style=true' }
+        assert: [{ kind: Job, name: zookeeper-instance-backup, absent: true }]
+      - render:
+          parameters: { S3_BUCKET: old, S3_SECRET: typo, S3_OPTIONS: { force_path_style: true } }
+          state: *saved
+        assert: [{ kind: Job, name: zookeeper-instance-backup }]
+
+  - name: FROM decides between the bucket and the claim
+    steps:
+      - render:
+          { plan: restore, parameters: &bucket { S3_BUCKET: backups, S3_SECRET: s3 }, args: { NAME: first } }
+        assert: &from-bucket
+          - kind: Job
+            name: zookeeper-instance-stage
+            that: object.spec.template.spec.volumes.exists(each, each.name == 's3-client')
+      - render: { plan: restore, parameters: *bucket, args: { FROM: shop/zk } }
+        assert: *from-bucket
+      - render: { plan: restore, parameters: *bucket, args: { FROM: zk } }
+        assert:
+          - kind: Job
+            name: zookeeper-instance-stage
+            that: object.spec.template.spec.volumes.exists(each, each.name == 'backups')
+
   - name: what would break the ensemble is refused
     steps:
       - render: { parameters: { REPLICAS: 4 } }
@@ -65,3 +133,5 @@ tests:
         expect: { error: which the package owns }
       - render: { plan: restore, args: { NAME: ../other/backup } }
         expect: { error: NAME }
+      - render: { parameters: { TLS: true, SERVER_CONFIG: { enforce.auth.enabled: false } } }
+        expect: { error: The package owns those }

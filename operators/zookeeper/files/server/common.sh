@@ -2,6 +2,8 @@
 # Servers are known by their pod's ordinal. ZooKeeper's own IDs start at 1, so an ID is the ordinal plus one.
 set -euo pipefail
 shopt -s nullglob inherit_errexit
+# shellcheck source-path=SCRIPTDIR source=tls.sh
+source /etc/kplan/tls.sh
 
 home=/data/zookeeper
 staged=/data/staged
@@ -81,7 +83,10 @@ log_in() {
 
 # client HOST: runs the commands on standard input. Its exit code tells of the last one only, so check their effect.
 client() {
-  timeout 120 java -Xmx32m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -cp "$(class_path)" \
+  local settings setting options=()
+  settings=$(client_tls_settings "$1")
+  for setting in $settings; do options+=("-Dzookeeper.$setting"); done
+  timeout 120 java -Xmx32m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -cp "$(class_path)" "${options[@]}" \
     -Dlogback.configurationFile=/etc/kplan/logback.xml -Dlog.level=ERROR \
     org.apache.zookeeper.ZooKeeperMain -waitforconnection -server "$1:2181" 2>&1
 }

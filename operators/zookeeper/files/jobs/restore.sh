@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Puts what stage.sh has prepared in the place of server 0's data.
-# shellcheck source-path=SCRIPTDIR source=common.sh
+# shellcheck source-path=SCRIPTDIR source=../server/common.sh
 source /etc/kplan/common.sh
 
 replaced=/data/replaced

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Starts a throw-away ensemble with the new image and settings, and uses it as a client. It has two servers,
-# because some settings stop only the servers from reaching each other.
-# shellcheck source-path=SCRIPTDIR source=common.sh
+# Starts a throw-away ensemble with the new image, settings and certificates, and uses it as a client.
+# It has two servers, because some settings stop only the servers from reaching each other.
+# shellcheck source-path=SCRIPTDIR source=../server/common.sh
 source /etc/kplan/common.sh
 
 SUPER_PASSWORD=$(</proc/sys/kernel/random/uuid)
@@ -15,7 +15,7 @@ start() {
   echo "$1" >"$folder/myid"
   touch "$folder/initialize"
   printf '%s\n' 'server.1=127.0.0.1:2888:3888;2181' 'server.2=127.0.0.1:2889:3889;2182' >"$folder/members"
-  printf '%s\n' "$(cat)" "dataDir=$folder" "dynamicConfigFile=$folder/members" >"$folder/zoo.cfg"
+  printf '%s\n' "$(cat)" "$tls" "dataDir=$folder" "dynamicConfigFile=$folder/members" >"$folder/zoo.cfg"
   serve_in_ensemble "$folder/zoo.cfg" >"$folder/log" 2>&1 &
   servers+=($!)
 }
@@ -25,6 +25,20 @@ reject() {
   fail "$1 with this image and these settings. No real server was given them"
 }
 
+# The trial's servers are on loopback, where no client checks their names.
+check_names() {
+  local names host hosts=("$service") ordinal
+  names=$(sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/{p;/END CERTIFICATE/q}' /etc/tls/server.pem |
+    keytool -J-Xmx16m -J-XX:TieredStopAtLevel=1 -printcert | sed -n 's/^ *DNSName: //p')
+  for ((ordinal = 0; ordinal < REPLICAS; ordinal++)); do hosts+=("$(host_of "$ordinal")"); done
+  for host in "${hosts[@]}"; do
+    grep -qixF -e "$host" -e "*.${host#*.}" <<<"$names" ||
+      fail "SERVER_CERTIFICATE lacks the name $host. No real server was given it"
+  done
+}
+
+((TLS_STAGE == 0)) || check_names
+tls=$(server_tls_settings)
 start 1 </etc/kplan/zoo.cfg
 # The second shares the first one's memory and address, so it gets a small heap, and nothing that opens a further port.
 own_options=$(grep -o -e '-Dzookeeper\.[^ ]*' -e '-Djava\.security\.[^ ]*' <<<"$SERVER_OPTIONS") || true
@@ -36,6 +50,7 @@ SERVER_OPTIONS="-Xmx48m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 $own_options" s
 deadline=$((SECONDS + 120))
 until status 127.0.0.1 Mode >/dev/null; do
   for server in "${servers[@]}"; do kill -0 "$server" 2>/dev/null || reject "ZooKeeper does not start"; done
+  if grep -q 'Received fatal alert' /tmp/server-*/log; then reject "The servers refuse each other's TLS"; fi
   ((SECONDS < deadline)) || reject "The servers form no quorum"
   sleep 0.5
 done

@@ -6,6 +6,7 @@
   </appender>
   <!-- These would log every probe. -->
   <logger name="org.apache.zookeeper.server.NIOServerCnxn" level="WARN" />
+  <logger name="org.apache.zookeeper.server.NettyServerCnxn" level="WARN" />
   <logger name="org.apache.zookeeper.server.command" level="WARN" />
   <root level="${log.level}">
     <appender-ref ref="console" />

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Writes a znode through the client Service, and reads it back from every server.
-# shellcheck source-path=SCRIPTDIR source=common.sh
+# shellcheck source-path=SCRIPTDIR source=../server/common.sh
 source /etc/kplan/common.sh
 
 mapfile -t ordinals < <(seq 0 $((REPLICAS - 1)))

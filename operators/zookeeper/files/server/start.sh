@@ -47,6 +47,7 @@ if ! grep -q "^server\.$((ordinal + 1))=" <<<"$lines"; then
   printf '%s\n' "$lines" "$(member_line "$ordinal" observer)" | write "$seed"
 fi
 
-printf '%s\n' "$(</etc/kplan/zoo.cfg)" "dataDir=$home" "dynamicConfigFile=$members" | write "$config"
+tls=$(server_tls_settings)
+printf '%s\n' "$(</etc/kplan/zoo.cfg)" "$tls" "dataDir=$home" "dynamicConfigFile=$members" | write "$config"
 
 serve_in_ensemble "$config"

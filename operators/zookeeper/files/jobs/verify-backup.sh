@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# Fetches a backup and loads it in a private server. A restore does this too, before it stops anything.
+# shellcheck source-path=SCRIPTDIR source=backups.sh
+source /etc/kplan/backups.sh
+
+fetch_into /tmp/data
+load /tmp/data || fail "ZooKeeper cannot load the backup $NAME"
+report "ARCHIVE=$ARCHIVE" "NAME=$NAME" "ZNODES=$znodes" "${NOTE%% *}"

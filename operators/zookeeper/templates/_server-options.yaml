@@ -1,2 +1,0 @@
-- name: SERVER_OPTIONS
-  value: "{{params.HEAP_OPTIONS}} {{default params.JVM_OPTIONS ""}}"

@@ -1,0 +1,1 @@
+{{> jobs/script script="restore" data=true tls=false store=""}}

@@ -1,0 +1,3 @@
+{{> jobs/script script="verify-backup" data=false tls=false store=variables.store}}
+            - {name: FROM, value: "{{default args.FROM ""}}"}
+            - {name: NAME, value: "{{default args.NAME ""}}"}

@@ -1,1 +1,0 @@
-{{> job job="restore" backups=false claim=false data="write" resources=params.JOB_RESOURCES}}

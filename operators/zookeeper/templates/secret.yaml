@@ -1,7 +1,0 @@
-apiVersion: v1
-kind: Secret
-metadata:
-  name: "{{instance.name}}-super"
-stringData:
-  username: super
-  password: "{{params.SUPER_PASSWORD}}"
