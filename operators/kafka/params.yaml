@@ -5,6 +5,11 @@ x-settings: &settings
   type: [string, integer, number, boolean]
   pattern: '^[^\r\n]*$'
 
+x-grants: &grants
+  type: object
+  # A star stands only at the end.
+  propertyNames: { pattern: '^([!-)+-~]+[*]?|[*])$' }
+
 parameters:
   # Shape
   - name: BROKERS
@@ -27,15 +32,6 @@ parameters:
   - name: IMAGE
     default: apache/kafka:4.3.2
     description: An image with Kafka 4 in /opt/kafka, bash, and awk, grep and sed.
-  - name: IMAGE_PULL_POLICY
-    default: IfNotPresent
-    enum: [Always, IfNotPresent, Never]
-    description: When the image is pulled.
-  - name: IMAGE_PULL_SECRETS
-    type: array
-    default: []
-    items: { type: string }
-    description: Names of the Secrets that open the image's registry.
 
   # Data
   - name: REPLICATION_FACTOR
@@ -78,12 +74,27 @@ parameters:
     type: quantity
     required: false
     minimum: 1Ki
+    trigger: throttle
     description: Limit on each broker's traffic for moving partitions, such as 50Mi. Unset, there is none.
 
   # Security
+  - name: TLS
+    description: Clients connect with TLS, and so do the servers of an Instance that is installed with it.
+  - name: CA
+    generate: { when: variables.generatesTls, ca: {} }
+  - name: SERVER_CERTIFICATE
+    generate:
+      when: variables.generatesTls
+      certificate:
+        issuer: CA
+        names:
+          - '{{join variables.tlsNames " "}}'
+          # The servers advertise names without the cluster's domain.
+          - '{{#each variables.tlsPodServices}}*.{{this}}.{{instance.namespace}}.svc {{/each}}'
+          - '{{join variables.externalHosts " "}}'
   - name: TLS_SECRET
     required: false
-    description: Secret with tls.crt, tls.key (PKCS#8) and ca.crt. When set, clients connect with TLS.
+    description: Your own Secret with tls.crt, tls.key (PKCS#8) and ca.crt. When set, clients connect with TLS.
   - name: AUTHENTICATION
     default: none
     enum: [none, scram-sha-512, tls]
@@ -91,14 +102,45 @@ parameters:
   - name: USERS_SECRET
     required: false
     description: For scram-sha-512, a Secret with a key for each user, whose value is the password.
+  - name: ACLS
+    type: map
+    required: false
+    trigger: users
+    propertyNames: { pattern: '^[!-~]([ -~]*[!-~])?$' }
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      properties:
+        topics:
+          <<: *grants
+          propertyNames: { pattern: '^([a-zA-Z0-9._-]+[*]?|[*])$' }
+          additionalProperties:
+            type: array
+            items:
+              { enum: [All, Read, Write, Create, Delete, Alter, Describe, DescribeConfigs, AlterConfigs] }
+            minItems: 1
+        groups:
+          <<: *grants
+          additionalProperties:
+            type: array
+            items: { enum: [All, Read, Delete, Describe, DescribeConfigs, AlterConfigs] }
+            minItems: 1
+        transactionalIds:
+          <<: *grants
+          additionalProperties: { type: array, items: { enum: [All, Write, Describe] }, minItems: 1 }
+        cluster:
+          type: array
+          items: { enum: [All, Create, Alter, Describe, DescribeConfigs, AlterConfigs, IdempotentWrite] }
+          minItems: 1
+    description: For each user, what it may do with topics, groups, transactionalIds and the cluster. Unset, every user may do anything.
   - name: CLIENT_CA_SECRET
     required: false
     description: For tls, a Secret whose ca.crt signs the clients' certificates. Unset, TLS_SECRET.
   - name: INTERNAL_TLS
     type: boolean
-    default: false
+    required: false
     immutable: true
-    description: Also encrypt what brokers and controllers send each other. Needs TLS_SECRET.
+    description: Also encrypt what brokers and controllers send each other. Unset, as TLS was at the install.
   - name: INTERNAL_PASSWORD
     secret: true
     generate: { length: 32 }
@@ -120,11 +162,31 @@ parameters:
     default: [{ podSelector: {} }]
     minItems: 1
     items: { type: object }
-    description: NetworkPolicy peers that may reach the client and JMX ports. By default, the namespace.
+    description: NetworkPolicy peers that may reach the client and metrics ports. By default, the namespace.
+
+  # Clients outside Kubernetes
+  - name: EXTERNAL_HOST
+    required: false
+    pattern: '^([a-z0-9]|[{]id[}])([a-z0-9.-]|[{]id[}])*$'
+    description: Adds a listener under this DNS name or IPv4 address. {id} stands for a broker's number, or for "bootstrap".
+  - name: EXTERNAL_NODE_PORT
+    type: integer
+    required: false
+    minimum: 1
+    maximum: 65000
+    description: The node port at which those clients start. Broker N has this plus 1 plus N. Unset, each gets a load balancer.
+  - name: EXTERNAL_ANNOTATIONS
+    type: map
+    default: {}
+    additionalProperties: { type: string }
+    description: Annotations of the external Services. {id} is replaced in their values too.
+
+  # Monitoring
   - name: METRICS
-    type: boolean
-    default: false
-    description: Serve Kafka's metrics by read-only JMX on port 9999.
+    description: Serve Prometheus metrics on port 9404 of each server, and read-only JMX on port 9999.
+  - name: METRICS_IMAGE
+    default: quay.io/strimzi/kafka:1.2.0-kafka-4.3.1
+    description: An image with sh, cat and /opt/prometheus-jmx-exporter/jmx_prometheus_javaagent*.jar. Only that file is used.
   - name: METRICS_PASSWORD
     secret: true
     generate: { length: 32 }
@@ -153,9 +215,7 @@ parameters:
     default: { requests: { cpu: 100m, memory: 1536Mi }, limits: { memory: 1536Mi } }
     description: Requests and limits of a separate controller.
   - name: JOB_RESOURCES
-    type: map
     default: { requests: { cpu: 50m, memory: 256Mi }, limits: { memory: 512Mi } }
-    description: Requests and limits of the plans' Jobs.
   - name: HEAP_OPTIONS
     default: -XX:MaxRAMPercentage=50
     description: The servers' heap. By default, half of the memory limit.
@@ -167,38 +227,18 @@ parameters:
     description: Replaces Kafka's own choice of collector and compiler options for the servers.
 
   # Placement
-  - name: ANTI_AFFINITY
-    default: preferred
-    enum: [preferred, required, none]
-    description: Whether brokers, and likewise controllers, keep to different nodes.
-  - name: NODE_SELECTOR
-    type: map
-    default: {}
-    additionalProperties: { type: string }
-    description: Labels that the nodes must have.
-  - name: TOLERATIONS
-    type: array
-    default: []
-    items: { type: object }
-    description: Tolerations of all pods.
-  - name: PRIORITY_CLASS
+  - name: RACK_LABEL
     required: false
-    description: Priority class of the servers.
-  - name: POD_ANNOTATIONS
-    type: map
-    default: {}
-    additionalProperties: { type: string }
-    description: More annotations for the servers' pods.
+    pattern: '^([a-z0-9.-]+/)?[A-Za-z0-9][A-Za-z0-9._-]*$'
+    description: The node label that is a broker's rack, such as topology.kubernetes.io/zone.
+  - name: RACK_IMAGE
+    default: buildpack-deps:bookworm-curl
+    description: An image with bash, awk and curl 7.71 or newer, which reads that label.
   - name: SHUTDOWN_TIME
     type: duration
     default: 2m
     minimum: 1s
     description: How long a server has to hand over its partitions and close its logs before it is killed.
-  - name: RUN_AS_USER
-    type: integer
-    default: 1000
-    minimum: 1
-    description: User and group of all pods. Not used where the platform assigns them, as OpenShift does.
 
 rules:
   - that: size(instance.name) <= 41
@@ -213,8 +253,26 @@ rules:
     message: BROKERS cannot be below the replicationFactor of a topic in TOPICS
   - that: params.TOPICS.all(topic, params.TOPICS.exists_one(other, other.name == topic.name))
     message: TOPICS names a topic twice
-  - that: params.TLS_SECRET != null || !(params.INTERNAL_TLS || params.AUTHENTICATION == 'tls')
-    message: INTERNAL_TLS and AUTHENTICATION=tls need TLS_SECRET
+  - that: variables.tls || !(params.INTERNAL_TLS == true || params.AUTHENTICATION == 'tls')
+    message: INTERNAL_TLS and AUTHENTICATION=tls need TLS_SECRET or TLS=true
+  - that: params.AUTHENTICATION != 'tls' || params.CLIENT_CA_SECRET != null || params.TLS_SECRET != null
+    message: With a generated certificate, AUTHENTICATION=tls needs CLIENT_CA_SECRET
+  - that: params.ACLS == null || params.AUTHENTICATION != 'none'
+    message: ACLS needs AUTHENTICATION, because Kafka must know who a client is
+  - that: params.ACLS == null || params.ACLS.all(user, !(user in ['kplan-internal', 'kplan-check']))
+    message: ACLS cannot name kplan-internal or kplan-check, which are reserved
+  - that: params.EXTERNAL_HOST == null || (variables.tls && params.AUTHENTICATION != 'none')
+    message: EXTERNAL_HOST needs TLS and AUTHENTICATION, or anyone could read and write from outside
+  - that: params.EXTERNAL_HOST == null || params.EXTERNAL_NODE_PORT != null || params.EXTERNAL_HOST.contains('{id}')
+    message: Each broker has its own load balancer, so EXTERNAL_HOST must contain {id}. Or set EXTERNAL_NODE_PORT
+  - that: params.EXTERNAL_HOST != null || params.EXTERNAL_NODE_PORT == null
+    message: EXTERNAL_NODE_PORT needs EXTERNAL_HOST
+  - that: >-
+      previous == null || !has(previous.EXTERNAL_NODE_PORT) || params.EXTERNAL_NODE_PORT == null
+      || params.EXTERNAL_NODE_PORT == previous.EXTERNAL_NODE_PORT
+      || params.EXTERNAL_NODE_PORT > previous.EXTERNAL_NODE_PORT + previous.BROKERS
+      || params.EXTERNAL_NODE_PORT + params.BROKERS < previous.EXTERNAL_NODE_PORT
+    message: The new node ports overlap those that the Services hold now. Move EXTERNAL_NODE_PORT by more than BROKERS
   - that: (params.USERS_SECRET != null) == (params.AUTHENTICATION == 'scram-sha-512')
     message: Set USERS_SECRET and AUTHENTICATION=scram-sha-512 together
   - that: params.CLIENT_CA_SECRET == null || params.AUTHENTICATION == 'tls'

@@ -31,7 +31,7 @@ export const command = {
     ...instance,
     ...assign({ ...small, ...values }),
   ],
-  upgrade: (values: object) => ['upgrade', 'kafka', ...instance, ...assign(values)],
+  upgrade: (values: object, source = 'kafka') => ['upgrade', source, ...instance, ...assign(values)],
   update: (values: object) => ['update', ...instance, ...assign(values)],
   trigger: (plan: string, args = {}) => ['plan', 'trigger', '--name', plan, ...instance, ...assign(args)],
   plan: (verb: string) => ['plan', verb, ...instance],

@@ -5,7 +5,11 @@ import { expect, test } from 'vitest';
 
 function awk(programs: string[], input: string, variables = {}) {
   const files = programs.map(
-    (name) => new URL(`../../operators/kafka/files/${name}.awk`, import.meta.url).pathname,
+    (name) =>
+      new URL(
+        `../../operators/kafka/files/${name.includes('/') ? '' : 'server/'}${name}.awk`,
+        import.meta.url,
+      ).pathname,
   );
   const assignments = Object.entries(variables).flatMap(([name, value]) => [
     '-v',
@@ -47,6 +51,14 @@ test('a broker is behind on its own replicas, but not on one that is being moved
   expect(ask('behind', 2, 'Replicas: 0,1,2; Isr: 0,2; Adding Replicas: 1; Removing Replicas: ')).toBe('');
 });
 
+test('a throttle is stale only once no partition is moving', () => {
+  const [plain, throttled, moving] = ['t 0 1 1 - - 1 1 0', 't 1 1 1 - - 1 1 1', 'u 0 1 2 2 1 1 1 0'];
+  const answers = [[plain], [plain, throttled], [throttled, moving]].map(
+    (rows) => awk(['columns', 'stale-throttle'], rows.join('\n')).text,
+  );
+  expect(answers).toEqual(['', 'yes', '']);
+});
+
 test('an answer that is cut short or has another form is not read as having no partitions', () => {
   expect(awk(['partitions'], described(2, 'Replicas: 1; Isr: 1', 2)).status).toBe(1);
   expect(awk(['partitions'], 'Topic t has 3 partitions\n').status).toBe(1);
@@ -75,9 +87,13 @@ interface Partition {
   replicas: number[];
 }
 
-function place(partitions: Partition[], brokers: number, even: number): Partition[] {
+function place(partitions: Partition[], brokers: number, even: number, racks: string[] = []): Partition[] {
   const table = partitions.map(({ topic, replicas }, n) => `${topic} ${n} 0 ${replicas.join()} - - 0 1 0\n`);
-  const { status, text } = awk(['columns', 'place'], table.join(''), { brokers, even });
+  const { status, text } = awk(['columns', 'place'], table.join(''), {
+    brokers,
+    even,
+    racks: racks.map((rack, id) => `${id}=${rack}`).join(),
+  });
   expect(status).toBe(0);
   const placed = [...partitions];
   for (const [, topic, n, replicas] of text.matchAll(/^(\S+) (\d+) (\S+)$/gm)) {
@@ -93,12 +109,13 @@ const clusters = fc.integer({ min: 1, max: 12 }).chain((brokers) => {
     maxLength: 60,
     size: 'max',
   });
-  return fc.record({ brokers: fc.constant(brokers), partitions, even: fc.constantFrom(0, 1) });
+  const racks = fc.array(fc.constantFrom('1', '01', 'eu-west.c'), { minLength: 12, maxLength: 12 });
+  return fc.record({ brokers: fc.constant(brokers), partitions, racks, even: fc.constantFrom(0, 1) });
 });
 
 test('placement keeps each replication factor, uses only brokers that stay, and settles at once', () => {
-  const property = fc.property(clusters, ({ brokers, partitions, even }) => {
-    const placed = place(partitions, brokers, even);
+  const property = fc.property(clusters, fc.boolean(), ({ brokers, partitions, even, racks }, hasRacks) => {
+    const placed = place(partitions, brokers, even, hasRacks ? racks : []);
     for (const [n, { replicas }] of placed.entries()) {
       const before = partitions[n].replicas;
       expect(new Set(replicas).size).toBe(before.length);
@@ -106,7 +123,7 @@ test('placement keeps each replication factor, uses only brokers that stay, and 
       // Draining moves nothing that may stay.
       expect(before.filter((id, i) => !even && id < brokers && replicas[i] !== id)).toEqual([]);
     }
-    expect(place(placed, brokers, even)).toEqual(placed);
+    expect(place(placed, brokers, even, hasRacks ? racks : [])).toEqual(placed);
   });
   fc.assert(property, { seed: 5, numRuns: 150 });
 });
@@ -121,4 +138,45 @@ test('rebalancing leaves no broker with two more replicas of a topic than anothe
     }
   });
   fc.assert(property, { seed: 5, numRuns: 100 });
+});
+
+test('a replica that moves goes to a rack that its partition lacks, and rebalancing uses all racks', () => {
+  const property = fc.property(clusters, ({ brokers, partitions, even, racks }) => {
+    const racksOf = (ids: number[]) => new Set(ids.map((id) => racks[id])).size;
+    const available = racksOf(everyBroker.slice(0, brokers));
+    for (const [n, { replicas }] of place(partitions, brokers, even, racks).entries()) {
+      const staying = even ? [] : partitions[n].replicas.filter((id) => id < brokers);
+      expect(racksOf(replicas)).toBe(
+        Math.min(available, racksOf(staying) + replicas.length - staying.length),
+      );
+    }
+  });
+  fc.assert(property, { seed: 5, numRuns: 100 });
+});
+
+const listed = (resource: string, ...entries: string[]) =>
+  `Current ACLs for resource \`ResourcePattern(${resource})\`:\n${entries.map((entry) => `\t(${entry})\n`).join('')}\n`;
+
+test('an ACL that Kafka lists is the same row as the grant that made it', () => {
+  const entry = (operation: string) =>
+    `principal=User:CN=a b,O=c, host=*, operation=${operation}, permissionType=ALLOW`;
+  const list =
+    listed('resourceType=TOPIC, name=shop., patternType=PREFIXED', entry('DESCRIBE_CONFIGS'), entry('READ')) +
+    listed('resourceType=TRANSACTIONAL_ID, name=*, patternType=LITERAL', entry('ALL'));
+  const grants = 'topics shop.* Read,DescribeConfigs CN=a b,O=c\ntransactionalIds * All CN=a b,O=c\n';
+  expect(awk(['jobs/acls-listed'], list).text.split('\n')).toHaveLength(3);
+  expect(awk(['jobs/acls-listed'], list)).toEqual(awk(['jobs/acls-wanted'], grants));
+  expect(awk(['jobs/acls-listed'], list.replace('host=', 'from=')).status).toBe(1);
+});
+
+test('ACLs share a call only where that grants nothing more', () => {
+  const grants = ['topics a Read ann', 'topics b Read ann', 'topics c Read,Write ann', 'topics a Read bob'];
+  const { text } = awk(['jobs/acls-calls'], awk(['jobs/acls-wanted'], grants.join('\n')).text);
+  const calls = text.split('\n').map((call) =>
+    call
+      .match(/(?<=User:|operation=|topic=)\w+/g)
+      ?.toSorted()
+      .join(),
+  );
+  expect(new Set(calls)).toEqual(new Set(['READ,a,ann,b', 'READ,WRITE,ann,c', 'READ,a,bob']));
 });

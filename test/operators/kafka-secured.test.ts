@@ -1,10 +1,12 @@
 // A separate controller and two brokers, with TLS throughout. Each test begins where the last one ended.
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { ensureImage } from '../cluster/image.ts';
-import { kafka as image } from '../cluster/images/kafka.ts';
+import { kafka as image, metricsAgent } from '../cluster/images/kafka.ts';
+import { account, adminBinding, startController } from '../engine/controller/tenant.ts';
 import { eventually } from '../support/eventually.ts';
 import { createNamespace, restricted, type TestNamespace } from '../support/namespace.ts';
 import { requireRealPods } from '../support/real-pods.ts';
+import { alertRulesOf, metricsReadBy } from './alert-rules.ts';
 import { command, type Kafka, kafkaIn } from './kafka-cluster.ts';
 import { expired, makeCertificate } from './certificates.ts';
 import { whatServersGet } from './instance-commands.ts';
@@ -26,32 +28,44 @@ function secret(name: string, values: Record<string, string>) {
 const giveServers = ({ cert, key }, trusted = authority.cert) =>
   secret('tls', { 'tls.crt': cert, 'tls.key': key, 'ca.crt': trusted });
 
-/** Lists the topics through the client listener. */
-function connect(...settings: string[]) {
-  const common = [
-    'ssl.truststore.type=PEM',
-    'ssl.truststore.location=/var/lib/kafka/data/certificates/tls/ca.crt',
-  ];
-  return kafka.attempt(
-    `cat >/tmp/client; kafka-topics.sh --bootstrap-server events-bootstrap.${ns.name}.svc:9092 --command-config /tmp/client --list`,
-    [...common, ...settings].join('\n'),
-  );
-}
+const trust = [
+  'ssl.truststore.type=PEM',
+  'ssl.truststore.location=/var/lib/kafka/data/certificates/tls/ca.crt',
+];
 
-const logIn = (user: string, password: string) =>
-  connect(
+const scram = (user: string, password: string) =>
+  [
+    ...trust,
+    'request.timeout.ms=30000',
     'security.protocol=SASL_SSL',
     'sasl.mechanism=SCRAM-SHA-512',
     `sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required username="${user}" password="${password}";`,
+  ].join('\n');
+
+/** Runs a tool through the client listener. Its options name the settings as /tmp/client. */
+const asClient = (settings: string, tool: string, options: string) =>
+  kafka.attempt(
+    `cat >/tmp/client; kafka-${tool}.sh --bootstrap-server events-bootstrap.${ns.name}.svc:9092 ${options}`,
+    settings,
   );
+
+const listTopics = (settings: string) => asClient(settings, 'topics', '--command-config /tmp/client --list');
+const logIn = (user: string, password: string) => listTopics(scram(user, password));
+
+const readOne =
+  '--consumer.config /tmp/client --topic pair --from-beginning --max-messages 1 --timeout-ms 120000';
+const read = (user: string, password: string) =>
+  asClient(scram(user, password), 'console-consumer', `${readOne} --group ${user}-$RANDOM`);
 
 beforeAll(async () => {
   await ensureImage(image);
+  await ensureImage(metricsAgent);
   ns = await createNamespace({ labels: restricted });
   kafka = kafkaIn(ns);
   hosts = ['events-bootstrap', '*.events-brokers', '*.events-controllers'].map(
     (host) => `${host}.${ns.name}.svc`,
   );
+  hosts.push('*.events.example');
   authority = await makeCertificate('servers');
   server = await makeCertificate('events', authority, hosts);
   await giveServers(server);
@@ -73,6 +87,10 @@ test('an install with a wrong image is mended by an update, and serves SCRAM ove
     USERS_SECRET: 'users',
     METRICS: true,
     NETWORK_POLICY: true,
+    EXTERNAL_HOST: 'kafka-{id}.events.example',
+    EXTERNAL_NODE_PORT: 30_070,
+    POD_LABELS: { team: 'shop' },
+    POD_ANNOTATIONS: { 'mesh.example/inject': 'false' },
     RUN_AS_USER: 1_000_650_000,
     IMAGE_PULL_POLICY: 'Never',
   };
@@ -89,7 +107,47 @@ test('an install with a wrong image is mended by an update, and serves SCRAM ove
   expect(await kafka.succeed(command.trigger('validation'))).toContain(
     `bootstrap.servers=events-bootstrap.${ns.name}.svc:9092 security.protocol=SASL_SSL sasl.mechanism=SCRAM-SHA-512`,
   );
-  expect((await logIn('bob', 'first')).stdout).toContain('pair');
+  const pods = await ns.list('Pod');
+  expect(pods.filter(({ metadata }) => metadata.labels['job-name'])).not.toEqual([]);
+  for (const { metadata } of pods)
+    expect(metadata).toMatchObject({ labels: values.POD_LABELS, annotations: values.POD_ANNOTATIONS });
+});
+
+test('a client that can resolve only the external names writes through them', async () => {
+  const { hostIP } = (await ns.get('Pod', 'events-broker-0')).status;
+  const names = ['bootstrap', 0, 1].map((id) => `kafka-${id}.events.example`).join(' ');
+  const address = (await ns.get('ConfigMap', 'events-connection')).data['external.bootstrap.servers'];
+  // The keys reach both partitions, and so both brokers.
+  await kafka.shell(
+    `cat >/tmp/client; echo ${hostIP} ${names} $HOSTNAME >/tmp/hosts; seq 20 | sed 's/$/\tfrom-outside/' |
+      KAFKA_OPTS=-Djdk.net.hosts.file=/tmp/hosts kafka-console-producer.sh --bootstrap-server ${address} \
+      --producer.config /tmp/client --topic pair --property parse.key=true`,
+    scram('bob', 'first'),
+  );
+  const offsets = await kafka.admin('get-offsets', '--topic pair');
+  const counts = [...offsets.matchAll(/^pair:\d:(\d+)$/gm)].map(([, count]) => Number(count));
+  expect(Math.min(...counts)).toBeGreaterThan(0);
+  expect(counts[0] + counts[1]).toBe(20);
+});
+
+test('with ACLS, a read that is not granted is denied, and no server restarts', async () => {
+  const before = await kafka.uids();
+  expect((await read('carol', 'leaving')).stdout).toContain('from-outside');
+  const ACLS = {
+    bob: { topics: { 'pa*': ['Read'] }, groups: { '*': ['Read'] } },
+    carol: { groups: { '*': ['Read'] } },
+  };
+  await kafka.succeed(command.update({ ACLS }));
+
+  expect((await read('bob', 'first')).stdout).toContain('from-outside');
+  expect((await read('carol', 'leaving')).output).toContain('Not authorized to access topics: [pair]');
+  const creation = await asClient(
+    scram('bob', 'first'),
+    'topics',
+    '--command-config /tmp/client --create --topic new',
+  );
+  expect(creation.output).toContain('Authorization failed');
+  expect(await kafka.uids()).toEqual(before);
 });
 
 test('a certificate that would lock anyone out reaches no server, not even one that restarts', async () => {
@@ -101,7 +159,7 @@ test('a certificate that would lock anyone out reaches no server, not even one t
   const cases = [
     [await expired(server), authority.cert, 'expired at'],
     [{ ...server, key: foreign.key }, authority.cert, 'is not the key of its certificate'],
-    [foreign, authority.cert, 'does not sign its certificate'],
+    [foreign, authority.cert, 'does not sign the certificate in tls.crt'],
     [foreign, other.cert, 'does not sign the certificate of the running servers'],
     [foreign, authority.cert + other.cert, 'running servers do not trust the authority'],
     [nameless, authority.cert, `does not name events-broker-0.events-brokers.${ns.name}.svc`],
@@ -119,14 +177,20 @@ test('a certificate that would lock anyone out reaches no server, not even one t
     { timeout: 300_000 },
   );
   await giveServers(server);
+  // Otherwise the kubelet takes up to a minute to mount that.
+  await ns.kubectl(['annotate', 'pods', '--all', 'test.kplan.dev/sync=now']);
   await kafka.succeed(command.plan('resume'));
   expect(await ns.logs('events-broker-1')).toContain('This server keeps its earlier ones');
 });
 
-test('passwords change and users go with no restart', async () => {
+test('under the controller, users follow their Secret with no restart', async () => {
   const before = await kafka.uids();
-  await secret('users', { alice: awkwardPassword, bob: 'second' });
-  await kafka.succeed(command.trigger('users'));
+  await ns.apply([account, adminBinding]);
+  const controller = await startController(ns);
+  const { metadata } = await secret('users', { alice: awkwardPassword, bob: 'second' });
+  await eventually(async () =>
+    expect((await ns.get('Instance', 'events')).status.state.users).toBe(metadata.resourceVersion),
+  );
   expect((await logIn('bob', 'first')).output).toContain('Authentication failed');
   expect((await logIn('bob', 'second')).stdout).toContain('pair');
   expect((await logIn('carol', 'leaving')).output).toContain('Authentication failed');
@@ -134,17 +198,26 @@ test('passwords change and users go with no restart', async () => {
   await kafka.succeed(command.trigger('remove-user', { USER: 'bob' }));
   expect((await logIn('bob', 'second')).output).toContain('Authentication failed');
   expect(await kafka.uids()).toEqual(before);
+  controller.process.kill();
+  await controller.process.done;
 });
 
-test('the metrics user reads JMX', async () => {
+test('Prometheus finds all that the alerts read, and the metrics user reads JMX', async () => {
+  const scraped = await kafka.shell(
+    'wget -qO- http://events-controller-0.events-controllers:9404/metrics http://events-broker-1.events-brokers:9404/metrics',
+  );
+  for (const name of metricsReadBy(await alertRulesOf('kafka')))
+    expect(scraped).toMatch(new RegExp(`^${name}[ {]`, 'm'));
+  expect(scraped).toContain('\nkafka_controller_kafkacontroller_activebrokercount 2.0\n');
+
   const { data } = await ns.get('Secret', 'events-metrics');
   const bean = 'kafka.controller:type=KafkaController,name=ActiveBrokerCount';
-  const read = await kafka.shell(
+  const answer = await kafka.shell(
     `kafka-jmx.sh --jmx-url service:jmx:rmi:///jndi/rmi://events-controller-0.events-controllers:9999/jmxrmi \
       --jmx-auth-prop "$(cat)" --object-name ${bean} --one-time true --report-format properties`,
     `${atob(data.username)}=${atob(data.password)}`,
   );
-  expect(read).toContain(`${bean}:Value=2`);
+  expect(answer).toContain(`${bean}:Value=2`);
 });
 
 test('a broker is not restarted while it is the only replica in sync, and a stopped one keeps its only copies', async () => {
@@ -179,7 +252,7 @@ test('with mutual TLS, only a certificate from the authority for clients gets in
   await secret('client', { 'tls.crt': client.cert, 'tls.key': client.key });
   const back = { BROKERS: 2, REPLICATION_FACTOR: 2 };
   const update = command.update({ ...back, AUTHENTICATION: 'tls', CLIENT_CA_SECRET: 'client-ca' });
-  await kafka.succeed([...update, '--reset', 'USERS_SECRET']);
+  await kafka.succeed([...update, '--reset', 'USERS_SECRET', '--reset', 'ACLS']);
   expect(await kafka.partitions()).toContainEqual({
     topic: 'only-there',
     leader: 1,
@@ -192,5 +265,7 @@ test('with mutual TLS, only a certificate from the authority for clients gets in
   );
   const served = await kafka.shell('keytool -printcert -rfc -sslserver 127.0.0.1:9091');
   expect(served.replaceAll(/\s/g, '')).toContain(renewed.cert.replaceAll(/\s/g, ''));
-  expect((await connect('security.protocol=SSL')).output).toMatch(/SslAuthenticationException/);
+  expect((await listTopics([...trust, 'security.protocol=SSL'].join('\n'))).output).toMatch(
+    /SslAuthenticationException/,
+  );
 });

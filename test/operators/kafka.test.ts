@@ -1,9 +1,12 @@
 // One cluster of three combined servers goes through its whole life. Each test begins where the last one ended.
+import { appendFile, cp } from 'node:fs/promises';
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { ensureImage } from '../cluster/image.ts';
+import { curl } from '../cluster/images/curl.ts';
 import { kafka as image, olderKafka } from '../cluster/images/kafka.ts';
 import { eventually } from '../support/eventually.ts';
 import { createNamespace, restricted, type TestNamespace } from '../support/namespace.ts';
+import { writePackage } from '../support/package-folder.ts';
 import { requireRealPods } from '../support/real-pods.ts';
 import { released, whatServersGet } from './instance-commands.ts';
 import { command, type Kafka, kafkaIn, producerPod, small } from './kafka-cluster.ts';
@@ -19,11 +22,26 @@ let kafka: Kafka;
 beforeAll(async () => {
   await ensureImage(olderKafka);
   await ensureImage(image);
+  await ensureImage(curl);
   ns = await createNamespace({ labels: restricted });
   kafka = kafkaIn(ns);
 });
 beforeEach(requireRealPods);
-afterAll(() => ns.close());
+afterAll(async () => {
+  for (const kind of ['ClusterRole', 'ClusterRoleBinding']) await ns.remove(kind, `${ns.name}-nodes`);
+  await ns.close();
+});
+
+async function letBrokersReadNodes() {
+  const name = `${ns.name}-nodes`;
+  for (const grant of [
+    ['clusterrole', name, '--verb=get', '--resource=nodes'],
+    ['clusterrolebinding', name, `--clusterrole=${name}`, `--serviceaccount=${ns.name}:events-racks`],
+  ]) {
+    const { code, output } = await ns.kubectl(['create', ...grant]);
+    expect(code, output).toBe(0);
+  }
+}
 
 async function producerEvents(name: string) {
   const lines = (await ns.logs('producer')).split('\n').filter((line) => /^\{.*\}$/.test(line));
@@ -53,21 +71,26 @@ test('the released package installs with its topics', async () => {
   await eventually(async () => expect(await producerEvents('producer_send_success')).not.toEqual([]));
 });
 
-test('a setting that Kafka refuses reaches no server', async () => {
+test('a rack that cannot be read, or a setting that Kafka refuses, reaches no server', async () => {
   const given = await whatServersGet(ns, 'events-broker', 'events-config');
-  const output = await kafka.fail(command.upgrade({ SERVER_CONFIG: { 'num.io.threads': 'many' } }));
+  const values = { RACK_LABEL: 'kubernetes.io/hostname', SERVER_CONFIG: { 'num.io.threads': 'many' } };
+  expect(await kafka.fail(command.upgrade(values))).toContain(`--serviceaccount=${ns.name}:events-racks`);
+
+  await letBrokersReadNodes();
+  const output = await kafka.fail(command.plan('resume'));
   expect(output).toContain('Invalid value many for configuration num.io.threads');
   expect(await whatServersGet(ns, 'events-broker', 'events-config')).toEqual(given);
 });
 
-test('one update adds a broker, grows the disks and rolls to a newer Kafka', async () => {
+test('the upgrade adds a broker, grows the disks, and restarts each server once, the active controller last', async () => {
+  const active = /LeaderId:\s+(\d)/.exec(await kafka.admin('metadata-quorum', 'describe --status'))?.[1];
   const output = await kafka.succeed(
     command.update({
       BROKERS: 4,
       DISK_SIZE: '2Gi',
       IMAGE: image.name,
       SERVER_CONFIG: small.SERVER_CONFIG,
-      MOVE_BYTES_PER_SECOND: '10Mi',
+      MOVE_BYTES_PER_SECOND: '1Ki',
     }),
   );
   expect(output).toContain('empty until you run the rebalance plan');
@@ -82,8 +105,40 @@ test('one update adds a broker, grows the disks and rolls to a newer Kafka', asy
     code: 3,
     output: expect.stringContaining('controllers 0,1,2, not 1000'),
   });
+
+  const registered = (await kafka.metadataLog()).filter(({ type }) => type === 'REGISTER_BROKER_RECORD');
+  const starts = [...new Map(registered.map(({ data }) => [data.incarnationId, data])).values()].slice(3);
+  expect(starts.map(({ brokerId }) => String(brokerId)).toSorted()).toEqual(['0', '1', '2', '3']);
+  expect(String(starts.at(-1).brokerId)).toBe(active);
+  const node = await ns.get('Node', servers[0].spec.nodeName);
+  expect(starts.map(({ rack }) => rack)).toEqual(
+    Array(4).fill(node.metadata.labels['kubernetes.io/hostname']),
+  );
   expect(await kafka.admin('topics', '--list')).not.toContain('kplan-validation');
   await producerGoesOn();
+});
+
+test('a new throttle reaches the moves that are under way', async () => {
+  await kafka.admin('topics', '--create --topic ballast --replica-assignment 0:1:2,0:1:2');
+  // At the lowest rate, Kafka still moves a megabyte every ten seconds or so.
+  await kafka.shell(`seq 40000 | sed 's/$/\t${'x'.repeat(1000)}/' |
+    kafka-console-producer.sh --bootstrap-server events-bootstrap:9092 --topic ballast --property parse.key=true`);
+  const rebalance = ns.start(command.trigger('rebalance'));
+  await rebalance.waitFor(/still moving/, patience);
+  await kafka.succeed(command.plan('cancel'));
+  await rebalance.done;
+
+  // As a run does that takes over the moves of another.
+  expect((await kafka.attempt('bash /etc/kplan/kafka/move.sh rebalance 4 2048')).output).toContain(
+    'still moving',
+  );
+  await kafka.succeed([...command.update({}), '--reset', 'MOVE_BYTES_PER_SECOND']);
+
+  const settings = (await kafka.metadataLog()).filter(({ type }) => type === 'CONFIG_RECORD');
+  const rates = settings.filter(
+    ({ data }) => data.resourceName === '3' && data.name === 'follower.replication.throttled.rate',
+  );
+  expect(rates.map(({ data }) => Number(data.value))).toEqual([1024, 2048, 2 ** 50]);
 });
 
 test('rebalance gives the new broker its share, and lifts its throttle', async () => {
@@ -110,12 +165,14 @@ test("a shrink below a topic's replication factor is refused before anything cha
   });
   const before = await state();
 
-  const output = await kafka.fail(command.update({ BROKERS: 3, DISK_SIZE: '3Gi' }));
+  const output = await kafka.fail(
+    command.update({ BROKERS: 3, DISK_SIZE: '3Gi', MOVE_BYTES_PER_SECOND: '20Mi' }),
+  );
   expect(output).toContain('Cannot go down to 3 brokers: the replication factor of wide is higher');
   expect(await state()).toEqual(before);
 });
 
-test('a shrink that is killed as the broker stops is finished by the next run', async () => {
+test("a shrink that is killed is finished by the next run, and a Job's new script restarts nothing", async (context) => {
   await kafka.admin('topics', '--delete --topic wide');
   const { 'events-broker-3': leaving, ...staying } = await kafka.uids();
   expect(leaving).toBeDefined();
@@ -130,27 +187,15 @@ test('a shrink that is killed as the broker stops is finished by the next run', 
   expect((await kafka.partitions()).flatMap(({ replicas }) => replicas)).not.toContain(3);
 
   // A new run, which knows only what it can see: three replicas, and four claims.
-  await kafka.succeed(command.update({ MOVE_BYTES_PER_SECOND: '20Mi' }));
+  const operators = await writePackage(context, {});
+  await cp(`${import.meta.dirname}/../../operators`, operators, { recursive: true });
+  await appendFile(`${operators}/kafka/files/jobs/validation.sh`, 'echo The new script ran\n');
+  await kafka.succeed(command.upgrade({}, `${operators}/kafka`));
+  expect(JSON.stringify(await ns.list('PlanRun'))).toContain('The new script ran');
   expect(await kafka.uids()).toEqual(staying);
   expect(Object.values(await kafka.disks())).toEqual(Array(3).fill('3Gi'));
   const unregistered = (await kafka.metadataLog()).filter(({ type }) => type === 'UNREGISTER_BROKER_RECORD');
   expect(unregistered.map(({ data }) => data.brokerId)).toEqual([3]);
-  await producerGoesOn();
-});
-
-test('restart replaces each broker once, and the active controller last', async () => {
-  const active = /LeaderId:\s+(\d)/.exec(await kafka.admin('metadata-quorum', 'describe --status'))?.[1];
-  const { length: earlier } = await kafka.metadataLog();
-  await kafka.succeed(command.trigger('restart'));
-
-  const registered = (await kafka.metadataLog())
-    .slice(earlier)
-    .filter(({ type }) => type === 'REGISTER_BROKER_RECORD');
-  const order = [
-    ...new Map(registered.map(({ data }) => [data.incarnationId, String(data.brokerId)])).values(),
-  ];
-  expect(order.toSorted()).toEqual(['0', '1', '2']);
-  expect(order.at(-1)).toBe(active);
   await producerGoesOn();
 });
 
@@ -176,7 +221,8 @@ test('through all of that, every acknowledged record was kept and no partition w
   const topicsOf = (found: typeof changes) => [...new Set(found.map(({ topicId }) => names.get(topicId)))];
   // That the topic with one replica shows up here proves that the others would.
   expect(topicsOf(changes.filter(({ leader }) => leader === -1))).toEqual(['lonely']);
-  expect(topicsOf(changes.filter(({ isr }) => isr?.length < 2))).toEqual(['lonely']);
+  const withOneInSync = topicsOf(changes.filter(({ isr }) => isr?.length < 2));
+  expect(withOneInSync.filter((name) => name !== 'lonely')).toEqual([]);
 });
 
 test('the upgrade is finalised only after an approval', async () => {

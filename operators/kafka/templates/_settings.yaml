@@ -7,6 +7,17 @@ share.coordinator.state.topic.replication.factor={{params.REPLICATION_FACTOR}}
 transaction.state.log.min.isr={{inSync}}
 share.coordinator.state.topic.min.isr={{inSync}}
 {{/with}}
+{{#if variables.packageAuthorizer}}
+{{! It runs even without ACLS, because ACLs cannot be written before it does. acls.sh is what closes the cluster. }}
+authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer
+allow.everyone.if.no.acl.found=true
+{{/if}}
+{{#if params.USERS_SECRET}}
+{{! Otherwise a removed user would keep its open connections for ever. }}
+{{#each (list "client" "external") as |listener|}}
+listener.name.{{listener}}.scram-sha-512.connections.max.reauth.ms={{default params.SERVER_CONFIG.[connections.max.reauth.ms] 600000}}
+{{/each}}
+{{/if}}
 {{#each params.SERVER_CONFIG as |value key|}}
 {{key}}={{value}}
 {{/each}}

@@ -1,1 +1,3 @@
-{{> servers component="controller" replicas=params.CONTROLLERS disk=params.CONTROLLER_DISK_SIZE resources=params.CONTROLLER_RESOURCES tls=params.INTERNAL_TLS}}
+{{#if params.SEPARATE_CONTROLLERS}}
+{{> servers server=variables.servers.controller replicas=params.CONTROLLERS disk=params.CONTROLLER_DISK_SIZE resources=params.CONTROLLER_RESOURCES}}
+{{/if}}

@@ -1,3 +1,4 @@
+{{#if params.NETWORK_POLICY}}
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -15,5 +16,10 @@ spec:
       ports:
         - port: 9092
         {{#if params.METRICS}}
+        - port: 9404
         - port: 9999
         {{/if}}
+    {{#if params.EXTERNAL_HOST}}
+    - ports: [{port: 9094}]
+    {{/if}}
+{{/if}}

@@ -9,7 +9,7 @@ spec:
   ports:
     - {name: client, protocol: TCP, port: 9092, targetPort: 9092}
     - {name: internal, protocol: TCP, port: 9091, targetPort: 9091}
-{{#each (ternary params.SEPARATE_CONTROLLERS (list "broker" "controller") (list "broker")) as |component|}}
+{{#each variables.components as |component|}}
 ---
 apiVersion: v1
 kind: Service
@@ -24,12 +24,7 @@ spec:
   selector:
     {{> labels component=component}}
   ports:
-    {{#if (eq component "broker")}}
-    - {name: client, protocol: TCP, port: 9092, targetPort: 9092}
-    - {name: internal, protocol: TCP, port: 9091, targetPort: 9091}
-    {{/if}}
-    - {name: controller, protocol: TCP, port: 9090, targetPort: 9090}
-    {{#if params.METRICS}}
-    - {name: jmx, protocol: TCP, port: 9999, targetPort: 9999}
-    {{/if}}
+    {{#each (get (get variables.servers component) "ports") as |name|}}
+    - {name: "{{name}}", protocol: TCP, port: {{get variables.ports name}}, targetPort: {{get variables.ports name}} }
+    {{/each}}
 {{/each}}

@@ -1,4 +1,4 @@
-{{> job job="topics" secrets=(dict)}}
+{{> script-job name="topics" secrets=(dict)}}
           args:
             {{#each params.TOPICS as |topic|}}
             - |

@@ -40,6 +40,88 @@ tests:
               that: "object.data['security.protocol'] == 'SASL_PLAINTEXT'",
             }
 
+  - name: clients of a generated certificate are led to a Secret with no key
+    steps:
+      - render: { parameters: { TLS: true } }
+        assert:
+          - { kind: ConfigMap, name: *connection, that: "object.data['tls-secret'] == 'kafka-instance-ca'" }
+
+  - name: an authorizer of the user's own keeps denying what has no ACL
+    steps:
+      - render:
+          parameters:
+            AUTHENTICATION: scram-sha-512
+            USERS_SECRET: users
+            SERVER_CONFIG: { authorizer.class.name: com.example.Authorizer }
+        assert:
+          - kind: ConfigMap
+            name: kafka-instance-config
+            that: "!object.data['server.properties'].contains('allow.everyone')"
+
+  - name: each broker has a load balancer with its own name
+    steps:
+      - render:
+          parameters:
+            TLS: true
+            AUTHENTICATION: scram-sha-512
+            USERS_SECRET: users
+            EXTERNAL_HOST: kafka-{id}.example.com
+            EXTERNAL_ANNOTATIONS: { dns: 'kafka-{id}.example.com' }
+        assert:
+          - kind: Service
+            that: >-
+              objects.filter(each, has(each.spec.type) && each.spec.type == 'LoadBalancer')
+              .map(each, each.metadata.annotations.dns.split('.')[0]) == ['kafka-bootstrap', 'kafka-0', 'kafka-1', 'kafka-2']
+
+  - name: the ACLs are in the Job that sets the logins, where a refused update cannot replace them
+    steps:
+      - render:
+          parameters: &with-acls
+            TLS: true
+            AUTHENTICATION: scram-sha-512
+            USERS_SECRET: users
+            ACLS: { shop: { groups: { '$(a)': [Read] } } }
+        assert:
+          - kind: Job
+            name: kafka-instance-users
+            that: object.spec.template.spec.containers[0].args == ['package', 'groups $$(a) Read shop\n']
+      - render: { parameters: { <<: *with-acls, ACLS: {} } }
+        assert:
+          - {
+              kind: Job,
+              name: kafka-instance-users,
+              that: "object.spec.template.spec.containers[0].args == ['package', '']",
+            }
+
+  - name: the external Services come after the ACLs, and keep clear of their earlier ports
+    steps:
+      - render:
+          {
+            parameters:
+              &outside { <<: *with-acls, EXTERNAL_HOST: kafka.example.com, EXTERNAL_NODE_PORT: 30001 },
+          }
+        assert:
+          - objects.map(each, each.metadata.name).join(' ').matches('-users .*-external-bootstrap')
+          - "!objects.map(each, each.metadata.name).join(' ').matches('-external-.*-users')"
+      - render:
+          {
+            parameters: *outside,
+            previous:
+              {
+                <<: *outside,
+                EXTERNAL_NODE_PORT: 30000,
+                BROKERS: 3,
+                DISK_SIZE: 10Gi,
+                CONTROLLER_DISK_SIZE: 5Gi,
+              },
+          }
+        expect: { error: node ports overlap }
+
+  - name: a move off a stopped broker has no throttle
+    steps:
+      - render: { plan: move, args: { GOAL: sweep }, parameters: { MOVE_BYTES_PER_SECOND: 1Mi } }
+        assert: [{ task: move, that: "string(spec.command[4]) == '0'" }]
+
   - name: OpenShift chooses the user
     steps:
       - render: { platform: { assignsUids: true }, parameters: { TOPICS: [{ name: orders }] } }
@@ -77,6 +159,19 @@ tests:
         expect: { error: need TLS_SECRET }
       - render: { parameters: { USERS_SECRET: users } }
         expect: { error: AUTHENTICATION=scram-sha-512 together }
+      - render: { parameters: { TLS: true, AUTHENTICATION: tls } }
+        expect: { error: needs CLIENT_CA_SECRET }
+      - render: { parameters: { ACLS: {} } }
+        expect: { error: ACLS needs AUTHENTICATION }
+      - render: { parameters: { ACLS: { shop: { topics: { 'a*b': [Read] } } } } }
+        expect: { error: a*b }
+      - render: { parameters: { ACLS: { shop: { groups: { shop: [Write] } } } } }
+        expect: { error: Write }
+      - render: { parameters: { TLS: true, EXTERNAL_HOST: 'kafka-{id}.example.com' } }
+        expect: { error: needs TLS and AUTHENTICATION }
+      - render:
+          parameters: { TLS_SECRET: tls, AUTHENTICATION: tls, EXTERNAL_HOST: kafka.example.com }
+        expect: { error: 'must contain {id}' }
       - render: { parameters: { SERVER_CONFIG: { log.dirs: /tmp } } }
         expect: { error: which the package owns }
       - render: { parameters: { SERVER_CONFIG: { num.partitions: "1\nlog.dirs=/tmp" } } }

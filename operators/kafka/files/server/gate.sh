@@ -19,6 +19,11 @@ if [[ $COMPONENT == broker ]]; then
   [[ -z $problem ]] || not_yet "$problem"
 fi
 
+# A throttle that has outlasted its moves would slow this broker's catching up.
+if [[ $COMPONENT == broker && $moment == before && -n $(over_partitions stale-throttle.awk) ]]; then
+  bash "$scripts/move.sh" throttle 1
+fi
+
 if [[ $COMPONENT == broker && $moment == after ]] && ! log_in_here; then
   problem=$(complaint)
   [[ $AUTHENTICATION != scram-sha-512 ]] || add_check_user

@@ -1,9 +1,9 @@
 #!/bin/bash
 # Starts a throw-away server with the new image, settings and certificates, and logs in to it as a client.
 # Its outputs are the digests of the certificates, without which no real server takes them.
-# shellcheck source-path=SCRIPTDIR source=common.sh
+# shellcheck source-path=SCRIPTDIR source=../server/common.sh
 source "${0%/*}/common.sh"
-# shellcheck source-path=SCRIPTDIR source=client.sh
+# shellcheck source-path=SCRIPTDIR source=../server/client.sh
 source "$scripts/client.sh"
 # shellcheck source-path=SCRIPTDIR source=certificates.sh
 source "$scripts/certificates.sh"
@@ -27,11 +27,11 @@ said() {
 # reject WHAT: says what failed, in plainer words than Java's where the cause is a certificate.
 reject() {
   if said "$untrusted"; then
-    refuse "ca.crt in TLS_SECRET does not sign its certificate. tls.crt must hold any intermediate certificates too."
+    refuse "ca.crt does not sign the certificate in tls.crt. tls.crt must hold any intermediate certificates too."
   elif said 'validity check failed'; then
-    refuse "An intermediate certificate in TLS_SECRET has expired, or is not valid yet."
+    refuse "An intermediate certificate in tls.crt has expired, or is not valid yet."
   elif said 'CertificateVerify|Invalid signature|Bad signature length'; then
-    refuse "tls.key in TLS_SECRET is not the key of its certificate."
+    refuse "tls.key is not the key of its certificate."
   fi
   awk '/^[^ \t]/' "$work/log" | tail -n 6
   refuse "$1 $(complaint)"
@@ -45,7 +45,7 @@ names_of() {
 # During a roll, servers with the old files and with the new must accept each other.
 check_running_servers_stay_trusted() {
   BOOTSTRAP=$INSTANCE-bootstrap.$domain:9091 try_admin topics --list || true
-  ! said "$untrusted" || refuse "ca.crt in TLS_SECRET does not sign the certificate of the running servers. $three_steps"
+  ! said "$untrusted" || refuse "ca.crt does not sign the certificate of the running servers. $three_steps"
 }
 
 check_running_servers_would_trust() {
@@ -65,7 +65,8 @@ if [[ -d /etc/kplan/tls ]]; then
   describe /etc/kplan/tls/tls.crt >"$work/certificate"
   check_dates "$work/certificate"
   mapfile -t hosts < <(names_of broker "$BROKERS" && names_of controller "$CONTROLLERS_WITH_TLS")
-  check_names "$work/certificate" "$INSTANCE-bootstrap.$domain" "${hosts[@]}"
+  read -ra outside <<<"$EXTERNAL_HOSTS"
+  check_names "$work/certificate" "$INSTANCE-bootstrap.$domain" "${hosts[@]}" "${outside[@]}"
   if [[ $INTERNAL_PROTOCOL == SASL_SSL && -s /etc/kplan/tls/ca.crt ]]; then
     authority_ids >"$work/ids"
     mapfile -t ids <"$work/ids"

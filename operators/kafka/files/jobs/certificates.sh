@@ -13,8 +13,8 @@ check_dates() {
   local now from until
   now=$(date -u +%Y-%m-%dT%H:%M:%S)
   read -r _ from until < <(grep '^valid ' "$1")
-  [[ ! $now > $until ]] || refuse "The certificate in TLS_SECRET expired at ${until}Z."
-  [[ ! $now < $from ]] || refuse "The certificate in TLS_SECRET is not valid before ${from}Z."
+  [[ ! $now > $until ]] || refuse "The servers' certificate expired at ${until}Z."
+  [[ ! $now < $from ]] || refuse "The servers' certificate is not valid before ${from}Z."
 }
 
 # check_names FILE HOST...
@@ -30,7 +30,7 @@ check_names() {
     missing+=("$host")
   done
   ((${#missing[@]} == 0)) ||
-    refuse "The certificate in TLS_SECRET does not name ${missing[*]:0:3}${missing[3]:+ and more}. It names: ${names[*]:-nothing}."
+    refuse "The servers' certificate does not name ${missing[*]:0:3}${missing[3]:+ and more}. It names: ${names[*]:-nothing}."
 }
 
 # Prints a short ID for each authority in ca.crt, in order.

@@ -1,9 +1,9 @@
 #!/bin/bash
 # validation.sh TOPIC BROKERS HAS_AUTHORIZER: writes to a new topic that spans the brokers, reads it all back
 # in a group, and deletes it.
-# shellcheck source-path=SCRIPTDIR source=common.sh
+# shellcheck source-path=SCRIPTDIR source=../server/common.sh
 source "${0%/*}/common.sh"
-# shellcheck source-path=SCRIPTDIR source=client.sh
+# shellcheck source-path=SCRIPTDIR source=../server/client.sh
 source "$scripts/client.sh"
 topic=$1 brokers=$2 has_authorizer=$3
 records=$((brokers * 20))

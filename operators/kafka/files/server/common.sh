@@ -5,6 +5,7 @@ export LC_ALL=C
 
 scripts=${BASH_SOURCE[0]%/*}
 kept=/var/lib/kafka/data/certificates
+rack_file=/tmp/rack
 internal_user=kplan-internal
 check_user=kplan-check
 work=$(mktemp -d)
@@ -77,8 +78,11 @@ admin_settings() {
 
 # Runs bin/kafka-NAME.sh in a small JVM, since it may share a server's memory limit: tool NAME ARGUMENT...
 tool() {
+  # Setting up the full Log4j would take a fifth of the tool's time.
+  local logging=-Dlog4j2.loggerContextFactory=org.apache.logging.log4j.simple.SimpleLoggerContextFactory
   # A blank KAFKA_JMX_OPTS keeps the launcher from starting a JMX agent.
   KAFKA_HEAP_OPTS='-Xms16m -Xmx192m' KAFKA_JMX_OPTS=' ' LOG_DIR=$work \
+    KAFKA_LOG4J_OPTS="$logging -Dorg.apache.logging.log4j.simplelog.level=WARN" \
     KAFKA_JVM_PERFORMANCE_OPTS='-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Dsun.net.inetaddr.negative.ttl=1' \
     "/opt/kafka/bin/kafka-$1.sh" "${@:2}"
 }
@@ -98,7 +102,7 @@ try_admin() {
 
 # What the last tool complained of, less its log lines and stack trace.
 complaint() {
-  awk '/^[^[ \t]/ && !/deprecated/ && shown++ < 3 { printf "%s ", $0 }' "$work/out" "$work/err"
+  awk '/^[^[ \t]/ && !/^(WARN|ERROR) |deprecated/ && shown++ < 3 { printf "%s ", $0 }' "$work/out" "$work/err"
 }
 
 tool_failed() {

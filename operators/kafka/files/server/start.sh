@@ -7,6 +7,12 @@ config=/tmp/kafka
 data=/var/lib/kafka/data/log
 host=${BOOTSTRAP%:*}
 
+external_address() {
+  local port=9094
+  [[ -z $EXTERNAL_NODE_PORT ]] || port=$((EXTERNAL_NODE_PORT + 1 + $(node_id)))
+  echo "${EXTERNAL_HOST//'{id}'/$(node_id)}:$port"
+}
+
 identity_settings() {
   local roles=() listeners=() listener bound='' advertised=''
   if [[ $COMPONENT == broker ]]; then
@@ -18,6 +24,10 @@ identity_settings() {
   for listener in "${listeners[@]}"; do
     bound+=,${listener/:/://:} advertised+=,${listener/:/://$host:}
   done
+  if [[ -n ${EXTERNAL_HOST:-} ]]; then
+    bound+=,EXTERNAL://:9094 advertised+=,EXTERNAL://$(external_address)
+  fi
+  [[ ! -s $rack_file ]] || echo "broker.rack=$(<"$rack_file")"
   local IFS=,
   cat <<END
 node.id=$(node_id)
@@ -32,11 +42,11 @@ END
 }
 
 security_settings() {
-  local accounts super_users
+  local accounts super_users listener for_clients=${CLIENT_PROTOCOL:-PLAINTEXT}
   accounts="$(internal_login) user_$internal_user=\"$INTERNAL_PASSWORD\";"
   super_users=$(sed -n 's/^super\.users=/;/p' "$scripts/server.properties" | as_properties)
   cat <<END
-listener.security.protocol.map=CLIENT:${CLIENT_PROTOCOL:-PLAINTEXT},INTERNAL:$INTERNAL_PROTOCOL,CONTROLLER:$INTERNAL_PROTOCOL
+listener.security.protocol.map=CLIENT:$for_clients,EXTERNAL:$for_clients,INTERNAL:$INTERNAL_PROTOCOL,CONTROLLER:$INTERNAL_PROTOCOL
 sasl.enabled.mechanisms=PLAIN
 sasl.mechanism.inter.broker.protocol=PLAIN
 sasl.mechanism.controller.protocol=PLAIN
@@ -48,16 +58,17 @@ END
     key_settings "$(in_use tls)" "$config/keystore.pem"
     trust_settings
   fi
-  case ${AUTHENTICATION:-none} in
-    scram-sha-512)
-      echo listener.name.client.sasl.enabled.mechanisms=SCRAM-SHA-512
-      echo 'listener.name.client.scram-sha-512.sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required;'
-      ;;
-    tls)
-      printf 'listener.name.client.ssl.%s\n' client.auth=required truststore.type=PEM \
-        "truststore.location=$(in_use client-ca)/ca.crt"
-      ;;
-  esac
+  for listener in listener.name.{client,external}; do
+    case ${AUTHENTICATION:-none} in
+      scram-sha-512)
+        echo "$listener.sasl.enabled.mechanisms=SCRAM-SHA-512"
+        echo "$listener.scram-sha-512.sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required;"
+        ;;
+      tls)
+        printf "$listener.ssl.%s\n" client.auth=required truststore.type=PEM "truststore.location=$(in_use client-ca)/ca.crt"
+        ;;
+    esac
+  done
 }
 
 # keep_if_tried tls | client-ca DIGEST: anyone can change a Secret under a running server. So the server works from
@@ -89,6 +100,7 @@ jmx_options() {
   echo 'metrics readonly' >"$config/jmx.access"
   printf -- '-Dcom.sun.management.jmxremote.%s ' port=9999 rmi.port=9999 ssl=false authenticate=true \
     "password.file=$config/jmx.password" "access.file=$config/jmx.access"
+  [[ ! -s /tmp/exporter.jar ]] || printf '%s ' "-javaagent:/tmp/exporter.jar=9404:$scripts/exporter.yaml"
   echo "-Djava.rmi.server.hostname=$host"
 }
 

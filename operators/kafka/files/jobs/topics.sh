@@ -1,7 +1,7 @@
 #!/bin/bash
 # topics.sh TOPIC...: creates each topic or brings it into shape, and deletes none. An argument is a line with
 # "name partitions replicas" (0 leaves a number to Kafka), and then a line with key=value for each setting.
-# shellcheck source-path=SCRIPTDIR source=common.sh
+# shellcheck source-path=SCRIPTDIR source=../server/common.sh
 source "${0%/*}/common.sh"
 
 # Sets name, partitions, factor and settings from an argument, and has_partitions and has_factor from the cluster.

@@ -1,4 +1,0 @@
-- name: AUTHENTICATION
-  value: {{params.AUTHENTICATION}}
-- name: CLIENT_PROTOCOL
-  value: {{> client-protocol}}

@@ -1,0 +1,5 @@
+{{#if variables.generatesTls}}
+{{> tls-secret name="server-tls"}}
+---
+{{> ca-secret}}
+{{/if}}

@@ -1,1 +1,0 @@
-{{> validation-job certificate=false}}

@@ -1,0 +1,2 @@
+{{> script-job name="remove-user" secrets=(dict)}}
+          args: ["{{args.USER}}"]
