@@ -5,32 +5,30 @@ parameters:
   # Shape
   - name: MODE
     default: standalone
-    enum: [standalone, multimaster]
+    enum: [standalone, replicated, multimaster]
     immutable: true
-    description: One server, or several that all take writes and copy from each other.
+    description: One server, a Valkey primary with replicas, or several KeyDB servers that all take writes.
   - name: SERVER
     default: keydb
     enum: [keydb, valkey]
     immutable: true
-    description: The program in the image. Valkey is maintained, but runs standalone only.
+    description: The program in the image. Valkey is maintained, and KeyDB is not.
   - name: REPLICAS
     type: integer
     default: 1
     minimum: 1
     maximum: 9
-    description: Number of servers. It is 1 for standalone, and at least 2 for multimaster.
+    description: Number of servers. It is 1 for standalone, and otherwise at least 2. A safe failover takes 3.
   - name: IMAGE
-    required: false
     description: Unset, eqalpha/keydb:x86_64_v6.3.4 or valkey/valkey:9.0, according to SERVER.
-  - name: IMAGE_PULL_POLICY
-    default: IfNotPresent
-    enum: [Always, IfNotPresent, Never]
-    description: When the images are pulled.
-  - name: IMAGE_PULL_SECRETS
-    type: array
-    default: []
-    items: { type: string }
-    description: Names of the Secrets that open the images' registries.
+  - name: FAILOVER
+    default: safe
+    enum: [safe, always, never]
+    description: When a primary is replaced by itself. `safe` is only if one of the replicas that answer must be current.
+  - name: FAILOVER_DELAY
+    type: duration
+    default: 2s
+    description: How long the primary must be unready before it is replaced.
 
   # Data
   - name: APPEND_ONLY
@@ -54,16 +52,11 @@ parameters:
     description: More settings, such as maxmemory-policy. A list repeats the setting. Not for passwords.
   - name: BACKUP_CLAIM
     required: false
-    description: An existing claim for backups. Unset, the first backup makes one.
+    description: An existing claim for backups, if there is no S3_BUCKET. Unset, the first backup makes one.
   - name: BACKUP_DISK_SIZE
     type: quantity
     default: 10Gi
     description: Size of the claim that the first backup makes; later, edit the claim.
-  - name: BACKUPS_KEPT
-    type: integer
-    default: 7
-    minimum: 0
-    description: How many unnamed backups stay, or 0 for all. Named ones always stay.
 
   # Security
   - name: PASSWORD
@@ -77,7 +70,7 @@ parameters:
     default: 2m
     maximum: 50m
     trigger: rotate-password
-    description: How long the old password still works once the Secret holds the new one.
+    description: How long the old password still works once the Secret holds the new one. Less than 100s counts as 100s.
   - name: INTERNAL_PASSWORD
     secret: true
     generate: { length: 32 }
@@ -103,9 +96,11 @@ parameters:
     minItems: 1
     items: { type: object }
     description: NetworkPolicy peers that may reach the server and its metrics. By default, the namespace.
+  - name: TLS
+    description: Port 6379 speaks only TLS, also between servers. A change stops all servers once.
+  - name: S3_BUCKET
+    description: An existing bucket for backups. Unset, they go to a claim.
   - name: METRICS
-    type: boolean
-    default: false
     description: Serve Prometheus metrics on port 9121, from an exporter beside each server.
   - name: METRICS_PASSWORD
     secret: true
@@ -130,52 +125,26 @@ parameters:
     default: { requests: { cpu: 100m, memory: 512Mi }, limits: { memory: 512Mi } }
     description: Requests and limits of a server.
   - name: JOB_RESOURCES
-    type: map
     default: { requests: { cpu: 10m, memory: 64Mi }, limits: { memory: 512Mi } }
     description: Requests and limits of the plans' Jobs. Checking a backup reads its largest key into memory.
   - name: METRICS_RESOURCES
     type: map
     default: { requests: { cpu: 10m, memory: 32Mi }, limits: { memory: 128Mi } }
     description: Requests and limits of the exporter.
-
-  # Placement
-  - name: ANTI_AFFINITY
-    default: preferred
-    enum: [preferred, required, none]
-    description: Whether the servers keep to different nodes.
-  - name: NODE_SELECTOR
-    type: map
-    default: {}
-    additionalProperties: { type: string }
-    description: Labels that the nodes must have.
-  - name: TOLERATIONS
-    type: array
-    default: []
-    items: { type: object }
-    description: Tolerations of all pods.
-  - name: PRIORITY_CLASS
-    required: false
-    description: Priority class of the servers.
-  - name: POD_ANNOTATIONS
-    type: map
-    default: {}
-    additionalProperties: { type: string }
-    description: More annotations for the servers' pods.
   - name: RUN_AS_USER
-    type: integer
     default: 999
-    minimum: 1
-    description: User and group of all pods. Not used where the platform assigns them, as OpenShift does.
 
 rules:
   - that: size(instance.name) <= 45
     message: The Instance's name may have 45 characters at most, because the pods' names and labels contain it
-  - that: params.MODE == 'standalone' || params.SERVER == 'keydb'
-    message: Valkey has no multimaster mode. Use SERVER=keydb, or MODE=standalone
-  - that: params.MODE == 'multimaster' || params.REPLICAS == 1
-    message: A standalone Instance has one server. More need an Instance with MODE=multimaster
+  - that: params.MODE != 'multimaster' || params.SERVER == 'keydb'
+    message: Valkey has no multimaster mode. Use SERVER=keydb, or MODE=replicated
+  - that: params.MODE != 'replicated' || params.SERVER == 'valkey'
+    message: MODE=replicated needs SERVER=valkey
+  - that: params.MODE != 'standalone' || params.REPLICAS == 1
+    message: A standalone Instance has one server. More need an Instance with MODE=replicated or MODE=multimaster
   - that: params.MODE == 'standalone' || params.REPLICAS >= 2
-    message: MODE=multimaster needs REPLICAS of 2 or more
+    message: MODE={{params.MODE}} needs REPLICAS of 2 or more
   - that: params.SERVER_CONFIG.all(key, key.matches('^[a-z][a-z0-9_-]*$'))
     message: A key of SERVER_CONFIG may hold only lower-case letters, digits, "_" and "-"
   - that: >-
@@ -184,5 +153,15 @@ rules:
     message: >-
       SERVER_CONFIG cannot set addresses, files, users, command names or replication, which the package owns.
       For appendonly, use APPEND_ONLY
+  - that: >-
+      params.MODE != 'replicated' || params.SERVER_CONFIG.all(key, !key.matches(
+      '^(min-(replicas|slaves)-.*|repl-ping-.*|repl-diskless-load|(replica|slave)-(announce-.*|read-only)|proc-title-template)$'))
+    message: With MODE=replicated, SERVER_CONFIG cannot set min-replicas-*, or how replicas ping, load and announce themselves. Failover depends on those
+  - that: "!params.TLS || params.SERVER_CONFIG.all(key, !key.matches('^tls-(port|replication|auth-clients|(cert|key|ca-cert)-file)$'))"
+    message: With TLS, SERVER_CONFIG cannot set the TLS port, files, replication or client certificates. For your own certificate, use SERVER_CERTIFICATE
+  - that: >-
+      previous == null || !has(previous.TLS) || previous.TLS == params.TLS || params.MODE == 'standalone' || params.APPEND_ONLY ||
+      !has(params.SERVER_CONFIG.save) || params.SERVER_CONFIG.save != ''
+    message: Changing TLS stops all servers, and with APPEND_ONLY=false and an empty "save" they would lose their data. Set "save" first
   - that: previous == null || quantity(params.DISK_SIZE) >= quantity(previous.DISK_SIZE)
     message: Disks cannot shrink

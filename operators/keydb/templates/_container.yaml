@@ -1,13 +1,4 @@
-{{#if image}}
-image: {{image}}
-{{else if (eq params.SERVER "valkey")}}
-image: valkey/valkey:9.0
-{{else}}
-image: eqalpha/keydb:x86_64_v6.3.4
-{{/if}}
-imagePullPolicy: {{params.IMAGE_PULL_POLICY}}
+{{! This takes the place of the library's partial, because the default image depends on SERVER. }}
+image: {{default params.IMAGE (ternary (eq params.SERVER "valkey") "valkey/valkey:9.0" "eqalpha/keydb:x86_64_v6.3.4")}}
 terminationMessagePolicy: FallbackToLogsOnError
-securityContext:
-  allowPrivilegeEscalation: false
-  readOnlyRootFilesystem: true
-  capabilities: { drop: [ALL] }
+{{> container-basics}}

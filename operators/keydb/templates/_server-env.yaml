@@ -1,5 +1,4 @@
 {{> client-commands}}
-- { name: MODE, value: "{{params.MODE}}" }
 - { name: APPEND_ONLY, value: "{{params.APPEND_ONLY}}" }
 - { name: MAX_MEMORY_PERCENT, value: "{{params.MAX_MEMORY_PERCENT}}" }
 - name: MEMORY_LIMIT

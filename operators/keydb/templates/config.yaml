@@ -1,10 +1,9 @@
+{{! All that the servers read. A change to it restarts them. }}
 apiVersion: v1
 kind: ConfigMap
 metadata:
   name: "{{instance.name}}-config"
 data:
+  <<: {{glob "server/*.sh"}}
   server.conf: |
     {{> settings}}
-  {{#each (list "common" "start" "probe" "peers" "password") as |script|}}
-  "{{script}}.sh": {{file (concat script ".sh")}}
-  {{/each}}

@@ -1,4 +1,4 @@
-# Tells a starting server who its peers are. Running servers are told by the link task.
+# Tells a starting server who its peers are. Running servers are told by the plan link.
 apiVersion: v1
 kind: ConfigMap
 metadata:

@@ -1,3 +1,4 @@
+{{#if params.NETWORK_POLICY}}
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -14,3 +15,4 @@ spec:
             matchLabels: { kplan.dev/instance: "{{instance.name}}" }
     - ports: [{ port: 6379 }, { port: 9121 }]
       from: {{params.NETWORK_POLICY_CLIENTS}}
+{{/if}}

@@ -14,11 +14,12 @@ spec:
   template:
     metadata:
       labels:
-        {{> labels component="server"}}
+        {{> pod-labels component="server"}}
       annotations:
         <<: {{params.POD_ANNOTATIONS}}
-        # The plans change passwords and peers in the running servers.
-        kplan.dev/hash-ignore: "{{instance.name}}-client,{{instance.name}}-rotation,{{instance.name}}-members"
+        kubectl.kubernetes.io/default-container: server
+        # The plans change passwords, peers and roles in the running servers.
+        kplan.dev/hash-ignore: "{{instance.name}}-client,{{instance.name}}-rotation,{{instance.name}}-members,{{instance.name}}-record"
         {{#if params.METRICS}}
         prometheus.io/scrape: "true"
         prometheus.io/port: "9121"
@@ -26,31 +27,10 @@ spec:
     spec:
       {{> pod}}
       terminationGracePeriodSeconds: 120
-      {{#if params.PRIORITY_CLASS}}
-      priorityClassName: {{params.PRIORITY_CLASS}}
-      {{/if}}
-      {{#if (eq params.ANTI_AFFINITY "required")}}
-      affinity:
-        podAntiAffinity:
-          requiredDuringSchedulingIgnoredDuringExecution:
-            - topologyKey: kubernetes.io/hostname
-              labelSelector:
-                matchLabels:
-                  {{> labels component="server"}}
-      {{else if (eq params.ANTI_AFFINITY "preferred")}}
-      affinity:
-        podAntiAffinity:
-          preferredDuringSchedulingIgnoredDuringExecution:
-            - weight: 100
-              podAffinityTerm:
-                topologyKey: kubernetes.io/hostname
-                labelSelector:
-                  matchLabels:
-                    {{> labels component="server"}}
-      {{/if}}
+      {{> anti-affinity component="server"}}
       containers:
         - name: server
-          {{> container image=params.IMAGE}}
+          {{> container}}
           command: [sh, /etc/kplan/start.sh]
           resources: {{params.RESOURCES}}
           ports:
@@ -61,16 +41,13 @@ spec:
             # Variables are read afresh when a container restarts; a mounted file can be a minute old.
             - name: SERVERS
               valueFrom: { configMapKeyRef: { name: "{{instance.name}}-members", key: servers } }
-            - name: PASSWORD
-              valueFrom: { secretKeyRef: { name: "{{instance.name}}-client", key: password } }
+            {{> from-secret name="PASSWORD" secret="client" key="password"}}
             - name: OLD_PASSWORD
               valueFrom: { secretKeyRef: { name: "{{instance.name}}-rotation", key: old, optional: true } }
             - name: NEW_PASSWORD
               valueFrom: { secretKeyRef: { name: "{{instance.name}}-rotation", key: new, optional: true } }
-            - name: INTERNAL_PASSWORD
-              valueFrom: { secretKeyRef: { name: "{{instance.name}}-internal", key: internal-password } }
-            - name: METRICS_PASSWORD
-              valueFrom: { secretKeyRef: { name: "{{instance.name}}-internal", key: metrics-password } }
+            {{> from-secret name="INTERNAL_PASSWORD" secret="internal" key="internal-password"}}
+            {{> from-secret name="METRICS_PASSWORD" secret="internal" key="metrics-password"}}
           startupProbe:
             exec: { command: [sh, /etc/kplan/probe.sh, started] }
             periodSeconds: 2
@@ -78,8 +55,15 @@ spec:
             failureThreshold: 1800
           readinessProbe:
             exec: { command: [sh, /etc/kplan/probe.sh, ready] }
+            {{#if variables.replicated}}
+            # A failover waits for this probe.
+            periodSeconds: 2
+            timeoutSeconds: 5
+            failureThreshold: 2
+            {{else}}
             periodSeconds: 5
             timeoutSeconds: 15
+            {{/if}}
           livenessProbe:
             exec: { command: [sh, /etc/kplan/probe.sh, alive] }
             periodSeconds: 20
@@ -95,9 +79,16 @@ spec:
             - { name: config, mountPath: /etc/kplan }
             - { name: client, mountPath: /etc/kplan-client }
             - { name: tmp, mountPath: /tmp }
+            {{#if params.TLS}}
+            - { name: tls, mountPath: /etc/kplan-tls }
+            {{/if}}
+            {{#if variables.replicated}}
+            - { name: record, mountPath: /etc/kplan-record }
+            {{/if}}
         {{#if params.METRICS}}
         - name: metrics
-          {{> container image=params.METRICS_IMAGE}}
+          image: {{params.METRICS_IMAGE}}
+          {{> container-basics}}
           command: [/redis_exporter]
           resources: {{params.METRICS_RESOURCES}}
           ports:
@@ -105,9 +96,13 @@ spec:
           env:
             # The exporter logs in wherever a scraper points it, so its user must be worth nothing.
             - { name: REDIS_USER, value: metrics }
-            - name: REDIS_PASSWORD
-              valueFrom: { secretKeyRef: { name: "{{instance.name}}-internal", key: metrics-password } }
+            {{> from-secret name="REDIS_PASSWORD" secret="internal" key="metrics-password"}}
             - { name: REDIS_EXPORTER_CONFIG_COMMAND, value: "-" }
+            {{#if params.TLS}}
+            # No certificate names the loopback address.
+            - { name: REDIS_ADDR, value: "rediss://127.0.0.1:6379" }
+            - { name: REDIS_EXPORTER_SKIP_TLS_VERIFICATION, value: "true" }
+            {{/if}}
         {{/if}}
       volumes:
         - name: config
@@ -119,6 +114,14 @@ spec:
             items: [{ key: password, path: password }]
         - name: tmp
           emptyDir: { medium: Memory, sizeLimit: 16Mi }
+        {{#if params.TLS}}
+        - name: tls
+          secret: { secretName: "{{instance.name}}-tls" }
+        {{/if}}
+        {{#if variables.replicated}}
+        - name: record
+          configMap: { name: "{{instance.name}}-record" }
+        {{/if}}
   volumeClaimTemplates:
     - metadata:
         name: data
@@ -129,3 +132,5 @@ spec:
         {{/if}}
         resources:
           requests: { storage: "{{params.DISK_SIZE}}" }
+---
+{{> pdb component="server"}}

@@ -58,3 +58,35 @@ tests:
         expect: { error: Disks cannot shrink }
       - render: { plan: restore, args: { NAME: ../other } }
         expect: { error: NAME }
+      - render: { parameters: { MODE: replicated, REPLICAS: 3 } }
+        expect: { error: needs SERVER=valkey }
+      - render:
+          parameters:
+            { MODE: replicated, REPLICAS: 3, SERVER: valkey, SERVER_CONFIG: { min-replicas-to-write: 0 } }
+        expect: { error: Failover depends on those }
+      - render: { parameters: { TLS: true, SERVER_CONFIG: { tls-port: 1 } } }
+        expect: { error: use SERVER_CERTIFICATE }
+      - render:
+          parameters:
+            { MODE: multimaster, REPLICAS: 2, APPEND_ONLY: false, SERVER_CONFIG: { save: '' }, TLS: true }
+          previous: { TLS: false }
+        expect: { error: they would lose their data }
+
+  - name: a grace is never shorter than a mounted Secret takes to arrive
+    steps:
+      - render: { plan: rotate-password, parameters: { PASSWORD_GRACE: 1s } }
+        assert: [{ task: grace, that: spec.duration == '100s' }]
+      - render: { plan: rotate-password, parameters: { PASSWORD_GRACE: 5m } }
+        assert: [{ task: grace, that: spec.duration == '300s' }]
+
+  - name: FROM names the bucket with a slash, and the claim without one
+    steps:
+      - render:
+          {
+            plan: list-backups,
+            parameters: &bucket { S3_BUCKET: backups, S3_SECRET: s3 },
+            args: { FROM: old },
+          }
+        assert: [{ kind: Job, that: "object.spec.template.spec.volumes.exists(v, v.name == 'backups')" }]
+      - render: { plan: list-backups, parameters: *bucket, args: { FROM: shop/old } }
+        assert: [{ kind: Job, that: "object.spec.template.spec.volumes.all(v, v.name != 'backups')" }]

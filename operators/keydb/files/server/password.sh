@@ -3,17 +3,21 @@
 #   password.sh check COUNT   prints whether all accept this one alone
 #   password.sh add COUNT     accepts this one too
 #   password.sh only COUNT    accepts no other
+#   password.sh arrived       checks that this pod's mount of the clients' Secret has it
 set -eu
 # shellcheck source-path=SCRIPTDIR
 . "$(dirname "$0")/common.sh"
 
 password=$(cat)
 [ -n "$password" ] || fail "no password was given"
+if [ "$1" = arrived ]; then
+  [ "$(cat /etc/kplan-client/password)" = "$password" ] || fail "the mounted Secret does not have the new password yet"
+  exit 0
+fi
 hash=$(digest "$password")
 
 settled=true
-for ordinal in $(seq 0 $(($2 - 1))); do
-  host=$(host_of "$ordinal")
+for host in $(hosts "$2"); do
   case $1 in
     check)
       user=$(admin "$host" ACL GETUSER default) || true

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Writes and reads as a client would, and checks that each server's write reaches the others.
 set -eu
-# shellcheck source-path=SCRIPTDIR
+# shellcheck source=../server/common.sh
 . "$(dirname "$0")/common.sh"
 
 # soon REPLY HOST COMMAND...: names, endpoints and replication all lag a little.
@@ -17,15 +17,22 @@ soon() {
 }
 
 soon PONG "$NAME" PING
-hosts=$(for ordinal in $(seq 0 $((SERVERS - 1))); do host_of "$ordinal"; done)
-for writer in $hosts; do
+writers=$(hosts "$SERVERS")
+readers=$writers
+if [ "$MODE" = replicated ]; then
+  writers=$NAME
+  readers="$readers $NAME-ro"
+fi
+for writer in $writers; do
   key=kplan:validation:$POD_NAME:${writer%%.*}
   soon OK "$writer" SET "$key" "$POD_NAME" EX 600
-  for reader in $hosts; do soon "$POD_NAME" "$reader" GET "$key"; done
+  for reader in $readers; do soon "$POD_NAME" "$reader" GET "$key"; done
   client "$writer" DEL "$key" >/dev/null
-  case $(timeout 10 "$SERVER-cli" -h "$writer" GET "$key" 2>&1) in
+done
+for host in $readers; do
+  case $(cli '' -h "$host" GET "$key") in
     NOAUTH*) ;;
-    *) fail "$writer does not ask for a password" ;;
+    *) fail "$host does not ask for a password" ;;
   esac
 done
 echo "SERVERS=$SERVERS" >/dev/termination-log

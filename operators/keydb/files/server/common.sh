@@ -11,15 +11,27 @@ host_of() {
   echo "$NAME-$1.$PEER_DOMAIN"
 }
 
-# admin HOST ARGUMENT...
+# hosts COUNT
+hosts() {
+  for ordinal in $(seq 0 $(($1 - 1))); do host_of "$ordinal"; done
+}
+
+# cli PASSWORD ARGUMENT...: gives up after PATIENCE seconds. With an empty password it does not log in.
 # The client exits 0 after an error reply, so callers must look at what it prints.
+cli() (
+  [ -z "$1" ] || export REDISCLI_AUTH="$1"
+  shift
+  exec timeout "${PATIENCE:-10}" "$SERVER-cli" ${TLS:+--tls --cacert /etc/kplan-tls/ca.crt} "$@" 2>&1
+)
+
+# admin HOST ARGUMENT...
 admin() {
-  REDISCLI_AUTH=$INTERNAL_PASSWORD timeout 10 "$SERVER-cli" --user kplan -h "$@" 2>&1
+  cli "$INTERNAL_PASSWORD" --user kplan -h "$@"
 }
 
 # client HOST ARGUMENT...: the same as an application, with PASSWORD.
 client() {
-  REDISCLI_AUTH=$PASSWORD timeout 10 "$SERVER-cli" -h "$@" 2>&1
+  cli "$PASSWORD" -h "$@"
 }
 
 # expect REPLY COMMAND...

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Starts a throw-away server and uses it as a client, so that a bad image or setting fails before a real one has it.
 set -eu
-# shellcheck source-path=SCRIPTDIR
+# shellcheck source=../server/common.sh
 . "$(dirname "$0")/common.sh"
 
 reject() {
@@ -11,6 +11,8 @@ reject() {
 
 PASSWORD=$(cat /proc/sys/kernel/random/uuid)
 export PASSWORD INTERNAL_PASSWORD="$PASSWORD" METRICS_PASSWORD="$PASSWORD"
+# With no plan to elect it, it would never take a write.
+[ "$MODE" != replicated ] || MODE=standalone
 SERVERS=0 sh "$(dirname "$0")/start.sh" >/tmp/server.log 2>&1 &
 server=$!
 trap 'kill -KILL "$server" 2>/dev/null || true' EXIT
@@ -18,7 +20,7 @@ trap 'kill -KILL "$server" 2>/dev/null || true' EXIT
 deadline=$(($(date +%s) + 60))
 until answers 127.0.0.1; do
   kill -0 "$server" 2>/dev/null || reject "The server does not start"
-  [ "$(date +%s)" -lt "$deadline" ] || reject "The server does not answer on port 6379"
+  [ "$(date +%s)" -lt "$deadline" ] || reject "The server does not answer on port 6379: $(admin 127.0.0.1 PING)"
   sleep 0.2
 done
 

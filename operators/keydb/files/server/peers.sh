@@ -9,7 +9,7 @@ set -eu
 . "$(dirname "$0")/common.sh"
 
 self=$POD_NAME.$PEER_DOMAIN
-members=$(for ordinal in $(seq 0 $((${2:-0} - 1))); do host_of "$ordinal"; done)
+members=$(hosts "${2:-0}")
 
 # require_link HOST PEER
 require_link() {
@@ -53,6 +53,7 @@ await_acknowledgements() {
   fail "a peer of $POD_NAME is $((written - slowest)) bytes behind"
 }
 
+[ "$MODE $1" != 'replicated whole' ] || exec sh "$(dirname "$0")/replication.sh" whole
 [ "$MODE" = multimaster ] || exit 0
 case $1 in
   link)

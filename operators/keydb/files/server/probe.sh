@@ -17,15 +17,21 @@ has_first_copy() {
 case $1 in
   started)
     expect PONG admin 127.0.0.1 PING
-    has_first_copy
+    [ "$MODE" != multimaster ] || has_first_copy
     ;;
-  ready) expect PONG admin 127.0.0.1 PING ;;
+  ready)
+    [ "$MODE" != replicated ] || exec sh "$(dirname "$0")/replication.sh" ready
+    expect PONG admin 127.0.0.1 PING
+    ;;
   # After a roll. It only reads, so that a full server can be rolled too.
   admits)
     PASSWORD=$(cat /etc/kplan-client/password)
     expect 0 client "$POD_NAME.$PEER_DOMAIN" EXISTS kplan:absent
     sh "$(dirname "$0")/peers.sh" joined "$2"
     ;;
-  # INFO answers while data is loading, which a restart would only begin again.
-  alive) info 127.0.0.1 server >/dev/null ;;
+  alive)
+    [ "$MODE" != replicated ] || exec sh "$(dirname "$0")/replication.sh" alive
+    # INFO answers while data is loading, which a restart would only begin again.
+    info 127.0.0.1 server >/dev/null
+    ;;
 esac

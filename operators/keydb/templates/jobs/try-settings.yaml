@@ -1,13 +1,10 @@
-{{> job job="try-settings"}}
-      {{#if params.PRIORITY_CLASS}}
-      priorityClassName: {{params.PRIORITY_CLASS}}
-      {{/if}}
+{{> job name="try-settings" holdsClaim=false}}
       containers:
         - name: try-settings
-          {{> container image=params.IMAGE}}
+          {{> container}}
           command: [sh, /etc/kplan/try-settings.sh]
           resources:
-            {{> trial-resources}}
+            {{> jobs/trial-resources}}
           env:
             {{> env}}
             {{> server-env}}
@@ -15,7 +12,12 @@
             - { name: scripts, mountPath: /etc/kplan }
             - { name: scratch, mountPath: /data }
             - { name: scratch, mountPath: /tmp }
+            {{#if params.TLS}}
+            - { name: tls, mountPath: /etc/kplan-tls }
+            {{/if}}
       volumes:
-        - name: scripts
-          configMap: { name: "{{instance.name}}-jobs" }
+        - { name: scripts, configMap: { name: "{{instance.name}}-jobs" } }
         - { name: scratch, emptyDir: {} }
+        {{#if params.TLS}}
+        - { name: tls, secret: { secretName: "{{instance.name}}-trial-tls" } }
+        {{/if}}

@@ -1,8 +1,21 @@
 #!/bin/sh
-# Prepares the data folder, adds users and peers to the settings, and becomes the server.
+# Prepares the data folder, adds users and peers to the settings, and runs the server.
 set -eu
+# A container's first process ignores a signal that it does not handle, and would then be killed only after the grace period.
+trap 'exit 143' TERM
 # shellcheck source-path=SCRIPTDIR
 . "$(dirname "$0")/common.sh"
+
+# The server is not the container's first process, because it would not reap the orphan that BusyBox's timeout leaves at each call.
+if [ "${1:-}" = serve ]; then
+  "$SERVER-server" /tmp/server.conf &
+  server=$!
+  trap 'kill "$server" || true' TERM
+  while true; do
+    wait "$server" && exit || code=$?
+    kill -0 "$server" 2>/dev/null || exit "$code"
+  done
+fi
 
 # The restore plan leaves a whole folder behind, so this can be cut off and repeated.
 if [ -d /data/restored ]; then
@@ -18,6 +31,17 @@ if [ "$SERVER" = valkey ]; then
   touch written-by-valkey
 elif [ -e written-by-valkey ]; then
   fail "this volume's data is Valkey's: uninstall, and install with SERVER=valkey"
+fi
+
+# The file "current" says until when this volume kept up with a primary. A snapshot is only as current as it is new.
+if [ "$MODE" != replicated ]; then
+  rm -f current
+elif [ ! -e appendonly.aof ] && [ ! -e appendonlydir/appendonly.aof.manifest ]; then
+  if [ ! -e dump.rdb ]; then
+    rm -f current
+  elif [ -s current ] && [ "$(stat -c %Y dump.rdb)" -lt "$(cut -d ' ' -f 1 current)" ]; then
+    echo "$(stat -c %Y dump.rdb) replica" >current
+  fi
 fi
 
 if [ -e appendonly.aof ] || [ -e appendonlydir/appendonly.aof.manifest ]; then
@@ -42,9 +66,16 @@ umask 077
   echo "user default on$accepted ~* &* $CLIENT_COMMANDS"
   echo "user kplan on #$(digest "$INTERNAL_PASSWORD") ~* &* +@all"
   echo "user metrics on #$(digest "$METRICS_PASSWORD") +ping +info +latency +slowlog|len +client|setname"
-  if [ "$MODE" = multimaster ]; then
-    echo "masteruser kplan"
-    echo "masterauth $INTERNAL_PASSWORD"
+  if [ -n "${TLS:-}" ]; then
+    printf '%s\n' 'port 0' 'tls-port 6379' 'tls-replication yes' 'tls-auth-clients no'
+    printf 'tls-%s-file /etc/kplan-tls/%s\n' cert tls.crt key tls.key ca-cert ca.crt
+  fi
+  [ "$MODE" = standalone ] || printf '%s\n' 'masteruser kplan' "masterauth $INTERNAL_PASSWORD"
+  if [ "$MODE" = replicated ]; then
+    # A replica of nobody takes no writes and gives no copies. Only agent.sh makes it more.
+    printf '%s\n' 'replicaof 127.0.0.1 0' "replica-announce-ip $POD_NAME.$PEER_DOMAIN"
+    printf '%s\n' 'repl-ping-replica-period 1' 'min-replicas-max-lag 5'
+  elif [ "$MODE" = multimaster ]; then
     # Without these two first, each replicaof would replace the one before.
     echo "active-replica yes"
     echo "multi-master yes"
@@ -56,5 +87,9 @@ umask 077
 # A later pod may run under another UID in the same group.
 umask 007
 
+if [ "$MODE" = replicated ]; then
+  rm -rf /tmp/agent
+  sh "$(dirname "$0")/agent.sh" &
+fi
 unset PASSWORD OLD_PASSWORD NEW_PASSWORD INTERNAL_PASSWORD METRICS_PASSWORD
-exec "$SERVER-server" /tmp/server.conf
+exec sh "$0" serve

@@ -1,2 +1,0 @@
-{{> container image=params.IMAGE}}
-resources: {{params.JOB_RESOURCES}}

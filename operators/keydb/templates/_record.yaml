@@ -1,0 +1,6 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: "{{instance.name}}-record"
+data:
+  record: "{{record}}"

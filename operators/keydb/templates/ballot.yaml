@@ -1,0 +1,1 @@
+{{> record record=variables.ballot}}

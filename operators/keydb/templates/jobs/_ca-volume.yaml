@@ -1,0 +1,4 @@
+- name: tls
+  secret:
+    secretName: "{{instance.name}}-client"
+    items: [{ key: ca.crt, path: ca.crt }]

@@ -1,0 +1,1 @@
+{{> jobs/backup-job name="backup" command="save" inBucket=params.S3_BUCKET from="" backup=args.NAME}}

@@ -1,0 +1,1 @@
+{{> jobs/backup-job name="check-backup" command="check" inBucket=variables.fromBucket from=args.FROM backup=args.NAME}}

@@ -1,0 +1,1 @@
+{{> monitoring rules=(file "metrics/alerts.yaml")}}
