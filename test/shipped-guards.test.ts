@@ -15,6 +15,7 @@ async function render(name: string, plan: string) {
 const rollouts = {
   kafka: ['deploy', 'topics', 'restart'],
   keydb: ['deploy', 'rotate-password', 'restart'],
+  postgres: ['deploy', 'restart'],
   'schema-registry': ['deploy', 'compatibility'],
   zookeeper: ['deploy', 'restart'],
 };

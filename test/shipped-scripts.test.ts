@@ -7,11 +7,11 @@ import { startProcess } from './support/process.ts';
 const operators = join(import.meta.dirname, '../operators');
 
 test.for(await readdir(operators))('the scripts of %s pass shellcheck', async (name) => {
-  const cwd = join(operators, name, 'files');
-  const scripts = (await readdir(cwd)).filter((file) => file.endsWith('.sh'));
+  const cwd = join(operators, name);
+  const scripts = (await readdir(cwd, { recursive: true })).filter((file) => file.endsWith('.sh'));
   expect(scripts.length).toBeGreaterThan(0);
-  const { code, output } = await startProcess(await ensureShellcheck(), ['--external-sources', ...scripts], {
-    cwd,
-  }).done;
+  const sources = ['--external-sources', '--source-path=SCRIPTDIR:files:../common/s3/files'];
+  const { code, output } = await startProcess(await ensureShellcheck(), [...sources, ...scripts], { cwd })
+    .done;
   expect(code, output).toBe(0);
 });

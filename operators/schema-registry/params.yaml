@@ -9,20 +9,10 @@ parameters:
     immutable: true
     description: The program in the image.
   - name: IMAGE
-    required: false
     description: Unset, confluentinc/cp-schema-registry:8.1.0 or ghcr.io/aiven-open/karapace:6.2.0, according to SERVER.
   - name: TOOLS_IMAGE
     default: apache/kafka:4.3.2
     description: An image with Kafka's tools in /opt/kafka, which makes the schemas topic.
-  - name: IMAGE_PULL_POLICY
-    default: IfNotPresent
-    enum: [Always, IfNotPresent, Never]
-    description: When the images are pulled.
-  - name: IMAGE_PULL_SECRETS
-    type: array
-    default: []
-    items: { type: string }
-    description: Names of the Secrets that open the images' registries.
   - name: REPLICAS
     type: integer
     default: 2
@@ -108,6 +98,21 @@ parameters:
     description: For strimzi, v1beta2 if the cluster does not serve kafka.strimzi.io/v1.
 
   # Access
+  - name: AUTHENTICATION
+    default: none
+    enum: [none, basic]
+    description: With basic, clients log in as one of USERS.
+  - name: USERS
+    type: array
+    default: [app]
+    uniqueItems: true
+    items: { type: string, maxLength: 63, pattern: '^[a-z0-9]([a-z0-9-]*[a-z0-9])?$' }
+    description: Who can log in. Each may read and write everything.
+  - name: PASSWORDS
+    generate: { when: variables.login, forEach: variables.logins }
+    description: The users' passwords. PASSWORDS.NAME is one of them.
+  - name: TLS
+    description: Serve the API only with TLS.
   - name: NETWORK_POLICY
     type: boolean
     default: false
@@ -119,9 +124,7 @@ parameters:
     items: { type: object }
     description: NetworkPolicy peers that may reach the API and the metrics. By default, the namespace.
   - name: METRICS
-    type: boolean
-    default: false
-    description: With Confluent, serve read-only JMX on port 9999. With Karapace, mark /metrics for Prometheus.
+    description: Serve Prometheus metrics on port 9404, and with Confluent also read-only JMX on port 9999.
   - name: METRICS_PASSWORD
     secret: true
     generate: { length: 32 }
@@ -134,41 +137,14 @@ parameters:
     default: { requests: { cpu: 100m, memory: 768Mi }, limits: { memory: 768Mi } }
     description: Requests and limits of a registry pod.
   - name: JOB_RESOURCES
-    type: map
     default: { requests: { cpu: 50m, memory: 128Mi }, limits: { memory: 384Mi } }
-    description: Requests and limits of the plans' Jobs.
   - name: HEAP_OPTIONS
     default: -XX:MaxRAMPercentage=60
     description: Confluent's heap. By default, 60% of the memory limit.
 
   # Placement
   - name: ANTI_AFFINITY
-    default: preferred
-    enum: [preferred, required, none]
-    description: Whether the pods keep to different nodes. A roll then needs one node to spare.
-  - name: NODE_SELECTOR
-    type: map
-    default: {}
-    additionalProperties: { type: string }
-    description: Labels that the nodes must have.
-  - name: TOLERATIONS
-    type: array
-    default: []
-    items: { type: object }
-    description: Tolerations of all pods.
-  - name: PRIORITY_CLASS
-    required: false
-    description: Priority class of the registry's pods.
-  - name: POD_ANNOTATIONS
-    type: map
-    default: {}
-    additionalProperties: { type: string }
-    description: More annotations for the registry's pods.
-  - name: RUN_AS_USER
-    type: integer
-    default: 1000
-    minimum: 1
-    description: User and group of all pods. Not used where the platform assigns them, as OpenShift does.
+    description: Whether the pods keep to different nodes. With required, a roll needs one node to spare.
 
 rules:
   - that: "size(instance.name) <= (params.KAFKA_SOURCE == 'kplan' && params.KAFKA_INSTANCE == null ? 35 : 50)"
@@ -193,3 +169,10 @@ rules:
       params.SERVER_CONFIG.all(key, key.matches(
       params.SERVER == 'karapace' ? '^[a-z][a-z0-9_]*$' : '^[a-zA-Z][a-zA-Z0-9._-]*$'))
     message: A key of SERVER_CONFIG is not a setting's name. Karapace's are like log_level, Confluent's like schema.cache.size
+  - that: variables.login || params.USERS == ['app']
+    message: USERS needs AUTHENTICATION=basic. Without it, anybody can use the API
+  - that: "!('kplan' in params.USERS)"
+    message: USERS cannot hold kplan, because the probes and the Jobs log in with that name
+  # Confluent's password file gives these characters a meaning.
+  - that: "!variables.login || params.PASSWORDS.all(user, !params.PASSWORDS[user].matches('[^!-~]|[,:]'))"
+    message: A password in PASSWORDS must be printable ASCII, with no space, line break, comma or colon

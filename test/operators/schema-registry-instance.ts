@@ -1,23 +1,18 @@
 import { expect } from 'vitest';
 import { ensureImage } from '../cluster/image.ts';
 import { kafka } from '../cluster/images/kafka.ts';
-import { karapace, registryStandIn } from '../cluster/images/schema-registry.ts';
+import { registryServer } from '../cluster/images/schema-registry.ts';
+import { eventually } from '../support/eventually.ts';
 import type { TestNamespace } from '../support/namespace.ts';
 import { instanceCommands } from './instance-commands.ts';
 
-const resources = (memory: string) => ({ requests: { cpu: '10m', memory: '64Mi' }, limits: { memory } });
-
-export const smallKafka = {
-  BROKERS: 1,
-  CONTROLLERS: 1,
-  REPLICATION_FACTOR: 1,
-  RESOURCES: resources('1Gi'),
-  JOB_RESOURCES: resources('512Mi'),
-  SERVER_CONFIG: { 'offsets.topic.num.partitions': 1, 'group.initial.rebalance.delay.ms': 0 },
-};
+export const resources = (memory: string) => ({
+  requests: { cpu: '10m', memory: '64Mi' },
+  limits: { memory },
+});
 
 export const smallRegistry = {
-  SERVER: karapace ? 'karapace' : 'confluent',
+  SERVER: registryServer.name,
   REPLICAS: 1,
   RESOURCES: resources('512Mi'),
   JOB_RESOURCES: resources('384Mi'),
@@ -25,7 +20,7 @@ export const smallRegistry = {
 
 export async function ensureRegistryImages() {
   await ensureImage(kafka);
-  await ensureImage(karapace ?? registryStandIn);
+  await ensureImage(registryServer.image);
 }
 
 export function registryInstance(ns: TestNamespace, name: string) {
@@ -33,19 +28,70 @@ export function registryInstance(ns: TestNamespace, name: string) {
   return {
     ...instanceCommands(ns, 'schema-registry', name),
     revisions: async (): Promise<number> => (await ns.list('ReplicaSet', selector)).length,
-    /** Calls the API through the Service, and returns the body. */
-    call: async (method: string, path: string, body?: object) => {
-      const text = body ? JSON.stringify(body) : '';
-      const head = `${method} ${path} HTTP/1.0\r\nHost: ${name}\r\nContent-Type: application/json`;
-      const client = `exec 3<>/dev/tcp/${name}/8081; cat >&3; cat <&3`;
-      const { stdout, output } = await ns.kubectl(
-        ['exec', '-i', `deploy/${name}`, '--', 'bash', '-c', client],
-        {
-          input: `${head}\r\nContent-Length: ${text.length}\r\n\r\n${text}`,
-        },
-      );
-      expect(output).toMatch(/^HTTP\/1\.\d 200/);
-      return JSON.parse(stdout.slice(stdout.indexOf('\r\n\r\n')));
-    },
+    pods: async () => (await ns.list('Pod', selector)).filter(({ metadata }) => !metadata.deletionTimestamp),
   };
 }
+
+/** A pod that passes the restricted Pod Security Standard, and ends at once when it is deleted. */
+export const barePod = (name: string, container: object, volumes: object[] = []) => ({
+  apiVersion: 'v1',
+  kind: 'Pod',
+  metadata: { name, labels: { app: name } },
+  spec: {
+    terminationGracePeriodSeconds: 0,
+    securityContext: { runAsNonRoot: true, runAsUser: 1000, seccompProfile: { type: 'RuntimeDefault' } },
+    containers: [
+      {
+        name,
+        securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } },
+        ...container,
+      },
+    ],
+    volumes,
+  },
+});
+
+export const untilReady = (ns: TestNamespace, pod: string) =>
+  eventually(async () => {
+    const { status } = await ns.get('Pod', pod);
+    expect(status.conditions, pod).toContainEqual(expect.objectContaining({ type: 'Ready', status: 'True' }));
+  });
+
+/** How to reach a registry. The Secret of a user has these keys. */
+export interface Access {
+  url: string;
+  user?: string;
+  password?: string;
+  'ca.crt'?: string;
+}
+
+/** Starts a pod from which to call registries with curl. */
+export async function startClient(ns: TestNamespace) {
+  await ns.apply(barePod('client', { image: registryServer.image.name, command: ['sleep', '3600'] }));
+  const shell = async (script: string, args: string[] = [], input = '') => {
+    await untilReady(ns, 'client');
+    return ns.kubectl(['exec', '-i', 'client', '--', 'bash', '-c', script, 'client', ...args], { input });
+  };
+  /** The status is 0 if there was no answer. */
+  const attempt = async (access: Access, method: string, path: string, body?: object) => {
+    const { stdout, stderr } = await shell(
+      'cat >/tmp/ca.crt; curl -sS --max-time 30 -w %{http_code} "$@"',
+      [
+        ['-X', method, access.url + path, '-H', 'Content-Type: application/json'],
+        access.user ? ['--user', `${access.user}:${access.password}`] : [],
+        access['ca.crt'] ? ['--cacert', '/tmp/ca.crt'] : [],
+        body ? ['--data', JSON.stringify(body)] : [],
+      ].flat(),
+      access['ca.crt'],
+    );
+    return { status: Number(stdout.slice(-3)), text: stdout.slice(0, -3) + stderr };
+  };
+  const call = async (...request: Parameters<typeof attempt>) => {
+    const { status, text } = await attempt(...request);
+    expect(status, text).toBe(200);
+    return JSON.parse(text);
+  };
+  return { shell, attempt, call };
+}
+
+export const schemaOf = (name: string) => ({ schema: JSON.stringify({ type: 'record', name, fields: [] }) });

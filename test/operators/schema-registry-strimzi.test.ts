@@ -1,14 +1,17 @@
+import { appendFile, cp } from 'node:fs/promises';
 import { beforeAll, expect, test, type TestContext } from 'vitest';
 import { eventually } from '../support/eventually.ts';
-import { restricted, type TestNamespace, testNamespace } from '../support/namespace.ts';
+import { restricted, testNamespace } from '../support/namespace.ts';
+import { writePackage } from '../support/package-folder.ts';
 import { requireRealPods } from '../support/real-pods.ts';
 import { makeCertificate } from './certificates.ts';
-import { assign, instanceCommands } from './instance-commands.ts';
+import { assign } from './instance-commands.ts';
+import { brokerPassword, brokerPorts, startBroker } from './schema-registry-broker.ts';
 import {
   ensureRegistryImages,
   registryInstance,
-  smallKafka,
   smallRegistry,
+  startClient,
 } from './schema-registry-instance.ts';
 import { ready, strimziIn } from './schema-registry-strimzi.ts';
 
@@ -28,23 +31,32 @@ const noAuthorizer =
 
 beforeAll(ensureRegistryImages);
 
-async function setUp(context: TestContext, kafkaSpec = {}) {
+async function setUp(context: TestContext) {
   await requireRealPods(context);
   const ns = await testNamespace(context, { labels: restricted });
   const strimzi = strimziIn(ns);
   await strimzi.define();
-  await strimzi.kafka(`real-bootstrap.${ns.name}.svc:9092`, listeners, kafkaSpec);
-  return { ns, strimzi, registry: registryInstance(ns, 'registry') };
+  await strimzi.kafka('unused:9093', listeners);
+  return { ns, strimzi };
 }
 
-/** The brokers behind the Strimzi objects. As with Strimzi, their CA is not the one that signs clients. */
-async function installKafka(ns: TestNamespace, values: object) {
-  const ca = await makeCertificate('cluster-ca');
-  const hosts = [`real-bootstrap.${ns.name}.svc`, `*.real-brokers.${ns.name}.svc`];
-  const { cert, key } = await makeCertificate('broker', ca, hosts);
-  await strimziIn(ns).secret('broker', { 'tls.crt': cert, 'tls.key': key, 'ca.crt': ca.cert });
-  await strimziIn(ns).secret('events-cluster-ca-cert', { 'ca.crt': ca.cert });
-  await instanceCommands(ns, 'kafka', 'real').install({ ...smallKafka, TLS_SECRET: 'broker', ...values });
+/** With a real broker behind the Strimzi objects. */
+async function setUpWithBroker(context: TestContext, port: number) {
+  const { ns, strimzi } = await setUp(context);
+  const broker = await startBroker(ns);
+  await strimzi.kafka(`${broker.host}:${port}`, listeners);
+  await strimzi.secret('events-cluster-ca-cert', { 'ca.crt': broker.brokerCa.cert });
+  return { ns, strimzi, broker, registry: registryInstance(ns, 'registry') };
+}
+
+/** A copy of the package in which the validation prints one more line. */
+async function withChangedJobScript(context: TestContext) {
+  const folder = await writePackage(context, {});
+  for (const name of ['common', 'schema-registry']) {
+    await cp(`${import.meta.dirname}/../../operators/${name}`, `${folder}/${name}`, { recursive: true });
+  }
+  await appendFile(`${folder}/schema-registry/files/jobs/validation.sh`, 'echo the new script ran\n');
+  return `${folder}/schema-registry`;
 }
 
 test('a listener or user that cannot work is refused by name, before anything is made', async (context) => {
@@ -80,10 +92,8 @@ test('the user that it makes has rules only where Kafka has an authorizer', asyn
 });
 
 test('a NotReady user is explained, the run goes on by itself, and a new certificate rolls once', async (context) => {
-  const { ns, strimzi, registry } = await setUp(context);
-  const clientsCa = await makeCertificate('clients-ca');
-  await strimzi.secret('clients-ca', { 'ca.crt': clientsCa.cert });
-  const kafkaInstalled = installKafka(ns, { AUTHENTICATION: 'tls', CLIENT_CA_SECRET: 'clients-ca' });
+  const { ns, strimzi, broker, registry } = await setUpWithBroker(context, brokerPorts.mutual);
+  const { clientsCa } = broker;
   const issue = async (issuer = clientsCa) => {
     const { cert, key } = await makeCertificate('app', issuer);
     await strimzi.secret('prefixed-app', { 'ca.crt': clientsCa.cert, 'user.crt': cert, 'user.key': key });
@@ -100,7 +110,7 @@ test('a NotReady user is explained, the run goes on by itself, and a new certifi
   const status = async () => (await registry.attempt('plan', 'status')).output.replaceAll(/[\s│]+/g, ' ');
   await install.waitFor(/KafkaUser app/);
   await eventually(async () => expect(await status()).toContain(noAuthorizer));
-  await kafkaInstalled;
+  await broker.ready();
   expect(await ns.get('Deployment', 'registry')).toBeUndefined();
 
   await strimzi.setStatus('kafkauser', 'app', {
@@ -122,29 +132,29 @@ test('a NotReady user is explained, the run goes on by itself, and a new certifi
   await issue();
   await registry.trigger('deploy');
   expect(await registry.revisions()).toBe(2);
-  await registry.trigger('deploy');
+
+  // Nor does a change in a Job's script restart the servers.
+  await registry.run('upgrade', await withChangedJobScript(context));
+  expect(await registry.run('plan', 'logs')).toContain('the new script ran');
   expect(await registry.revisions()).toBe(2);
-  await ns.remove('sts', 'real-broker');
-  await ns.remove('Pod', 'real-broker-0', { gracePeriodSeconds: 0 });
 });
 
-test('a SCRAM listener gives SASL_SSL, with a password that needs quoting', async (context) => {
-  const { ns, strimzi, registry } = await setUp(context);
-  const password = String.raw`a"b\c d$e&f;`;
-  await strimzi.secret('users', { registry: password });
-  await installKafka(ns, { AUTHENTICATION: 'scram-sha-512', USERS_SECRET: 'users' });
+test('a SCRAM listener gives SASL_SSL, and the API is served with a certificate of your own', async (context) => {
+  const { ns, strimzi, broker, registry } = await setUpWithBroker(context, brokerPorts.scram);
+  const client = await startClient(ns);
+  const host = `registry.${ns.name}.svc`;
+  const ca = await makeCertificate('company-ca');
+  const { cert, key } = await makeCertificate('registry', ca, [host]);
+  await strimzi.secret('own', { 'tls.crt': cert, 'tls.key': key, 'ca.crt': ca.cert });
+  await broker.ready();
 
-  const installed = registry.install({ ...onStrimzi, STRIMZI_LISTENER: 'scram' });
+  const values = assign({ ...onStrimzi, STRIMZI_LISTENER: 'scram', TLS: true });
+  const own = ['--value-from', 'SERVER_CERTIFICATE=own:tls.crt'];
+  const installed = registry.run('install', 'schema-registry', ...values, ...own);
   const status = { conditions: [ready], username: 'registry', secret: 'registry' };
   await eventually(() => strimzi.setStatus('kafkauser', 'registry', status));
-  await strimzi.secret('registry', { password });
+  await strimzi.secret('registry', { password: brokerPassword });
   await installed;
-  expect(await registry.call('GET', '/config')).toMatchObject({ compatibilityLevel: 'BACKWARD' });
-
-  // The same Kafka as a kplan Instance, which says itself what it wants.
-  const direct = registryInstance(ns, 'direct');
-  const values = assign({ ...smallRegistry, KAFKA_INSTANCE: 'real' });
-  const refused = await direct.attempt('install', 'schema-registry', ...values);
-  expect(refused).toMatchObject({ code: 1, output: expect.stringContaining('set KAFKA_USER') });
-  await direct.update({ KAFKA_USER: 'registry' });
+  const api = { url: `https://${host}:8081`, 'ca.crt': ca.cert };
+  expect(await client.call(api, 'GET', '/config')).toMatchObject({ compatibilityLevel: 'BACKWARD' });
 });

@@ -1,12 +1,21 @@
-{{> job job=job}}
+{{! A Job that runs files/jobs/NAME.sh as a client of the Service. }}
+{{> job name=name holdsClaim=false}}
       containers:
-        - name: "{{job}}"
-          {{> container image=params.IMAGE kafka=false}}
-          command: [bash, /etc/kplan/api.sh]
+        - name: "{{name}}"
+          image: {{variables.image}}
+          {{> container-basics}}
+          command: [bash, "/etc/kplan/{{name}}.sh"]
           args: {{arguments}}
           resources: {{params.JOB_RESOURCES}}
           env:
-            - { name: REGISTRY_HOST, value: "{{instance.name}}" }
+            {{> api-env}}
+          volumeMounts:
+            - { name: files, mountPath: /etc/kplan }
+            {{#if params.TLS}}
+            - { name: tls, mountPath: /etc/registry-tls }
+            {{/if}}
       volumes:
-        - name: scripts
-          configMap: { name: "{{instance.name}}-scripts" }
+        - { name: files, configMap: { name: "{{instance.name}}-job-files" } }
+        {{#if params.TLS}}
+        - { name: tls, secret: { secretName: "{{instance.name}}-ca" } }
+        {{/if}}

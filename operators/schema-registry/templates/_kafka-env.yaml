@@ -1,4 +1,4 @@
-{{! What files/kafka.sh needs to know, from whichever source. }}
+{{! What files/shared/kafka.sh needs to know, from whichever source. }}
 - { name: TOPIC, value: "{{params.TOPIC}}" }
 - name: REPLICATION_FACTOR
   value: "{{default params.REPLICATION_FACTOR (default outputs.kafka.REPLICATION_FACTOR 3)}}"

@@ -1,6 +1,4 @@
 {{! The Secrets are mounted as they are, so kplan rolls the pods when one of them changes. }}
-- name: scripts
-  configMap: { name: "{{instance.name}}-scripts" }
 - name: tmp
   emptyDir: {}
 - name: kafka-access
@@ -19,7 +17,7 @@
       {{else if (eq params.KAFKA_SOURCE "strimzi")}}
       {{#if outputs.listener.TLS}}
       {{! The ca.crt in the user's own Secret signs clients, not brokers. }}
-      {{> secret-file secret=(default params.KAFKA_CA_SECRET (concat params.STRIMZI_CLUSTER "-cluster-ca-cert")) key="ca.crt" path="ca.crt"}}
+      {{> secret-file secret=variables.strimziCa key="ca.crt" path="ca.crt"}}
       {{/if}}
       {{#if (eq outputs.listener.AUTHENTICATION "tls")}}
       {{> secret-file secret=outputs.user.SECRET key="user.crt" path="tls.crt"}}

@@ -1,1 +1,1 @@
-{{> api-job job="compatibility" arguments=(list "compatibility" params.COMPATIBILITY)}}
+{{> api-job name="compatibility" arguments=(list params.COMPATIBILITY)}}

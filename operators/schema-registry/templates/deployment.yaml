@@ -14,59 +14,47 @@ spec:
   template:
     metadata:
       labels:
-        {{> labels component="registry"}}
+        {{> pod-labels component="registry"}}
       annotations:
+        {{#if params.METRICS}}
+        <<: {{merge (dict "prometheus.io/scrape" "true" "prometheus.io/port" "9404") params.POD_ANNOTATIONS}}
+        {{else}}
         <<: {{params.POD_ANNOTATIONS}}
-        {{#if (and params.METRICS (eq params.SERVER "karapace"))}}
-        prometheus.io/scrape: "true"
-        prometheus.io/port: "8081"
         {{/if}}
     spec:
       {{> pod}}
-      {{#if params.PRIORITY_CLASS}}
-      priorityClassName: {{params.PRIORITY_CLASS}}
-      {{/if}}
-      {{#if (eq params.ANTI_AFFINITY "required")}}
-      affinity:
-        podAntiAffinity:
-          requiredDuringSchedulingIgnoredDuringExecution:
-            - topologyKey: kubernetes.io/hostname
-              labelSelector:
-                matchLabels:
-                  {{> labels component="registry"}}
-      {{else if (eq params.ANTI_AFFINITY "preferred")}}
-      affinity:
-        podAntiAffinity:
-          preferredDuringSchedulingIgnoredDuringExecution:
-            - weight: 100
-              podAffinityTerm:
-                topologyKey: kubernetes.io/hostname
-                labelSelector:
-                  matchLabels:
-                    {{> labels component="registry"}}
-      {{/if}}
+      {{> anti-affinity component="registry"}}
       containers:
         - name: registry
-          {{> container image=params.IMAGE kafka=true}}
+          image: {{variables.image}}
+          {{> container-basics}}
+          terminationMessagePolicy: FallbackToLogsOnError
           command: [bash, /etc/kplan/start.sh]
           resources: {{params.RESOURCES}}
           ports:
-            - { name: http, containerPort: 8081 }
+            - { name: "{{variables.scheme}}", containerPort: 8081 }
+            {{#if params.METRICS}}
+            - { name: metrics, containerPort: 9404 }
+            {{/if}}
             {{#if (and params.METRICS (eq params.SERVER "confluent"))}}
             - { name: jmx, containerPort: 9999 }
             {{/if}}
           env:
             {{> kafka-env}}
+            {{> api-env}}
             - { name: GROUP_ID, value: "{{params.GROUP_ID}}" }
-            - name: POD_NAME
-              valueFrom: { fieldRef: { fieldPath: metadata.name } }
-            - name: POD_IP
-              valueFrom: { fieldRef: { fieldPath: status.podIP } }
+            - { name: METRICS, value: "{{params.METRICS}}" }
+            - { name: POD_NAME, valueFrom: { fieldRef: { fieldPath: metadata.name } } }
+            - { name: POD_IP, valueFrom: { fieldRef: { fieldPath: status.podIP } } }
             - name: SETTINGS
               value: |
                 {{#each params.SERVER_CONFIG as |value key|}}
                 {{key}}={{value}}
                 {{/each}}
+            {{#if variables.login}}
+            - name: LOGINS
+              valueFrom: { secretKeyRef: { name: "{{instance.name}}-logins", key: passwords } }
+            {{/if}}
             {{#if (eq params.SERVER "confluent")}}
             - { name: SCHEMA_REGISTRY_HEAP_OPTS, value: "{{params.HEAP_OPTIONS}}" }
             {{#if params.METRICS}}
@@ -76,21 +64,38 @@ spec:
             {{/if}}
           # No old pod goes until its successor has served a client.
           startupProbe:
-            exec: { command: [bash, /etc/kplan/api.sh, started, "{{params.SERVER}}"] }
+            exec: { command: [bash, /etc/kplan/started.sh, "{{params.SERVER}}"] }
             periodSeconds: 2
             timeoutSeconds: 60
             failureThreshold: 300
           readinessProbe:
-            httpGet: { path: /config, port: http }
+            httpGet:
+              # Neither path needs a login.
+              path: {{ternary (eq params.SERVER "karapace") "/" "/v1/metadata/version"}}
+              port: 8081
+              scheme: {{upper variables.scheme}}
             periodSeconds: 5
             timeoutSeconds: 10
           livenessProbe:
-            tcpSocket: { port: http }
+            tcpSocket: { port: 8081 }
             periodSeconds: 20
             timeoutSeconds: 10
           lifecycle:
             # Until the Service has stopped sending requests here.
             preStop:
               exec: { command: [sleep, "3"] }
+          volumeMounts:
+            - { name: files, mountPath: /etc/kplan }
+            - { name: kafka-access, mountPath: /etc/kafka-access }
+            - { name: tmp, mountPath: /tmp }
+            {{#if params.TLS}}
+            - { name: tls, mountPath: /etc/registry-tls }
+            {{/if}}
       volumes:
+        - { name: files, configMap: { name: "{{instance.name}}-server-files" } }
         {{> kafka-volumes}}
+        {{#if params.TLS}}
+        - { name: tls, secret: { secretName: "{{instance.name}}-server-tls" } }
+        {{/if}}
+---
+{{> pdb component="registry"}}

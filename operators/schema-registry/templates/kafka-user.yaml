@@ -1,4 +1,4 @@
-apiVersion: "kafka.strimzi.io/{{params.STRIMZI_API_VERSION}}"
+apiVersion: {{variables.strimziApi}}
 kind: KafkaUser
 metadata:
   name: "{{instance.name}}"

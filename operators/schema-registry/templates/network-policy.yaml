@@ -1,3 +1,4 @@
+{{#if params.NETWORK_POLICY}}
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -12,5 +13,6 @@ spec:
       from:
         - podSelector:
             matchLabels: { kplan.dev/instance: "{{instance.name}}" }
-    - ports: [{ port: 8081 }, { port: 9999 }]
+    - ports: [{ port: 8081 }, { port: 9404 }, { port: 9999 }]
       from: {{params.NETWORK_POLICY_CLIENTS}}
+{{/if}}

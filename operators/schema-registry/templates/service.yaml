@@ -9,4 +9,4 @@ spec:
   selector:
     {{> labels component="registry"}}
   ports:
-    - { name: http, protocol: TCP, port: 8081, targetPort: 8081 }
+    - { name: "{{variables.scheme}}", protocol: TCP, port: 8081, targetPort: 8081 }

@@ -1,1 +1,1 @@
-{{> api-job job="validation" arguments=(list "validate")}}
+{{> api-job name="validation" arguments=(list)}}

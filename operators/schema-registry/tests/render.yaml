@@ -67,3 +67,43 @@ tests:
         expect: { error: KAFKA_PARAMETERS }
       - render: { parameters: { KAFKA_SOURCE: strimzi, STRIMZI_CLUSTER: events, KAFKA_USER: app } }
         expect: { error: Use STRIMZI_USER }
+      - render: { parameters: { USERS: [orders] } }
+        expect: { error: USERS needs AUTHENTICATION=basic }
+
+  - name: logins that cannot work are refused
+    steps:
+      - render: { parameters: { AUTHENTICATION: basic, USERS: [kplan] } }
+        expect: { error: USERS cannot hold kplan }
+      - render: { parameters: { AUTHENTICATION: basic, USERS: ['a:b'] } }
+        expect: { error: USERS }
+
+  - name: TLS and the login are off until they are asked for, and no Job gets the servers' key
+    steps:
+      - render: {}
+        assert: [{ kind: Secret, absent: true }]
+      - render: { instance: registry, parameters: { TLS: true, AUTHENTICATION: basic } }
+        assert:
+          # A mesh takes the port's name for its protocol.
+          - { kind: Service, name: registry, that: "object.spec.ports[0].name == 'https'" }
+          - kind: Job
+            that: >-
+              objects.all(job, job.spec.template.spec.volumes.all(v,
+              !has(v.secret) || v.secret.secretName == 'registry-ca'))
+
+  - name: Prometheus finds the metrics, and the network policy lets it in
+    steps:
+      - render:
+          instance: registry
+          parameters: { SERVER: karapace, METRICS: true, MONITORING: true, NETWORK_POLICY: true }
+        assert:
+          - { kind: PodMonitor, name: registry, that: "object.spec.podMetricsEndpoints[0].port == 'metrics'" }
+          - {
+              kind: NetworkPolicy,
+              name: registry,
+              that: 'object.spec.ingress[1].ports.exists(p, p.port == 9404)',
+            }
+          - kind: Deployment
+            name: registry
+            that: >-
+              object.spec.template.metadata.annotations['prometheus.io/port'] == '9404' &&
+              object.spec.template.spec.containers[0].ports.exists(p, p.name == 'metrics' && p.containerPort == 9404)

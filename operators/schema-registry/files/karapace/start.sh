@@ -1,7 +1,10 @@
 #!/bin/bash
 set -euo pipefail
-# shellcheck source-path=SCRIPTDIR
+# shellcheck source=../shared/kafka.sh source-path=SCRIPTDIR
 . "${0%/*}/kafka.sh"
+# shellcheck source=../shared/api.sh source-path=SCRIPTDIR
+. "${0%/*}/api.sh"
+umask 077
 
 # Karapace reads each setting from a variable.
 configure() {
@@ -15,9 +18,11 @@ done <<<"$SETTINGS"
 
 configure karapace_registry true
 configure host 0.0.0.0
+[[ $POD_IP != *:* ]] || configure host ::
 configure port 8081
-# Followers forward writes to the leader under this name.
-configure advertised_hostname "$POD_IP"
+# Followers put this name into the URL at which they forward writes to the leader.
+configure advertised_hostname "$(bracketed "$POD_IP")"
+configure advertised_protocol "$REGISTRY_SCHEME"
 configure advertised_port 8081
 configure client_id "$POD_NAME"
 configure group_id "$GROUP_ID"
@@ -36,5 +41,10 @@ if [[ -n $KAFKA_SASL_MECHANISM ]]; then
   configure sasl_plain_username "$KAFKA_USER"
   configure sasl_plain_password "$(<"$access/password")"
 fi
+if [[ $REGISTRY_SCHEME == https ]]; then
+  configure server_tls_certfile "$tls/tls.crt"
+  configure server_tls_keyfile "$tls/tls.key"
+  configure server_tls_cafile "$tls/ca.crt"
+fi
 
-exec python3 -m karapace
+exec python3 "${0%/*}/launch.py"

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Makes the schemas topic, or checks the one that is there. It never changes or deletes a topic.
 set -euo pipefail
-# shellcheck source-path=SCRIPTDIR
+# shellcheck source=../shared/kafka.sh source-path=SCRIPTDIR
 . "${0%/*}/kafka.sh"
 umask 077
 
@@ -19,7 +19,17 @@ give_up() {
 $(grep -v '^[[:space:]]' <<<"$2" | tail -n 6)"
 }
 
-if ! reply=$(topics --describe); then
+# A changed password starts this run at the very time when Kafka's operator begins to set it.
+describe() {
+  until reply=$(topics --describe); do
+    [[ $MAY_CREATE == false && -n $KAFKA_SASL_MECHANISM && $reply == *'Authentication failed'* ]] || return 1
+    ((SECONDS < 300)) || return 1
+    echo "Kafka does not accept the password of $KAFKA_USER yet"
+    sleep 5
+  done
+}
+
+if ! describe; then
   [[ $reply == *'does not exist'* ]] || give_up describe "$reply"
   # A registry that starts over gives out the old IDs again, for other schemas.
   [[ $MAY_CREATE == true ]] ||

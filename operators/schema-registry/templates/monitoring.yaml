@@ -1,0 +1,1 @@
+{{> monitoring rules=(replace (file "metrics/alerts.yaml") "REPLICAS" (string params.REPLICAS))}}
