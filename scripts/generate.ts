@@ -58,7 +58,8 @@ async function writeValidator(name: string, text: string): Promise<void> {
 
 await mkdir(generated, { recursive: true });
 for (const file of await readdir(schemas)) {
-  if (!file.endsWith('.json')) continue;
+  // The library's schema is for editors, and only refers to parts of the package's.
+  if (!file.endsWith('.json') || file === 'library.json') continue;
   const name = file.slice(0, -'.json'.length);
   const text = await readFile(new URL(file, schemas), 'utf8');
   await writeTypes(name, text);

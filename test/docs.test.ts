@@ -3,11 +3,14 @@ import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 
 const root = join(import.meta.dirname, '..');
-const docs = readdirSync(join(root, 'docs')).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : []));
+const pagesIn = (folder: string) =>
+  readdirSync(join(root, folder)).flatMap((name) => (name.endsWith('.md') ? `${folder}/${name}` : []));
+const docs = pagesIn('docs');
 const pages = [
   'README.md',
   'CONTRIBUTING.md',
   ...docs,
+  ...pagesIn('docs/operators'),
   ...readdirSync(join(root, 'operators')).map((name) => `operators/${name}/README.md`),
 ];
 const prose = (path: string) => readFileSync(path, 'utf8').replaceAll(/^```.*?^```/gms, '');

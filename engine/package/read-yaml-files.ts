@@ -7,12 +7,11 @@ import { valueAt } from '../template/data.ts';
 import { SourceError, type Source } from '../template/source.ts';
 import { readYamlDocuments, type YamlDocument } from '../template/yaml/read.ts';
 import { InputError } from '../util/errors.ts';
-import { isJsonObject } from '../util/json.ts';
+import { isJsonObject, type JsonObject } from '../util/json.ts';
 import type { Findings } from './findings.ts';
 import type { PackageFiles } from './package.ts';
 import { findYamlFile } from './package-files.ts';
 import { checkSchema } from './schema-check.ts';
-import { expandShortForms } from './short-forms.ts';
 
 /** These are the two YAML files. One that is missing or empty is undefined. */
 export interface OwnFiles {
@@ -22,8 +21,6 @@ export interface OwnFiles {
 
 type Reading = YamlDocument | undefined | 'broken';
 
-const NOT_IMPORTED = ['tasks', 'health', 'schedules', 'triggers', 'roles'];
-
 /** Returns undefined if either file is too broken for further checks. */
 export function readPackageYaml(
   files: PackageFiles,
@@ -31,11 +28,12 @@ export function readPackageYaml(
 ): (OwnFiles & { operatorFile: YamlDocument }) | undefined {
   const source = findYamlFile(files, 'operator');
   if (!source) throw new InputError('the package has no operator.yaml');
-  const written = readFile(source, validateOperator, findings, addOptionalSpecs);
+  const operatorFile = readFile(source, validateOperator, findings, addOptionalSpecs);
   const paramsFile = readFile(findYamlFile(files, 'params'), validateParams, findings);
-  if (!written) findings.error('schema', { source, offset: 0 }, 'the file is empty');
-  const operatorFile = typeof written === 'object' ? expandShortForms(written, findings) : undefined;
-  return operatorFile && paramsFile !== 'broken' ? { operatorFile, paramsFile } : undefined;
+  if (!operatorFile) findings.error('schema', { source, offset: 0 }, 'the file is empty');
+  return typeof operatorFile === 'object' && paramsFile !== 'broken'
+    ? { operatorFile, paramsFile }
+    : undefined;
 }
 
 /** `folder` goes before the file names in messages. Returns undefined if either file is too broken. */
@@ -48,9 +46,14 @@ export function readLibraryFiles(
     const file = findYamlFile(files, stem);
     return file && { ...file, name: folder + file.name };
   });
-  const operatorFile = readFile(operator, validateOperator, findings, (each) => asLibrary(each, findings));
+  let isPackage = false;
+  const written = readFile(operator, validateOperator, findings, (document) => {
+    isPackage = hasDeployPlan(document);
+    return asPackage(document);
+  });
   const paramsFile = readFile(params, validateParams, findings);
-  return operatorFile === 'broken' || paramsFile === 'broken' ? undefined : { operatorFile, paramsFile };
+  if (written === 'broken' || paramsFile === 'broken') return undefined;
+  return { operatorFile: written && importedParts(written, isPackage), paramsFile };
 }
 
 /** Reads operator.yaml without checking it. Returns undefined for a mistake, which the full parse reports. */
@@ -64,19 +67,29 @@ export function readLoosely(files: PackageFiles): YamlDocument | undefined {
   }
 }
 
-export function hasEntries({ value }: YamlDocument, key: string): boolean {
-  return Object.keys(valueAt(value, [key]) ?? {}).length > 0;
+/** A package has a deploy plan, and a library has none. */
+export function hasDeployPlan({ value }: YamlDocument): boolean {
+  return valueAt(value, ['plans', 'deploy']) !== undefined;
 }
 
-/** A library needs no name, version or plans. Of a whole package, only the parts of a library are imported. */
-function asLibrary(document: YamlDocument, findings: Findings): YamlDocument {
+/** The schema is a package's, so a library gets the name, version and deploy plan that it does not need. */
+function asPackage(document: YamlDocument): YamlDocument {
   if (!isJsonObject(document.value)) return document;
-  for (const key of hasEntries(document, 'plans')
-    ? []
-    : NOT_IMPORTED.filter((each) => hasEntries(document, each)))
-    findings.error('import', document.keyPlace([key]), `${key} cannot be imported from a library`);
+  const { plans = {} } = document.value;
   const header = { apiVersion: 'kplan.dev/v1', name: 'library', operatorVersion: '0.0.0' };
-  const value = { ...header, ...document.value, tasks: [], plans: { deploy: {} } };
+  const value = {
+    ...header,
+    ...document.value,
+    plans: isJsonObject(plans) ? { deploy: {}, ...plans } : plans,
+  };
+  return addOptionalSpecs(document.rearranged(value, (path) => [document, path]));
+}
+
+/** A whole package's plans and schedules would run a second service, so of it only the variables are imported. */
+function importedParts(document: YamlDocument, isPackage: boolean): YamlDocument {
+  const { imports = [], variables = {}, plans, ...rest } = document.value as JsonObject;
+  const { deploy: _deploy, ...others } = plans as JsonObject;
+  const value = { imports, variables, ...(!isPackage && { ...rest, plans: others }) };
   return document.rearranged(value, (path) => [document, path]);
 }
 

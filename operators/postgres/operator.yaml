@@ -6,7 +6,7 @@ appVersion: '18'
 kubernetesVersion: '>=1.30'
 description: PostgreSQL that fails over by itself and loses no commit
 url: https://www.postgresql.org
-imports: [../common, ../common/s3]
+imports: [../common, ../common/health, ../common/s3]
 
 # The state. The README says why this is safe.
 #   primary         its pod. There is none before `start` has run
@@ -19,6 +19,8 @@ imports: [../common, ../common/s3]
 #   store, archive  where the last backup went
 #   archiving       set while WAL is not known to reach the archive
 variables:
+  servicePorts: '[5432]'
+  selectorLabels: "['kplan.dev/role', 'statefulset.kubernetes.io/pod-name']"
   domain: instance.namespace + '.svc.' + platform.clusterDomain
   backslash: r'\'
   tlsFiles: >-
@@ -137,16 +139,6 @@ triggers:
     when: "outputs.ARCHIVING != (has(state.archiving) ? state.archiving : 'working')"
     for: 10s
     plan: check-archive
-
-# Kubernetes finds nothing wrong with a set of no servers, or with a Service that leads nowhere.
-health:
-  - { apiVersion: apps/v1, kind: StatefulSet, healthy: object.spec.replicas > 0 }
-  - apiVersion: v1
-    kind: Service
-    healthy: >-
-      object.spec.ports.all(each, string(each.targetPort) == string(each.port)) &&
-      object.spec.selector['app.kubernetes.io/instance'] == instance.name && object.spec.selector.all(key,
-      key.startsWith('app.kubernetes.io/') || key in ['kplan.dev/role', 'statefulset.kubernetes.io/pod-name'])
 
 x-servers: &servers
   app.kubernetes.io/name: postgres

@@ -1,41 +1,11 @@
-// This module joins a package and its libraries into one set of files, parameters, rules and variables.
-// An importer overrides what it imports. Two libraries that give one name different meanings are an error.
-import { isDeepStrictEqual } from 'node:util';
-import { valueAt, type Path } from '../../template/data.ts';
+// This module joins a package and its libraries into one set of files, parameters and rules.
+import { valueAt } from '../../template/data.ts';
 import { partialAt, type TemplateFiles } from '../../template/templates.ts';
 import type { YamlDocument } from '../../template/yaml/read.ts';
-import { isJsonObject, type Json, type JsonObject } from '../../util/json.ts';
+import { isJsonObject, type Json } from '../../util/json.ts';
 import { Findings } from '../findings.ts';
 import type { Layer } from './layers.ts';
-
-/** This is what one layer says about a name, and where in its file. */
-interface Entry<T = Json | undefined> {
-  layer: Layer;
-  value: T;
-  path: Path;
-}
-
-function grouped<T>(entries: T[], keyOf: (entry: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const entry of entries) groups.set(keyOf(entry), [...(groups.get(keyOf(entry)) ?? []), entry]);
-  return groups;
-}
-
-/** Returns the entry that no other overrides. If several are left, they must agree. */
-function winner<T>(what: string, entries: Entry<T>[], findings: Findings): Entry<T> {
-  const left = entries.filter(({ layer }) => !entries.some((other) => other.layer.below.has(layer)));
-  const first = left[0] as Entry<T>;
-  const rival = left.find(({ value }) => !isDeepStrictEqual(value, first.value));
-  if (rival?.layer.importedAt) {
-    const [one, other] = [first, rival].map(({ layer }) => layer.folder.slice(0, -1));
-    findings.error(
-      'import',
-      rival.layer.importedAt,
-      `the libraries ${one} and ${other} disagree on ${what}: rename one, or override it in this package`,
-    );
-  }
-  return first;
-}
+import { entriesAt, grouped, winner, winners, type Entry } from './precedence.ts';
 
 export function mergeFiles(layers: Layer[], findings: Findings): TemplateFiles {
   const [own] = layers;
@@ -49,38 +19,11 @@ export function mergeFiles(layers: Layer[], findings: Findings): TemplateFiles {
     const partial = partialAt(String(path[0]));
     return partial === undefined ? String(path[0]) : `the partial ${partial}`;
   };
-  const chosen = [...grouped(entries, nameOf)].flatMap(([name, group]) => {
-    const { layer } = winner(name, group, findings);
-    return group.filter((entry) => entry.layer === layer);
-  });
+  const chosen = winners(entries, nameOf, findings);
   return {
     texts: Object.fromEntries(chosen.map(({ path, value }) => [String(path[0]), value])),
     folders: new Map(chosen.map(({ path, layer }) => [String(path[0]), layer.folder])),
   };
-}
-
-function entriesAt(layers: Layer[], file: 'operatorFile' | 'paramsFile', key: string): Entry<Json>[] {
-  return layers.flatMap((layer) =>
-    Object.entries(valueAt(layer[file]?.value, [key]) ?? {}).map(([name, value]: [string, Json]) => ({
-      layer,
-      value,
-      path: [key, name],
-    })),
-  );
-}
-
-/** Returns `file` with the variables of all layers. */
-export function mergeVariables(file: YamlDocument, layers: Layer[], findings: Findings): YamlDocument {
-  const groups = grouped(entriesAt(layers, 'operatorFile', 'variables'), ({ path }) => String(path[1]));
-  if (layers.length === 1 || groups.size === 0) return file;
-  const chosen = new Map(
-    [...groups].map(([name, group]) => [name, winner(`the variable ${name}`, group, findings)]),
-  );
-  const variables = Object.fromEntries([...chosen].map(([name, { value }]) => [name, value]));
-  return file.rearranged({ ...(file.value as JsonObject), variables }, (path) => {
-    const entry = path[0] === 'variables' ? chosen.get(String(path[1])) : undefined;
-    return [entry?.layer.operatorFile ?? file, path];
-  });
 }
 
 /** Returns one params.yaml with the parameters and rules of all layers, or undefined if none has the file. */

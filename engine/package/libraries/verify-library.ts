@@ -9,18 +9,21 @@ import { checkDeclarations } from '../check-declarations.ts';
 import type { Findings } from '../findings.ts';
 import type { PackageFiles, Parameter } from '../package.ts';
 import { findYamlFile } from '../package-files.ts';
-import { hasEntries, readLibraryFiles, readLoosely } from '../read-yaml-files.ts';
+import { hasDeployPlan, readLibraryFiles, readLoosely } from '../read-yaml-files.ts';
 import { readLayers } from './layers.ts';
-import { mergeFiles, mergeParams, mergeVariables } from './merge.ts';
+import { mergeOperator } from './merge-operator.ts';
+import { mergeFiles, mergeParams } from './merge.ts';
 
 /** Whether the files are meant as a library. Templates with no partial are more likely an unfinished package. */
 export function isLibrary(files: PackageFiles): boolean {
   const document = readLoosely(files);
-  const isPackage = !document || hasEntries(document, 'plans') || hasEntries(document, 'tasks');
+  const has = (key: string): boolean => Object.keys(valueAt(document?.value, [key]) ?? {}).length > 0;
+  const isPackage = !document || hasDeployPlan(document) || (has('name') && (has('plans') || has('tasks')));
   if (findYamlFile(files, 'operator') && isPackage) return false;
+  if (['plans', 'tasks', 'health'].some(has)) return true;
   const paths = Object.keys(files).filter((path) => !/^operator\.ya?ml$/.test(path));
   if (paths.some((path) => partialAt(path) !== undefined)) return true;
-  const hasParts = paths.length > 0 || valueAt(document?.value, ['variables']) !== undefined;
+  const hasParts = paths.length > 0 || has('variables');
   return hasParts && !paths.some((path) => path.startsWith('templates/'));
 }
 
@@ -34,7 +37,7 @@ export function verifyLibrary(files: PackageFiles, findings: Findings): void {
   for (const problem of templates.syntaxErrors()) findings.report('error', 'template', problem);
   if (!layers) return;
   if (own.operatorFile) {
-    const file = mergeVariables(own.operatorFile, layers, findings);
+    const file = mergeOperator(own.operatorFile, layers, findings);
     for (const name of Object.keys(valueAt(file.value, ['variables']) ?? {}))
       checkCel(file, ['variables', name], findings);
   }

@@ -25,8 +25,9 @@ export function checkUnused(verification: Verification, surveys: Survey[]): void
   for (const [index, task] of definition.operator.tasks.entries()) {
     const { name } = task;
     const file = definition.operatorFile;
-    if (!stepsByTask.has(task))
-      findings.warn('unused', file.place(['tasks', index, 'name']), `unused task ${name}: no step lists it`);
+    const place = file.place(['tasks', index, 'name']);
+    if (!isOwn(verification, place)) continue;
+    if (!stepsByTask.has(task)) findings.warn('unused', place, `unused task ${name}: no step lists it`);
     const { keys } = definitionOf(task).outputs(task, verification.pkg);
     for (const key of keys === 'unknown' ? [] : keys) {
       if (isRead(['outputs', name, key])) continue;

@@ -1,1 +1,2 @@
+# yaml-language-server: $schema=../../../schemas/library.json
 imports: [..]

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../../schemas/library.json
 imports: [..]
 variables:
   domain: instance.namespace + '.svc.' + platform.clusterDomain

@@ -123,10 +123,7 @@ test.for([
     /^operator.yaml:.*imports form a cycle: .*\.\.\/common -> \.\.\/app/,
   ],
   [{ 'operator.yaml': 'imports: [../gone]' }, /^operator.yaml:.*there is no library \.\.\/gone/],
-  [
-    { 'operator.yaml': 'health: [{apiVersion: v1, kind: A, healthy: "true"}]' },
-    /^\.\.\/common\/operator.yaml:1:1: health cannot/,
-  ],
+  [{ 'operator.yaml': 'plans: {p: {step: []}}' }, /^\.\.\/common\/operator.yaml:1:13: unknown key step/m],
   [
     { 'templates/_data.yaml': '\n{{params.NO}}' },
     /^\.\.\/common\/templates\/_data.yaml:2:3: unknown parameter NO/,

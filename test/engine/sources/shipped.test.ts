@@ -12,18 +12,20 @@ const packages = ['operators', 'examples']
   .filter((parent) => existsSync(join(root, parent)))
   .flatMap((parent) => readdirSync(join(root, parent)).map((name) => `${parent}/${name}`))
   .filter((path) => existsSync(join(root, path, 'operator.yaml')));
+const pagesOf = (path: string) =>
+  [`${path}/README.md`, `docs/${path}.md`].filter((page) => existsSync(join(root, page)));
 
 describe.each(packages)('%s', (path) => {
   const folder = join(root, path);
 
-  test('the tables in its README are current', async () => {
+  test.for(pagesOf(path))('the tables in %s are current', async (page) => {
     const pkg = await loadPackage(folder);
-    const text = readFileSync(join(folder, 'README.md'), 'utf8');
+    const text = readFileSync(join(root, page), 'utf8');
     const stale = SUBJECTS.filter((subject) => text.includes(`<!-- ${subject} -->`))
       .filter(
         (subject) => withTable({ name: path, text }, subject, markdownTable(tables[subject](pkg))) !== text,
       )
-      .map((subject) => `kplan package list ${subject} ${path} --write ${path}/README.md`);
+      .map((subject) => `kplan package list ${subject} ${path} --write ${page}`);
     expect(stale).toEqual([]);
   });
 
@@ -35,3 +37,11 @@ describe.each(packages)('%s', (path) => {
     expect(results.filter(({ state }) => state !== 'PASSED')).toEqual([]);
   });
 });
+
+test.for(packages.filter((path) => path.startsWith('operators/')))(
+  'the parameters of %s are listed',
+  (path) => {
+    const texts = pagesOf(path).map((page) => readFileSync(join(root, page), 'utf8'));
+    expect(texts.join()).toContain('<!-- parameters -->');
+  },
+);
