@@ -6,12 +6,18 @@ appVersion: '3.9'
 kubernetesVersion: '>=1.27'
 description: A ZooKeeper ensemble that grows, shrinks and restarts without losing its quorum
 url: https://zookeeper.apache.org
-imports: [../common, ../common/tls, ../common/monitoring, ../common/bucket]
+# common/bucket brings the plans backup, list-backups, verify-backup and restore.
+imports: [../common, ../common/health, ../common/tls, ../common/monitoring, ../common/bucket]
 
 variables:
+  # Servers are known by their ordinals. The surplus ones leave, the highest first.
   size: max(outputs.servers.count, outputs.disks.count)
   surplus: range(params.REPLICAS, variables.size).reverse()
   down: variables.surplus.filter(n, n < outputs.servers.count && !(n in outputs.pods.ready))
+  servicePorts: '[2181, 2888, 3888]'
+  backupPod: instance.name + '-0'
+
+  # A change of these is tried on throw-away servers first.
   triedParameters: >-
     ['IMAGE', 'IMAGE_PULL_POLICY', 'IMAGE_PULL_SECRETS', 'SERVER_CONFIG', 'METRICS', 'RESOURCES', 'HEAP_OPTIONS',
     'JVM_OPTIONS', 'NODE_SELECTOR', 'TOLERATIONS', 'PRIORITY_CLASS', 'RUN_AS_USER',
@@ -32,28 +38,6 @@ variables:
     (params.TLS ? range(variables.stage + 1, 4) : range(0, variables.stage).reverse())
     .filter(stage, stage == variables.wantedStage || min(variables.size, params.REPLICAS) > 1)
 
-  # Backups. FROM names an archive in the bucket if it has a slash, and otherwise an Instance on the claim.
-  ownStore: "params.S3_BUCKET == null ? 'claim' : 'bucket'"
-  store: "has(args.FROM) ? (args.FROM.contains('/') ? 'bucket' : 'claim') : variables.ownStore"
-  backupClaim: "params.BACKUP_CLAIM == null ? instance.name + '-backups' : params.BACKUP_CLAIM"
-  # All that decides whether a backup reaches the bucket.
-  bucket: >-
-    ([params.S3_ENDPOINT, params.S3_BUCKET, params.S3_PREFIX, params.S3_REGION, params.S3_SECRET, params.S3_CLIENT_IMAGE]
-    .filter(part, part != null) + params.S3_OPTIONS.map(key, key + '=' + string(params.S3_OPTIONS[key]))).join(' ')
-
-schedules:
-  - { plan: backup, cron: '{{#if params.S3_BUCKET}}{{params.BACKUP_CRON}}{{/if}}' }
-  - { plan: verify-backup, cron: '{{#if params.S3_BUCKET}}{{params.VERIFY_BACKUP_CRON}}{{/if}}' }
-
-# Kubernetes finds nothing wrong with a set of no servers, or with a Service that leads nowhere.
-health:
-  - { apiVersion: apps/v1, kind: StatefulSet, healthy: object.spec.replicas > 0 }
-  - apiVersion: v1
-    kind: Service
-    healthy: >-
-      object.spec.ports.all(each, !(each.port in [2181, 2888, 3888]) || string(each.targetPort) == string(each.port))
-      && size(object.spec.selector) == 3 && object.spec.selector['app.kubernetes.io/instance'] == instance.name
-
 x-set: &set { statefulSet: '{{instance.name}}' }
 x-set-object: &set-object { apiVersion: apps/v1, kind: StatefulSet, name: '{{instance.name}}' }
 x-servers: &servers
@@ -61,6 +45,7 @@ x-servers: &servers
   selector: app.kubernetes.io/name=zookeeper,app.kubernetes.io/instance={{instance.name}},app.kubernetes.io/component=server
 # Server 0 never leaves. A script that exits with 1 has said what it waits for, and is run again.
 x-in-first: &in-first { pod: '{{instance.name}}-0', container: zookeeper, until: exitCode == 0 }
+x-members: &members /etc/kplan/members.sh
 x-roll: &roll
   <<: *set
   container: zookeeper
@@ -69,15 +54,9 @@ x-roll: &roll
   last: [bash, /etc/kplan/probe.sh, leads]
 # After a roll, DNS may keep a pod's old address for a while.
 x-validate: &validate { name: validation, plan: validation, args: { PATIENCE: 90s } }
-x-name: &name { name: NAME, required: false, pattern: '^[A-Za-z0-9][A-Za-z0-9_.-]{0,99}$' }
-x-from: &from
-  name: FROM
-  required: false
-  pattern: '^[a-z0-9][a-z0-9-]*(/[a-z0-9][a-z0-9.-]*){0,2}$'
-  description: An archive that list-backups shows. In the bucket it is NAMESPACE/INSTANCE[/ID], and on the claim an Instance's name.
 
 tasks:
-  # Plans start from what is there now. After an interrupted run, neither the old nor the new parameters say that.
+  # What is there now. After an interrupted run, neither the old nor the new parameters say that.
   - name: servers
     kind: Get
     spec:
@@ -91,7 +70,7 @@ tasks:
       kind: PersistentVolumeClaim
       optional: true
       # A restore must not count on a claim that is about to go.
-      until: run.plan != 'restore' || objects.all(claim, !has(claim.metadata.deletionTimestamp))
+      until: run.plan == 'deploy' || objects.all(claim, !has(claim.metadata.deletionTimestamp))
       outputs:
         ordinals: objects.map(claim, ordinal(claim))
         count: max([0] + objects.map(claim, ordinal(claim) + 1))
@@ -103,48 +82,27 @@ tasks:
       outputs:
         ready: objects.filter(pod, ready(pod)).map(pod, ordinal(pod))
         broken: objects.exists(pod, !ready(pod) && ordinal(pod) < params.REPLICAS)
+
+  # The set as a whole
   - name: server-set
     description: Does not wait, because it may take the roll to replace a broken pod.
     kind: Apply
     spec: { resources: [statefulset.yaml, pdb.yaml], preserve: [spec.replicas], wait: false }
+  - { name: grow-disks, kind: ExpandVolumes, spec: { <<: *set, claim: data, size: '{{params.DISK_SIZE}}' } }
+  - { name: start-all, kind: Scale, spec: { <<: *set, replicas: '{{max outputs.disks.count 1}}' } }
   - { name: roll, kind: Roll, spec: *roll }
-  - { name: stage-reached, kind: Remember, spec: { tlsLeaving: null } }
   - { name: ready, kind: Wait, spec: *set-object }
   - { name: all-serve, kind: Exec, spec: { <<: *in-first, command: *all-serve } }
-  - { name: grow-disks, kind: ExpandVolumes, spec: { <<: *set, claim: data, size: '{{params.DISK_SIZE}}' } }
-  - { name: delete-claim, kind: Delete, spec: { resources: [data-claim.yaml] } }
+  - { name: members, kind: Exec, spec: { <<: *in-first, command: [bash, *members, list], outputs: true } }
   - { name: end-founding, kind: Delete, spec: { resources: [founders.yaml] } }
-  - { name: start-all, kind: Scale, spec: { <<: *set, replicas: '{{max outputs.disks.count 1}}' } }
+  - { name: stage-reached, kind: Remember, spec: { tlsLeaving: null } }
+
+  # The server whose ordinal is `item`
   - { name: start, kind: Scale, spec: { <<: *set, replicas: '{{max (add item 1) outputs.servers.count}}' } }
+  - { name: join, kind: Exec, spec: { <<: *in-first, command: [bash, *members, add, '{{item}}'] } }
+  - { name: leave, kind: Exec, spec: { <<: *in-first, command: [bash, *members, remove, '{{item}}'] } }
   - { name: stop, kind: Scale, spec: { <<: *set, replicas: '{{min item outputs.servers.count}}' } }
-  - name: members
-    kind: Exec
-    spec: { <<: *in-first, command: [bash, /etc/kplan/members.sh, list], outputs: true }
-  - {
-      name: join,
-      kind: Exec,
-      spec: { <<: *in-first, command: [bash, /etc/kplan/members.sh, add, '{{item}}'] },
-    }
-  - name: leave
-    kind: Exec
-    spec: { <<: *in-first, command: [bash, /etc/kplan/members.sh, remove, '{{item}}'] }
-  - name: claim
-    kind: Get
-    spec:
-      apiVersion: v1
-      kind: PersistentVolumeClaim
-      name: '{{variables.backupClaim}}'
-      outputs: { exists: object != null }
-  - name: store-exists
-    kind: Assert
-    spec:
-      that: "variables.store == 'claim' ? outputs.claim.exists : params.S3_BUCKET != null"
-      message: >-
-        {{#if (eq variables.store "bucket")}}FROM names an archive in a bucket. Set S3_BUCKET and S3_SECRET
-        {{~else if params.BACKUP_CLAIM}}There is no claim {{params.BACKUP_CLAIM}}, which BACKUP_CLAIM names
-        {{~else if params.S3_BUCKET}}There is no backup claim. For the bucket, give FROM as NAMESPACE/INSTANCE
-        {{~else}}There is no claim {{variables.backupClaim}}: no backup has been made{{/if}}
-  - { name: verify, kind: Apply, spec: { resources: [jobs/verify-backup.yaml] } }
+  - { name: delete-claim, kind: Delete, spec: { resources: [data-claim.yaml] } }
 
 plans:
   deploy:
@@ -206,19 +164,16 @@ plans:
             atomic: true
             tasks: [servers, leave, stop, delete-claim]
           - { name: roll, when: outputs.servers.exist, tasks: [roll], timeout: 2h }
-          - { name: quorum, tasks: [ready, end-founding] }
-          - { name: stage-reached, when: has(state.tlsLeaving), tasks: [stage-reached] }
+          - { name: quorum, tasks: [ready, end-founding, stage-reached] }
           - { name: grow-kept-disks, when: outputs.disks.count > 0, tasks: [grow-disks], timeout: 30m }
           - { name: members, when: variables.size > 0, tasks: [members], timeout: 5m }
       - name: tls
         description: The roll above has brought every server to the stage that is remembered.
         forEach: variables.stagesAhead
         steps:
-          - {
-              name: next-stage,
-              kind: Remember,
-              spec: { tlsStage: '{{item}}', tlsLeaving: '{{variables.stage}}' },
-            }
+          - name: next-stage
+            kind: Remember
+            spec: { tlsStage: '{{item}}', tlsLeaving: '{{variables.stage}}' }
           - { name: roll, tasks: [server-set, roll, stage-reached], timeout: 2h }
       - &grow
         name: grow
@@ -230,10 +185,7 @@ plans:
         steps:
           - *validate
           - { name: monitoring, when: params.MONITORING, kind: Apply, spec: { resources: [monitoring.yaml] } }
-          - name: first-backup
-            description: It proves that the bucket works, long before a schedule would.
-            when: params.S3_BUCKET != null && (!has(state.bucket) || state.bucket != variables.bucket)
-            plan: backup
+          - { name: first-backup, when: variables.bucketIsNew, plan: backup }
 
   restart:
     description: Restarts every server, one at a time and the leader last.
@@ -249,56 +201,10 @@ plans:
       - { name: PATIENCE, type: duration, default: 10s, description: How long to wait for an election. }
     steps: [{ name: validation, kind: Apply, spec: { resources: [jobs/validation.yaml] }, timeout: 5m }]
 
-  backup:
-    description: Saves all znodes to the bucket, or without one to the backup claim, while the ensemble goes on serving.
-    message: Saved the backup {{outputs.backup.NAME}} ({{outputs.backup.ZNODES}} znodes, up to zxid {{outputs.backup.ZXID}})
-    parameters: [{ <<: *name, description: 'Unset, "auto-" and the time.' }]
-    steps:
-      - { name: pods, tasks: [pods] }
-      - name: first-serves
-        description: Otherwise the Job would wait for that pod, and the plan that mends it would wait for the Job.
-        kind: Assert
-        spec:
-          { that: 0 in outputs.pods.ready, message: 'A backup needs {{instance.name}}-0, which is not ready' }
-      - name: make-claim
-        when: params.S3_BUCKET == null && params.BACKUP_CLAIM == null
-        kind: Apply
-        spec:
-          resources: [backup-claim.yaml]
-          preserve: [spec.resources.requests.storage, spec.storageClassName]
-      - &find-store { name: find-store, tasks: [claim, store-exists] }
-      - { name: backup, kind: Apply, spec: { resources: [jobs/backup.yaml] }, timeout: 2h }
-      - name: note
-        when: params.S3_BUCKET != null
-        kind: Remember
-        spec: { bucket: '{{variables.bucket}}', archive: '{{outputs.backup.ARCHIVE}}' }
-
-  list-backups:
-    description: Lists the backups, those of other Instances too.
-    message: 'Backups found: {{outputs.list.BACKUPS}}'
-    parameters: [*from]
-    steps: [*find-store, { name: list, kind: Apply, spec: { resources: [jobs/list-backups.yaml] } }]
-
-  verify-backup:
-    description: Fetches the latest backup, and loads it in a private server.
-    message: Loaded the backup {{outputs.verify.NAME}} ({{outputs.verify.ZNODES}} znodes, up to zxid {{outputs.verify.ZXID}})
-    check: true
-    steps: [*find-store, &verify { name: verify, tasks: [verify], timeout: 2h }]
-
-  restore:
-    description: Stops all servers and replaces their data with a backup.
-    message: Restored the backup {{outputs.verify.NAME}} ({{outputs.verify.ZNODES}} znodes, up to zxid {{outputs.verify.ZXID}})
-    parameters: [{ <<: *name, description: 'The backup to restore. Unset, the latest of FROM.' }, *from]
+  replace-data:
+    description: Part of restore, which checks the backup first. Stops all servers and replaces their data.
+    parameters: [{ name: FROM, description: The archive. }, { name: NAME, description: The backup in it. }]
     phases:
-      - name: prepare
-        steps:
-          - name: named
-            kind: Assert
-            spec:
-              that: has(args.NAME) || has(args.FROM)
-              message: Say what to restore with NAME, FROM or both. The plan list-backups shows what there is
-          - *find-store
-          - *verify
       # Server 0 becomes an ensemble of one. The others' disks go once the copy is there, and before it takes
       # effect, or they could outvote it with the old data.
       - name: replace

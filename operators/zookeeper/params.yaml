@@ -85,12 +85,10 @@ parameters:
     required: false
     description: More options for the servers' JVM, separated by spaces.
 
-  # Backups on a claim. The parameters for a bucket come from the library.
-  - name: BACKUP_CLAIM
-    required: false
-    description: An existing claim for backups, which they use without S3_BUCKET. Unset, the first backup makes one.
+  # Backups. The libraries have the rest.
+  - name: S3_BUCKET
+    description: An existing bucket for backups. Unset, they go to a claim.
   - name: BACKUP_DISK_SIZE
-    type: quantity
     default: 20Gi
     description: Size of the claim that the first backup makes; later, edit the claim. It also needs room for a copy of one server's files.
 

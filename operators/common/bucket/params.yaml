@@ -13,3 +13,10 @@ parameters:
     default: 7
     minimum: 0
     description: How many unnamed backups stay, or 0 for all. Named ones always stay.
+  - name: BACKUP_CLAIM
+    required: false
+    description: An existing claim for backups, which they use without S3_BUCKET. Unset, the first backup makes one.
+  - name: BACKUP_DISK_SIZE
+    type: quantity
+    default: 10Gi
+    description: Size of the claim that the first backup makes; later, edit the claim.

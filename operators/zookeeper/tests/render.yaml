@@ -110,18 +110,27 @@ tests:
   - name: FROM decides between the bucket and the claim
     steps:
       - render:
-          { plan: restore, parameters: &bucket { S3_BUCKET: backups, S3_SECRET: s3 }, args: { NAME: first } }
+          plan: restore
+          parameters: &bucket { S3_BUCKET: backups, S3_SECRET: s3 }
+          args: { NAME: first }
+          outputs: &in-bucket { verify: { ARCHIVE: shop/zk/20260101-020000-1a2b, NAME: first } }
         assert: &from-bucket
           - kind: Job
-            name: zookeeper-instance-stage
-            that: object.spec.template.spec.volumes.exists(each, each.name == 's3-client')
-      - render: { plan: restore, parameters: *bucket, args: { FROM: shop/zk } }
+            name: zookeeper-instance-verify-backup
+            that: &has-client object.spec.template.spec.volumes.exists(each, each.name == 's3-client')
+          - { kind: Job, name: zookeeper-instance-stage, that: *has-client }
+      - render: { plan: restore, parameters: *bucket, args: { FROM: shop/zk }, outputs: *in-bucket }
         assert: *from-bucket
-      - render: { plan: restore, parameters: *bucket, args: { FROM: zk } }
+      - render:
+          plan: restore
+          parameters: *bucket
+          args: { FROM: zk }
+          outputs: { verify: { ARCHIVE: zk, NAME: first } }
         assert:
           - kind: Job
-            name: zookeeper-instance-stage
-            that: object.spec.template.spec.volumes.exists(each, each.name == 'backups')
+            name: zookeeper-instance-verify-backup
+            that: &has-claim object.spec.template.spec.volumes.exists(each, each.name == 'backups')
+          - { kind: Job, name: zookeeper-instance-stage, that: *has-claim }
 
   - name: what would break the ensemble is refused
     steps:

@@ -49,4 +49,4 @@ done
 printf -v hex %x "$zxid"
 save_backup "$snapshot" "ZXID=0x$hex ZNODES=$znodes"
 echo "Saved $znodes znodes, up to zxid 0x$hex, as $ARCHIVE/$NAME"
-report "ARCHIVE=$ARCHIVE" "NAME=$NAME" "ZXID=0x$hex" "ZNODES=$znodes"
+report "ARCHIVE=$ARCHIVE" "NAME=$NAME" "ZXID=0x$hex" "ZNODES=$znodes" "SUMMARY=$znodes znodes, up to zxid 0x$hex"

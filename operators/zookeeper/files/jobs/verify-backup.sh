@@ -5,4 +5,5 @@ source /etc/kplan/backups.sh
 
 fetch_into /tmp/data
 load /tmp/data || fail "ZooKeeper cannot load the backup $NAME"
-report "ARCHIVE=$ARCHIVE" "NAME=$NAME" "ZNODES=$znodes" "${NOTE%% *}"
+printf -v hex 0x%x "$zxid"
+report "ARCHIVE=$ARCHIVE" "NAME=$NAME" "ZNODES=$znodes" "ZXID=$hex" "SUMMARY=$znodes znodes, up to zxid $hex"

@@ -1,2 +1,2 @@
-{{> jobs/script script="list-backups" data=false tls=false store=variables.store}}
+{{> jobs/script script="list-backups" data=false tls=false store=variables.backupStore}}
             - {name: FROM, value: "{{args.FROM}}"}

@@ -1,3 +1,3 @@
-{{> jobs/script script="stage" data=true tls=false store=variables.store}}
-            - {name: FROM, value: "{{outputs.verify.ARCHIVE}}"}
-            - {name: NAME, value: "{{outputs.verify.NAME}}"}
+{{> jobs/script script="stage" data=true tls=false store=variables.backupStore}}
+            - {name: FROM, value: "{{args.FROM}}"}
+            - {name: NAME, value: "{{args.NAME}}"}
