@@ -6,60 +6,31 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import v8 from 'node:v8';
 import { CACHE_FILE, compileProgram, startProgram } from '../cli/compiled-program.ts';
+import { CHART, PACKAGE } from './cache-samples.ts';
 import { startEchoServer } from './echo-server.ts';
 
-const PACKAGE = {
-  'operator.yaml': `apiVersion: kplan.dev/v1
-name: sample
-operatorVersion: 1.0.0
-tasks:
-  - name: app
-    kind: Apply
-    spec: {resources: [app.yaml]}
-plans:
-  deploy:
-    phases: [{name: main, steps: [{name: app, tasks: [app]}]}]
-`,
-  'params.yaml': `apiVersion: kplan.dev/v1
-parameters:
-  - {name: REPLICAS, type: integer, default: 1, minimum: 0}
-  - {name: GREETING, default: 'hello'}
-`,
-  'templates/app.yaml': `apiVersion: v1
-kind: ConfigMap
-metadata:
-  name: {{instance.name}} # named for the Instance
-data:
-  text: |
-    {{params.GREETING}}
----
-apiVersion: apps/v1
-kind: Deployment
-metadata:
-  name: "{{instance.name}}-app"
-spec:
-  {{#if (gt params.REPLICAS 0)}}
-  replicas: {{params.REPLICAS}}
-  {{/if}}
-  template:
-    spec:
-      containers:
-        - name: app
-status: {observedGeneration: 1, replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1}
-`,
-};
+function writeFolder(folder: string, files: Record<string, string>): string {
+  mkdirSync(join(folder, 'templates'), { recursive: true });
+  for (const [path, text] of Object.entries(files)) writeFileSync(join(folder, path), text, { mode: 0o755 });
+  return folder;
+}
 
 async function writeCache(folder: string, scratch: string): Promise<void> {
-  mkdirSync(join(scratch, 'templates'));
-  for (const [path, text] of Object.entries(PACKAGE)) writeFileSync(join(scratch, path), text);
+  const pkg = writeFolder(join(scratch, 'package'), PACKAGE);
+  const chart = writeFolder(join(scratch, 'chart'), CHART);
+  process.env.KPLAN_HELM = join(chart, 'helm');
   const kubeconfig = join(scratch, 'kubeconfig');
   const context = { name: 'echo', context: { cluster: 'echo' } };
   const cluster = { name: 'echo', cluster: { server: await startEchoServer() } };
   writeFileSync(kubeconfig, JSON.stringify({ clusters: [cluster], contexts: [context] }));
+  const flags = ['--kubeconfig', kubeconfig, '--context', 'echo', '--timeout', '2m'];
   const commands = [
-    ['package', 'render', scratch, '-p', 'REPLICAS=2'],
-    ['install', scratch, '--kubeconfig', kubeconfig, '--context', 'echo', '--timeout', '2m'],
+    ['package', 'render', pkg, '-p', 'REPLICAS=2'],
+    ['install', pkg, ...flags],
   ];
+  // Windows cannot run the script that stands in for Helm.
+  if (process.platform !== 'win32')
+    commands.push(['install', chart, '--namespace', 'chart', '--set', 'replicas=2', ...flags]);
   const script = compileProgram(folder);
   // The cache is loaded before the program sets its flags, so it must be made without them.
   v8.setFlagsFromString = () => {};

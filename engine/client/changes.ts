@@ -8,16 +8,23 @@ import { packageOf } from './packages.ts';
 import type { ChangeRequest, PrepareOptions } from './types/requests.ts';
 import type { Diff, PreparedChange } from './types/results.ts';
 
+/** Loads the code that applies a chart, so that this is done by the time Helm has rendered it. */
+function loadRollout(): void {
+  void import('../operations/changes/apply-change.ts');
+  void import('../tasks/helm/roll-out.ts');
+}
+
 async function changeFor(cluster: Cluster, request: ChangeRequest, clusterDomain?: string): Promise<Change> {
+  const options = { clusterDomain, whileRendering: loadRollout };
   switch (request.action) {
     case 'install':
-      return prepareInstall(cluster, await packageOf(request.package), { ...request, clusterDomain });
+      return prepareInstall(cluster, await packageOf(request.package), { ...request, ...options });
     case 'update': {
       const pkg = request.package === undefined ? undefined : await packageOf(request.package);
-      return prepareUpdate(cluster, request.instance, { ...request, package: pkg, clusterDomain });
+      return prepareUpdate(cluster, request.instance, { ...request, package: pkg, ...options });
     }
     case 'rollback':
-      return prepareRollback(cluster, request.instance, { clusterDomain });
+      return prepareRollback(cluster, request.instance, options);
     default:
       throw new InputError('action must be install, update or rollback');
   }

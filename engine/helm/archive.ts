@@ -1,6 +1,6 @@
 // Packs a chart for Helm, with the two templates that kplan adds and with schemas that read nothing else.
 import { gzipSync } from 'node:zlib';
-import { packTar } from 'modern-tar';
+import { packTar } from 'modern-tar/fs';
 import { InputError, messageOf } from '../util/errors.ts';
 import type { ChartFiles, RenderRequest } from './rendering.ts';
 import { selfContained } from './schema-refs.ts';
@@ -58,11 +58,14 @@ function checked(path: string, file: string | Uint8Array): string | Uint8Array {
 }
 
 export async function packFiles(files: Files): Promise<Buffer> {
-  const entries = Object.entries(files).map(([path, file]) => {
-    const body = Buffer.from(checked(path, file));
-    return { header: { name: `chart/${path}`, size: body.length, mode: 0o644 }, body };
-  });
-  return gzipSync(await packTar(entries), { level: 0 });
+  const entries = Object.entries(files).map(([path, file]) => ({
+    type: 'content' as const,
+    target: `chart/${path}`,
+    content: checked(path, file),
+    mode: 0o644,
+  }));
+  const chunks = (await packTar(entries, { concurrency: 8 }).toArray()) as Buffer[];
+  return gzipSync(Buffer.concat(chunks), { level: 0 });
 }
 
 export function packChart(request: RenderRequest): Promise<Buffer> {

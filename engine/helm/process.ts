@@ -1,6 +1,6 @@
 // Runs Helm on a chart, in an empty temporary folder, with none of our environment and within limits.
 import { type ChildProcess, execFile, spawn } from 'node:child_process';
-import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -23,6 +23,8 @@ export interface HelmCall {
   server?: string;
   signals: Signals;
   limits?: Partial<HelmLimits>;
+  /** It is called once Helm has started, so that the caller can use the wait. */
+  whileRendering?: () => void;
 }
 
 /** Helm ended with an error. The message is in its own words, and may quote a secret. */
@@ -38,7 +40,7 @@ async function residentBytes(pid: number): Promise<number> {
   try {
     const kibibytes =
       process.platform === 'linux'
-        ? /^VmRSS:\s*(\d+)/m.exec(await readFile(`/proc/${pid}/status`, 'utf8'))?.[1]
+        ? /^VmRSS:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]
         : (await promisify(execFile)('ps', ['-o', 'rss=', '-p', String(pid)])).stdout;
     return Number(kibibytes ?? 0) * 1024;
   } catch {
@@ -109,8 +111,8 @@ function outputOf(child: ChildProcess, signals: Signals, limits: HelmLimits): Pr
 
 async function runIn(folder: string, call: HelmCall): Promise<string> {
   const limits = { ...HELM_LIMITS, ...call.limits };
-  await writeFile(join(folder, 'chart.tgz'), call.archive);
-  await writeFile(join(folder, 'kubeconfig'), '', { mode: 0o600 });
+  writeFileSync(join(folder, 'chart.tgz'), call.archive);
+  writeFileSync(join(folder, 'kubeconfig'), '', { mode: 0o600 });
   const env = {
     ...baseEnvironment(),
     ...Object.fromEntries(['HOME', 'USERPROFILE', 'APPDATA', 'TEMP', 'TMPDIR'].map((name) => [name, folder])),
@@ -118,6 +120,8 @@ async function runIn(folder: string, call: HelmCall): Promise<string> {
     HELM_KUBEAPISERVER: call.server,
     // Go collects garbage harder as it nears this, so that only memory in use counts against the limit.
     GOMEMLIMIT: String(Math.floor(limits.memoryBytes * 0.7)),
+    // Far below the limit, collecting less often saves a fifth of a small chart's time.
+    GOGC: '400',
   };
   throwIfAborted(call.signals);
   const args = ['template', ...call.flags, '--values=-', '--', call.releaseName, './chart.tgz'];
@@ -125,22 +129,29 @@ async function runIn(folder: string, call: HelmCall): Promise<string> {
   const output = outputOf(child, call.signals, limits);
   // Helm may end before it reads its input, and then its own error says why.
   child.stdin.on('error', () => {}).end(valuesText(call.values));
+  call.whileRendering?.();
   return output;
+}
+
+function temporaryFolder(): string {
+  try {
+    return mkdtempSync(join(tmpdir(), 'kplan-helm-'));
+  } catch (error) {
+    throw new HelmError(
+      `helm needs a temporary folder: ${messageOf(error)}. Set TMPDIR, or for the controller run "kplan init" again`,
+    );
+  }
 }
 
 /** Returns what Helm prints. */
 export function runHelm(call: HelmCall): Promise<string> {
   const run = async (): Promise<string> => {
     throwIfAborted(call.signals);
-    const folder = await mkdtemp(join(tmpdir(), 'kplan-helm-')).catch((error: unknown) => {
-      throw new HelmError(
-        `helm needs a temporary folder: ${messageOf(error)}. Set TMPDIR, or for the controller run "kplan init" again`,
-      );
-    });
+    const folder = temporaryFolder();
     try {
       return await runIn(folder, call);
     } finally {
-      await rm(folder, { recursive: true, force: true });
+      rmSync(folder, { recursive: true, force: true });
     }
   };
   return abortable(inTurn(run), call.signals);

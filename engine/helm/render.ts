@@ -16,7 +16,7 @@ import type { Rendering, RenderRequest } from './rendering.ts';
 import { maskError } from './secret-texts.ts';
 
 /** Where a chart is rendered. With no cluster, `lookup` finds nothing and `.Capabilities` are Helm's defaults. */
-export interface RenderOptions {
+export interface RenderOptions extends Pick<HelmCall, 'whileRendering'> {
   /** `lookup` reads as this client's identity, and the client's signals stop Helm. */
   cluster?: Cluster;
   /** The version that the chart sees if there is no cluster. */
@@ -132,7 +132,7 @@ export class ChartRenderer {
 
   private async template(call: Pick<HelmCall, 'values' | 'flags' | 'server'>): Promise<Rendering> {
     const { releaseName, namespace, revision, isUpgrade } = this.request;
-    const { cluster, env, limits } = this.options;
+    const { cluster, env, limits, whileRendering } = this.options;
     this.archive ??= packChart(this.request);
     const output = await runHelm({
       ...call,
@@ -142,6 +142,7 @@ export class ChartRenderer {
       flags: [...call.flags, `--namespace=${namespace}`, '--include-crds'],
       signals: cluster?.signals ?? [],
       limits,
+      whileRendering,
     });
     const { crds, objects, hooks } = await sortDocuments(splitDocuments(output), this.parser);
     const report = hooks.find(({ source }) => source.endsWith(`/${REPORT_TEMPLATE}`));

@@ -1,10 +1,8 @@
 // Gives the rendering of a spec: the stored one, or else a new revision that keeps the release's random values.
-import { LRUCache } from 'lru-cache';
-import { ChartRenderer, type RenderOptions } from '../helm/render.ts';
+import { ChartRenderer } from '../helm/render.ts';
 import type { ChartSpec, Rendering, RenderRequest } from '../helm/rendering.ts';
-import type { Cluster } from '../kube/cluster.ts';
-import type { Owner } from '../objects/owner.ts';
 import { withDistinctNames } from './names.ts';
+import { type PreviewOptions, renderOnce } from './previews.ts';
 import { EarlierObjects } from './random/earlier-objects.ts';
 import { keepRandomValues } from './random/keep.ts';
 import {
@@ -12,17 +10,15 @@ import {
   isCutOff,
   readParts,
   specDigest,
+  type StoredParts,
   type StoredRendering,
   writeRendering,
 } from './store.ts';
 
 /** What is known of the Instance whose chart is rendered. */
-export interface RenderingOptions extends Pick<RenderOptions, 'env'> {
-  /** It acts with the Instance's rights. */
-  cluster: Cluster;
-  owner: Owner;
-  /** False for a preview, which writes nothing. True only under the Instance's lock. */
-  store: boolean;
+export interface RenderingOptions extends PreviewOptions {
+  /** The Instance's stored renderings, if the caller has just read them. */
+  parts?: StoredParts[];
   isUpgrade: boolean;
   /** An earlier rendering of this spec is then used again, as a new revision. */
   isRollback?: boolean;
@@ -35,42 +31,17 @@ export interface RenderingOptions extends Pick<RenderOptions, 'env'> {
 /** How many revisions of a release are kept. A rollback to an older spec renders it again. */
 const HISTORY = 5;
 
-// A command previews a spec before it writes anything, and its run then needs no second run of Helm.
-const previewed = new LRUCache<string, Rendering>({ max: 4, ttl: 60_000, ttlAutopurge: true });
-
-async function firstRendering(
-  renderer: ChartRenderer,
-  request: RenderRequest,
-  { cluster, owner, store }: RenderingOptions,
-): Promise<Rendering> {
-  // What `lookup` finds depends on who asks, and on the steps that have run since.
-  if (renderer.asksTheCluster) return renderer.render();
-  const { revision, isUpgrade, secrets = {} } = request;
-  const key = [
-    cluster.server,
-    owner.name,
-    specDigest(request),
-    revision,
-    isUpgrade,
-    Object.keys(secrets),
-  ].join();
-  const rendering = previewed.get(key) ?? (await renderer.render());
-  if (store) previewed.delete(key);
-  else previewed.set(key, structuredClone(rendering));
-  return rendering;
-}
-
 async function renderRevision(
   request: RenderRequest,
   previous: Rendering | undefined,
   options: RenderingOptions & { isTakeOver: boolean },
 ): Promise<Rendering> {
-  const { cluster, env, isTakeOver } = options;
-  const renderer = new ChartRenderer(request, { cluster, env });
+  const { cluster, env, whileRendering, isTakeOver } = options;
+  const renderer = new ChartRenderer(request, { cluster, env, whileRendering });
   const earlier = new EarlierObjects(cluster, request.namespace, previous);
   // What is random shows only in a second rendering. A first install needs one only if a Secret was left behind.
   const [rendering, again] = await Promise.all([
-    firstRendering(renderer, request, options),
+    renderOnce(renderer, request, options),
     previous || request.isUpgrade ? renderer.renderAgain() : undefined,
   ]);
   if (!again && !(await earlier.hasSecretOf(rendering))) return rendering;
@@ -106,7 +77,7 @@ export async function renderingFor(spec: ChartSpec, options: RenderingOptions): 
   const { cluster, owner, store } = options;
   const { releaseName } = spec;
   const chartName = spec.chart.metadata.name;
-  const parts = await readParts(cluster, owner);
+  const parts = options.parts ?? (await readParts(cluster, owner));
   const own = parts.filter(
     ({ stored }) => stored?.releaseName === releaseName && stored.chartName === chartName,
   );

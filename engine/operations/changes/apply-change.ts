@@ -14,6 +14,7 @@ import { ownerOf } from '../../objects/owner.ts';
 import { adoptGiven, givenInUse, storeGiven } from '../../parameters/given-secrets.ts';
 import { InputError } from '../../util/errors.ts';
 import { sameJson } from '../../util/json.ts';
+import { startsOnce } from '../../util/start-early.ts';
 import { alreadyInstalled, type Change } from './change.ts';
 import { dueAfter } from './due-stages.ts';
 import type { Outcome } from '../outcome.ts';
@@ -68,13 +69,18 @@ async function writeAndRollOut(cluster: Cluster, change: Change, options: WriteO
     const written = await writeChange(cluster, change, reservation);
     // Until now nothing used it, so it may have been cleaned up meanwhile.
     if (existed) await storeOperatorVersion(cluster, version);
-    if (!before) await adoptGiven(cluster, ownerOf(written, pkg.operator), secrets);
+    // The rollout does not depend on this, so it does not wait for it.
+    const adopt = startsOnce(() =>
+      adoptGiven(cluster, ownerOf(written, pkg.operator), before ? {} : secrets),
+    );
+    void adopt();
     const { generation = 0 } = written.metadata;
     const isNew = generation !== before?.metadata.generation;
     const outdated = !isNew && callsForUnseenPlans(change);
     const failedEarlier = before?.status?.failedRun;
     const goal = rolloutGoal({ generation, isNew, failedEarlier });
     const outcome = await operation.waitFor(written, goal, { recheck: !isNew, outdated });
+    await adopt();
     return failedEarlier
       ? await withEarlierFailure(outcome, cluster, runRef(namespace, failedEarlier))
       : outcome;

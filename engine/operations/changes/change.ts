@@ -20,6 +20,7 @@ import { splitSecrets } from '../../parameters/given-secrets.ts';
 import { DEFAULT_CLUSTER_DOMAIN, platformFor } from '../../parameters/platform.ts';
 import { InputError } from '../../util/errors.ts';
 import { type JsonObject, omitting, sameJson } from '../../util/json.ts';
+import { startsOnce } from '../../util/start-early.ts';
 import { didYouMean } from '../../util/suggest.ts';
 import { required, requireInstance, requirePackage } from '../lookup.ts';
 import type { ValuesChange, ValuesSubject } from './chart-values.ts';
@@ -40,7 +41,11 @@ export interface ChangeRequest {
   adopt?: boolean;
   serviceAccount?: string;
   clusterDomain?: string;
+  /** It is called when the check begins to wait for Helm. */
+  whileRendering?: () => void;
 }
+
+type CheckOptions = Pick<ChangeRequest, 'clusterDomain' | 'whileRendering'>;
 
 /** A new spec that has not been written. */
 export interface Draft {
@@ -167,7 +172,7 @@ export function draftInstall(
 async function check(
   cluster: Cluster,
   draft: Draft,
-  clusterDomain = DEFAULT_CLUSTER_DOMAIN,
+  { clusterDomain = DEFAULT_CLUSTER_DOMAIN, whileRendering }: CheckOptions,
 ): Promise<Change> {
   const { instance, package: pkg, secrets } = draft;
   const platform = await platformFor(pkg, { cluster, clusterDomain }, instance.metadata.namespace);
@@ -177,8 +182,10 @@ async function check(
   ).catch((error: unknown) => (isForbidden(error) ? undefined : Promise.reject(error)));
   const plans = withOwed(pkg, instance.status ?? {}, resolved?.plans ?? []);
   if (resolved) for (const plan of plans) preflight(pkg, resolved.scope, plan);
-  if (resolved && hasChartsWithin(pkg))
-    await (await import('./predict-releases.ts')).preflightCharts(cluster, draft, resolved.scope, plans);
+  if (resolved && hasChartsWithin(pkg)) {
+    const { preflightCharts } = await import('./predict-releases.ts');
+    await preflightCharts(cluster, { ...draft, whileRendering }, resolved.scope, plans);
+  }
   await required(assertCurrentCrds(cluster, instance, { ...resolved, package: pkg }));
   const notes = [
     ...draft.notes,
@@ -195,8 +202,13 @@ export async function prepareInstall(
   request: ChangeRequest & { instance?: string },
 ): Promise<Change> {
   const draft = await draftInstall(pkg, cluster.namespace, request, cluster);
-  const change = await check(cluster, { ...draft, isPackageGiven: true }, request.clusterDomain);
-  const existing = await cluster.get<Instance>(instanceRef(draft.instance.metadata));
+  const read = startsOnce(() => cluster.get<Instance>(instanceRef(draft.instance.metadata)));
+  const whileRendering = (): void => {
+    void read();
+    request.whileRendering?.();
+  };
+  const change = await check(cluster, { ...draft, isPackageGiven: true }, { ...request, whileRendering });
+  const existing = await read();
   if (existing) throw alreadyInstalled(existing);
   return change;
 }
@@ -242,7 +254,7 @@ export async function prepareUpdateOf(
   const operatorVersion = request.package ? operatorVersionName(pkg) : before.spec.operatorVersion;
   const instance = { ...before, spec: { ...before.spec, operatorVersion } };
   const draft = await draftOf({ cluster, instance, before, package: pkg }, request);
-  return check(cluster, { ...draft, isPackageGiven: request.package !== undefined }, request.clusterDomain);
+  return check(cluster, { ...draft, isPackageGiven: request.package !== undefined }, request);
 }
 
 function matchesRollout(spec: InstanceSpec, rollout: Rollout | undefined): boolean {
@@ -256,7 +268,7 @@ function matchesRollout(spec: InstanceSpec, rollout: Rollout | undefined): boole
 export async function prepareRollback(
   cluster: Cluster,
   name: string,
-  request: Pick<ChangeRequest, 'clusterDomain'> = {},
+  request: CheckOptions = {},
 ): Promise<Change> {
   const before = await requireChangeable(cluster, name);
   const { previous, replaced, owed = [], specError } = before.status ?? {};
@@ -280,9 +292,5 @@ export async function prepareRollback(
     `going back to ${pkg.operator.name} ${pkg.operator.operatorVersion} and its parameters; data is not rolled back`,
     ...earlier.notes,
   ];
-  return check(
-    cluster,
-    { package: pkg, before, instance, secrets, notes, isRollback: true },
-    request.clusterDomain,
-  );
+  return check(cluster, { package: pkg, before, instance, secrets, notes, isRollback: true }, request);
 }

@@ -22,6 +22,7 @@ export interface ChartChange {
   package: Package;
   instance: Instance;
   isRollback?: boolean;
+  whileRendering?: () => void;
 }
 
 // Helm says this when a chart calls `fail` or `required`, or reads a field of something that is not there.
@@ -35,14 +36,15 @@ function mayHeal(error: InputError, text = ''): boolean {
 /** Returns undefined if only the run can render the task's chart. `isFirst` says that no task acts before it. */
 export async function predictRelease(
   cluster: Cluster,
-  { package: pkg, instance, isRollback = false }: ChartChange,
+  { package: pkg, instance, isRollback = false, whileRendering }: ChartChange,
   { task, scope, certain }: PredictedTask,
   isFirst: boolean,
 ): Promise<Release | undefined> {
   const chart = chartAppliedBy(task);
   if (!chart || dependsOnUnknown(pkg, chart, scope)) return undefined;
   const owner = ownerOf(instance, pkg.operator);
-  const options = { cluster, owner, records: releaseRecords(cluster, owner), isRollback, store: false };
+  const records = releaseRecords(cluster, owner);
+  const options = { cluster, owner, records, isRollback, whileRendering, store: false };
   try {
     return await releaseOf(releaseSpecOf(pkg, chart, scope), options);
   } catch (error) {

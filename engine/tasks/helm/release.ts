@@ -6,9 +6,11 @@ import { secretTextsOf } from '../../helm/secret-texts.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import type { Owner } from '../../objects/owner.ts';
 import type { ReleaseId, ReleaseSpec } from '../../package/chart-tasks/releases.ts';
-import { renderingFor } from '../../renderings/current.ts';
-import { readRenderings } from '../../renderings/store.ts';
+import { renderingFor, type RenderingOptions } from '../../renderings/current.ts';
+import { previewInstall } from '../../renderings/previews.ts';
+import { readParts, readRenderings, type StoredParts } from '../../renderings/store.ts';
 import { type Adoption, findAdoption } from '../../takeover/adoption.ts';
+import { startsOnce } from '../../util/start-early.ts';
 import { recordFor, type ReleaseRecord, type ReleaseRecords } from './record.ts';
 
 /** This is a release as a task is about to apply it. */
@@ -25,7 +27,7 @@ export interface Release {
 }
 
 /** These say for whom a release is worked out. */
-export interface ReleaseOptions {
+export interface ReleaseOptions extends Pick<RenderingOptions, 'whileRendering'> {
   cluster: Cluster;
   owner: Owner;
   records: ReleaseRecords;
@@ -34,11 +36,41 @@ export interface ReleaseOptions {
   store: boolean;
 }
 
+/** This is what kplan and Helm have stored of a release. */
+interface Found {
+  own?: ReleaseRecord;
+  adoption?: Adoption;
+  parts: StoredParts[];
+}
+
+async function findStored(spec: ReleaseSpec, { cluster, owner, records }: ReleaseOptions): Promise<Found> {
+  const record = records.read(spec);
+  const [own, adoption, parts] = await Promise.all([
+    record,
+    record.then((found) => (!found || owner.adopts ? findAdoption(spec, cluster, owner) : undefined)),
+    readParts(cluster, owner),
+  ]);
+  return { own, adoption, parts };
+}
+
+/** A new Instance rarely has an earlier release, so Helm does not wait until the lookups have shown that. */
+async function findWhileRendering(spec: ReleaseSpec, options: ReleaseOptions): Promise<Found> {
+  const find = startsOnce(() => findStored(spec, options));
+  const whileRendering = (): void => {
+    void find();
+    options.whileRendering?.();
+  };
+  const error = await previewInstall(spec, { ...options, whileRendering });
+  const found = await find();
+  if (error && !found.own && found.parts.length === 0) throw error as Error;
+  return found;
+}
+
 export async function releaseOf(spec: ReleaseSpec, options: ReleaseOptions): Promise<Release> {
-  const { cluster, owner, records, isRollback, store } = options;
+  const { cluster, owner, isRollback, store, whileRendering } = options;
   const id = { chartName: spec.chartName, releaseName: spec.releaseName };
-  const own = await records.read(id);
-  const adoption = !own || owner.adopts ? await findAdoption(spec, cluster, owner) : undefined;
+  const isNew = owner.uid === '' && !owner.adopts;
+  const { own, adoption, parts } = await (isNew ? findWhileRendering : findStored)(spec, options);
   const stored = own ?? (adoption && { ...adoption.progress, succeeded: {} });
   // Until an install has completed, its hooks are still owed, whatever has changed meanwhile.
   const isUpgrade = stored?.deployed !== undefined;
@@ -48,6 +80,8 @@ export async function releaseOf(spec: ReleaseSpec, options: ReleaseOptions): Pro
     store,
     isUpgrade,
     isRollback,
+    whileRendering,
+    parts,
     deployed: stored?.deployed,
     adopted: adoption?.earlier,
   });
