@@ -8,8 +8,6 @@ import type { Executor, InstanceListener } from '../executor/executor.ts';
 import { nextWork } from '../instance/next-work.ts';
 import { hasStarted, queueOf } from '../instance/run-queue.ts';
 import { needsSaving } from '../instance/saved-state.ts';
-import { storeEvents } from '../records/instance-status.ts';
-import { targetPackage } from '../triggers/render.ts';
 import { isConflict, isNotFound } from '../kube/errors.ts';
 import { tidyRuns } from '../reconcile/runs/history.ts';
 import { reconcile } from '../reconcile/reconcile.ts';
@@ -20,12 +18,11 @@ import { sameJson } from '../util/json.ts';
 import { Activity } from './activity.ts';
 import { IdleChecks } from './idle/idle-checks.ts';
 import { OWNED, type Watcher } from './idle/tenant-watches.ts';
+import { InstanceReactions, type ReactionHost } from './instance-reactions.ts';
 import type { LeaderSession } from './leader-session.ts';
 import { dropLock, orphansIn, reportMissingInstance } from './orphans.ts';
 import { DeferredEvents, ownWrite } from './own-writes.ts';
 import { slimRun } from './records.ts';
-import { RoleLabels } from './roles/role-labels.ts';
-import { InstanceTriggers, type TriggerHost } from './triggers/instance-triggers.ts';
 import { type Job, Priority } from './work-queue.ts';
 
 /** How often to look again at something that no watch shows. */
@@ -45,15 +42,14 @@ function isIdle(attempt: Attempt | undefined): boolean {
 }
 
 /** A worker belongs to a name, so it also handles the runs of an Instance that does not exist. */
-export class InstanceWorker implements Job, Watcher, TriggerHost {
+export class InstanceWorker implements Job, Watcher, ReactionHost {
   /** The latest that a watch or our own writes have shown. */
   instance: Instance | undefined;
   runs: PlanRun[] = [];
   private listener?: InstanceListener;
   private active?: AbortController;
   private idleChecks?: IdleChecks;
-  private triggers?: InstanceTriggers;
-  private roleLabels?: RoleLabels;
+  private readonly reactions: InstanceReactions;
   private awaitedLock?: Lock;
   private timer?: NodeJS.Timeout;
   /** It exists only after a failure, so that a healthy Instance needs no memory for it. */
@@ -65,7 +61,9 @@ export class InstanceWorker implements Job, Watcher, TriggerHost {
     private readonly session: LeaderSession,
     /** Called when there is neither an Instance nor a run with this name any more. */
     private readonly onUnused: (worker: InstanceWorker) => void,
-  ) {}
+  ) {
+    this.reactions = new InstanceReactions(this, session);
+  }
 
   changed(priority: Priority = Priority.inspection): void {
     this.session.queue.add(this, priority);
@@ -73,7 +71,7 @@ export class InstanceWorker implements Job, Watcher, TriggerHost {
 
   /** Its account or its package has come or gone. */
   surroundingsChanged(): void {
-    this.tellTriggers({ recheck: true });
+    this.reactions.sawInstance({ recheck: true });
     this.changed();
   }
 
@@ -88,7 +86,7 @@ export class InstanceWorker implements Job, Watcher, TriggerHost {
     if (replaced) this.listener?.instance(undefined);
     else this.tellReconcile(instance, deleted);
     if (before?.metadata.generation !== instance.metadata.generation) this.retries = undefined;
-    this.tellTriggers();
+    this.reactions.sawInstance();
     this.changed(!deleted && nextWork(instance, []) ? Priority.change : Priority.inspection);
   }
 
@@ -97,7 +95,7 @@ export class InstanceWorker implements Job, Watcher, TriggerHost {
     if (this.deferred.defer(run, deleted ? undefined : known, () => this.sawRun(run, false))) return;
     this.runs = [...this.runs.filter((each) => each !== known), ...(deleted ? [] : [run])];
     this.listener?.run(run, deleted);
-    this.triggers?.sawRuns();
+    this.reactions.triggers?.sawRuns();
     this.offerTriggerRecords();
     this.changed(hasStarted(run) || deleted ? Priority.inspection : Priority.trigger);
   }
@@ -113,15 +111,17 @@ export class InstanceWorker implements Job, Watcher, TriggerHost {
     this.changed();
   }
 
+  rolesChanged(): void {
+    this.changed(Priority.change);
+  }
+
   close(): void {
     clearTimeout(this.timer);
     this.closeWatches();
   }
 
   private closeWatches(): void {
-    this.triggers?.close();
-    this.triggers = undefined;
-    this.roleLabels?.close();
+    this.reactions.close();
     this.idleChecks?.close();
     this.idleChecks = undefined;
   }
@@ -136,8 +136,8 @@ export class InstanceWorker implements Job, Watcher, TriggerHost {
       const unfinished = await (this.instance
         ? this.reconcileOrCheck(this.instance, executor)
         : this.handleOrphans(executor));
-      await this.keepRoleLabels(executor);
-      await this.storeTriggerRecords(executor);
+      await this.reactions.keepRoleLabels(executor);
+      this.wrote(await this.reactions.storeTriggerRecords(executor));
       if (unfinished) this.tryAgain(unfinished);
     } catch (error) {
       this.tryAgain({ state: 'failed', error });
@@ -203,7 +203,7 @@ export class InstanceWorker implements Job, Watcher, TriggerHost {
       const result = await session.track(reconcile(executor, instance, options));
       if (result.instance && this.instance && isOlder(this.instance, result.instance))
         this.instance = ownWrite(result.instance);
-      this.tellTriggers();
+      this.reactions.sawInstance();
       if (result.state !== 'blocked' || !control.signal.aborted) return result;
     } catch (error) {
       if (!control.signal.aborted) return { state: 'failed', error };
@@ -254,7 +254,7 @@ export class InstanceWorker implements Job, Watcher, TriggerHost {
       actAs: (instance) => records.actAs(cluster, instance),
       packageOf: (namespace, name) => packages.get(cluster, namespace, name),
       runsOf: async () => this.runs,
-      takeNewRun: async (name) => this.triggers?.takeNewRun(name),
+      takeNewRun: async (name) => this.reactions.triggers?.takeNewRun(name),
       watch: (_instance, listener) => this.listen(listener),
       watchSelector: () => OWNED,
       runChild: async () => {},
@@ -281,35 +281,10 @@ export class InstanceWorker implements Job, Watcher, TriggerHost {
     );
   }
 
-  /** It also works after a failed rollout and while the Instance is suspended, because pods come and go then too. */
-  private async keepRoleLabels(executor: Executor): Promise<void> {
-    const { instance } = this;
-    if (!instance?.status?.target || instance.metadata.deletionTimestamp) return;
-    // The idle checks report a package that cannot be read.
-    const pkg = await targetPackage(instance, executor).catch(() => undefined);
-    if (!pkg?.operator.roles?.length) return this.roleLabels?.close();
-    this.roleLabels ??= new RoleLabels(this.session, () => this.changed(Priority.change));
-    await this.roleLabels.check(instance, pkg, executor);
-  }
-
-  /** Triggers begin at the end of the first rollout. */
-  private tellTriggers(options?: { recheck: boolean }): void {
-    const { instance, session } = this;
-    if (!instance?.status?.previous || session.signal.aborted) return;
-    (this.triggers ??= new InstanceTriggers(this, session)).sawInstance(instance, options);
-  }
-
   /** While a run is active, only its reconcile may write the Instance's status. */
   private offerTriggerRecords(): void {
-    const event = this.listener && this.instance && this.triggers?.unstored(this.instance);
+    const event = this.listener && this.instance && this.reactions.triggers?.unstored(this.instance);
     if (event) this.listener?.event?.(event);
-  }
-
-  /** Another executor would overwrite them, so they wait until it has released the lock. */
-  private async storeTriggerRecords({ cluster }: Executor): Promise<void> {
-    const { instance } = this;
-    const event = instance && !instance.status?.claim && this.triggers?.unstored(instance);
-    if (event) this.wrote(await storeEvents(cluster, instance, [event]));
   }
 
   private wrote(written: Instance | undefined): void {
