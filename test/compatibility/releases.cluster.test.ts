@@ -1,67 +1,18 @@
+import { existsSync } from 'node:fs';
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { fingerprintOf } from '../../engine/objects/fields/fingerprint.ts';
+import { privateHelm } from '../engine/sources/charts/charts.ts';
 import { configMap } from '../support/manifests.ts';
-import { type TestNamespace, testNamespace } from '../support/namespace.ts';
-import { testApi } from '../support/test-api.ts';
+import { testNamespace } from '../support/namespace.ts';
+import { privateCluster } from '../support/private-cluster.ts';
+import { restore } from './restore.ts';
 
 const fixtures = join(import.meta.dirname, 'fixtures');
+const releases = await readdir(fixtures);
 const INSTANCE = ['--instance', 'app-instance'];
 
-/**
- * A Secret's fingerprint hashes its owner's UID, so it must change with that. It is replaced only if today's code
- * computes the recorded fingerprint from the recorded UID.
- */
-function withNewFingerprint(text: string, secret, recordedOwner: string) {
-  const recorded = JSON.parse(
-    JSON.stringify(secret).replaceAll(secret.metadata.ownerReferences[0].uid, recordedOwner),
-  );
-  return text.replace(JSON.stringify(fingerprintOf(recorded, [])), JSON.stringify(fingerprintOf(secret, [])));
-}
-
-/** Another release of Kubernetes fills in other defaults. This too is replaced only if today's code computes it. */
-function withNewDefaults(text: string, recorded, made) {
-  const contentOf = (object) => `\\n${fingerprintOf(object, []).split('\n')[1]}"`;
-  return text.replace(contentOf(recorded), contentOf(made));
-}
-
-/** Stores the recorded objects again. The server gives them new UIDs, which then replace the old ones throughout. */
-async function restore(ns: TestNamespace, folder: string) {
-  let text = (await readFile(join(folder, 'objects.json'), 'utf8')).replaceAll('NAMESPACE', ns.name);
-  const api = testApi();
-  const pathOf = ({ apiVersion, kind, metadata }) =>
-    `${apiVersion === 'v1' ? '/api' : '/apis'}/${apiVersion}/namespaces/${ns.name}/${kind.toLowerCase()}s/${metadata.name}`;
-  for (const [index, original] of JSON.parse(text).entries()) {
-    // The server had filled in the status and a Secret's type. kplan had not applied them.
-    const { status: _status, type: _type, ...object } = JSON.parse(text)[index];
-    const { name, labels, annotations, ownerReferences, finalizers, uid } = object.metadata;
-    const body = { ...object, metadata: { name, labels, annotations, ownerReferences, finalizers } };
-    const manager = encodeURIComponent(`kplan/${ns.name}/${labels?.['kplan.dev/instance']}`);
-    const headers = { 'content-type': 'application/apply-patch+yaml' };
-    const made = await api.call('PATCH', `${pathOf(object)}?fieldManager=${manager}`, { body, headers });
-    text = withNewDefaults(text.replaceAll(uid, made.metadata.uid), object, made);
-    if (object.kind === 'Secret' && ownerReferences)
-      text = withNewFingerprint(text, made, original.metadata.ownerReferences[0].uid);
-  }
-  const recorded = JSON.parse(text).filter(
-    ({ apiVersion, status }) => apiVersion === 'kplan.dev/v1' && status,
-  );
-  for (const object of recorded) {
-    // The Instance's generation counts the changes that it has been through.
-    for (let live; (live = await api.get(pathOf(object))).metadata.generation < object.metadata.generation;) {
-      await api.patch(pathOf(object), {
-        spec: { drift: live.spec.drift === 'report' ? 'ignore' : 'report' },
-      });
-    }
-    const stored = await api.call('PUT', `${pathOf(object)}/status`, {
-      body: { ...(await api.get(pathOf(object))), status: object.status },
-    });
-    expect(stored.status, 'the CRDs still hold every field').toEqual(object.status);
-  }
-}
-
-describe.concurrent.for(await readdir(fixtures))('what release %s wrote', (release) => {
+describe.concurrent.for(releases)('what release %s wrote', (release) => {
   const folder = join(fixtures, release);
 
   test('still opens, and its unfinished run goes on from where it was', async (context) => {
@@ -72,7 +23,7 @@ describe.concurrent.for(await readdir(fixtures))('what release %s wrote', (relea
       return result;
     };
     await ns.kplan(['get', 'instances']);
-    await restore(ns, folder);
+    await restore(ns, join(folder, 'objects.json'));
     const login = (await ns.get('Secret', 'login')).data;
     expect((await ok('plan', 'logs')).stdout).toContain('counted');
     await ns.apply(configMap('open-gate'));
@@ -94,3 +45,47 @@ describe.concurrent.for(await readdir(fixtures))('what release %s wrote', (relea
     expect(await ns.list('ConfigMap', 'kplan.dev/instance')).toEqual([]);
   });
 });
+
+const withShop = releases.filter((release) => existsSync(join(fixtures, release, 'shop')));
+
+test.concurrent.for(withShop)(
+  'the state, certificates, chart and called plan that release %s wrote still hold',
+  async (release, context) => {
+    const folder = join(fixtures, release, 'shop');
+    const file = join(folder, 'objects.json');
+    const recorded = JSON.parse(await readFile(file, 'utf8'));
+    const [{ kubeconfig }, { env }] = await Promise.all([privateCluster(context), privateHelm(4)]);
+    // The certificates and the chart's rendering name their namespace.
+    const ns = await testNamespace(context, { kubeconfig, name: recorded[0].metadata.namespace });
+    const run = (...args: string[]) =>
+      ns.kplan([...args, ...INSTANCE], { env: { ...env, KUBECONFIG: kubeconfig } });
+    const ok = async (...args: string[]) => {
+      const result = await run(...args);
+      expect(result.code, result.output).toBe(0);
+      return result.output;
+    };
+    const stored = (name: string) => recorded.find(({ metadata }) => metadata.name === name);
+    await ns.kplan(['get', 'instances']);
+    await restore(ns, file);
+
+    // The run was waiting inside a called plan, after a step that has an undo.
+    await run('plan', 'cancel');
+    expect((await ns.get('ConfigMap', 'undone')).data).toEqual({ leader: 'shop-1' });
+    expect(await ok('schedule', 'list')).toContain('0 3 * * *');
+    expect(await ok('get', 'triggers')).toContain('gone');
+    expect(await ok('get', 'values')).toContain('greeting: hello');
+
+    for (const form of ['package', 'package.tgz'])
+      expect(await ok('upgrade', join(folder, form))).toContain('no plan had to run');
+    await ok('plan', 'trigger', '--name', 'deploy');
+    for (const name of ['tls', 'random'])
+      expect((await ns.get('Secret', name)).data, name).toEqual(stored(name).data);
+    expect((await ns.get('Deployment', 'web')).spec.template).toEqual(stored('web').spec.template);
+
+    await ok('update', '--set', 'greeting=again');
+    expect((await ns.get('ConfigMap', 'release')).data).toEqual({ greeting: 'again', revision: '2' });
+    expect((await ns.get('Secret', 'random')).data).toEqual(stored('random').data);
+    await ok('uninstall');
+    expect(await ns.list('ConfigMap', 'kplan.dev/instance')).toEqual([]);
+  },
+);

@@ -8,6 +8,8 @@ import { type ProcessOptions, type RunningProcess, startProcess } from './proces
 import { testApi } from './test-api.ts';
 
 interface NamespaceOptions {
+  /** Unset, a new name is made up. */
+  name?: string;
   labels?: Record<string, string>;
   annotations?: Record<string, string>;
   /** A private cluster's, in place of the shared one. */
@@ -40,7 +42,7 @@ export async function createNamespace(options: NamespaceOptions = {}) {
   const { labels, annotations, kubeconfig = testKubeconfig() } = options;
   const api = testApi(kubeconfig);
   const created = await api.post('/api/v1/namespaces', {
-    metadata: { generateName: 'test-', labels, annotations },
+    metadata: { name: options.name, generateName: 'test-', labels, annotations },
   });
   const name: string = created.metadata.name;
   const accounts = `/api/v1/namespaces/${name}/serviceaccounts`;

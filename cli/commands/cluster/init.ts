@@ -73,10 +73,10 @@ export function define(command: Command): void {
       'after',
       examples(
         'kplan init',
-        'kplan init --image registry.example.com/kplan:0.1.0',
-        'kplan init --image registry.example.com/kplan:0.1.0 --watch-namespace shop',
+        'kplan init --image registry.example.com/kplan:0.2.0',
+        'kplan init --image registry.example.com/kplan:0.2.0 --watch-namespace shop',
         'kplan init --monitoring --monitoring-label release=prometheus',
-        'kplan init --image registry.example.com/kplan:0.1.0 --dry-run -o yaml',
+        'kplan init --image registry.example.com/kplan:0.2.0 --dry-run -o yaml',
       ),
     )
     .action(init);
@@ -96,7 +96,7 @@ function check(options: Options): void {
     );
   }
   if (image !== undefined && !/^\S+$/.test(image)) {
-    throw new InputError('--image needs a name such as registry.example.com/kplan:0.1.0');
+    throw new InputError('--image needs a name such as registry.example.com/kplan:0.2.0');
   }
 }
 
