@@ -38,6 +38,7 @@ export const Annotation = {
   savedState: 'kplan.dev/saved-state',
   requestedBy: 'kplan.dev/requested-by',
   begun: 'kplan.dev/begun',
+  successorOf: 'kplan.dev/successor-of',
 } as const;
 
 /** The labels of the Secrets in which kplan keeps copies of packages, renderings of charts and Helm's old records. */

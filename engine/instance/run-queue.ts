@@ -34,6 +34,12 @@ export function isPreempting({ spec }: PlanRun): boolean {
   return spec.trigger?.preempt === true;
 }
 
+/** A repair goes first. The successor of an interrupted run keeps that run's place, before those that were queued behind it. */
+function rankOf(run: PlanRun): number {
+  if (isPreempting(run)) return 0;
+  return run.metadata.annotations?.[Annotation.successorOf] ? 1 : 2;
+}
+
 function queuePosition({ status, metadata }: PlanRun): number {
   return Number(status?.queuedAs ?? metadata.resourceVersion);
 }
@@ -51,9 +57,7 @@ export function queueOf(instance: Instance, runs: PlanRun[]): PlanRun[] {
     belongsTo(instance, run) &&
     !isFinished(run.status?.state) &&
     ![instance.status?.activeRun, instance.status?.preemption?.pausedRun].includes(run.metadata.name);
-  return runs
-    .filter(waits)
-    .sort((a, b) => Number(isPreempting(b)) - Number(isPreempting(a)) || byArrival(a, b));
+  return runs.filter(waits).sort((a, b) => rankOf(a) - rankOf(b) || byArrival(a, b));
 }
 
 /** Runs that have not begun come first, since they will be the latest. */

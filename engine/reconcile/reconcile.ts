@@ -29,6 +29,7 @@ import { beginOwedRun, executeRun } from './runs/execute-run.ts';
 import { currentRuns, tidyRuns } from './runs/history.ts';
 import { recordRunResult } from './runs/record-run-result.ts';
 import { observeSpec } from './spec/observe-spec.ts';
+import { awaitsInterruption } from './spec/supersede.ts';
 import { tidyAfterReconcile } from './tidy-after-reconcile.ts';
 
 /** What one call of `reconcile` may do. */
@@ -195,12 +196,21 @@ async function obstacleTo(
   // Any executor may record the result of a run that has finished, or that was restored from a backup.
   if (run && (isFinished(run.status?.state) || isRestoredRun(run))) return undefined;
   const lifecycle = isLifecycleRun(instance, run ?? name);
-  // Whoever holds the lock executes a preempting run, because nothing else can go on before it.
-  const mustRun = begun ? instance.status?.preemption !== undefined : run && isPreempting(run);
-  if (!mustRun && options.mayRun?.({ name, lifecycle }) === false)
+  if (options.mayRun?.({ name, lifecycle }) === false && !(await isInTheWay(context, run, begun)))
     return { state: 'declined', instance, run: name };
   const lock = run && reservationOf(run, !begun);
   return lock && (await heldByAnother(executor, lock)) ? { state: 'busy', instance, lock } : undefined;
+}
+
+/** Whoever holds the lock executes a preempting run, or stops one that a new spec interrupts. Nothing can go on before that. */
+async function isInTheWay(
+  context: ReconcileContext,
+  run: PlanRun | undefined,
+  begun: boolean,
+): Promise<boolean> {
+  if (!begun) return run !== undefined && isPreempting(run);
+  if (context.status.preemption) return true;
+  return run !== undefined && awaitsInterruption(context, run);
 }
 
 async function remove(

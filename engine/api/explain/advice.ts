@@ -128,6 +128,12 @@ function adviceForEnd(run: PlanRun, { failedJob, permanent }: RunCause): Advice[
   return permanent ? [again, ...changeSpec(run)] : [...logs, ...changeSpec(run), again];
 }
 
+function afterNewSpec(run: PlanRun): Advice {
+  return isRollout(run)
+    ? kplan('To follow the newer rollout', subjectOf(run), 'plan', 'status', '--wait')
+    : kplan('To see what has run since', subjectOf(run), 'plan', 'history');
+}
+
 /** These facts about a run are not in its status. */
 export interface Circumstances {
   /** A controller or another command is executing the run now. */
@@ -140,8 +146,7 @@ export function adviceForRun(run: PlanRun, { hasExecutor = false, isRetry }: Cir
   if (isRetry) return [resume('To run it again', run), ...rollback(run)];
   const { state, stop } = run.status ?? {};
   if (state === 'COMPLETE' || state === 'SKIPPED') return [];
-  if (stop?.reason === 'Superseded')
-    return [kplan('To follow the newer rollout', subjectOf(run), 'plan', 'status', '--wait')];
+  if (stop?.reason === 'Superseded') return [afterNewSpec(run)];
   const cause = causeOf(run);
   const carryOn = hasExecutor ? [] : [resume('To continue', run)];
   if (openApprovals(run).length > 0) return [approve(run)];

@@ -1,6 +1,7 @@
 // Defines what each command waits for, and which runs it may execute on the way. Pure.
 import { type Instance, isFinished, type PlanRun } from '../../api/kplan-objects.ts';
 import { conditionOf } from '../../instance/conditions.ts';
+import { needsSuccessor, successorName } from '../../instance/interruption.ts';
 import { owedRunName } from '../../instance/run-queue.ts';
 import { isForced } from '../../instance/uninstall-flags.ts';
 import { deletedRunMessage } from '../../reconcile/runs/deleted-run.ts';
@@ -10,6 +11,8 @@ import type { Ending } from '../outcome.ts';
 export interface Goal {
   /** Whether queued runs matter to it. */
   queue: boolean;
+  /** A run that an executor has created for the command, which may not have seen it yet. */
+  successor?: string;
   mayRun(run: { name: string; lifecycle: boolean }, runs: PlanRun[]): boolean;
   /** Whether the run is shown to the user and returned in the outcome. */
   concerns(run: PlanRun, instance: Instance | undefined): boolean;
@@ -97,15 +100,31 @@ export function runGoal(name: string): Goal {
   };
 }
 
-/** Waits for one run. If that runs an owed plan, it is part of a rollout, so the plans owed after it follow. */
+/**
+ * Waits for one run. If that runs an owed plan, it is part of a rollout, so the plans owed after it follow.
+ * If a new spec interrupts it, its successor follows.
+ */
 export function runAndRolloutGoal(instance: Instance, name: string): Goal {
   const { generation = 0 } = instance.metadata;
+  const goal = runGoal(name);
   return {
-    ...runGoal(name),
-    next: (runs) =>
-      runs.find(({ metadata }) => metadata.name === name)?.status?.inputs?.lifecycle
-        ? rolloutGoal({ generation, isNew: false, retried: instance.status?.failedRun })
-        : undefined,
+    ...goal,
+    reached(current, runs) {
+      const [run] = runs;
+      if (!run || !needsSuccessor(run)) return goal.reached(current, runs);
+      if (!current || current.metadata.deletionTimestamp) return DELETED;
+      // The successor is created before the Instance lets go of the run.
+      return current.status?.activeRun === name ? undefined : { state: 'complete' };
+    },
+    next(runs) {
+      const run = runs.find(({ metadata }) => metadata.name === name);
+      if (run?.status?.inputs?.lifecycle)
+        return rolloutGoal({ generation, isNew: false, retried: instance.status?.failedRun });
+      // Not `needsSuccessor`: a cancel that was seen only just now must not turn the run into a success.
+      if (run?.status?.state !== 'CANCELLED') return undefined;
+      const successor = successorName(instance, run);
+      return { ...runAndRolloutGoal(instance, successor), successor };
+    },
   };
 }
 

@@ -2,6 +2,7 @@
 import { type Instance, isFinished, type PlanRun } from '../../api/kplan-objects.ts';
 import { isOlder } from '../../api/kube-object.ts';
 import { conditionOf } from '../../instance/conditions.ts';
+import { isInterrupted } from '../../instance/interruption.ts';
 import { reasonToQueue } from '../../instance/next-work.ts';
 import { belongsTo, hasStarted, isPreempting, newestFirst } from '../../instance/run-queue.ts';
 import { stateOf } from '../../instance/state.ts';
@@ -47,11 +48,13 @@ export class RunObserver {
   /** Takes a run that this process executes. That is always at least as new as the server's copy. */
   executed(run: PlanRun): void {
     if (run.spec.instance !== this.first?.metadata.name) return this.options.onRun?.(shownRun(run));
-    // The command executes a preempting run only because it holds the lock. That run is no part of its outcome.
-    if (!isPreempting(run) || this.goal?.concerns(run, this.instance)) return this.keep(run);
+    // The command executes a preempting or an interrupted run only to get past it. That run is no part of its outcome.
+    const isInTheWay = isPreempting(run) || isInterrupted(run);
+    if (!isInTheWay || this.goal?.concerns(run, this.instance)) return this.keep(run);
     const { metadata, spec, status } = run;
-    if (isFinished(status?.state))
-      this.note(`run ${metadata.name} of trigger ${spec.trigger?.name} ended as ${status?.state}`);
+    if (!isFinished(status?.state)) return;
+    if (isInterrupted(run)) this.note(`run ${metadata.name} ended as ${status?.state}: ${status?.message}`);
+    else this.note(`run ${metadata.name} of trigger ${spec.trigger?.name} ended as ${status?.state}`);
   }
 
   sawRun(run: PlanRun): void {
@@ -92,15 +95,12 @@ export class RunObserver {
   /** `existing` are all runs that the server has. */
   endingIfDeleted(existing: PlanRun[]): Ending | undefined {
     const [run] = this.current();
-    if (
-      !run ||
-      !this.goal?.queue ||
-      this.instance?.metadata.deletionTimestamp ||
-      isFinished(run.status?.state)
-    )
-      return undefined;
-    if (existing.some(({ metadata }) => metadata.uid === run.metadata.uid)) return undefined;
-    return { state: 'failed', message: `PlanRun ${run.metadata.name} was deleted` };
+    if (!this.goal?.queue || this.instance?.metadata.deletionTimestamp) return undefined;
+    // A successor that exists has been seen by now.
+    const name = run?.metadata.name ?? this.goal.successor;
+    if (!name || isFinished(run?.status?.state)) return undefined;
+    if (existing.some(({ metadata }) => metadata.uid === run?.metadata.uid)) return undefined;
+    return { state: 'failed', message: `PlanRun ${name} was deleted` };
   }
 
   private current(): PlanRun[] {

@@ -14,6 +14,7 @@ import { supersedes, wantsOtherVersion } from '../spec/supersede.ts';
 import { resultsOfCalls } from './called-checks.ts';
 import { trimHistory } from './history.ts';
 import { handBackToPausedRun } from './preempt.ts';
+import { queueSuccessor } from './successor.ts';
 
 /** The status is stored later. Until then the run is still the active one, so this is repeated after a crash. */
 export async function recordRunResult(context: ReconcileContext, run: PlanRun): Promise<void> {
@@ -26,6 +27,7 @@ export async function recordRunResult(context: ReconcileContext, run: PlanRun): 
     return housekeeping(context, () => trimHistory(context));
   if (completesRollout(context.instance, run)) await finishRollout(context);
   await handBackToPausedRun(context, run);
+  await queueSuccessor(context, run);
   await tidy(context, run);
   context.apply({ type: 'RunEnded', run, ...(await checksOf(context, run)) });
 }

@@ -1,7 +1,11 @@
 // Stops an active run when its Instance is deleted, or when a new spec makes the run out of date.
-import type { Instance } from '../../api/kplan-objects.ts';
+import { hasNewSpec, type Instance, type PlanRun } from '../../api/kplan-objects.ts';
+import { successorName } from '../../instance/interruption.ts';
+import { isLifecycleRun } from '../../instance/lifecycle.ts';
 import { isForced } from '../../instance/uninstall-flags.ts';
 import { isRetryable, retrying } from '../../kube/retry.ts';
+import type { Plan } from '../../package/package.ts';
+import { MissingVersionError } from '../../records/operator-versions.ts';
 import type { RunContext } from '../../run/run-context.ts';
 import { InputError } from '../../util/errors.ts';
 import type { ReconcileContext } from '../context.ts';
@@ -26,7 +30,26 @@ export async function supersedes(context: ReconcileContext, instance: Instance):
   }
 }
 
-/** Stops the run when its Instance is deleted, or, for a lifecycle run, given a new spec. Returns a function that stops watching. */
+/** A trigger's run is never interrupted: its condition may no longer hold afterwards, and the work would stay half done. */
+function isInterruptible({ spec }: PlanRun, plan: Plan | undefined): boolean {
+  return plan?.interruptible === true && !spec.trigger;
+}
+
+/** Whether a run that has begun will only be stopped if it is resumed, because a new spec interrupts it. */
+export async function awaitsInterruption(context: ReconcileContext, run: PlanRun): Promise<boolean> {
+  const { instance } = context;
+  const version = run.status?.inputs?.values.operatorVersion;
+  if (!version || !hasNewSpec(instance) || isLifecycleRun(instance, run)) return false;
+  const pkg = await context.packageOf(version).catch((error: unknown) => {
+    if (!(error instanceof MissingVersionError || error instanceof InputError)) throw error;
+  });
+  return isInterruptible(run, pkg?.operator.plans[run.spec.plan]) && supersedes(context, instance);
+}
+
+/**
+ * Stops the run when its Instance is deleted. A new spec stops a lifecycle run, and the run of an interruptible plan.
+ * Returns a function that stops watching.
+ */
 export async function watchInstance(
   context: ReconcileContext,
   run: RunContext,
@@ -38,10 +61,11 @@ export async function watchInstance(
   const examine = async (): Promise<void> => {
     const { instance } = context;
     if (!(await supersedes(context, instance))) return;
-    run.stop({
-      reason: 'Superseded',
-      message: `superseded by generation ${instance.metadata.generation} of the spec`,
-    });
+    const spec = `generation ${instance.metadata.generation} of the spec`;
+    const message = lifecycle
+      ? `superseded by ${spec}`
+      : `interrupted by ${spec}. Run ${successorName(instance, run.object)} starts the plan again after the rollout`;
+    run.stop({ reason: 'Superseded', message });
   };
   const react = async (instance: Instance | undefined): Promise<void> => {
     if (!instance) return run.abandon('its Instance was deleted');
@@ -54,7 +78,7 @@ export async function watchInstance(
         force: isForced(instance),
       });
     }
-    if (!lifecycle || generation === examined) return;
+    if (generation === examined || !(lifecycle || isInterruptible(run.object, run.plan))) return;
     examined = generation;
     await examine().catch((error: unknown) => {
       // Something that the new spec refers to may not exist yet. The run continues meanwhile.

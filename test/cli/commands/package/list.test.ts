@@ -90,7 +90,11 @@ test.concurrent(
         ],
         plans: {
           deploy: { steps: [holds('up', { undo: [holds('back')] }), { name: 'check', plan: 'heal' }] },
-          heal: { parameters: [{ name: 'DEEP', type: 'boolean', default: false }], steps: [holds('up')] },
+          heal: {
+            interruptible: true,
+            parameters: [{ name: 'DEEP', type: 'boolean', default: false }],
+            steps: [holds('up')],
+          },
         },
       },
     });
@@ -101,7 +105,7 @@ test.concurrent(
     expect(await rows('plans')).toEqual([
       '| Name | Steps | Calls | Can undo | Triggers | Schedule | Parameters | Description |',
       '| deploy | up, check | heal | up | | | | |',
-      '| heal | up | | | down | 0 3 * * * | DEEP | |',
+      '| heal | up | | | down | 0 3 * * * | DEEP | A new spec interrupts it. |',
     ]);
     expect((await rows('tasks', 'heal')).slice(1)).toEqual(['| up | Assert | heal | |']);
     expect((await rows('schedules'))[1]).toBe('| heal DEEP=true | 0 3 * * * | UTC |');

@@ -91,6 +91,11 @@ test.each([
     runOf(update, 'CANCELLED', image, { stop: { reason: 'Superseded' } }),
     ['plan status --wait'],
   ],
+  [
+    'an interrupted run',
+    runOf(trigger, 'CANCELLED', image, { stop: { reason: 'Superseded' } }),
+    ['plan history'],
+  ],
   ['an approval', runOf(trigger, 'AWAITING_APPROVAL', { approval: 'a' }), ['plan approve']],
   ['any other wait', runOf(trigger, 'IN_PROGRESS'), ['plan resume --run r1']],
   [
