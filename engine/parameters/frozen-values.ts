@@ -9,7 +9,7 @@ import type { Owner } from '../objects/owner.ts';
 import type { Parameter } from '../package/package.ts';
 import { secretNamesOf } from '../package/parameters/parameters.ts';
 import { canonicalJson, type Json, type JsonObject } from '../util/json.ts';
-import { editSecret, readSecret } from './own-secrets.ts';
+import { editSecret, readSecret, type SecretContent } from './own-secrets.ts';
 
 type Frozen = Pick<Values, 'parameters' | 'secrets'>;
 
@@ -44,22 +44,28 @@ export class FrozenValues {
     return earlier && { ...Object.fromEntries(guesses), ...(await this.open(earlier)) };
   }
 
-  /** Stores the secret ones among `values`, and returns what a status may hold. */
-  async freeze(values: JsonObject, declarations: Parameter[], owner: Owner): Promise<Frozen> {
+  /** Stores the secret ones among `values`, and returns what a status may hold. `isNew` marks an Instance's first spec. */
+  async freeze(
+    values: JsonObject,
+    declarations: Parameter[],
+    owner: Owner,
+    { isNew = false } = {},
+  ): Promise<Frozen> {
     const names = secretNamesOf(declarations);
     const isSecret = ([name, value]: [string, Json]): boolean => value !== null && names.includes(name);
     const entries = Object.entries(values);
     const parameters = Object.fromEntries(entries.filter((entry) => !isSecret(entry)));
     if (!entries.some(isSecret)) return { parameters };
     const secrets: Record<string, string> = {};
-    await this.edit(owner, (data, salt) => {
+    const store = (data: Record<string, string>, salt: string): void => {
       for (const [name, value] of entries.filter(isSecret)) {
         const text = canonicalJson(value);
         const key = createHmac('sha256', salt).update(`${name}=${text}`).digest('hex').slice(0, 20);
         secrets[name] = key;
         data[key] = text;
       }
-    });
+    };
+    await this.edit(owner, store, isNew);
     return { parameters, secrets };
   }
 
@@ -112,11 +118,11 @@ export class FrozenValues {
   private async edit(
     owner: Owner,
     change: (data: Record<string, string>, salt: string) => void,
+    isNew = false,
   ): Promise<void> {
-    const { data } = await editSecret(this.cluster, owner, 'values', (content) => {
-      content.data[SALT] ??= randomBytes(24).toString('hex');
-      change(content.data, content.data[SALT]);
-    });
+    const withSalt = ({ data }: SecretContent): void =>
+      change(data, (data[SALT] ??= randomBytes(24).toString('hex')));
+    const { data } = await editSecret(this.cluster, owner, 'values', withSalt, { isNew });
     this.data = Promise.resolve(data);
   }
 }

@@ -6,7 +6,7 @@ import type { Parameter } from '../package/package.ts';
 import { declarationOf, hasEntries, splitEntryName } from '../package/parameters/entries.ts';
 import { isSecretParameter, isValueFrom } from '../package/parameters/parameters.ts';
 import { isJsonObject, type Json, type JsonObject } from '../util/json.ts';
-import { editSecret, secretRef } from './own-secrets.ts';
+import { editSecret, type SecretContent, secretRef } from './own-secrets.ts';
 import { secretReference, sourceOf } from './value-from.ts';
 
 // A key that nothing names may belong to a command that has yet to write its spec.
@@ -61,7 +61,7 @@ export async function storeGiven(
     inUse.flatMap((given) => Object.values(given ?? {}).map((value) => sourceOf(value)?.key)),
   );
   const now = Math.round(cluster.now());
-  await editSecret(cluster, owner, 'given', ({ data }) => {
+  const change = ({ data }: SecretContent): void => {
     for (const key of Object.keys(data)) {
       // A key that the user wrote has no time in it, and stays.
       if (!used.has(key) && Number(/\.(\d{13,})$/.exec(key)?.[1]) < now - UNUSED_FOR) delete data[key];
@@ -76,7 +76,8 @@ export async function storeGiven(
       data[key] = text;
       references[name] = secretReference(secretName, key);
     }
-  });
+  };
+  await editSecret(cluster, owner, 'given', change, { isNew: owner.uid === '' });
   return references;
 }
 

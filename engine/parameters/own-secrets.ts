@@ -61,16 +61,19 @@ export async function readSecret(
 
 /**
  * Reads, changes and writes the Secret, and retries after a conflict. `change` edits the content in place. Nothing is
- * written if nothing changed.
+ * written if nothing changed. `isNew` says that the Secret probably does not exist, so the first attempt does not read it.
  */
 export function editSecret(
   cluster: Cluster,
   owner: Owner,
   role: SecretRole,
   change: (content: SecretContent) => void,
+  { isNew = false } = {},
 ): Promise<SecretContent> {
+  let skipsRead = isNew;
   const edit = async (): Promise<SecretContent> => {
-    const live = await getOwn(cluster, owner, role);
+    const live = skipsRead ? undefined : await getOwn(cluster, owner, role);
+    skipsRead = false;
     const content = contentOf(live);
     change(content);
     const { name, namespace } = secretRef(owner, role);

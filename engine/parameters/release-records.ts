@@ -13,14 +13,20 @@ function keyOf(release: ReleaseId): string {
 }
 
 export function releaseRecords(cluster: Cluster, owner: Owner): ReleaseRecords {
+  let isNew = false;
   return {
     async read(release) {
-      const text = (await readSecret(cluster, owner, 'releases')).data[keyOf(release)];
+      const { data } = await readSecret(cluster, owner, 'releases');
+      isNew = Object.keys(data).length === 0;
+      const text = data[keyOf(release)];
       return text === undefined ? undefined : (JSON.parse(text) as Stored);
     },
     async write(release, record) {
       const text = JSON.stringify({ ...record, template: chartTemplate(release) } satisfies Stored);
-      await editSecret(cluster, owner, 'releases', ({ data }) => void (data[keyOf(release)] = text));
+      await editSecret(cluster, owner, 'releases', ({ data }) => void (data[keyOf(release)] = text), {
+        isNew,
+      });
+      isNew = false;
     },
   };
 }

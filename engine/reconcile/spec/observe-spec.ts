@@ -57,7 +57,7 @@ async function prepareTarget(
   const target: Rollout = {
     operator: pkg.operator.name,
     operatorVersion: spec.operatorVersion,
-    ...(await frozen.freeze(scope.params, pkg.parameters, owner)),
+    ...(await frozen.freeze(scope.params, pkg.parameters, owner, { isNew: !instance.status?.target })),
     cleanup: !owner.setsReferences || valuesNeedCleanup(pkg, scope.params) || undefined,
     given: spec.parameters,
     regenerate: spec.regenerate,

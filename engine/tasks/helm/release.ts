@@ -44,13 +44,10 @@ interface Found {
 }
 
 async function findStored(spec: ReleaseSpec, { cluster, owner, records }: ReleaseOptions): Promise<Found> {
-  const record = records.read(spec);
-  const [own, adoption, parts] = await Promise.all([
-    record,
-    record.then((found) => (!found || owner.adopts ? findAdoption(spec, cluster, owner) : undefined)),
-    readParts(cluster, owner),
-  ]);
-  return { own, adoption, parts };
+  const adoption = startsOnce(() => findAdoption(spec, cluster, owner));
+  const [own, parts] = await Promise.all([records.read(spec), readParts(cluster, owner), void adoption()]);
+  // Once the release is kplan's, one of Helm's with the same name does not matter.
+  return { own, parts, adoption: !own || owner.adopts ? await adoption() : undefined };
 }
 
 /** A new Instance rarely has an earlier release, so Helm does not wait until the lookups have shown that. */

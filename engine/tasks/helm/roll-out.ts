@@ -20,13 +20,18 @@ import { runHooks, stopHooks, withoutHookRecords } from './hooks/events.ts';
 import { awaitTimeForHooks } from './hooks/post-install.ts';
 import { pruneJobs, startJobs } from './jobs.ts';
 import { hooksOf, isAmong, objectsOfRelease } from './objects.ts';
+import type { ReleaseRecords } from './record.ts';
 import { deployedObjects, eventsOwed, type Release, releaseOf, storedRelease } from './release.ts';
 import { resizingOf } from './volumes.ts';
 
-async function releaseToApply(chart: TaskChart, context: TaskContext): Promise<Release> {
+async function releaseToApply(
+  chart: TaskChart,
+  records: ReleaseRecords,
+  context: TaskContext,
+): Promise<Release> {
   const { cluster, owner, package: pkg, scope } = context;
   const { instance } = context.run;
-  const options = { cluster, owner, records: instance.releases(cluster) };
+  const options = { cluster, owner, records };
   if (!instance.hasRolloutReached) {
     const spec = releaseSpecOf(pkg, chart, scope);
     return releaseOf(spec, { ...options, isRollback: instance.isRollback(), store: true });
@@ -70,10 +75,11 @@ async function labelNewClaims(written: KubeObject[], { cluster, owner }: TaskCon
 export async function rollOut(chart: TaskChart, context: TaskContext): Promise<TaskResult> {
   const { run, cluster } = context;
   await finishRecreation(context);
-  const release = await releaseToApply(chart, context);
+  const records = run.instance.releases(cluster);
+  const release = await releaseToApply(chart, records, context);
   const { id, rendering, record, change } = release;
   context.secrets.mask(release.secretTexts);
-  const store = (): Promise<void> => run.instance.releases(cluster).write(id, record);
+  const store = (): Promise<void> => records.write(id, record);
   const hooks = (event: HookEvent | undefined): Promise<void> => runHooks({ release, event, store }, context);
   const { pre, post } = eventsOwed(release);
 

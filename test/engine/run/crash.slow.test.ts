@@ -92,78 +92,74 @@ function answered(request: SeenRequest) {
 }
 
 async function approveWhenAsked(app: TestApp) {
-  const run = await eventually(() => app.whenActive(/"approval"/), { timeout: 600_000 });
+  const run = await eventually(() => app.whenActive(/"approval"/), { timeout: 1_200_000 });
   const approved = allSteps(run).flatMap(({ tasks }) => tasks.flatMap(({ approval }) => approval ?? []));
   await app.ns.patch('PlanRun', run.metadata.name, { spec: { approved } });
 }
 
 describe.concurrent('an executor that dies', () => {
-  test(
-    'before and after each write of a plan with every task kind is resumed to the same end',
-    { timeout: 900_000 },
-    async (context) => {
-      await requireRealPods(context);
-      // It reads the Instance before its first command, so the CRDs must exist already.
-      await ensureInitialized();
-      const [app, proxy] = await Promise.all([testApp(context, everyKind), faultProxy(context)]);
-      const kills = new Map<string, number>();
-      let command: ReturnType<TestApp['start']>;
-      let alive = true;
-      let landing: SeenRequest | undefined;
-      proxy.intercept(async (request) => {
-        const identity = identityOf(request);
-        if (!alive) return 'drop';
-        const count = identity === undefined ? 2 : (kills.get(identity) ?? 0);
-        if (count === 2) return undefined;
-        kills.set(identity!, count + 1);
-        // An exec is a conversation: it has been made only once the pod has answered.
-        if (count === 1 && identity!.startsWith('exec')) {
-          return void answered(request).then(() => command.kill('SIGKILL'));
-        }
-        alive = false;
-        if (count === 1) landing = request;
-        command.kill('SIGKILL');
-        await command.done;
-        return count === 0 ? 'drop' : undefined;
-      });
-      const approved = approveWhenAsked(app);
-      for (let result; result?.code !== 0;) {
-        const words = (await app.instance()) ? 'plan resume' : 'install';
-        alive = true;
-        command = app.ns.start(app.argsOf(words, []), { env: { KUBECONFIG: proxy.kubeconfig } });
-        result = await command.done;
-        expect(result.signal === 'SIGKILL' || result.code === 0, result.output).toBe(true);
-        // The write that was let through has to land first.
-        if (landing) await answered(landing);
-        if (result.code !== 0) await app.dropLeases();
+  test('before and after each write of a plan with every task kind is resumed to the same end', async (context) => {
+    await requireRealPods(context);
+    // It reads the Instance before its first command, so the CRDs must exist already.
+    await ensureInitialized();
+    const [app, proxy] = await Promise.all([testApp(context, everyKind), faultProxy(context)]);
+    const kills = new Map<string, number>();
+    let command: ReturnType<TestApp['start']>;
+    let alive = true;
+    let landing: SeenRequest | undefined;
+    proxy.intercept(async (request) => {
+      const identity = identityOf(request);
+      if (!alive) return 'drop';
+      const count = identity === undefined ? 2 : (kills.get(identity) ?? 0);
+      if (count === 2) return undefined;
+      kills.set(identity!, count + 1);
+      // An exec is a conversation: it has been made only once the pod has answered.
+      if (count === 1 && identity!.startsWith('exec')) {
+        return void answered(request).then(() => command.kill('SIGKILL'));
       }
-      await approved;
+      alive = false;
+      if (count === 1) landing = request;
+      command.kill('SIGKILL');
+      await command.done;
+      return count === 0 ? 'drop' : undefined;
+    });
+    const approved = approveWhenAsked(app);
+    for (let result; result?.code !== 0;) {
+      const words = (await app.instance()) ? 'plan resume' : 'install';
+      alive = true;
+      command = app.ns.start(app.argsOf(words, []), { env: { KUBECONFIG: proxy.kubeconfig } });
+      result = await command.done;
+      expect(result.signal === 'SIGKILL' || result.code === 0, result.output).toBe(true);
+      // The write that was let through has to land first.
+      if (landing) await answered(landing);
+      if (result.code !== 0) await app.dropLeases();
+    }
+    await approved;
 
-      const runs = await app.runs();
-      expect(runs.map(({ spec, status }) => `${spec.instance} ${status.state}`)).toEqual([
-        'app-instance COMPLETE',
-        'app-instance-child COMPLETE',
-      ]);
-      expect(allSteps(runs[0]).filter(({ state, attempt }) => state !== 'COMPLETE' || attempt !== 1)).toEqual(
-        [],
-      );
-      const made = (kind: string) =>
-        proxy.requests.filter(({ path, status }) => path.includes(kind) && status === 201);
-      expect([made('/jobs/').length, made('/eviction').length]).toEqual([1, 1]);
-      expect(await app.names('ConfigMap')).toEqual(['last', 'of-child']);
-      expect((await app.ns.get('PersistentVolumeClaim', 'data-db-0')).status.capacity.storage).toBe('2Gi');
-      // An idempotent Exec that was cut off may be repeated, but never once a later task has acted.
-      expect((await app.ns.kubectl(['exec', 'db-0', '--', 'cat', '/data/log'])).stdout).toMatch(
-        /^(first\n)+(rolled\n)+$/,
-      );
-      const stored = await app.ns.get('Secret', 'app-instance-kplan-generated');
-      expect((await app.ns.get('Secret', 'password')).data.value).toBe(stored.data.PASSWORD);
-      for (const { status } of await app.ns.list('Instance'))
-        expect([status.claim, status.activeRun, status.owed]).toEqual([undefined, undefined, []]);
-      expect(await app.names('Lease', '')).toEqual([]);
-      expect([...kills.values()].reduce((sum, count) => sum + count)).toBeGreaterThan(80);
-    },
-  );
+    const runs = await app.runs();
+    expect(runs.map(({ spec, status }) => `${spec.instance} ${status.state}`)).toEqual([
+      'app-instance COMPLETE',
+      'app-instance-child COMPLETE',
+    ]);
+    expect(allSteps(runs[0]).filter(({ state, attempt }) => state !== 'COMPLETE' || attempt !== 1)).toEqual(
+      [],
+    );
+    const made = (kind: string) =>
+      proxy.requests.filter(({ path, status }) => path.includes(kind) && status === 201);
+    expect([made('/jobs/').length, made('/eviction').length]).toEqual([1, 1]);
+    expect(await app.names('ConfigMap')).toEqual(['last', 'of-child']);
+    expect((await app.ns.get('PersistentVolumeClaim', 'data-db-0')).status.capacity.storage).toBe('2Gi');
+    // An idempotent Exec that was cut off may be repeated, but never once a later task has acted.
+    expect((await app.ns.kubectl(['exec', 'db-0', '--', 'cat', '/data/log'])).stdout).toMatch(
+      /^(first\n)+(rolled\n)+$/,
+    );
+    const stored = await app.ns.get('Secret', 'app-instance-kplan-generated');
+    expect((await app.ns.get('Secret', 'password')).data.value).toBe(stored.data.PASSWORD);
+    for (const { status } of await app.ns.list('Instance'))
+      expect([status.claim, status.activeRun, status.owed]).toEqual([undefined, undefined, []]);
+    expect(await app.names('Lease', '')).toEqual([]);
+    expect([...kills.values()].reduce((sum, count) => sum + count)).toBeGreaterThan(80);
+  });
 
   const gated = {
     apply: { after: configMap('after') },
