@@ -50,13 +50,6 @@ parameters:
       pattern: '^[^\r\n]*$'
       items: { type: string, pattern: '^[^\r\n]*$' }
     description: More settings, such as maxmemory-policy. A list repeats the setting. Not for passwords.
-  - name: BACKUP_CLAIM
-    required: false
-    description: An existing claim for backups, if there is no S3_BUCKET. Unset, the first backup makes one.
-  - name: BACKUP_DISK_SIZE
-    type: quantity
-    default: 10Gi
-    description: Size of the claim that the first backup makes; later, edit the claim.
 
   # Security
   - name: PASSWORD
@@ -155,8 +148,8 @@ rules:
       For appendonly, use APPEND_ONLY
   - that: >-
       params.MODE != 'replicated' || params.SERVER_CONFIG.all(key, !key.matches(
-      '^(min-(replicas|slaves)-.*|repl-ping-.*|repl-diskless-load|(replica|slave)-(announce-.*|read-only)|proc-title-template)$'))
-    message: With MODE=replicated, SERVER_CONFIG cannot set min-replicas-*, or how replicas ping, load and announce themselves. Failover depends on those
+      '^(min-(replicas|slaves)-.*|repl-ping-.*|repl-diskless-load|(replica|slave)-(announce-.*|read-only|serve-stale-data)|proc-title-template)$'))
+    message: With MODE=replicated, SERVER_CONFIG cannot set min-replicas-*, or how replicas ping, load, serve and announce themselves. Failover depends on those
   - that: "!params.TLS || params.SERVER_CONFIG.all(key, !key.matches('^tls-(port|replication|auth-clients|(cert|key|ca-cert)-file)$'))"
     message: With TLS, SERVER_CONFIG cannot set the TLS port, files, replication or client certificates. For your own certificate, use SERVER_CERTIFICATE
   - that: >-

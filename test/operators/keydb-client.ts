@@ -1,5 +1,6 @@
 // An application of a keydb Instance: a pod that mounts the clients' Secret, and keeps writing through the Service.
 import { expect } from 'vitest';
+import type { Image } from '../cluster/image.ts';
 import { valkey } from '../cluster/images/valkey.ts';
 import { eventually } from '../support/eventually.ts';
 import type { TestNamespace } from '../support/namespace.ts';
@@ -21,18 +22,20 @@ const HOLDER = String.raw`while true; do (
   while printf 'INCR held\r\n' >&3 && read -r reply <&3; do echo "$reply" >>/tmp/held; sleep 0.05; done
 ); sleep 0.02; done`;
 
-const clientPod = (instance: string) => ({
+/** A pod that passes the `restricted` Pod Security Standard, and has the clients' Secret in /login. */
+export const clientPod = (instance: string, image: Image, command: string[]) => ({
   apiVersion: 'v1',
   kind: 'Pod',
   metadata: { name: 'client' },
   spec: {
+    restartPolicy: 'Never',
     terminationGracePeriodSeconds: 0,
     securityContext: { runAsNonRoot: true, runAsUser: 1000, seccompProfile: { type: 'RuntimeDefault' } },
     containers: [
       {
         name: 'client',
-        image: valkey.name,
-        command: ['bash', '-c', WRITER, instance],
+        image: image.name,
+        command,
         securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } },
         volumeMounts: [{ name: 'login', mountPath: '/login' }],
       },
@@ -45,7 +48,7 @@ const isAcknowledged = (line: string) => /^\d+ 1$/.test(line);
 
 /** Resolves once the first write has been acknowledged. */
 export async function startClient(ns: TestNamespace, instance: string) {
-  await ns.apply(clientPod(instance));
+  await ns.apply(clientPod(instance, valkey, ['bash', '-c', WRITER, instance]));
   const shell = async (script: string) =>
     (await ns.kubectl(['exec', 'client', '--', 'bash', '-c', `${ASK}\n${script}`])).stdout.trim();
   const log = async () => (await ns.logs('client')).split('\n').slice(0, -1);

@@ -9,6 +9,8 @@ export const onValkey = { ...small, SERVER: 'valkey' };
 export const replicated = { ...onValkey, MODE: 'replicated', REPLICAS: 3 };
 export const pair = { ...small, MODE: 'multimaster', REPLICAS: 2 };
 
+export const CRASH = '. /etc/kplan/common.sh; kill -KILL $(info 127.0.0.1 server | field process_id)';
+
 export async function keydbNamespace(context: TestContext) {
   await requireRealPods(context);
   return testNamespace(context, { labels: restricted });

@@ -8,8 +8,8 @@ import { eventually } from '../support/eventually.ts';
 import { unavailableApi } from '../support/manifests.ts';
 import { alertRulesOf, metricsReadBy } from './alert-rules.ts';
 import { makeCertificate } from './certificates.ts';
-import { startClient } from './keydb-client.ts';
-import { keydbInstance, keydbNamespace, pair, replicated } from './keydb-instance.ts';
+import { clientPod, startClient } from './keydb-client.ts';
+import { CRASH, keydbInstance, keydbNamespace, pair, replicated } from './keydb-instance.ts';
 
 type Keydb = ReturnType<typeof keydbInstance>;
 
@@ -20,8 +20,6 @@ async function linksOf(db: Keydb, ordinal: number) {
   const { stdout } = await db.shell(ordinal, '. /etc/kplan/common.sh; links 127.0.0.1', 'sh');
   return stdout.trim().replaceAll(/\.\S+/g, '').split('\n').toSorted();
 }
-
-const CRASH = '. /etc/kplan/common.sh; kill -KILL $(info 127.0.0.1 server | field process_id)';
 
 test.concurrent(
   'a primary switches over with no loss, and one that restarts empty is replaced',
@@ -201,38 +199,21 @@ test.runIf(realKeydb)(
     const ns = await keydbNamespace(context);
     const db = keydbInstance(ns, 'db', 'keydb');
     await db.install(pair);
-    const writing = `i=0
+    const writing = `export REDISCLI_AUTH="$(cat /login/password)" i=0
     until [ -e /tmp/stop ]; do
       i=$((i + 1))
       [ "$(timeout 2 keydb-cli -h db-$((i % 3)).db-peers SET key-$i x 2>&1)" != OK ] || echo key-$i
       sleep 0.05
     done`;
-    await ns.apply({
-      apiVersion: 'v1',
-      kind: 'Pod',
-      metadata: { name: 'writer' },
-      spec: {
-        restartPolicy: 'Never',
-        securityContext: { runAsUser: 1000, runAsNonRoot: true, seccompProfile: { type: 'RuntimeDefault' } },
-        containers: [
-          {
-            name: 'writer',
-            image: keydb.name,
-            command: ['sh', '-c', writing],
-            env: [{ name: 'REDISCLI_AUTH', value: await db.password() }],
-            securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } },
-          },
-        ],
-      },
-    });
+    await ns.apply(clientPod('db', keydb, ['sh', '-c', writing]));
 
     await db.update({ REPLICAS: 3 });
     await db.trigger('restart');
     await db.update({ REPLICAS: 2 });
-    await ns.kubectl(['exec', 'writer', '--', 'touch', '/tmp/stop']);
-    await eventually(async () => expect((await ns.get('Pod', 'writer')).status.phase).toBe('Succeeded'));
+    await ns.kubectl(['exec', 'client', '--', 'touch', '/tmp/stop']);
+    await eventually(async () => expect((await ns.get('Pod', 'client')).status.phase).toBe('Succeeded'));
 
-    const acknowledged = (await ns.logs('writer')).trim().split('\n');
+    const acknowledged = (await ns.logs('client')).trim().split('\n');
     expect(acknowledged.length).toBeGreaterThan(50);
     for (const ordinal of [0, 1]) {
       const stored = new Set(await db.ask(ordinal, ['KEYS key-*']));

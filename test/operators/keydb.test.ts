@@ -70,7 +70,7 @@ test.concurrent('restore gives the keys back, and they outlive a restart', async
   expect(await db.trigger('backup', { NAME: 'good' })).toContain('Saved the backup good');
   await db.ask(0, ['FLUSHALL', 'SET later x']);
   expect(await db.refusal('backup', { NAME: 'good' })).toContain('a backup named good already');
-  expect(await db.trigger('verify-backup')).toContain('Loaded the backup good of db. Keys: 202');
+  expect(await db.trigger('verify-backup')).toContain('Loaded the backup good (202 keys of db)');
   await db.trigger('backup', { NAME: 'auto-mine' });
   await db.trigger('backup');
   const [newest] = /auto-[\d-]+/.exec(await db.trigger('backup'))!;
@@ -213,8 +213,8 @@ test.concurrent(
 
     await db.ask(0, ['SET unsaved 1']);
     expect(await db.trigger('list-backups')).toMatch(new RegExp(`FROM=${archive} .* 2 keys`));
-    expect(await db.refusal('restore')).toContain("Give the backup's NAME, or FROM");
-    expect(await db.trigger('restore', { FROM: `${first.name}/db` })).toContain('Keys: 2');
+    expect(await db.refusal('restore')).toContain('Say what to restore with NAME, FROM or both');
+    expect(await db.trigger('restore', { FROM: `${first.name}/db` })).toContain(`(2 keys of ${archive})`);
     for (const ordinal of [0, 1]) {
       expect(await db.ask(ordinal, ['GET kept', 'HGET hash field', 'EXISTS unsaved'])).toEqual([
         '1',
@@ -225,7 +225,7 @@ test.concurrent(
 
     await db.trigger('backup', { NAME: 'restored' });
     const own = (await second.get('Instance', 'db')).status.state.archive;
-    expect(await db.trigger('verify-backup')).toContain(`Loaded the backup restored of ${own}. Keys: 2`);
+    expect(await db.trigger('verify-backup')).toContain(`Loaded the backup restored (2 keys of ${own})`);
     await s3.write(`kplan/${own}/keydb/restored.data`, 'other');
     expect(await db.refusal('verify-backup')).toContain(`the backup restored of ${own} is damaged`);
     expect(await isReady(second, 'db')).toBe(false);

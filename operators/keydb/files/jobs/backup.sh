@@ -49,7 +49,7 @@ case $1 in
     (PATIENCE=86400 && admin "$SOURCE" --rdb "$FILE")
     check_file
     save_backup "$FILE" "$keys keys"
-    printf '%s\n' "ARCHIVE=$ARCHIVE" "NAME=$NAME" "BYTES=$BYTES" >/dev/termination-log
+    printf '%s\n' "ARCHIVE=$ARCHIVE" "NAME=$NAME" "BYTES=$BYTES" "SUMMARY=$BYTES bytes" >/dev/termination-log
     ;;
   list)
     list_backups "$FROM"
@@ -60,13 +60,16 @@ case $1 in
     fetch_backup "$FILE"
     check_file
     [ "$1" = check ] || load_file
-    printf '%s\n' "ARCHIVE=$ARCHIVE" "NAME=$NAME" "KEYS=$keys" >/dev/termination-log
+    printf '%s\n' "ARCHIVE=$ARCHIVE" "NAME=$NAME" "SUMMARY=$keys keys of $ARCHIVE" >/dev/termination-log
     ;;
   stage)
     choose_backup "$FROM" "$BACKUP"
     rm -rf /data/incoming /data/restored
     mkdir /data/incoming
     fetch_backup /data/incoming/dump.rdb
-    sync /data/incoming/dump.rdb
+    # This copy is what the server will load, and the plan replace-data can be run without restore's check.
+    FILE=/data/incoming/dump.rdb
+    check_file
+    sync "$FILE"
     ;;
 esac

@@ -23,7 +23,7 @@ follow() {
   if has role:master; then
     admin 127.0.0.1 CLIENT KILL USER default >/dev/null
     write "$AGENT/refused" unknown
-    [ ! -s "$ON_DISK" ] || write "$ON_DISK" "$(cut -d ' ' -f 1 "$ON_DISK") replica"
+    [ ! -s "$ON_DISK" ] || write "$ON_DISK" "$(cut -d ' ' -f 1,2 "$ON_DISK") replica"
   fi
   [ "$2" = 0 ] || rm -f "$AGENT/promoted"
 }
@@ -36,10 +36,29 @@ drop_writers() {
   write "$AGENT/refused" "$refused"
 }
 
+# Only the servers that the record counts can log in as replicas. The acknowledgement of any other would let a primary
+# that is cut off take writes, while an election that does not ask that server replaces it.
+admit_replicas() {
+  [ "$(cat "$AGENT/admitted" 2>/dev/null)" != "$servers" ] || return 0
+  replies=$(
+    for ordinal in $(seq 0 8); do
+      if [ "$ordinal" -lt "$servers" ]; then
+        echo "ACL SETUSER replica-$ordinal on #$(digest "$INTERNAL_PASSWORD") +ping +replconf +psync +sync"
+      else
+        # This also closes the user's connections.
+        echo "ACL DELUSER replica-$ordinal"
+      fi
+    done | admin 127.0.0.1
+  )
+  [ "$(echo "$replies" | grep -cxE 'OK|0|1')" = 9 ] || fail "agent: the replicas' users were not set: $replies"
+  write "$AGENT/admitted" "$servers"
+}
+
 # Peers read the record and the data's age from the process title, which is a setting with free text.
 publish() {
+  admit_replicas
   expect OK admin 127.0.0.1 CONFIG SET min-replicas-to-write "$min_replicas" \
-    proc-title-template "{title} $term $primary $process $servers $(age)"
+    proc-title-template "{title} $term $primary $process $elected $servers $(age)"
 }
 
 # ask HOST: stores the peer's record, and notes its term and until when its data is current.
@@ -47,8 +66,8 @@ ask() {
   PATIENCE=2
   # shellcheck disable=SC2046
   set -- "$AGENT/peers/$1" $(admin "$1" CONFIG GET proc-title-template)
-  if [ $# = 8 ] && store_record "$4 $5 $6 $7"; then
-    [ "$8" = none ] && until=0 || until=$(($(date +%s) - $8))
+  if [ $# = 9 ] && store_record "$4 $5 $6 $7 $8"; then
+    [ "$9" = none ] && until=0 || until=$(($(date +%s) - $9))
     echo "$4 $until" >"$1"
   else
     rm -f "$1"
@@ -92,10 +111,10 @@ lead() {
 
 # note_current TIME ROLE
 note_current() {
-  write "$IN_MEMORY" "$1 $2"
+  write "$IN_MEMORY" "$1 $elected $2"
   # After a full copy, the log on disk has the old data until it has been rewritten.
   if has aof_rewrite_in_progress:0 && has aof_rewrite_scheduled:0 && has aof_last_write_status:ok; then
-    write "$ON_DISK" "$1 $2"
+    write "$ON_DISK" "$1 $elected $2"
   fi
 }
 
@@ -111,12 +130,15 @@ obey() {
     follow 127.0.0.1 0
     publish
     say 'there is no primary until a plan has elected one'
+  elif ! is_counted; then
+    follow 127.0.0.1 0
+    publish
+    say "this server copies from nobody, because the set has $servers servers without it"
   else
     if follows "$primary"; then
       silence=$(value master_last_io_seconds_ago)
       note_current $((now - silence)) replica
-      # No plan tells a new server anything until the record counts it.
-      [ "$silence" -gt 2 ] || [ "${POD_NAME##*-}" -ge "$servers" ] || settled=true
+      [ "$silence" -gt 2 ] || settled=true
     fi
     follow "$primary.$PEER_DOMAIN" 6379
     drop_writers

@@ -53,7 +53,7 @@ await_acknowledgements() {
   fail "a peer of $POD_NAME is $((written - slowest)) bytes behind"
 }
 
-[ "$MODE $1" != 'replicated whole' ] || exec sh "$(dirname "$0")/replication.sh" whole
+[ "$MODE $1" != 'replicated whole' ] || exec sh "$(dirname "$0")/replication.sh" "$@"
 [ "$MODE" = multimaster ] || exit 0
 case $1 in
   link)

@@ -1,12 +1,13 @@
 #!/bin/sh
 # What plans and probes ask of a replicated server.
 #   replication.sh ready | alive          the probes
-#   replication.sh whole                  checks that every replica copies from the primary
-#   replication.sh writable               checks that this server takes writes
+#   replication.sh whole COUNT            checks that the first COUNT servers copy from the primary
+#   replication.sh copied RECORD          obeys the record, and checks that all the servers in it copy from the primary
+#   replication.sh writable               checks that this server is a primary that its replicas have reached
 #   replication.sh leads                  checks that this server is a primary that has its replicas, and is not stopping
 #   replication.sh announce RECORD        waits until this server obeys the record
-#   replication.sh report                 prints how current this server's data is
-#   replication.sh vote BALLOT            stops copying, and then reports
+#   replication.sh report FIRST_NEW       prints how current this server's data is. Below that ordinal, it must have some
+#   replication.sh vote FIRST_NEW BALLOT  stops copying, and then reports
 #   replication.sh hand-over POD BALLOT   stops being the primary, once that replica has every write
 set -eu
 # shellcheck source-path=SCRIPTDIR
@@ -22,15 +23,25 @@ announce() {
   fail "$POD_NAME does not answer, or is loading data"
 }
 
+# report FIRST_NEW
 report() {
   look 127.0.0.1
   has loading:0 || fail "$POD_NAME is loading data"
   read_record
+  read -r _ source role <<END
+$(data_note)
+END
+  age=$(age)
+  if [ "$age" = none ]; then
+    [ "${POD_NAME##*-}" -ge "$1" ] || fail "$POD_NAME has no data"
+    age=$((1 << 31))
+  fi
   # An offset does not outlive a restart. Among volumes, the primary's has the most.
-  offset=0
-  if grep -qs primary "$ON_DISK"; then offset=1; fi
-  [ ! -s "$IN_MEMORY" ] || offset=$(value master_repl_offset)
-  printf '%s\n' "TERM=$term" "PROCESS=$(value run_id)" "AGE=$(age)" "HISTORY=$(value master_replid)" "OFFSET=$offset"
+  [ "$role" = primary ] && offset=1 || offset=0
+  if [ -s "$IN_MEMORY" ] || ! has total_net_repl_input_bytes:0; then offset=$(value master_repl_offset); fi
+  # A volume that was kept from an earlier Instance may know a higher term than any record does.
+  printf '{"POD":"%s","PROCESS":"%s","TERM":%s,"ELECTED":%s,"AGE":%s,"HISTORY":"%s","OFFSET":%s}\n' "$POD_NAME" \
+    "$(value run_id)" $((term > source ? term : source)) "$source" "$age" "$(value master_replid)" "$offset"
 }
 
 ready() {
@@ -41,16 +52,18 @@ ready() {
   if [ "$primary" = "$POD_NAME" ]; then
     has role:master || fail "$(cat "$AGENT/said")"
     is_serving || fail "the primary needs $min_replicas replicas to take writes"
-  elif [ "$process" != start ]; then
+  # A server that is not counted has no role, so no Service leads to it.
+  elif [ "$process" != start ] && is_counted; then
     # It goes on serving reads during a failover.
     follows "$primary" || { [ -s "$IN_MEMORY" ] && [ "$(age)" -le 30 ]; } || fail "$POD_NAME has no current copy of the primary's data"
   fi
 }
 
+# whole COUNT
 whole() {
   read_record
   [ "$process" != start ] || return 0
-  for host in $(hosts "$servers"); do
+  for host in $(hosts $(($1 < servers ? $1 : servers))); do
     look "$host"
     if [ "${host%%.*}" = "$primary" ]; then
       has role:master || fail "$primary is not the primary yet"
@@ -93,16 +106,19 @@ hand_over() {
 }
 
 case $1 in
-  ready | whole | writable | leads | report) "$1" ;;
+  ready | whole | writable | leads | report | announce) "$@" ;;
   alive)
     info 127.0.0.1 server >/dev/null
     # A process that has ended has no command line, even before it is reaped.
     grep -qs agent.sh "/proc/$(cat "$AGENT/pid")/cmdline" || fail 'agent.sh has ended'
     ;;
-  announce) announce "$2" ;;
-  vote)
+  copied)
     announce "$2"
-    report
+    whole "${2##* }"
+    ;;
+  vote)
+    announce "$3"
+    report "$2"
     ;;
   hand-over) hand_over "$2" "$3" ;;
 esac

@@ -40,7 +40,8 @@ elif [ ! -e appendonly.aof ] && [ ! -e appendonlydir/appendonly.aof.manifest ]; 
   if [ ! -e dump.rdb ]; then
     rm -f current
   elif [ -s current ] && [ "$(stat -c %Y dump.rdb)" -lt "$(cut -d ' ' -f 1 current)" ]; then
-    echo "$(stat -c %Y dump.rdb) replica" >current
+    elected=$(cut -d ' ' -f 2 current)
+    echo "$(stat -c %Y dump.rdb) $elected replica" >current
   fi
 fi
 
@@ -70,12 +71,13 @@ umask 077
     printf '%s\n' 'port 0' 'tls-port 6379' 'tls-replication yes' 'tls-auth-clients no'
     printf 'tls-%s-file /etc/kplan-tls/%s\n' cert tls.crt key tls.key ca-cert ca.crt
   fi
-  [ "$MODE" = standalone ] || printf '%s\n' 'masteruser kplan' "masterauth $INTERNAL_PASSWORD"
+  [ "$MODE" = standalone ] || echo "masterauth $INTERNAL_PASSWORD"
   if [ "$MODE" = replicated ]; then
     # A replica of nobody takes no writes and gives no copies. Only agent.sh makes it more.
     printf '%s\n' 'replicaof 127.0.0.1 0' "replica-announce-ip $POD_NAME.$PEER_DOMAIN"
-    printf '%s\n' 'repl-ping-replica-period 1' 'min-replicas-max-lag 5'
+    printf '%s\n' "masteruser replica-${POD_NAME##*-}" 'repl-ping-replica-period 1' 'min-replicas-max-lag 5'
   elif [ "$MODE" = multimaster ]; then
+    echo "masteruser kplan"
     # Without these two first, each replicaof would replace the one before.
     echo "active-replica yes"
     echo "multi-master yes"

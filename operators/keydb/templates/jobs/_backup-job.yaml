@@ -63,5 +63,5 @@
         {{#if inBucket}}
         {{> bucket-volumes}}
         {{else}}
-        - { name: backups, persistentVolumeClaim: { claimName: "{{variables.claim}}" } }
+        - { name: backups, persistentVolumeClaim: { claimName: "{{variables.backupClaim}}" } }
         {{/if}}

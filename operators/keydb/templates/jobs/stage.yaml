@@ -1,1 +1,1 @@
-{{> jobs/backup-job name="stage" command="stage" inBucket=variables.fromBucket from=outputs.check.ARCHIVE backup=outputs.check.NAME}}
+{{> jobs/backup-job name="stage" command="stage" inBucket=(eq variables.backupStore "bucket") from=args.FROM backup=args.NAME}}

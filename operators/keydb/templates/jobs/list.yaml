@@ -1,1 +1,0 @@
-{{> jobs/backup-job name="list-backups" command="list" inBucket=variables.fromBucket from=args.FROM backup=""}}
