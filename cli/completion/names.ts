@@ -50,7 +50,9 @@ async function packageOf({
 
 async function planNames(line: CommandLine): Promise<Candidate[]> {
   const plans = (await packageOf(line))?.operator.plans ?? {};
-  return Object.entries(plans).map(([name, { description }]) => [name, description]);
+  return Object.entries(plans).flatMap(([name, { description, internal }]): Candidate[] =>
+    internal ? [] : [[name, description]],
+  );
 }
 
 async function parameterNames(line: CommandLine, ending: string): Promise<Candidate[]> {

@@ -23,6 +23,7 @@ export async function describeVersion(cluster: Cluster, operatorVersion: string)
       name,
       description: plan.description,
       check: plan.check === true,
+      internal: plan.internal === true,
       strategy: plan.strategy ?? 'serial',
       phases: plan.phases.map((phase) => ({ name: phase.name, strategy: phase.strategy ?? 'serial' })),
       parameters: (plan.parameters ?? []).map(describeParameter),

@@ -8,7 +8,7 @@ import type { Cluster } from '../kube/cluster.ts';
 import { isForbidden } from '../kube/errors.ts';
 import { type Change, type GivenValues, prepareUpdateOf, readGiven } from '../operations/changes/change.ts';
 import { required, requirePackage } from '../operations/lookup.ts';
-import { planOf } from '../package/offline-scope.ts';
+import { requestablePlan } from '../package/calls/internal-plans.ts';
 import type { Package, Parameter } from '../package/package.ts';
 import { splitSecrets } from '../parameters/given-secrets.ts';
 import { resolveArguments } from '../parameters/plan-arguments.ts';
@@ -139,7 +139,7 @@ export class MemberReader {
     const { cluster, instance } = base;
     const pkg = await this.packageOf(instance);
     await this.assertCheck(cluster, pkg);
-    const declarations = planOf(pkg, work.plan).parameters ?? [];
+    const declarations = requestablePlan(pkg, work.plan).parameters ?? [];
     const values = await this.values(work.args, declarations);
     const { plain, secrets } = splitSecrets(values, declarations);
     await assertArguments(cluster, declarations, { plain, secrets });
@@ -175,11 +175,12 @@ export class MemberReader {
   private async assertCheck(cluster: Cluster, pkg: Package): Promise<void> {
     const { check } = this.work;
     if (check === undefined) return;
-    await assertArguments(cluster, planOf(pkg, check).parameters ?? [], { plain: {}, secrets: {} }).catch(
-      (error: unknown) => {
-        throw new InputError(`plan ${check} cannot be the check: ${messageOf(error)}`);
-      },
-    );
+    await assertArguments(cluster, requestablePlan(pkg, check).parameters ?? [], {
+      plain: {},
+      secrets: {},
+    }).catch((error: unknown) => {
+      throw new InputError(`plan ${check} cannot be the check: ${messageOf(error)}`);
+    });
   }
 
   private packageOf({ metadata, spec }: Instance): Promise<Package> {

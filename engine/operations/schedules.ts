@@ -8,7 +8,7 @@ import type { Cluster } from '../kube/cluster.ts';
 import { isConflict, isForbidden } from '../kube/errors.ts';
 import { retrying } from '../kube/retry.ts';
 import { ownerOf } from '../objects/owner.ts';
-import { planOf } from '../package/offline-scope.ts';
+import { requestablePlan } from '../package/calls/internal-plans.ts';
 import type { Parameter } from '../package/package.ts';
 import { unknownParameter } from '../package/parameters/given-values.ts';
 import { givenInUse, splitSecrets, storeGiven } from '../parameters/given-secrets.ts';
@@ -88,7 +88,7 @@ async function checkedSchedule(
 ): Promise<Schedule> {
   const { plan, cron = old?.cron, timeZone = old?.timeZone, reset = [] } = request;
   const pkg = await requirePackage(cluster, instance.spec.operatorVersion);
-  const declarations = planOf(pkg, plan).parameters ?? [];
+  const declarations = requestablePlan(pkg, plan).parameters ?? [];
   if (cron === undefined) throw new InputError(`a new schedule needs a time, such as --cron '0 3 * * *'`);
   timingOf({ plan, cron, timeZone }, instance.metadata, cluster.now(), cluster.now());
 

@@ -7,7 +7,7 @@ import { createRun, listRuns } from '../records/runs.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { isForbidden } from '../kube/errors.ts';
 import { ownerOf } from '../objects/owner.ts';
-import { planOf } from '../package/offline-scope.ts';
+import { requestablePlan } from '../package/calls/internal-plans.ts';
 import type { Package } from '../package/package.ts';
 import { baseScope } from '../parameters/base-scope.ts';
 import { FrozenValues } from '../parameters/frozen-values.ts';
@@ -50,7 +50,7 @@ export async function checkTrigger(
   const instance = await requireChangeable(cluster, request.instance);
   const { namespace } = instance.metadata;
   const pkg = await requirePackage(cluster, instance.spec.operatorVersion);
-  const declarations = planOf(pkg, plan).parameters ?? [];
+  const declarations = requestablePlan(pkg, plan).parameters ?? [];
   const { plain, secrets } = splitSecrets(await readGiven(request.args, declarations), declarations);
   try {
     const args = await required(resolveArguments(cluster, namespace, declarations, { plain, secrets }));

@@ -71,6 +71,8 @@ function checkPlan(name: string, plan: Plan, refuse: Refuse): void {
   const tasks = stepsOfPlan(name, plan).reduce((sum, { step }) => sum + step.tasks.length, 0);
   if (tasks > Limits.tasksPerPlan)
     refuse(path, `the steps of plan ${name} list ${tasks} tasks, and the limit is ${Limits.tasksPerPlan}`);
+  if (plan.internal && ['deploy', 'update', 'upgrade'].includes(name))
+    refuse([...path, 'internal'], `${name} cannot be internal, because users run it to repair an Instance`);
   checkTimeout(plan, path, refuse);
   checkUnique(plan.phases, [...path, 'phases'], 'phase', refuse);
   checkUnique(plan.finally ?? [], [...path, 'finally'], 'step', refuse);

@@ -1,7 +1,7 @@
 // Checks a schedule against its package, so that a mistake shows long before the schedule is due.
 import type { Instance, Schedule } from '../api/kplan-objects.ts';
 import { Limits } from '../api/limits.ts';
-import { planOf } from '../package/offline-scope.ts';
+import { requestablePlan } from '../package/calls/internal-plans.ts';
 import type { Package } from '../package/package.ts';
 import { assertStorable, resolveParameters } from '../package/parameters/parameters.ts';
 import { checkedSource } from './value-from.ts';
@@ -11,7 +11,7 @@ import { InputError } from '../util/errors.ts';
 /** Says why the schedule's runs would be refused. Values in Secrets and ConfigMaps are not read. */
 export function scheduleProblem({ plan, args = {} }: Schedule, pkg: Package): string | undefined {
   try {
-    const declarations = planOf(pkg, plan).parameters ?? [];
+    const declarations = requestablePlan(pkg, plan).parameters ?? [];
     const referred = new Set(
       declarations
         .filter((each) => checkedSource(each, own(args, each.name) ?? null))

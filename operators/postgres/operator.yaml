@@ -601,6 +601,7 @@ plans:
 
   start:
     description: Part of deploy and restore. Starts the servers, and elects the one whose disk has the most.
+    internal: true
     steps:
       - name: has-no-primary
         kind: Assert
@@ -644,6 +645,7 @@ plans:
 
   change-quorum:
     description: Part of deploy. Changes which standbys count for a commit, and how many. A failover is safe at each step.
+    internal: true
     steps:
       - name: joined
         when: variables.quorumGrows
@@ -677,6 +679,7 @@ plans:
 
   reload:
     description: Part of deploy. Sends the servers their settings and certificates, and restarts those that need it.
+    internal: true
     steps:
       - name: send
         kind: Exec
@@ -692,6 +695,7 @@ plans:
 
   step-down:
     description: Part of a roll. Switches over, unless there is only one server.
+    internal: true
     parameters:
       - name: GROW
         description: First count the servers that a rollout has added.
@@ -703,6 +707,7 @@ plans:
 
   hand-over:
     description: Part of switchover. Stops the primary, and promotes a standby that has all its WAL.
+    internal: true
     parameters: [{ name: TO, description: The standby's pod. }]
     steps:
       - name: is-standby
@@ -739,6 +744,7 @@ plans:
 
   announce:
     description: Part of other plans. Tells the servers and the read-write Service who is primary.
+    internal: true
     steps:
       - *next-term
       - { name: publish, kind: Apply, spec: { resources: [primary.yaml] } }
@@ -752,6 +758,7 @@ plans:
 
   find-node:
     description: Part of SWITCH_ON_CORDON. Notes the primary's node.
+    internal: true
     steps:
       - name: pod
         kind: Get

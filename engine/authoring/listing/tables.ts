@@ -135,7 +135,11 @@ function planTable({ operator }: Package): Table {
     headings: [...columns.map(({ heading }) => heading), 'Description'],
     rows: plans.map(([, plan], row) => [
       ...columns.map(({ cells }) => ({ code: cells[row] ?? [] })),
-      [sentence(plan.description), plan.interruptible && 'A new spec interrupts it.']
+      [
+        plan.internal && 'Internal.',
+        sentence(plan.description),
+        plan.interruptible && 'A new spec interrupts it.',
+      ]
         .filter(Boolean)
         .join(' '),
     ]),

@@ -10,6 +10,8 @@ export interface PlanInfo {
   description?: string;
   /** It tests the service as a client does. */
   check: boolean;
+  /** Only the package itself runs it. */
+  internal: boolean;
   strategy: 'serial' | 'parallel';
   phases: { name: string; strategy: 'serial' | 'parallel' }[];
   parameters: ParameterInfo[];

@@ -31,8 +31,16 @@ export function scheduleTextSites({ operator, operatorFile: file }: Definition):
 }
 
 export function checkScheduledPlans(definition: Definition, findings: Findings): void {
-  for (const [index, schedule] of (definition.operator.schedules ?? []).entries())
+  const { operator, operatorFile } = definition;
+  for (const [index, schedule] of (operator.schedules ?? []).entries()) {
     checkPlanAndArguments(schedule, ['schedules', index], definition, findings);
+    if (operator.plans[schedule.plan]?.internal)
+      findings.error(
+        'plan',
+        operatorFile.place(['schedules', index, 'plan']),
+        `plan ${schedule.plan} is internal, so no schedule can run it`,
+      );
+  }
 }
 
 /** Times that come from parameters are checked when an Instance's spec is read. */

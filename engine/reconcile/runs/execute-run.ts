@@ -9,6 +9,7 @@ import { createRun, endedStatus, labelRun, notePending, writeIdle } from '../../
 import { MissingVersionError } from '../../records/operator-versions.ts';
 import { isRetryable } from '../../kube/retry.ts';
 import { StaleError } from '../../kube/stored-status.ts';
+import { requestablePlan } from '../../package/calls/internal-plans.ts';
 import { planOf } from '../../package/offline-scope.ts';
 import { tasksOfPlan } from '../../package/outline.ts';
 import type { Package } from '../../package/package.ts';
@@ -192,7 +193,9 @@ async function prepare(context: ReconcileContext, run: PlanRun): Promise<RunCont
   if (!target) throw new InputError('its Instance has never had a valid spec');
   const stored = hasStarted(run) ? structuredClone(run.status) : undefined;
   const pkg = await context.packageOf((stored?.inputs?.values ?? target).operatorVersion);
-  const plan = planOf(pkg, run.spec.plan);
+  const isRequested =
+    !stored && !run.spec.trigger && !isLifecycleRun(context.instance, run) && !replacedBy(context, run);
+  const plan = (isRequested ? requestablePlan : planOf)(pkg, run.spec.plan);
   const account = await context.account();
   const inputs = stored?.inputs ?? (await freezeInputs(context, run, target, pkg));
   const scope = await scopeOf(run, inputs, pkg, account);

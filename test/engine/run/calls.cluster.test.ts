@@ -52,6 +52,38 @@ describe.concurrent('called plans', () => {
     expect(atob((await app.ns.get('Secret', 'key-bob')).data.key)).toBe('hunter2-hunter2-bob');
   });
 
+  test('an internal plan runs as a step, and nobody can ask for it', async (context) => {
+    const app = await testApp(context, {
+      apply: { config: configMap('config'), wiped: configMap('wiped') },
+      plans: {
+        deploy: ['config'],
+        restore: [{ name: 'replace', plan: 'replace' }],
+        replace: { internal: true, steps: [{ name: 'part', plan: 'wipe' }] },
+        wipe: { internal: true, steps: stepsOf(['wiped']) },
+      },
+    });
+    await app.ok('install');
+    const refusal = 'plan wipe is internal, so only the package itself runs it. It is a part of restore';
+    for (const words of [
+      'plan trigger --name wipe',
+      'plan trigger --name wipe -l kplan.dev/operator=app',
+      'schedule set --plan wipe --cron @daily',
+    ]) {
+      const { code, output } = await app.run(words);
+      expect([code, output], words).toEqual([2, expect.stringContaining(refusal)]);
+    }
+    const spec = { instance: 'app-instance', plan: 'wipe' };
+    await app.ns.apply({ apiVersion: 'kplan.dev/v1', kind: 'PlanRun', metadata: { name: 'by-hand' }, spec });
+    await app.exits(1, 'plan resume');
+    expect((await app.ns.get('PlanRun', 'by-hand')).status).toMatchObject({
+      state: 'FAILED',
+      message: expect.stringContaining(refusal),
+    });
+    expect(await app.names('ConfigMap')).toEqual(['config']);
+    await app.ok('plan trigger --name restore');
+    expect(await app.names('ConfigMap')).toEqual(['config', 'wiped']);
+  });
+
   test('a called check plan counts for Ready as a run of it does', async (context) => {
     const app = await testApp(context, {
       apply: { config: configMap('config') },

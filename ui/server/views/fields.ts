@@ -73,9 +73,11 @@ export function fieldsOf({ parameters }: PackageInfo, instance: Instance): Field
 }
 
 export function planViewsOf({ plans }: PackageInfo): PlanView[] {
-  return plans.map(({ name, description, parameters }) => ({
-    name,
-    description,
-    args: parameters.map(declaredField),
-  }));
+  return plans
+    .filter(({ internal }) => !internal)
+    .map(({ name, description, parameters }) => ({
+      name,
+      description,
+      args: parameters.map(declaredField),
+    }));
 }

@@ -48,6 +48,7 @@ test.each([
     `  b: {steps: [{name: c, plan: other, args: {NAME: a}, undo: [{name: u, plan: deploy}]}]}`,
     /:8:\d+: .* cycle: deploy -> b -> deploy$/,
   ],
+  ['an internal deploy', [CALL], '    internal: true', /:8:15: deploy cannot be internal/],
   ['deep calls', ['{name: c, plan: p0}'], chain(8, 1), /nested more than 8 deep/],
   ['calls that multiply', ['{name: c, plan: p0}'], chain(6, 10), /list 1000 tasks, and the limit is 400/],
   ['a missing argument', ['{name: c, plan: other}'], '', /:7:25: plan other needs the argument NAME/],
@@ -208,4 +209,12 @@ test('a prediction follows calls with their arguments, and what an undo applies 
     has('maybe', 'maybe.yaml'),
     has('make-n1', 'made.yaml'),
   ]).toEqual([true, false, true, true]);
+});
+
+test('verify refuses a schedule of an internal plan', async () => {
+  const files = packageOf([CALL], `  b: {internal: true, steps: [${CALL}]}`);
+  files['operator.yaml'] += "schedules: [{plan: b, cron: '@daily'}]\n";
+  expect(await errorsOf(files)).toEqual([
+    expect.stringMatching(/:12:20: plan b is internal, so no schedule/),
+  ]);
 });
