@@ -6,7 +6,7 @@ appVersion: '18'
 kubernetesVersion: '>=1.30'
 description: PostgreSQL that fails over by itself and loses no commit
 url: https://www.postgresql.org
-imports: [../common, ../common/health, ../common/s3]
+imports: [../common, ../common/health, ../common/monitoring, ../common/s3]
 
 # The state. The README says why this is safe.
 #   primary         its pod. There is none before `start` has run

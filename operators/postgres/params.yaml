@@ -154,8 +154,6 @@ parameters:
 
   # Monitoring
   - name: METRICS
-    type: boolean
-    default: false
     description: Serve Prometheus metrics on port 9187 of each server.
   - name: METRICS_IMAGE
     default: quay.io/prometheuscommunity/postgres-exporter:v0.18.1
@@ -164,15 +162,6 @@ parameters:
     type: map
     default: { requests: { cpu: 10m, memory: 32Mi }, limits: { memory: 128Mi } }
     description: Requests and limits of the exporter.
-  - name: MONITORING
-    type: boolean
-    default: false
-    description: Add a PodMonitor and alert rules. It needs METRICS and the Prometheus Operator.
-  - name: MONITORING_LABELS
-    type: map
-    default: {}
-    additionalProperties: { type: string }
-    description: The labels by which your Prometheus selects those two.
 
 rules:
   - that: variables.acks < params.REPLICAS
@@ -195,5 +184,3 @@ rules:
     message: DATABASES cannot hold template0 or template1
   - that: params.DATABASES.all(database, !has(params.DATABASES[database].owner) || params.DATABASES[database].owner in params.USERS)
     message: The owner of each of DATABASES must be one of USERS. By default, DATABASES has the database app, which the user app owns
-  - that: params.METRICS || !params.MONITORING
-    message: MONITORING needs METRICS
