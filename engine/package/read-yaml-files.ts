@@ -17,6 +17,8 @@ import { checkSchema } from './schema-check.ts';
 export interface OwnFiles {
   operatorFile?: YamlDocument;
   paramsFile?: YamlDocument;
+  /** What was imported as a library is a whole package. */
+  isPackage?: boolean;
 }
 
 type Reading = YamlDocument | undefined | 'broken';
@@ -53,7 +55,7 @@ export function readLibraryFiles(
   });
   const paramsFile = readFile(params, validateParams, findings);
   if (written === 'broken' || paramsFile === 'broken') return undefined;
-  return { operatorFile: written && importedParts(written, isPackage), paramsFile };
+  return { operatorFile: written && withoutDeploy(written), paramsFile, isPackage };
 }
 
 /** Reads operator.yaml without checking it. Returns undefined for a mistake, which the full parse reports. */
@@ -85,12 +87,9 @@ function asPackage(document: YamlDocument): YamlDocument {
   return addOptionalSpecs(document.rearranged(value, (path) => [document, path]));
 }
 
-/** A whole package's plans and schedules would run a second service, so of it only the variables are imported. */
-function importedParts(document: YamlDocument, isPackage: boolean): YamlDocument {
-  const { imports = [], variables = {}, plans, ...rest } = document.value as JsonObject;
-  const { deploy: _deploy, ...others } = plans as JsonObject;
-  const value = { imports, variables, ...(!isPackage && { ...rest, plans: others }) };
-  return document.rearranged(value, (path) => [document, path]);
+function withoutDeploy(document: YamlDocument): YamlDocument {
+  const { deploy: _deploy, ...plans } = valueAt(document.value, ['plans']) as JsonObject;
+  return document.rearranged({ ...(document.value as JsonObject), plans }, (path) => [document, path]);
 }
 
 function readFile(

@@ -13,9 +13,16 @@ import type { OperatorFile, Plan, Step, Task } from './package.ts';
 /** The name of the phase of a plan that lists its steps directly. */
 export const ONLY_PHASE = 'main';
 
-/** Returns the document in the long form, with the author's positions, or undefined if a step makes no sense. */
-export function expandShortForms(document: YamlDocument, findings: Findings): YamlDocument | undefined {
-  return new Expansion(document, findings).result();
+/**
+ * Returns the document in the long form, with the author's positions, or undefined if a step makes no sense.
+ * A library may list tasks that it lacks.
+ */
+export function expandShortForms(
+  document: YamlDocument,
+  findings: Findings,
+  { isLibrary = false } = {},
+): YamlDocument | undefined {
+  return new Expansion(document, findings).result(isLibrary);
 }
 
 class Expansion {
@@ -37,7 +44,7 @@ class Expansion {
     this.#sharedNames = new Set(this.#written.tasks?.map(({ name }) => name));
   }
 
-  result(): YamlDocument | undefined {
+  result(isLibrary: boolean): YamlDocument | undefined {
     const { tasks = [], plans } = this.#written;
     const expanded = Object.entries(plans).map(([name, plan]) => [name, this.#plan(name, plan)] as const);
     const operator: OperatorFile = {
@@ -45,7 +52,8 @@ class Expansion {
       tasks: [...tasks, ...this.#inline.map(({ task }) => task)],
       plans: Object.fromEntries(expanded),
     };
-    for (const { name, path } of this.#unknownTasks) this.#refuse(path, this.#describeUnknown(name));
+    for (const { name, path } of isLibrary ? [] : this.#unknownTasks)
+      this.#refuse(path, this.#describeUnknown(name));
     if (this.#broken) return undefined;
     return this.#document.rearranged(operator as unknown as Json, (path) => [
       this.#document,

@@ -14,14 +14,14 @@ function shippedFolder(): string | undefined {
 }
 
 /** A library that the operators import lies among them, and may have an operator.yaml too. */
-function hasPlans(file: string): boolean {
-  return existsSync(file) && /^plans:/m.test(readFileSync(file, 'utf8'));
+function isPackage(file: string): boolean {
+  return existsSync(file) && /^operatorVersion:/m.test(readFileSync(file, 'utf8'));
 }
 
 /** Returns the folder of each shipped operator, by name. */
 export function shippedOperators(): Map<string, string> {
   const root = shippedFolder();
   if (root === undefined) return new Map();
-  const names = readdirSync(root).filter((name) => hasPlans(join(root, name, 'operator.yaml')));
+  const names = readdirSync(root).filter((name) => isPackage(join(root, name, 'operator.yaml')));
   return new Map(names.sort().map((name) => [name, join(root, name)]));
 }

@@ -17,6 +17,8 @@ export interface Layer extends OwnFiles {
   files: PackageFiles;
   /** The libraries that it imports, directly or not. */
   below: ReadonlySet<Layer>;
+  /** Those of them that are not reached only through a whole package, and are not one. */
+  libraries: ReadonlySet<Layer>;
   /** The entry of the package's `imports` through which it was first reached. */
   importedAt?: Place;
 }
@@ -26,7 +28,7 @@ export function readLayers(files: PackageFiles, own: OwnFiles, findings: Finding
   // A library that is reached in two ways is embedded twice, with the same files.
   const byDigest = new Map<string, Layer | undefined>();
 
-  function withImports(layer: Omit<Layer, 'below'>, depth: number): Layer | undefined {
+  function withImports(layer: Omit<Layer, 'below' | 'libraries'>, depth: number): Layer | undefined {
     if (depth > Limits.childDepth)
       throw new InputError(`libraries are nested more than ${Limits.childDepth} deep`);
     const imported = importsOf(layer.operatorFile).map(({ reference, place }) => {
@@ -57,7 +59,11 @@ export function readLayers(files: PackageFiles, own: OwnFiles, findings: Finding
       return byDigest.get(digest);
     });
     if (!imported.every((each) => each !== undefined)) return undefined;
-    return { ...layer, below: new Set(imported.flatMap((each) => [each, ...each.below])) };
+    return {
+      ...layer,
+      below: new Set(imported.flatMap((each) => [each, ...each.below])),
+      libraries: new Set(imported.flatMap((each) => (each.isPackage ? [] : [each, ...each.libraries]))),
+    };
   }
 
   const top = withImports({ ...own, folder: '', files }, 0);

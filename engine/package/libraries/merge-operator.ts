@@ -32,9 +32,11 @@ function nameOf({ item, fields }: Section, { value, path }: Entry<Json>): string
 export function mergeOperator(file: YamlDocument, layers: Layer[], findings: Findings): YamlDocument {
   if (layers.length === 1) return file;
   const merged = { ...(file.value as JsonObject) };
+  // A whole package's plans and schedules would run a second service, so of it only the variables are imported.
+  const withoutPackages = layers.filter((layer, index) => index === 0 || layers[0]?.libraries.has(layer));
   const origins = new Map<string, Entry<Json>>();
   for (const [key, section] of Object.entries(SECTIONS)) {
-    const entries = entriesAt(layers, 'operatorFile', key);
+    const entries = entriesAt(key === 'variables' ? layers : withoutPackages, 'operatorFile', key);
     if (entries.length === 0) continue;
     const chosen = winners(entries, (entry) => nameOf(section, entry), findings);
     const items = chosen.map((entry, index) => [section.fields ? index : entry.path[1], entry] as const);

@@ -121,3 +121,27 @@ test("the editor's schema takes a library, and finds a mistake in one", () => {
   const texts = [library, library.replace('steps:', 'step:'), library.replace('  backup:', '  deploy:')];
   expect(texts.map((text) => validate(parse(text)))).toEqual([true, false, false]);
 });
+
+test("a whole package does not pass on its libraries' plans, but importing one of them does", async (context) => {
+  const whole = appWith();
+  const through = await loadPackage(await write(context, appWith('', '../other'), library, whole));
+  expect([Object.keys(through.operator.plans), through.operator.schedules]).toEqual([['deploy'], undefined]);
+  const both = await loadPackage(await write(context, appWith('', '../other, ../lib'), library, whole));
+  expect(Object.keys(both.operator.plans)).toEqual(['deploy', 'backup']);
+});
+
+test.for([
+  ['\ntasks:', 'name: lib\ntasks:', []],
+  ['tasks: [pause]', 'tasks: [of-the-importer]', []],
+  ['name: pause, tasks: [pause]', 'name: pause', ['9']],
+  ['tasks: [pause]', "tasks: [pause], when: 'a =='", ['9']],
+  ["unread: 'true'", "unread: '1 +'", ['4']],
+  ['when: object == null', 'when: object ==', ['11']],
+  ["healthy: 'true'", "healthy: '('", ['12']],
+] as const)(
+  'verify of a library with %j changed to %j finds mistakes in lines %j',
+  async ([from, to, lines], context) => {
+    const app = await write(context, appWith(), library.replace(from, to));
+    expect((await findingsAt(join(app, '../lib'))).map((each) => each.split(':')[1])).toEqual(lines);
+  },
+);
