@@ -2,7 +2,7 @@
 import type { InstanceName } from '../api/instance-name.ts';
 import type { KubeObject, ObjectRef } from '../api/kube-object.ts';
 import type { Cluster } from '../kube/cluster.ts';
-import { isConflict } from '../kube/errors.ts';
+import { isConflict, isForbidden } from '../kube/errors.ts';
 import { retrying } from '../kube/retry.ts';
 import { type Owner, ownerLabels, ownerReference, owns } from '../objects/owner.ts';
 import { InputError } from '../util/errors.ts';
@@ -70,10 +70,7 @@ export function editSecret(
   change: (content: SecretContent) => void,
   { isNew = false } = {},
 ): Promise<SecretContent> {
-  let skipsRead = isNew;
-  const edit = async (): Promise<SecretContent> => {
-    const live = skipsRead ? undefined : await getOwn(cluster, owner, role);
-    skipsRead = false;
+  const edit = async (live?: KubeObject): Promise<SecretContent> => {
     const content = contentOf(live);
     change(content);
     const { name, namespace } = secretRef(owner, role);
@@ -97,5 +94,14 @@ export function editSecret(
     if (!live && Object.keys(content.data).length > 0) await cluster.create(secret);
     return content;
   };
-  return retrying(edit, { signals: cluster.signals, when: isConflict });
+  const readAndEdit = (): Promise<SecretContent> =>
+    retrying(async () => edit(await getOwn(cluster, owner, role)), {
+      signals: cluster.signals,
+      when: isConflict,
+    });
+  if (!isNew) return readAndEdit();
+  // A full quota refuses a create before the server looks whether the Secret exists.
+  return edit().catch((error: unknown) =>
+    isConflict(error) || isForbidden(error) ? readAndEdit() : Promise.reject(error),
+  );
 }
