@@ -1,4 +1,5 @@
 // Takes one Instance of a fleet through its change or plan, its check and, after a failure, its rollback.
+import { needsSuccessor } from '../api/interruption.ts';
 import { type Instance, isFinished, type PlanRun } from '../api/kplan-objects.ts';
 import { refOf } from '../api/kube-object.ts';
 import { causeOf } from '../api/explain/run-cause.ts';
@@ -243,12 +244,12 @@ export class MemberWork {
     return this.finish(await watch.followRun(stoppable, instance, run, (each) => this.options.onRun?.(each)));
   }
 
-  /** Waits for a run that exists already, and never starts another in its place. */
+  /** Waits for a run that exists already, or for its successor, and never starts another in its place. */
   private async finish(known: PlanRun): Promise<Outcome> {
     const { cluster, item } = this.member;
     const run = isFinished(known.status?.state) ? known : await cluster.get<PlanRun>(refOf(known));
     if (!run) return { state: 'failed', message: `run ${known.metadata.name} was deleted`, runs: [] };
-    if (isFinished(run.status?.state))
+    if (isFinished(run.status?.state) && !needsSuccessor(run))
       return { state: run.status?.state === 'COMPLETE' ? 'complete' : 'failed', runs: [run] };
     return resumeRun(cluster, { instance: item.instance, run: run.metadata.name }, this.options);
   }

@@ -1,7 +1,7 @@
 // Works out, before anything is written, what a fleet's request means for each selected Instance.
 import type { ChartValuesRequest } from '../api/charts.ts';
 import { type Instance, isFinished, type PlanRun } from '../api/kplan-objects.ts';
-import { Label } from '../api/labels.ts';
+import { Annotation, Label } from '../api/labels.ts';
 import { parentOf } from '../api/parent.ts';
 import { withSavedState } from '../instance/saved-state.ts';
 import type { Cluster } from '../kube/cluster.ts';
@@ -152,7 +152,7 @@ export class MemberReader {
     const unfinished = same.find(
       ({ metadata, status }) =>
         !isFinished(status?.state) &&
-        metadata.labels?.[Label.cause] === 'trigger' &&
+        (metadata.labels?.[Label.cause] === 'trigger' || metadata.annotations?.[Annotation.successorOf]) &&
         (secretNames.length === 0 ||
           Date.parse(metadata.creationTimestamp ?? '') >= (work.since?.getTime() ?? Infinity)),
     );

@@ -69,3 +69,8 @@ export function newestFirst(runs: PlanRun[]): PlanRun[] {
 export function hasStarted(run: PlanRun): boolean {
   return (run.status?.state ?? 'PENDING') !== 'PENDING';
 }
+
+/** Names the run that takes an interrupted one's place. It is derived, so that a crash neither repeats nor loses that run. */
+export function successorName(instance: Instance, { metadata, spec }: PlanRun): string {
+  return runName(instance, spec.plan, `after/${metadata.uid}`);
+}

@@ -1,4 +1,5 @@
 // Continues an unfinished run or rollout, or runs a failed plan again.
+import { needsSuccessor } from '../api/interruption.ts';
 import { hasNewSpec, type Instance, type PlanRun } from '../api/kplan-objects.ts';
 import { refOf } from '../api/kube-object.ts';
 import { Label } from '../api/labels.ts';
@@ -103,15 +104,16 @@ function resumableRun(instance: Instance, history: PlanRun[], name: string | und
   throw new InputError(`Instance ${instance.metadata.name} is being deleted, so run ${name} cannot continue`);
 }
 
-function endedBadly({ status }: PlanRun): boolean {
-  return status?.state === 'FAILED' || status?.state === 'CANCELLED';
+/** An interrupted run does not count, because its successor runs the plan again. */
+function endedBadly(run: PlanRun): boolean {
+  return (run.status?.state === 'FAILED' || run.status?.state === 'CANCELLED') && !needsSuccessor(run);
 }
 
 function goalOf(instance: Instance, run: PlanRun | undefined): Goal {
   const { generation = 0, uid, deletionTimestamp } = instance.metadata;
   const { failedRun } = instance.status ?? {};
   if (deletionTimestamp) return removalGoal(uid, failedRun);
-  if (run) return runAndRolloutGoal(instance, run.metadata.name);
+  if (run) return runAndRolloutGoal(instance, run.metadata.name, { resumes: true });
   return rolloutGoal({ generation, isNew: false, failedEarlier: failedRun });
 }
 

@@ -196,7 +196,7 @@ async function obstacleTo(
   // Any executor may record the result of a run that has finished, or that was restored from a backup.
   if (run && (isFinished(run.status?.state) || isRestoredRun(run))) return undefined;
   const lifecycle = isLifecycleRun(instance, run ?? name);
-  if (options.mayRun?.({ name, lifecycle }) === false && !(await isInTheWay(context, run, begun)))
+  if (options.mayRun?.({ name, lifecycle }) === false && !(await isInTheWay(context, run, begun, options)))
     return { state: 'declined', instance, run: name };
   const lock = run && reservationOf(run, !begun);
   return lock && (await heldByAnother(executor, lock)) ? { state: 'busy', instance, lock } : undefined;
@@ -207,10 +207,11 @@ async function isInTheWay(
   context: ReconcileContext,
   run: PlanRun | undefined,
   begun: boolean,
+  { prepareOnly }: ReconcileOptions,
 ): Promise<boolean> {
   if (!begun) return run !== undefined && isPreempting(run);
   if (context.status.preemption) return true;
-  return run !== undefined && awaitsInterruption(context, run);
+  return run !== undefined && !prepareOnly && awaitsInterruption(context, run);
 }
 
 async function remove(

@@ -1,5 +1,6 @@
 // This module chooses the next commands for a stuck or failed run or Instance. It is pure, and reads no message.
 // In each list the command that most likely helps comes last, because that is the line that people see.
+import { needsSuccessor } from '../interruption.ts';
 import { sameJson } from '../../util/json.ts';
 import {
   hasNewSpec,
@@ -129,9 +130,10 @@ function adviceForEnd(run: PlanRun, { failedJob, permanent }: RunCause): Advice[
 }
 
 function afterNewSpec(run: PlanRun): Advice {
-  return isRollout(run)
-    ? kplan('To follow the newer rollout', subjectOf(run), 'plan', 'status', '--wait')
-    : kplan('To see what has run since', subjectOf(run), 'plan', 'history');
+  if (isRollout(run)) return kplan('To follow the newer rollout', subjectOf(run), 'plan', 'status', '--wait');
+  return isFinished(run.status?.state) && !needsSuccessor(run)
+    ? resume('Its plan does not start again by itself. To run it', run)
+    : kplan('To find the run that takes its place', subjectOf(run), 'plan', 'history');
 }
 
 /** These facts about a run are not in its status. */

@@ -1,8 +1,8 @@
 // Defines what each command waits for, and which runs it may execute on the way. Pure.
-import { type Instance, isFinished, type PlanRun } from '../../api/kplan-objects.ts';
+import { needsSuccessor } from '../../api/interruption.ts';
+import { hasNewSpec, type Instance, isFinished, type PlanRun } from '../../api/kplan-objects.ts';
 import { conditionOf } from '../../instance/conditions.ts';
-import { needsSuccessor, successorName } from '../../instance/interruption.ts';
-import { owedRunName } from '../../instance/run-queue.ts';
+import { owedRunName, successorName } from '../../instance/run-queue.ts';
 import { isForced } from '../../instance/uninstall-flags.ts';
 import { deletedRunMessage } from '../../reconcile/runs/deleted-run.ts';
 import type { Ending } from '../outcome.ts';
@@ -102,9 +102,9 @@ export function runGoal(name: string): Goal {
 
 /**
  * Waits for one run. If that runs an owed plan, it is part of a rollout, so the plans owed after it follow.
- * If a new spec interrupts it, its successor follows.
+ * If a new spec interrupts it, its successor follows. With `resumes`, the command executes the rollout between the two.
  */
-export function runAndRolloutGoal(instance: Instance, name: string): Goal {
+export function runAndRolloutGoal(instance: Instance, name: string, { resumes = false } = {}): Goal {
   const { generation = 0 } = instance.metadata;
   const goal = runGoal(name);
   return {
@@ -123,7 +123,9 @@ export function runAndRolloutGoal(instance: Instance, name: string): Goal {
       // Not `needsSuccessor`: a cancel that was seen only just now must not turn the run into a success.
       if (run?.status?.state !== 'CANCELLED') return undefined;
       const successor = successorName(instance, run);
-      return { ...runAndRolloutGoal(instance, successor), successor };
+      const next = (): Goal => ({ ...runAndRolloutGoal(instance, successor), successor });
+      // A spec that arrives after the command began is rolled out by the command that wrote it.
+      return resumes && hasNewSpec(instance) ? { ...rolloutGoal({ generation, isNew: true }), next } : next();
     },
   };
 }

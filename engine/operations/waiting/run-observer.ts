@@ -1,8 +1,8 @@
 // Collects what a command has seen of its Instance and runs, and passes the news to the user.
+import { isInterrupted, needsSuccessor } from '../../api/interruption.ts';
 import { type Instance, isFinished, type PlanRun } from '../../api/kplan-objects.ts';
 import { isOlder } from '../../api/kube-object.ts';
 import { conditionOf } from '../../instance/conditions.ts';
-import { isInterrupted } from '../../instance/interruption.ts';
 import { reasonToQueue } from '../../instance/next-work.ts';
 import { belongsTo, hasStarted, isPreempting, newestFirst } from '../../instance/run-queue.ts';
 import { stateOf } from '../../instance/state.ts';
@@ -53,7 +53,9 @@ export class RunObserver {
     if (!isInTheWay || this.goal?.concerns(run, this.instance)) return this.keep(run);
     const { metadata, spec, status } = run;
     if (!isFinished(status?.state)) return;
-    if (isInterrupted(run)) this.note(`run ${metadata.name} ended as ${status?.state}: ${status?.message}`);
+    const again = needsSuccessor(run) ? 'starts again after the rollout' : 'does not start again by itself';
+    if (isInterrupted(run))
+      this.note(`run ${metadata.name} ended as ${status?.state}: ${status?.message}. Its plan ${again}`);
     else this.note(`run ${metadata.name} of trigger ${spec.trigger?.name} ended as ${status?.state}`);
   }
 

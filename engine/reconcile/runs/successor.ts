@@ -1,8 +1,9 @@
 // Queues the plan of an interrupted run again, so that it runs with the new values once they are rolled out.
 import { requesterAnnotation, requesterOfRun } from '../../api/explain/requester.ts';
+import { needsSuccessor } from '../../api/interruption.ts';
 import type { PlanRun } from '../../api/kplan-objects.ts';
 import { Annotation } from '../../api/labels.ts';
-import { needsSuccessor, successorName } from '../../instance/interruption.ts';
+import { successorName } from '../../instance/run-queue.ts';
 import { createRun } from '../../records/runs.ts';
 import type { ReconcileContext } from '../context.ts';
 

@@ -1,6 +1,5 @@
 // Stops an active run when its Instance is deleted, or when a new spec makes the run out of date.
 import { hasNewSpec, type Instance, type PlanRun } from '../../api/kplan-objects.ts';
-import { successorName } from '../../instance/interruption.ts';
 import { isLifecycleRun } from '../../instance/lifecycle.ts';
 import { isForced } from '../../instance/uninstall-flags.ts';
 import { isRetryable, retrying } from '../../kube/retry.ts';
@@ -61,10 +60,7 @@ export async function watchInstance(
   const examine = async (): Promise<void> => {
     const { instance } = context;
     if (!(await supersedes(context, instance))) return;
-    const spec = `generation ${instance.metadata.generation} of the spec`;
-    const message = lifecycle
-      ? `superseded by ${spec}`
-      : `interrupted by ${spec}. Run ${successorName(instance, run.object)} starts the plan again after the rollout`;
+    const message = `${lifecycle ? 'superseded' : 'interrupted'} by generation ${instance.metadata.generation} of the spec`;
     run.stop({ reason: 'Superseded', message });
   };
   const react = async (instance: Instance | undefined): Promise<void> => {

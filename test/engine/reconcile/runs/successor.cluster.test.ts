@@ -1,6 +1,7 @@
 // Tests that a new spec interrupts the run of an interruptible plan, and that the plan then runs again.
 import { expect, test, type TestContext } from 'vitest';
 import { stepsOf, testApp } from '../../../support/app.ts';
+import { eventually } from '../../../support/eventually.ts';
 import { faultProxy } from '../../../support/fault-proxy.ts';
 import { configMap, secret } from '../../../support/manifests.ts';
 import { account, adminBinding, startController } from '../../controller/tenant.ts';
@@ -71,7 +72,8 @@ test.concurrent.for(['a command', 'the controller'])(
     expect(await app.history()).toEqual([...twice, 'move COMPLETE', 'backup COMPLETE']);
     expect(await app.moved()).toEqual(['3', 'sesame']);
     const [first, second] = await app.runs('move');
-    expect(first.status.message).toContain(`Run ${second.metadata.name} starts the plan again`);
+    expect(first.status.message).toBe('interrupted by generation 2 of the spec');
+    expect(second.metadata.annotations['kplan.dev/successor-of']).toBe(first.metadata.name);
     expect(first.status.finally).toMatchObject([{ state: 'COMPLETE' }]);
   },
 );
@@ -126,6 +128,58 @@ test.concurrent(
   },
 );
 
+test.concurrent.for(['before it has stopped', 'before its successor exists'])(
+  'a resume %s runs the rollout, and then the plan once',
+  async (moment, context) => {
+    const app = await installed(context);
+    const move = await app.begin();
+    move.kill('SIGINT');
+    await move.done;
+    if (moment === 'before it has stopped') {
+      expect((await app.ok('update -p RATE=2 --no-wait')).output).toContain('To continue: kplan update');
+    } else {
+      const proxy = await faultProxy(context);
+      const update = app.ns.start(app.argsOf('update -p RATE=2', []), {
+        env: { KUBECONFIG: proxy.kubeconfig },
+      });
+      proxy.intercept(({ method, path }) => {
+        if (method !== 'POST' || !path.endsWith('/planruns')) return undefined;
+        update.kill('SIGKILL');
+        return 'drop';
+      });
+      await update.done;
+      await app.dropLeases();
+      expect(await app.history()).toEqual(['move CANCELLED']);
+    }
+    const resume = app.start('plan resume');
+    await eventually(async () => expect(await app.history()).toContain('deploy COMPLETE'));
+    await app.open('moves');
+    const { code, output } = await resume.done;
+    expect(code, output).toBe(0);
+    expect(await app.history()).toEqual(['move CANCELLED', 'deploy COMPLETE', 'move COMPLETE']);
+    expect((await app.moved())[0]).toBe('2');
+  },
+);
+
+test.concurrent(
+  'a command for many Instances follows the successor, also when it is run again',
+  async (context) => {
+    const app = await installed(context);
+    await app.ns.apply([account, adminBinding]);
+    await startController(app.ns);
+    const words = 'plan trigger --name move -l kplan.dev/operator=app'.split(' ');
+    const first = app.ns.start(words);
+    await app.whenActive(/open-moves/);
+    await app.ok('update -p RATE=2');
+    await app.whenActive(/open-moves/);
+    const second = app.ns.start(words);
+    await second.waitFor(/open-moves/);
+    await app.open('moves');
+    for (const { code, output } of await Promise.all([first.done, second.done])) expect(code, output).toBe(0);
+    expect(await app.history()).toEqual(['move CANCELLED', 'deploy COMPLETE', 'move COMPLETE']);
+  },
+);
+
 test.concurrent('a run that is cancelled while it stops has no successor', async (context) => {
   const app = await installed(context);
   await app.shut('tidy');
@@ -135,6 +189,7 @@ test.concurrent('a run that is cancelled while it stops has no successor', async
   await app.ns.patch('PlanRun', metadata.name, { spec: { cancel: 'graceful' } });
   await app.open('tidy');
   expect([(await move.done).code, (await update.done).code]).toEqual([1, 0]);
+  expect(move.output()).toContain('does not start again by itself');
   expect(await app.history()).toEqual(['move CANCELLED', 'deploy COMPLETE']);
 });
 
