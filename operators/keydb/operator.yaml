@@ -127,10 +127,9 @@ plans:
     steps:
       - { name: write-and-read, kind: Apply, spec: { resources: [jobs/validation.yaml] }, timeout: 5m }
 
-  # The plans from here on are parts of others.
-
   replace-data:
-    description: Part of restore. Stops all servers, and starts them with the backup as their data.
+    description: Stops all servers, and starts them with the backup as their data.
+    internal: true
     parameters: [{ name: FROM }, { name: NAME }]
     phases:
       - name: prepare
@@ -162,7 +161,8 @@ plans:
       - { <<: *link, name: link-again, when: *stopped }
 
   password:
-    description: Part of deploy and rotate-password. Makes PASSWORD the only one that the servers accept.
+    description: Makes PASSWORD the only one that the servers accept.
+    internal: true
     phases:
       - name: check
         steps:
@@ -197,7 +197,8 @@ plans:
             spec: { <<: *with-password, command: [sh, /etc/kplan/password.sh, only, '{{params.REPLICAS}}'] }
 
   stop:
-    description: Part of deploy and restore. Stops all servers.
+    description: Stops all servers.
+    internal: true
     steps:
       - *primary-stays
       # With no primary, no trigger takes the stopped servers for failed ones.
@@ -206,7 +207,8 @@ plans:
       - { name: no-primary, when: variables.replicated, tasks: [next-term, publish] }
 
   shrink:
-    description: Part of deploy. Removes the surplus servers and their disks.
+    description: Removes the surplus servers and their disks.
+    internal: true
     steps:
       - *observe
       - *primary-stays
@@ -233,7 +235,8 @@ plans:
       - *link
 
   link:
-    description: Part of other plans. Tells the running servers whom to copy from, and waits until they do.
+    description: Tells the running servers whom to copy from, and waits until they do.
+    internal: true
     steps:
       - name: peers
         when: params.MODE == 'multimaster'

@@ -127,4 +127,11 @@ test.concurrent('a replica that has lost its data does not make a failover safe'
   expect(await db.refusal('failover')).toContain('1 of 3 servers can take over, and it takes 2');
   expect(await db.trigger('failover', { ACCEPT_DATA_LOSS: true })).toContain('db-2 is the primary');
   for (const ordinal of [0, 1]) await untilReply(db, ordinal, 'GET kept', '1');
+
+  // A restore that fails before its election leaves no primary. Then every server votes.
+  const forget = JSON.stringify({ status: { state: { primary: null } } });
+  await ns.kubectl(['patch', 'instance', 'db', '--subresource=status', '--type=merge', '-p', forget]);
+  expect(await db.refusal('switchover')).toContain('No replica is ready to take over');
+  expect(await db.trigger('failover')).toMatch(/db-\d is the primary/);
+  await untilReply(db, Number((await db.primary()).at(-1)), 'INCR kept', '2');
 });

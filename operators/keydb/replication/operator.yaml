@@ -61,11 +61,6 @@ tasks:
   - name: writable
     kind: Exec
     spec: { <<: *in-primary, command: [sh, /etc/kplan/replication.sh, writable] }
-  - name: has-primary
-    kind: Assert
-    spec:
-      that: has(state.primary)
-      message: There is no primary with replicas. That takes MODE=replicated, and a deploy that has started the servers
 
 plans:
   failover:
@@ -73,8 +68,14 @@ plans:
     message: '{{state.primary}} is the primary'
     parameters: [*accept-data-loss]
     steps:
-      - { name: check, tasks: [has-primary] }
+      - &check
+        name: check
+        kind: Assert
+        spec:
+          that: has(state.most)
+          message: There is no primary with replicas. That takes MODE=replicated, and a deploy that has started the servers
       - name: ask
+        when: has(state.primary)
         kind: Exec
         spec:
           pods: ['{{state.primary}}']
@@ -93,7 +94,7 @@ plans:
     parameters:
       - { name: TO, required: false, description: "The replica's pod. Unset, the first that is ready." }
     steps:
-      - { name: check, tasks: [has-primary] }
+      - *check
       - name: replicas
         kind: Get
         spec:
@@ -103,7 +104,7 @@ plans:
           outputs:
             candidates: >-
               objects.filter(pod, ready(pod) && ordinal(pod) < min(state.fewest, params.REPLICAS))
-              .map(pod, pod.metadata.name).filter(pod, pod != state.primary && (args.TO == null || pod == args.TO))
+              .map(pod, pod.metadata.name).filter(pod, has(state.primary) && pod != state.primary && (args.TO == null || pod == args.TO))
       - name: has-candidate
         kind: Assert
         spec:
@@ -116,10 +117,9 @@ plans:
         atomic: true
         retries: 1
 
-  # The plans from here on are parts of others.
-
   count:
-    description: Part of other plans. Makes REPLICAS servers the set, elects a primary if there is none, and waits for the copies.
+    description: Makes REPLICAS servers the set, elects a primary if there is none, and waits for the copies.
+    internal: true
     phases:
       - name: first
         when: '!has(state.primary)'
@@ -148,7 +148,8 @@ plans:
           - { name: end, kind: Remember, spec: { fewest: '{{item}}', most: '{{variables.reach}}' } }
 
   elect:
-    description: Part of failover and count. Makes the server with the most recent data the primary.
+    description: Makes the server with the most recent data the primary.
+    internal: true
     parameters: [*accept-data-loss]
     steps:
       # This changes nothing, so a refusal disturbs nobody.
@@ -167,7 +168,7 @@ plans:
           message: >-
             Failing over could lose more than the last writes: {{length outputs.survey}} of {{state.most}} servers can take over,
             and it takes {{variables.votesNeeded}}. Bring back a server
-            {{~#unless args.ACCEPT_DATA_LOSS}}, or trigger {{ternary (has state "primary") "failover" "elect"}} with ACCEPT_DATA_LOSS=true{{/unless}}
+            {{~#unless args.ACCEPT_DATA_LOSS}}, or trigger failover with ACCEPT_DATA_LOSS=true{{/unless}}
       - { name: new-term, kind: Remember, spec: { term: '{{add variables.latestTerm 1}}' } }
       # A voter whose pod is made again must not follow the old primary.
       - { name: ballot, kind: Apply, spec: { resources: [ballot.yaml] } }
@@ -200,7 +201,8 @@ plans:
       - { name: writable, when: '!run.failed', tasks: [writable], timeout: 30s }
 
   hand-over:
-    description: Part of switchover. Stops the primary's writes, and promotes a replica once that has them all.
+    description: Stops the primary's writes, and promotes a replica once that has them all.
+    internal: true
     parameters: [{ name: TO, description: The replica's pod. }]
     steps:
       - { name: new-term, tasks: [next-term] }
@@ -222,7 +224,8 @@ plans:
     finally: *announce-result
 
   announce:
-    description: Part of other plans. Tells the servers and the clients' Service who is primary.
+    description: Tells the servers and the clients' Service who is primary.
+    internal: true
     steps:
       - { name: publish, tasks: [next-term, publish] }
       # A server that misses this learns it from its peers or from the ConfigMap.

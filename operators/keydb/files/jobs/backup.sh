@@ -67,7 +67,7 @@ case $1 in
     rm -rf /data/incoming /data/restored
     mkdir /data/incoming
     fetch_backup /data/incoming/dump.rdb
-    # This copy is what the server will load, and the plan replace-data can be run without restore's check.
+    # This copy is what the server will load, and the old data is still there to go back to.
     FILE=/data/incoming/dump.rdb
     check_file
     sync "$FILE"
