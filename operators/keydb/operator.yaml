@@ -68,7 +68,7 @@ plans:
       - name: first-record
         when: variables.replicated && !has(state.term)
         kind: Remember
-        spec: { term: 0, servers: '{{params.REPLICAS}}' }
+        spec: { term: 0, servers: &size '{{params.REPLICAS}}', fewest: *size, most: *size }
       - &observe { name: observe, tasks: [observe] }
       # This leaves the size, the member count and the published password to the steps that change them safely.
       - name: servers

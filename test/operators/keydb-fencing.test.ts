@@ -5,7 +5,7 @@ import { valkey } from '../cluster/images/valkey.ts';
 import { eventually } from '../support/eventually.ts';
 import type { TestNamespace } from '../support/namespace.ts';
 import { startClient } from './keydb-client.ts';
-import { CRASH, keydbInstance, keydbNamespace, replicated } from './keydb-instance.ts';
+import { CRASH, keydbInstance, keydbNamespace, onValkey, replicated } from './keydb-instance.ts';
 
 type Keydb = ReturnType<typeof keydbInstance>;
 
@@ -135,3 +135,19 @@ test.concurrent('a replica that has lost its data does not make a failover safe'
   expect(await db.trigger('failover')).toMatch(/db-\d is the primary/);
   await untilReply(db, Number((await db.primary()).at(-1)), 'INCR kept', '2');
 });
+
+test.concurrent(
+  'the disks of an earlier set do not replace what a standalone server wrote since',
+  async (context) => {
+    const ns = await keydbNamespace(context);
+    const db = keydbInstance(ns, 'db', 'valkey');
+    for (const [index, values] of [{ ...replicated, REPLICAS: 2 }, onValkey].entries()) {
+      await db.install(values);
+      expect(await db.ask(0, [`SET installation ${index}`])).toEqual(['OK']);
+      await db.run('uninstall');
+    }
+    expect(await ns.list('pvc')).toHaveLength(2);
+    await db.install({ ...replicated, REPLICAS: 2 });
+    for (const ordinal of [0, 1]) expect(await db.ask(ordinal, ['GET installation'])).toEqual(['1']);
+  },
+);

@@ -26,7 +26,9 @@ variables:
 
   # Each line narrows the choice. Ages count as equal within SAME_AGE of records.sh, and offsets compare within a history.
   votes: outputs.vote.map(pod, outputs.vote[pod])
-  latest: variables.votes.filter(a, variables.votes.all(b, a.ELECTED >= b.ELECTED))
+  # ELECTED is 0 for the data of a backup or a standalone server. In the first election, its age alone ranks it.
+  latest: >-
+    variables.votes.filter(a, a.ELECTED == 0 && !has(state.primary) || variables.votes.all(b, a.ELECTED >= b.ELECTED))
   recent: variables.latest.filter(a, variables.latest.all(b, a.AGE <= b.AGE + 6))
   related: variables.votes.filter(a, variables.recent.exists(b, a.HISTORY == b.HISTORY))
   furthest: variables.related.filter(a, variables.related.all(b, a.OFFSET >= b.OFFSET))

@@ -63,6 +63,16 @@ tests:
             survey: &chained { db-1: *first, db-2: { <<: *second, ELECTED: 2, OFFSET: 1000 } }
             vote: *chained
         assert: *second-wins
+      - name: what a standalone server wrote wins over the volumes of a set that came before it
+        render:
+          <<: *election
+          state: { term: 0, servers: 3, fewest: 3, most: 3 }
+          outputs:
+            survey: &standalone
+              db-1: { <<: *first, AGE: 9000, OFFSET: 1 }
+              db-2: { <<: *second, ELECTED: 0, HISTORY: other, OFFSET: 0 }
+            vote: *standalone
+        assert: *second-wins
       - name: the first election passes over empty volumes, in a set of the largest size
         render:
           <<: *election
@@ -97,6 +107,11 @@ tests:
       - name: a primary that has not heard of a shrink writes with the servers that are to leave
         render: { <<: *election, state: { <<: *state, most: 5 }, outputs: *votes }
         assert: *all-four
+
+  - name: an install stores the size before the servers start, so that failover can elect if one never does
+    steps:
+      - render: { <<: *election, plan: deploy, state: {} }
+        assert: [{ task: first-record, that: spec.fewest == 3 && spec.most == 3 }]
 
   - name: the clients' Service and the record follow the state
     steps:
