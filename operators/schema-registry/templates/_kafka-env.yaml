@@ -8,11 +8,11 @@
 - { name: KAFKA_SASL_MECHANISM, value: "{{outputs.kafka.MECHANISM}}" }
 - { name: KAFKA_USER, value: "{{params.KAFKA_USER}}" }
 {{else if (eq params.KAFKA_SOURCE "strimzi")}}
-- { name: KAFKA_BOOTSTRAP, value: "{{outputs.listener.BOOTSTRAP}}" }
-- { name: KAFKA_TLS, value: "{{outputs.listener.TLS}}" }
-{{#if (eq outputs.listener.AUTHENTICATION "scram-sha-512")}}
+- { name: KAFKA_BOOTSTRAP, value: "{{outputs.strimzi.listener.BOOTSTRAP}}" }
+- { name: KAFKA_TLS, value: "{{outputs.strimzi.listener.TLS}}" }
+{{#if (eq outputs.strimzi.listener.AUTHENTICATION "scram-sha-512")}}
 - { name: KAFKA_SASL_MECHANISM, value: SCRAM-SHA-512 }
-- { name: KAFKA_USER, value: "{{outputs.user.NAME}}" }
+- { name: KAFKA_USER, value: "{{outputs.strimzi.user.NAME}}" }
 {{else}}
 - { name: KAFKA_SASL_MECHANISM, value: "" }
 {{/if}}

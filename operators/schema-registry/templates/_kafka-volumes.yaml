@@ -15,15 +15,15 @@
       {{> secret-file secret=outputs.kafka.USERS_SECRET key=params.KAFKA_USER path="password"}}
       {{/if}}
       {{else if (eq params.KAFKA_SOURCE "strimzi")}}
-      {{#if outputs.listener.TLS}}
+      {{#if outputs.strimzi.listener.TLS}}
       {{! The ca.crt in the user's own Secret signs clients, not brokers. }}
       {{> secret-file secret=variables.strimziCa key="ca.crt" path="ca.crt"}}
       {{/if}}
-      {{#if (eq outputs.listener.AUTHENTICATION "tls")}}
-      {{> secret-file secret=outputs.user.SECRET key="user.crt" path="tls.crt"}}
-      {{> secret-file secret=outputs.user.SECRET key="user.key" path="tls.key"}}
-      {{else if (eq outputs.listener.AUTHENTICATION "scram-sha-512")}}
-      {{> secret-file secret=outputs.user.SECRET key="password" path="password"}}
+      {{#if (eq outputs.strimzi.listener.AUTHENTICATION "tls")}}
+      {{> secret-file secret=outputs.strimzi.user.SECRET key="user.crt" path="tls.crt"}}
+      {{> secret-file secret=outputs.strimzi.user.SECRET key="user.key" path="tls.key"}}
+      {{else if (eq outputs.strimzi.listener.AUTHENTICATION "scram-sha-512")}}
+      {{> secret-file secret=outputs.strimzi.user.SECRET key="password" path="password"}}
       {{/if}}
       {{else}}
       {{> secret-file secret=params.KAFKA_CA_SECRET key="ca.crt" path="ca.crt"}}

@@ -7,8 +7,9 @@ tests:
           instance: registry
           parameters: { KAFKA_SOURCE: strimzi, STRIMZI_CLUSTER: events }
           outputs:
-            listener: { BOOTSTRAP: 'events:9093', TLS: true, AUTHENTICATION: tls, ACLS: false }
-            user: { NAME: CN=registry, SECRET: app }
+            strimzi:
+              listener: { BOOTSTRAP: 'events:9093', TLS: true, AUTHENTICATION: tls, ACLS: false }
+              user: { NAME: CN=registry, SECRET: app }
         assert:
           - { kind: KafkaUser, name: registry, that: '!has(object.spec.authorization)' }
           - kind: Deployment
@@ -24,7 +25,8 @@ tests:
           instance: registry
           parameters: { KAFKA_SOURCE: strimzi, STRIMZI_CLUSTER: events, STRIMZI_LISTENER: plain }
           outputs:
-            listener: { BOOTSTRAP: 'events:9092', TLS: false, AUTHENTICATION: none, ACLS: false }
+            strimzi:
+              listener: { BOOTSTRAP: 'events:9092', TLS: false, AUTHENTICATION: none, ACLS: false }
         assert:
           - { kind: KafkaUser, absent: true }
           - kind: Deployment
