@@ -202,7 +202,8 @@ plans:
     steps: [{ name: validation, kind: Apply, spec: { resources: [jobs/validation.yaml] }, timeout: 5m }]
 
   replace-data:
-    description: Part of restore, which checks the backup first. Stops all servers and replaces their data.
+    description: Stops all servers and replaces their data with the backup that restore has checked.
+    internal: true
     parameters: [{ name: FROM, description: The archive. }, { name: NAME, description: The backup in it. }]
     phases:
       # Server 0 becomes an ensemble of one. The others' disks go once the copy is there, and before it takes
