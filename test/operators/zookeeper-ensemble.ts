@@ -1,7 +1,9 @@
 // What the ZooKeeper tests share: an Instance, and ways to look at it that owe nothing to the package's scripts.
+import { cp, readFile, writeFile } from 'node:fs/promises';
 import { expect, type TestContext } from 'vitest';
 import { ensureImage } from '../cluster/image.ts';
 import { zookeeper } from '../cluster/images/zookeeper.ts';
+import { eventually } from '../support/eventually.ts';
 import { restricted, testNamespace } from '../support/namespace.ts';
 import { writePackage } from '../support/package-folder.ts';
 import { requireRealPods } from '../support/real-pods.ts';
@@ -25,6 +27,20 @@ interface Credentials {
   keystore?: string;
   ca: string;
 }
+
+/** The system properties that the manual gives for a Java client with TLS. */
+export function tlsOptions(trustStore: string, keyStore?: string) {
+  const settings = [
+    'client.secure=true',
+    'clientCnxnSocket=org.apache.zookeeper.ClientCnxnSocketNetty',
+    `ssl.trustStore.location=${trustStore}`,
+    'ssl.trustStore.type=PEM',
+    ...(keyStore ? [`ssl.keyStore.location=${keyStore}`] : []),
+  ];
+  return settings.map((setting) => `-Dzookeeper.${setting}`).join(' ');
+}
+
+const asInput = (commands: string[]) => `${commands.join('\n')}\n`;
 
 /** A namespace that enforces `restricted`, and commands for the Instance that is yet to be installed there. */
 export async function prepareZookeeper(context: TestContext, source = 'zookeeper') {
@@ -54,6 +70,13 @@ export async function prepareZookeeper(context: TestContext, source = 'zookeeper
   }
   const ask = (ordinal: number, word: string) =>
     shell(ordinal, `exec 3<>/dev/tcp/127.0.0.1/2181; echo ${word} >&3; cat <&3`);
+  function clientScript(host: string, credentials?: Credentials) {
+    const command = `${clientCommand} -server ${host}.${ns.name}.svc.cluster.local 2>&1`;
+    if (!credentials) return command;
+    const options = tlsOptions('/tmp/test-ca.crt', credentials.keystore && '/tmp/test.pem');
+    return `echo '${credentials.ca}' >/tmp/test-ca.crt; echo '${credentials.keystore}' >/tmp/test.pem
+      JDK_JAVA_OPTIONS='${options}' ${command}`;
+  }
   const withValues = (values: string[]) => [
     '--instance',
     instance,
@@ -76,23 +99,16 @@ export async function prepareZookeeper(context: TestContext, source = 'zookeeper
       plan,
       ...withValues(values),
     ],
-    /** Runs commands of ZooKeeper's own client against one server. */
-    client: (ordinal: number, commands: string[]) =>
-      shell(ordinal, `${clientCommand} 2>&1`, `${commands.join('\n')}\n`),
+    /** Runs commands of ZooKeeper's own client against one server, with TLS if it has credentials. */
+    client: (ordinal: number, commands: string[], credentials?: Credentials) =>
+      shell(
+        ordinal,
+        clientScript(`${instance}-${ordinal}.${instance}-headless`, credentials),
+        asInput(commands),
+      ),
     /** What a client prints that connects to the Service, with TLS if it has credentials. It may fail. */
-    visit: (commands: string[], credentials?: Credentials) => {
-      const files = `echo '${credentials?.ca}' >/tmp/test-ca.pem; echo '${credentials?.keystore}' >/tmp/test.pem`;
-      const settings = [
-        'client.secure=true',
-        'clientCnxnSocket=org.apache.zookeeper.ClientCnxnSocketNetty',
-        'ssl.trustStore.location=/tmp/test-ca.pem',
-        ...(credentials?.keystore ? ['ssl.keyStore.location=/tmp/test.pem'] : []),
-      ];
-      const options = credentials ? settings.map((setting) => `-Dzookeeper.${setting}`).join(' ') : '';
-      const service = `${instance}-client.${ns.name}.svc.cluster.local`;
-      const script = `${files}; JDK_JAVA_OPTIONS='${options}' ${clientCommand} -server ${service} 2>&1 || true`;
-      return shell(0, script, `${commands.join('\n')}\n`);
-    },
+    visit: (commands: string[], credentials?: Credentials) =>
+      shell(0, `${clientScript(`${instance}-client`, credentials)} || true`, asInput(commands)),
     /** What the package publishes for clients with TLS. */
     credentials: async (): Promise<Credentials> => {
       const { data } = await ns.get('Secret', `${instance}-client-tls`);
@@ -125,4 +141,41 @@ export async function leaderOf({ ask, voters }: Ensemble) {
   for (const ordinal of await voters())
     if ((await ask(ordinal, 'srvr')).includes('Mode: leader')) return ordinal;
   throw new Error('no server leads');
+}
+
+/** The order in which a roll must replace three servers. */
+export async function leaderLast(zk: Ensemble) {
+  const leader = await leaderOf(zk);
+  return [...[2, 1, 0].filter((ordinal) => ordinal !== leader), leader];
+}
+
+/** Shrinks an ensemble that has a writer beside it, while a quota keeps the server `dead` from coming back. */
+export async function shrinkPastDeadServer(zk: Ensemble, dead: number, replicas: number) {
+  const { ns } = zk;
+  const running = String((await zk.voters()).length + 1);
+  await ns.apply({
+    apiVersion: 'v1',
+    kind: 'ResourceQuota',
+    metadata: { name: 'full' },
+    spec: { hard: { pods: 0 } },
+  });
+  await eventually(async () =>
+    expect((await ns.get('ResourceQuota', 'full')).status.used.pods).toBe(running),
+  );
+  await ns.kubectl(['delete', 'pod', `${instance}-${dead}`]);
+  const shrunk = zk.succeed(zk.update(`REPLICAS=${replicas}`));
+  await eventually(async () => expect(await zk.disks()).toHaveLength(replicas), { timeout: 300_000 });
+  // The check at the end needs a pod.
+  await ns.remove('ResourceQuota', 'full');
+  await shrunk;
+}
+
+/** A copy of the package in which some files, named from `operators/`, are edited. */
+export async function editedPackage(context: TestContext, files: string[], edit: (text: string) => string) {
+  const folder = await writePackage(context, {});
+  for (const name of ['common', 'zookeeper'])
+    await cp(`${import.meta.dirname}/../../operators/${name}`, `${folder}/${name}`, { recursive: true });
+  for (const file of files)
+    await writeFile(`${folder}/${file}`, edit(await readFile(`${folder}/${file}`, 'utf8')));
+  return `${folder}/zookeeper`;
 }

@@ -4,27 +4,39 @@ import { expect, type TestContext } from 'vitest';
 import { zookeeper } from '../cluster/images/zookeeper.ts';
 import { eventually } from '../support/eventually.ts';
 import { testApi } from '../support/test-api.ts';
-import { clientCommand, type Ensemble, instance, servers } from './zookeeper-ensemble.ts';
+import { clientCommand, type Ensemble, instance, servers, tlsOptions } from './zookeeper-ensemble.ts';
 
-/** One session creates /written/0, /written/1 and so on, five a second, and logs each acknowledgement. */
-export async function startWriter({ ns, client }: Ensemble) {
-  const commands = `echo create -e /session; echo create /written
-    for ((n = 0; ; n++)); do echo create /written/$n; sleep 0.2; done`;
+/**
+ * One session creates /written/0, /written/1 and so on, five a second, and logs each acknowledgement.
+ * With `tls`, the pod is `tls-writer`, the znode is /tls-written, and the client mounts the Secret for clients.
+ */
+export async function startWriter({ ns, client, credentials }: Ensemble, { tls = false } = {}) {
+  const [pod, parent, session] = ['writer', 'written', 'session'].map((name) => (tls ? `tls-${name}` : name));
+  const commands = `echo create -e /${session}; echo create /${parent}
+    for ((n = 0; ; n++)); do echo create /${parent}/$n; sleep 0.2; done`;
+  const options = tls ? tlsOptions('/tls/ca.crt', '/tls/keystore.pem') : '';
   await ns.apply({
     apiVersion: 'v1',
     kind: 'Pod',
-    metadata: { name: 'writer' },
+    metadata: { name: pod },
     spec: {
       restartPolicy: 'Never',
       terminationGracePeriodSeconds: 0,
       securityContext: { runAsNonRoot: true, runAsUser: 2000, seccompProfile: { type: 'RuntimeDefault' } },
-      volumes: [{ name: 'config', configMap: { name: `${instance}-config` } }],
+      volumes: [
+        { name: 'config', configMap: { name: `${instance}-config` } },
+        { name: 'tls', secret: { secretName: `${instance}-client-tls`, optional: true } },
+      ],
       containers: [
         {
           name: 'writer',
           image: zookeeper.name,
           command: ['bash', '-c', `{ ${commands}; } | ${clientCommand} -server ${instance}-client`],
-          volumeMounts: [{ name: 'config', mountPath: '/etc/kplan' }],
+          env: [{ name: 'JDK_JAVA_OPTIONS', value: options }],
+          volumeMounts: [
+            { name: 'config', mountPath: '/etc/kplan' },
+            { name: 'tls', mountPath: '/tls' },
+          ],
           securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } },
         },
       ],
@@ -32,8 +44,8 @@ export async function startWriter({ ns, client }: Ensemble) {
   });
 
   async function acknowledged() {
-    const log: string = await testApi().get(`/api/v1/namespaces/${ns.name}/pods/writer/log?timestamps=true`);
-    const lines = [...log.matchAll(/^(\S+) Created \/written\/(\d+)$/gm)];
+    const log: string = await testApi().get(`/api/v1/namespaces/${ns.name}/pods/${pod}/log?timestamps=true`);
+    const lines = [...log.matchAll(/^(\S+) Created \/[\w-]+\/(\d+)$/gm)];
     return lines.map(([, time, name]) => ({ name, at: Date.parse(time) }));
   }
   async function afterAnotherWrite() {
@@ -50,7 +62,11 @@ export async function startWriter({ ns, client }: Ensemble) {
   return async function expectNothingLost(ordinals: number[]) {
     const writes = await afterAnotherWrite();
     for (const ordinal of ordinals) {
-      const answer = await client(ordinal, ['sync /written', 'ls /written', 'stat /session']);
+      const answer = await client(
+        ordinal,
+        [`sync /${parent}`, `ls /${parent}`, `stat /${session}`],
+        tls ? await credentials() : undefined,
+      );
       const stored = new Set(/^\[(.*)\]$/m.exec(answer)?.[1].split(', '));
       expect(writes.filter(({ name }) => !stored.has(name))).toEqual([]);
       expect(answer).toMatch(/^ephemeralOwner = 0x[1-9a-f]/m);

@@ -12,6 +12,7 @@ import {
   instance,
   leaderOf,
   prepareZookeeper,
+  servers,
 } from './zookeeper-ensemble.ts';
 
 async function expectMetricsOfAlerts(zk: Ensemble) {
@@ -49,6 +50,13 @@ async function tryBadValues({ ns, succeed, refusal, update, client }: Ensemble) 
   await succeed(update(asking('10m')));
 }
 
+/** A restore needs no running server, and none of the old disks. */
+async function loseAllDisks({ ns, disks }: Ensemble) {
+  await ns.patch('sts', instance, { spec: { replicas: 0 } });
+  for (const { metadata } of await ns.list('pvc', servers)) await ns.remove('pvc', metadata.name);
+  await eventually(async () => expect(await disks()).toEqual([]));
+}
+
 async function failRestores(zk: Ensemble) {
   const { ns, refusal, trigger } = zk;
   const pods = await zk.pods();
@@ -69,7 +77,7 @@ async function failRestores(zk: Ensemble) {
   await zk.shell(0, 'chmod 700 /data/staged/in');
 }
 
-test('data outlives a lost disk, bad values, a restore from the claim and a reinstall', async (context) => {
+test('data outlives a lost disk, bad values, the loss of every disk and a reinstall', async (context) => {
   const options = { RUN_AS_USER: 1_000_650_000, BACKUPS_KEPT: 1 };
   const zk = await installZookeeper(context, { ...options, METRICS: true, NETWORK_POLICY: true });
   const { succeed, refusal, trigger, client } = zk;
@@ -79,17 +87,33 @@ test('data outlives a lost disk, bad values, a restore from the claim and a rein
   await tryBadValues(zk);
 
   expect(await refusal(trigger('restore', 'NAME=first'))).toContain('no backup has been made');
-  expect((await succeed(trigger('backup', 'NAME=first'))).output).toContain('Saved the backup first');
+  expect((await succeed(trigger('backup', 'NAME=first'))).output).toMatch(
+    /Saved the backup first \(\d+ znodes, up to zxid 0x/,
+  );
   expect(await refusal(trigger('backup', 'NAME=first'))).toContain('there is a backup first already');
   await failRestores(zk);
 
+  async function expectRestored(name: string) {
+    const { output } = await succeed(trigger('restore', `NAME=${name}`));
+    expect(output).toMatch(new RegExp(`Restored the backup ${name} \\(\\d+ znodes, up to zxid 0x`));
+    expect(await zk.voters()).toEqual([0, 1, 2]);
+    expect(await client(2, ['get /kept/child', 'ls /'])).toMatch(/precious\n\[kept, zookeeper]/);
+  }
   const zxid = async () => BigInt(/^Zxid: (.*)$/m.exec(await zk.ask(0, 'srvr'))![1]);
   await client(1, ['deleteall /kept', 'create /later']);
   const before = await zxid();
-  await succeed(trigger('restore', 'NAME=first'));
-  expect(await zk.voters()).toEqual([0, 1, 2]);
-  expect(await client(2, ['get /kept/child', 'ls /'])).toMatch(/precious\n\[kept, zookeeper]/);
+  await expectRestored('first');
   expect(await zxid(), 'a client from before must be let in again').toBeGreaterThan(before);
+
+  // Of the unnamed backups only the last is kept, and the named one stays.
+  const backUp = async () => /Saved the backup (\S+)/.exec((await succeed(trigger('backup'))).output)![1];
+  const [older, newer] = [await backUp(), await backUp()];
+  const { output } = await succeed(trigger('list-backups'));
+  expect(new Set(output.match(/NAME=\S+/g))).toEqual(new Set(['NAME=first', `NAME=${newer}`]));
+  expect(await refusal(trigger('restore', `NAME=${older}`))).toContain(`There are: first ${newer}`);
+
+  await loseAllDisks(zk);
+  await expectRestored(newer);
 
   // The kept disks say that there are three voters, whatever the new Instance is told.
   await succeed(['uninstall', '--instance', instance]);
@@ -101,12 +125,6 @@ test('data outlives a lost disk, bad values, a restore from the claim and a rein
   await succeed(trigger('restart'));
   expect(await zk.pods()).not.toEqual(pods);
   expect(await client(0, ['get /kept/child'])).toContain('precious');
-
-  // Of the unnamed backups only the last is kept, and the named one stays.
-  await succeed(trigger('backup'));
-  const [, newer] = /Saved the backup (\S+)/.exec((await succeed(trigger('backup'))).output)!;
-  const { output } = await succeed(trigger('list-backups'));
-  expect(new Set(output.match(/NAME=\S+/g))).toEqual(new Set(['NAME=first', `NAME=${newer}`]));
 });
 
 /** Lets a controller keep the schedule until it has made a backup. */
@@ -150,10 +168,7 @@ test('a scheduled backup outlives its namespace, and is restored behind TLS', as
   const { ns, succeed, refusal, trigger, visit } = second;
   expect((await succeed(trigger('list-backups'))).output).toContain(`FROM=${archive}  backups:`);
 
-  // A restore needs no running server, and none of the old disks.
-  await ns.patch('sts', instance, { spec: { replicas: 0 } });
-  await ns.remove('pvc', `data-${instance}-0`);
-  await eventually(async () => expect(await second.disks()).toEqual([]));
+  await loseAllDisks(second);
   await succeed(trigger('restore', `FROM=${first.ns.name}/${instance}`));
   const { keystore } = await second.credentials();
   expect(await visit(['get /kept'], { keystore, ca })).toContain('precious');

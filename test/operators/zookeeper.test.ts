@@ -1,12 +1,17 @@
 // One ensemble's life under a live writer, from the package of kplan 0.1.0 on.
-import { appendFile, cp } from 'node:fs/promises';
-import { expect, test, type TestContext } from 'vitest';
+import { expect, test } from 'vitest';
 import { ensureImage } from '../cluster/image.ts';
 import { newerZookeeper } from '../cluster/images/zookeeper.ts';
 import { eventually } from '../support/eventually.ts';
-import { writePackage } from '../support/package-folder.ts';
 import { isReady, released } from './instance-commands.ts';
-import { type Ensemble, installZookeeper, instance, leaderOf } from './zookeeper-ensemble.ts';
+import {
+  editedPackage,
+  type Ensemble,
+  installZookeeper,
+  instance,
+  leaderLast,
+  shrinkPastDeadServer,
+} from './zookeeper-ensemble.ts';
 import { startWriter, watchServers } from './zookeeper-observers.ts';
 
 /** The executor dies between the two removals, where a finalizer keeps it until then. */
@@ -22,32 +27,6 @@ async function shrinkAcrossCrash(zk: Ensemble) {
   await zk.succeed(['plan', 'resume', '--instance', instance]);
 }
 
-/** A quota keeps server 1 from coming back. Without server 2, the other two would have no quorum. */
-async function shrinkPastDeadServer(zk: Ensemble) {
-  const { ns } = zk;
-  await ns.apply({
-    apiVersion: 'v1',
-    kind: 'ResourceQuota',
-    metadata: { name: 'full' },
-    spec: { hard: { pods: 0 } },
-  });
-  await eventually(async () => expect((await ns.get('ResourceQuota', 'full')).status.used.pods).toBe('4'));
-  await ns.kubectl(['delete', 'pod', `${instance}-1`]);
-  const shrunk = zk.succeed(zk.update('REPLICAS=1'));
-  await eventually(async () => expect(await zk.disks()).toHaveLength(1));
-  // The check at the end needs a pod.
-  await ns.remove('ResourceQuota', 'full');
-  await shrunk;
-}
-
-async function packageWithEditedJob(context: TestContext) {
-  const folder = await writePackage(context, {});
-  for (const name of ['common', 'zookeeper'])
-    await cp(`${import.meta.dirname}/../../operators/${name}`, `${folder}/${name}`, { recursive: true });
-  await appendFile(`${folder}/zookeeper/files/jobs/validation.sh`, 'echo The script was edited\n');
-  return `${folder}/zookeeper`;
-}
-
 test('no acknowledged write is lost in upgrading, growing, shrinking and moving to TLS', async (context) => {
   const zk = await installZookeeper(context, { DISK_SIZE: '1Gi' }, released('zookeeper'));
   const { ns, succeed, update, trigger } = zk;
@@ -56,11 +35,11 @@ test('no acknowledged write is lost in upgrading, growing, shrinking and moving 
   const seen = await watchServers(context, zk);
 
   // Package, size, image and disk at once, in one roll.
-  const leader = await leaderOf(zk);
+  const order = await leaderLast(zk);
   const marks = ['POD_LABELS={team: a}', 'POD_ANNOTATIONS={mesh: skip}'];
   const [, ...changes] = update('REPLICAS=5', 'IMAGE=zookeeper:3.9.6', 'DISK_SIZE=2Gi', ...marks);
   await succeed(['upgrade', 'zookeeper', ...changes]);
-  expect(seen.deleted.splice(0)).toEqual([...[2, 1, 0].filter((ordinal) => ordinal !== leader), leader]);
+  expect(seen.deleted.splice(0)).toEqual(order);
   expect(await zk.voters()).toEqual([0, 1, 2, 3, 4]);
   expect(await zk.disks()).toEqual(Array(5).fill('2Gi'));
   expect(await zk.ask(0, 'srvr')).toContain('version: 3.9.6');
@@ -82,7 +61,8 @@ test('no acknowledged write is lost in upgrading, growing, shrinking and moving 
     expect(await ns.logs(`${instance}-${ordinal}`)).toContain('Creating TLS-only quorum server socket');
   await expectNothingLost([0, 1, 2]);
 
-  await shrinkPastDeadServer(zk);
+  // Without server 2, the other two would have no quorum.
+  await shrinkPastDeadServer(zk, 1, 1);
   expect(await zk.voters()).toEqual([0]);
   const { writes, longestPause } = await expectNothingLost([0]);
   console.info(`${writes} acknowledged writes; the longest pause was ${longestPause} ms`);
@@ -97,7 +77,12 @@ test('no acknowledged write is lost in upgrading, growing, shrinking and moving 
 
   // Any rollout mends that. This one changes only a Job's script, and so restarts no server.
   const pods = await zk.pods();
-  await succeed(['upgrade', await packageWithEditedJob(context), '--instance', instance]);
+  const edited = await editedPackage(
+    context,
+    ['zookeeper/files/jobs/validation.sh'],
+    (script) => `${script}echo The script was edited\n`,
+  );
+  await succeed(['upgrade', edited, '--instance', instance]);
   expect(await isReady(ns, instance)).toBe(true);
   expect((await succeed(['plan', 'logs', '--instance', instance])).output).toContain('The script was edited');
   expect(await zk.pods()).toEqual(pods);
