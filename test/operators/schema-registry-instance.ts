@@ -18,6 +18,16 @@ export const smallRegistry = {
   JOB_RESOURCES: resources('384Mi'),
 };
 
+/** For KAFKA_PARAMETERS. */
+export const smallKafka = {
+  BROKERS: 1,
+  CONTROLLERS: 1,
+  REPLICATION_FACTOR: 1,
+  RESOURCES: resources('1Gi'),
+  JOB_RESOURCES: resources('512Mi'),
+  SERVER_CONFIG: { 'offsets.topic.num.partitions': 1, 'group.initial.rebalance.delay.ms': 0 },
+};
+
 export async function ensureRegistryImages() {
   await ensureImage(kafka);
   await ensureImage(registryServer.image);
@@ -94,4 +104,41 @@ export async function startClient(ns: TestNamespace) {
   return { shell, attempt, call };
 }
 
+export type Client = Awaited<ReturnType<typeof startClient>>;
+
 export const schemaOf = (name: string) => ({ schema: JSON.stringify({ type: 'record', name, fields: [] }) });
+
+/** Until /tmp/stop exists, it reads one schema and registers a new one. No request is repeated. */
+const liveClient = `
+for ((n = 0; n < 2000; n++)); do
+  echo "read $(curl -sS --max-time 20 "$1$2" 2>&1)"
+  body=\${3/NAME/Live$n}
+  echo "wrote Live$n $(curl -sS --max-time 5 -H 'Content-Type: application/json' -d "$body" "$1/subjects/live-$n/versions" 2>&1)"
+  [[ ! -e /tmp/stop ]] || break
+  sleep 0.3
+done`;
+
+/** Makes a change, which may lose no acknowledged write. Returns the reads of the schema Order that failed meanwhile. */
+export async function underLiveClient(
+  client: Client,
+  api: Access,
+  orderPath: string,
+  change: () => Promise<unknown>,
+) {
+  await eventually(() => client.call(api, 'GET', orderPath));
+  const live = client.shell(liveClient, [api.url, orderPath, JSON.stringify(schemaOf('NAME'))]);
+  await change();
+  await client.shell('touch /tmp/stop');
+  const { stdout } = await live;
+
+  const reads = stdout.match(/^read .*/gm) ?? [];
+  const written = [...stdout.matchAll(/^wrote (\w+) \{"id": ?(\d+)/gm)];
+  console.info(`${reads.length} reads, and ${written.length} of as many writes were acknowledged`);
+  expect(written.length).toBeGreaterThan(5);
+  const urls = written.map(([, , each]) => `${api.url}/schemas/ids/${each}`);
+  await eventually(async () => {
+    const stored = await client.shell('curl -sS "$@"', urls);
+    expect(stored.stdout.match(/Live\d+/g)).toEqual(written.map(([, name]) => name));
+  });
+  return reads.filter((line) => !line.includes('Order'));
+}

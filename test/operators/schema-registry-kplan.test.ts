@@ -6,8 +6,8 @@ import { assign, instanceCommands } from './instance-commands.ts';
 import {
   ensureRegistryImages,
   registryInstance,
-  resources,
   schemaOf,
+  smallKafka,
   smallRegistry,
   startClient,
 } from './schema-registry-instance.ts';
@@ -15,12 +15,7 @@ import {
 beforeAll(ensureRegistryImages);
 
 const KAFKA_PARAMETERS = {
-  BROKERS: 1,
-  CONTROLLERS: 1,
-  REPLICATION_FACTOR: 1,
-  RESOURCES: resources('1Gi'),
-  JOB_RESOURCES: resources('512Mi'),
-  SERVER_CONFIG: { 'offsets.topic.num.partitions': 1, 'group.initial.rebalance.delay.ms': 0 },
+  ...smallKafka,
   AUTHENTICATION: 'scram-sha-512',
   USERS_SECRET: 'users',
   TOPICS: [

@@ -1,24 +1,25 @@
 // One registry goes from the package of kplan 0.1.0 to today's, and then gets TLS and a login.
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { registryServer } from '../cluster/images/schema-registry.ts';
-import { eventually } from '../support/eventually.ts';
 import { createNamespace, restricted, type TestNamespace } from '../support/namespace.ts';
 import { requireRealPods } from '../support/real-pods.ts';
 import { assign, released } from './instance-commands.ts';
 import { brokerPorts, startBroker } from './schema-registry-broker.ts';
 import {
   type Access,
+  type Client,
   ensureRegistryImages,
   registryInstance,
   schemaOf,
   smallRegistry,
   startClient,
+  underLiveClient,
   untilReady,
 } from './schema-registry-instance.ts';
 
 let ns: TestNamespace;
 let registry: ReturnType<typeof registryInstance>;
-let client: Awaited<ReturnType<typeof startClient>>;
+let client: Client;
 let orderPath: string;
 
 const plain = { url: 'http://registry:8081' };
@@ -37,16 +38,6 @@ beforeAll(async () => {
 });
 beforeEach(requireRealPods);
 afterAll(() => ns.close());
-
-/** Until /tmp/stop exists, it reads one schema and registers a new one. No request is repeated. */
-const liveClient = `
-for ((n = 0; n < 2000; n++)); do
-  echo "read $(curl -sS --max-time 20 "$1$2" 2>&1)"
-  body=\${3/NAME/Live$n}
-  echo "wrote Live$n $(curl -sS --max-time 5 -H 'Content-Type: application/json' -d "$body" "$1/subjects/live-$n/versions" 2>&1)"
-  [[ ! -e /tmp/stop ]] || break
-  sleep 0.3
-done`;
 
 test('the released package upgrades under a live client, with one roll', async () => {
   const broker = await startBroker(ns);
@@ -76,23 +67,8 @@ test('the released package upgrades under a live client, with one roll', async (
   });
   const before = await lasting();
 
-  await eventually(async () => expect(await statusFor(plain)).toBe(200));
-  const live = client.shell(liveClient, [plain.url, orderPath, JSON.stringify(schemaOf('NAME'))]);
-  await registry.run('upgrade', 'schema-registry');
-  await client.shell('touch /tmp/stop');
-  const { stdout } = await live;
-
-  const reads = stdout.match(/^read .*/gm) ?? [];
-  expect(reads.filter((line) => !line.includes('Order'))).toEqual([]);
-  const written = [...stdout.matchAll(/^wrote (\w+) \{"id": ?(\d+)/gm)];
-  console.info(`${reads.length} reads, and ${written.length} of as many writes were acknowledged`);
-  expect(written.length).toBeGreaterThan(5);
-  const urls = written.map(([, , each]) => `${plain.url}/schemas/ids/${each}`);
-  await eventually(async () => {
-    const stored = await client.shell('curl -sS "$@"', urls);
-    expect(stored.stdout.match(/Live\d+/g)).toEqual(written.map(([, name]) => name));
-  });
-
+  const upgrade = () => registry.run('upgrade', 'schema-registry');
+  expect(await underLiveClient(client, plain, orderPath, upgrade), 'failed reads').toEqual([]);
   expect(await registry.revisions()).toBe(2);
   expect(await lasting()).toEqual(before);
   expect(await client.call(plain, 'GET', '/config')).toMatchObject({ compatibilityLevel: 'FULL' });
