@@ -9,7 +9,7 @@ import type { Owner } from '../objects/owner.ts';
 import type { Parameter } from '../package/package.ts';
 import { secretNamesOf } from '../package/parameters/parameters.ts';
 import { canonicalJson, type Json, type JsonObject } from '../util/json.ts';
-import { editSecret, readSecret, type SecretContent } from './own-secrets.ts';
+import { editNewSecret, editSecret, readSecret, type SecretContent } from './own-secrets.ts';
 
 type Frozen = Pick<Values, 'parameters' | 'secrets'>;
 
@@ -122,7 +122,7 @@ export class FrozenValues {
   ): Promise<void> {
     const withSalt = ({ data }: SecretContent): void =>
       change(data, (data[SALT] ??= randomBytes(24).toString('hex')));
-    const { data } = await editSecret(this.cluster, owner, 'values', withSalt, { isNew });
+    const { data } = await (isNew ? editNewSecret : editSecret)(this.cluster, owner, 'values', withSalt);
     this.data = Promise.resolve(data);
   }
 }

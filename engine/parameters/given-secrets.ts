@@ -6,7 +6,7 @@ import type { Parameter } from '../package/package.ts';
 import { declarationOf, hasEntries, splitEntryName } from '../package/parameters/entries.ts';
 import { isSecretParameter, isValueFrom } from '../package/parameters/parameters.ts';
 import { isJsonObject, type Json, type JsonObject } from '../util/json.ts';
-import { editSecret, type SecretContent, secretRef } from './own-secrets.ts';
+import { editNewSecret, editSecret, type SecretContent, secretRef } from './own-secrets.ts';
 import { secretReference, sourceOf } from './value-from.ts';
 
 // A key that nothing names may belong to a command that has yet to write its spec.
@@ -77,7 +77,7 @@ export async function storeGiven(
       references[name] = secretReference(secretName, key);
     }
   };
-  await editSecret(cluster, owner, 'given', change, { isNew: owner.uid === '' });
+  await (owner.uid === '' ? editNewSecret : editSecret)(cluster, owner, 'given', change);
   return references;
 }
 

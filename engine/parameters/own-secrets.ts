@@ -59,49 +59,62 @@ export async function readSecret(
   return contentOf(await getOwn(cluster, instance, role));
 }
 
-/**
- * Reads, changes and writes the Secret, and retries after a conflict. `change` edits the content in place. Nothing is
- * written if nothing changed. `isNew` says that the Secret probably does not exist, so the first attempt does not read it.
- */
+/** `change` edits a Secret's content in place. */
+type Change = (content: SecretContent) => void;
+
+/** Nothing is written if nothing changed. */
+async function write(
+  cluster: Cluster,
+  owner: Owner,
+  { role, live }: { role: SecretRole; live?: KubeObject },
+  change: Change,
+): Promise<SecretContent> {
+  const content = contentOf(live);
+  change(content);
+  const { name, namespace } = secretRef(owner, role);
+  const collected = role !== 'generated' && owner.setsReferences && owner.uid !== '';
+  const metadata = {
+    ...live?.metadata,
+    name,
+    namespace,
+    labels: { ...live?.metadata.labels, ...ownerLabels(owner, namespace) },
+    annotations: content.annotations,
+    ownerReferences: collected ? [ownerReference(owner)] : undefined,
+  };
+  const secret = {
+    ...live,
+    apiVersion: 'v1',
+    kind: 'Secret',
+    metadata,
+    data: recode(content.data, 'utf8', 'base64'),
+  };
+  if (live && !sameJson({ data: {}, ...live }, secret)) await cluster.replace(secret);
+  if (!live && Object.keys(content.data).length > 0) await cluster.create(secret);
+  return content;
+}
+
+/** Reads, changes and writes the Secret, and retries after a conflict. */
 export function editSecret(
   cluster: Cluster,
   owner: Owner,
   role: SecretRole,
-  change: (content: SecretContent) => void,
-  { isNew = false } = {},
+  change: Change,
 ): Promise<SecretContent> {
-  const edit = async (live?: KubeObject): Promise<SecretContent> => {
-    const content = contentOf(live);
-    change(content);
-    const { name, namespace } = secretRef(owner, role);
-    const collected = role !== 'generated' && owner.setsReferences && owner.uid !== '';
-    const metadata = {
-      ...live?.metadata,
-      name,
-      namespace,
-      labels: { ...live?.metadata.labels, ...ownerLabels(owner, namespace) },
-      annotations: content.annotations,
-      ownerReferences: collected ? [ownerReference(owner)] : undefined,
-    };
-    const secret = {
-      ...live,
-      apiVersion: 'v1',
-      kind: 'Secret',
-      metadata,
-      data: recode(content.data, 'utf8', 'base64'),
-    };
-    if (live && !sameJson({ data: {}, ...live }, secret)) await cluster.replace(secret);
-    if (!live && Object.keys(content.data).length > 0) await cluster.create(secret);
-    return content;
-  };
-  const readAndEdit = (): Promise<SecretContent> =>
-    retrying(async () => edit(await getOwn(cluster, owner, role)), {
-      signals: cluster.signals,
-      when: isConflict,
-    });
-  if (!isNew) return readAndEdit();
-  // A full quota refuses a create before the server looks whether the Secret exists.
-  return edit().catch((error: unknown) =>
-    isConflict(error) || isForbidden(error) ? readAndEdit() : Promise.reject(error),
-  );
+  const edit = async (): Promise<SecretContent> =>
+    write(cluster, owner, { role, live: await getOwn(cluster, owner, role) }, change);
+  return retrying(edit, { signals: cluster.signals, when: isConflict });
+}
+
+/** Works like `editSecret`, but saves a request if the Secret does not exist yet. */
+export function editNewSecret(
+  cluster: Cluster,
+  owner: Owner,
+  role: SecretRole,
+  change: Change,
+): Promise<SecretContent> {
+  return write(cluster, owner, { role }, change).catch((error: unknown) => {
+    // A full quota refuses a create before the server looks whether the Secret exists.
+    if (!isConflict(error) && !isForbidden(error)) throw error;
+    return editSecret(cluster, owner, role, change);
+  });
 }

@@ -4,7 +4,7 @@ import type { Cluster } from '../kube/cluster.ts';
 import type { Owner } from '../objects/owner.ts';
 import { chartTemplate, type ReleaseId } from '../package/chart-tasks/releases.ts';
 import { afterRemoval, type ReleaseRecord, type ReleaseRecords } from '../tasks/helm/record.ts';
-import { editSecret, readSecret } from './own-secrets.ts';
+import { editNewSecret, editSecret, readSecret } from './own-secrets.ts';
 
 type Stored = ReleaseRecord & { template: string };
 
@@ -23,9 +23,8 @@ export function releaseRecords(cluster: Cluster, owner: Owner): ReleaseRecords {
     },
     async write(release, record) {
       const text = JSON.stringify({ ...record, template: chartTemplate(release) } satisfies Stored);
-      await editSecret(cluster, owner, 'releases', ({ data }) => void (data[keyOf(release)] = text), {
-        isNew,
-      });
+      const edit = isNew ? editNewSecret : editSecret;
+      await edit(cluster, owner, 'releases', ({ data }) => void (data[keyOf(release)] = text));
       isNew = false;
     },
   };

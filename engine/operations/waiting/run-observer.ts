@@ -12,6 +12,15 @@ import { shownRun } from '../shown-run.ts';
 import type { Goal } from './goals.ts';
 import { heldByOthers } from './obstacles.ts';
 
+/** Says how a run ended that was only in the command's way. */
+function describeEnd(run: PlanRun): string {
+  const { metadata, spec, status } = run;
+  if (!isInterrupted(run))
+    return `run ${metadata.name} of trigger ${spec.trigger?.name} ended as ${status?.state}`;
+  const again = needsSuccessor(run) ? 'starts again after the rollout' : 'does not start again by itself';
+  return `run ${metadata.name} ended as ${status?.state}: ${status?.message}. Its plan ${again}`;
+}
+
 /** It accepts updates from the command's own executor, from watches and from reads, in any order. */
 export class RunObserver {
   instance: Instance | undefined;
@@ -51,12 +60,7 @@ export class RunObserver {
     // The command executes a preempting or an interrupted run only to get past it. That run is no part of its outcome.
     const isInTheWay = isPreempting(run) || isInterrupted(run);
     if (!isInTheWay || this.goal?.concerns(run, this.instance)) return this.keep(run);
-    const { metadata, spec, status } = run;
-    if (!isFinished(status?.state)) return;
-    const again = needsSuccessor(run) ? 'starts again after the rollout' : 'does not start again by itself';
-    if (isInterrupted(run))
-      this.note(`run ${metadata.name} ended as ${status?.state}: ${status?.message}. Its plan ${again}`);
-    else this.note(`run ${metadata.name} of trigger ${spec.trigger?.name} ended as ${status?.state}`);
+    if (isFinished(run.status?.state)) this.note(describeEnd(run));
   }
 
   sawRun(run: PlanRun): void {

@@ -12,7 +12,7 @@ import { StaleError } from '../../kube/stored-status.ts';
 import { requestablePlan } from '../../package/calls/internal-plans.ts';
 import { planOf } from '../../package/offline-scope.ts';
 import { tasksOfPlan } from '../../package/outline.ts';
-import type { Package } from '../../package/package.ts';
+import type { Package, Plan } from '../../package/package.ts';
 import { secretsOfRun } from '../../parameters/secrets-of-run.ts';
 import { resumed } from '../../plan/events.ts';
 import { initialStatus } from '../../plan/initial-status.ts';
@@ -187,15 +187,19 @@ function firstStatus(context: ReconcileContext, run: PlanRun, pkg: Package): Pla
   return { ...status, queuedAs: run.status?.queuedAs ?? run.metadata.resourceVersion };
 }
 
+/** Refuses an internal plan, unless the package itself has asked for the run. */
+function planToRun(context: ReconcileContext, run: PlanRun, pkg: Package): Plan {
+  const isOwn = run.spec.trigger ?? (isLifecycleRun(context.instance, run) || replacedBy(context, run));
+  return (isOwn || hasStarted(run) ? planOf : requestablePlan)(pkg, run.spec.plan);
+}
+
 async function prepare(context: ReconcileContext, run: PlanRun): Promise<RunContext> {
   const { executor, records } = context;
   const { target } = context.status;
   if (!target) throw new InputError('its Instance has never had a valid spec');
   const stored = hasStarted(run) ? structuredClone(run.status) : undefined;
   const pkg = await context.packageOf((stored?.inputs?.values ?? target).operatorVersion);
-  const isRequested =
-    !stored && !run.spec.trigger && !isLifecycleRun(context.instance, run) && !replacedBy(context, run);
-  const plan = (isRequested ? requestablePlan : planOf)(pkg, run.spec.plan);
+  const plan = planToRun(context, run, pkg);
   const account = await context.account();
   const inputs = stored?.inputs ?? (await freezeInputs(context, run, target, pkg));
   const scope = await scopeOf(run, inputs, pkg, account);

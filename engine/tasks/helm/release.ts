@@ -45,7 +45,8 @@ interface Found {
 
 async function findStored(spec: ReleaseSpec, { cluster, owner, records }: ReleaseOptions): Promise<Found> {
   const adoption = startsOnce(() => findAdoption(spec, cluster, owner));
-  const [own, parts] = await Promise.all([records.read(spec), readParts(cluster, owner), void adoption()]);
+  void adoption();
+  const [own, parts] = await Promise.all([records.read(spec), readParts(cluster, owner)]);
   // Once the release is kplan's, one of Helm's with the same name does not matter.
   return { own, parts, adoption: !own || owner.adopts ? await adoption() : undefined };
 }

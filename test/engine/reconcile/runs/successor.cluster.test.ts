@@ -128,38 +128,44 @@ test.concurrent(
   },
 );
 
-test.concurrent.for(['before it has stopped', 'before its successor exists'])(
-  'a resume %s runs the rollout, and then the plan once',
-  async (moment, context) => {
+async function expectOneResumeToFinish(app) {
+  const resume = app.start('plan resume');
+  await eventually(async () => expect(await app.history()).toContain('deploy COMPLETE'));
+  await app.open('moves');
+  const { code, output } = await resume.done;
+  expect(code, output).toBe(0);
+  expect(await app.history()).toEqual(['move CANCELLED', 'deploy COMPLETE', 'move COMPLETE']);
+  expect((await app.moved())[0]).toBe('2');
+}
+
+test.concurrent(
+  'a resume stops the run, executes the rollout, and then runs the plan once',
+  async (context) => {
     const app = await installed(context);
     const move = await app.begin();
     move.kill('SIGINT');
     await move.done;
-    if (moment === 'before it has stopped') {
-      expect((await app.ok('update -p RATE=2 --no-wait')).output).toContain('To continue: kplan update');
-    } else {
-      const proxy = await faultProxy(context);
-      const update = app.ns.start(app.argsOf('update -p RATE=2', []), {
-        env: { KUBECONFIG: proxy.kubeconfig },
-      });
-      proxy.intercept(({ method, path }) => {
-        if (method !== 'POST' || !path.endsWith('/planruns')) return undefined;
-        update.kill('SIGKILL');
-        return 'drop';
-      });
-      await update.done;
-      await app.dropLeases();
-      expect(await app.history()).toEqual(['move CANCELLED']);
-    }
-    const resume = app.start('plan resume');
-    await eventually(async () => expect(await app.history()).toContain('deploy COMPLETE'));
-    await app.open('moves');
-    const { code, output } = await resume.done;
-    expect(code, output).toBe(0);
-    expect(await app.history()).toEqual(['move CANCELLED', 'deploy COMPLETE', 'move COMPLETE']);
-    expect((await app.moved())[0]).toBe('2');
+    expect((await app.ok('update -p RATE=2 --no-wait')).output).toContain('To continue: kplan update');
+    await expectOneResumeToFinish(app);
   },
 );
+
+test.concurrent('a resume just before the successor exists runs the plan only once', async (context) => {
+  const [app, proxy] = await Promise.all([installed(context), faultProxy(context)]);
+  const move = await app.begin();
+  move.kill('SIGINT');
+  await move.done;
+  const update = app.ns.start(app.argsOf('update -p RATE=2', []), { env: { KUBECONFIG: proxy.kubeconfig } });
+  proxy.intercept(({ method, path }) => {
+    if (method !== 'POST' || !path.endsWith('/planruns')) return undefined;
+    update.kill('SIGKILL');
+    return 'drop';
+  });
+  await update.done;
+  await app.dropLeases();
+  expect(await app.history()).toEqual(['move CANCELLED']);
+  await expectOneResumeToFinish(app);
+});
 
 test.concurrent(
   'a command for many Instances follows the successor, also when it is run again',
