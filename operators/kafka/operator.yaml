@@ -6,7 +6,7 @@ appVersion: 4.3.2
 kubernetesVersion: '>=1.27'
 description: Apache Kafka in KRaft mode, with rolls that wait for replicas and shrinking that first moves partitions off
 url: https://kafka.apache.org
-imports: [../common, ../common/tls, ../common/monitoring]
+imports: [../common, ../common/health, ../common/tls, ../common/monitoring]
 
 variables:
   components: "params.SEPARATE_CONTROLLERS ? ['controller', 'broker'] : ['broker']"
@@ -20,6 +20,7 @@ variables:
       'clientCa': false, 'rack': false, 'external': false}}
   sharedPorts: "['controller'] + (params.METRICS ? ['metrics', 'jmx'] : [])"
   ports: "{'controller': 9090, 'internal': 9091, 'client': 9092, 'metrics': 9404, 'jmx': 9999}"
+  servicePorts: '[9090, 9091, 9092, 9094]'
   voters: >-
     range(0, params.CONTROLLERS).map(n, string(variables.servers[variables.components[0]].firstId + n) + '@' +
     [instance.name, variables.components[0], string(n)].join('-') + '.' +
@@ -31,37 +32,35 @@ variables:
   # Security
   tls: params.TLS || params.TLS_SECRET != null
   generatesTls: params.TLS && params.TLS_SECRET == null
-  tlsSecret: "variables.generatesTls ? instance.name + '-server-tls' : params.TLS_SECRET"
   caSecret: "variables.generatesTls ? instance.name + '-ca' : params.TLS_SECRET"
   tlsServices: "[instance.name + '-bootstrap']"
   tlsPodServices: variables.components.map(component, instance.name + '-' + component + 's')
-  internalTls: 'params.INTERNAL_TLS != null ? params.INTERNAL_TLS : state.installedWithTls'
-  internalProtocol: "variables.internalTls ? 'SASL_SSL' : 'SASL_PLAINTEXT'"
+  internalTls: 'params.INTERNAL_TLS != null ? params.INTERNAL_TLS : has(state.installedWithTls)'
   clientProtocol: "(params.USERS_SECRET != null ? 'SASL_' : '') + (variables.tls ? 'SSL' : 'PLAINTEXT')"
-  packageAuthorizer: params.AUTHENTICATION != 'none' && !('authorizer.class.name' in params.SERVER_CONFIG)
+  # Without an ACL, the package's authorizer allows everything, or denies it if the Instance was installed with ACLS.
+  authorizer: >-
+    params.AUTHENTICATION == 'none' || 'authorizer.class.name' in params.SERVER_CONFIG ? 'other'
+    : has(state.installedWithAcls) ? 'denies' : 'allows'
 
   # The external listener
   externalIds: "params.EXTERNAL_HOST == null ? [] : ['bootstrap'] + range(0, params.BROKERS).map(n, string(n))"
   externalHosts: variables.externalIds.map(id, params.EXTERNAL_HOST.replace('{id}', id))
+  selectorLabels: "object.metadata.name.matches('-external-[0-9]+$') ? ['statefulset.kubernetes.io/pod-name'] : []"
 
 triggers:
   - name: users-changed
     enabled: params.USERS_SECRET != null
     watch: { apiVersion: v1, kind: Secret, name: '{{params.USERS_SECRET}}' }
-    when: object != null && (!has(state.users) || object.metadata.resourceVersion != state.users)
+    when: object != null && has(state.users) && object.metadata.resourceVersion != state.users
     plan: users
+    # A removed user must not wait for a move or a roll, which can take hours.
+    preempt: true
 
-# Kubernetes finds nothing wrong with a set that was scaled down by hand, or with a Service that leads nowhere.
+# Kubernetes finds nothing wrong with a set that was scaled down by hand.
 health:
   - apiVersion: apps/v1
     kind: StatefulSet
     healthy: "object.spec.replicas >= (object.metadata.name.endsWith('-broker') ? params.BROKERS : params.CONTROLLERS)"
-  - apiVersion: v1
-    kind: Service
-    healthy: >-
-      object.spec.ports.all(each, !(each.port in [9090, 9091, 9092, 9094]) || string(each.targetPort) == string(each.port))
-      && size(object.spec.selector) == (object.metadata.name.matches('-external-[0-9]+$') ? 4 : 3)
-      && object.spec.selector['app.kubernetes.io/instance'] == instance.name
 
 # Broker 0 never leaves, so the tools run there. A script exits with 1 to be tried again, and with 3 to refuse.
 x-tool: &tool
@@ -69,7 +68,7 @@ x-tool: &tool
   container: kafka
   until: exitCode == 0
   failWhen: exitCode == 3
-
+x-rate: &rate '{{floor (quantity (default params.MOVE_BYTES_PER_SECOND "0"))}}'
 x-brokers: &brokers { kplan.dev/instance: '{{instance.name}}', app.kubernetes.io/component: broker }
 
 tasks:
@@ -115,7 +114,8 @@ tasks:
       apiVersion: apps/v1
       kind: StatefulSet
       selector: { kplan.dev/instance: '{{instance.name}}' }
-      outputs: { revisions: 'objects.map(set, set.status.updateRevision)' }
+      outputs:
+        rolled: objects.all(set, has(set.status.updatedReplicas) && set.status.updatedReplicas == set.spec.replicas)
 
 plans:
   deploy:
@@ -141,22 +141,23 @@ plans:
           message: >-
             There are disks of an earlier installation with more than {{params.BROKERS}} brokers, which may hold partitions.
             Set BROKERS to their number, and lower it afterwards.
-      - name: first
-        description: Running servers cannot change how they talk to each other.
-        when: '!has(state.installedWithTls)'
+      - name: installed-with
+        description: Running servers cannot change how they talk to each other, or what they allow without an ACL.
+        when: previous == null && size(outputs.sets.components) == 0
         kind: Remember
-        spec: { installedWithTls: '{{and params.TLS (not previous)}}' }
-      - name: mended
-        description: After an install that failed before it made a server.
-        when: state.installedWithTls != params.TLS && previous == null && size(outputs.sets.components) == 0
-        kind: Remember
-        spec: { installedWithTls: '{{params.TLS}}' }
+        spec:
+          installedWithTls: '{{ternary params.TLS true null}}'
+          installedWithAcls: '{{ternary (ne params.ACLS null) true null}}'
       - name: keeps-tls
         kind: Assert
         spec:
           that: variables.tls || !variables.internalTls
           message: The servers use TLS among themselves, so it cannot be switched off. Uninstall and install again, which keeps the disks.
-      - { name: topics-fit, when: variables.shrinks, plan: move, args: { GOAL: check }, timeout: 5m }
+      - name: topics-fit
+        when: variables.shrinks
+        kind: Exec
+        spec: { <<: *tool, command: [bash, /etc/kplan/kafka/move.sh, check, '{{params.BROKERS}}'] }
+        timeout: 5m
       - name: for-trial
         kind: Apply
         spec: { resources: [job-files.yaml, certificates.yaml, rack-account.yaml] }
@@ -166,13 +167,18 @@ plans:
         spec: { resources: [try-settings-job.yaml] }
       # Before the shrink, which fills the disks that stay.
       - { name: disks, forEach: outputs.sets.components, tasks: [grow-disks], timeout: 30m }
-      - { name: drain, when: variables.shrinks, plan: move, args: { GOAL: drain } }
+      - name: drain
+        when: variables.shrinks
+        kind: Exec
+        spec: { <<: *tool, command: [bash, /etc/kplan/kafka/move.sh, drain, '{{params.BROKERS}}', *rate] }
+        timeout: 24h
       - { name: stop, when: variables.shrinks, tasks: [scale] }
       - name: sweep
         description: A topic may have been created on a broker between its draining and its stop.
         when: variables.shrinks || size(outputs.claims.surplus) > 0
-        plan: move
-        args: { GOAL: sweep }
+        kind: Exec
+        spec: { <<: *tool, command: [bash, /etc/kplan/kafka/move.sh, sweep, '{{params.BROKERS}}'] }
+        timeout: 24h
       - { name: forget, forEach: outputs.claims.surplus, tasks: [unregister, delete-claim] }
       - name: objects
         kind: Apply
@@ -252,12 +258,18 @@ plans:
           kind: Secret
           name: '{{params.USERS_SECRET}}'
           outputs: { version: object.metadata.resourceVersion }
+      - { name: begin, kind: Remember, spec: { settingUsers: '{{default outputs.secret.version null}}' } }
       - name: set
         when: params.AUTHENTICATION != 'none'
         kind: Apply
         spec: { resources: [users-job.yaml] }
         timeout: 30m
-      - { name: note, kind: Remember, spec: { users: '{{default outputs.secret.version null}}' } }
+      - name: note
+        description: If the trigger's run came in between, the two Jobs may have crossed. An empty version fires it again.
+        kind: Remember
+        spec: { users: '{{ternary params.USERS_SECRET (default state.settingUsers "") null}}' }
+    finally:
+      - { name: end, kind: Remember, spec: { settingUsers: null } }
 
   remove-user:
     description: Deletes a user's SCRAM credential.
@@ -270,50 +282,34 @@ plans:
 
   rebalance:
     description: Spreads replicas and leaders evenly over the racks and brokers.
+    # So that a new throttle need not wait for the moves that it is meant for.
+    interruptible: true
     steps:
       - { name: ready, tasks: [ready, sets] }
-      - { name: move, plan: move, args: { GOAL: rebalance, BROKERS: '{{outputs.sets.brokers}}' } }
-
-  throttle:
-    description: Gives the moves that are under way the rate in MOVE_BYTES_PER_SECOND.
-    steps:
-      - { name: move, plan: move, args: { GOAL: throttle }, timeout: 5m }
-
-  move:
-    description: Moves partitions for the other plans. files/server/move.sh describes the goals.
-    parameters:
-      - { name: GOAL, enum: [check, drain, sweep, rebalance, throttle], description: What to reach. }
-      - { name: BROKERS, type: integer, minimum: 1, required: false, description: 'Unset, the parameter.' }
-    steps:
       - name: move
         kind: Exec
         spec:
           <<: *tool
-          command:
-            - bash
-            - /etc/kplan/kafka/move.sh
-            - '{{args.GOAL}}'
-            - '{{default args.BROKERS params.BROKERS}}'
-            # Kafka cannot throttle a move off a stopped broker.
-            - '{{ternary (eq args.GOAL "sweep") 0 (floor (quantity (default params.MOVE_BYTES_PER_SECOND "0")))}}'
+          command: [bash, /etc/kplan/kafka/move.sh, rebalance, '{{outputs.sets.brokers}}', *rate]
         timeout: 24h
+
+  throttle:
+    description: Gives the moves that are under way the rate in MOVE_BYTES_PER_SECOND.
+    steps:
+      - name: throttle
+        kind: Exec
+        spec: { <<: *tool, command: [bash, /etc/kplan/kafka/move.sh, throttle, '{{params.BROKERS}}', *rate] }
+        timeout: 5m
 
   finalize-upgrade:
     description: After an approval, raises the metadata version and feature levels to those of the image.
     message: The metadata version is {{outputs.features.TARGET}}.
     steps:
       - { name: ready, tasks: [ready], timeout: 5m }
-      - name: pods
-        kind: Get
-        spec:
-          apiVersion: v1
-          kind: Pod
-          selector: kplan.dev/instance={{instance.name}},app.kubernetes.io/component in (broker,controller)
-          outputs: { revisions: "objects.map(pod, pod.metadata.labels['controller-revision-hash'])" }
       - name: rolled
         kind: Assert
         spec:
-          that: outputs.pods.revisions.all(revision, revision in outputs.ready.revisions)
+          that: outputs.ready.rolled
           message: Some servers have not been rolled yet. Finish the deploy plan first.
       - name: features
         kind: Exec

@@ -261,6 +261,10 @@ rules:
     message: ACLS needs AUTHENTICATION, because Kafka must know who a client is
   - that: params.ACLS == null || params.ACLS.all(user, !(user in ['kplan-internal', 'kplan-check']))
     message: ACLS cannot name kplan-internal or kplan-check, which are reserved
+  - that: >-
+      previous == null || params.ACLS == null || has(previous.ACLS) || params.AUTHENTICATION != 'tls'
+      || previous.AUTHENTICATION != 'scram-sha-512'
+    message: Set ACLS before you change AUTHENTICATION to tls, or every certificate would have all rights during the roll
   - that: params.EXTERNAL_HOST == null || (variables.tls && params.AUTHENTICATION != 'none')
     message: EXTERNAL_HOST needs TLS and AUTHENTICATION, or anyone could read and write from outside
   - that: params.EXTERNAL_HOST == null || params.EXTERNAL_NODE_PORT != null || params.EXTERNAL_HOST.contains('{id}')

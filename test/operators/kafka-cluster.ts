@@ -1,5 +1,6 @@
 // What the Kafka tests share: an Instance, and ways to look at it that owe nothing to the package's scripts.
 import { expect } from 'vitest';
+import { eventually } from '../support/eventually.ts';
 import type { TestNamespace } from '../support/namespace.ts';
 import { assign } from './instance-commands.ts';
 
@@ -37,6 +38,33 @@ export const command = {
   plan: (verb: string) => ['plan', verb, ...instance],
 };
 
+/** For what may take minutes on a busy machine. */
+export const patience = { timeout: 600_000 };
+
+const pem = (text: string) => text.replaceAll('\n', String.raw`\n`);
+
+/** The lines of a client's properties file. */
+export const clientSettings = {
+  tls: (authority: string) => [
+    'security.protocol=SSL',
+    'request.timeout.ms=30000',
+    'ssl.truststore.type=PEM',
+    `ssl.truststore.certificates=${pem(authority)}`,
+  ],
+  mutualTls: (authority: string, { cert, key }: { cert: string; key: string }) => [
+    ...clientSettings.tls(authority),
+    'ssl.keystore.type=PEM',
+    `ssl.keystore.key=${pem(key)}`,
+    `ssl.keystore.certificate.chain=${pem(cert)}`,
+  ],
+  scram: (authority: string, user: string, password: string) => [
+    ...clientSettings.tls(authority),
+    'security.protocol=SASL_SSL',
+    'sasl.mechanism=SCRAM-SHA-512',
+    `sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required username="${user}" password="${password}";`,
+  ],
+};
+
 export function kafkaIn(ns: TestNamespace) {
   async function exits(code: number, args: string[]) {
     const result = await ns.kplan(args);
@@ -54,6 +82,20 @@ export function kafkaIn(ns: TestNamespace) {
     shell(
       `kafka-${tool}.sh --bootstrap-server $BOOTSTRAP --command-config /tmp/kafka/admin.properties ${options}`,
     );
+  /** Runs a tool through the client listener. Its options name the settings as $client. */
+  const asClient = (settings: string[], tool: string, options: string) =>
+    attempt(
+      `client=$(mktemp); cat >$client; kafka-${tool}.sh --bootstrap-server events-bootstrap.${ns.name}.svc:9092 ${options}`,
+      settings.join('\n'),
+    );
+  /** Every decision that the controllers have made, so that nothing is missed between two samples. */
+  async function metadataLog() {
+    const files = '$(echo /var/lib/kafka/data/log/__cluster_metadata-0/*.log | tr " " ,)';
+    const dump = await shell(
+      `kafka-run-class.sh org.apache.kafka.tools.DumpLogSegments --cluster-metadata-decoder --files ${files} | grep -v NO_OP`,
+    );
+    return [...dump.matchAll(/payload: (\{.*\})$/gm)].map(([, json]) => JSON.parse(json));
+  }
   const servers = () => ns.list('Pod', 'app.kubernetes.io/component in (broker,controller)');
 
   return {
@@ -62,6 +104,38 @@ export function kafkaIn(ns: TestNamespace) {
     attempt,
     shell,
     admin,
+    asClient,
+    topicsAs: (settings: string[], options = '--list') =>
+      asClient(settings, 'topics', `--command-config $client ${options}`),
+    readAs: (settings: string[], topic: string, count = 1) =>
+      asClient(
+        settings,
+        'console-consumer',
+        `--command-config $client --topic ${topic} --group g-$RANDOM --from-beginning --max-messages ${count} --timeout-ms 120000`,
+      ),
+    /** Makes a topic that is slow to move: at the lowest rate, Kafka moves a megabyte every ten seconds or so. */
+    addBallast: async (assignment: string) => {
+      await admin('topics', `--create --topic ballast --replica-assignment ${assignment}`);
+      await shell(`seq 60000 | sed 's/$/\t${'x'.repeat(1000)}/' | kafka-console-producer.sh --topic ballast \
+        --bootstrap-server $BOOTSTRAP --producer.config /tmp/kafka/admin.properties --property parse.key=true`);
+    },
+    /** Through `data`, since a key that leaves `stringData` stays in the Secret. */
+    secret: (name: string, values: Record<string, string>) => {
+      const data = Object.fromEntries(Object.entries(values).map(([key, value]) => [key, btoa(value)]));
+      return ns.apply({ apiVersion: 'v1', kind: 'Secret', metadata: { name }, data });
+    },
+    /** Each start of a broker, in order. */
+    starts: async () => {
+      const registered = (await metadataLog()).filter(({ type }) => type === 'REGISTER_BROKER_RECORD');
+      return [...new Map(registered.map(({ data }) => [data.incarnationId, data])).values()];
+    },
+    /** Each limit that this broker has been given for what it copies, in order. */
+    rates: async (broker: number) =>
+      (await metadataLog())
+        .filter(({ type, data }) => type === 'CONFIG_RECORD' && data.resourceName === String(broker))
+        .filter(({ data }) => data.name === 'follower.replication.throttled.rate')
+        .map(({ data }) => (data.value === null ? 'lifted' : Number(data.value))),
+    metadataLog,
     servers,
     uids: async () =>
       Object.fromEntries((await servers()).map(({ metadata }) => [metadata.name, metadata.uid])),
@@ -81,22 +155,14 @@ export function kafkaIn(ns: TestNamespace) {
         inSync: inSync.split(',').map(Number),
       }));
     },
-    /** Every decision that the controllers have made, so that nothing is missed between two samples. */
-    metadataLog: async () => {
-      const files = '$(echo /var/lib/kafka/data/log/__cluster_metadata-0/*.log | tr " " ,)';
-      const dump = await shell(
-        `kafka-run-class.sh org.apache.kafka.tools.DumpLogSegments --cluster-metadata-decoder --files ${files} | grep -v NO_OP`,
-      );
-      return [...dump.matchAll(/payload: (\{.*\})$/gm)].map(([, json]) => JSON.parse(json));
-    },
   };
 }
 
 export type Kafka = ReturnType<typeof kafkaIn>;
 
 /** Writes 0, 1, 2... with acks=all, and logs each acknowledgement. It ends cleanly when /tmp/stop appears. */
-export function producerPod(image: string, topic: string) {
-  const script = `printf '%s\\n' retries=2147483647 enable.idempotence=true delivery.timeout.ms=300000 >/tmp/settings
+function producerPod(image: string, topic: string, settings: string[]) {
+  const script = `printf '%s\\n' "$@" retries=2147483647 enable.idempotence=true delivery.timeout.ms=300000 >/tmp/settings
     /opt/kafka/bin/kafka-verifiable-producer.sh --bootstrap-server events-bootstrap:9092 --topic ${topic} \
       --acks -1 --throughput 20 --producer.config /tmp/settings &
     until [ -e /tmp/stop ]; do sleep 1; done
@@ -113,11 +179,56 @@ export function producerPod(image: string, topic: string) {
         {
           name: 'producer',
           image,
-          command: ['bash', '-c', script],
+          command: ['bash', '-c', script, 'producer', ...settings],
           env: [{ name: 'KAFKA_OPTS', value: '-Dsun.net.inetaddr.ttl=2 -Dsun.net.inetaddr.negative.ttl=1' }],
           securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } },
         },
       ],
     },
   };
+}
+
+/** Starts that pod, and resolves once it is being served. */
+export async function startProducer(
+  ns: TestNamespace,
+  image: string,
+  topic: string,
+  settings: string[] = [],
+) {
+  async function events(name: string) {
+    const lines = (await ns.logs('producer')).split('\n').filter((line) => /^\{.*\}$/.test(line));
+    return lines.map((line) => JSON.parse(line)).filter((event) => event.name === name);
+  }
+  const acknowledged = async () => (await events('producer_send_success')).map(({ value }) => String(value));
+  await ns.apply(producerPod(image, topic, settings));
+  await eventually(async () => expect(await acknowledged()).not.toEqual([]));
+
+  return {
+    /** Shows that it is still being served after a change. */
+    goesOn: async () => {
+      const { length } = await acknowledged();
+      await eventually(async () => expect((await acknowledged()).length).toBeGreaterThan(length));
+    },
+    /** Checks that no write has failed, and resolves with the records that were acknowledged. */
+    stop: async () => {
+      await kafkaIn(ns).shell('touch /tmp/stop', '', 'producer');
+      await eventually(async () => expect((await ns.get('Pod', 'producer')).status.phase).toBe('Succeeded'));
+      expect(await events('producer_send_error')).toEqual([]);
+      return acknowledged();
+    },
+  };
+}
+
+export type Producer = Awaited<ReturnType<typeof startProducer>>;
+
+/** What an administrator grants for RACK_LABEL. Both objects are named after the namespace. */
+export async function letBrokersReadNodes(ns: TestNamespace) {
+  const name = `${ns.name}-nodes`;
+  for (const grant of [
+    ['clusterrole', name, '--verb=get', '--resource=nodes'],
+    ['clusterrolebinding', name, `--clusterrole=${name}`, `--serviceaccount=${ns.name}:events-racks`],
+  ]) {
+    const { code, output } = await ns.kubectl(['create', ...grant]);
+    expect(code, output).toBe(0);
+  }
 }

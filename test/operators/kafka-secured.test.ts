@@ -7,7 +7,7 @@ import { eventually } from '../support/eventually.ts';
 import { createNamespace, restricted, type TestNamespace } from '../support/namespace.ts';
 import { requireRealPods } from '../support/real-pods.ts';
 import { alertRulesOf, metricsReadBy } from './alert-rules.ts';
-import { command, type Kafka, kafkaIn } from './kafka-cluster.ts';
+import { clientSettings, command, type Kafka, kafkaIn } from './kafka-cluster.ts';
 import { expired, makeCertificate } from './certificates.ts';
 import { whatServersGet } from './instance-commands.ts';
 
@@ -19,43 +19,12 @@ let hosts: string[];
 let authority;
 let server;
 
-/** Through `data`, since a key that leaves `stringData` stays in the Secret. */
-function secret(name: string, values: Record<string, string>) {
-  const data = Object.fromEntries(Object.entries(values).map(([key, value]) => [key, btoa(value)]));
-  return ns.apply({ apiVersion: 'v1', kind: 'Secret', metadata: { name }, data });
-}
-
 const giveServers = ({ cert, key }, trusted = authority.cert) =>
-  secret('tls', { 'tls.crt': cert, 'tls.key': key, 'ca.crt': trusted });
+  kafka.secret('tls', { 'tls.crt': cert, 'tls.key': key, 'ca.crt': trusted });
 
-const trust = [
-  'ssl.truststore.type=PEM',
-  'ssl.truststore.location=/var/lib/kafka/data/certificates/tls/ca.crt',
-];
-
-const scram = (user: string, password: string) =>
-  [
-    ...trust,
-    'request.timeout.ms=30000',
-    'security.protocol=SASL_SSL',
-    'sasl.mechanism=SCRAM-SHA-512',
-    `sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required username="${user}" password="${password}";`,
-  ].join('\n');
-
-/** Runs a tool through the client listener. Its options name the settings as /tmp/client. */
-const asClient = (settings: string, tool: string, options: string) =>
-  kafka.attempt(
-    `cat >/tmp/client; kafka-${tool}.sh --bootstrap-server events-bootstrap.${ns.name}.svc:9092 ${options}`,
-    settings,
-  );
-
-const listTopics = (settings: string) => asClient(settings, 'topics', '--command-config /tmp/client --list');
-const logIn = (user: string, password: string) => listTopics(scram(user, password));
-
-const readOne =
-  '--consumer.config /tmp/client --topic pair --from-beginning --max-messages 1 --timeout-ms 120000';
-const read = (user: string, password: string) =>
-  asClient(scram(user, password), 'console-consumer', `${readOne} --group ${user}-$RANDOM`);
+const scram = (user: string, password: string) => clientSettings.scram(authority.cert, user, password);
+const logIn = (user: string, password: string) => kafka.topicsAs(scram(user, password));
+const read = (user: string, password: string) => kafka.readAs(scram(user, password), 'pair');
 
 beforeAll(async () => {
   await ensureImage(image);
@@ -69,7 +38,7 @@ beforeAll(async () => {
   authority = await makeCertificate('servers');
   server = await makeCertificate('events', authority, hosts);
   await giveServers(server);
-  await secret('users', { alice: awkwardPassword, bob: 'first\n', carol: 'leaving' });
+  await kafka.secret('users', { alice: awkwardPassword, bob: 'first\n', carol: 'leaving' });
 });
 beforeEach(requireRealPods);
 afterAll(() => ns.close());
@@ -122,7 +91,7 @@ test('a client that can resolve only the external names writes through them', as
     `cat >/tmp/client; echo ${hostIP} ${names} $HOSTNAME >/tmp/hosts; seq 20 | sed 's/$/\tfrom-outside/' |
       KAFKA_OPTS=-Djdk.net.hosts.file=/tmp/hosts kafka-console-producer.sh --bootstrap-server ${address} \
       --producer.config /tmp/client --topic pair --property parse.key=true`,
-    scram('bob', 'first'),
+    scram('bob', 'first').join('\n'),
   );
   const offsets = await kafka.admin('get-offsets', '--topic pair');
   const counts = [...offsets.matchAll(/^pair:\d:(\d+)$/gm)].map(([, count]) => Number(count));
@@ -141,11 +110,7 @@ test('with ACLS, a read that is not granted is denied, and no server restarts', 
 
   expect((await read('bob', 'first')).stdout).toContain('from-outside');
   expect((await read('carol', 'leaving')).output).toContain('Not authorized to access topics: [pair]');
-  const creation = await asClient(
-    scram('bob', 'first'),
-    'topics',
-    '--command-config /tmp/client --create --topic new',
-  );
+  const creation = await kafka.topicsAs(scram('bob', 'first'), '--create --topic new');
   expect(creation.output).toContain('Authorization failed');
   expect(await kafka.uids()).toEqual(before);
 });
@@ -187,7 +152,7 @@ test('under the controller, users follow their Secret with no restart', async ()
   const before = await kafka.uids();
   await ns.apply([account, adminBinding]);
   const controller = await startController(ns);
-  const { metadata } = await secret('users', { alice: awkwardPassword, bob: 'second' });
+  const { metadata } = await kafka.secret('users', { alice: awkwardPassword, bob: 'second' });
   await eventually(async () =>
     expect((await ns.get('Instance', 'events')).status.state.users).toBe(metadata.resourceVersion),
   );
@@ -245,11 +210,11 @@ test('a broker is not restarted while it is the only replica in sync, and a stop
 test('with mutual TLS, only a certificate from the authority for clients gets in', async () => {
   const clients = await makeCertificate('clients');
   const client = await makeCertificate('orders', clients);
-  await secret('client-ca', { 'ca.crt': clients.cert });
+  await kafka.secret('client-ca', { 'ca.crt': clients.cert });
   // The same roll brings a renewed certificate, and the first step to another authority.
   const renewed = await makeCertificate('events', authority, hosts);
   await giveServers(renewed, authority.cert + (await makeCertificate('next')).cert);
-  await secret('client', { 'tls.crt': client.cert, 'tls.key': client.key });
+  await kafka.secret('client', { 'tls.crt': client.cert, 'tls.key': client.key });
   const back = { BROKERS: 2, REPLICATION_FACTOR: 2 };
   const update = command.update({ ...back, AUTHENTICATION: 'tls', CLIENT_CA_SECRET: 'client-ca' });
   await kafka.succeed([...update, '--reset', 'USERS_SECRET', '--reset', 'ACLS']);
@@ -265,7 +230,7 @@ test('with mutual TLS, only a certificate from the authority for clients gets in
   );
   const served = await kafka.shell('keytool -printcert -rfc -sslserver 127.0.0.1:9091');
   expect(served.replaceAll(/\s/g, '')).toContain(renewed.cert.replaceAll(/\s/g, ''));
-  expect((await listTopics([...trust, 'security.protocol=SSL'].join('\n'))).output).toMatch(
+  expect((await kafka.topicsAs(clientSettings.tls(authority.cert))).output).toMatch(
     /SslAuthenticationException/,
   );
 });

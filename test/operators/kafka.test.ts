@@ -9,15 +9,24 @@ import { createNamespace, restricted, type TestNamespace } from '../support/name
 import { writePackage } from '../support/package-folder.ts';
 import { requireRealPods } from '../support/real-pods.ts';
 import { released, whatServersGet } from './instance-commands.ts';
-import { command, type Kafka, kafkaIn, producerPod, small } from './kafka-cluster.ts';
+import {
+  command,
+  type Kafka,
+  kafkaIn,
+  letBrokersReadNodes,
+  patience,
+  type Producer,
+  small,
+  startProducer,
+} from './kafka-cluster.ts';
 
-const patience = { timeout: 600_000 };
 const orders = { name: 'orders', partitions: 8, config: { 'retention.ms': 604_800_000_000 } };
 // Its only replica cannot stay up through a roll, which must end all the same.
 const lonely = { name: 'lonely', partitions: 1, replicationFactor: 1 };
 
 let ns: TestNamespace;
 let kafka: Kafka;
+let producer: Producer;
 
 beforeAll(async () => {
   await ensureImage(olderKafka);
@@ -32,29 +41,20 @@ afterAll(async () => {
   await ns.close();
 });
 
-async function letBrokersReadNodes() {
-  const name = `${ns.name}-nodes`;
-  for (const grant of [
-    ['clusterrole', name, '--verb=get', '--resource=nodes'],
-    ['clusterrolebinding', name, `--clusterrole=${name}`, `--serviceaccount=${ns.name}:events-racks`],
-  ]) {
-    const { code, output } = await ns.kubectl(['create', ...grant]);
-    expect(code, output).toBe(0);
-  }
+/** So that the shrink has to move a partition's only replica, wherever Kafka and the rebalance have put it. */
+async function putLonelyOn(broker: number) {
+  const moves = { version: 1, partitions: [{ topic: 'lonely', partition: 0, replicas: [broker] }] };
+  await kafka.shell('cat >/tmp/moves.json', JSON.stringify(moves));
+  await kafka.admin('reassign-partitions', '--execute --reassignment-json-file /tmp/moves.json');
+  await eventually(async () =>
+    expect(await kafka.partitions()).toContainEqual(
+      expect.objectContaining({ topic: 'lonely', replicas: [broker] }),
+    ),
+  );
 }
 
-async function producerEvents(name: string) {
-  const lines = (await ns.logs('producer')).split('\n').filter((line) => /^\{.*\}$/.test(line));
-  return lines.map((line) => JSON.parse(line)).filter((event) => event.name === name);
-}
-
-/** Shows that the producer is still being served after a change. */
-async function producerGoesOn() {
-  const { length } = await producerEvents('producer_send_success');
-  await eventually(async () => {
-    expect((await producerEvents('producer_send_success')).length).toBeGreaterThan(length);
-  });
-}
+const activeController = async () =>
+  Number(/LeaderId:\s+(\d)/.exec(await kafka.admin('metadata-quorum', 'describe --status'))?.[1]);
 
 test('the released package installs with its topics', async () => {
   const JVM_OPTIONS = '-Dfirst=1 -Dsecond=2';
@@ -67,8 +67,7 @@ test('the released package installs with its topics', async () => {
   const topics = await kafka.admin('topics', '--describe');
   expect(topics).toMatch(/orders\t.*PartitionCount: 8\tReplicationFactor: 3\t.*min.insync.replicas=2/);
 
-  await ns.apply(producerPod(image.name, 'orders'));
-  await eventually(async () => expect(await producerEvents('producer_send_success')).not.toEqual([]));
+  producer = await startProducer(ns, image.name, 'orders');
 });
 
 test('a rack that cannot be read, or a setting that Kafka refuses, reaches no server', async () => {
@@ -76,14 +75,14 @@ test('a rack that cannot be read, or a setting that Kafka refuses, reaches no se
   const values = { RACK_LABEL: 'kubernetes.io/hostname', SERVER_CONFIG: { 'num.io.threads': 'many' } };
   expect(await kafka.fail(command.upgrade(values))).toContain(`--serviceaccount=${ns.name}:events-racks`);
 
-  await letBrokersReadNodes();
+  await letBrokersReadNodes(ns);
   const output = await kafka.fail(command.plan('resume'));
   expect(output).toContain('Invalid value many for configuration num.io.threads');
   expect(await whatServersGet(ns, 'events-broker', 'events-config')).toEqual(given);
 });
 
 test('the upgrade adds a broker, grows the disks, and restarts each server once, the active controller last', async () => {
-  const active = /LeaderId:\s+(\d)/.exec(await kafka.admin('metadata-quorum', 'describe --status'))?.[1];
+  const active = await activeController();
   const output = await kafka.succeed(
     command.update({
       BROKERS: 4,
@@ -106,44 +105,30 @@ test('the upgrade adds a broker, grows the disks, and restarts each server once,
     output: expect.stringContaining('controllers 0,1,2, not 1000'),
   });
 
-  const registered = (await kafka.metadataLog()).filter(({ type }) => type === 'REGISTER_BROKER_RECORD');
-  const starts = [...new Map(registered.map(({ data }) => [data.incarnationId, data])).values()].slice(3);
+  const starts = (await kafka.starts()).slice(3);
   expect(starts.map(({ brokerId }) => String(brokerId)).toSorted()).toEqual(['0', '1', '2', '3']);
-  expect(String(starts.at(-1).brokerId)).toBe(active);
+  expect(starts.at(-1).brokerId).toBe(active);
   const node = await ns.get('Node', servers[0].spec.nodeName);
   expect(starts.map(({ rack }) => rack)).toEqual(
     Array(4).fill(node.metadata.labels['kubernetes.io/hostname']),
   );
   expect(await kafka.admin('topics', '--list')).not.toContain('kplan-validation');
-  await producerGoesOn();
+  await producer.goesOn();
 });
 
-test('a new throttle reaches the moves that are under way', async () => {
-  await kafka.admin('topics', '--create --topic ballast --replica-assignment 0:1:2,0:1:2');
-  // At the lowest rate, Kafka still moves a megabyte every ten seconds or so.
-  await kafka.shell(`seq 40000 | sed 's/$/\t${'x'.repeat(1000)}/' |
-    kafka-console-producer.sh --bootstrap-server events-bootstrap:9092 --topic ballast --property parse.key=true`);
+test('an update of the throttle reaches a running rebalance, which gives the new broker its share', async () => {
+  const before = await kafka.uids();
+  await kafka.addBallast('0:1:2,0:1:2');
   const rebalance = ns.start(command.trigger('rebalance'));
   await rebalance.waitFor(/still moving/, patience);
-  await kafka.succeed(command.plan('cancel'));
-  await rebalance.done;
 
-  // As a run does that takes over the moves of another.
-  expect((await kafka.attempt('bash /etc/kplan/kafka/move.sh rebalance 4 2048')).output).toContain(
-    'still moving',
-  );
+  await kafka.succeed(command.update({ MOVE_BYTES_PER_SECOND: '2Ki' }));
+  expect(await kafka.rates(3)).toEqual([1024, 2048]);
+  expect(await kafka.admin('reassign-partitions', '--list')).toContain('ballast');
   await kafka.succeed([...command.update({}), '--reset', 'MOVE_BYTES_PER_SECOND']);
-
-  const settings = (await kafka.metadataLog()).filter(({ type }) => type === 'CONFIG_RECORD');
-  const rates = settings.filter(
-    ({ data }) => data.resourceName === '3' && data.name === 'follower.replication.throttled.rate',
-  );
-  expect(rates.map(({ data }) => Number(data.value))).toEqual([1024, 2048, 2 ** 50]);
-});
-
-test('rebalance gives the new broker its share, and lifts its throttle', async () => {
-  const before = await kafka.uids();
-  await kafka.succeed(command.trigger('rebalance'));
+  const { code, output } = await rebalance.done;
+  expect(code, output).toBe(0);
+  expect(await kafka.rates(3)).toEqual([1024, 2048, 2 ** 50, 'lifted']);
 
   const partitions = await kafka.partitions();
   const held = partitions.filter(({ topic }) => topic === 'orders').flatMap(({ replicas }) => replicas);
@@ -166,24 +151,28 @@ test("a shrink below a topic's replication factor is refused before anything cha
   const before = await state();
 
   const output = await kafka.fail(
-    command.update({ BROKERS: 3, DISK_SIZE: '3Gi', MOVE_BYTES_PER_SECOND: '20Mi' }),
+    command.update({ BROKERS: 3, DISK_SIZE: '3Gi', MOVE_BYTES_PER_SECOND: '1Ki' }),
   );
   expect(output).toContain('Cannot go down to 3 brokers: the replication factor of wide is higher');
   expect(await state()).toEqual(before);
 });
 
-test("a shrink that is killed is finished by the next run, and a Job's new script restarts nothing", async (context) => {
+test("a shrink takes a new throttle, and if killed is finished by the next run, where a Job's new script restarts nothing", async (context) => {
   await kafka.admin('topics', '--delete --topic wide');
+  await putLonelyOn(3);
   const { 'events-broker-3': leaving, ...staying } = await kafka.uids();
   expect(leaving).toBeDefined();
 
-  const first = ns.start(command.plan('resume'));
+  const slow = ns.start(command.plan('resume'));
+  await slow.waitFor(/still moving/, patience);
+  const first = ns.start(command.update({ MOVE_BYTES_PER_SECOND: '20Mi' }));
   await eventually(
     async () => expect((await ns.get('sts', 'events-broker')).spec.replicas).toBe(3),
     patience,
   );
   first.kill('SIGKILL');
-  await first.done;
+  await Promise.all([slow.done, first.done]);
+  expect((await kafka.rates(3)).slice(4)).toEqual([1024, 20 * 2 ** 20, 'lifted']);
   expect((await kafka.partitions()).flatMap(({ replicas }) => replicas)).not.toContain(3);
 
   // A new run, which knows only what it can see: three replicas, and four claims.
@@ -196,22 +185,28 @@ test("a shrink that is killed is finished by the next run, and a Job's new scrip
   expect(Object.values(await kafka.disks())).toEqual(Array(3).fill('3Gi'));
   const unregistered = (await kafka.metadataLog()).filter(({ type }) => type === 'UNREGISTER_BROKER_RECORD');
   expect(unregistered.map(({ data }) => data.brokerId)).toEqual([3]);
-  await producerGoesOn();
+  await producer.goesOn();
+});
+
+test('restart replaces each broker once, and the active controller last', async () => {
+  const active = await activeController();
+  const { length: earlier } = await kafka.starts();
+  await kafka.succeed(command.trigger('restart'));
+
+  const order = (await kafka.starts()).slice(earlier).map(({ brokerId }) => brokerId);
+  expect(order.map(String).toSorted()).toEqual(['0', '1', '2']);
+  expect(order.at(-1)).toBe(active);
+  await producer.goesOn();
 });
 
 test('through all of that, every acknowledged record was kept and no partition went offline', async () => {
-  await kafka.shell('touch /tmp/stop', '', 'producer');
-  await eventually(async () => expect((await ns.get('Pod', 'producer')).status.phase).toBe('Succeeded'));
-  const acknowledged = await producerEvents('producer_send_success');
-  expect(await producerEvents('producer_send_error')).toEqual([]);
+  const acknowledged = await producer.stop();
   expect(acknowledged.length).toBeGreaterThan(1000);
 
   const read =
     await kafka.shell(`kafka-console-consumer.sh --bootstrap-server events-bootstrap:9092 --topic orders \
     --from-beginning --max-messages ${acknowledged.length} --timeout-ms 120000`);
-  expect(read.trim().split('\n').toSorted()).toEqual(
-    acknowledged.map(({ value }) => String(value)).toSorted(),
-  );
+  expect(read.trim().split('\n').toSorted()).toEqual(acknowledged.toSorted());
 
   const log = await kafka.metadataLog();
   const names = new Map(
@@ -221,11 +216,18 @@ test('through all of that, every acknowledged record was kept and no partition w
   const topicsOf = (found: typeof changes) => [...new Set(found.map(({ topicId }) => names.get(topicId)))];
   // That the topic with one replica shows up here proves that the others would.
   expect(topicsOf(changes.filter(({ leader }) => leader === -1))).toEqual(['lonely']);
-  const withOneInSync = topicsOf(changes.filter(({ isr }) => isr?.length < 2));
-  expect(withOneInSync.filter((name) => name !== 'lonely')).toEqual([]);
+  expect(topicsOf(changes.filter(({ isr }) => isr?.length < 2))).toEqual(['lonely']);
 });
 
-test('the upgrade is finalised only after an approval', async () => {
+test('the upgrade is finalised only after the roll and an approval', async () => {
+  const mark = (value: string | null) =>
+    ns.patch('sts', 'events-broker', {
+      spec: { template: { metadata: { annotations: { outdated: value } } } },
+    });
+  await mark('yes');
+  expect(await kafka.fail(command.trigger('finalize-upgrade'))).toContain('have not been rolled yet');
+  await mark(null);
+
   const finalized = async () =>
     /metadata\.version .*FinalizedVersionLevel: (\S+)/.exec(await kafka.admin('features', 'describe'))?.[1];
   const run = ns.start(command.trigger('finalize-upgrade'));

@@ -1,5 +1,5 @@
 {{! How the scripts log in to the listeners. A separate controller has none for clients, so it need not restart for them. }}
-- {name: INTERNAL_PROTOCOL, value: "{{variables.internalProtocol}}"}
+- {name: INTERNAL_PROTOCOL, value: {{ternary variables.internalTls "SASL_SSL" "SASL_PLAINTEXT"}} }
 {{#if (ne component "trial")}}
 - name: INTERNAL_PASSWORD
   valueFrom:

@@ -51,7 +51,9 @@ volumes:
   - {name: data, emptyDir: {} }
   {{/if}}
   {{#if server.tls}}
-  - {name: tls, secret: {secretName: "{{variables.tlsSecret}}"} }
+  - name: tls
+    secret:
+      secretName: {{default params.TLS_SECRET (concat instance.name "-server-tls")}}
   {{/if}}
   {{#if server.clientCa}}
   - name: client-ca

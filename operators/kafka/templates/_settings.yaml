@@ -7,10 +7,10 @@ share.coordinator.state.topic.replication.factor={{params.REPLICATION_FACTOR}}
 transaction.state.log.min.isr={{inSync}}
 share.coordinator.state.topic.min.isr={{inSync}}
 {{/with}}
-{{#if variables.packageAuthorizer}}
-{{! It runs even without ACLS, because ACLs cannot be written before it does. acls.sh is what closes the cluster. }}
+{{#if (ne variables.authorizer "other")}}
+{{! It runs even without ACLS, because ACLs cannot be written before it does. Where it allows, acls.sh closes the cluster. }}
 authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer
-allow.everyone.if.no.acl.found=true
+allow.everyone.if.no.acl.found={{eq variables.authorizer "allows"}}
 {{/if}}
 {{#if params.USERS_SECRET}}
 {{! Otherwise a removed user would keep its open connections for ever. }}

@@ -1,6 +1,6 @@
 {{> script-job name="users" secrets=(dict "users" params.USERS_SECRET)}}
           args:
-            - {{ternary variables.packageAuthorizer "package" "own"}}
+            - {{variables.authorizer}}
             {{#if (ne params.ACLS null)}}
             {{! In the Job itself, so that ACLs and logins always come from one rollout. Kubernetes reads $$ as $. }}
             - |

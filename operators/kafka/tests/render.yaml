@@ -58,6 +58,28 @@ tests:
             name: kafka-instance-config
             that: "!object.data['server.properties'].contains('allow.everyone')"
 
+  - name: only a new cluster takes its internal protocol from TLS, and begins closed with ACLS
+    steps:
+      - render:
+          parameters: &mutual { TLS: true, AUTHENTICATION: tls, CLIENT_CA_SECRET: clients, ACLS: {} }
+          outputs: { sets: { components: [], brokers: 0, authorities: '' } }
+        assert:
+          - kind: StatefulSet
+            that: object.spec.template.spec.containers[0].env[0].value == 'SASL_SSL'
+          - kind: ConfigMap
+            name: kafka-instance-config
+            that: object.data['server.properties'].contains('allow.everyone.if.no.acl.found=false')
+      - name: servers exist, although no deploy has completed
+        render:
+          parameters: *mutual
+          outputs: { sets: { components: [broker], brokers: 3, authorities: '' } }
+        assert:
+          - kind: StatefulSet
+            that: object.spec.template.spec.containers[0].env[0].value == 'SASL_PLAINTEXT'
+          - kind: ConfigMap
+            name: kafka-instance-config
+            that: object.data['server.properties'].contains('allow.everyone.if.no.acl.found=true')
+
   - name: each broker has a load balancer with its own name
     steps:
       - render:
@@ -84,13 +106,13 @@ tests:
         assert:
           - kind: Job
             name: kafka-instance-users
-            that: object.spec.template.spec.containers[0].args == ['package', 'groups $$(a) Read shop\n']
+            that: object.spec.template.spec.containers[0].args == ['denies', 'groups $$(a) Read shop\n']
       - render: { parameters: { <<: *with-acls, ACLS: {} } }
         assert:
           - {
               kind: Job,
               name: kafka-instance-users,
-              that: "object.spec.template.spec.containers[0].args == ['package', '']",
+              that: "object.spec.template.spec.containers[0].args == ['denies', '']",
             }
 
   - name: the external Services come after the ACLs, and keep clear of their earlier ports
@@ -119,8 +141,10 @@ tests:
 
   - name: a move off a stopped broker has no throttle
     steps:
-      - render: { plan: move, args: { GOAL: sweep }, parameters: { MOVE_BYTES_PER_SECOND: 1Mi } }
-        assert: [{ task: move, that: "string(spec.command[4]) == '0'" }]
+      - render: { parameters: { MOVE_BYTES_PER_SECOND: 1Mi } }
+        assert:
+          - { task: drain, that: "string(spec.command[4]) == '1048576'" }
+          - { task: sweep, that: size(spec.command) == 4 }
 
   - name: OpenShift chooses the user
     steps:
@@ -161,6 +185,10 @@ tests:
         expect: { error: AUTHENTICATION=scram-sha-512 together }
       - render: { parameters: { TLS: true, AUTHENTICATION: tls } }
         expect: { error: needs CLIENT_CA_SECRET }
+      - render:
+          parameters: *mutual
+          previous: { AUTHENTICATION: scram-sha-512, USERS_SECRET: users }
+        expect: { error: Set ACLS before you change AUTHENTICATION }
       - render: { parameters: { ACLS: {} } }
         expect: { error: ACLS needs AUTHENTICATION }
       - render: { parameters: { ACLS: { shop: { topics: { 'a*b': [Read] } } } } }

@@ -1,7 +1,9 @@
 #!/bin/bash
-# acls.sh package | own [GRANTS]: makes Kafka's ACLs those in GRANTS, which is given while ACLS is set. The first
-# argument says who configured the authorizer. The package's allows anything on a resource that has no ACL. So this also
-# gives the internal user an ACL on every resource, which denies all that is not granted. That takes no restart.
+# acls.sh AUTHORIZER [GRANTS]: makes Kafka's ACLs those in GRANTS, which is given while ACLS is set. AUTHORIZER says
+# what the servers do on a resource that has no ACL. Changing that would take a restart, so ACLs make up for it:
+#   allows  with GRANTS, the internal user has an ACL on every resource, which denies all that is not granted
+#   denies  without GRANTS, everyone has an ACL on every resource
+#   other   the authorizer is the user's own, and is left alone without GRANTS
 # A row is: permission, principal, host, pattern type, resource type, name and operation, with tabs between them.
 # shellcheck source-path=SCRIPTDIR source=../server/common.sh
 source "${0%/*}/common.sh"
@@ -33,7 +35,7 @@ change() {
   done <calls
 }
 
-[[ $# == 2 || $authorizer == package ]] || exit 0
+[[ $# == 2 || $authorizer != other ]] || exit 0
 everything_for "$internal_user" >closed
 everything_for '*' >open
 read_acls
@@ -44,11 +46,12 @@ elif [[ -z $(without closed has) ]]; then
   : >wants
 else
   # ACLS has not been in use, so any ACLs were made by hand.
-  exit 0
+  cp has wants
 fi
+[[ $# == 2 || $authorizer != denies ]] || sort -uo wants wants open
 
 # The first ACL on a resource, and the last, would shut out the clients whose own are not there at that moment.
-if [[ $authorizer == package && (! -s has || ! -s wants) ]]; then
+if [[ $authorizer == allows && (! -s has || ! -s wants) ]] && ! cmp -s has wants; then
   change add <open
   sort -uo has has open
 fi

@@ -3,7 +3,7 @@
 # once it is reached. The exit code of `kafka-reassign-partitions.sh --verify` is 0 all along, so it is never relied on.
 #   check      changes nothing: can every partition fit on the first BROKERS brokers?
 #   drain      nothing is left on any other broker
-#   sweep      the same, after those have stopped
+#   sweep      the same, after those have stopped. It takes no rate: Kafka cannot throttle a move off a stopped broker
 #   rebalance  replicas and leaders are spread evenly
 #   throttle   begins no move and waits for none: those that are under way have the rate
 # shellcheck source-path=SCRIPTDIR source=common.sh
