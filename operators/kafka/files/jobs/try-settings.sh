@@ -18,6 +18,8 @@ export INTERNAL_PASSWORD CLUSTER_ID=kplanTrialCluster0000A COMPONENT=broker POD_
 touch "$work"/{out,err,log}
 
 untrusted='PKIX path building failed|does not chain|signature check failed'
+out_of_date='validity check failed'
+wrong_key='CertificateVerify|Invalid signature|Bad signature length'
 three_steps='To change the authority, first put both into ca.crt, then change the certificate, then drop the old authority.'
 
 said() {
@@ -28,9 +30,9 @@ said() {
 reject() {
   if said "$untrusted"; then
     refuse "ca.crt does not sign the certificate in tls.crt. tls.crt must hold any intermediate certificates too."
-  elif said 'validity check failed'; then
+  elif said "$out_of_date"; then
     refuse "An intermediate certificate in tls.crt has expired, or is not valid yet."
-  elif said 'CertificateVerify|Invalid signature|Bad signature length'; then
+  elif said "$wrong_key"; then
     refuse "tls.key is not the key of its certificate."
   fi
   awk '/^[^ \t]/' "$work/log" | tail -n 6
@@ -86,7 +88,9 @@ server=$!
 trap 'kill -KILL "$server" 2>/dev/null || true' EXIT
 deadline=$((SECONDS + 300))
 until (: </dev/tcp/127.0.0.1/9092) 2>/dev/null; do
-  if ! kill -0 "$server" 2>/dev/null || ((SECONDS > deadline)) || said 'SSL handshake failed'; then
+  # A server whose handshake fails keeps trying, and logs the cause a moment after the failure.
+  if said 'SSL handshake failed' && ((deadline > SECONDS + 30)); then deadline=$((SECONDS + 30)); fi
+  if ! kill -0 "$server" 2>/dev/null || ((SECONDS > deadline)) || said "$untrusted|$out_of_date|$wrong_key"; then
     reject "Kafka does not start with this image and these settings."
   fi
   sleep 0.5
