@@ -264,12 +264,13 @@ plans:
         kind: Apply
         spec: { resources: [users-job.yaml] }
         timeout: 30m
-      - name: note
-        description: If the trigger's run came in between, the two Jobs may have crossed. An empty version fires it again.
-        kind: Remember
-        spec: { users: '{{ternary params.USERS_SECRET (default state.settingUsers "") null}}' }
     finally:
-      - { name: end, kind: Remember, spec: { settingUsers: null } }
+      - name: note
+        description: An empty version fires the trigger. That is needed after a failure, or if its run came in between, since the two Jobs may have crossed.
+        kind: Remember
+        spec:
+          users: '{{ternary params.USERS_SECRET (ternary run.failed "" (default state.settingUsers "")) null}}'
+          settingUsers: null
 
   remove-user:
     description: Deletes a user's SCRAM credential.

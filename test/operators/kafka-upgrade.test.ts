@@ -1,4 +1,4 @@
-// Instances of package 1.0.0 that have TLS, or get it. The first three tests each begin where the last one ended.
+// Instances of package 1.0.0 that have TLS, or get it. All tests but the last begin where the one before ended.
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { ensureImage } from '../cluster/image.ts';
 import { kafka as image } from '../cluster/images/kafka.ts';
@@ -75,23 +75,25 @@ test('a removed user is shut out while a rebalance runs, and the rebalance still
   expect(ballast.map(({ replicas }) => replicas.join()).toSorted()).toEqual(['0', '1']);
 });
 
-test('a user that is removed while the users are being set does not come back', async () => {
+test('a user that is removed while another run sets the users does not come back', async () => {
   // Each password takes a JVM, so the first Job has yet to reach carol when the trigger's Job begins.
   const staying = ['alice', 'ann', 'ben', 'bill', 'brad'];
   await followed(await setUsers(...staying, 'carol'));
+  const name = 'by-hand';
+  const statusOfRun = async () => (await ns.get('PlanRun', name)).status;
   const spec = { instance: 'events', plan: 'users' };
-  await ns.apply({ apiVersion: 'kplan.dev/v1', kind: 'PlanRun', metadata: { name: 'by-hand' }, spec });
+  await ns.apply({ apiVersion: 'kplan.dev/v1', kind: 'PlanRun', metadata: { name }, spec });
   await eventually(async () => {
     const running = (await ns.list('Pod', 'job-name')).filter(({ status }) => status.phase === 'Running');
     expect(running).toHaveLength(1);
   });
 
   const changed = await setUsers(...staying);
-  await eventually(
-    async () => expect((await ns.get('PlanRun', 'by-hand')).status.state).toBe('COMPLETE'),
-    patience,
-  );
+  await eventually(async () => expect(await statusOfRun()).toHaveProperty('pause'));
+  await eventually(async () => expect((await statusOfRun()).state).toBe('COMPLETE'), patience);
   await followed(changed);
+  const { finishedAt } = await statusOfRun();
+  expect((await ns.list('PlanRun')).filter(({ status }) => status?.startedAt >= finishedAt)).toHaveLength(1);
   expect((await kafka.topicsAs(as('carol'))).output).toContain('Authentication failed');
   expect((await kafka.topicsAs(as('brad'))).stdout).toContain('orders');
 });
