@@ -22,7 +22,8 @@ test('the released package upgrades together with its Kafka, under a live client
   const client = await startClient(ns);
   const registry = registryInstance(ns, 'main');
   const api = { url: 'http://main:8081' };
-  const values = { ...smallRegistry, COMPATIBILITY: 'FULL', KAFKA_PARAMETERS: smallKafka };
+  const KAFKA_PARAMETERS = { ...smallKafka, BROKERS: 3, CONTROLLERS: 3, REPLICATION_FACTOR: 3 };
+  const values = { ...smallRegistry, COMPATIBILITY: 'FULL', KAFKA_PARAMETERS };
   await registry.run('install', released('schema-registry'), ...assign(values));
   const { id } = await client.call(api, 'POST', '/subjects/orders/versions', schemaOf('Order'));
 
@@ -31,8 +32,7 @@ test('the released package upgrades together with its Kafka, under a live client
   const before = await lasting();
   const upgrade = () => registry.run('upgrade', 'schema-registry');
   const failedReads = await underLiveClient(client, api, `/schemas/ids/${id}`, upgrade);
-  // The stand-in asks Kafka for each read, so it is silent while the only broker restarts. It may never answer wrongly.
-  expect(failedReads.filter((line) => !line.includes('Operation timed out'))).toEqual([]);
+  expect(failedReads).toEqual([]);
   expect((await client.call(api, 'GET', `/schemas/ids/${id}`)).schema).toContain('Order');
 
   const shipped = parse(await readFile(`${import.meta.dirname}/../../operators/kafka/operator.yaml`, 'utf8'));
