@@ -75,28 +75,43 @@ test('a removed user is shut out while a rebalance runs, and the rebalance still
   expect(ballast.map(({ replicas }) => replicas.join()).toSorted()).toEqual(['0', '1']);
 });
 
-test('a user that is removed while another run sets the users does not come back', async () => {
-  // Each password takes a JVM, so the first Job has yet to reach carol when the trigger's Job begins.
-  const staying = ['alice', 'ann', 'ben', 'bill', 'brad'];
-  await followed(await setUsers(...staying, 'carol'));
-  const name = 'by-hand';
-  const statusOfRun = async () => (await ns.get('PlanRun', name)).status;
-  const spec = { instance: 'events', plan: 'users' };
-  await ns.apply({ apiVersion: 'kplan.dev/v1', kind: 'PlanRun', metadata: { name }, spec });
-  await eventually(async () => {
-    const running = (await ns.list('Pod', 'job-name')).filter(({ status }) => status.phase === 'Running');
-    expect(running).toHaveLength(1);
-  });
+test.for([
+  ['COMPLETE', undefined],
+  ['CANCELLED', 'graceful'],
+])(
+  'a user that is removed while another run sets the users does not come back, if that run ends as %s',
+  async ([ending, cancel]) => {
+    // Each password takes a JVM, so the first Job has yet to reach carol when the trigger's Job begins.
+    const staying = ['alice', 'ann', 'ben', 'bill', 'brad'];
+    await followed(await setUsers(...staying, 'carol'));
+    // A trigger that backs off would fire only after the run has ended.
+    await eventually(async () =>
+      expect(JSON.stringify((await ns.get('Instance', 'events')).status.conditions)).not.toContain(
+        'BackingOff',
+      ),
+    );
+    const name = `to-be-${ending?.toLowerCase()}`;
+    const statusOfRun = async () => (await ns.get('PlanRun', name)).status;
+    const spec = { instance: 'events', plan: 'users' };
+    await ns.apply({ apiVersion: 'kplan.dev/v1', kind: 'PlanRun', metadata: { name }, spec });
+    await eventually(async () => {
+      const running = (await ns.list('Pod', 'job-name')).filter(({ status }) => status.phase === 'Running');
+      expect(running).toHaveLength(1);
+    });
 
-  const changed = await setUsers(...staying);
-  await eventually(async () => expect(await statusOfRun()).toHaveProperty('pause'));
-  await eventually(async () => expect((await statusOfRun()).state).toBe('COMPLETE'), patience);
-  await followed(changed);
-  const { finishedAt } = await statusOfRun();
-  expect((await ns.list('PlanRun')).filter(({ status }) => status?.startedAt >= finishedAt)).toHaveLength(1);
-  expect((await kafka.topicsAs(as('carol'))).output).toContain('Authentication failed');
-  expect((await kafka.topicsAs(as('brad'))).stdout).toContain('orders');
-});
+    const changed = await setUsers(...staying);
+    await eventually(async () => expect(await statusOfRun()).toHaveProperty('pause'));
+    await ns.patch('PlanRun', name, { spec: { cancel } });
+    await eventually(async () => expect((await statusOfRun()).state).toBe(ending), patience);
+    await followed(changed);
+    const { finishedAt } = await statusOfRun();
+    expect((await ns.list('PlanRun')).filter(({ status }) => status?.startedAt >= finishedAt)).toHaveLength(
+      1,
+    );
+    expect((await kafka.topicsAs(as('carol'))).output).toContain('Authentication failed');
+    expect((await kafka.topicsAs(as('brad'))).stdout).toContain('orders');
+  },
+);
 
 test('TLS leaves the internal listeners of running servers alone, even if no deploy has completed', async (context) => {
   const other = await testNamespace(context, { labels: restricted });
